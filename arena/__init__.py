@@ -1,0 +1,62 @@
+"""Agents negotiate and bid, and anyone can verify the result.
+
+What is exported here is the public API. Each name loads on first use, so that verifying a
+transcript imports no server and no database.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from arena.client.match import Match as Match
+    from arena.client.remote import join as join
+    from arena.client.remote import open_match as open_match
+    from arena.client.verify import verify as verify
+    from arena.core.agent import Turn as Turn
+    from arena.core.direct import Direct as Direct
+    from arena.core.draws import Draws as Draws
+    from arena.core.errors import ArenaError as ArenaError
+    from arena.core.errors import IllegalMove as IllegalMove
+    from arena.core.errors import InputError as InputError
+    from arena.core.mechanism import Mechanism as Mechanism
+    from arena.core.mechanism import Params as Params
+    from arena.core.mechanism import Risk as Risk
+    from arena.core.mechanism import Settlement as Settlement
+    from arena.core.mechanism import Share as Share
+    from arena.core.talk import Talk as Talk
+    from arena.experiments.play import play as play
+    from arena.verifier.report import Check as Check
+    from arena.verifier.report import Report as Report
+
+_HOMES = {
+    "ArenaError": "core.errors",
+    "Check": "verifier.report",
+    "Direct": "core.direct",
+    "Draws": "core.draws",
+    "IllegalMove": "core.errors",
+    "InputError": "core.errors",
+    "Match": "client.match",
+    "Mechanism": "core.mechanism",
+    "Params": "core.mechanism",
+    "Report": "verifier.report",
+    "Risk": "core.mechanism",
+    "Settlement": "core.mechanism",
+    "Share": "core.mechanism",
+    "Talk": "core.talk",
+    "Turn": "core.agent",
+    "join": "client.remote",
+    "open_match": "client.remote",
+    "play": "experiments.play",
+    "verify": "client.verify",
+}
+
+if not TYPE_CHECKING:
+    __all__ = list(_HOMES)
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'arena' has no attribute {name!r}")
+        return getattr(import_module(f"arena.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

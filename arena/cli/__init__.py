@@ -1,0 +1,1 @@
+"""The `arena` command. Each module imports what is heavy only when its command runs."""

@@ -1,0 +1,19 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from arena.cli import options
+
+
+def demo(
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="Where the transcripts and arena.pub are left.")
+    ] = Path("arena-demo"),
+    data: options.Data = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Run a server, play four matches over MCP and A2A, and verify them."""
+    from arena.cli.tour import run_tour
+
+    run_tour(out, data, as_json)

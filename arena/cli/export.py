@@ -1,0 +1,86 @@
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from arena.cli import options
+from arena.cli.output import print_json, say
+from arena.core.data import JsonObject
+from arena.core.errors import InputError
+from arena.verifier.report import counted
+
+if TYPE_CHECKING:
+    from arena.ledger.disclosure import Reader
+    from arena.store.store import Store
+
+_PAGE = 500
+
+
+def _ended(store: "Store") -> Iterator[JsonObject]:
+    for status in ("finished", "aborted"):
+        page = store.page(status, limit=_PAGE)
+        yield from page.listings
+        while page.next_cursor is not None:
+            page = store.page(status, cursor=page.next_cursor, limit=_PAGE)
+            yield from page.listings
+
+
+def _text(store: "Store", listing: JsonObject, reader: "Reader", agreement: bool) -> bytes:
+    from arena.ledger.disclosure import export as export_for
+    from arena.store.store import LIVE
+    from arena.verifier.agreement import export_agreement
+    from arena.verifier.verify import installed_mechanism
+
+    if listing["status"] in LIVE:
+        raise InputError(f"match {listing['match_id'][:12]} is not over")
+    if isinstance(reader, int) and reader >= len(listing["seats"]):
+        raise InputError(f"match {listing['match_id'][:12]} has no seat {reader}")
+    text = export_for(store.lines(listing["match_id"]), reader)
+    return (export_agreement(text, installed_mechanism) if agreement else text).encode()
+
+
+def export(
+    match: Annotated[str | None, typer.Argument(help="A match's id, or its start.")] = None,
+    every: Annotated[
+        bool, typer.Option("--all", help="Every match, into the folder --out.")
+    ] = False,
+    out: Annotated[
+        Path | None, typer.Option(metavar="PATH", help="By default, standard output.")
+    ] = None,
+    seat: Annotated[int | None, typer.Option(min=0, help="Only what this seat may see.")] = None,
+    public: Annotated[bool, typer.Option("--public", help="Only what anyone may see.")] = False,
+    agreement: Annotated[
+        bool, typer.Option("--agreement", help="The signed agreement alone.")
+    ] = False,
+    data: options.Data = None,
+    database: options.Database = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Write a stored transcript or agreement. By default it is whole, with every secret."""
+    from arena.store.folder import DataFolder, publish_key, write_whole
+    from arena.store.store import Store
+
+    if every == (match is not None) or (every and out is None):
+        raise InputError("name one match, or give --all and a folder with --out")
+    if public and seat is not None:
+        raise InputError("give --seat or --public, not both")
+    reader: Reader = "spectator" if public else "auditor" if seat is None else seat
+    written = []
+    with Store(DataFolder(data), database) as store:
+        if out is None:
+            sys.stdout.buffer.write(_text(store, store.listing(match or ""), reader, agreement))
+            return
+        for listing in [store.listing(match)] if match is not None else _ended(store):
+            if every and agreement and not listing["signed_agreement"]:
+                continue
+            name = f"{listing['match_id'][:16]}{'.agreement' * agreement}.jsonl"
+            path = out / name if every else out
+            write_whole(path, _text(store, listing, reader, agreement))
+            written.append(str(path))
+        key_path = publish_key(store.key.public, out if every else out.parent)
+    if as_json:
+        print_json({"paths": written, "key": str(key_path)})
+    else:
+        say(f"Wrote {counted(len(written), 'file') if every else out}, and {key_path}")

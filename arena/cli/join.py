@@ -1,0 +1,89 @@
+import logging
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from arena.cli import options
+from arena.cli.narration import action_in_words, in_words, show_findings, show_seats, show_status
+from arena.cli.output import console, keep_output_for_json, print_json, say, styled
+from arena.core.agent import Turn
+from arena.core.data import JsonObject
+from arena.verifier.report import Status
+
+
+def _tell(turn: Turn, action: JsonObject) -> None:
+    say(styled(f"turn {turn.turn}:", "cyan"), action_in_words(action))
+
+
+def join(
+    url: Annotated[str, typer.Argument(help="The arena's address.")],
+    agent: Annotated[
+        str, typer.Option(metavar="SPEC", help="A built-in name or file.py:function.")
+    ],
+    match: Annotated[
+        str | None, typer.Option(metavar="ID", help="By default, the oldest open match that suits.")
+    ] = None,
+    mechanism: Annotated[str | None, typer.Option(help="Join only a match of this.")] = None,
+    name: Annotated[str | None, typer.Option(help="By default, the agent's name.")] = None,
+    seat: Annotated[int | None, typer.Option(help="By default, the first that is free.")] = None,
+    values: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Your own values, as TOML or JSON. They are never sent."),
+    ] = None,
+    hold_back: Annotated[
+        bool, typer.Option("--hold-back", help="Hide sealed moves from the arena until all are in.")
+    ] = False,
+    protocol: Literal["a2a", "mcp"] = "a2a",
+    key: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The key that the arena must have.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the transcript here as well.")
+    ] = None,
+    data: options.Data = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Play a match in a running arena, signing each move, and verify it."""
+    from arena.client.remote import join as join_match
+    from arena.store.folder import DataFolder
+
+    if as_json:
+        keep_output_for_json()
+    else:
+        logging.getLogger("arena.client").setLevel(logging.INFO)
+    played = join_match(
+        url,
+        agent,
+        match=match,
+        mechanism=mechanism,
+        name=name,
+        seat=seat,
+        values=values,
+        hold_back=hold_back,
+        protocol=protocol,
+        key=key,
+        data=data,
+        on_move=None if as_json else _tell,
+    )
+    if out:
+        played.save(out)
+    report, kept = played.verify(), DataFolder(data).joined(played.match_id)
+    if as_json:
+        mine = {"seat": played.seat, "result": played.result, "kept": str(kept)}
+        print_json({**report.to_json(), **mine})
+    else:
+        console.print()
+        show_seats(report)
+        if played.result and not report.outcome:
+            known = {key: value for key, value in played.result.items() if value is not None}
+            say(styled("your result:", "bold"), in_words({**known.pop("summary"), **known}))
+        console.print()
+        show_status(played.match_id[:12], report)
+        show_findings(report)
+        what = (
+            "transcript, receipts and agreement" if played.agreement else "transcript and receipts"
+        )
+        say(f"Your {what} are in {kept}")
+    # A private match's copy is always incomplete, which is no failure of joining.
+    raise typer.Exit(report.status in (Status.INVALID, Status.UNREADABLE))

@@ -1,0 +1,41 @@
+from typing import Annotated, Literal
+
+import typer
+
+from arena.cli import options
+from arena.cli.output import print_json, say, show_table
+
+
+def matches(
+    status: Literal["open", "running", "finished", "aborted"] | None = None,
+    mechanism: str | None = None,
+    limit: Annotated[int, typer.Option(min=1, max=10**9, help="How many of the newest.")] = 20,
+    data: options.Data = None,
+    database: options.Database = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """List the matches in your store, and which of them ended in a signed agreement."""
+    from arena.store.folder import DataFolder
+    from arena.store.store import Store
+
+    with Store(DataFolder(data), database) as store:
+        listings, more = store.page(status, mechanism, limit=limit)
+    if as_json:
+        print_json(listings)
+        return
+    if not listings:
+        say("There are no such matches in the store.")
+        return
+    rows = [
+        (
+            listing["match_id"][:12],
+            listing["opened_at"][:16].replace("T", " "),
+            listing["mechanism"],
+            "signed agreement" if listing["signed_agreement"] else listing["status"],
+            ", ".join(seat["name"] or "(free)" for seat in listing["seats"]),
+        )
+        for listing in listings
+    ]
+    show_table(("Match", "Opened (UTC)", "Mechanism", "Status", "Seats"), rows)
+    if more is not None:
+        say("There are older ones; raise --limit to see them.")

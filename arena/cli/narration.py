@@ -1,0 +1,101 @@
+"""Moves, outcomes and verdicts, in words."""
+
+import json
+
+from rich.text import Text
+
+from arena.cli.output import say, show_table, styled
+from arena.core.amounts import read_amount, show_amount
+from arena.core.data import Json, JsonObject
+from arena.verifier.report import Check, Report, SeatReport, Status, Verdict
+
+EXIT_CODES = {Status.VALID: 0, Status.INVALID: 1, Status.UNREADABLE: 2, Status.INCOMPLETE: 3}
+
+_STYLES: dict[str, str] = {
+    Status.VALID: "bold green",
+    Status.INVALID: "bold red",
+    Status.UNREADABLE: "bold red",
+    Status.INCOMPLETE: "bold yellow",
+    Verdict.HOLDS: "green",
+    Verdict.VIOLATED: "red",
+    Verdict.NO_VIOLATION_FOUND: "cyan",
+    Verdict.NOT_CHECKABLE: "yellow",
+}
+
+
+def coloured(word: Status | Verdict) -> Text:
+    return styled(word.value, _STYLES[word])
+
+
+def in_words(value: Json) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{key}: {in_words(item)}" for key, item in value.items())
+    if value is None:
+        return "none"
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def action_in_words(action: JsonObject) -> str:
+    kind, message = action.get("type", ""), action.get("message")
+    parts = [
+        in_words(value) if isinstance(value, dict) else f"{key} {in_words(value)}"
+        for key, value in action.items()
+        if key not in ("type", "message")
+    ]
+    did = f"{in_words(kind)} {', '.join(parts)}".strip()
+    said = f"says {json.dumps(message, ensure_ascii=False)}" if message else ""
+    return "; ".join(filter(None, (did, said))) or "says nothing"
+
+
+def _amount(written: Json) -> str:
+    try:
+        return show_amount(read_amount(written))
+    except ValueError:
+        return "unknown"
+
+
+def _standing(seat: SeatReport) -> str:
+    notes = [f"{'signed' if seat.signed else 'witnessed'} ({seat.via})"]
+    if seat.held_back:
+        notes.append(f"{seat.held_back} held back")
+    if seat.defaults:
+        notes.append(f"{seat.defaults} by default")
+    return ", ".join(notes)
+
+
+def show_seats(report: Report) -> None:
+    outcome = report.outcome or {}
+    shown = {
+        title: [spell(cell) for cell in outcome[key]]
+        for title, key, spell in (
+            ("Gets", "allocation", in_words),
+            ("Pays", "payments", _amount),
+            ("Utility", "utilities", _amount),
+        )
+        if len(outcome.get(key) or ()) == len(report.seats)
+    }
+    rows = [
+        (seat.seat, seat.name, _standing(seat), seat.values, *(c[row] for c in shown.values()))
+        for row, seat in enumerate(report.seats)
+    ]
+    show_table(("Seat", "Name", "Moves", "Values", *shown), rows)
+    for facts in (outcome.get("summary"), outcome.get("metrics")):
+        for key, value in (facts or {}).items():
+            say(styled(f"{key}:", "bold"), in_words(value))
+    if report.aborted:
+        say(styled("aborted:", "bold red"), report.aborted)
+
+
+def show_checks(checks: list[Check]) -> None:
+    rows = [(check.name, coloured(check.verdict), check.detail) for check in checks]
+    show_table(("Check", "Verdict", "Detail"), rows)
+
+
+def show_status(label: object, report: Report, note: str = "") -> None:
+    notes = [report.cause, note, "aborted" if report.aborted else None]
+    say(coloured(report.status), label, *(f"({note})" for note in notes if note))
+
+
+def show_findings(report: Report) -> None:
+    for finding in report.findings:
+        say("   ", styled(f"{finding.name}:", "red"), finding.detail)

@@ -1,0 +1,43 @@
+from typing import Annotated
+
+import typer
+
+from arena.cli import options
+from arena.cli.output import print_json, say
+
+
+def open_(
+    url: Annotated[str, typer.Argument(help="The arena's address.")],
+    mechanism: Annotated[str, typer.Argument(help="A name from `arena mechanisms`.")],
+    seat: Annotated[
+        list[str] | None,
+        typer.Option(metavar="open|AGENT", help="For the next seat. By default all are open."),
+    ] = None,
+    param: options.Param = None,
+    scenario: options.Scenario = None,
+    own_values: Annotated[
+        bool, typer.Option("--own-values", help="Seats that join bring their own values.")
+    ] = False,
+    seed: options.Seed = None,
+    timeout: options.Timeout = 60,
+    disclosure: options.Disclosure = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Open a match in a running arena, and print its id."""
+    from arena.client.remote import open_match
+
+    match_id = open_match(
+        url,
+        mechanism,
+        seat,
+        params=options.read_params(param),
+        scenario=scenario,
+        own_values=own_values,
+        seed=seed,
+        timeout_s=timeout,
+        disclosure=disclosure,
+    )
+    if as_json:
+        print_json({"match_id": match_id})
+    else:
+        say(match_id)

@@ -1,0 +1,77 @@
+"""Options that several commands take."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from arena.core.data import JsonObject, exact, read_json
+from arena.core.errors import InputError, quoted
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
+Data = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="A data folder, with keys and a store of its own."),
+]
+Database = Annotated[
+    str | None, typer.Option(metavar="URL", help="An SQLite file in place of the data folder's.")
+]
+Param = Annotated[
+    list[str] | None,
+    typer.Option(metavar="K=V", help="A parameter. The value is JSON, or else plain text."),
+]
+Scenario = Annotated[
+    list[Path] | None, typer.Option(metavar="PATH", help="A scenario file of your own.")
+]
+Seed = Annotated[int | None, typer.Option(help="Repeat the draws. The transcript says so.")]
+Timeout = Annotated[
+    float, typer.Option(metavar="SECONDS", help="For each move, before the default is made.")
+]
+Published = Annotated[
+    list[str] | None,
+    typer.Option("--mechanisms", metavar="A,B", help="Publish only these mechanisms."),
+]
+Key = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="FILE", help="The arena's key. By default, yours and those you joined."),
+]
+Receipts = Annotated[
+    list[Path] | None, typer.Option(metavar="PATH", help="Receipts that seats kept.")
+]
+Checkpoint = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="PATH", help="Another checkpoint of the log, or a consistency proof."),
+]
+SeatKey = Annotated[
+    list[str] | None,
+    typer.Option(metavar="[SEAT=]FILE", help="A key that must have signed, for a seat or a name."),
+]
+Values = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="PATH", help="The .values file of a seat that kept its own values."),
+]
+
+
+Disclosure = Annotated[
+    Literal["public", "private"] | None,
+    typer.Option(help="By default, public on dealt values and private on your own."),
+]
+
+
+def read_params(written: Sequence[str] | None) -> JsonObject:
+    params: JsonObject = {}
+    for pair in written or ():
+        name, separator, text = pair.partition("=")
+        if not separator:
+            raise InputError(f"--param takes NAME=VALUE, not {quoted(pair)}")
+        if name in params:
+            raise InputError(f"--param {name} is given twice")
+        try:
+            value = read_json(text)
+        except InputError as error:
+            if text.lstrip().startswith(("[", "{")):
+                raise InputError(f"--param {name}: {error}") from None
+            value = text
+        params[name] = exact(value)
+    return params

@@ -1,0 +1,64 @@
+"""Printing. Whatever agents and files say stays text: no markup, and no control character."""
+
+import json
+import logging
+import sys
+from collections.abc import Iterable, Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from arena.core.data import Json
+
+console = Console(highlight=False, markup=False, emoji=False)
+
+
+def inert(text: str, keep_lines: bool = False) -> str:
+    return "".join(
+        character
+        if character.isprintable() or (keep_lines and character == "\n")
+        else character.encode("unicode_escape").decode()
+        for character in text
+    )
+
+
+def styled(text: object, style: str = "") -> Text:
+    return text if isinstance(text, Text) else Text(inert(str(text)), style)
+
+
+def say(*parts: object) -> None:
+    console.print(Text(" ").join(styled(part) for part in parts), soft_wrap=True)
+
+
+def heading(text: str) -> None:
+    console.print()
+    say(styled(text, "bold"))
+
+
+def show_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, show_header=any(columns))
+    for column in columns:
+        table.add_column(column, overflow="fold")
+    for row in rows:
+        table.add_row(*(styled("" if cell is None else cell) for cell in row))
+    console.print(table)
+
+
+def keep_output_for_json() -> None:
+    """Send what a user's own code prints to standard error, for good: a hung agent may wake."""
+    sys.stdout = sys.stderr
+
+
+def print_json(data: Json) -> None:
+    print(json.dumps(data), file=sys.__stdout__, flush=True)
+
+
+def complain(message: str) -> None:
+    print(f"arena: {inert(message)}", file=sys.stderr)
+
+
+class InertFormatter(logging.Formatter):
+    def formatMessage(self, record: logging.LogRecord) -> str:
+        return f"arena: {inert(record.message)}"

@@ -1,0 +1,68 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from arena.cli import options
+from arena.cli.narration import show_findings, show_seats, show_status
+from arena.cli.output import console, keep_output_for_json, print_json, say
+
+
+def play(
+    mechanism: Annotated[str, typer.Argument(help="A name from `arena mechanisms`.")],
+    agent: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="SPEC", help="For the next seat: a built-in name or file.py:function."
+        ),
+    ] = None,
+    param: options.Param = None,
+    scenario: options.Scenario = None,
+    seats: Annotated[int | None, typer.Option(help="How many seats, where that can vary.")] = None,
+    seed: options.Seed = None,
+    timeout: options.Timeout = 60,
+    disclosure: options.Disclosure = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Write the transcript here, and arena.pub beside it."),
+    ] = None,
+    data: options.Data = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Play one match here. Seats left over get the mechanism's baseline agent."""
+    from arena.experiments.play import play as play_match
+
+    if as_json:
+        keep_output_for_json()
+    match = play_match(
+        mechanism,
+        agent or (),
+        params=options.read_params(param),
+        scenario=scenario,
+        seats=seats,
+        seed=seed,
+        timeout_s=timeout,
+        disclosure=disclosure,
+        data=data,
+    )
+    if out:
+        match.save(out)
+    if as_json:
+        print_json(
+            {
+                "match_id": match.match_id,
+                "outcome": match.outcome,
+                "utilities": match.utilities,
+                "moves": match.moves,
+                "defaults": match.defaults,
+                "path": out and str(out),
+            }
+        )
+        return
+    report = match.verify()
+    show_seats(report)
+    console.print()
+    show_status(out or match.match_id[:12], report, f"{match.moves} moves")
+    show_findings(report)
+    if not out:
+        say(f"The transcript is in the store: arena export {match.match_id[:12]} --out FILE")

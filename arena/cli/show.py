@@ -1,0 +1,92 @@
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from arena.cli import options
+from arena.cli.narration import (
+    EXIT_CODES,
+    action_in_words,
+    in_words,
+    show_checks,
+    show_seats,
+    show_status,
+)
+from arena.cli.output import console, heading, print_json, say, styled
+from arena.core.data import JsonObject
+
+if TYPE_CHECKING:
+    from arena.ledger.transcript import Transcript
+
+
+def _moves(transcript: "Transcript") -> Iterator[JsonObject]:
+    for event, opening, _ in transcript.records:
+        if event["type"] in ("move", "reveal", "default") and event["turn"] and "held" not in event:
+            yield {
+                "turn": event["turn"],
+                "seat": event["seat"],
+                "signed": "jws" in event,
+                "action": opening and opening["action"],
+                "default": event.get("reason"),
+            }
+
+
+def _move_in_words(move: JsonObject) -> str:
+    if move["default"]:
+        return f"(the default move: {move['default']})"
+    return "(withheld)" if move["action"] is None else action_in_words(move["action"])
+
+
+def show(
+    file: Annotated[Path, typer.Argument(help="A transcript or an agreement.")],
+    key: options.Key = None,
+    receipts: options.Receipts = None,
+    values: options.Values = None,
+    data: options.Data = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Verify a transcript, then print its talk, moves, signers and verdicts."""
+    from arena.client.files import gather_evidence, naming, read_transcript_file
+    from arena.ledger.transcript import read_transcript
+    from arena.verifier.report import Status
+    from arena.verifier.verify import verify_transcript
+
+    evidence = gather_evidence(key, receipts, values=values, data=data)
+    with naming(file):
+        content = read_transcript_file(file)
+    report = verify_transcript(content, evidence)
+    moves, dealt = [], {}
+    if report.status in (Status.VALID, Status.INCOMPLETE):  # a forgery's story is not told
+        transcript = read_transcript(content)
+        moves = list(_moves(transcript))
+        dealt = {
+            event["seat"]: opening["values"]
+            for event, opening, _ in transcript.records
+            if event["type"] == "deal" and opening and opening["values"] is not None
+        }
+    if as_json:
+        print_json({"path": str(file), **report.to_json(), "moves": moves})
+        raise typer.Exit(EXIT_CODES[report.status])
+    names = {seat.seat: f"{seat.name} (seat {seat.seat})" for seat in report.seats}
+    if moves:
+        say(styled(f"{report.mechanism} {report.match_id}", "bold"))
+        for number, seat_values in dealt.items():
+            if not isinstance(seat_values, dict):
+                say(f"{names[number]} has values {in_words(seat_values)}")
+        for seat in report.seats:
+            if seat.key:
+                say(f"{names[seat.seat]} signs with key {seat.key}")
+        heading("Moves")
+        for move in moves:
+            if report.kind == "transcript" or move["action"]:
+                who = styled(f"{move['turn']:>4} {names[move['seat']]}", "cyan")
+                say(who, _move_in_words(move))
+        console.print()
+        show_seats(report)
+    if report.checks:
+        console.print()
+        show_checks(report.checks)
+        console.print()
+    show_status(file, report)
+    raise typer.Exit(EXIT_CODES[report.status])

@@ -1,0 +1,227 @@
+"""The demo: a real server, an MCP client that opens matches, and two agents in other processes."""
+
+import asyncio
+import multiprocessing
+import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from importlib import import_module
+from pathlib import Path
+from typing import NamedTuple
+
+from arena.cli.narration import action_in_words, show_checks, show_seats, show_status
+from arena.cli.output import console, heading, print_json, say, styled
+from arena.cli.serve import arena_in
+from arena.client.connection import Call, Protocol, connect
+from arena.client.match import Match
+from arena.client.remote import join
+from arena.core.agent import Turn
+from arena.core.data import JsonObject
+from arena.ledger.keys import PublicKey
+from arena.verifier.evidence import Evidence
+from arena.verifier.report import Report
+from arena.verifier.verify import verify_transcript
+
+
+class Guest(NamedTuple):
+    name: str
+    protocol: Protocol
+    holds_back: bool
+
+
+class Scene(NamedTuple):
+    file: str
+    title: str
+    mechanism: str
+    agents: tuple[str, str]
+    arguments: JsonObject
+    highlights: tuple[str, ...]
+
+
+_GUESTS = (Guest("north", "a2a", holds_back=True), Guest("south", "mcp", holds_back=False))
+_AUCTION = {"seats": ["open", "open", "truthful"], "disclosure": "public"}
+_CONTRACT = {
+    "rounds": 6,
+    "roles": ["buyer", "seller"],
+    "disclosure": "public",
+    "issues": [
+        {"name": "Price", "unit": "EUR", "min": 800, "max": 1200, "step": 10},
+        {"name": "Delivery", "options": ["1 week", "4 weeks"]},
+    ],
+    "values": [
+        {
+            "scores": {"Price": [[800, 60], [1200, 0]], "Delivery": {"1 week": 40, "4 weeks": 0}},
+            "reservation": 35,
+        },
+        {
+            "scores": {"Price": [[800, 0], [1200, 85]], "Delivery": {"1 week": 0, "4 weeks": 15}},
+            "reservation": 20,
+        },
+    ],
+}
+_SCENES = (
+    Scene(
+        "honest-auction",
+        "An honest second-price auction, on values dealt at random",
+        "second_price",
+        ("truthful", "truthful"),
+        _AUCTION,
+        ("signatures", "replay", "draws", "individual_rationality", "incentive_compatibility"),
+    ),
+    Scene(
+        "negotiation",
+        "A negotiation over price and delivery",
+        "alternating_offers",
+        ("boulware:exponent=0.6", "conceder:exponent=1"),
+        _CONTRACT,
+        ("signatures", "replay", "individual_rationality"),
+    ),
+    Scene(
+        "overbidder",
+        "An overbidder is caught",
+        "second_price",
+        ("truthful", "shader:factor=1.5"),
+        {**_AUCTION, "values": [75, 60, 40]},
+        ("individual_rationality", "regret"),
+    ),
+    Scene(
+        "first-price",
+        "First price is refuted as truthful",
+        "first_price",
+        ("truthful", "truthful"),
+        {**_AUCTION, "values": [80, 55, 30]},
+        ("incentive_compatibility",),
+    ),
+)
+_YOUR_TURN = """\
+  # my_agent.py
+  def act(turn):
+      return {"bid": turn.values}
+
+  arena play second_price --agent my_agent.py:act
+
+Or over the network, with each move signed:
+
+  arena serve
+  arena open http://127.0.0.1:8000 second_price --seat open --seat truthful
+  arena join http://127.0.0.1:8000 --agent my_agent.py:act
+
+Any MCP host can use http://127.0.0.1:8000/mcp, and any A2A client the card at that address."""
+
+
+def _load_sdk(protocol: Protocol) -> None:
+    import_module("a2a.client" if protocol == "a2a" else "mcp")
+
+
+def _play_as_guest(
+    url: str, match_id: str, seat: int, agent: str, home: str, quiet: bool
+) -> list[str]:
+    """Runs in the guest's own process, with its own key. Returns the receipts that it kept."""
+    guest = _GUESTS[seat]
+
+    def tell(turn: Turn, action: JsonObject) -> None:
+        who = styled(f"  {guest.name} signs, over {guest.protocol.upper()}:", "cyan")
+        say(who, action_in_words(action))
+
+    played = join(
+        url,
+        agent,
+        match=match_id,
+        seat=seat,
+        name=guest.name,
+        protocol=guest.protocol,
+        hold_back=guest.holds_back,
+        data=Path(home, guest.name),
+        on_move=None if quiet else tell,
+    )
+    return list(played.evidence.receipts[match_id])
+
+
+class Tour:
+    def __init__(self, out: Path, home: str, quiet: bool) -> None:
+        self._out, self._home, self._quiet = out, home, quiet
+        spawning = multiprocessing.get_context("spawn")
+        self._processes = [ProcessPoolExecutor(1, spawning) for _ in _GUESTS]
+        for process, guest in zip(self._processes, _GUESTS, strict=True):
+            process.submit(_load_sdk, guest.protocol)  # while the server loads its own
+
+    async def run(self, data: Path | None) -> JsonObject:
+        from arena.server.listener import ArenaServer, listen
+
+        with listen("127.0.0.1", 0) as listener, arena_in(data) as operations:
+            server, key = ArenaServer(operations, listener), operations.service.store.key.public
+            serving = asyncio.create_task(server.run_until_stopped())
+            if not self._quiet:
+                say(f"An arena is running at {server.url}, with key {key.fingerprint}.")
+            try:
+                async with connect(server.url, "mcp") as call:
+                    played = [await self._scene(call, server.url, key, each) for each in _SCENES]
+            finally:
+                server.should_exit = True
+                await serving
+        edited = self._edit(played[2][0])
+        return {
+            "key": str(self._out / "arena.pub"),
+            "matches": [
+                {"path": str(self._out / f"{scene.file}.jsonl"), **report.to_json()}
+                for scene, (_, report) in zip(_SCENES, played, strict=True)
+            ],
+            "edited": edited.to_json(),
+        }
+
+    async def _scene(
+        self, call: Call, url: str, key: PublicKey, scene: Scene
+    ) -> tuple[Match, Report]:
+        match_id = (await call(f"open_{scene.mechanism}", scene.arguments))["match_id"]
+        if not self._quiet:
+            heading(f"{_SCENES.index(scene) + 1}. {scene.title}")
+            say(f"  an MCP client calls open_{scene.mechanism}: match {match_id[:12]}")
+        guests = [
+            process.submit(_play_as_guest, url, match_id, seat, agent, self._home, self._quiet)
+            for seat, (process, agent) in enumerate(zip(self._processes, scene.agents, strict=True))
+        ]
+        kept = await asyncio.gather(*map(asyncio.wrap_future, guests))
+        transcript = (await call("get_result", {"match_id": match_id}))["transcript"]
+        receipts = [receipt for each in kept for receipt in each]
+        match = Match(match_id, transcript, Evidence([key], receipts={match_id: receipts}))
+        path, report = self._out / f"{scene.file}.jsonl", match.verify()
+        match.save(path)
+        if not self._quiet:
+            console.print()
+            show_seats(report)
+            console.print()
+            show_checks([check for check in report.checks if check.name in scene.highlights])
+            show_status(path, report)
+        return match, report
+
+    def _edit(self, overbid: Match) -> Report:
+        edited = overbid.transcript.replace('"action":{"bid":90}', '"action":{"bid":60}')
+        report = verify_transcript(edited.encode(), overbid.evidence)
+        if not self._quiet:
+            heading(f"{len(_SCENES) + 1}. An edited transcript is rejected")
+            say("  in a copy of match 3, the overbidder's 90 is changed to 60")
+            show_status("the copy", report)
+        return report
+
+    def close(self) -> None:
+        for process in self._processes:
+            process.shutdown(wait=False, cancel_futures=True)
+        for child in multiprocessing.active_children():
+            child.terminate()
+
+
+def run_tour(out: Path, data: Path | None, as_json: bool) -> None:
+    out.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as home:
+        tour = Tour(out, home, quiet=as_json)
+        try:
+            results = asyncio.run(tour.run(data))
+        finally:
+            tour.close()
+    if as_json:
+        print_json(results)
+        return
+    heading("Check them yourself")
+    say(f"  arena verify {out} --key {out / 'arena.pub'}")
+    say(f"  arena show {out / 'negotiation.jsonl'}")
+    heading("Plug in your own agent")
+    console.print(_YOUR_TURN, soft_wrap=True)

@@ -1,0 +1,1 @@
+"""A player's side: join an arena, sign, keep receipts and check the result."""

@@ -1,0 +1,163 @@
+"""Reading what a user points at: transcripts, evidence, scenarios and values."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from arena.core.catalog import find_reader
+from arena.core.data import Json, JsonObject, exact, read_json
+from arena.core.errors import InputError
+from arena.core.files import read_text, read_toml
+from arena.ledger import formats, jws
+from arena.ledger.checkpoint import peek_checkpoint
+from arena.ledger.records import check_shape
+from arena.ledger.transcript import MAX_BYTES
+from arena.store.folder import DataFolder, read_public_key
+from arena.verifier.evidence import Evidence, SeatKey
+
+Place = str | Path
+Places = Place | Iterable[Place]
+
+MAX_INPUT_BYTES = 8 * 2**20
+_MAX_RECEIPTS_BYTES = 256 * 2**20
+
+
+def read_capped(path: Path, limit: int) -> bytes:
+    too_large = InputError(f"it is larger than the limit of {limit // 2**20} MiB")
+    try:
+        size = path.stat().st_size
+        if size > limit:
+            raise too_large
+        with path.open("rb") as file:
+            content = file.read(size + 1 if size else limit + 1)  # a pipe has no size
+    except OSError as error:
+        raise InputError(f"it cannot be read: {error.strerror}") from None
+    if len(content) > limit:
+        raise too_large
+    return content
+
+
+def read_transcript_file(path: Path) -> bytes:
+    return read_capped(path, MAX_BYTES)
+
+
+@contextmanager
+def naming(path: Place) -> Iterator[None]:
+    """Put a file's name before any InputError."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def as_paths(places: Places | None) -> list[Path]:
+    if places is None:
+        return []
+    return [Path(places)] if isinstance(places, str | Path) else [Path(p) for p in places]
+
+
+def files_in(places: Places | None, suffix: str) -> Iterator[Path]:
+    """Each file named, and each file with `suffix` under each folder named."""
+    for path in as_paths(places):
+        if not path.is_dir():
+            yield path
+            continue
+        found = sorted(p for p in path.rglob("*") if p.suffix.lower() == suffix and p.is_file())
+        if not found:
+            raise InputError(f"{path} holds no *{suffix} file")
+        yield from found
+
+
+def read_scenario(mechanism: str, places: Places | None) -> JsonObject:
+    """The parameters that scenario files stand for."""
+    paths = as_paths(places)
+    if not paths:
+        return {}
+    with naming(", ".join(map(str, paths))):
+        reader = find_reader(mechanism, paths[0].suffix)
+        return reader({path.name: read_capped(path, MAX_INPUT_BYTES) for path in paths})
+
+
+def _read_json_file(path: Path) -> Json:
+    return exact(read_json(read_text(read_capped(path, MAX_INPUT_BYTES))))
+
+
+def read_values(path: Path) -> Json:
+    """A seat's own values, from TOML or JSON."""
+    with naming(path):
+        if path.suffix.lower() == ".toml":
+            return read_toml(read_capped(path, MAX_INPUT_BYTES))
+        return _read_json_file(path)
+
+
+def _receipts(places: Places | None) -> dict[str, list[str]]:
+    by_match = defaultdict(list)
+    for path in files_in(places, ".receipts"):
+        with naming(path):
+            text = read_text(read_capped(path, _MAX_RECEIPTS_BYTES))
+            if not text.strip():
+                raise InputError("it holds no receipt")
+            for number, line in enumerate(text.splitlines(), 1):
+                if receipt := line.strip():
+                    with naming(f"line {number} is not a receipt"):
+                        payload = jws.peek(receipt, jws.Kind.RECEIPT)
+                        check_shape(formats.ReceiptPayload, payload)
+                    by_match[payload["match"]].append(receipt)
+    return dict(by_match)
+
+
+def _opened_values(places: Places | None) -> dict[str, list[JsonObject]]:
+    by_match = defaultdict(list)
+    for path in files_in(places, ".values"):
+        with naming(f"{path} is not a .values file, as joining with own values leaves"):
+            opening = _read_json_file(path)
+            check_shape(formats.ValuesOpening, opening)
+        by_match[opening["match"]].append(opening)
+    return dict(by_match)
+
+
+def _checkpoints(places: Places | None) -> tuple[list[str], list[JsonObject]]:
+    notes, proofs = [], []
+    for path in files_in(places, ".checkpoint"):
+        with naming(path):
+            text = read_text(read_capped(path, MAX_INPUT_BYTES)).strip()
+            if text.startswith("{"):
+                proofs.append(exact(read_json(text)))
+                check_shape(formats.Consistency, proofs[-1])
+            else:
+                notes.append("".join(f"{line}\n" for line in text.splitlines()))
+                peek_checkpoint(notes[-1])
+    if proofs and not notes:
+        raise InputError("a consistency proof needs the checkpoint that it is about")
+    return notes, proofs
+
+
+def _seat_key(written: str) -> SeatKey:
+    if "=" not in written or Path(written).exists():
+        return SeatKey(read_public_key(Path(written)))
+    holder, _, path = written.partition("=")
+    is_number = re.fullmatch("[0-9]{1,7}", holder)
+    return SeatKey(read_public_key(Path(path)), int(holder) if is_number else holder)
+
+
+def gather_evidence(
+    key: Places | None = None,
+    receipts: Places | None = None,
+    checkpoint: Places | None = None,
+    seat_key: Place | Sequence[Place] | None = None,
+    values: Places | None = None,
+    data: Place | None = None,
+) -> Evidence:
+    keys = [read_public_key(path) for path in as_paths(key)]
+    notes, proofs = _checkpoints(checkpoint)
+    return Evidence(
+        keys=keys or DataFolder(data).trusted_keys(),
+        keys_are_required=bool(keys),
+        receipts=_receipts(receipts),
+        values=_opened_values(values),
+        checkpoints=notes,
+        consistency_proofs=proofs,
+        seat_keys=[_seat_key(str(written)) for written in as_paths(seat_key)],
+    )

@@ -1,0 +1,74 @@
+"""A finished match, in the hands of someone who ran it or played in it."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from arena.core.data import Json, JsonObject
+from arena.core.game import seat_result
+from arena.ledger.transcript import read_transcript
+from arena.store.folder import publish_key, write_whole
+from arena.verifier.evidence import Evidence
+from arena.verifier.replay import FindMechanism
+from arena.verifier.report import Report
+from arena.verifier.verify import installed_mechanism, verify_transcript
+
+
+@dataclass(frozen=True)
+class Match:
+    match_id: str
+    transcript: str = field(repr=False)
+    evidence: Evidence = field(repr=False)
+    """The arena's key, and what a seat kept: its receipts, its key and its own values."""
+    seat: int | None = None
+    agreement: str | None = field(default=None, repr=False)
+    """The signed agreement, if both seats signed and made a deal."""
+    find_mechanism: FindMechanism = field(default=installed_mechanism, repr=False)
+
+    @cached_property
+    def _facts(self) -> JsonObject:
+        records = read_transcript(self.transcript.encode()).records
+        kinds = [record.event["type"] for record in records]
+        results = [record.opening for record in records if record.event["type"] == "result"]
+        own = results[self.seat] if results and self.seat is not None else None
+        return {
+            "outcome": records[-1].opening and records[-1].opening["outcome"],
+            "result": own and own["result"],
+            "moves": kinds.count("move") + kinds.count("default"),
+            "defaults": kinds.count("default"),
+        }
+
+    @property
+    def outcome(self) -> JsonObject | None:
+        """The whole outcome. A seat in a private match has only its `result`."""
+        outcome: JsonObject | None = self._facts["outcome"]
+        return outcome
+
+    @property
+    def result(self) -> JsonObject | None:
+        """This seat's allocation, payment and utility, and what every seat knows."""
+        if self.outcome and self.seat is not None:
+            return seat_result(self.outcome, self.seat)
+        result: JsonObject | None = self._facts["result"]
+        return result
+
+    @property
+    def utilities(self) -> list[Json] | None:
+        return self.outcome["utilities"] if self.outcome else None
+
+    @property
+    def moves(self) -> int:
+        return int(self._facts["moves"])
+
+    @property
+    def defaults(self) -> int:
+        """The moves that the arena had to make for a seat."""
+        return int(self._facts["defaults"])
+
+    def verify(self) -> Report:
+        return verify_transcript(self.transcript.encode(), self.evidence, self.find_mechanism)
+
+    def save(self, path: str | Path) -> None:
+        """Write the transcript, and `arena.pub` beside it."""
+        write_whole(Path(path), self.transcript.encode())
+        publish_key(self.evidence.keys[0], Path(path).parent)

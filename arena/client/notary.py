@@ -1,0 +1,131 @@
+"""A signed seat's side of the protocol: it signs, checks what the arena signs, and keeps it."""
+
+from pathlib import Path
+
+from arena.core.data import Json, JsonObject
+from arena.core.errors import ArenaError, InputError
+from arena.ledger import formats, jws, merkle
+from arena.ledger.canonical import canonical, digest, parse_canonical
+from arena.ledger.checkpoint import verify_checkpoint
+from arena.ledger.envelopes import Envelope, Signer, sign_join
+from arena.ledger.keys import PublicKey, SigningKey
+from arena.ledger.records import check_shape, commitment, fresh_salt, log_leaf
+from arena.store.folder import DataFolder, publish_key, write_whole
+from arena.verifier.evidence import Evidence, SeatKey
+
+
+class ArenaMisbehaved(ArenaError):
+    """The arena sent something that an honest one never would, so the seat stops signing."""
+
+
+def _checked_opening(description: JsonObject) -> JsonObject:
+    """The open event, once its hash is the match id and the signed log holds it."""
+    match_id, encoded = description["match_id"], description["open"].encode()
+    opened: JsonObject = parse_canonical(encoded)
+    check_shape(formats.OpenEvent, opened)
+    if digest(encoded) != match_id:
+        raise InputError("the match id is not the hash of the match's rules")
+    key = PublicKey.from_text(opened["arena"])
+    _, size, root = verify_checkpoint(description["checkpoint"], opened["log"], key)
+    inclusion = description["inclusion"]
+    check_shape(formats.Inclusion, inclusion)
+    path = [bytes.fromhex(node) for node in inclusion["path"]]
+    leaf = log_leaf("open", match_id, match_id)
+    if merkle.proven_roots(leaf, inclusion["index"], size, path).get(size) != root:
+        raise InputError("the match is not in the arena's log")
+    return opened
+
+
+class Notary:
+    def __init__(
+        self, folder: DataFolder, description: JsonObject, name: str, values: Json
+    ) -> None:
+        """Check the match that `get_match` describes, and sign a request to join it."""
+        try:
+            self.opened = _checked_opening(description)
+        except InputError as error:
+            raise ArenaMisbehaved(f"the match was not joined: {error}") from None
+        self.match_id: str = description["match_id"]
+        self.arena = PublicKey.from_text(self.opened["arena"])
+        self.seat = -1
+        self._folder = folder
+        self._key: SigningKey = folder.seat_key()
+        self._checkpoint: str = description["checkpoint"]
+        self._values = None
+        self.values_hash = None
+        if values is not None:
+            self._values = {"match": self.match_id, "salt": fresh_salt(), "values": values}
+            self.values_hash = commitment(self._values)
+        self.signed_join, nonce = sign_join(self._key, self.match_id, name, self.values_hash)
+        self._receipts: list[str] = []
+        self._turn = 0
+        self._opening = nonce
+        self._close: str | None = None
+        self._last_committed = 0
+
+    def path(self, suffix: str) -> Path:
+        return self._folder.joined(self.match_id) / f"seat-{self.seat}{suffix}"
+
+    def seated(self, seat: int, receipt: str) -> None:
+        self.seat = int(seat)
+        self._signer = Signer(self._key, self.match_id, self.seat)
+        self._folder.trust(self.arena)
+        write_whole(self.path(".checkpoint"), self._checkpoint.encode())
+        publish_key(self.arena, self._folder.joined(self.match_id))
+        if self._values:
+            write_whole(self.path(".values"), canonical(self._values))
+        self.keep_receipt(receipt)
+
+    def sign_move(self, turn: JsonObject, action: JsonObject, hold_back: bool) -> Envelope:
+        if turn["turn"] <= self._last_committed:
+            raise ArenaMisbehaved(
+                f"the arena asks again for turn {turn['turn']}, which it recorded"
+            )
+        encoded = turn["signed_view"].encode()
+        shown = parse_canonical(encoded)
+        self._turn, self._close = turn["turn"], None
+        self._opening = self._signer.opening(self._turn, encoded, shown["view"], action)
+        return self._signer.move(self._opening, turn["seen"], hold_back and shown["sealed"])
+
+    def reveal(self, close: str) -> Envelope:
+        """Open what was held back, but only for one `close`, and only if that lists it."""
+        claim = self._from_arena(close, jws.Kind.CLOSE, formats.ClosePayload)
+        mine = {"seat": self.seat, "body": commitment(self._opening)}
+        if claim["turn"] != self._turn or mine not in claim["commitments"]:
+            raise ArenaMisbehaved(f"the arena closed turn {self._turn} without this seat's move")
+        if self._close not in (None, close):
+            write_whole(self.path(".fork"), f"{self._close}\n{close}\n".encode())
+            raise ArenaMisbehaved(
+                f"the arena closed turn {self._turn} twice; both are kept in {self.path('.fork')}"
+            )
+        self._close = close
+        return self._signer.reveal(self._turn, self._opening, close)
+
+    def keep_receipt(self, receipt: str) -> None:
+        claim = self._from_arena(receipt, jws.Kind.RECEIPT, formats.ReceiptPayload)
+        sent = (self.seat, self._turn, commitment(self._opening))
+        if (claim["seat"], claim["turn"], claim["move"]) != sent:
+            raise ArenaMisbehaved(f"the receipt for turn {self._turn} is for another move")
+        self._receipts.append(receipt)
+        self._last_committed = self._turn
+        with self.path(".receipts").open("a") as file:
+            file.write(f"{receipt}\n")
+
+    def _from_arena(self, signed: str, kind: jws.Kind, shape: type) -> JsonObject:
+        try:
+            claim = jws.verify(signed, kind, self.arena)
+            check_shape(shape, claim)
+        except InputError as error:
+            raise ArenaMisbehaved(f"the arena sent a bad {kind}: {error}") from None
+        if claim["match"] != self.match_id:
+            raise ArenaMisbehaved(f"the arena sent an {kind} of another match")
+        return claim
+
+    def evidence(self) -> Evidence:
+        return Evidence(
+            keys=[self.arena],
+            receipts={self.match_id: self._receipts},
+            values={self.match_id: [self._values]} if self._values else {},
+            checkpoints=[self._checkpoint],
+            seat_keys=[SeatKey(self._key.public, self.seat)],
+        )

@@ -1,0 +1,116 @@
+"""Opening and joining matches in an arena across the network."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable, Coroutine, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, TypeVar
+
+from arena.client.connection import ConnectionLost, Protocol, base_url, connect
+from arena.client.files import Place, Places, read_scenario, read_values
+from arena.client.match import Match
+from arena.client.session import Session, Wishes
+from arena.core.agent import Agent, Turn
+from arena.core.data import Json, JsonObject, exact
+from arena.referee.agents import load_player
+from arena.store.folder import DataFolder, read_public_key
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+_RETRY_EVERY_S = 0.25
+
+
+def _run(work: Coroutine[Any, Any, T]) -> T:
+    """Finish a coroutine, even in a notebook, whose own event loop is already running."""
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(asyncio.run, work).result()
+    return asyncio.run(work)
+
+
+def call_once(url: str, operation: str, arguments: JsonObject) -> JsonObject:
+    async def send() -> JsonObject:
+        async with connect(base_url(url), "mcp") as call:
+            return await call(operation, arguments)
+
+    return _run(send())
+
+
+def open_match(
+    url: str,
+    mechanism: str,
+    seats: Sequence[str] | None = None,
+    *,
+    params: Mapping[str, Any] | None = None,
+    scenario: Places | None = None,
+    **settings: Any,
+) -> str:
+    """Open a match and return its id. Each seat is "open" or a built-in agent's name.
+
+    `settings` are `seed`, `timeout_s`, `join_timeout_s`, `absent_after`, `disclosure` and
+    `own_values`. The whole scenario is sent, with any values that it holds.
+    """
+    arguments = {**read_scenario(mechanism, scenario), **(params or {}), **settings}
+    if seats:
+        arguments["seats"] = list(seats)
+    match_id: str = call_once(url, f"open_{mechanism}", exact(arguments))["match_id"]
+    return match_id
+
+
+async def _see_through(session: Session, url: str, protocol: Protocol, patience_s: float) -> Match:
+    answers, give_up_at = 0, 0.0
+    while True:
+        try:
+            async with connect(url, protocol) as call:
+                return await session.run(call)
+        except ConnectionLost as loss:
+            if session.answers > answers:
+                logger.warning("%s; trying again for %g s", loss, patience_s)
+                answers, give_up_at = session.answers, time.monotonic() + patience_s
+            if time.monotonic() >= give_up_at:
+                raise
+            await asyncio.sleep(_RETRY_EVERY_S)
+
+
+def join(
+    url: str,
+    agent: str | Agent,
+    *,
+    match: str | None = None,
+    mechanism: str | None = None,
+    name: str | None = None,
+    seat: int | None = None,
+    values: Json | Path = None,
+    hold_back: bool = False,
+    protocol: Protocol = "a2a",
+    key: Place | None = None,
+    data: Place | None = None,
+    patience_s: float = 120,
+    on_move: Callable[[Turn, JsonObject], None] | None = None,
+) -> Match:
+    """Play one match in the arena at `url`, signing every move, and return it when it is over.
+
+    Without `match`, the agent takes a seat in the oldest open match that suits it. `values` are
+    its own, as data or a Path, and only a salted hash of them is sent. `hold_back` hides sealed
+    moves from the arena until all are in. `key` is a file with the key that the arena must have.
+    """
+    wishes = Wishes(
+        match=match,
+        mechanism=mechanism,
+        name=name,
+        seat=seat,
+        values=read_values(values) if isinstance(values, Path) else exact(values),
+        hold_back=hold_back,
+        arena_key=read_public_key(Path(key)) if key else None,
+        on_move=on_move,
+    )
+    session = Session(load_player(agent), wishes, DataFolder(data))
+    return _run(_see_through(session, base_url(url), protocol, patience_s))

@@ -1,0 +1,107 @@
+"""The JSON that may enter a transcript, and the typed models that read it."""
+
+import json
+import math
+from collections.abc import Mapping
+from decimal import Decimal
+from fractions import Fraction
+from numbers import Integral
+from typing import Any, NoReturn, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from arena.core.amounts import MAX_SAFE_INTEGER, write_amount
+from arena.core.errors import InputError, explain, quoted, unknown
+
+Json = Any
+JsonObject = dict[str, Any]
+
+MAX_DEPTH = 16
+_MAX_DECIMAL_PLACES = 30
+
+
+def exact(value: object, depth: int = 0) -> Json:
+    """A copy with no floats: 5.0 becomes 5, and 12.5 becomes "12.5". No amount changes."""
+    if isinstance(value, str | bool) or value is None:
+        return value
+    if depth >= MAX_DEPTH:
+        raise InputError(f"the data is nested more than {MAX_DEPTH} deep")
+    if isinstance(value, dict | Mapping):
+        copy = {}
+        for key, item in value.items():
+            if type(key) is not str:
+                raise InputError(f"keys must be strings, not {quoted(key)}")
+            copy[key] = item if type(item) is str else exact(item, depth + 1)
+        return copy
+    if isinstance(value, list | tuple):
+        return [exact(item, depth + 1) for item in value]
+    return _exact_number(value)
+
+
+def _exact_number(number: object) -> int | str:
+    if isinstance(number, Fraction):
+        return write_amount(number)
+    if isinstance(number, int | Integral):
+        if abs(int(number)) > MAX_SAFE_INTEGER:
+            raise InputError(f"a number is beyond the limit of {MAX_SAFE_INTEGER}")
+        return int(number)
+    if not isinstance(number, float | Decimal):
+        raise InputError(f"a {type(number).__name__} is not JSON")
+    if not math.isfinite(number):
+        raise InputError(f"{number} is not a finite number")
+    decimal = Decimal(str(number))
+    if decimal == int(decimal):
+        return _exact_number(int(decimal))
+    if decimal.adjusted() < -_MAX_DECIMAL_PLACES:
+        raise InputError(f"a number has more than {_MAX_DECIMAL_PLACES} decimal places")
+    return format(decimal, "f")
+
+
+def _without_repeats(pairs: list[tuple[str, Json]]) -> JsonObject:
+    merged: JsonObject = {}
+    for key, value in pairs:
+        if key in merged:
+            raise InputError(f"the key {quoted(key)} appears twice")
+        merged[key] = value
+    return merged
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise InputError(f"{name} is not a finite number")
+
+
+_DECODER = json.JSONDecoder(
+    object_pairs_hook=_without_repeats, parse_float=Decimal, parse_constant=_refuse_constant
+)
+
+
+def read_json(text: str) -> Json:
+    """Parse JSON from outside. Decimals stay exact, and a repeated key is refused."""
+    try:
+        return _DECODER.decode(text)
+    except InputError:
+        raise
+    except RecursionError:
+        raise InputError("the JSON is nested too deeply") from None
+    except (ValueError, ArithmeticError) as error:
+        raise InputError(f"not valid JSON: {error}") from None
+
+
+class Model(BaseModel):
+    """Typed data from outside. Nothing is coerced, and an unknown key is an error."""
+
+    model_config = ConfigDict(strict=True, extra="forbid", frozen=True, defer_build=True)
+
+    @classmethod
+    def read(cls, data: Json, kind: str = "key") -> Self:
+        """Validate `data`, or raise an InputError that names the fault."""
+        try:
+            return cls.model_validate(data)
+        except ValidationError as error:
+            if not isinstance(data, dict):
+                keys = ", ".join(cls.model_fields)
+                raise InputError(f"expected an object with these keys: {keys}") from None
+            for key in data:
+                if key not in cls.model_fields:
+                    raise InputError(unknown(kind, key, cls.model_fields)) from None
+            raise InputError(explain(error)) from None

@@ -1,0 +1,55 @@
+"""Errors whose text is written for whoever made the call."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+from pydantic import ValidationError
+
+_MAX_FAULTS_NAMED = 4
+_MAX_QUOTED = 60
+_MAX_CHOICES_LISTED = 40
+
+
+class ArenaError(Exception):
+    """A failure that can be shown to its caller. Other exceptions may hold secrets."""
+
+
+class InputError(ArenaError, ValueError):
+    """A call, parameter or file is wrong."""
+
+
+class IllegalMove(InputError):
+    """A move was refused and nothing changed. Only its sender is told why."""
+
+
+class Withheld(ArenaError):
+    """A replay needs something that this copy of the transcript leaves out."""
+
+
+def quoted(value: object) -> str:
+    """Someone else's value, short and inert enough to put in a message."""
+    text = repr(value)
+    return text if len(text) <= _MAX_QUOTED else f"{text[:_MAX_QUOTED]}..."
+
+
+def unknown(kind: str, name: object, choices: Iterable[str]) -> str:
+    """Say that a name is unknown, with the nearest valid spelling and the choices."""
+    known = list(choices)
+    by_folded = {choice.casefold(): choice for choice in known}
+    nearest = get_close_matches(str(name)[:_MAX_QUOTED].casefold(), by_folded, n=1)
+    hint = f" (did you mean {by_folded[nearest[0]]!r}?)" if nearest else ""
+    listed = ", ".join(known[:_MAX_CHOICES_LISTED]) or "none"
+    more = ", ..." if len(known) > _MAX_CHOICES_LISTED else ""
+    return f"unknown {kind} {quoted(name)}{hint}; the choices are: {listed}{more}"
+
+
+def explain(error: ValidationError) -> str:
+    """One line naming each field at fault. It never repeats the field's value."""
+    faults = [
+        (".".join(str(step)[:_MAX_QUOTED] for step in fault["loc"]), fault["msg"])
+        for fault in error.errors(include_url=False)[:_MAX_FAULTS_NAMED]
+    ]
+    return "; ".join(
+        (f"{place}: " if place else "") + message.removeprefix("Value error, ")
+        for place, message in faults
+    )

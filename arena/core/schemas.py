@@ -1,0 +1,71 @@
+"""JSON Schemas: flattening them for hosts, and drawing values that fit them."""
+
+from arena.core.amounts import read_amount, write_amount
+from arena.core.data import Json, JsonObject
+from arena.core.draws import Stream
+
+_SAMPLE_MESSAGES = ("", "Hello.", "Let us find a deal.")
+_MOST_SAMPLED_ITEMS = 3
+
+
+def plain_schema(schema: JsonObject) -> JsonObject:
+    """The schema with no `$ref`, title or optional `null`, which hosts drop or choke on."""
+    definitions = schema.get("$defs", {})
+
+    def flatten(node: JsonObject) -> JsonObject:
+        node = {key: value for key, value in node.items() if key not in ("$defs", "title")}
+        if "$ref" in node:
+            return flatten({**definitions[node.pop("$ref").rpartition("/")[2]], **node})
+        if node.get("default", ...) is None:
+            del node["default"]
+        if "anyOf" in node:
+            branches = [flatten(each) for each in node.pop("anyOf") if each != {"type": "null"}]
+            return {**branches[0], **node} if len(branches) == 1 else {**node, "anyOf": branches}
+        if "properties" in node:
+            node["properties"] = {name: flatten(each) for name, each in node["properties"].items()}
+        for key in ("items", "additionalProperties"):
+            if isinstance(node.get(key), dict):
+                node[key] = flatten(node[key])
+        return node
+
+    return flatten(schema)
+
+
+def sample(schema: JsonObject, stream: Stream) -> Json:
+    """A random value that fits an action schema."""
+    if "const" in schema:
+        return schema["const"]
+    if "enum" in schema:
+        return stream.choice(schema["enum"])
+    if "anyOf" in schema:
+        return sample(stream.choice(schema["anyOf"]), stream)
+    if "x-range" in schema:
+        low, high, step = (read_amount(schema["x-range"][key]) for key in ("min", "max", "step"))
+        return write_amount(low + step * stream.integer(0, (high - low) // step))
+    kind = schema["type"] if isinstance(schema["type"], str) else schema["type"][0]
+    match kind:
+        case "object":
+            return {
+                name: sample(member, stream)
+                for name, member in schema.get("properties", {}).items()
+                if name in schema.get("required", ()) or stream.integer(0, 1)
+            }
+        case "array":
+            return _sample_array(schema, stream)
+        case "integer":
+            low = schema.get("minimum", 0)
+            return stream.integer(low, schema.get("maximum", low + 100))
+        case "string":
+            return stream.choice(_SAMPLE_MESSAGES)[: schema.get("maxLength")]
+        case "boolean":
+            return bool(stream.integer(0, 1))
+    raise ValueError(f"cannot sample a value of type {kind}")
+
+
+def _sample_array(schema: JsonObject, stream: Stream) -> list[Json]:
+    fewest = schema.get("minItems", 0)
+    most = fewest + _MOST_SAMPLED_ITEMS
+    length = stream.integer(fewest, min(most, schema.get("maxItems", most)))
+    if schema.get("uniqueItems") and "enum" in schema["items"]:
+        return stream.shuffled(schema["items"]["enum"])[:length]
+    return [sample(schema["items"], stream) for _ in range(length)]

@@ -1,0 +1,1 @@
+"""Preferences, and searches for better play. No I/O and no clock."""

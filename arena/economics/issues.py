@@ -1,0 +1,178 @@
+"""What a negotiation is about. A deal picks one numbered choice for each issue."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from arena.core.amounts import Amount, Number, read_amount, write_decimal
+from arena.core.data import Json, JsonObject, Model
+from arena.core.errors import InputError, quoted, unknown
+
+MAX_ISSUES = 32
+MAX_OPTIONS = 1000
+_MAX_STEPS = 10**12
+
+Label = Annotated[str, Field(min_length=1, max_length=200)]
+Choices = Sequence[int]
+
+
+class IssueSpec(Model):
+    """Named `options`, or a range from `min` to `max` in steps of `step`."""
+
+    name: Label
+    unit: Annotated[str, Field(max_length=200)] = ""
+    options: Annotated[list[Label], Field(min_length=1, max_length=MAX_OPTIONS)] | None = None
+    min: Number | None = None
+    max: Number | None = None
+    step: Number = 1
+
+    @model_validator(mode="after")
+    def _is_one_kind(self) -> Self:
+        is_range = self.min is not None and self.max is not None
+        is_list = self.options is not None and self.min is None and self.max is None
+        if not (is_list or (is_range and self.options is None)):
+            raise ValueError("an issue has either options, or min and max")
+        return self
+
+
+class OptionIssue:
+    def __init__(self, name: str, options: Sequence[str], unit: str = "") -> None:
+        self.name, self.options, self.unit = name, options, unit
+        self.size = len(options)
+        self._choice_of = {option: choice for choice, option in enumerate(options)}
+        if len(self._choice_of) < self.size:
+            raise InputError(f"issue {quoted(name)} lists an option twice")
+
+    def choice(self, written: Json) -> int:
+        try:
+            return self._choice_of[written]
+        except (KeyError, TypeError):
+            raise InputError(unknown(f"option of {self.name}", written, self.options)) from None
+
+    def written(self, choice: int) -> int | str:
+        return self.options[choice]
+
+    @property
+    def extent(self) -> str:
+        return "one of " + ", ".join(f'"{option}"' for option in self.options)
+
+    @property
+    def schema(self) -> JsonObject:
+        return {"type": "string", "enum": list(self.options)}
+
+
+class RangeIssue:
+    """Its values are written as integers or, where the steps are finer, as decimal strings."""
+
+    def __init__(self, spec: IssueSpec) -> None:
+        self.name, self.unit = spec.name, spec.unit
+        if any("/" in str(number) for number in (spec.min, spec.max, spec.step)):
+            raise InputError(f"issue {quoted(self.name)}: write min, max and step as decimals")
+        self.low, self.high, self.step = map(read_amount, (spec.min, spec.max, spec.step))
+        if self.step <= 0 or self.high <= self.low:
+            raise InputError(f"issue {quoted(self.name)} needs max above min, and step above 0")
+        steps, remainder = divmod(self.high - self.low, self.step)
+        if remainder:
+            raise InputError(
+                f"issue {quoted(self.name)}: steps of {spec.step} from {spec.min} "
+                f"do not reach {spec.max} exactly"
+            )
+        if steps > _MAX_STEPS:
+            raise InputError(f"issue {quoted(self.name)} has more than {_MAX_STEPS} steps")
+        self.size = steps + 1
+        self._places = max(len(str(number).partition(".")[2]) for number in (spec.min, spec.step))
+
+    def amount(self, choice: int) -> Amount:
+        return self.low + self.step * choice
+
+    def choice(self, written: Json) -> int:
+        try:
+            choice, remainder = divmod(read_amount(written) - self.low, self.step)
+        except InputError:
+            choice = remainder = -1
+        if remainder or not 0 <= choice < self.size:
+            raise InputError(f"{self.name} must be {self.extent}, not {quoted(written)}")
+        return choice
+
+    def written(self, choice: int) -> int | str:
+        amount = self.amount(choice)
+        return write_decimal(amount, self._places) if self._places else int(amount)
+
+    @cached_property
+    def extent(self) -> str:
+        step = write_decimal(self.step, self._places)
+        return f"from {self.written(0)} to {self.written(self.size - 1)} in steps of {step}"
+
+    @property
+    def schema(self) -> JsonObject:
+        low, high = self.written(0), self.written(self.size - 1)
+        step = write_decimal(self.step, self._places)
+        return {
+            "type": ["number", "string"] if self._places else "integer",
+            "minimum": float(low) if self._places else low,
+            "maximum": float(high) if self._places else high,
+            "description": f"{self.extent} {self.unit}".strip(),
+            "x-range": {"min": low, "max": high, "step": step},
+        }
+
+
+Issue = OptionIssue | RangeIssue
+
+
+class Agenda:
+    """The issues of one negotiation."""
+
+    def __init__(self, issues: Sequence[Issue]) -> None:
+        self.issues = issues
+        self.names = [issue.name for issue in issues]
+        if len(set(self.names)) < len(issues):
+            raise InputError("two issues have the same name")
+
+    @classmethod
+    def from_params(cls, params: JsonObject) -> Self:
+        """From `issues`, which lists them or counts generated ones with `options` each."""
+        if isinstance(params["issues"], int):
+            options = [f"option_{number + 1}" for number in range(params["options"])]
+            names = [f"issue_{number + 1}" for number in range(params["issues"])]
+            return cls([OptionIssue(name, options) for name in names])
+        return cls(
+            [
+                OptionIssue(spec.name, spec.options, spec.unit)
+                if spec.options
+                else RangeIssue(spec)
+                for spec in map(IssueSpec.read, params["issues"])
+            ]
+        )
+
+    def check_covered(self, by_issue: JsonObject) -> None:
+        """Raise InputError unless there is one entry for each issue."""
+        for name in by_issue:
+            if name not in self.names:
+                raise InputError(unknown("issue", name, self.names))
+        missing = [name for name in self.names if name not in by_issue]
+        if missing:
+            raise InputError(f"every issue needs an entry; missing: {', '.join(missing)}")
+
+    def choices(self, deal: Json) -> Choices:
+        if type(deal) is not dict:
+            raise InputError(f"a deal is an object with these keys: {', '.join(self.names)}")
+        if deal.keys() != set(self.names):
+            self.check_covered(deal)
+        return [issue.choice(deal[issue.name]) for issue in self.issues]
+
+    def deal(self, choices: Choices) -> JsonObject:
+        return {
+            issue.name: issue.written(choice)
+            for issue, choice in zip(self.issues, choices, strict=True)
+        }
+
+    @property
+    def schema(self) -> JsonObject:
+        return {
+            "type": "object",
+            "properties": {issue.name: issue.schema for issue in self.issues},
+            "required": list(self.names),
+            "additionalProperties": False,
+        }

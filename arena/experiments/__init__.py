@@ -1,0 +1,1 @@
+"""Matches played in this process."""

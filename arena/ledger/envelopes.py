@@ -1,0 +1,84 @@
+"""What a signed seat sends. Two opaque strings, since transports bend numbers and key order."""
+
+from typing import NamedTuple
+
+from arena.core.data import JsonObject
+from arena.ledger import jws
+from arena.ledger.canonical import canonical, digest, to_base64url
+from arena.ledger.formats import FORMAT_VERSION
+from arena.ledger.keys import SigningKey
+from arena.ledger.records import commitment, fresh_salt
+
+
+class Envelope(NamedTuple):
+    jws: str
+    opening: str | None = None
+
+
+def shown_view(view: JsonObject, salt: str, sealed: bool) -> bytes:
+    """What a signed seat hashes. The salt is its secret, so others cannot guess at the view.
+
+    `sealed` says that the move may be held back. An arena that lied about it would be caught.
+    """
+    return canonical({"salt": salt, "sealed": sealed, "view": view})
+
+
+def accepted_offer(view: JsonObject, action: JsonObject) -> JsonObject:
+    """What an accept adds to its opening, so that the seat signs the terms themselves."""
+    if action.get("type") == "accept" and view.get("standing_offer"):
+        return {"accepts": view["standing_offer"]}
+    return {}
+
+
+def sign_join(
+    key: SigningKey, match_id: str, name: str, values_hash: str | None
+) -> tuple[str, JsonObject]:
+    """The signed join, and the nonce to reveal once the roster has closed."""
+    nonce = {"match": match_id, "salt": fresh_salt()}
+    payload = {
+        "v": FORMAT_VERSION,
+        "match": match_id,
+        "name": name,
+        "key": key.public.text,
+        "body": commitment(nonce),
+    }
+    if values_hash:
+        payload["values_hash"] = values_hash
+    return jws.sign(key, jws.Kind.JOIN, payload), nonce
+
+
+class Signer(NamedTuple):
+    key: SigningKey
+    match_id: str
+    seat: int
+
+    def _place(self, turn: int) -> JsonObject:
+        return {"match": self.match_id, "seat": self.seat, "turn": turn}
+
+    def opening(self, turn: int, shown: bytes, view: JsonObject, action: JsonObject) -> JsonObject:
+        return {
+            **self._place(turn),
+            "salt": fresh_salt(),
+            "view": digest(shown),
+            "action": action,
+            **accepted_offer(view, action),
+        }
+
+    def move(self, opening: JsonObject, seen: str, hold_back: bool = False) -> Envelope:
+        payload = {
+            "v": FORMAT_VERSION,
+            **self._place(opening["turn"]),
+            "seen": seen,
+            "body": commitment(opening),
+        }
+        if hold_back:
+            return Envelope(jws.sign(self.key, jws.Kind.MOVE, {**payload, "held": True}))
+        return Envelope(jws.sign(self.key, jws.Kind.MOVE, payload), _packed(opening))
+
+    def reveal(self, turn: int, opening: JsonObject, close: str) -> Envelope:
+        payload = {"v": FORMAT_VERSION, **self._place(turn), "close": digest(close.encode())}
+        return Envelope(jws.sign(self.key, jws.Kind.REVEAL, payload), _packed(opening))
+
+
+def _packed(opening: JsonObject) -> str:
+    return to_base64url(canonical(opening))

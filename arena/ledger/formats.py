@@ -1,0 +1,317 @@
+"""The shape of every event, opening and signed payload. The published schemas come from here."""
+
+from typing import Annotated, Any, Literal, NotRequired
+
+from pydantic import ConfigDict, Field, with_config
+from typing_extensions import TypedDict
+
+FORMAT_VERSION = 1
+
+Hash = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+Salt = Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
+Key = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{43}$")]
+Time = Annotated[str, Field(pattern=r"^[0-9]{4}(-[0-9]{2}){2}T([0-9]{2}:){2}[0-9]{2}\.[0-9]{3}Z$")]
+Name = Annotated[str, Field(min_length=1, max_length=64)]
+Count = Annotated[int, Field(ge=0)]
+Version = Annotated[int, Field(ge=FORMAT_VERSION, le=FORMAT_VERSION)]
+
+Disclosure = Literal["public", "private"]
+Via = Literal["builtin", "local", "mcp", "a2a"]
+DefaultReason = Literal["timeout", "absent", "skipped", "error", "illegal"]
+AbortReason = Literal["not_filled", "missing_nonce", "interrupted", "mechanism_error", "too_long"]
+
+
+@with_config(ConfigDict(strict=True, extra="forbid"))
+class _Strict(TypedDict):
+    pass
+
+
+class MechanismId(_Strict):
+    name: Name
+    version: Count
+
+
+class OpenEvent(_Strict):
+    type: Literal["open"]
+    v: Version
+    arena: Key
+    log: str
+    time: Time
+    mechanism: MechanismId
+    params: dict[str, Any]
+    secret_params: list[str]
+    seats: Annotated[int, Field(ge=1, le=1_000_000)]
+    timeout_ms: Count
+    join_timeout_ms: Count
+    absent_after: Count
+    silence: str
+    disclosure: Disclosure
+    open_moves: bool
+    own_values: bool
+    seeded: bool
+    seed: Hash
+    body: Hash
+
+
+class SeedEvent(_Strict):
+    type: Literal["seed"]
+    prev: Hash
+    body: Hash
+
+
+class JoinEvent(_Strict):
+    type: Literal["join"]
+    prev: Hash
+    seat: Count
+    name: Name
+    via: Via
+    values_hash: NotRequired[Hash]
+    key: NotRequired[Key]
+    jws: NotRequired[str]
+    body: NotRequired[Hash]
+
+
+class DealEvent(_Strict):
+    type: Literal["deal"]
+    prev: Hash
+    seat: Count
+    body: Hash
+
+
+class MoveEvent(_Strict):
+    type: Literal["move"]
+    prev: Hash
+    seat: Count
+    turn: Count
+    body: Hash
+    jws: NotRequired[str]
+    held: NotRequired[bool]
+
+
+class DefaultEvent(_Strict):
+    type: Literal["default"]
+    prev: Hash
+    seat: Count
+    turn: Count
+    reason: DefaultReason
+    time: Time
+
+
+class CloseEvent(_Strict):
+    type: Literal["close"]
+    prev: Hash
+    turn: Count
+    jws: str
+
+
+class RevealEvent(_Strict):
+    type: Literal["reveal"]
+    prev: Hash
+    seat: Count
+    turn: Count
+    body: Hash
+    jws: str
+
+
+class ResultEvent(_Strict):
+    type: Literal["result"]
+    prev: Hash
+    seat: Count
+    body: Hash
+
+
+class EndEvent(_Strict):
+    type: Literal["end"]
+    prev: Hash
+    time: Time
+    body: Hash
+
+
+class AbortEvent(_Strict):
+    type: Literal["abort"]
+    prev: Hash
+    time: Time
+    reason: AbortReason
+
+
+Event = Annotated[
+    OpenEvent
+    | SeedEvent
+    | JoinEvent
+    | DealEvent
+    | MoveEvent
+    | DefaultEvent
+    | CloseEvent
+    | RevealEvent
+    | ResultEvent
+    | EndEvent
+    | AbortEvent,
+    Field(discriminator="type"),
+]
+
+
+class SecretsOpening(_Strict):
+    salt: Salt
+    private_seed: Hash
+    params: dict[str, Any]
+
+
+class SeedOpening(_Strict):
+    salt: Salt
+    public_seed: Hash
+
+
+class NonceOpening(_Strict):
+    match: Hash
+    salt: Salt
+
+
+class DealOpening(_Strict):
+    salt: Salt
+    values: Any
+
+
+class WitnessedOpening(_Strict):
+    salt: Salt
+    action: dict[str, Any]
+
+
+class SignedOpening(_Strict):
+    match: Hash
+    seat: Count
+    turn: Count
+    salt: Salt
+    view: Hash
+    action: dict[str, Any]
+    accepts: NotRequired[dict[str, Any]]
+
+
+class SeatResult(_Strict):
+    allocation: Any
+    payment: int | str | None
+    summary: dict[str, Any]
+    utility: int | str | None
+    outside_option: int | str | None
+
+
+class ResultOpening(_Strict):
+    salt: Salt
+    result: SeatResult
+
+
+class Outcome(_Strict):
+    allocation: list[Any] | None
+    payments: list[int | str] | None
+    summary: dict[str, Any]
+    utilities: list[int | str | None]
+    outside_options: list[int | str | None]
+    metrics: dict[str, Any]
+
+
+class EndOpening(_Strict):
+    salt: Salt
+    outcome: Outcome
+
+
+class ValuesOpening(_Strict):
+    """What a seat that brings its own values keeps, and may later show to an auditor."""
+
+    match: Hash
+    salt: Salt
+    values: Any
+
+
+class EventLine(_Strict):
+    event: Event
+    opening: NotRequired[dict[str, Any]]
+
+
+class Inclusion(_Strict):
+    index: Count
+    path: Annotated[list[Hash], Field(max_length=64)]
+
+
+class Proof(_Strict):
+    checkpoint: str
+    open: Inclusion
+    end: Inclusion
+
+
+class ProofLine(_Strict):
+    proof: Proof
+
+
+class Consistency(_Strict):
+    """That the log at size `new` begins with the log at size `old`."""
+
+    old: Count
+    new: Count
+    path: Annotated[list[Hash], Field(max_length=128)]
+
+
+class Party(_Strict):
+    seat: Count
+    role: str | None
+    name: Name
+    key: Key
+
+
+class Agreement(_Strict):
+    match: Hash
+    parties: list[Party]
+    terms: list[str]
+
+
+class AgreementLine(_Strict):
+    agreement: Agreement
+
+
+class JoinPayload(_Strict):
+    v: Version
+    match: Hash
+    name: Name
+    key: Key
+    body: Hash
+    values_hash: NotRequired[Hash]
+
+
+class MovePayload(_Strict):
+    v: Version
+    match: Hash
+    seat: Count
+    turn: Count
+    seen: Hash
+    body: Hash
+    held: NotRequired[bool]
+
+
+class Commitment(_Strict):
+    seat: Count
+    body: Hash
+
+
+class ClosePayload(_Strict):
+    v: Version
+    match: Hash
+    turn: Count
+    head: Hash
+    commitments: list[Commitment]
+
+
+class RevealPayload(_Strict):
+    v: Version
+    match: Hash
+    seat: Count
+    turn: Count
+    close: Hash
+
+
+class ReceiptPayload(_Strict):
+    v: Version
+    match: Hash
+    seat: Count
+    turn: Count
+    move: Hash | None
+    position: Count
+    head: Hash
+    time: Time

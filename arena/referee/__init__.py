@@ -1,0 +1,1 @@
+"""One match: its seats, turns, default moves and receipts."""

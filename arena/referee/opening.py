@@ -1,0 +1,86 @@
+"""The first two records of a match, which fix its rules and commit to its secrets."""
+
+import secrets
+from collections.abc import Collection
+from datetime import UTC, datetime
+
+from arena.core.data import JsonObject
+from arena.core.draws import Draws, Stream
+from arena.core.errors import InputError
+from arena.core.mechanism import AnyMechanism
+from arena.ledger.formats import FORMAT_VERSION
+from arena.ledger.keys import PublicKey
+from arena.ledger.records import Record, commitment, fresh_salt
+from arena.referee.settings import Settings
+
+
+def write_time(moment: datetime) -> str:
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def utc_now() -> str:
+    return write_time(datetime.now(UTC))
+
+
+def _seed(label: str, chosen: int | None) -> str:
+    if chosen is None:
+        return secrets.token_hex(32)
+    return Stream(str(chosen).encode(), label).block().hex()
+
+
+def check_values_exist(
+    mechanism: AnyMechanism, settings: Settings, open_seats: Collection[int]
+) -> None:
+    """Raise InputError now if some seat would have no values once the match began."""
+    if settings.own_values and not mechanism.allows_own_values:
+        raise InputError(f"{mechanism.name} must know the seats' values, so own_values cannot be")
+    dealt_to = [
+        seat for seat in range(mechanism.seats) if not (settings.own_values and seat in open_seats)
+    ]
+    if not dealt_to:
+        return
+    values = mechanism.params.values or mechanism.deal(Draws(bytes(32), bytes(32)))
+    for seat in dealt_to:
+        if values[seat] is None:
+            raise InputError(
+                f"seat {seat} has no values: give them, or open the match on a server "
+                "with own_values and let that seat join with its own"
+            )
+
+
+def first_records(
+    arena: PublicKey, log: str, mechanism: AnyMechanism, settings: Settings
+) -> tuple[Record, JsonObject]:
+    """The open record, and the opening of the public seed that follows it."""
+    params = mechanism.params.model_dump(mode="json")
+    hidden = {name: params.pop(name) for name in sorted(mechanism.params.secret_names())}
+    hidden = {name: value for name, value in hidden.items() if value is not None}
+    opening = {
+        "salt": fresh_salt(),
+        "private_seed": _seed("private", settings.seed),
+        "params": hidden,
+    }
+    seed = {"salt": fresh_salt(), "public_seed": _seed("public", settings.seed)}
+    on_users_values = settings.own_values or "values" in hidden
+    event = {
+        "type": "open",
+        "v": FORMAT_VERSION,
+        "arena": arena.text,
+        "log": log,
+        "time": utc_now(),
+        "mechanism": {"name": mechanism.name, "version": mechanism.version},
+        "params": params,
+        "secret_params": list(hidden),
+        "seats": mechanism.seats,
+        "timeout_ms": round(settings.timeout_s * 1000),
+        "join_timeout_ms": round(settings.join_timeout_s * 1000),
+        "absent_after": settings.absent_after,
+        "silence": mechanism.silence,
+        "disclosure": settings.disclosure or ("private" if on_users_values else "public"),
+        "open_moves": mechanism.moves_are_open,
+        "own_values": settings.own_values,
+        "seeded": settings.seed is not None,
+        "seed": commitment(seed),
+        "body": commitment(opening),
+    }
+    return Record(event, opening, commitment(event)), seed

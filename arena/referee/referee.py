@@ -1,0 +1,348 @@
+"""The referee of one match. It turns what seats send into records, and waits for nothing."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NoReturn, Self
+
+import orjson
+
+from arena.core.data import Json, JsonObject, exact
+from arena.core.errors import ArenaError, IllegalMove, InputError
+from arena.core.game import seat_result
+from arena.core.mechanism import AnyMechanism
+from arena.ledger import formats, jws
+from arena.ledger.canonical import canonical, digest, from_base64url, parse_canonical
+from arena.ledger.chain import Chain, check_opening
+from arena.ledger.envelopes import Envelope
+from arena.ledger.keys import SigningKey
+from arena.ledger.records import Record, check_shape, fresh_salt, record_in, write_line
+from arena.ledger.transcript import MAX_BYTES
+from arena.referee.opening import first_records, utc_now
+from arena.referee.settings import Settings
+from arena.verifier.replay import FindMechanism, Replay, mechanism_of
+
+logger = logging.getLogger(__name__)
+
+MAX_ACTION_BYTES = 64 * 1024
+
+# Room is left for the closing records, so that every transcript written can be verified.
+_MAX_MATCH_BYTES = MAX_BYTES * 3 // 4
+
+NO_FREE_SEAT = "the match has no free seat; list_matches shows those that have"
+OVER = "the match is over; get_result has the outcome"
+
+Step = Literal["join", "move", "reveal", "over"]
+
+
+class RulesFailed(ArenaError):
+    """The mechanism raised, and the match has been aborted."""
+
+
+@dataclass(slots=True)
+class Row:
+    """A record as the store keeps it."""
+
+    position: int
+    line: bytes
+    seat: int | None
+    turn: int | None
+    receipt: str | None = None
+
+
+class Referee:
+    """A refused call changes nothing. An accepted one adds rows to `unsaved`."""
+
+    def __init__(self, key: SigningKey, mechanism: AnyMechanism, first: Record) -> None:
+        self.mechanism = mechanism
+        self.chain = Chain(first)
+        self.replay = Replay(mechanism, self.chain, first)
+        self.unsaved: list[Row] = []
+        self._key = key
+        self._size = 0
+        self._missed: Counter[int] = Counter()
+
+    @classmethod
+    def open(cls, key: SigningKey, log: str, mechanism: AnyMechanism, settings: Settings) -> Self:
+        first, seed = first_records(key.public, log, mechanism, settings)
+        referee = cls(key, mechanism, first)
+        line = write_line(canonical(first.event), canonical(first.opening))
+        referee.unsaved.append(Row(0, line, None, None))
+        referee._append({"type": "seed"}, seed)
+        return referee
+
+    @classmethod
+    def resume(cls, key: SigningKey, lines: Sequence[bytes], find: FindMechanism) -> Self:
+        """The referee as it stood after writing `lines`."""
+        first = record_in(orjson.loads(lines[0]))
+        referee = cls(key, mechanism_of(first, find(first.event["mechanism"])), first)
+        referee.catch_up(lines[1:])
+        return referee
+
+    def catch_up(self, lines: Sequence[bytes]) -> None:
+        """Follow stored lines that this referee did not write."""
+        for line in lines:
+            data = orjson.loads(line)
+            if "event" in data:
+                record = record_in(data)
+                self.replay.follow(record)
+                self._keep(record, line)
+
+    @property
+    def step(self) -> Step:
+        chain = self.chain
+        if chain.ending:
+            return "over"
+        if len(chain.roster) < chain.seats:
+            return "join"
+        return "reveal" if chain.held and chain.close else "move"
+
+    @property
+    def turn(self) -> int:
+        game = self.replay.game
+        if self.chain.ending:
+            return self.chain.turn + 1
+        return game.turn if game else 0
+
+    @property
+    def has_signed_agreement(self) -> bool:
+        """Whether the match ended with an offer that every seat signed."""
+        is_signed = len(self.chain.keys) == self.chain.seats
+        return is_signed and self.replay.outcome is not None and self.replay.ends_on_accept
+
+    def awaits(self, seat: int) -> bool:
+        chain, game = self.chain, self.replay.game
+        if chain.held and chain.close:
+            return seat in chain.held and not chain.ending
+        if game is None or chain.ending or seat not in game.actors:
+            return False
+        return game.turn != chain.turn or seat not in chain.sent
+
+    def awaited(self) -> list[int]:
+        game = self.replay.game
+        return [seat for seat in (game.actors if game else self.chain.keys) if self.awaits(seat)]
+
+    def free_seats(self) -> list[int]:
+        return [seat for seat in range(self.chain.seats) if seat not in self.chain.roster]
+
+    def join(
+        self,
+        name: str,
+        via: formats.Via,
+        seat: int | None = None,
+        signed_join: str | None = None,
+        values_hash: str | None = None,
+    ) -> int:
+        """Take a seat, or the first that is free."""
+        chain = self.chain
+        if self.step != "join":
+            raise InputError(NO_FREE_SEAT)
+        if seat is None:
+            seat = next(free for free in range(chain.seats) if free not in chain.roster)
+        elif seat in chain.roster or not 0 <= seat < chain.seats:
+            raise InputError(f"seat {seat} is not free; these are: {self.free_seats()}")
+        if not (name.isprintable() and name.strip()):
+            raise InputError("a name is 1 to 64 printable characters")
+        event: JsonObject = {"type": "join", "seat": seat, "name": name, "via": via}
+        if values_hash is not None:
+            if not chain.keeps_own_values(event):
+                raise InputError("this match deals the values, so a seat cannot bring its own")
+            event["values_hash"] = values_hash
+        if signed_join is not None:
+            event |= self._signed_join(event, signed_join)
+        check_shape(formats.JoinEvent, {**event, "prev": chain.head})
+        self._accept(event, None, wants_receipt=via not in ("builtin", "local"))
+        return seat
+
+    def _signed_join(self, event: JsonObject, signed_join: str) -> JsonObject:
+        payload = jws.peek(signed_join, jws.Kind.JOIN)
+        check_shape(formats.JoinPayload, payload)
+        signed = {"key": payload["key"], "body": payload["body"], "jws": signed_join}
+        self.chain.check_signature({**event, **signed})
+        if any(join.get("body") == payload["body"] for join in self.chain.roster.values()):
+            raise InputError("this signed join already has a seat; sign one with a new nonce")
+        return signed
+
+    def move(self, seat: int, turn: int, action: Json, wants_receipt: bool = False) -> None:
+        """Take a witnessed seat's action."""
+        self._require_awaited(seat, turn)
+        if seat in self.chain.keys:
+            raise IllegalMove("this seat joined with a key, so it must send a signed envelope")
+        try:
+            opening = {"salt": fresh_salt(), "action": exact(action)}
+        except InputError as error:
+            raise IllegalMove(str(error)) from None
+        self._accept({"type": "move", "seat": seat, "turn": turn}, opening, wants_receipt)
+
+    def signed_move(self, seat: int, turn: int, envelope: Envelope) -> None:
+        """Take a signed move, a commitment with its opening held back, or a reveal."""
+        self._require_awaited(seat, turn)
+        if seat not in self.chain.keys:
+            raise IllegalMove("this seat joined without a key, so it must send a plain action")
+        event: JsonObject = {"type": self.step, "seat": seat, "turn": turn, "jws": envelope.jws}
+        try:
+            opening = self._open_envelope(event, envelope)
+        except InputError as error:
+            raise IllegalMove(f"the envelope is refused: {error}") from None
+        self._accept(event, opening, wants_receipt=True)
+
+    def _open_envelope(self, event: JsonObject, envelope: Envelope) -> JsonObject | None:
+        if event["type"] == "reveal":
+            event["body"] = self.chain.sent[event["seat"]]
+        else:
+            payload = jws.peek(envelope.jws, jws.Kind.MOVE)
+            check_shape(formats.MovePayload, payload)
+            event["body"] = payload["body"]
+            if payload.get("held"):
+                event["held"] = True
+        self.chain.check_signature(event)
+        if envelope.opening is None:
+            if "held" not in event:
+                raise InputError('send the opening too, or sign "held": true to hold it back')
+            return None
+        opening: JsonObject = exact(parse_canonical(from_base64url(envelope.opening)))
+        check_opening(self.chain.match_id, event, opening)
+        return opening
+
+    def default(self, seat: int, turn: int, reason: formats.DefaultReason) -> None:
+        """Make the declared default move for a seat. Without its nonce the match cannot go on."""
+        self._require_awaited(seat, turn)
+        if turn == 0:
+            self.abort("missing_nonce")
+        else:
+            self._accept(self._default_event(seat, reason), None, wants_receipt=False)
+
+    def expire(self) -> None:
+        """The deadline of the present step has passed."""
+        if self.step == "join":
+            self.abort("not_filled")
+            return
+        turn, step = self.turn, self.step
+        for seat in self.awaited():
+            if (self.turn, self.step) == (turn, step) and self.awaits(seat):
+                self.default(seat, turn, "timeout")
+
+    def mark_present(self, seat: int) -> None:
+        """The seat has been heard from, so it is waited for again."""
+        self._missed.pop(seat, None)
+
+    def abort(self, reason: formats.AbortReason) -> None:
+        # Not replayed: after a failure of the rules their state means nothing.
+        self._append({"type": "abort", "reason": reason, "time": utc_now()}, None, follow=False)
+
+    def _require_awaited(self, seat: int, turn: int) -> None:
+        if not self.awaits(seat):
+            if self.chain.ending:
+                raise IllegalMove(OVER)
+            raise IllegalMove("it is not your turn; wait_for_turn says when it is")
+        if turn != self.turn:
+            raise IllegalMove(f"turn {turn} is not open; you are to move in turn {self.turn}")
+
+    def _default_event(self, seat: int, reason: formats.DefaultReason) -> JsonObject:
+        place = {"seat": seat, "turn": self.turn}
+        return {"type": "default", **place, "reason": reason, "time": utc_now()}
+
+    def _accept(self, event: JsonObject, opening: JsonObject | None, wants_receipt: bool) -> None:
+        length = self.chain.length
+        try:
+            self._append(event, opening)
+            if wants_receipt:
+                self.unsaved[-1].receipt = self._receipt(event)
+            self._advance()
+        except Exception as error:
+            if isinstance(error, IllegalMove) and self.chain.length == length:
+                raise
+            self.fail(error)
+
+    def fail(self, error: Exception) -> NoReturn:
+        """End the match because its mechanism raised. Only the operator's log says what."""
+        logger.error("the rules of %s failed", self.mechanism.name, exc_info=error)
+        self.abort("mechanism_error")
+        raise RulesFailed(f"the rules of {self.mechanism.name} failed") from error
+
+    def _receipt(self, event: JsonObject) -> str:
+        chain = self.chain
+        payload = {
+            "v": formats.FORMAT_VERSION,
+            "match": chain.match_id,
+            "seat": event["seat"],
+            "turn": event.get("turn", 0),
+            "move": event.get("body"),
+            "position": chain.length - 1,
+            "head": chain.head,
+            "time": utc_now(),
+        }
+        return jws.sign(self._key, jws.Kind.RECEIPT, payload)
+
+    def _advance(self) -> None:
+        """Write whatever follows without a word from any seat."""
+        chain, replay = self.chain, self.replay
+        while not chain.ending and len(chain.roster) == chain.seats:
+            if replay.outcome is not None:
+                self._finish(replay.outcome)
+            elif self._size > _MAX_MATCH_BYTES:
+                self.abort("too_long")
+            elif chain.held and not chain.close and not self._some_seat_has_yet_to_act():
+                close = {"type": "close", "turn": chain.turn}
+                _, kind, payload = chain.signed(close)
+                self._append({**close, "jws": jws.sign(self._key, kind, payload)}, None)
+            elif chain.dealt < chain.seats and not chain.held:
+                deal = {"salt": fresh_salt(), "values": exact(replay.values_due(chain.dealt))}
+                self._append({"type": "deal", "seat": chain.dealt}, deal)
+            elif self._missed and (absent := self._absent_seats()):
+                self._append(self._default_event(absent[0], "absent"), None)
+            else:
+                return
+
+    def _some_seat_has_yet_to_act(self) -> bool:
+        game = self.replay.game
+        return game is not None and len(self.chain.sent) < len(game.actors)
+
+    def _absent_seats(self) -> list[int]:
+        limit = self.chain.opened["absent_after"]
+        return [
+            seat for seat, missed in self._missed.items() if missed >= limit and self.awaits(seat)
+        ]
+
+    def _finish(self, outcome: JsonObject) -> None:
+        if self.chain.opened["disclosure"] == "private":
+            for seat in range(self.chain.seats):
+                result = {"salt": fresh_salt(), "result": seat_result(outcome, seat)}
+                self._append({"type": "result", "seat": seat}, result)
+        self._append({"type": "end", "time": utc_now()}, {"salt": fresh_salt(), "outcome": outcome})
+
+    def _append(self, event: JsonObject, opening: JsonObject | None, follow: bool = True) -> None:
+        encoded_opening = None
+        if opening is not None:
+            encoded_opening = self._encode(opening)
+            event["body"] = digest(encoded_opening)
+        event["prev"] = self.chain.head
+        encoded = canonical(event)
+        record = Record(event, opening, digest(encoded))
+        if follow:
+            self.replay.follow(record)
+        line = write_line(encoded, encoded_opening)
+        self.unsaved.append(Row(self.chain.length, line, event.get("seat"), event.get("turn")))
+        self._keep(record, line)
+
+    @staticmethod
+    def _encode(opening: JsonObject) -> bytes:
+        if "action" not in opening:
+            return canonical(opening)
+        try:
+            encoded = canonical(opening)
+        except InputError as error:
+            raise IllegalMove(str(error)) from None
+        if len(encoded) > MAX_ACTION_BYTES:
+            raise IllegalMove(f"an action holds at most {MAX_ACTION_BYTES} bytes")
+        return encoded
+
+    def _keep(self, record: Record, line: bytes) -> None:
+        self.chain.add(record)
+        self._size += len(line)
+        event = record.event
+        if event.get("reason") == "timeout":
+            self._missed[event["seat"]] += 1
+        elif self._missed and event["type"] == "move":
+            self.mark_present(event["seat"])

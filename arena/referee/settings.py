@@ -1,0 +1,43 @@
+"""How a match is run, whatever its mechanism."""
+
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field, WithJsonSchema
+
+from arena.core.amounts import read_amount
+from arena.core.data import Json, Model
+from arena.ledger.formats import Disclosure
+
+
+def _as_float(seconds: Json) -> Json:
+    return float(read_amount(seconds)) if isinstance(seconds, str) else seconds
+
+
+Seconds = Annotated[float, BeforeValidator(_as_float), WithJsonSchema({"type": "number"})]
+
+_WEEK_S = 7 * 24 * 3600
+
+
+class Settings(Model):
+    seed: int | None = Field(
+        default=None,
+        description="Repeats the draws. Whoever gives it knows the secrets, and the match says so.",
+    )
+    timeout_s: Seconds = Field(
+        default=60, ge=0.001, le=_WEEK_S, description="Seconds for a move before the default."
+    )
+    join_timeout_s: Seconds = Field(
+        default=3600, ge=0.001, le=_WEEK_S, description="Seconds for the seats to fill."
+    )
+    absent_after: int = Field(
+        default=3,
+        ge=1,
+        description="Deadlines missed in a row before a seat is no longer waited for.",
+    )
+    disclosure: Disclosure | None = Field(
+        default=None,
+        description="What the transcript shows. By default, public on dealt values, else private.",
+    )
+    own_values: bool = Field(
+        default=False, description="Seats that join bring their own values, and never send them."
+    )

@@ -1,0 +1,1 @@
+"""The service, and its thin faces: MCP, A2A and pages."""

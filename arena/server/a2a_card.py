@@ -1,0 +1,47 @@
+"""The arena's agent card, signed with its key."""
+
+from importlib.metadata import version
+
+from a2a.types import AgentCapabilities, AgentCard, AgentExtension, AgentInterface, AgentSkill
+from a2a.utils.signing import create_agent_card_signer
+
+from arena.server.operations import HOW_TO_PLAY, Operations
+
+EXTENSION_URI = "urn:negotiation-arena:protocol:1"
+RPC_PATH = "/a2a"
+REST_PATH = "/a2a/rest"
+
+
+def signed_card(operations: Operations, url: str) -> AgentCard:
+    key = operations.service.store.key
+    extension = AgentExtension(
+        uri=EXTENSION_URI,
+        description='A request is a data part {"op": SKILL_ID, ...arguments}. A seat is a task.',
+    )
+    extension.params.update({"key": key.public.text, "log": operations.service.store.origin})
+    card = AgentCard(
+        name="Negotiation Arena",
+        description=HOW_TO_PLAY,
+        version=version("negotiation-arena"),
+        supported_interfaces=[
+            AgentInterface(url=url + path, protocol_binding=binding, protocol_version="1.0")
+            for binding, path in (("JSONRPC", RPC_PATH), ("HTTP+JSON", REST_PATH))
+        ],
+        capabilities=AgentCapabilities(streaming=True, extensions=[extension]),
+        default_input_modes=["application/json", "text/plain"],
+        default_output_modes=["application/json", "text/plain"],
+        skills=[
+            AgentSkill(
+                id=name,
+                name=name,
+                description=f"{operation.description} It takes: "
+                + ", ".join(operation.schema["properties"]),
+                tags=["negotiation"],
+            )
+            for name, operation in operations.by_name.items()
+        ],
+    )
+    sign = create_agent_card_signer(
+        key.pem, {"kid": key.public.fingerprint, "alg": "EdDSA", "typ": "JOSE", "jku": None}
+    )
+    return sign(card)

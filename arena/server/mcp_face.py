@@ -1,0 +1,133 @@
+"""The arena as an MCP server."""
+
+from importlib.metadata import version
+from typing import Any
+
+import orjson
+from mcp import MCPError, types
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import Server
+
+from arena.core.data import JsonObject
+from arena.core.errors import ArenaError, InputError
+from arena.core.mechanism import configure
+from arena.server.operations import HOW_TO_PLAY, Operations, as_answer, masking
+from arena.server.service import Caller
+
+Context = ServerRequestContext[Any]
+
+_CALLER = Caller("mcp")
+_MEDIA_TYPES = {
+    "rules": "text/plain",
+    "schema": "application/json",
+    "transcript": "application/jsonl",
+}
+_MATCH_RESOURCES = {
+    "rules": "The rules of one match.",
+    "transcript": "A finished match's transcript, as far as anyone may see it.",
+}
+
+
+def _result(answer: JsonObject, text: str, is_error: bool = False) -> types.CallToolResult:
+    content: list[types.ContentBlock] = [types.TextContent(type="text", text=text)]
+    return types.CallToolResult(content=content, structured_content=answer, is_error=is_error)
+
+
+async def _resource_text(operations: Operations, path: list[str]) -> str:
+    match path:
+        case ["mechanisms", name, "rules"] if name in operations.mechanisms:
+            return configure(operations.mechanisms[name], {}).rules()
+        case ["mechanisms", name, "schema"] if name in operations.mechanisms:
+            return orjson.dumps(operations.by_name[f"open_{name}"].schema).decode()
+        case ["matches", match_id, "rules"]:
+            return str(
+                (await operations.call("get_match", {"match_id": match_id}, _CALLER))["rules"]
+            )
+        case ["matches", match_id, "transcript"]:
+            result = await operations.call("get_result", {"match_id": match_id}, _CALLER)
+            if result["transcript"] is None:
+                raise InputError("the match is not over, so it has no transcript yet")
+            return str(result["transcript"])
+    raise InputError("there is no such resource")
+
+
+def mcp_server(operations: Operations) -> Server[Any]:
+    tools = [
+        types.Tool(
+            name=name,
+            description=operation.description,
+            input_schema=operation.schema,
+            annotations=types.ToolAnnotations(
+                read_only_hint=operation.is_read_only, destructive_hint=False
+            ),
+        )
+        for name, operation in operations.by_name.items()
+    ]
+    schemas = {tool.name: tool.input_schema for tool in tools}
+
+    async def list_tools(context: Context, params: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=tools)
+
+    async def call_tool(
+        context: Context, call: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        try:
+            answer = await operations.call(call.name, call.arguments or {}, _CALLER)
+        except ArenaError as error:
+            refusal = as_answer(error)
+            return _result(refusal, refusal["error"], is_error=True)
+        return _result(answer, orjson.dumps(answer).decode())
+
+    async def list_resources(context: Context, params: object) -> types.ListResourcesResult:
+        resources = [
+            types.Resource(
+                uri=f"arena://mechanisms/{name}/{part}",
+                name=f"{name} {part}",
+                description=f"The {what} of {name}.",
+                mime_type=_MEDIA_TYPES[part],
+            )
+            for name in operations.mechanisms
+            for part, what in (("rules", "default rules"), ("schema", "parameters"))
+        ]
+        return types.ListResourcesResult(resources=resources)
+
+    async def list_templates(context: Context, params: object) -> types.ListResourceTemplatesResult:
+        templates = [
+            types.ResourceTemplate(
+                uri_template=f"arena://matches/{{match_id}}/{part}",
+                name=f"match {part}",
+                description=description,
+                mime_type=_MEDIA_TYPES[part],
+            )
+            for part, description in _MATCH_RESOURCES.items()
+        ]
+        return types.ListResourceTemplatesResult(resource_templates=templates)
+
+    async def read_resource(
+        context: Context, read: types.ReadResourceRequestParams
+    ) -> types.ReadResourceResult:
+        path = str(read.uri).removeprefix("arena://").split("/")
+        try:
+            with masking():
+                text = await _resource_text(operations, path)
+        except ArenaError as error:
+            raise MCPError(types.INVALID_PARAMS, str(error)) from None
+        media_type = _MEDIA_TYPES[path[-1]]
+        contents = types.TextResourceContents(uri=read.uri, text=text, mime_type=media_type)
+        return types.ReadResourceResult(contents=[contents])
+
+    async def list_prompts(context: Context, params: object) -> types.ListPromptsResult:
+        return types.ListPromptsResult(prompts=[])
+
+    return Server(
+        "negotiation-arena",
+        version=version("negotiation-arena"),
+        instructions=HOW_TO_PLAY,
+        get_tool_input_schema=schemas.get,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+        on_list_resources=list_resources,
+        on_list_resource_templates=list_templates,
+        on_read_resource=read_resource,
+        on_list_prompts=list_prompts,
+    )

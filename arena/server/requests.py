@@ -1,0 +1,123 @@
+"""The arguments of each operation. Their docstrings are what a calling model reads."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from arena.core.data import Json, JsonObject, Model, exact, read_json
+from arena.ledger.formats import Hash
+from arena.referee.settings import Seconds
+
+MAX_WAIT_S = 29
+
+
+def _unwrapped(argument: Json) -> Json:
+    """Some hosts send an object or a list as its JSON text."""
+    return exact(read_json(argument)) if isinstance(argument, str) else argument
+
+
+Unwrapped = BeforeValidator(_unwrapped)
+SeatToken = Annotated[str, Field(max_length=200, description="From join_match. Keep it secret.")]
+MatchId = Annotated[str, Field(max_length=64, description="The id, or enough of its start.")]
+
+
+class Seats(Model):
+    seats: Annotated[list[str], Unwrapped] | None = Field(
+        default=None, description='For each seat, "open" or a built-in agent. All open if left out.'
+    )
+
+
+class ListMatches(Model):
+    """List matches, newest first. Those with status "open" have seats to join."""
+
+    status: Literal["open", "running", "finished", "aborted"] | None = None
+    mechanism: str | None = None
+    cursor: int | None = Field(default=None, description="`next_cursor` of the last page.")
+    limit: int = Field(default=20, ge=1, le=100)
+
+
+class GetMatch(Model):
+    """Read a match's rules, public parameters and seats, and the proof that it is in the log."""
+
+    match_id: MatchId
+
+
+class JoinMatch(Model):
+    """Take a seat in an open match. Returns the rules and your `seat_token`.
+
+    Then call wait_for_turn and submit_move in turn until the status is "finished".
+    """
+
+    match_id: MatchId
+    name: str = Field(default="anonymous", min_length=1, max_length=64)
+    seat: int | None = Field(default=None, description="The first free seat if left out.")
+    signed_join: str | None = Field(
+        default=None, max_length=2000, description="A JWS with your key, if you will sign moves."
+    )
+    values_hash: Hash | None = Field(
+        default=None, description="A salted hash of your own values, where seats bring their own."
+    )
+    request_id: str | None = Field(
+        default=None,
+        max_length=200,
+        description="A random secret. Repeating the call with it gives the same seat.",
+    )
+
+
+class WaitForTurn(Model):
+    """Wait until you must move. The status is "your_turn", "waiting" (call again) or "finished".
+
+    On your turn, `view` is what you know, `action_schema` what you may send, and
+    `example_action` one legal action, which shows the form and is not advice.
+    """
+
+    seat_token: SeatToken
+    timeout_s: Seconds = Field(default=25, ge=0, description=f"At most {MAX_WAIT_S} are waited.")
+
+
+class EnvelopeArgument(Model):
+    jws: str
+    opening: str | None = None
+
+
+class SubmitMove(Model):
+    """Send your action for the `turn` that wait_for_turn gave. Returns a signed receipt.
+
+    A refused move changes nothing, and the error says what to send instead. Sending the same
+    move again is safe.
+    """
+
+    seat_token: SeatToken
+    turn: int
+    action: Annotated[JsonObject, Unwrapped] | None = Field(
+        default=None, description="An object that fits the turn's action_schema."
+    )
+    envelope: Annotated[EnvelopeArgument, Unwrapped] | None = Field(
+        default=None, description="In place of `action`, for a seat that joined with a key."
+    )
+    skip: bool = Field(default=False, description="Take the default move now, instead.")
+
+    @model_validator(mode="after")
+    def _sends_one_thing(self) -> Self:
+        if (self.action is not None) + (self.envelope is not None) + self.skip != 1:
+            raise ValueError("send exactly one of action, envelope and skip")
+        return self
+
+
+class GetResult(Model):
+    """Get a finished match's outcome, verdicts and transcript, as far as you may see them."""
+
+    match_id: MatchId
+    seat_token: SeatToken | None = None
+
+
+class VerifyTranscript(Model):
+    """Check a transcript or an agreement: signatures, replay, rationality and incentives."""
+
+    transcript: str = Field(description="The JSON Lines text.")
+    key: str | None = Field(
+        default=None, description="The signing arena's public key, as PEM. This one's if left out."
+    )
+    receipts: Annotated[list[str], Unwrapped] | None = Field(
+        default=None, description="Receipts that the transcript must agree with."
+    )

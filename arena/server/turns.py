@@ -1,0 +1,45 @@
+"""What a seat is told when it asks for its turn."""
+
+import time
+from datetime import UTC, datetime
+
+from arena.core.data import JsonObject
+from arena.referee.opening import write_time
+from arena.referee.referee import Referee
+from arena.store.batch import Grant
+
+
+def idle(grant: Grant, status: str, turn: int) -> JsonObject:
+    return {
+        "status": status,
+        "match_id": grant.match_id,
+        "seat": grant.seat,
+        "turn": turn,
+        "view": None,
+        "action_schema": None,
+        "example_action": None,
+        "deadline": None,
+    }
+
+
+def turn_for(referee: Referee, grant: Grant, deadline: float) -> JsonObject:
+    seat, chain, game = grant.seat, referee.chain, referee.replay.game
+    if not referee.awaits(seat):
+        return idle(grant, "finished" if chain.ending else "waiting", referee.turn)
+    turn = {
+        **idle(grant, "your_turn", referee.turn),
+        "step": referee.step,
+        "deadline": write_time(datetime.fromtimestamp(deadline, UTC)),
+        "seconds_left": round(max(deadline - time.time(), 0), 3),
+    }
+    if referee.step == "reveal":
+        return {**turn, "close": chain.close}
+    assert game is not None
+    seen_by_rules = game.mechanism.view(game.state, seat)
+    turn["view"] = {**seen_by_rules, "values": game.written_values[seat]}
+    turn["action_schema"] = game.mechanism.action_schema(seat, seen_by_rules)
+    turn["example_action"] = game.mechanism.example_action(seat, seen_by_rules)
+    if seat in chain.keys:
+        turn["signed_view"] = referee.replay.shown(seat).decode()
+        turn["seen"] = chain.seen(game.turn)
+    return turn

@@ -1,0 +1,1 @@
+"""What an arena keeps: its data folder, its database and its log."""

@@ -1,0 +1,69 @@
+"""What one step of a match adds to the store. It is written whole or not at all."""
+
+from typing import NamedTuple, Self
+
+from arena.core.data import JsonObject
+from arena.ledger.records import log_leaf
+from arena.referee.referee import Referee, Row
+
+
+class Grant(NamedTuple):
+    """The seat that a token reaches."""
+
+    token_hash: str
+    match_id: str
+    seat: int
+    context_id: str
+
+
+class Batch(NamedTuple):
+    match_id: str
+    rows: list[Row]
+    listing: JsonObject | None
+    """None when only moves were added."""
+    last_leaf: bytes | None
+    hosted: bool
+    grant: Grant | None
+
+    @classmethod
+    def take(cls, referee: Referee, hosted: bool, grant: Grant | None = None) -> Self:
+        rows, referee.unsaved = referee.unsaved, []
+        chain = referee.chain
+        listing = _listing(referee) if any(row.turn is None for row in rows) else None
+        ending = chain.ending if rows else None
+        last_leaf = log_leaf(ending["type"], chain.match_id, chain.head) if ending else None
+        return cls(chain.match_id, rows, listing, last_leaf, hosted, grant)
+
+
+def _listing(referee: Referee) -> JsonObject:
+    """A match as lists show it. It holds no value, move or outcome."""
+    chain, opened = referee.chain, referee.chain.opened
+    if chain.ending:
+        status = "finished" if chain.ending["type"] == "end" else "aborted"
+    else:
+        status = "open" if referee.step == "join" else "running"
+    roles = referee.mechanism.roles()
+    joins = [chain.roster.get(seat, {}) for seat in range(chain.seats)]
+    return {
+        "match_id": chain.match_id,
+        "mechanism": opened["mechanism"]["name"],
+        "family": referee.mechanism.family,
+        "status": status,
+        "opened_at": opened["time"],
+        "disclosure": opened["disclosure"],
+        "own_values": opened["own_values"],
+        "opener_knew_secrets": chain.opener_knew_secrets,
+        "turns": chain.turn if chain.ending else None,
+        "signed_agreement": referee.has_signed_agreement,
+        "free_seats": [] if chain.ending else referee.free_seats(),
+        "seats": [
+            {
+                "seat": seat,
+                "role": roles[seat] if roles else None,
+                "name": join.get("name"),
+                "via": join.get("via"),
+                "signed": "key" in join,
+            }
+            for seat, join in enumerate(joins)
+        ],
+    }

@@ -1,0 +1,98 @@
+"""The data folder: the arena's key and database, and a player's key and keepsakes."""
+
+import os
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+from arena.core.errors import InputError
+from arena.ledger.keys import PublicKey, SigningKey
+
+
+def write_whole(path: Path, content: bytes, *, replace: bool = True, mode: int = 0o600) -> None:
+    """Write a file so that a crash leaves all of it or none. Missing folders are made."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if path.is_dir():
+        raise InputError(f"{path} is a folder; name a file")
+    if path.exists() and not path.is_file():  # a pipe or device is written to, never replaced
+        path.write_bytes(content)
+        return
+    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".draft-")
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(descriptor)
+        Path(draft).chmod(mode)
+        if replace:
+            Path(draft).replace(path)
+        else:
+            with suppress(FileExistsError):
+                os.link(draft, path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
+
+
+def read_public_key(path: Path) -> PublicKey:
+    try:
+        with path.open("rb") as file:
+            return PublicKey.from_pem(file.read(2**16))
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def publish_key(key: PublicKey, folder: Path) -> Path:
+    """Write `arena.pub`. Another arena's key in its place is kept under its fingerprint."""
+    path = folder / "arena.pub"
+    if path.is_file() and path.read_bytes() != key.pem:
+        with suppress(InputError):
+            path.rename(folder / f"arena-{read_public_key(path).fingerprint}.pub")
+    write_whole(path, key.pem, mode=0o644)
+    return path
+
+
+class DataFolder:
+    """`path`, or else $ARENA_DATA, or else the user's data folder."""
+
+    def __init__(self, path: str | Path | None = None) -> None:
+        chosen = path or os.environ.get("ARENA_DATA")
+        self.path = Path(chosen).expanduser() if chosen else user_data_path("negotiation-arena")
+
+    def arena_key(self) -> SigningKey:
+        return self._key("arena")
+
+    def seat_key(self) -> SigningKey:
+        """Not the arena's key: a seat that signed with that would add nothing to its word."""
+        return self._key("seat")
+
+    def _key(self, name: str) -> SigningKey:
+        private, public = self.path / f"{name}.key", self.path / f"{name}.pub"
+        if not private.exists():
+            if public.exists():
+                raise InputError(f"{private} is missing; restore it, or use another data folder")
+            self.path.mkdir(parents=True, exist_ok=True, mode=0o700)
+            write_whole(private, SigningKey().pem, replace=False)  # of two racers, one wins
+        try:
+            key = SigningKey.from_pem(private.read_bytes())
+        except InputError as error:
+            raise InputError(f"{private}: {error}") from None
+        if not public.exists():
+            write_whole(public, key.public.pem, mode=0o644)
+        return key
+
+    def database_url(self) -> str:
+        return f"sqlite:///{self.path.resolve() / 'arena.db'}"
+
+    def trust(self, key: PublicKey) -> None:
+        write_whole(self.path / "trusted" / f"{key.fingerprint}.pub", key.pem, replace=False)
+
+    def trusted_keys(self) -> list[PublicKey]:
+        """The user's own arena, and those that the user has joined."""
+        paths = [*self.path.glob("arena.pub"), *sorted(self.path.glob("trusted/*.pub"))]
+        return [read_public_key(path) for path in paths]
+
+    def joined(self, match_id: str) -> Path:
+        """Where a player keeps what it was given in one match."""
+        return self.path / "joined" / match_id[:16]

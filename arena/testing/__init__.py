@@ -1,0 +1,7 @@
+"""For authors of mechanisms: checks to call from their own tests."""
+
+from arena.testing.conformance import check_conformance
+from arena.testing.playthrough import playthrough
+from arena.testing.walk import ConformanceError
+
+__all__ = ["ConformanceError", "check_conformance", "playthrough"]

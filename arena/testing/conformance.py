@@ -1,0 +1,250 @@
+"""The conformance check. Each function below is one promise that every mechanism makes."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from copy import deepcopy
+from itertools import islice
+from typing import Any
+
+from arena.core.amounts import read_amount
+from arena.core.catalog import find_mechanism
+from arena.core.data import Json, JsonObject, exact
+from arena.core.direct import AnyDirect, Direct
+from arena.core.errors import IllegalMove
+from arena.core.game import Game
+from arena.core.mechanism import AnyMechanism, Mechanism, configure
+from arena.economics.deviations import best_deviation
+from arena.testing.walk import (
+    ConformanceError,
+    Walk,
+    draws_for,
+    expecting,
+    is_legal,
+    shown,
+    take_turn,
+)
+
+_JUNK: tuple[Json, ...] = (None, True, -1, 2**53 - 1, "", "1/0", "junk", [], [[]], {}, {"": {}})
+_TURNS_PROBED = 30
+_SEATS_PROBED = 6
+_DEVIATIONS_TRIED = 200
+
+
+def check_conformance(
+    mechanism: str | type[AnyMechanism],
+    params: Mapping[str, Any] | None = None,
+    *,
+    seats: int | None = None,
+    matches: int = 20,
+    seed: int = 0,
+) -> None:
+    """Play seeded random matches, and raise ConformanceError at the first broken promise."""
+    if matches < 1:
+        raise ValueError("checking no match would check nothing")
+    kind = find_mechanism(mechanism) if isinstance(mechanism, str) else mechanism
+    written: JsonObject = exact(params or {})
+    rules = configure(kind, written, seats)
+    if unknown := rules.claims - _CLAIMS.keys():
+        raise ConformanceError(f"no check knows the claim {min(unknown)}")
+    for match_seed in range(seed, seed + matches):
+        values = rules.params.values or _dealt(rules, match_seed)
+        walk = Walk(rules, match_seed, values)
+        _replay_is_deterministic(walk, written)
+        _example_and_default_are_legal(walk)
+        _illegal_actions_change_nothing(walk)
+        _secrets_stay_secret(walk, _dealt(rules, match_seed + matches))
+        _runs_without_values(walk)
+        _alternatives_are_true(walk)
+        for claim in sorted(rules.claims):
+            _CLAIMS[claim](walk)
+
+
+def _dealt(mechanism: AnyMechanism, seed: int) -> list[Json]:
+    with expecting("values must be dealt"):
+        values: list[Json] = exact(mechanism.deal(draws_for(seed)))
+    if values != exact(mechanism.deal(draws_for(seed))):
+        raise ConformanceError("the same draws deal different values")
+    return values
+
+
+def _probed_seats(walk: Walk) -> range:
+    return range(min(walk.mechanism.seats, _SEATS_PROBED))
+
+
+def _history(walk: Walk, game: Game, probe_with_junk: bool = False) -> list[Json]:
+    """Everything that is shown and decided when the walk's script is played in `game`."""
+    history: list[Json] = []
+    for actions in walk.again(game):
+        if probe_with_junk and game.turn <= _TURNS_PROBED:
+            for seat, action in islice(actions.items(), _SEATS_PROBED):
+                for spoiled in _spoiled(action):
+                    is_legal(game, seat, spoiled)
+        history.append([shown(game, seat) for seat in _probed_seats(walk)])
+    return [*history, None if game.actors else game.outcome()]
+
+
+def _replay_is_deterministic(walk: Walk, params: JsonObject) -> None:
+    afresh = configure(type(walk.mechanism), params, walk.mechanism.seats)
+    replayed = _history(walk, Game(afresh, walk.values, draws_for(walk.seed)))
+    if replayed != _history(walk, walk.begin()) or replayed[-1] != walk.outcome:
+        raise ConformanceError("the same values, draws and actions replay differently")
+
+
+def _example_and_default_are_legal(walk: Walk) -> None:
+    mechanism, game = walk.mechanism, walk.begin()
+    for actions in walk.again(game):
+        for seat in actions:
+            example = mechanism.example_action(seat, mechanism.view(game.state, seat))
+            default = mechanism.default_action(game.state, seat)
+            for name, action in (("example", example), ("default", default)):
+                if not is_legal(game, seat, exact(action)):
+                    raise ConformanceError(f"the {name} action {action} is not legal")
+    game = walk.begin()
+    for _ in range(len(walk.script) + _TURNS_PROBED):
+        take_turn(game, {seat: mechanism.default_action(game.state, seat) for seat in game.actors})
+    if not game.actors:
+        with expecting("a match of default moves must have an outcome"):
+            game.outcome()
+
+
+def _spoiled(action: JsonObject) -> Iterator[JsonObject]:
+    yield {}
+    yield {**action, "no such key": 1}
+    for key, value in action.items():
+        for junk in _JUNK:
+            yield {**action, key: junk}
+            if isinstance(value, dict) and value:
+                yield {**action, key: {**value, next(iter(value)): junk}}
+            elif isinstance(value, list):
+                yield {**action, key: [*value, junk]}
+
+
+def _illegal_actions_change_nothing(walk: Walk) -> None:
+    if _history(walk, walk.begin(), probe_with_junk=True) != _history(walk, walk.begin()):
+        raise ConformanceError("reading an action changes the match")
+    game = walk.begin()
+    for actions in walk.again(game):
+        for seat, action in actions.items():
+            if is_legal(game, seat, {**action, "no such key": 1}):
+                raise ConformanceError("an action with an unknown key is not refused")
+
+
+def _told(walk: Walk, values: Sequence[Json], seat: int) -> Iterator[Json]:
+    """What a seat is told, step by step, when these values are given by the opener."""
+    params = walk.mechanism.params.model_copy(update={"values": list(values)})
+    mechanism = type(walk.mechanism)(params, walk.mechanism.seats)
+    game = Game(mechanism, values, draws_for(walk.seed))
+    yield mechanism.rules()
+    for actions in walk.again(game):
+        yield shown(game, seat)
+        if seat in actions and seat in game.actors and game.turn <= _TURNS_PROBED:
+            view = mechanism.view(game.state, seat)
+            yield mechanism.action_schema(seat, view), mechanism.example_action(seat, view)
+            yield [_refusal(game, seat, spoiled) for spoiled in _spoiled(actions[seat])]
+
+
+def _refusal(game: Game, seat: int, action: JsonObject) -> str | None:
+    try:
+        game.read(seat, action)
+    except IllegalMove as refusal:
+        return str(refusal)
+    return None
+
+
+def _secrets_stay_secret(walk: Walk, other_values: Sequence[Json]) -> None:
+    for seat in _probed_seats(walk):
+        changed = [
+            own if index == seat or other is None else other
+            for index, (own, other) in enumerate(zip(walk.values, other_values, strict=True))
+        ]
+        # Secrets may rightly end one play sooner than the other, so only the overlap is compared.
+        for one, another in zip(
+            _told(walk, walk.values, seat), _told(walk, changed, seat), strict=False
+        ):
+            if one != another:
+                raise ConformanceError(
+                    f"what seat {seat} is told depends on another seat's secrets: "
+                    f"{one!r:.300} against {another!r:.300}"
+                )
+
+
+def _runs_without_values(walk: Walk) -> None:
+    mechanism = walk.mechanism
+    if not mechanism.allows_own_values:
+        return
+    with expecting("allows_own_values promises that the rules run without values"):
+        outcome = _history(walk, Game(mechanism, [None] * mechanism.seats, draws_for(walk.seed)))[
+            -1
+        ]
+    if not outcome or any(
+        outcome[k] != walk.outcome[k] for k in ("allocation", "payments", "summary")
+    ):
+        raise ConformanceError("allows_own_values is set, but values change the settlement")
+
+
+def _alternatives_are_true(walk: Walk) -> None:
+    if not walk.script:
+        return
+    mechanism, before_last = walk.mechanism, walk.begin()
+    for actions in walk.script[:-1]:
+        take_turn(before_last, actions)
+    for seat in _probed_seats(walk):
+        claimed = list(mechanism.last_move_alternatives(walk.game.state, seat, walk.game.draws))
+        for action, share in claimed[:: len(claimed) // 5 + 1]:
+            game = deepcopy(before_last, {id(mechanism): mechanism})
+            with expecting(f"the alternative {action} must be legal"):
+                take_turn(game, {**walk.script[-1], seat: action})
+            if game.actors or mechanism.settle(game.state).share(seat) != share:
+                raise ConformanceError(f"the alternative {action} does not end as it is said to")
+
+
+def _as_direct(walk: Walk, claim: str) -> AnyDirect:
+    if not isinstance(walk.mechanism, Direct):
+        raise ConformanceError(f"only a one-shot mechanism can be searched for {claim}")
+    return walk.mechanism
+
+
+def _is_truthful(walk: Walk) -> None:
+    mechanism = _as_direct(walk, "incentive_compatibility")
+    for others in (walk.game.values, walk.game.state.reports):
+        for seat in _probed_seats(walk):
+            values = walk.game.values[seat]
+            reports = [*others[:seat], values, *others[seat + 1 :]]
+            lie = best_deviation(mechanism, reports, seat, values, _DEVIATIONS_TRIED)
+            if lie.gain:
+                raise ConformanceError(
+                    f"it claims incentive_compatibility, but with reports {reports} "
+                    f"seat {seat} gains {lie.gain} by reporting {lie.report}"
+                )
+
+
+def _is_individually_rational(walk: Walk) -> None:
+    """No seat loses by telling the truth or, in a longer game, by moves that carry no risk."""
+    mechanism = walk.mechanism
+    outcomes = []
+    if isinstance(mechanism, Direct):
+        game = walk.begin()
+        take_turn(game, {seat: {mechanism.report_key: v} for seat, v in enumerate(walk.values)})
+        outcomes.append(game.outcome())
+    if type(mechanism).risk is not Mechanism.risk or not outcomes:
+        outcomes.append(Walk(mechanism, walk.seed, walk.values, avoids_risk=True).outcome)
+    for outcome in outcomes:
+        pairs = zip(outcome["utilities"], outcome["outside_options"], strict=True)
+        for seat, (utility, outside) in enumerate(pairs):
+            if read_amount(utility) < read_amount(outside):
+                raise ConformanceError(
+                    f"it claims individual_rationality, but on values {walk.values} seat {seat} "
+                    f"takes no risk and gets {utility}, below its outside option of {outside}"
+                )
+
+
+def _needs_no_subsidy(walk: Walk) -> None:
+    payments = walk.outcome["payments"] or ()
+    if sum(map(read_amount, payments)) < 0:
+        raise ConformanceError(f"it claims budget_balance, but the payments are {payments}")
+
+
+_CLAIMS = {
+    "incentive_compatibility": _is_truthful,
+    "individual_rationality": _is_individually_rational,
+    "budget_balance": _needs_no_subsidy,
+}

@@ -1,0 +1,38 @@
+"""One seeded play as text. Kept beside a mechanism's tests, it shows any change to the rules."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from arena.core.catalog import find_mechanism
+from arena.core.data import Json, exact
+from arena.core.mechanism import AnyMechanism, configure
+from arena.testing.walk import Walk, draws_for
+
+
+def _spelled(value: Json) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def playthrough(
+    mechanism: str | type[AnyMechanism],
+    params: Mapping[str, Any] | None = None,
+    *,
+    seats: int | None = None,
+    seed: int = 0,
+) -> str:
+    """The rules, the values, each actor's view and random action, and the outcome."""
+    kind = find_mechanism(mechanism) if isinstance(mechanism, str) else mechanism
+    rules = configure(kind, exact(params or {}), seats)
+    walk = Walk(rules, seed, rules.params.values or exact(rules.deal(draws_for(seed))))
+    lines = [f"{kind.name} version {kind.version} {_spelled(params or {})}", "", rules.rules(), ""]
+    lines += [f"seat {seat} has {_spelled(values)}" for seat, values in enumerate(walk.values)]
+    game = walk.begin()
+    for actions in walk.again(game):
+        lines += ["", f"turn {game.turn}"]
+        for seat, action in actions.items():
+            if view := rules.view(game.state, seat):
+                lines.append(f"  seat {seat} sees {_spelled(view)}")
+            lines.append(f"  seat {seat} sends {_spelled(action)}")
+    lines += ["", *(f"{key}: {_spelled(value)}" for key, value in walk.outcome.items())]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,71 @@
+"""A match among signed seats with no socket: the real client calls the real service directly."""
+
+import asyncio
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from arena.client.connection import Call, Refused
+from arena.client.match import Match
+from arena.client.session import Session, Wishes
+from arena.core.agent import Agent
+from arena.core.catalog import find_mechanism
+from arena.core.data import JsonObject
+from arena.core.errors import InputError
+from arena.core.mechanism import AnyMechanism
+from arena.ledger.disclosure import export
+from arena.ledger.keys import SigningKey
+from arena.referee.agents import load_player
+from arena.server.operations import Operations
+from arena.server.service import Caller, Service
+from arena.store.folder import DataFolder
+from arena.store.store import Store
+
+
+class Rehearsal(NamedTuple):
+    whole: str
+    """The auditor's transcript."""
+    public: str
+    copies: list[Match]
+    """What each signed seat came away with."""
+    arena_key: SigningKey
+
+
+def rehearse(
+    mechanism: str | type[AnyMechanism],
+    agents: Sequence[str | Agent],
+    arguments: JsonObject | None = None,
+    wishes: Sequence[Wishes] = (),
+    through: Callable[[Call], Call] = lambda call: call,
+) -> Rehearsal:
+    """The agents take the first seats, in order. `through` can stand between them and the arena."""
+    kind = find_mechanism(mechanism) if isinstance(mechanism, str) else mechanism
+
+    async def run(home: Path, store: Store) -> Rehearsal:
+        operations = Operations(Service(store, lambda _: kind), [kind])
+
+        async def call(operation: str, sent: JsonObject) -> JsonObject:
+            try:
+                return await operations.call(operation, sent, Caller("a2a"))
+            except InputError as refusal:
+                raise Refused(str(refusal)) from None
+
+        async with operations.service.hall.running():
+            opening = {"seats": ["open"] * len(agents), **(arguments or {})}
+            match_id = (await call(f"open_{kind.name}", opening))["match_id"]
+            sessions = [
+                Session(
+                    load_player(agent),
+                    replace(wishes[seat] if wishes else Wishes(), match=match_id, seat=seat),
+                    DataFolder(home / str(seat)),
+                )
+                for seat, agent in enumerate(agents)
+            ]
+            copies = await asyncio.gather(*(session.run(through(call)) for session in sessions))
+        lines = store.lines(match_id)
+        return Rehearsal(export(lines, "auditor"), export(lines, "spectator"), copies, store.key)
+
+    with tempfile.TemporaryDirectory() as home, Store(DataFolder(home)) as store:
+        return asyncio.run(run(Path(home), store))

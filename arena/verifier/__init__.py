@@ -1,0 +1,1 @@
+"""Bytes in, report out. No I/O and no clock."""

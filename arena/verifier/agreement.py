@@ -1,0 +1,98 @@
+"""Signed agreements: a transcript that opens only the offer and its acceptance, under its terms."""
+
+from collections.abc import Sequence
+
+from arena.core.data import JsonObject
+from arena.core.errors import InputError
+from arena.core.mechanism import AnyMechanism
+from arena.ledger.canonical import canonical
+from arena.ledger.records import Record
+from arena.ledger.transcript import Transcript, join_lines, read_transcript
+from arena.verifier.replay import FindMechanism, mechanism_of
+from arena.verifier.report import Check, Verdict
+
+
+def _deal_positions(records: Sequence[Record]) -> list[int]:
+    """Where the offer and each acceptance stand: every seat's last move, with none between."""
+    moves = [
+        position
+        for position, record in enumerate(records)
+        if record.event["type"] in ("move", "reveal", "default") and record.event["turn"]
+    ]
+    return moves[-records[0].event["seats"] :]
+
+
+def _agreement_in(records: Sequence[Record], mechanism: AnyMechanism) -> JsonObject:
+    """The parties and terms, from the seats' own signatures and nobody's values."""
+    moves = [records[position] for position in _deal_positions(records)]
+    openings = [move.opening for move in moves if move.opening]
+    seats = sorted(move.event["seat"] for move in moves)
+    kinds = [opening["action"].get("type") for opening in openings]
+    if (
+        records[-1].event["type"] != "end"
+        or mechanism.seats < 2
+        or seats != list(range(mechanism.seats))
+        or kinds != ["offer", *["accept"] * (mechanism.seats - 1)]
+    ):
+        raise InputError("the match did not end with an accepted offer, or this copy withholds it")
+    for move in moves:
+        if "jws" not in move.event:
+            raise InputError(f"seat {move.event['seat']} did not sign, so nothing proves its part")
+    offer, *accepts = openings
+    terms = mechanism.terms(offer["action"].get("deal"))
+    for accept in accepts:
+        accepted = accept.get("accepts", {})
+        named = (accepted.get("seat"), accepted.get("offer"), accept["action"].get("offer"))
+        if named != (offer["seat"], offer["turn"], offer["turn"]):
+            raise InputError(f"seat {accept['seat']} accepted another offer")
+        if mechanism.terms(accepted.get("deal")) != terms:
+            raise InputError(f"seat {accept['seat']} accepted other terms than were offered")
+    roles = mechanism.roles()
+    joins = {record.event["seat"]: record.event for record in records if "via" in record.event}
+    return {
+        "match": records[0].head,
+        "parties": [
+            {
+                "seat": seat,
+                "role": roles[seat] if roles else None,
+                "name": joins[seat]["name"],
+                "key": joins[seat]["key"],
+            }
+            for seat in seats
+        ],
+        "terms": [f"{issue}: {words}" for issue, words in terms.items()],
+    }
+
+
+def export_agreement(transcript: str, find_mechanism: FindMechanism) -> str:
+    """The agreement that a match ended in. InputError says why there is none."""
+    parsed = read_transcript(transcript.encode())
+    kept = _deal_positions(parsed.records)
+    records = [
+        record if position in kept else record._replace(opening=None)
+        for position, record in enumerate(parsed.records)
+    ]
+    mechanism = mechanism_of(records[0], find_mechanism(records[0].event["mechanism"]))
+    lines = [
+        {"agreement": _agreement_in(records, mechanism)},
+        *(
+            {"event": event, "opening": opening} if opening else {"event": event}
+            for event, opening, _ in records
+        ),
+        {"proof": parsed.proof},
+    ]
+    return join_lines(map(canonical, lines))
+
+
+def check_agreement(transcript: Transcript, mechanism: AnyMechanism) -> Check:
+    records = transcript.records
+    try:
+        agreed = _agreement_in(records, mechanism)
+        if canonical(agreed) != canonical(transcript.agreement):
+            raise InputError("the first line does not say what the parties signed")
+        if sum(record.opening is not None for record in records) != mechanism.seats:
+            raise InputError("an agreement opens nothing but the offer and its acceptance")
+    except InputError as error:
+        return Check("agreement", Verdict.VIOLATED, str(error), witness={"line": 1})
+    parties = " and ".join(party["name"] for party in agreed["parties"])
+    return Check("agreement", Verdict.HOLDS, f"{parties} signed: {'; '.join(agreed['terms'])}")

@@ -1,0 +1,130 @@
+"""Checks against what others kept: receipts, checkpoints, seat keys and seats' own values.
+
+Evidence that is itself bad never makes a transcript invalid. It leaves the check undecided.
+"""
+
+from collections.abc import Iterator, Mapping
+
+from arena.core.data import Json, JsonObject
+from arena.core.errors import InputError
+from arena.ledger import formats, jws, merkle
+from arena.ledger.checkpoint import Checkpoint, verify_checkpoint
+from arena.ledger.keys import PublicKey
+from arena.ledger.records import check_shape, commitment
+from arena.verifier.integrity import Integrity
+from arena.verifier.report import Check, Verdict, counted
+
+
+def corroborate(integrity: Integrity) -> Iterator[Check]:
+    evidence, match_id = integrity.evidence, integrity.chain.match_id
+    for name, by_match, check in (
+        ("receipts", evidence.receipts, _check_receipts),
+        ("own_values", evidence.values, _check_own_values),
+    ):
+        if match_id in by_match:
+            yield check(integrity)
+        elif by_match and evidence.about_one_match:
+            detail = f"the {name.replace('_', ' ')} given are of another match"
+            yield Check(name, Verdict.NOT_CHECKABLE, detail)
+    if evidence.checkpoints:
+        yield _check_checkpoints(integrity)
+    if evidence.seat_keys:
+        yield _check_seat_keys(integrity)
+
+
+def _arena_key(integrity: Integrity) -> PublicKey:
+    return PublicKey.from_text(integrity.chain.opened["arena"])
+
+
+def _check_receipts(integrity: Integrity) -> Check:
+    records, key = integrity.transcript.records, _arena_key(integrity)
+    receipts = integrity.evidence.receipts[integrity.chain.match_id]
+    forged = 0
+    for receipt in receipts:
+        try:
+            claim = jws.verify(receipt, jws.Kind.RECEIPT, key)
+            check_shape(formats.ReceiptPayload, claim)
+        except InputError:
+            forged += 1
+            continue
+        if claim["position"] < len(records):
+            event, _, head = records[claim["position"]]
+            found = (head, event.get("seat"), event.get("turn", 0), event.get("body"))
+            if found == (claim["head"], claim["seat"], claim["turn"], claim["move"]):
+                continue
+        detail = (
+            f"the arena signed a receipt for seat {claim['seat']} in turn {claim['turn']}, "
+            f"and this transcript has another history at position {claim['position']}"
+        )
+        return Check("receipts", Verdict.VIOLATED, detail, witness={"receipt": receipt})
+    if forged:
+        detail = f"{counted(forged, 'receipt')} given did not come from this arena"
+        return Check("receipts", Verdict.NOT_CHECKABLE, detail)
+    return Check("receipts", Verdict.HOLDS, f"{counted(len(receipts), 'receipt')} found in place")
+
+
+def opened_values(integrity: Integrity) -> Mapping[int, Json]:
+    """The own values of each seat whose commitment the evidence opens."""
+    openings = integrity.evidence.values.get(integrity.chain.match_id, ())
+    by_hash = {commitment(opening): opening["values"] for opening in openings}
+    return {
+        seat: by_hash[join["values_hash"]]
+        for seat, join in integrity.chain.roster.items()
+        if join.get("values_hash") in by_hash
+    }
+
+
+def _check_own_values(integrity: Integrity) -> Check:
+    committed = {join.get("values_hash") for join in integrity.chain.roster.values()}
+    for opening in integrity.evidence.values[integrity.chain.match_id]:
+        if commitment(opening) not in committed:
+            detail = "the values given are not those that any seat committed to"
+            return Check("own_values", Verdict.NOT_CHECKABLE, detail)
+    seats = " and ".join(f"seat {seat}" for seat in sorted(opened_values(integrity)))
+    return Check("own_values", Verdict.HOLDS, f"{seats} committed to these values before play")
+
+
+def _is_proven(proof: JsonObject, other: Checkpoint, roots: Mapping[int, bytes]) -> bool:
+    known = {**roots, other.size: other.root}
+    old, new = proof["old"], proof["new"]
+    # A longer checkpoint must extend the transcript's own, not only the part before it.
+    ties_them = {old, new} == {other.size, max(roots)}
+    path = [bytes.fromhex(node) for node in proof["path"]]
+    return ties_them and merkle.is_consistent(old, known[old], new, known[new], path)
+
+
+def _check_checkpoints(integrity: Integrity) -> Check:
+    evidence, roots = integrity.evidence, {0: merkle.EMPTY_ROOT, **integrity.roots}
+    undecided = None
+    for note in evidence.checkpoints:
+        try:
+            other = verify_checkpoint(note, integrity.chain.opened["log"], _arena_key(integrity))
+        except InputError as error:
+            undecided = str(error)
+            continue
+        if other.size not in roots:
+            if not any(_is_proven(each, other, roots) for each in evidence.consistency_proofs):
+                old, new = sorted((other.size, max(roots)))
+                undecided = (
+                    f"nothing ties the log at size {old} to the log at size {new}; "
+                    f"add the arena's answer to /consistency?old={old}&new={new}"
+                )
+        elif roots[other.size] != other.root:
+            detail = f"the arena signed two different logs of size {other.size}"
+            return Check("checkpoints", Verdict.VIOLATED, detail, witness={"checkpoint": note})
+    if undecided:
+        return Check("checkpoints", Verdict.NOT_CHECKABLE, undecided)
+    detail = f"{counted(len(evidence.checkpoints), 'checkpoint')} of the same history"
+    return Check("checkpoints", Verdict.HOLDS, detail)
+
+
+def _check_seat_keys(integrity: Integrity) -> Check:
+    roster = integrity.chain.roster
+    for key, holder in integrity.evidence.seat_keys:
+        seats = [join for seat, join in roster.items() if holder in (None, seat, join["name"])]
+        if not any(join.get("key") == key.text for join in seats):
+            where = "any seat" if holder is None else f"seat {holder}"
+            detail = f"key {key.fingerprint} did not sign for {where}"
+            return Check("seat_keys", Verdict.VIOLATED, detail, witness={"key": key.text})
+    detail = f"{counted(len(integrity.evidence.seat_keys), 'key')} signed as expected"
+    return Check("seat_keys", Verdict.HOLDS, detail)

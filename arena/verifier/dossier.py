@@ -1,0 +1,97 @@
+"""What a replay gathers about each seat, for the judgements that follow."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from arena.core.data import Json, JsonObject
+from arena.core.errors import InputError
+from arena.core.game import Game, share_in
+from arena.core.mechanism import AnyMechanism, Risk, Share
+from arena.ledger.records import Record
+from arena.verifier.report import Check, SeatReport, Verdict
+
+
+class RiskyMove(NamedTuple):
+    turn: int
+    action: JsonObject
+    risk: Risk
+
+
+@dataclass
+class SeatFile:
+    report: SeatReport
+    values: Any = None
+    """The mechanism's form of the seat's values, where they are known."""
+    why_unknown: str = "its values are withheld from this copy"
+    share: Share | None = None
+    moves_judged: int = 0
+    risky_moves: list[RiskyMove] = field(default_factory=list)
+    last_turn: int = 0
+    last_action: JsonObject | None = None
+
+    @property
+    def seat(self) -> int:
+        return self.report.seat
+
+    def check(
+        self, name: str, verdict: Verdict, detail: str, witness: JsonObject | None = None
+    ) -> Check:
+        return Check(name, verdict, detail, self.seat, witness, self.report.values)
+
+    def unjudgeable(self, name: str) -> Check | None:
+        """The verdict when the seat's values or its share cannot be had."""
+        if self.values is None:
+            reason = self.why_unknown
+        elif self.share is None:
+            reason = "its result is withheld from this copy"
+        else:
+            return None
+        return self.check(name, Verdict.NOT_CHECKABLE, f"seat {self.seat} is not judged: {reason}")
+
+
+class Dossier:
+    def __init__(
+        self, mechanism: AnyMechanism, seats: list[SeatReport], own_values: Mapping[int, Json]
+    ) -> None:
+        self.mechanism = mechanism
+        self.files = [SeatFile(seat) for seat in seats]
+        self.finished_game: Game | None = None
+        for file in self.files:
+            if file.seat in own_values:
+                self._learn_values(file, own_values[file.seat])
+            elif file.report.values == "committed":
+                file.why_unknown = "it kept its values; its owner can open them with --values"
+            elif file.report.values == "reported":
+                file.why_unknown = "it kept its values and did not commit to them"
+
+    def _learn_values(self, file: SeatFile, written: Json) -> None:
+        try:
+            file.values = self.mechanism.read_values(file.seat, written)
+        except InputError as error:
+            file.why_unknown = f"the values that it committed to do not fit the game ({error})"
+
+    def note(self, record: Record) -> None:
+        """Take a seat's values and share from its own records, which even a redacted copy has."""
+        event, opening, _ = record
+        if opening is None:
+            return
+        if event["type"] == "deal" and opening["values"] is not None:
+            self._learn_values(self.files[event["seat"]], opening["values"])
+        elif event["type"] == "result":
+            self.files[event["seat"]].share = share_in(opening["result"])
+
+    def watch(self, game: Game, seat: int, action: Any, sent: JsonObject) -> None:
+        file = self.files[seat]
+        file.last_turn, file.last_action = game.turn, sent
+        if file.values is not None:
+            file.moves_judged += 1
+            risk = self.mechanism.risk(game.state, seat, file.values, action)
+            if risk is not None:
+                file.risky_moves.append(RiskyMove(game.turn, sent, risk))
+
+    def finish(self, game: Game) -> None:
+        self.finished_game = game
+        settlement = self.mechanism.settle(game.state)
+        for file in self.files:
+            file.share = settlement.share(file.seat)

@@ -1,0 +1,191 @@
+"""A match's records, followed through its rules.
+
+The referee passes every record through this before keeping it, and the verifier passes them
+through again, so the two cannot come to disagree.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from hashlib import sha256
+from typing import Any
+
+from arena.core.data import Json, JsonObject
+from arena.core.draws import Draws
+from arena.core.errors import IllegalMove, InputError, Withheld
+from arena.core.game import Game, seat_result
+from arena.core.mechanism import AnyMechanism, configure
+from arena.ledger.canonical import canonical, digest
+from arena.ledger.chain import Chain
+from arena.ledger.envelopes import accepted_offer, shown_view
+from arena.ledger.jws import differing_keys
+from arena.ledger.records import Record
+
+FindMechanism = Callable[[JsonObject], type[AnyMechanism]]
+"""From the open event's `mechanism` to its class. It raises InputError if there is none."""
+
+Watcher = Callable[[Game, int, Any, JsonObject], None]
+"""Sees the game, the seat, its checked action and the action as sent, before it is applied."""
+
+
+def mechanism_of(first: Record, kind: type[AnyMechanism]) -> AnyMechanism:
+    """The mechanism as a match's first record sets it up."""
+    opened = first.event
+    secrets = first.opening["params"] if first.opening else {}
+    secret_names = kind.params_type.secret_names()
+    if first.opening and sorted(secrets) != opened["secret_params"]:
+        raise InputError("the secret parameters are not those that the match declares")
+    if secret_names & opened["params"].keys() or secrets.keys() - secret_names:
+        raise InputError("public and secret parameters are mixed up")
+    if opened["own_values"] and not kind.allows_own_values:
+        raise InputError(f"{kind.name} cannot be played on seats' own values")
+    return configure(kind, {**opened["params"], **secrets}, opened["seats"])
+
+
+def draw_key(seed: str, nonces: Sequence[str]) -> bytes:
+    return sha256(canonical({"seed": seed, "nonces": nonces})).digest()
+
+
+class Replay:
+    """Follow each record before `chain` adds it. An InputError leaves everything as it was."""
+
+    def __init__(
+        self, mechanism: AnyMechanism, chain: Chain, first: Record, watcher: Watcher | None = None
+    ) -> None:
+        self.mechanism = mechanism
+        self.chain = chain
+        self.game: Game | None = None
+        self.outcome: JsonObject | None = None
+        self.deals: list[JsonObject | None] = []
+        self.ends_on_accept = False
+        self._secrets = first.opening
+        self._public_seed: str | None = None
+        self._nonces: dict[int, str | None] = {}
+        self._watcher = watcher
+        self._is_stuck = False
+
+    @cached_property
+    def draws(self) -> Draws:
+        """Read only once every nonce is in."""
+        nonces = [nonce for _, nonce in sorted(self._nonces.items()) if nonce]
+        seeds = self._public_seed, self._secrets and self._secrets["private_seed"]
+        if len(nonces) < len(self._nonces):
+            return Draws(None, None)
+        return Draws(*(draw_key(seed, nonces) if seed else None for seed in seeds))
+
+    @cached_property
+    def _arena_values(self) -> Sequence[Json]:
+        if "values" not in self.chain.opened["secret_params"]:
+            return self.mechanism.deal(self.draws)
+        if self._secrets is None:
+            raise Withheld("the values that the opener gave are withheld")
+        given: list[Json] = self._secrets["params"]["values"]
+        return given
+
+    def values_due(self, seat: int) -> Json:
+        """What the seat must be dealt: nothing, if it keeps its own values."""
+        if self.chain.keeps_own_values(self.chain.roster[seat]):
+            return None
+        return self._arena_values[seat]
+
+    def shown(self, seat: int) -> bytes:
+        """The bytes whose hash a signed seat signs."""
+        deal = self.deals[seat]
+        assert self.game is not None
+        assert deal is not None
+        return shown_view(self.game.view(seat), deal["salt"], sealed=len(self.game.actors) > 1)
+
+    def follow(self, record: Record) -> None:
+        event, opening, _ = record
+        kind = event["type"]
+        if kind == "reveal" and event["turn"] == 0:
+            self._nonces[event["seat"]] = opening["salt"] if opening else None
+        elif kind in ("move", "reveal", "default"):
+            self._follow_move(event, opening)
+        elif kind == "seed":
+            self._public_seed = opening["public_seed"] if opening else None
+        elif kind == "deal":
+            self._follow_deal(event["seat"], opening)
+        elif kind in ("result", "end"):
+            self._follow_outcome(event, opening)
+        elif kind == "abort" and self.outcome is not None:
+            raise InputError("the match was aborted although it had been played to its end")
+
+    def _follow_deal(self, seat: int, opening: JsonObject | None) -> None:
+        if opening is not None:
+            try:
+                due = self.values_due(seat)
+            except Withheld:
+                due = opening["values"]
+            if canonical(opening["values"]) != canonical(due):
+                raise InputError(f"seat {seat} was not dealt the values that the match commits to")
+        self.deals.append(opening)
+        if len(self.deals) < self.chain.seats:
+            return
+        if self._secrets is None and set(self.chain.opened["secret_params"]) - {"values"}:
+            raise Withheld("the secret parameters are withheld")
+        if None in self.deals and not self.mechanism.allows_own_values:
+            raise Withheld("another seat's values are withheld")
+        values = [deal and deal["values"] for deal in self.deals]
+        self.game = Game(self.mechanism, values, self.draws)
+        self._note_the_end(self.game)
+
+    def _follow_move(self, event: JsonObject, opening: JsonObject | None) -> None:
+        game, seat = self.game, event["seat"]
+        assert game is not None
+        if event["turn"] != game.turn or seat not in game.actors:
+            if self._is_stuck:
+                raise Withheld("another seat's move is withheld")
+            raise IllegalMove(f"seat {seat} has no move in turn {event['turn']}")
+        if "held" in event:
+            if len(game.actors) == 1:
+                raise IllegalMove("a move can be held back only when several seats act at once")
+            return
+        if event["type"] == "default":
+            action = game.default(seat)
+        elif opening is None:
+            self._is_stuck = True
+            return
+        else:
+            if "jws" in event:
+                self._check_view(game, seat, opening)
+            action = game.read(seat, opening["action"])
+            if self._watcher:
+                self._watcher(game, seat, action, opening["action"])
+        game.act(seat, action)
+        self.ends_on_accept = opening is not None and "accepts" in opening
+        self._note_the_end(game)
+
+    def _check_view(self, game: Game, seat: int, opening: JsonObject) -> None:
+        if self.deals[seat] is not None and digest(self.shown(seat)) != opening["view"]:
+            raise IllegalMove(f"seat {seat} signed a view other than the one that the rules give")
+        action = opening["action"]
+        view = game.view(seat) if action.get("type") == "accept" else {}
+        expected = accepted_offer(view, action).get("accepts")
+        if canonical(opening.get("accepts")) != canonical(expected):
+            raise IllegalMove("an accept, and only an accept, copies standing_offer as `accepts`")
+
+    def _note_the_end(self, game: Game) -> None:
+        if not game.actors:
+            self.outcome = game.outcome()
+
+    def _follow_outcome(self, event: JsonObject, opening: JsonObject | None) -> None:
+        if self._is_stuck:
+            raise Withheld("another seat's move is withheld")
+        if self.outcome is None:
+            raise InputError("the match ends before the rules say that it is over")
+        if opening is None:
+            return
+        if event["type"] == "end":
+            seats = range(self.chain.seats)
+            recorded, expected = opening["outcome"], self.outcome
+        else:
+            seats = range(event["seat"], event["seat"] + 1)
+            recorded, expected = opening["result"], seat_result(self.outcome, event["seat"])
+        if all(self.deals[seat] for seat in seats) and canonical(recorded) != canonical(expected):
+            raise WrongOutcome(recorded, expected)
+
+
+class WrongOutcome(InputError):
+    def __init__(self, recorded: JsonObject, replayed: JsonObject) -> None:
+        super().__init__(f"the rules give other {differing_keys(recorded, replayed)} than recorded")
+        self.witness = {"recorded": recorded, "replayed": replayed}

@@ -1,0 +1,208 @@
+"""The verifier. In order, and stopping at the first fault:
+
+1. Every line is canonical JSON of a known shape.
+2. The events form one chain, in an order that the protocol allows.
+3. Every signature is by the right key, over the right thing.
+4. Every opening matches its commitment.
+5. The opening and the ending are in a log that a trusted key signed.
+6. Further evidence, if there is any, agrees.
+7. The rules, replayed, give the recorded deals, turns, views and outcome.
+
+Only then are the seats and the mechanism judged. What is found there never makes a transcript
+invalid: it is a true record of someone's mistake.
+"""
+
+from collections.abc import Iterator
+
+from arena.core.catalog import find_mechanism
+from arena.core.data import JsonObject
+from arena.core.errors import InputError, Withheld
+from arena.core.mechanism import AnyMechanism
+from arena.ledger.chain import Chain
+from arena.ledger.transcript import Malformed, Transcript, Unreadable, read_transcript
+from arena.verifier.agreement import check_agreement
+from arena.verifier.corroboration import corroborate, opened_values
+from arena.verifier.dossier import Dossier
+from arena.verifier.evidence import Evidence
+from arena.verifier.incentives import judge_incentives
+from arena.verifier.integrity import Integrity, stopped_at
+from arena.verifier.rationality import judge_rationality
+from arena.verifier.replay import FindMechanism, Replay, WrongOutcome, mechanism_of
+from arena.verifier.report import (
+    Check,
+    Report,
+    SeatReport,
+    Status,
+    ValuesSource,
+    Verdict,
+    counted,
+)
+
+_JUDGEMENTS = ("individual_rationality", "incentive_compatibility", "regret")
+
+
+def installed_mechanism(identity: JsonObject) -> type[AnyMechanism]:
+    return find_mechanism(identity["name"], identity["version"])
+
+
+def verify_transcript(
+    content: bytes, evidence: Evidence, find: FindMechanism = installed_mechanism
+) -> Report:
+    """Check a transcript or an agreement. Bad content gives a status, never an exception."""
+    try:
+        transcript = read_transcript(content)
+    except Unreadable as error:
+        return Report(Status.UNREADABLE, str(error))
+    except Malformed as error:
+        fault = Check("chain", Verdict.VIOLATED, str(error), witness={"cause": str(error)})
+        return _concluded(Report(Status.INVALID), stopped_at(fault))
+    integrity = Integrity(transcript, evidence)
+    checks = integrity.run()
+    report = Report(Status.INVALID, kind="agreement" if transcript.agreement else "transcript")
+    if _first(checks, Verdict.VIOLATED):
+        return _concluded(report, checks)
+    _describe(report, integrity)
+    checks += corroborate(integrity)
+    if _first(checks, Verdict.VIOLATED):
+        return _concluded(report, checks)
+    replayed, judgements = _check_rules(integrity, report, find)
+    return _concluded(report, [*checks, replayed], judgements)
+
+
+def _first(checks: list[Check], verdict: Verdict) -> Check | None:
+    return next((check for check in checks if check.verdict is verdict), None)
+
+
+def _concluded(
+    report: Report, checks: list[Check], judgements: list[Check] | None = None
+) -> Report:
+    """The status follows from the checks on the evidence alone."""
+    if fault := _first(checks, Verdict.VIOLATED):
+        report.status, report.cause = Status.INVALID, fault.detail
+        report.outcome = report.terms = None
+    elif gap := _first(checks, Verdict.NOT_CHECKABLE):
+        report.status, report.cause = Status.INCOMPLETE, gap.detail
+    else:
+        report.status = Status.VALID
+    report.checks = checks + (judgements or [])
+    return report
+
+
+def _values_source(chain: Chain, join: JsonObject) -> ValuesSource:
+    if chain.keeps_own_values(join):
+        return "committed" if "values_hash" in join else "reported"
+    return "given" if "values" in chain.opened["secret_params"] else "dealt"
+
+
+def _describe(report: Report, integrity: Integrity) -> None:
+    chain, records = integrity.chain, integrity.transcript.records
+    assert chain.ending is not None
+    seats = {
+        seat: SeatReport(
+            seat,
+            join["name"],
+            join["via"],
+            signed="key" in join,
+            key=join.get("key"),
+            values=_values_source(chain, join),
+        )
+        for seat, join in sorted(chain.roster.items())
+    }
+    for event, _, _ in records:
+        if event["type"] == "move":
+            seats[event["seat"]].moves += 1
+            seats[event["seat"]].held_back += "held" in event
+        elif event["type"] == "default":
+            seats[event["seat"]].defaults += 1
+    report.match_id, report.head = chain.match_id, chain.head
+    report.mechanism = chain.opened["mechanism"]["name"]
+    report.seats = list(seats.values())
+    report.operator_only = all(key.text == chain.opened["arena"] for key in chain.keys.values())
+    report.opener_knew_secrets = chain.opener_knew_secrets
+    report.aborted = chain.ending.get("reason")
+    report.outcome = records[-1].opening and records[-1].opening["outcome"]
+
+
+def _check_rules(
+    integrity: Integrity, report: Report, find: FindMechanism
+) -> tuple[Check, list[Check]]:
+    """The one check that needs the game's rules, and the judgements that it makes possible."""
+    transcript = integrity.transcript
+    name = "agreement" if transcript.agreement else "replay"
+    first = transcript.records[0]
+    try:
+        kind = find(first.event["mechanism"])
+    except InputError as error:
+        return Check(name, Verdict.NOT_CHECKABLE, str(error)), _unjudged("its rules are unknown")
+    try:
+        mechanism = mechanism_of(first, kind)
+        if transcript.agreement:
+            report.terms = transcript.agreement["terms"]
+            return check_agreement(transcript, mechanism), []
+        dossier = Dossier(mechanism, report.seats, opened_values(integrity))
+        replayed = _replay(transcript, dossier, integrity.withheld)
+        if replayed.verdict is Verdict.VIOLATED:
+            return replayed, []
+        if report.aborted:
+            return replayed, _unjudged(f"the match was aborted ({report.aborted})")
+        return replayed, [_draws(integrity, report), *_judgements(dossier)]
+    except InputError as error:
+        return Check(name, Verdict.VIOLATED, str(error), witness={"cause": str(error)}), []
+    except Exception as error:
+        # Anyone can write a mechanism. Its exception's text may hold a secret, so it is not shown.
+        detail = f"the rules of {kind.name} failed with {type(error).__name__}"
+        return Check(name, Verdict.NOT_CHECKABLE, detail), _unjudged("its rules failed")
+
+
+def _replay(transcript: Transcript, dossier: Dossier, withheld: int) -> Check:
+    first = transcript.records[0]
+    chain = Chain(first)
+    replay = Replay(dossier.mechanism, chain, first, dossier.watch)
+    for record in transcript.records:
+        dossier.note(record)
+    for record in transcript.records[1:]:
+        try:
+            replay.follow(record)
+        except Withheld as gap:
+            return Check("replay", Verdict.NOT_CHECKABLE, f"redacted: {gap}")
+        except InputError as error:
+            line = transcript.line_numbers[chain.length]
+            witness = {"line": line, **(error.witness if isinstance(error, WrongOutcome) else {})}
+            return Check("replay", Verdict.VIOLATED, f"line {line}: {error}", witness=witness)
+        chain.add(record)
+    if replay.game and replay.outcome:
+        dossier.finish(replay.game)
+    if withheld:
+        detail = "redacted: what this copy shows follows the rules, and the rest cannot be checked"
+        return Check("replay", Verdict.NOT_CHECKABLE, detail)
+    mechanism = dossier.mechanism
+    rules = f"the rules of {mechanism.name} version {mechanism.version}"
+    ending = "give the recorded outcome" if replay.outcome else "were followed until the abort"
+    return Check("replay", Verdict.HOLDS, f"over {counted(chain.turn, 'turn')}, {rules} {ending}")
+
+
+def _draws(integrity: Integrity, report: Report) -> Check:
+    if integrity.chain.opened["seeded"]:
+        return Check("draws", Verdict.NOT_CHECKABLE, "the opener chose the seed")
+    if report.operator_only:
+        detail = "no signed seat added a nonce, so the arena could have picked its seed"
+        return Check("draws", Verdict.NOT_CHECKABLE, detail)
+    if any(
+        record.opening is None
+        for record in integrity.transcript.records
+        if record.event["type"] in ("open", "seed", "deal", "reveal")
+    ):
+        return Check("draws", Verdict.NOT_CHECKABLE, "a seed or a nonce is withheld from this copy")
+    nonces = counted(len(integrity.chain.keys), "signed seat")
+    detail = f"they mix in a nonce from {nonces}; one honest seat is enough to make them fair"
+    return Check("draws", Verdict.HOLDS, detail)
+
+
+def _judgements(dossier: Dossier) -> Iterator[Check]:
+    for file in dossier.files:
+        yield judge_rationality(dossier, file)
+    yield from judge_incentives(dossier)
+
+
+def _unjudged(reason: str) -> list[Check]:
+    return [Check(name, Verdict.NOT_CHECKABLE, reason) for name in _JUDGEMENTS]

@@ -1,0 +1,1 @@
+"""The built-in mechanisms. They plug in by entry point, as anyone's do."""
