@@ -34,7 +34,9 @@ def _quote(turn: Turn, exponent: float) -> int:
     best = margin(last.get(own), abs(keenest - value))
     if last.get("price") is not None:
         return value + sign * margin(last["price"], best)
-    return value + sign * _demand(turn, best, min(margin(last.get(other), 0), best), exponent)
+    floor = min(margin(last.get(other), 0), best)
+    gives_ground = bool(last) and best > floor  # by a tick at least, or a gap of 1 would stay
+    return value + sign * _demand(turn, best - gives_ground, floor, exponent)
 
 
 def _concede(turn: Turn, exponent: float) -> JsonObject:

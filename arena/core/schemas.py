@@ -18,6 +18,8 @@ def plain_schema(schema: JsonObject) -> JsonObject:
             return flatten({**definitions[node.pop("$ref").rpartition("/")[2]], **node})
         if node.get("default", ...) is None:
             del node["default"]
+        if "oneOf" in node:
+            node["anyOf"] = node.pop("oneOf")
         if "anyOf" in node:
             branches = [flatten(each) for each in node.pop("anyOf") if each != {"type": "null"}]
             return {**branches[0], **node} if len(branches) == 1 else {**node, "anyOf": branches}

@@ -14,6 +14,8 @@ SEARCH_BUDGET = 1_500_000
 every machine, which a time limit would not."""
 
 _COST_OF_A_CALL = 20
+# A sample proves nothing however large it is, so it gets only a tenth of the budget, and this.
+_FEWEST_SAMPLED = 20
 
 
 class Deviation(NamedTuple):
@@ -39,7 +41,7 @@ def best_deviation(
 ) -> Deviation:
     """The seat's best report among all of them if `tries` allows, and otherwise in a sample."""
     space = mechanism.space(seat)
-    tried = min(tries, space.size)
+    tried = space.size if space.size <= tries else min(tries, tries // 10 + _FEWEST_SAMPLED)
     candidates: Iterable[Json]
     if tried == space.size:
         candidates = map(space.at, range(space.size))

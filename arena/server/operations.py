@@ -4,10 +4,10 @@ import inspect
 import logging
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from arena.core.catalog import agent_names, find_agent
-from arena.core.data import Json, JsonObject, Model, exact
+from arena.core.data import Json, JsonObject, exact
 from arena.core.errors import ArenaError, InputError, unknown
 from arena.core.mechanism import AnyMechanism
 from arena.core.schemas import plain_schema
@@ -35,15 +35,14 @@ class Operation(NamedTuple):
     is_read_only: bool = False
 
 
-def _typed(
-    request: type[Model], method: Callable[[Any, Caller], Awaitable[JsonObject]], reads: bool
-) -> Operation:
+def _typed(service: Service, name: str) -> Operation:
+    request, method = requests.BY_NAME[name], getattr(service, name)
     schema = plain_schema(request.model_json_schema())
     return Operation(
         inspect.cleandoc(schema.pop("description")),
         schema,
         lambda arguments, caller: method(request.read(arguments, "argument"), caller),
-        reads,
+        is_read_only=name not in ("join_match", "submit_move"),
     )
 
 
@@ -86,13 +85,7 @@ class Operations:
         self.mechanisms = {kind.name: kind for kind in mechanisms}
         self.by_name = {
             **{f"open_{name}": _opener(service, kind) for name, kind in self.mechanisms.items()},
-            "list_matches": _typed(requests.ListMatches, service.list_matches, True),
-            "get_match": _typed(requests.GetMatch, service.get_match, True),
-            "join_match": _typed(requests.JoinMatch, service.join_match, False),
-            "wait_for_turn": _typed(requests.WaitForTurn, service.wait_for_turn, True),
-            "submit_move": _typed(requests.SubmitMove, service.submit_move, False),
-            "get_result": _typed(requests.GetResult, service.get_result, True),
-            "verify_transcript": _typed(requests.VerifyTranscript, service.verify_transcript, True),
+            **{name: _typed(service, name) for name in requests.BY_NAME},
         }
 
     async def call(self, name: Json, arguments: JsonObject, caller: Caller) -> JsonObject:

@@ -121,3 +121,15 @@ class VerifyTranscript(Model):
     receipts: Annotated[list[str], Unwrapped] | None = Field(
         default=None, description="Receipts that the transcript must agree with."
     )
+
+
+BY_NAME: dict[str, type[Model]] = {
+    "list_matches": ListMatches,
+    "get_match": GetMatch,
+    "join_match": JoinMatch,
+    "wait_for_turn": WaitForTurn,
+    "submit_move": SubmitMove,
+    "get_result": GetResult,
+    "verify_transcript": VerifyTranscript,
+}
+"""Each is served by the method of `Service` that has its name."""

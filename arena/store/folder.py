@@ -4,6 +4,7 @@ import os
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import quote
 
 from platformdirs import user_data_path
 
@@ -83,7 +84,7 @@ class DataFolder:
         return key
 
     def database_url(self) -> str:
-        return f"sqlite:///{self.path.resolve() / 'arena.db'}"
+        return f"sqlite:///{quote(str(self.path.resolve() / 'arena.db'))}"
 
     def trust(self, key: PublicKey) -> None:
         write_whole(self.path / "trusted" / f"{key.fingerprint}.pub", key.pem, replace=False)

@@ -39,6 +39,7 @@ def rehearse(
     arguments: JsonObject | None = None,
     wishes: Sequence[Wishes] = (),
     through: Callable[[Call], Call] = lambda call: call,
+    arena_key: SigningKey | None = None,
 ) -> Rehearsal:
     """The agents take the first seats, in order. `through` can stand between them and the arena."""
     kind = find_mechanism(mechanism) if isinstance(mechanism, str) else mechanism
@@ -67,5 +68,8 @@ def rehearse(
         lines = store.lines(match_id)
         return Rehearsal(export(lines, "auditor"), export(lines, "spectator"), copies, store.key)
 
-    with tempfile.TemporaryDirectory() as home, Store(DataFolder(home)) as store:
-        return asyncio.run(run(Path(home), store))
+    with tempfile.TemporaryDirectory() as home:
+        if arena_key:
+            Path(home, "arena.key").write_bytes(arena_key.pem)
+        with Store(DataFolder(home)) as store:
+            return asyncio.run(run(Path(home), store))

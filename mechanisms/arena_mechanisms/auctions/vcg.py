@@ -131,8 +131,8 @@ class Vcg(Direct[VcgParams, Report]):
         worst = None
         for index, bid in enumerate(action or ()):
             worth = self.worth(seat, values, bid["items"])
-            # The last seat loses a tie, and a bid never wins over a better one on part of it.
-            price = bid["value"] - (seat == self.seats - 1)
+            loses_ties = seat == self.seats - 1 and len(bid["items"]) == self.params.items
+            price = bid["value"] - loses_ties
             if price > worth and not self._is_shadowed(action or [], index):
                 words = f"bid {bid['value']} for items {bid['items']} on a value of {worth}"
                 worst = max(worst or Risk(0, ""), Risk(price - worth, words))
@@ -140,6 +140,7 @@ class Vcg(Direct[VcgParams, Report]):
 
     @staticmethod
     def _is_shadowed(report: Report, index: int) -> bool:
+        """A bid never wins over the same seat's better one on a part of its bundle."""
         items, value = set(report[index]["items"]), report[index]["value"]
         return any(
             items.issuperset(other["items"]) and (other["value"], -rank) > (value, -index)

@@ -1,0 +1,50 @@
+import gc
+import time
+import tracemalloc
+from collections.abc import Callable
+from typing import NamedTuple
+
+
+class Figure(NamedTuple):
+    what: str
+    measured: float
+    floor: float
+    unit: str
+    target: float | None
+    """The highest ratio allowed, if there is one."""
+
+    @property
+    def ratio(self) -> float:
+        return self.measured / self.floor
+
+    @property
+    def is_missed(self) -> bool:
+        return self.target is not None and self.ratio > self.target
+
+    def __str__(self) -> str:
+        target = "" if self.target is None else f", at most {self.target:g} allowed"
+        return (
+            f"{self.what}: {self.ratio:.2f}x{target}{' MISSED' * self.is_missed} "
+            f"({self.measured:.4g} against {self.floor:.4g} {self.unit})"
+        )
+
+
+def cpu_seconds(*works: Callable[[], object], repeats: int = 7) -> list[float]:
+    """The least CPU time of each work. They take turns, so a slow spell falls on all alike."""
+    best = [float("inf")] * len(works)
+    for _ in range(repeats):
+        for index, work in enumerate(works):
+            gc.collect()
+            start = time.process_time()
+            work()
+            best[index] = min(best[index], time.process_time() - start)
+    return best
+
+
+def peak_megabytes(work: Callable[[], object]) -> float:
+    gc.collect()
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6

@@ -1,0 +1,53 @@
+"""Two companies' agents settle a contract. Neither shows its values to the other or to the arena.
+
+    arena serve
+    python examples/procurement/settle.py http://127.0.0.1:8000 contract
+
+Each company has a data folder, and so a key, of its own. In real use each would run `join` on its
+own machine.
+"""
+
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import arena
+
+HERE = Path(__file__).parent
+COMPANIES = ("buyer", "seller")
+
+
+def negotiate(url: str, match_id: str, company: str, home: Path) -> str:
+    match = arena.join(
+        url,
+        "boulware:exponent=0.7",
+        match=match_id,
+        seat=COMPANIES.index(company),
+        name=company,
+        values=HERE / f"{company}.toml",
+        data=home,
+    )
+    if match.agreement is None:
+        return f"The {company} has no deal."
+    path = home / "agreement.jsonl"
+    path.write_text(match.agreement, encoding="utf-8")
+    agreement = arena.verify(path, data=home)
+    own_verdict = match.verify().check("individual_rationality", match.seat)
+    return (
+        f"The {company} holds {path}, which is {agreement.status}: "
+        f"{agreement.check('agreement').detail}\n  For its eyes only: {own_verdict.detail}"
+    )
+
+
+def main(url: str, out: str) -> None:
+    match_id = arena.open_match(
+        url, "alternating_offers", scenario=HERE / "contract.toml", own_values=True
+    )
+    with ThreadPoolExecutor() as pool:
+        talks = [pool.submit(negotiate, url, match_id, name, Path(out, name)) for name in COMPANIES]
+    for talk in talks:
+        print(talk.result())
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

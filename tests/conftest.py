@@ -1,0 +1,25 @@
+import pytest
+from hypothesis import settings
+
+from tests.support.processes import Server
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def data(tmp_path, monkeypatch):
+    """The user's data folder. No test may touch the real one."""
+    monkeypatch.setenv("ARENA_DATA", str(tmp_path / "data"))
+    return tmp_path / "data"
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("arena")) as running:
+        yield running
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"

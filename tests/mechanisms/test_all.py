@@ -1,0 +1,57 @@
+"""What every installed mechanism must do. To accept a changed playthrough, delete its file."""
+
+from pathlib import Path
+
+import jsonschema
+import pytest
+
+import arena
+from arena.core.catalog import find_mechanism, mechanism_names
+from arena.testing import check_conformance, playthrough
+from arena.testing.rehearsal import rehearse
+
+NAMES = mechanism_names()
+SHORT = {
+    "alternating_offers": {"issues": 2, "options": 3, "rounds": 3},
+    "pact": {"rounds": 2},
+    "vcg": {"items": 2, "max_bid": 9},
+}
+PLAYTHROUGHS = Path(__file__).with_name("playthroughs")
+
+
+def test_the_catalog_is_not_empty():
+    assert len(NAMES) >= 5
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_conformance(name):
+    check_conformance(name, matches=3)
+    check_conformance(name, SHORT.get(name))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_stored_playthrough(name):
+    stored, played = PLAYTHROUGHS / f"{name}.txt", playthrough(name, SHORT.get(name), seed=4)
+    if not stored.exists():
+        stored.write_text(played, encoding="utf-8")
+        pytest.fail(f"{stored.name} has been written: read it, then commit it")
+    assert played == stored.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_baselines_need_no_default_and_repeat_under_a_seed(name):
+    match = arena.play(name, seed=3)
+    assert match.defaults == 0
+    assert match.verify().status == "valid"
+    assert match.outcome == arena.play(name, seed=3).outcome
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_signed_seats_can_play_the_example_which_fits_the_schema(name):
+    def echo(turn):
+        jsonschema.validate(turn.example_action, turn.action_schema)
+        return turn.example_action
+
+    agents = [echo, *["random"] * (find_mechanism(name).default_seats - 1)]
+    match = rehearse(name, agents, SHORT.get(name)).copies[0]
+    assert (match.verify().status, match.defaults) == ("valid", 0)

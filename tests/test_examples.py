@@ -1,0 +1,77 @@
+"""Every example runs as its first lines say."""
+
+import sys
+from pathlib import Path
+
+import arena
+from tests.support.processes import run, run_json
+from tests.support.reference import EXAMPLES
+
+PYTHON = [sys.executable]
+
+
+def test_every_example_is_named_in_a_test_here():
+    tests = Path(__file__).read_text()
+    examples = [path for path in EXAMPLES.iterdir() if not path.name.startswith("_")]
+    assert len(examples) >= 5
+    assert [path.name for path in examples if path.name not in tests] == []
+
+
+def test_three_lines_play_and_verify():
+    assert run(EXAMPLES / "three_lines.py", command=PYTHON).stdout.startswith("valid\n")
+
+
+def test_agents_of_ones_own():
+    for mechanism, name in (("second_price", "bidder"), ("alternating_offers", "haggler")):
+        match = arena.play(mechanism, [f"{EXAMPLES / 'my_agent.py'}:{name}"])
+        assert match.defaults == 0
+        assert match.verify().check("individual_rationality", 0).verdict == "holds"
+
+
+def test_a_scenario_of_ones_own():
+    agents = ["--agent", "boulware", "--agent", "conceder"]
+    (played,) = run_json(
+        "play", "alternating_offers", "--scenario", EXAMPLES / "laptops.toml", *agents
+    )
+    assert played["outcome"]["summary"]["deal"].keys() == {"Price", "Delivery", "Warranty"}
+
+
+def test_the_official_clients_finish_a_match_together_with_none_of_our_code(server):
+    example = EXAMPLES / "official_clients.py"
+    assert "import arena" not in example.read_text()
+    report = arena.verify(run(example, server.url, command=PYTHON).stdout, key=server.key)
+    assert report.status == "valid"
+    assert sorted((seat.via, seat.moves) for seat in report.seats) == [("a2a", 1), ("mcp", 1)]
+
+
+def test_two_companies_settle_a_contract_and_neither_reveals_its_values(server, tmp_path):
+    said = run(EXAMPLES / "procurement" / "settle.py", server.url, tmp_path, command=PYTHON).stdout
+    assert said.count("risked no loss") == 2
+    held = [tmp_path / company / "agreement.jsonl" for company in ("buyer", "seller")]
+    assert held[0].read_text() == held[1].read_text()
+    keys = [f"--seat-key={name}={tmp_path / name / 'seat.pub'}" for name in ("buyer", "seller")]
+    (report,) = run_json("verify", held[0], "--key", server.key, *keys)
+    assert report["terms"][0].endswith("EUR per tonne")
+
+    def bytes_in(folder):
+        return b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())
+
+    for owner, other, secrets in (
+        ("buyer", "seller", (b'"41.7"', b"has to be stored")),
+        ("seller", "buyer", (b'"38.6"', b"cash is short")),
+    ):
+        for secret in secrets:
+            assert secret in bytes_in(tmp_path / owner)
+            assert secret not in bytes_in(tmp_path / other) + bytes_in(server.data)
+
+    (listed,) = run_json("matches", "--data", server.data, "--limit", 1)
+    assert listed[0]["signed_agreement"]
+    assert (
+        run("export", report["match_id"], "--agreement", "--data", server.data).stdout
+        == held[0].read_text()
+    )
+    whole = tmp_path / "audit" / "whole.jsonl"
+    run("export", report["match_id"], "--data", server.data, "--out", whole)
+    (audit,) = run_json("verify", whole, "--key", server.key, "--values", tmp_path / "buyer")
+    judged = [c["verdict"] for c in audit["checks"] if c["name"] == "individual_rationality"]
+    assert judged == ["holds", "not_checkable"]

@@ -1,0 +1,84 @@
+"""Each promise of the conformance check, broken on purpose."""
+
+from itertools import count
+
+import pytest
+
+from arena.core.errors import IllegalMove
+from arena.testing import ConformanceError, check_conformance, walk
+from arena_mechanisms.auctions.first_price import FirstPrice
+from arena_mechanisms.auctions.second_price import SecondPrice
+from arena_mechanisms.bargaining.pact import Pact
+
+TICKS = count()
+
+
+def leaky_refusal(self, state, seat, action):
+    try:
+        return Pact.read(self, state, seat, action)
+    except ValueError:
+        raise IllegalMove(f"no: the other has {state.values[1 - seat]}") from None
+
+
+def careless_read(self, state, seat, action):
+    state.paid += 1
+    return Pact.read(self, state, seat, action)
+
+
+def peeking_settlement(self, state):
+    return self._total(state.trades, state.values[0] or 0)
+
+
+FLAWS = {
+    "depends on another seat's secrets": [
+        (Pact, {"view": lambda self, s, seat: {**Pact.view(self, s, seat), "x": s.values[1]}}),
+        (Pact, {"read": leaky_refusal}),
+        (SecondPrice, {"rules": lambda self: f"The values are {self.params.values}."}),
+    ],
+    "replay differently": [(SecondPrice, {"view": lambda *_: {"now": next(TICKS)}})],
+    "deal different values": [(SecondPrice, {"deal": lambda *_: [next(TICKS) % 99] * 3})],
+    "no float": [(SecondPrice, {"view": lambda *_: {"odds": 0.5}})],
+    "example action": [(SecondPrice, {"example_action": lambda *_: {"bid": -1}})],
+    "default action": [(SecondPrice, {"default_action": lambda *_: {}})],
+    "default moves must have an outcome": [
+        (FirstPrice, {"rule": lambda self, bids: self.sale(bids.index(max(bids)))})
+    ],
+    "changes the match|replay differently": [(Pact, {"read": careless_read})],
+    "refused with an InputError": [(SecondPrice, {"read": lambda self, s, seat, a: a["bid"]})],
+    "unknown key": [
+        (
+            SecondPrice,
+            {
+                "read": lambda self, s, seat, a: SecondPrice.read(
+                    self, s, seat, {"bid": a.get("bid")}
+                )
+            },
+        )
+    ],
+    "has not ended": [(SecondPrice, {"actors": lambda *_: (0,)})],
+    "values change the settlement": [(Pact, {"settle": peeking_settlement})],
+    "does not end as it is said to": [
+        (
+            Pact,
+            {
+                "last_move_alternatives": lambda self, *_: [
+                    ({"quote": 1}, self._total(99, 0).share(0))
+                ]
+            },
+        )
+    ],
+    "claims incentive_compatibility": [(FirstPrice, {"claims": SecondPrice.claims})],
+    "claims individual_rationality": [(FirstPrice, {"rule": lambda self, bids: self.sale(0, 101)})],
+    "claims budget_balance": [(FirstPrice, {"rule": lambda self, bids: self.sale(0, -1)})],
+    "no check knows": [(FirstPrice, {"claims": frozenset({"niceness"})})],
+}
+
+
+@pytest.mark.parametrize(
+    ("finding", "base", "members"),
+    [(finding, *flaw) for finding, flaws in FLAWS.items() for flaw in flaws],
+)
+def test_a_planted_flaw_is_found(finding, base, members, monkeypatch):
+    monkeypatch.setattr(walk, "MAX_TURNS", 500)
+    with pytest.raises(ConformanceError, match=finding):
+        check_conformance(type("Flawed", (base,), members), {"rounds": 2} if base is Pact else {})
