@@ -28,17 +28,17 @@ def _ended(store: "Store") -> Iterator[JsonObject]:
 
 
 def _text(store: "Store", listing: JsonObject, reader: "Reader", agreement: bool) -> bytes:
+    from arena.core.catalog import mechanism_named
     from arena.ledger.disclosure import export as export_for
     from arena.store.store import LIVE
     from arena.verifier.agreement import export_agreement
-    from arena.verifier.verify import installed_mechanism
 
     if listing["status"] in LIVE:
         raise InputError(f"match {listing['match_id'][:12]} is not over")
     if isinstance(reader, int) and reader >= len(listing["seats"]):
         raise InputError(f"match {listing['match_id'][:12]} has no seat {reader}")
     text = export_for(store.lines(listing["match_id"]), reader)
-    return (export_agreement(text, installed_mechanism) if agreement else text).encode()
+    return (export_agreement(text, mechanism_named) if agreement else text).encode()
 
 
 def export(

@@ -45,8 +45,10 @@ def mechanisms(
     as_json: options.AsJson = False,
 ) -> None:
     """List the mechanisms, or explain one."""
+    from arena.referee.user_code import load_mechanism
+
     if name:
-        _explain(find_mechanism(name), as_json)
+        _explain(load_mechanism(name), as_json)
         return
     entries = [_entry(find_mechanism(each)) for each in mechanism_names()]
     if as_json:

@@ -32,6 +32,12 @@ Published = Annotated[
     list[str] | None,
     typer.Option("--mechanisms", metavar="A,B", help="Publish only these mechanisms."),
 ]
+Own = Annotated[
+    list[str] | None,
+    typer.Option("--mechanism", metavar="FILE.py:CLASS", help="A mechanism of your own."),
+]
+Mechanism = Annotated[str, typer.Argument(help="A name from `arena mechanisms`, or FILE.py:CLASS.")]
+Seats = Annotated[int | None, typer.Option(help="How many seats, where that can vary.")]
 Key = Annotated[
     list[Path] | None,
     typer.Option(metavar="FILE", help="The arena's key. By default, yours and those you joined."),

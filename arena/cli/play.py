@@ -9,7 +9,7 @@ from arena.cli.output import console, keep_output_for_json, print_json, say
 
 
 def play(
-    mechanism: Annotated[str, typer.Argument(help="A name from `arena mechanisms`.")],
+    mechanism: options.Mechanism,
     agent: Annotated[
         list[str] | None,
         typer.Option(
@@ -18,7 +18,7 @@ def play(
     ] = None,
     param: options.Param = None,
     scenario: options.Scenario = None,
-    seats: Annotated[int | None, typer.Option(help="How many seats, where that can vary.")] = None,
+    seats: options.Seats = None,
     seed: options.Seed = None,
     timeout: options.Timeout = 60,
     disclosure: options.Disclosure = None,

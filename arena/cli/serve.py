@@ -15,19 +15,20 @@ if TYPE_CHECKING:
 
 @contextmanager
 def arena_in(
-    data: Path | None, database: str | None = None, published: Sequence[str] | None = None
+    data: Path | None,
+    database: str | None = None,
+    published: Sequence[str] | None = None,
+    own: Sequence[str] | None = None,
 ) -> Iterator["Operations"]:
     """The operations of the arena that lives in a data folder."""
-    from arena.core.catalog import find_mechanism, mechanism_names
+    from arena.core.catalog import mechanism_names
     from arena.server.operations import Operations
-    from arena.server.service import Service
     from arena.store.folder import DataFolder
     from arena.store.store import Store
 
-    names = [name.strip() for listed in published or () for name in listed.split(",")]
-    kinds = [find_mechanism(name) for name in names or mechanism_names()]
+    specs = [spec.strip() for listed in published or () for spec in listed.split(",")]
     with Store(DataFolder(data), database) as store:
-        yield Operations(Service(store), kinds)
+        yield Operations(store, [*(specs or mechanism_names()), *(own or ())])
 
 
 def serve(
@@ -39,6 +40,7 @@ def serve(
         str | None, typer.Option(metavar="URL", help="The address that callers use, if another.")
     ] = None,
     published: options.Published = None,
+    own: options.Own = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Run an arena: MCP at /mcp, an A2A card, and pages. A restart resumes every match."""
@@ -56,7 +58,7 @@ def serve(
         say(f"        arena join {url} --agent shader")
 
     public_url = public_url and base_url(public_url)
-    with listen(host, port) as listener, arena_in(data, database, published) as operations:
+    with listen(host, port) as listener, arena_in(data, database, published, own) as operations:
         key = operations.service.store.key.public
         with suppress(KeyboardInterrupt):
             asyncio.run(ArenaServer(operations, listener, public_url, announce).run_until_stopped())

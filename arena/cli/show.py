@@ -13,7 +13,7 @@ from arena.cli.narration import (
     show_seats,
     show_status,
 )
-from arena.cli.output import console, heading, print_json, say, styled
+from arena.cli.output import console, heading, keep_output_for_json, print_json, say, styled
 from arena.core.data import JsonObject
 
 if TYPE_CHECKING:
@@ -43,19 +43,23 @@ def show(
     key: options.Key = None,
     receipts: options.Receipts = None,
     values: options.Values = None,
+    own: options.Own = None,
     data: options.Data = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Verify a transcript, then print its talk, moves, signers and verdicts."""
     from arena.client.files import gather_evidence, naming, read_transcript_file
     from arena.ledger.transcript import read_transcript
+    from arena.referee.user_code import finder
     from arena.verifier.report import Status
     from arena.verifier.verify import verify_transcript
 
     evidence = gather_evidence(key, receipts, values=values, data=data)
     with naming(file):
         content = read_transcript_file(file)
-    report = verify_transcript(content, evidence)
+    if as_json:
+        keep_output_for_json()
+    report = verify_transcript(content, evidence, finder(own))
     moves, dealt = [], {}
     if report.status in (Status.VALID, Status.INCOMPLETE):  # a forgery's story is not told
         transcript = read_transcript(content)

@@ -6,7 +6,7 @@ import typer
 
 from arena.cli import options
 from arena.cli.narration import EXIT_CODES, show_checks, show_findings, show_seats, show_status
-from arena.cli.output import complain, console, print_json, say
+from arena.cli.output import complain, console, keep_output_for_json, print_json, say
 from arena.verifier.report import Status, counted
 
 
@@ -18,21 +18,25 @@ def verify(
     seat_key: options.SeatKey = None,
     values: options.Values = None,
     strict: Annotated[bool, typer.Option("--strict", help="Exit 1 on any finding.")] = False,
+    own: options.Own = None,
     data: options.Data = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Check transcripts offline. Exits 0 if valid, 1 invalid, 2 unreadable, 3 incomplete."""
     from arena.client.files import files_in, gather_evidence
     from arena.client.verify import verify_file
+    from arena.referee.user_code import finder
     from arena.verifier.summary import Summary
 
     files = list(files_in(paths, ".jsonl"))
     is_single = len(files) == 1 and files == paths
     evidence = gather_evidence(key, receipts, checkpoint, seat_key, values, data)
     evidence = replace(evidence, about_one_match=is_single)
-    summary = Summary()
+    if as_json:
+        keep_output_for_json()
+    summary, find = Summary(), finder(own)
     for path in files:
-        report = verify_file(path, evidence)
+        report = verify_file(path, evidence, find)
         is_duplicate = summary.add(report)
         if as_json:
             print_json({"path": str(path), **report.to_json(), "duplicate": is_duplicate})

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from arena.core.catalog import mechanism_named
 from arena.core.data import Json, JsonObject
 from arena.core.game import seat_result
 from arena.ledger.transcript import read_transcript
@@ -11,7 +12,7 @@ from arena.store.folder import publish_key, write_whole
 from arena.verifier.evidence import Evidence
 from arena.verifier.replay import FindMechanism
 from arena.verifier.report import Report
-from arena.verifier.verify import installed_mechanism, verify_transcript
+from arena.verifier.verify import verify_transcript
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Match:
     seat: int | None = None
     agreement: str | None = field(default=None, repr=False)
     """The signed agreement, if both seats signed and made a deal."""
-    find_mechanism: FindMechanism = field(default=installed_mechanism, repr=False)
+    find_mechanism: FindMechanism = field(default=mechanism_named, repr=False)
 
     @cached_property
     def _facts(self) -> JsonObject:

@@ -11,7 +11,7 @@ from arena.client.connection import Call, Refused
 from arena.client.match import Match
 from arena.client.notary import ArenaMisbehaved, Notary
 from arena.core.agent import MAX_ATTEMPTS, Seating, Turn
-from arena.core.catalog import find_mechanism
+from arena.core.catalog import mechanism_named
 from arena.core.data import Json, JsonObject, exact
 from arena.core.errors import InputError
 from arena.core.mechanism import configure
@@ -142,7 +142,7 @@ class Session:
         if values is None:
             return
         try:
-            kind = find_mechanism(opened["mechanism"]["name"], opened["mechanism"]["version"])
+            kind = mechanism_named(opened["mechanism"])
         except InputError:
             return  # only the agent itself can tell whether they fit
         mechanism = configure(kind, opened["params"], opened["seats"])

@@ -2,8 +2,11 @@
 
 import inspect
 import re
-from collections.abc import Callable, Mapping
+import secrets
+import sys
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial, update_wrapper
+from hashlib import sha256
 from importlib.metadata import EntryPoint, entry_points
 
 from pydantic import TypeAdapter, ValidationError
@@ -16,6 +19,7 @@ from arena.core.mechanism import AnyMechanism
 Reader = Callable[[Mapping[str, bytes]], JsonObject]
 """Turns files, as names and contents, into a mechanism's parameters."""
 
+_VERSIONED_PACKAGES = frozenset({"arena", "arena_mechanisms"})
 _OLD_VERSION = re.compile(r".*\.v[0-9]+")
 
 
@@ -42,7 +46,51 @@ def find_mechanism(name: str, version: int | None = None) -> type[AnyMechanism]:
     kind: type[AnyMechanism] = entry.load()
     if version not in (None, kind.version):
         raise InputError(f"version {version} of {name} is not installed; {kind.version} is")
+    identity_of(kind)  # now, before its file can change under a running server
     return kind
+
+
+def _source_of(kind: type[AnyMechanism]) -> str | None:
+    """A hash of the modules that a user's own mechanism is written in. Ours have only versions."""
+    modules = dict.fromkeys(
+        base.__module__
+        for base in kind.__mro__
+        if base.__module__.partition(".")[0] not in _VERSIONED_PACKAGES | sys.stdlib_module_names
+    )
+    if not modules:
+        return None
+    try:
+        sources = [inspect.getsource(sys.modules[module]) for module in modules]
+    except (KeyError, OSError, TypeError):
+        return secrets.token_hex(32)  # typed into a notebook, so only this process can replay it
+    return sha256("\0".join([kind.__qualname__, *sources]).encode()).hexdigest()
+
+
+@cache
+def identity_of(kind: type[AnyMechanism]) -> JsonObject:
+    """How a transcript names a mechanism."""
+    source = _source_of(kind)
+    return {"name": kind.name, "version": kind.version} | ({"source": source} if source else {})
+
+
+def mechanism_named(
+    identity: JsonObject, own: Sequence[type[AnyMechanism]] = ()
+) -> type[AnyMechanism]:
+    """The mechanism that a transcript names, among the user's `own` and those installed."""
+    for kind in own:
+        if identity_of(kind) == identity:
+            return kind
+    name, source = identity["name"], identity.get("source")
+    at_hand = [kind for kind in own if kind.name == name]
+    if not source or name in _registered("mechanisms"):
+        at_hand.append(find_mechanism(name, identity["version"]))
+        if identity_of(at_hand[-1]) == identity:
+            return at_hand[-1]
+    others = f"the {name} at hand has other source" if at_hand else f"{name} is not installed"
+    raise InputError(
+        f"{others}; replay needs the source with hash {str(source)[:16]} that the match was "
+        "played with, installed or given as --mechanism FILE.py:CLASS"
+    )
 
 
 def find_agent(spec: str) -> Agent:

@@ -1,20 +1,29 @@
 """One-shot mechanisms: every seat sends one sealed report, and a rule does the rest."""
 
+import json
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar, cast
 
 from arena.core.amounts import Amount
-from arena.core.data import Json, JsonObject
+from arena.core.data import Json, JsonObject, exact
 from arena.core.draws import Draws
 from arena.core.errors import IllegalMove, InputError
 from arena.core.mechanism import Mechanism, P, Settlement, Share
+from arena.core.tables import Case, Table
 
 R = TypeVar("R")
 
 Clearing = tuple[Sequence[Json], Sequence[Amount] | None]
 """Each seat's allocation, and each seat's payment (None where there is no money)."""
+
+
+Audit = Callable[[Sequence[Any], Sequence[Json]], str | None]
+"""From every seat's true values and the allocation, to what is wrong with it, if anything."""
+
+MAX_SEATS = 200_000
+VALUE_HEADINGS = ("value", "true value", "valuation")
 
 
 @dataclass(frozen=True)
@@ -25,6 +34,10 @@ class Space(Generic[R]):
     at: Callable[[int], R]
 
 
+def as_space(reports: Sequence[R] | Space[R]) -> Space[R]:
+    return reports if isinstance(reports, Space) else Space(len(reports), reports.__getitem__)
+
+
 @dataclass
 class Sealed(Generic[R]):
     reports: list[R | None] | None = None
@@ -33,16 +46,18 @@ class Sealed(Generic[R]):
 class Direct(Mechanism[P, R, Sealed[R], R | None]):
     """Write `rule`, `worth` and `reports`; turns, sealing and searches come with them.
 
-    A report is JSON of the same form as a seat's values. A seat that stays out reports None.
+    A report has the same form as a seat's values. A seat that stays out reports None.
     """
 
     family = "direct"
     baseline = "truthful"
-    seat_range = (1, 100)
+    seat_range = (1, MAX_SEATS)
     default_seats = 3
     silence = "the seat stays out"
     allows_own_values = True
     report_key: ClassVar[str] = "bid"
+    report_headings: ClassVar[tuple[str, ...]] = ("amount", "price", "offer", "bid amount")
+    """What else a CSV may call the column of reports. They also help to find its header."""
 
     @abstractmethod
     def rule(self, reports: Sequence[R | None]) -> Clearing: ...
@@ -64,15 +79,63 @@ class Direct(Mechanism[P, R, Sealed[R], R | None]):
         return ()
 
     def space(self, seat: int) -> Space[R]:
-        reports = self.reports(seat)
-        return reports if isinstance(reports, Space) else Space(len(reports), reports.__getitem__)
+        return as_space(self.reports(seat))
+
+    def types(self, seat: int) -> Sequence[R] | Space[R]:
+        """The values that a seat may be dealt. They are the grid that `arena check` searches."""
+        return self.reports(seat)
+
+    def prior(self, seat: int) -> Sequence[int] | None:
+        """A weight for each of `types`, or None if all are equally likely."""
+        return None
+
+    def allocations(self) -> Iterable[Sequence[Json]] | None:
+        """Every feasible allocation, lazily. Efficiency can be certified only against these."""
+        return None
+
+    def audits(self) -> Mapping[str, Audit]:
+        """Further properties that apply here, by name, such as "stability"."""
+        return {}
+
+    def pooled(self, one: Json, another: Json) -> Json:
+        """What one owner holds who won under two names. Write it to allow a search for shills."""
+        raise NotImplementedError
+
+    def write_report(self, report: R) -> Json:
+        """The inverse of `read_report`."""
+        return exact(report)
+
+    @classmethod
+    def fit(cls, params: JsonObject, reports: Sequence[Json]) -> JsonObject:
+        """Parameters that follow from a user's unchecked reports. Those in `params` win."""
+        return {}
+
+    @classmethod
+    def from_table(cls, table: Table) -> Case:
+        """A user's CSV. By default, a row has a name, an amount, and perhaps a true value."""
+        rows = {name: row for name, (row,) in table.rows_by_name().items()}
+        report = table.column(cls.report_key, *cls.report_headings)
+        value = table.optional_column(*VALUE_HEADINGS)
+        if report == table.name_column():
+            raise InputError("the first column must hold names, or be headed 'name'")
+        amounts = table.amounts(report, *(() if value is None else (value,)))
+        return Case(
+            [amounts.get((row.line, report)) for row in rows.values()],
+            None if value is None else [amounts.get((row.line, value)) for row in rows.values()],
+            names=list(rows),
+            places=[table.place(row, report) for row in rows.values()],
+        )
+
+    def spell_allocation(self, seat: int, allocation: Json, labels: Sequence[str]) -> str | int:
+        """A seat's allocation for a person, given the `labels` of its `Case`, which may be none."""
+        return allocation if type(allocation) is int else json.dumps(exact(allocation))
 
     def report_schema(self, seat: int) -> JsonObject:
         reports = self.reports(seat)
         if isinstance(reports, range) and reports.step == 1:
             return {"type": "integer", "minimum": reports[0], "maximum": reports[-1]}
         space = self.space(seat)
-        return {"enum": [space.at(index) for index in range(space.size)]}
+        return {"enum": [self.write_report(space.at(index)) for index in range(space.size)]}
 
     def read_report(self, seat: int, report: Json) -> R:
         """Check a report. Override this and `report_schema` unless `reports` lists them all."""
@@ -81,10 +144,12 @@ class Direct(Mechanism[P, R, Sealed[R], R | None]):
             if type(report) is not int or report not in reports:
                 steps = f" in steps of {reports.step}" if reports.step > 1 else ""
                 raise InputError(f"expected an integer from {reports[0]} to {reports[-1]}{steps}")
-        elif repr(report) not in map(repr, self.report_schema(seat)["enum"]):  # true is not 1
-            raise InputError("expected one of the reports that action_schema lists")
-        checked: R = report
-        return checked
+            return cast(R, report)
+        space, sent = self.space(seat), json.dumps(report, sort_keys=True)  # so true is not 1
+        for known in map(space.at, range(space.size)):
+            if json.dumps(self.write_report(known), sort_keys=True) == sent:
+                return known
+        raise InputError("expected one of the reports that action_schema lists")
 
     def gain(self, seat: int, values: R, reports: Sequence[R | None]) -> Amount:
         """The seat's utility if these were the reports."""
@@ -98,11 +163,13 @@ class Direct(Mechanism[P, R, Sealed[R], R | None]):
         )
 
     def deal(self, draws: Draws) -> Sequence[Json]:
-        spaces = map(self.space, range(self.seats))
-        return [
-            space.at(draws.private(f"values/{seat}").integer(0, space.size - 1))
-            for seat, space in enumerate(spaces)
-        ]
+        dealt = []
+        for seat in range(self.seats):
+            types, prior = as_space(self.types(seat)), self.prior(seat)
+            stream = draws.private(f"values/{seat}")
+            index = stream.weighted(prior) if prior else stream.integer(0, types.size - 1)
+            dealt.append(self.write_report(types.at(index)))
+        return dealt
 
     def read_values(self, seat: int, values: Json) -> R:
         return self.read_report(seat, values)
@@ -130,7 +197,7 @@ class Direct(Mechanism[P, R, Sealed[R], R | None]):
         }
 
     def example_action(self, seat: int, view: JsonObject) -> JsonObject:
-        return {self.report_key: self.space(seat).at(0)}
+        return {self.report_key: self.write_report(self.space(seat).at(0))}
 
     def default_action(self, state: Sealed[R], seat: int) -> JsonObject:
         return {self.report_key: None}

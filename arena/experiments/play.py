@@ -6,10 +6,9 @@ from typing import Any
 from arena.client.files import Place, Places, read_scenario
 from arena.client.match import Match
 from arena.core.agent import Agent
-from arena.core.catalog import find_mechanism
 from arena.core.data import exact
 from arena.core.errors import InputError
-from arena.core.mechanism import AnyMechanism, configure
+from arena.core.mechanism import configure
 from arena.ledger.disclosure import export
 from arena.ledger.formats import Disclosure
 from arena.referee.agents import Player, load_player
@@ -17,6 +16,7 @@ from arena.referee.opening import check_values_exist
 from arena.referee.referee import Referee
 from arena.referee.settings import Settings
 from arena.referee.table import Table
+from arena.referee.user_code import MechanismSpec, load_mechanism
 from arena.store.batch import Batch
 from arena.store.folder import DataFolder
 from arena.store.store import Store
@@ -37,7 +37,7 @@ def play_out(referee: Referee, players: Sequence[Player]) -> None:
 
 
 def play(
-    mechanism: str | type[AnyMechanism],
+    mechanism: MechanismSpec,
     agents: Sequence[str | Agent] = (),
     *,
     params: Mapping[str, Any] | None = None,
@@ -53,7 +53,7 @@ def play(
     An agent is a function, a built-in name or "file.py:function". The match is kept in the data
     folder's store, and the transcript returned is whole, with every seat's secrets.
     """
-    kind = find_mechanism(mechanism) if isinstance(mechanism, str) else mechanism
+    kind = load_mechanism(mechanism)
     if isinstance(agents, str) or callable(agents):
         agents = [agents]
     merged = exact({**read_scenario(kind.name, scenario), **(params or {})})

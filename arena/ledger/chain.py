@@ -229,4 +229,4 @@ class Chain:
         return "the seat has already acted in this turn" if seat in self.sent else None
 
     def keeps_own_values(self, join: JsonObject) -> bool:
-        return bool(self.opened["own_values"]) and join["via"] in ("mcp", "a2a")
+        return bool(self.opened["own_values"]) and join["via"] not in ("builtin", "local")

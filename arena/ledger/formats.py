@@ -16,7 +16,7 @@ Count = Annotated[int, Field(ge=0)]
 Version = Annotated[int, Field(ge=FORMAT_VERSION, le=FORMAT_VERSION)]
 
 Disclosure = Literal["public", "private"]
-Via = Literal["builtin", "local", "mcp", "a2a"]
+Via = Literal["builtin", "local", "file", "mcp", "a2a"]
 DefaultReason = Literal["timeout", "absent", "skipped", "error", "illegal"]
 AbortReason = Literal["not_filled", "missing_nonce", "interrupted", "mechanism_error", "too_long"]
 
@@ -29,6 +29,7 @@ class _Strict(TypedDict):
 class MechanismId(_Strict):
     name: Name
     version: Count
+    source: NotRequired[Hash]
 
 
 class OpenEvent(_Strict):

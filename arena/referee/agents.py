@@ -1,20 +1,17 @@
 """Finding agent functions, and running those that may hang."""
 
 import asyncio
-import importlib.util
 import inspect
-import sys
 import threading
 from collections.abc import Awaitable
 from concurrent.futures import Future
 from functools import cache
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from arena.core.agent import Agent, Turn
 from arena.core.catalog import find_agent
-from arena.core.errors import InputError, unknown
-from arena.ledger.canonical import digest
+from arena.core.errors import InputError
+from arena.referee.user_code import describe_failure, load_from_file, names_a_file
 
 _MAX_NAME = 64
 
@@ -44,7 +41,7 @@ def load_player(spec: str | Agent) -> Player:
     """A function, an installed agent or `file.py:function`. For the operator alone."""
     if not isinstance(spec, str):
         agent: Any = spec
-    elif ".py:" in spec or spec.endswith(".py"):
+    elif names_a_file(spec):
         agent = load_from_file(spec)
     else:
         return builtin_player(spec)
@@ -52,47 +49,6 @@ def load_player(spec: str | Agent) -> Player:
         raise InputError(f"an agent is a function, not a {type(agent).__name__}")
     name = getattr(agent, "__name__", type(agent).__name__)
     return Player(name[:_MAX_NAME], agent, is_builtin=False)
-
-
-def load_from_file(spec: str) -> object:
-    """What `path/to/file.py:name` names."""
-    written_path, separator, name = spec.rpartition(":")
-    if not separator or spec.endswith(".py"):
-        raise InputError(f"say what to use from the file: {spec}:NAME")
-    path = Path(written_path).expanduser().resolve()
-    if not path.is_file():
-        raise InputError(f"there is no file {written_path}")
-    module_name = f"arena_user_{digest(bytes(path))[:16]}"
-    module_spec = importlib.util.spec_from_file_location(module_name, path)
-    assert module_spec is not None
-    assert module_spec.loader is not None
-    module = sys.modules[module_name] = importlib.util.module_from_spec(module_spec)
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))  # so that it can import its neighbours
-    try:
-        module_spec.loader.exec_module(module)
-    except (Exception, SystemExit) as error:
-        raise InputError(f"{written_path} failed to load: {describe_failure(error)}") from None
-    if not hasattr(module, name):
-        defined = [
-            key
-            for key, value in vars(module).items()
-            if getattr(value, "__module__", None) == module_name
-        ]
-        raise InputError(f"{written_path}: {unknown('name', name, defined)}")
-    return getattr(module, name)
-
-
-def describe_failure(error: BaseException) -> str:
-    """An exception of the user's own code, with the line that raised it."""
-    where = ""
-    traceback = error.__traceback__
-    while traceback:
-        frame = traceback.tb_frame
-        if frame.f_globals.get("__name__", "").startswith(("arena_user_", "__main__")):
-            where = f" at {Path(frame.f_code.co_filename).name}, line {traceback.tb_lineno}"
-        traceback = traceback.tb_next
-    return f"{type(error).__name__}{where}: {error}"
 
 
 class AgentFailed(Exception):

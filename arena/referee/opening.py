@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Collection
 from datetime import UTC, datetime
 
+from arena.core.catalog import identity_of
 from arena.core.data import JsonObject
 from arena.core.draws import Draws, Stream
 from arena.core.errors import InputError
@@ -68,7 +69,7 @@ def first_records(
         "arena": arena.text,
         "log": log,
         "time": utc_now(),
-        "mechanism": {"name": mechanism.name, "version": mechanism.version},
+        "mechanism": identity_of(type(mechanism)),
         "params": params,
         "secret_params": list(hidden),
         "seats": mechanism.seats,

@@ -152,7 +152,7 @@ class Referee:
         if signed_join is not None:
             event |= self._signed_join(event, signed_join)
         check_shape(formats.JoinEvent, {**event, "prev": chain.head})
-        self._accept(event, None, wants_receipt=via not in ("builtin", "local"))
+        self._accept(event, None, wants_receipt=via in ("mcp", "a2a"))
         return seat
 
     def _signed_join(self, event: JsonObject, signed_join: str) -> JsonObject:

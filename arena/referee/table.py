@@ -14,8 +14,9 @@ from arena.core.data import JsonObject
 from arena.core.errors import IllegalMove
 from arena.core.mechanism import AnyMechanism
 from arena.ledger.formats import DefaultReason
-from arena.referee.agents import AgentFailed, Player, describe_failure, start_agent
+from arena.referee.agents import AgentFailed, Player, start_agent
 from arena.referee.referee import Referee
+from arena.referee.user_code import describe_failure
 
 logger = logging.getLogger(__name__)
 

@@ -13,9 +13,11 @@ from arena.core.mechanism import AnyMechanism
 from arena.core.schemas import plain_schema
 from arena.referee.agents import Player
 from arena.referee.settings import Settings
+from arena.referee.user_code import MechanismSpec, finder, load_mechanism
 from arena.server import requests
 from arena.server.service import Caller, Service
 from arena.store.database import Unavailable
+from arena.store.store import Store
 
 logger = logging.getLogger(__name__)
 
@@ -80,9 +82,12 @@ def as_answer(error: ArenaError) -> JsonObject:
 
 
 class Operations:
-    def __init__(self, service: Service, mechanisms: Iterable[type[AnyMechanism]]) -> None:
-        self.service = service
-        self.mechanisms = {kind.name: kind for kind in mechanisms}
+    def __init__(self, store: Store, published: Iterable[MechanismSpec]) -> None:
+        self.mechanisms: dict[str, type[AnyMechanism]] = {}
+        for kind in map(load_mechanism, published):
+            if self.mechanisms.setdefault(kind.name, kind) is not kind:
+                raise InputError(f"two mechanisms are named {kind.name}")
+        self.service = service = Service(store, finder(self.mechanisms.values()))
         self.by_name = {
             **{f"open_{name}": _opener(service, kind) for name, kind in self.mechanisms.items()},
             **{name: _typed(service, name) for name in requests.BY_NAME},

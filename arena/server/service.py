@@ -29,7 +29,9 @@ from arena.store.database import Unavailable
 from arena.store.store import Store
 from arena.verifier.evidence import Evidence
 from arena.verifier.replay import FindMechanism
-from arena.verifier.verify import installed_mechanism, verify_transcript
+from arena.verifier.verify import verify_transcript
+
+MAX_HOSTED_SEATS = 1000
 
 _GRANTS_CACHED = 10_000
 _TOLD_ON_JOINING = ("match_id", "mechanism", "rules", "params", "timeout_s", "silence")
@@ -45,7 +47,7 @@ class UnknownSeat(InputError):
 
 
 class Service:
-    def __init__(self, store: Store, find: FindMechanism = installed_mechanism) -> None:
+    def __init__(self, store: Store, find: FindMechanism) -> None:
         self.store = store
         self.hall = Hall(store, find)
         self._find = find
@@ -57,6 +59,8 @@ class Service:
         seats = requests.Seats.read({"seats": params.pop("seats", None)}).seats
         settings = Settings.read({k: params.pop(k) for k in Settings.model_fields if k in params})
         mechanism = configure(kind, params, None if seats is None else len(seats))
+        if mechanism.seats > MAX_HOSTED_SEATS:
+            raise InputError(f"a match on a server has at most {MAX_HOSTED_SEATS} seats")
         players = {
             seat: builtin_player(spec) for seat, spec in enumerate(seats or ()) if spec != "open"
         }

@@ -6,13 +6,13 @@ from itertools import islice
 from typing import Any
 
 from arena.core.amounts import read_amount
-from arena.core.catalog import find_mechanism
 from arena.core.data import Json, JsonObject, exact
 from arena.core.direct import AnyDirect, Direct
 from arena.core.errors import IllegalMove
 from arena.core.game import Game
 from arena.core.mechanism import AnyMechanism, Mechanism, configure
 from arena.economics.deviations import best_deviation
+from arena.referee.user_code import MechanismSpec, load_mechanism
 from arena.testing.walk import (
     ConformanceError,
     Walk,
@@ -30,7 +30,7 @@ _DEVIATIONS_TRIED = 200
 
 
 def check_conformance(
-    mechanism: str | type[AnyMechanism],
+    mechanism: MechanismSpec,
     params: Mapping[str, Any] | None = None,
     *,
     seats: int | None = None,
@@ -40,7 +40,7 @@ def check_conformance(
     """Play seeded random matches, and raise ConformanceError at the first broken promise."""
     if matches < 1:
         raise ValueError("checking no match would check nothing")
-    kind = find_mechanism(mechanism) if isinstance(mechanism, str) else mechanism
+    kind = load_mechanism(mechanism)
     written: JsonObject = exact(params or {})
     rules = configure(kind, written, seats)
     if unknown := rules.claims - _CLAIMS.keys():

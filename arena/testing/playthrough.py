@@ -4,9 +4,9 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from arena.core.catalog import find_mechanism
 from arena.core.data import Json, exact
-from arena.core.mechanism import AnyMechanism, configure
+from arena.core.mechanism import configure
+from arena.referee.user_code import MechanismSpec, load_mechanism
 from arena.testing.walk import Walk, draws_for
 
 
@@ -15,14 +15,14 @@ def _spelled(value: Json) -> str:
 
 
 def playthrough(
-    mechanism: str | type[AnyMechanism],
+    mechanism: MechanismSpec,
     params: Mapping[str, Any] | None = None,
     *,
     seats: int | None = None,
     seed: int = 0,
 ) -> str:
     """The rules, the values, each actor's view and random action, and the outcome."""
-    kind = find_mechanism(mechanism) if isinstance(mechanism, str) else mechanism
+    kind = load_mechanism(mechanism)
     rules = configure(kind, exact(params or {}), seats)
     walk = Walk(rules, seed, rules.params.values or exact(rules.deal(draws_for(seed))))
     lines = [f"{kind.name} version {kind.version} {_spelled(params or {})}", "", rules.rules(), ""]

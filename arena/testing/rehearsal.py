@@ -11,15 +11,14 @@ from arena.client.connection import Call, Refused
 from arena.client.match import Match
 from arena.client.session import Session, Wishes
 from arena.core.agent import Agent
-from arena.core.catalog import find_mechanism
 from arena.core.data import JsonObject
 from arena.core.errors import InputError
-from arena.core.mechanism import AnyMechanism
 from arena.ledger.disclosure import export
 from arena.ledger.keys import SigningKey
 from arena.referee.agents import load_player
+from arena.referee.user_code import MechanismSpec, load_mechanism
 from arena.server.operations import Operations
-from arena.server.service import Caller, Service
+from arena.server.service import Caller
 from arena.store.folder import DataFolder
 from arena.store.store import Store
 
@@ -34,7 +33,7 @@ class Rehearsal(NamedTuple):
 
 
 def rehearse(
-    mechanism: str | type[AnyMechanism],
+    mechanism: MechanismSpec,
     agents: Sequence[str | Agent],
     arguments: JsonObject | None = None,
     wishes: Sequence[Wishes] = (),
@@ -42,10 +41,10 @@ def rehearse(
     arena_key: SigningKey | None = None,
 ) -> Rehearsal:
     """The agents take the first seats, in order. `through` can stand between them and the arena."""
-    kind = find_mechanism(mechanism) if isinstance(mechanism, str) else mechanism
+    kind = load_mechanism(mechanism)
 
     async def run(home: Path, store: Store) -> Rehearsal:
-        operations = Operations(Service(store, lambda _: kind), [kind])
+        operations = Operations(store, [kind])
 
         async def call(operation: str, sent: JsonObject) -> JsonObject:
             try:

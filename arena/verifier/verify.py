@@ -14,10 +14,9 @@ invalid: it is a true record of someone's mistake.
 
 from collections.abc import Iterator
 
-from arena.core.catalog import find_mechanism
+from arena.core.catalog import mechanism_named
 from arena.core.data import JsonObject
 from arena.core.errors import InputError, Withheld
-from arena.core.mechanism import AnyMechanism
 from arena.ledger.chain import Chain
 from arena.ledger.transcript import Malformed, Transcript, Unreadable, read_transcript
 from arena.verifier.agreement import check_agreement
@@ -41,12 +40,8 @@ from arena.verifier.report import (
 _JUDGEMENTS = ("individual_rationality", "incentive_compatibility", "regret")
 
 
-def installed_mechanism(identity: JsonObject) -> type[AnyMechanism]:
-    return find_mechanism(identity["name"], identity["version"])
-
-
 def verify_transcript(
-    content: bytes, evidence: Evidence, find: FindMechanism = installed_mechanism
+    content: bytes, evidence: Evidence, find: FindMechanism = mechanism_named
 ) -> Report:
     """Check a transcript or an agreement. Bad content gives a status, never an exception."""
     try:

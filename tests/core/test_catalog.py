@@ -41,7 +41,7 @@ def test_a_plugin_is_found_and_its_old_version_stays_replayable(tmp_path, monkey
     install(site, "gift = gift:NewGift\ngift.v1 = gift:Gift")
     run("verify", transcript)
     monkeypatch.delenv("PYTHONPATH")
-    assert "unknown mechanism 'gift'" in run("verify", transcript, exits=3).stdout
+    assert "gift is not installed" in run("verify", transcript, exits=3).stdout
 
 
 def test_a_misspelt_name_gets_the_nearest():

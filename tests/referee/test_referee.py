@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from arena.core.catalog import find_mechanism
+from arena.core.catalog import find_mechanism, mechanism_named
 from arena.core.errors import IllegalMove, InputError
 from arena.core.mechanism import configure
 from arena.ledger import jws
@@ -11,7 +11,6 @@ from arena.ledger.envelopes import Envelope, Signer, sign_join
 from arena.ledger.keys import SigningKey
 from arena.referee.referee import Referee
 from arena.referee.settings import Settings
-from arena.verifier.verify import installed_mechanism
 from tests.support.forgery import check, parsed, resigned
 
 KEY = SigningKey()
@@ -168,7 +167,7 @@ def test_any_run_of_moves_holds_and_timeouts_verifies_and_can_be_resumed_at_ever
     signers, held = seat_signed(referee), {}
     while referee.step != "over":
         rows = referee.unsaved
-        referee = Referee.resume(KEY, [row.line for row in rows], installed_mechanism)
+        referee = Referee.resume(KEY, [row.line for row in rows], mechanism_named)
         referee.unsaved = rows
         signer = signers[chance.choice(referee.awaited())]
         if chance.random() < 0.2:

@@ -97,7 +97,7 @@ def test_a_mechanism_that_raises_ends_its_match_on_the_record(data):
         arena.play(Broken)
     with Store(DataFolder(data)) as store:
         (listing,) = store.page().listings
-        report = arena.verify(export(store.lines(listing["match_id"]), "auditor"))
+        report = arena.verify(export(store.lines(listing["match_id"]), "auditor"), mechanism=Broken)
     assert (report.status, report.aborted) == ("valid", "mechanism_error")
 
 

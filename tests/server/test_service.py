@@ -157,7 +157,7 @@ def test_a_seat_that_keeps_its_values_uncommitted_cannot_be_judged(server):
     [
         ("open_second_price", {"reserv": 1}, "did you mean 'reserve'"),
         ("open_second_price", {"timeout_s": 0}, "timeout_s"),
-        ("open_second_price", {"seats": []}, "1 to 100 seats"),
+        ("open_second_price", {"seats": []}, "1 to 200000 seats"),
         ("open_second_price", {"seats": ["open"], "values": [1, 2]}, "for 2 seats"),
         ("open_pact", {"seats": ["open", "shader"]}, "cannot play pact"),
         ("join_match", {"match_id": "f" * 64}, "no match"),

@@ -1,10 +1,10 @@
 import pytest
 
 import arena
+from arena.core.catalog import mechanism_named
 from arena.core.errors import InputError
 from arena.testing.rehearsal import rehearse
 from arena.verifier.agreement import export_agreement
-from arena.verifier.verify import installed_mechanism
 from tests.support.agents import scripted
 from tests.support.forgery import check, events, parsed, resigned, written
 
@@ -75,6 +75,6 @@ def test_there_is_none_without_a_deal_or_without_signatures():
     no_deal = rehearse("alternating_offers", [scripted({"type": "quit"}), "boulware"])
     assert no_deal.copies[0].agreement is None
     with pytest.raises(InputError, match="accepted offer"):
-        export_agreement(no_deal.whole, installed_mechanism)
+        export_agreement(no_deal.whole, mechanism_named)
     with pytest.raises(InputError, match="did not sign"):
-        export_agreement(arena.play("alternating_offers", seed=1).transcript, installed_mechanism)
+        export_agreement(arena.play("alternating_offers", seed=1).transcript, mechanism_named)
