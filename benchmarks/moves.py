@@ -7,7 +7,7 @@ from functools import partial
 import arena
 from arena.core.catalog import find_mechanism
 from arena.core.mechanism import configure
-from arena.experiments.play import play_out
+from arena.experiments.play import seat_players
 from arena.ledger.keys import SigningKey
 from arena.referee.agents import builtin_player
 from arena.referee.referee import Referee
@@ -24,7 +24,7 @@ def refereed(mechanism: str, params: dict[str, object], seed: int = 1) -> Refere
     """A whole match with its transcript's lines, and with no database."""
     rules = configure(find_mechanism(mechanism), params)
     referee = Referee.open(KEY, "benchmark", rules, Settings(seed=seed))
-    play_out(referee, [builtin_player(name) for name in AGENTS])
+    seat_players(referee, [builtin_player(name) for name in AGENTS]).play_out()
     return referee
 
 

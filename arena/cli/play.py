@@ -1,3 +1,4 @@
+import signal
 from pathlib import Path
 from typing import Annotated
 
@@ -32,6 +33,7 @@ def play(
     """Play one match here. Seats left over get the mechanism's baseline agent."""
     from arena.experiments.play import play as play_match
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the abort is recorded
     if as_json:
         keep_output_for_json()
     match = play_match(

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from arena.core.catalog import mechanism_named
 from arena.core.data import Json, JsonObject
+from arena.core.errors import InputError
 from arena.core.game import seat_result
 from arena.ledger.transcript import read_transcript
 from arena.store.folder import publish_key, write_whole
@@ -71,5 +72,7 @@ class Match:
 
     def save(self, path: str | Path) -> None:
         """Write the transcript, and `arena.pub` beside it."""
+        if Path(path).name == "arena.pub":
+            raise InputError("arena.pub is where the key goes; give the transcript another name")
         write_whole(Path(path), self.transcript.encode())
         publish_key(self.evidence.keys[0], Path(path).parent)

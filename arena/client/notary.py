@@ -7,11 +7,15 @@ from arena.core.errors import ArenaError, InputError
 from arena.ledger import formats, jws, merkle
 from arena.ledger.canonical import canonical, digest, parse_canonical
 from arena.ledger.checkpoint import verify_checkpoint
+from arena.ledger.disclosure import withholds_from
 from arena.ledger.envelopes import Envelope, Signer, sign_join
 from arena.ledger.keys import PublicKey, SigningKey
 from arena.ledger.records import check_shape, commitment, fresh_salt, log_leaf
+from arena.ledger.transcript import read_transcript
 from arena.store.folder import DataFolder, publish_key, write_whole
 from arena.verifier.evidence import Evidence, SeatKey
+from arena.verifier.report import Status
+from arena.verifier.verify import verify_transcript
 
 
 class ArenaMisbehaved(ArenaError):
@@ -110,6 +114,27 @@ class Notary:
         self._last_committed = self._turn
         with self.path(".receipts").open("a") as file:
             file.write(f"{receipt}\n")
+
+    def keep_result(self, transcript: str, agreement: str | None) -> None:
+        """The transcript is kept even if it is wrong, since then it is evidence."""
+        write_whole(self.path(".jsonl"), transcript.encode())
+        try:
+            copy = read_transcript(transcript.encode())
+            if copy.records[0].head != self.match_id:
+                raise InputError("it is of another match")
+            if withholds_from(copy, self.seat):
+                raise InputError("it withholds what this seat may see")
+        except InputError as error:
+            raise ArenaMisbehaved(f"the arena gave a bad {self.path('.jsonl')}: {error}") from None
+        if agreement is None:
+            return
+        report = verify_transcript(agreement.encode(), self.evidence())
+        if report.status is Status.INVALID or (report.kind, report.match_id) != (
+            "agreement",
+            self.match_id,
+        ):
+            raise ArenaMisbehaved(f"the arena gave a bad agreement: {report.cause}")
+        write_whole(self.path(".agreement.jsonl"), agreement.encode())
 
     def _from_arena(self, signed: str, kind: jws.Kind, shape: type) -> JsonObject:
         try:

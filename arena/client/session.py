@@ -19,7 +19,7 @@ from arena.ledger.canonical import parse_canonical
 from arena.ledger.envelopes import Envelope
 from arena.ledger.keys import PublicKey
 from arena.referee.agents import AgentFailed, Player, start_agent
-from arena.store.folder import DataFolder, write_whole
+from arena.store.folder import DataFolder
 
 logger = logging.getLogger(__name__)
 
@@ -217,9 +217,7 @@ class Session:
 
     async def _collect(self, call: Call, notary: Notary) -> Match:
         result = await call("get_result", {"match_id": notary.match_id, "seat_token": self._token})
-        write_whole(notary.path(".jsonl"), result["transcript"].encode())
-        if result["agreement"]:
-            write_whole(notary.path(".agreement.jsonl"), result["agreement"].encode())
+        notary.keep_result(result["transcript"], result["agreement"])
         return Match(
             notary.match_id,
             result["transcript"],

@@ -88,9 +88,8 @@ def _find_header(text: str, headings: Collection[str]) -> tuple[str, Row]:
         default=(0, "", Row(0, [])),
     )
     if not found:
-        raise InputError(
-            f"no header row was found; it needs headings such as {', '.join(headings)}"
-        )
+        examples = ", ".join(islice(headings, 3))
+        raise InputError(f"no header row was found; it needs headings such as name, {examples}")
     return delimiter, row
 
 

@@ -112,9 +112,14 @@ class Preferences:
 
     def decay(self, round_number: int) -> Amount:
         """The discount by a round, rounded up to 12 places so that it stays short and above 0."""
-        power = round_number - 1
-        scaled = _DISCOUNT_SCALE * self.discount.numerator**power
-        return Fraction(-(-scaled // self.discount.denominator**power), _DISCOUNT_SCALE)
+        # Exact powers grow with the round, so the squares are kept to 36 places.
+        unit = _DISCOUNT_SCALE**3
+        product, square, power = unit, int(self.discount * unit), round_number - 1
+        while power > 0:
+            if power % 2:
+                product = product * square // unit
+            square, power = square * square // unit, power // 2
+        return Fraction(max(1, -(-product // _DISCOUNT_SCALE**2)), _DISCOUNT_SCALE)
 
 
 def _common_scale(curves: Sequence[Curve]) -> int:

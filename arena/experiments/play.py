@@ -1,6 +1,7 @@
 """One match among agents in this process, through the same referee and store as any other."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from arena.client.files import Place, Places, read_scenario
@@ -23,17 +24,29 @@ from arena.store.store import Store
 from arena.verifier.evidence import Evidence
 
 
-def play_out(referee: Referee, players: Sequence[Player]) -> None:
-    """Seat the players and play to the end. Whatever stops it, the match is ended on the record."""
+def seat_players(referee: Referee, players: Sequence[Player]) -> Table:
+    for seat, player in enumerate(players):
+        referee.join(player.name, "builtin" if player.is_builtin else "local", seat)
+    return Table(referee, dict(enumerate(players)))
+
+
+@contextmanager
+def on_the_record(store: Store, referee: Referee) -> Iterator[None]:
+    """Log a match before its result is known, and its ending whatever stops it."""
+    store.save([Batch.take(referee, hosted=False)])
     try:
-        for player in players:
-            referee.join(player.name, "builtin" if player.is_builtin else "local")
-        table = Table(referee, dict(enumerate(players)))
-        while table.play_turn():
-            pass
+        yield
     finally:
         if not referee.chain.ending:
             referee.abort("interrupted")
+        if referee.unsaved:
+            store.save([Batch.take(referee, hosted=False)])
+
+
+def stored_match(store: Store, referee: Referee) -> Match:
+    kind, match_id = type(referee.mechanism), referee.chain.match_id
+    transcript = export(store.lines(match_id), "auditor")
+    return Match(match_id, transcript, Evidence([store.key.public]), find_mechanism=lambda _: kind)
 
 
 def play(
@@ -70,12 +83,7 @@ def play(
         player.check_can_play(kind.name, kind.family)
     with Store(DataFolder(data)) as store:
         referee = Referee.open(store.key, store.origin, rules, settings)
-        store.save([Batch.take(referee, hosted=False)])  # in the log before its result is known
-        try:
-            play_out(referee, players)
-        finally:
-            store.save([Batch.take(referee, hosted=False)])
-        match_id = referee.chain.match_id
-        transcript = export(store.lines(match_id), "auditor")
-    evidence = Evidence(keys=[store.key.public])
-    return Match(match_id, transcript, evidence, find_mechanism=lambda _: kind)
+        table = seat_players(referee, players)
+        with on_the_record(store, referee):
+            table.play_out()
+        return stored_match(store, referee)

@@ -1,5 +1,6 @@
 """The order of a match's events, and what each signature must cover. It knows no game."""
 
+from collections import Counter
 from typing import NamedTuple
 
 from arena.core.data import JsonObject
@@ -61,6 +62,8 @@ class Chain:
         self.length = 1
         self.roster: dict[int, JsonObject] = {}
         self.keys: dict[int, PublicKey] = {}
+        self.missed: Counter[int] = Counter()
+        """Each seat's timeouts since its last move."""
         self.dealt = 0
         self.results = 0
         self.ending: JsonObject | None = None
@@ -89,6 +92,10 @@ class Chain:
             if event["turn"] != self.turn:
                 self._begin_turn(event["turn"])
             self.sent[event["seat"]] = event.get("body")
+            if event.get("reason") == "timeout":
+                self.missed[event["seat"]] += 1
+            elif self.missed and kind == "move":
+                self.missed.pop(event["seat"], None)
             if "held" in event:
                 self.held.add(event["seat"])
             elif self.held:
@@ -220,6 +227,10 @@ class Chain:
                 return "a seat signs its moves exactly if it joined with a key"
             if "held" in event and not (event["held"] and "jws" in event):
                 return "only a signed move can be held back"
+        elif event["reason"] == "absent" and not self.is_absent(seat):
+            return "the seat has not missed enough deadlines to be called absent"
+        elif event["reason"] in ("error", "illegal") and self.roster[seat]["via"] in ("mcp", "a2a"):
+            return "a seat that joined by itself gets the default only by silence or by asking"
         if turn == self.turn + 1:
             return "a move held back in the last turn is still open" if self.held else None
         if turn != self.turn or turn == 0:
@@ -227,6 +238,9 @@ class Chain:
         if self.close:
             return None if seat in self.held else "the turn is closed"
         return "the seat has already acted in this turn" if seat in self.sent else None
+
+    def is_absent(self, seat: int) -> bool:
+        return bool(self.missed[seat] >= self.opened["absent_after"])
 
     def keeps_own_values(self, join: JsonObject) -> bool:
         return bool(self.opened["own_values"]) and join["via"] not in ("builtin", "local")

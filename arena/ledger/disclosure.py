@@ -7,7 +7,8 @@ import orjson
 
 from arena.core.data import JsonObject
 from arena.ledger.canonical import canonical
-from arena.ledger.transcript import join_lines
+from arena.ledger.chain import opening_shape
+from arena.ledger.transcript import Transcript, join_lines
 
 Reader = int | Literal["auditor", "spectator"]
 """A seat, someone who sees everything, or anyone at all."""
@@ -23,6 +24,16 @@ def _may_see(reader: Reader, event: JsonObject, opened: JsonObject, played_out: 
         case "move" | "reveal" if opened["open_moves"] and played_out:
             return reader != "spectator"
     return event.get("seat") == reader
+
+
+def withholds_from(transcript: Transcript, reader: Reader) -> bool:
+    """Whether a copy lacks an opening that its reader is owed."""
+    opened, last = transcript.records[0].event, transcript.records[-1].event
+    return any(
+        opened["disclosure"] == "public" or _may_see(reader, event, opened, last["type"] == "end")
+        for event, opening, _ in transcript.records
+        if opening is None and opening_shape(event)
+    )
 
 
 def export(lines: Sequence[bytes], reader: Reader) -> str:

@@ -1,7 +1,6 @@
 """The referee of one match. It turns what seats send into records, and waits for nothing."""
 
 import logging
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NoReturn, Self
@@ -61,7 +60,7 @@ class Referee:
         self.unsaved: list[Row] = []
         self._key = key
         self._size = 0
-        self._missed: Counter[int] = Counter()
+        self._heard_from: set[int] = set()
 
     @classmethod
     def open(cls, key: SigningKey, log: str, mechanism: AnyMechanism, settings: Settings) -> Self:
@@ -224,8 +223,8 @@ class Referee:
                 self.default(seat, turn, "timeout")
 
     def mark_present(self, seat: int) -> None:
-        """The seat has been heard from, so it is waited for again."""
-        self._missed.pop(seat, None)
+        """The seat has been heard from, so it is waited for until its next timeout."""
+        self._heard_from.add(seat)
 
     def abort(self, reason: formats.AbortReason) -> None:
         # Not replayed: after a failure of the rules their state means nothing.
@@ -290,7 +289,7 @@ class Referee:
             elif chain.dealt < chain.seats and not chain.held:
                 deal = {"salt": fresh_salt(), "values": exact(replay.values_due(chain.dealt))}
                 self._append({"type": "deal", "seat": chain.dealt}, deal)
-            elif self._missed and (absent := self._absent_seats()):
+            elif chain.missed and (absent := self._absent_seats()):
                 self._append(self._default_event(absent[0], "absent"), None)
             else:
                 return
@@ -300,10 +299,8 @@ class Referee:
         return game is not None and len(self.chain.sent) < len(game.actors)
 
     def _absent_seats(self) -> list[int]:
-        limit = self.chain.opened["absent_after"]
-        return [
-            seat for seat, missed in self._missed.items() if missed >= limit and self.awaits(seat)
-        ]
+        silent = sorted(self.chain.missed.keys() - self._heard_from)
+        return [seat for seat in silent if self.chain.is_absent(seat) and self.awaits(seat)]
 
     def _finish(self, outcome: JsonObject) -> None:
         if self.chain.opened["disclosure"] == "private":
@@ -341,8 +338,5 @@ class Referee:
     def _keep(self, record: Record, line: bytes) -> None:
         self.chain.add(record)
         self._size += len(line)
-        event = record.event
-        if event.get("reason") == "timeout":
-            self._missed[event["seat"]] += 1
-        elif self._missed and event["type"] == "move":
-            self.mark_present(event["seat"])
+        if "reason" in record.event:
+            self._heard_from.discard(record.event.get("seat"))

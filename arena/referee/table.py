@@ -58,6 +58,10 @@ class Table:
         self._seatings: dict[int, Seating] = {}
         self._timeout_s: float = referee.chain.opened["timeout_ms"] / 1000
 
+    def play_out(self) -> None:
+        while self.play_turn():
+            pass
+
     def play_turn(self) -> bool:
         """Move for each of our seats that is awaited, and say whether there was one."""
         referee = self._referee

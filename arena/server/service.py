@@ -33,6 +33,7 @@ from arena.verifier.verify import verify_transcript
 
 MAX_HOSTED_SEATS = 1000
 
+_SHORTEST_SECRET = 16
 _GRANTS_CACHED = 10_000
 _TOLD_ON_JOINING = ("match_id", "mechanism", "rules", "params", "timeout_s", "silence")
 
@@ -88,7 +89,7 @@ class Service:
 
     async def join_match(self, request: requests.JoinMatch, caller: Caller) -> JsonObject:
         description = await asyncio.to_thread(self._results.description, request.match_id)
-        match_id, token = description["match_id"], self._token_for(request)
+        match_id, token = description["match_id"], self._token_for(request, caller)
         token_hash = digest(token.encode())
 
         def join(referee: Referee) -> Grant:
@@ -104,6 +105,9 @@ class Service:
         grant = await self._granted(token_hash)
         if grant is None:
             raise InputError(NO_FREE_SEAT)
+        is_guessable = len(request.request_id or token) < _SHORTEST_SECRET
+        if is_guessable and await asyncio.to_thread(self.store.has_moved, match_id, grant.seat):
+            raise InputError("a seat in play already joined with that id; send a random one")
         ((_, receipt),) = await asyncio.to_thread(self.store.receipts, match_id, grant.seat, None)
         return {
             **{key: description[key] for key in _TOLD_ON_JOINING},
@@ -113,11 +117,11 @@ class Service:
             "receipt": receipt,
         }
 
-    def _token_for(self, request: requests.JoinMatch) -> str:
+    def _token_for(self, request: requests.JoinMatch, caller: Caller) -> str:
         """A repeated request gets the same token, though only the token's hash is ever stored."""
         if not request.request_id:
             return f"seat_{secrets.token_hex(16)}"
-        message = b"seat token\0" + canonical(request.model_dump())
+        message = b"seat token\0" + canonical([request.model_dump(), *caller])
         return f"seat_{hmac.digest(self.store.key.pem, message, 'sha256')[:16].hex()}"
 
     async def _granted(self, token_hash: str) -> Grant | None:

@@ -1,5 +1,6 @@
 """The data folder: the arena's key and database, and a player's key and keepsakes."""
 
+import logging
 import os
 import tempfile
 from contextlib import suppress
@@ -10,6 +11,8 @@ from platformdirs import user_data_path
 
 from arena.core.errors import InputError
 from arena.ledger.keys import PublicKey, SigningKey
+
+logger = logging.getLogger(__name__)
 
 
 def write_whole(path: Path, content: bytes, *, replace: bool = True, mode: int = 0o600) -> None:
@@ -49,7 +52,8 @@ def publish_key(key: PublicKey, folder: Path) -> Path:
     path = folder / "arena.pub"
     if path.is_file() and path.read_bytes() != key.pem:
         with suppress(InputError):
-            path.rename(folder / f"arena-{read_public_key(path).fingerprint}.pub")
+            kept = path.rename(folder / f"arena-{read_public_key(path).fingerprint}.pub")
+            logger.warning("%s was another arena's key, and is now %s", path, kept.name)
     write_whole(path, key.pem, mode=0o644)
     return path
 

@@ -143,6 +143,13 @@ class Store:
         with self._database.reading() as connection:
             return [(row.line, row.receipt) for row in connection.execute(query)]
 
+    def has_moved(self, match_id: str, seat: int) -> bool:
+        query = select(records.c.position).where(
+            records.c.match_id == match_id, records.c.seat == seat, records.c.turn.is_not(None)
+        )
+        with self._database.reading() as connection:
+            return connection.execute(query.limit(1)).first() is not None
+
     def grant(self, token_hash: str) -> Grant | None:
         with self._database.reading() as connection:
             row = connection.execute(select(seats).where(seats.c.token_hash == token_hash)).first()

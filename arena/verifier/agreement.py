@@ -95,4 +95,6 @@ def check_agreement(transcript: Transcript, mechanism: AnyMechanism) -> Check:
     except InputError as error:
         return Check("agreement", Verdict.VIOLATED, str(error), witness={"line": 1})
     parties = " and ".join(party["name"] for party in agreed["parties"])
+    if len({party["key"] for party in agreed["parties"]}) < len(agreed["parties"]):
+        parties += ", who share a key,"
     return Check("agreement", Verdict.HOLDS, f"{parties} signed: {'; '.join(agreed['terms'])}")

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from arena.core.amounts import write_amount
 from arena.core.data import Json, JsonObject
 from arena.core.errors import InputError
 from arena.core.game import Game, share_in
@@ -79,7 +80,17 @@ class Dossier:
         if event["type"] == "deal" and opening["values"] is not None:
             self._learn_values(self.files[event["seat"]], opening["values"])
         elif event["type"] == "result":
-            self.files[event["seat"]].share = share_in(opening["result"])
+            self._note_result(self.files[event["seat"]], opening["result"])
+
+    def _note_result(self, file: SeatFile, result: JsonObject) -> None:
+        file.share = share_in(result)
+        if file.values is None or file.report.values == "committed":
+            return
+        utility = self.mechanism.utility(file.seat, file.values, file.share)
+        if write_amount(utility) != result["utility"]:
+            raise InputError(
+                f"the utility of seat {file.seat} is not what its share is worth to it"
+            )
 
     def watch(self, game: Game, seat: int, action: Any, sent: JsonObject) -> None:
         file = self.files[seat]

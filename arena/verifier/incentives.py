@@ -6,6 +6,7 @@ from functools import cache
 from arena.core.amounts import show_amount, write_amount
 from arena.core.data import Json
 from arena.core.direct import AnyDirect, Direct
+from arena.core.errors import Withheld
 from arena.core.game import Game
 from arena.economics.deviations import Deviation, best_deviation, tries_per_seat
 from arena.ledger.canonical import canonical
@@ -124,10 +125,13 @@ def _last_move_regret(game: Game, file: SeatFile) -> Check:
     """Only the last move can be changed without asking how the others would have answered."""
     mechanism, seat, turn = game.mechanism, file.seat, game.turn - 1
     assert file.share is not None
-    reached = [
-        (mechanism.utility(seat, file.values, share), action)
-        for action, share in mechanism.last_move_alternatives(game.state, seat, game.draws)
-    ]
+    try:
+        reached = [
+            (mechanism.utility(seat, file.values, share), action)
+            for action, share in mechanism.last_move_alternatives(game.state, seat, game.draws)
+        ]
+    except Withheld as gap:
+        return file.check("regret", Verdict.NOT_CHECKABLE, f"seat {seat} is not judged: {gap}")
     if not reached:
         detail = f"others would have reacted to any other play by seat {seat}"
         return file.check("regret", Verdict.NOT_CHECKABLE, detail)

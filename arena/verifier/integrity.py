@@ -117,11 +117,14 @@ class Integrity:
             detail = f"no trusted key: it names arena key {arena}; give that arena's with --key"
             return Check("signatures", Verdict.NOT_CHECKABLE, detail)
         signed = len(self.chain.keys)
+        is_shared = len({key.text for key in self.chain.keys.values()}) < signed
         return Check(
             "signatures",
             Verdict.HOLDS,
             f"{counted(self.signatures, 'signature')} by arena {arena} and "
-            f"{counted(signed, 'signed seat')}; {len(self.chain.roster) - signed} witnessed",
+            f"{counted(signed, 'signed seat')}; {len(self.chain.roster) - signed} witnessed"
+            + "; one key holds several seats"
+            * is_shared,
         )
 
     def _commitments(self) -> Check:

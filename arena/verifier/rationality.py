@@ -10,13 +10,14 @@ from arena.verifier.report import Check, Verdict, counted
 
 NAME = "individual_rationality"
 
-Fault = Literal["seat", "default", "ordinary_risk", "mechanism"]
+Fault = Literal["seat", "default", "ordinary_risk", "mechanism", "unknown"]
 
 _BLAME: dict[Fault, str] = {
     "seat": "through its own report: the truth would have lost nothing",
     "default": "after a default move, which was not its choice",
     "ordinary_risk": "through a risk that is an ordinary part of this game",
     "mechanism": "through no fault of its own: the mechanism is to blame",
+    "unknown": "by the arena's word; this copy cannot be replayed to show why, so ask an auditor",
 }
 
 
@@ -50,16 +51,23 @@ def _clean(dossier: Dossier, file: SeatFile, utility: Amount, outside: Amount) -
         f"against an outside option of {show_amount(outside)}"
     )
     if type(dossier.mechanism).risk is Mechanism.risk:
-        return file.check(NAME, Verdict.HOLDS, f"{detail}; the game judges no single move")
-    detail += f", and risked no loss in {counted(file.moves_judged, 'move')}"
+        detail += "; the game judges no single move"
+    elif file.moves_judged:
+        detail += f", and risked no loss in {counted(file.moves_judged, 'move')}"
     if dossier.finished_game is None:
         detail += "; that result is the arena's word, as this copy cannot be replayed"
+        if file.moves_judged < file.report.moves:
+            detail += (
+                f", which leaves {file.report.moves - file.moves_judged} of its moves unjudged"
+            )
         return file.check(NAME, Verdict.NO_VIOLATION_FOUND, detail)
     return file.check(NAME, Verdict.HOLDS, detail)
 
 
 def _whose_fault(dossier: Dossier, file: SeatFile, outside: Amount) -> Fault:
     mechanism, game = dossier.mechanism, dossier.finished_game
+    if game is None and not file.risky_moves:
+        return "unknown"
     if mechanism.losses_are_ordinary and not (file.risky_moves or file.report.defaults):
         return "ordinary_risk"
     if isinstance(mechanism, Direct) and game and not mechanism.losses_are_ordinary:

@@ -9,7 +9,7 @@ from functools import cached_property
 from hashlib import sha256
 from typing import Any
 
-from arena.core.data import Json, JsonObject
+from arena.core.data import Json, JsonObject, exact
 from arena.core.draws import Draws
 from arena.core.errors import IllegalMove, InputError, Withheld
 from arena.core.game import Game, seat_result
@@ -27,6 +27,9 @@ Watcher = Callable[[Game, int, Any, JsonObject], None]
 """Sees the game, the seat, its checked action and the action as sent, before it is applied."""
 
 
+_FROM_VALUES = {"utility", "utilities", "outside_option", "outside_options", "metrics"}
+
+
 def mechanism_of(first: Record, kind: type[AnyMechanism]) -> AnyMechanism:
     """The mechanism as a match's first record sets it up."""
     opened = first.event
@@ -36,6 +39,8 @@ def mechanism_of(first: Record, kind: type[AnyMechanism]) -> AnyMechanism:
         raise InputError("the secret parameters are not those that the match declares")
     if secret_names & opened["params"].keys() or secrets.keys() - secret_names:
         raise InputError("public and secret parameters are mixed up")
+    if opened["open_moves"] != kind.moves_are_open:
+        raise InputError("open_moves is not what the mechanism declares")
     if opened["own_values"] and not kind.allows_own_values:
         raise InputError(f"{kind.name} cannot be played on seats' own values")
     return configure(kind, {**opened["params"], **secrets}, opened["seats"])
@@ -116,7 +121,7 @@ class Replay:
                 due = self.values_due(seat)
             except Withheld:
                 due = opening["values"]
-            if canonical(opening["values"]) != canonical(due):
+            if canonical(opening["values"]) != canonical(exact(due)):
                 raise InputError(f"seat {seat} was not dealt the values that the match commits to")
         self.deals.append(opening)
         if len(self.deals) < self.chain.seats:
@@ -176,12 +181,17 @@ class Replay:
         if opening is None:
             return
         if event["type"] == "end":
-            seats = range(self.chain.seats)
             recorded, expected = opening["outcome"], self.outcome
+            values_are_known = all(self.deals)
         else:
-            seats = range(event["seat"], event["seat"] + 1)
             recorded, expected = opening["result"], seat_result(self.outcome, event["seat"])
-        if all(self.deals[seat] for seat in seats) and canonical(recorded) != canonical(expected):
+            values_are_known = bool(self.deals[event["seat"]])
+        if not values_are_known:
+            expected = {
+                **expected,
+                **{key: recorded[key] for key in recorded.keys() & _FROM_VALUES},
+            }
+        if canonical(recorded) != canonical(expected):
             raise WrongOutcome(recorded, expected)
 
 

@@ -2,6 +2,7 @@ import asyncio
 import json
 import socket
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -14,7 +15,7 @@ from arena.ledger.keys import SigningKey
 from arena.store.folder import DataFolder
 from arena.testing.rehearsal import rehearse
 from tests.support.agents import bids, scripted
-from tests.support.forgery import events, parsed, payload_of
+from tests.support.forgery import events, parsed, payload_of, written
 
 KEY = SigningKey()
 
@@ -74,6 +75,12 @@ def test_a_failing_agent_gets_the_default_and_an_illegal_one_is_asked_again():
     assert (hung.copies[0].verify().status, hung.copies[0].defaults) == ("valid", 1)
 
 
+def stripped(transcript):
+    lines = parsed(transcript)
+    del events(lines, "deal")[0]["opening"]
+    return written(lines).decode()
+
+
 def altering(operation, change):
     def through(call):
         async def altered(name, arguments):
@@ -101,6 +108,9 @@ def signed_again(field, kind, **changes):
         ("get_match", lambda a: {"inclusion": {"index": 1, "path": []}}, "not in the arena's log"),
         ("submit_move", signed_again("receipt", jws.Kind.RECEIPT, move="0" * 64), "another move"),
         ("submit_move", signed_again("receipt", jws.Kind.RECEIPT, match="0" * 64), "another match"),
+        ("get_result", lambda a: {"transcript": arena.play("vcg").transcript}, "another match"),
+        ("get_result", lambda a: {"transcript": stripped(a["transcript"])}, "withholds"),
+        ("get_result", lambda a: {"agreement": a["transcript"]}, "bad agreement"),
         ("submit_move", lambda a: {"receipt": a["receipt"][:-4] + "AAAA"}, "bad arena-receipt"),
         (
             "wait_for_turn",
@@ -155,3 +165,22 @@ def test_a_seat_is_not_taken_when_the_wishes_cannot_be_met(server, tmp_path):
         with pytest.raises(arena.InputError, match=cause):
             arena.join(server.url, agent, match=own, **options)
     assert server.call("get_match", match_id=own)["free_seats"] == [0]
+
+
+def test_a_match_being_played_in_another_process_is_not_offered_to_joiners(server):
+    listed = []
+
+    def look(turn):
+        listed.extend(server.call("list_matches", limit=1)["matches"])
+        return {"bid": 0}
+
+    arena.play("second_price", [look], data=server.data)
+    assert (listed[0]["status"], listed[0]["free_seats"]) == ("running", [])
+
+
+def test_one_key_in_both_seats_is_pointed_out(server):
+    match_id = server.open("alternating_offers", ["open", "open"])
+    with ThreadPoolExecutor() as pool:
+        match, _ = pool.map(lambda _: arena.join(server.url, "conceder", match=match_id), "ab")
+    assert "one key holds several seats" in match.verify().check("signatures").detail
+    assert "share a key" in arena.verify(match.agreement).check("agreement").detail

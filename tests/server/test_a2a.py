@@ -192,3 +192,13 @@ async def test_a_call_with_no_version_header_or_a_trailing_slash_is_served(serve
     body = {"jsonrpc": "2.0", "id": 1, "method": "SendMessage", "params": {"message": message}}
     for path in ("/a2a", "/a2a/"):
         assert "matches" in json.dumps(server.post(path, json=body).json()["result"])
+
+
+async def test_a_guessable_message_id_reaches_no_other_context_nor_a_seat_that_has_moved(server):
+    match_id = server.open("second_price", ["open", "open"])
+    async with await create_client(server.url, ClientConfig(**MODES["polling"])) as client:
+        one, another = [await send(client, joining(match_id), None, "1", each) for each in "ab"]
+        assert one.id != another.id
+        await send(client, moving(another), another)
+        refusal = await send(client, joining(match_id), None, "1", "b")
+    assert "send a random one" in get_data_parts(refusal.parts)[0]["error"]

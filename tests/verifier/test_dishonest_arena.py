@@ -7,6 +7,7 @@ import pytest
 from joserfc.jwk import OKPKey
 
 import arena
+from arena.ledger.disclosure import export
 from arena.ledger.keys import SigningKey
 from arena.store.folder import DataFolder
 from arena.testing.rehearsal import rehearse
@@ -23,6 +24,7 @@ from tests.support.forgery import (
     sha,
     sign,
     signed_note,
+    written,
 )
 from tests.verifier.test_tampering import places
 
@@ -225,3 +227,31 @@ def test_nothing_that_an_arena_can_sign_makes_the_verifier_raise(mechanism, data
             )
         statuses.add(check(resigned(lines, key), key).status)
     assert "invalid" in statuses
+
+
+def test_withholding_a_seats_values_does_not_hide_a_changed_payment(duel, trading):
+    for played, kind, path in ((duel, "end", "outcome"), (trading, "result", "result")):
+        lines = parsed(played.whole)
+        recorded = events(lines, kind)[0]["opening"][path]
+        recorded.update({"payments": [69, 0]} if kind == "end" else {"payment": 69})
+        lines = parsed(resigned(lines, played.arena_key).decode())
+        del events(lines, "deal")[0]["opening"]
+        assert failed(check(written(lines), played.arena_key)) == "replay"
+
+
+@pytest.mark.parametrize(("utility", "status"), [(-20, "incomplete"), (999, "invalid")])
+def test_an_overcharge_in_a_seats_own_copy_is_not_blamed_on_the_mechanism(utility, status):
+    played = rehearse("first_price", bids(50, 40), {"values": [70, 60]})
+    lines = parsed(played.whole)
+    events(lines, "result")[0]["opening"]["result"].update(payment=90, utility=utility)
+    forged = export(resigned(lines, played.arena_key).splitlines(), 0)
+    report = check(forged, played.arena_key)
+    assert report.status == status
+    assert [finding.witness["fault"] for finding in report.findings] == ["unknown"] * (utility < 0)
+
+
+@pytest.mark.parametrize("reason", ["absent", "error", "illegal"])
+def test_a_default_cannot_be_given_a_reason_that_the_record_rules_out(duel, reason):
+    lines = parsed(without_first_seats_bid(duel).decode())
+    events(lines, "default")[0]["event"]["reason"] = reason
+    assert failed(check(resigned(lines, duel.arena_key), duel.arena_key)) == "chain"

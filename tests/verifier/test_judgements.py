@@ -174,3 +174,11 @@ def test_draws_are_called_fair_only_when_a_signed_seat_added_a_nonce(on_own_valu
     seeded = rehearse("second_price", ["truthful"] * 2, {"seed": 1}).copies[0].verify()
     assert seeded.check("draws").verdict == "not_checkable"
     assert seeded.opener_knew_secrets
+
+
+@pytest.mark.parametrize("chat", ["off", "sequential"])
+def test_a_copy_without_the_seed_says_what_it_could_not_judge(chat):
+    arguments = {"values": [60, 20], "rounds": 2, "chat": chat, "seed": 1}
+    report = rehearse("pact", ["truthful"] * 2, arguments).copies[0].verify()
+    assert report.check("regret", 0).verdict == "not_checkable"
+    assert ("4 of its moves unjudged" in report.check(IR, 0).detail) == (chat == "sequential")
