@@ -1,9 +1,11 @@
 from arena.core.agent import Turn, plays
+from arena.core.amounts import read_amount
 from arena.core.data import JsonObject
+from arena_agents.bidders import ONE_ITEM, bid_up_to
 from arena_agents.ladder import ladder_of
 
 
-@plays("direct", "auction", "bundle_auction", "quotes", "offers")
+@plays("direct", "bundle_auction", "quotes", "offers", *ONE_ITEM)
 def truthful(turn: Turn) -> JsonObject:
     """Reports its true values. Bargaining, it asks for its best and takes what beats no deal."""
     if turn.family == "offers":
@@ -11,5 +13,7 @@ def truthful(turn: Turn) -> JsonObject:
         return ladder.respond(turn, accept_from=ladder.floor, offer_from=ladder.best)
     if turn.family == "quotes":
         return {"message": ""} if turn.view["phase"] == "chat" else {"quote": turn.values}
+    if turn.family in ONE_ITEM:
+        return bid_up_to(turn, read_amount(turn.values))
     (report_key,) = turn.example_action
     return {report_key: turn.values}

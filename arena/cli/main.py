@@ -8,7 +8,20 @@ from typing import Annotated
 
 import typer
 
-from arena.cli import demo, export, join, matches, mcp, mechanisms, play, serve, show, verify
+from arena.cli import (
+    check,
+    clear,
+    demo,
+    export,
+    join,
+    matches,
+    mcp,
+    mechanisms,
+    play,
+    serve,
+    show,
+    verify,
+)
 from arena.cli import open as opening
 from arena.cli.output import InertFormatter, complain
 from arena.core.errors import ArenaError
@@ -24,6 +37,8 @@ for command in (
     demo.demo,
     mechanisms.mechanisms,
     play.play,
+    check.check,
+    clear.clear,
     serve.serve,
     mcp.mcp,
     opening.open_,

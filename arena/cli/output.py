@@ -4,6 +4,7 @@ import json
 import logging
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 
 from rich import box
 from rich.console import Console
@@ -44,6 +45,11 @@ def show_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     for row in rows:
         table.add_row(*(styled("" if cell is None else cell) for cell in row))
     console.print(table)
+
+
+def working(what: str) -> AbstractContextManager[object]:
+    """A spinner on a terminal's standard error."""
+    return Console(stderr=True).status(what) if sys.stderr.isatty() else nullcontext()
 
 
 def keep_output_for_json() -> None:

@@ -23,7 +23,7 @@ Audit = Callable[[Sequence[Any], Sequence[Json]], str | None]
 """From every seat's true values and the allocation, to what is wrong with it, if anything."""
 
 MAX_SEATS = 200_000
-VALUE_HEADINGS = ("value", "true value", "valuation")
+VALUE_HEADINGS = ("value", "true value", "valuation", "value or cost")
 
 
 @dataclass(frozen=True)
@@ -38,9 +38,17 @@ def as_space(reports: Sequence[R] | Space[R]) -> Space[R]:
     return reports if isinstance(reports, Space) else Space(len(reports), reports.__getitem__)
 
 
+def draw_type(
+    types: Sequence[R] | Space[R], weights: Sequence[int] | None, draws: Draws, seat: int
+) -> R:
+    space, stream = as_space(types), draws.private(f"values/{seat}")
+    return space.at(stream.weighted(weights) if weights else stream.integer(0, space.size - 1))
+
+
 @dataclass
 class Sealed(Generic[R]):
     reports: list[R | None] | None = None
+    settlement: Settlement | None = None
 
 
 class Direct(Mechanism[P, R, Sealed[R], R | None]):
@@ -116,8 +124,6 @@ class Direct(Mechanism[P, R, Sealed[R], R | None]):
         rows = {name: row for name, (row,) in table.rows_by_name().items()}
         report = table.column(cls.report_key, *cls.report_headings)
         value = table.optional_column(*VALUE_HEADINGS)
-        if report == table.name_column():
-            raise InputError("the first column must hold names, or be headed 'name'")
         amounts = table.amounts(report, *(() if value is None else (value,)))
         return Case(
             [amounts.get((row.line, report)) for row in rows.values()],
@@ -163,13 +169,10 @@ class Direct(Mechanism[P, R, Sealed[R], R | None]):
         )
 
     def deal(self, draws: Draws) -> Sequence[Json]:
-        dealt = []
-        for seat in range(self.seats):
-            types, prior = as_space(self.types(seat)), self.prior(seat)
-            stream = draws.private(f"values/{seat}")
-            index = stream.weighted(prior) if prior else stream.integer(0, types.size - 1)
-            dealt.append(self.write_report(types.at(index)))
-        return dealt
+        return [
+            self.write_report(draw_type(self.types(seat), self.prior(seat), draws, seat))
+            for seat in range(self.seats)
+        ]
 
     def read_values(self, seat: int, values: Json) -> R:
         return self.read_report(seat, values)
@@ -188,7 +191,8 @@ class Direct(Mechanism[P, R, Sealed[R], R | None]):
         if "enum" in report:
             report = {**report, "enum": [*report["enum"], None]}
         else:
-            report = {**report, "type": [report["type"], "null"]}
+            kinds = report["type"] if isinstance(report["type"], list) else [report["type"]]
+            report = {**report, "type": [*kinds, "null"]}
         return {
             "type": "object",
             "properties": {self.report_key: report},
@@ -213,10 +217,11 @@ class Direct(Mechanism[P, R, Sealed[R], R | None]):
 
     def apply(self, state: Sealed[R], actions: Mapping[int, R | None], draws: Draws) -> None:
         state.reports = list(actions.values())
+        state.settlement = Settlement(*self.rule(state.reports))
 
     def settle(self, state: Sealed[R]) -> Settlement:
-        assert state.reports is not None
-        return Settlement(*self.rule(state.reports))
+        assert state.settlement is not None
+        return state.settlement
 
     def utility(self, seat: int, values: R, share: Share) -> Amount:
         return self.worth(seat, values, share.allocation) - (share.payment or 0)

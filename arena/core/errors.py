@@ -22,6 +22,10 @@ class IllegalMove(InputError):
     """A move was refused and nothing changed. Only its sender is told why."""
 
 
+class Unavailable(ArenaError):
+    """Nothing was changed, and the same call may work later."""
+
+
 class Withheld(ArenaError):
     """A replay needs something that this copy of the transcript leaves out."""
 

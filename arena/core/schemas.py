@@ -1,6 +1,6 @@
 """JSON Schemas: flattening them for hosts, and drawing values that fit them."""
 
-from arena.core.amounts import read_amount, write_amount
+from arena.core.amounts import read_amount, write_amount, write_decimal
 from arena.core.data import Json, JsonObject
 from arena.core.draws import Stream
 
@@ -43,7 +43,9 @@ def sample(schema: JsonObject, stream: Stream) -> Json:
         return sample(stream.choice(schema["anyOf"]), stream)
     if "x-range" in schema:
         low, high, step = (read_amount(schema["x-range"][key]) for key in ("min", "max", "step"))
-        return write_amount(low + step * stream.integer(0, (high - low) // step))
+        amount = low + step * stream.integer(0, (high - low) // step)
+        places = len(str(schema["x-range"]["step"]).partition(".")[2])
+        return write_decimal(amount, places) if places else write_amount(amount)
     kind = schema["type"] if isinstance(schema["type"], str) else schema["type"][0]
     match kind:
         case "object":

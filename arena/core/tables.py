@@ -17,6 +17,7 @@ NAME_HEADERS = (
     *("student", "person", "company", "player"),
 )
 MAX_ROWS = 200_000
+MAX_CELLS = 20_000_000
 
 _DELIMITERS = ",;\t|"
 _LINES_ABOVE_HEADER = 30
@@ -36,6 +37,8 @@ class Case:
     """The names of the things that an allocation numbers: items, schools or partners."""
     places: list["Place"] | None = None
     """Where each seat's report stands in the user's file."""
+    required: Sequence[str] = ()
+    """Parameters that the user must give, since a default would be a guess."""
 
 
 class Place(NamedTuple):
@@ -106,6 +109,8 @@ class Table:
         self.rows = list(islice(below, MAX_ROWS + 1))
         if not 0 < len(self.rows) <= MAX_ROWS:
             raise InputError(f"there must be 1 to {MAX_ROWS:,} rows below the header")
+        if len(self.rows) * len(self.header) > MAX_CELLS:
+            raise InputError(f"a table has at most {MAX_CELLS:,} cells")
         for row in self.rows:
             row.cells.extend([""] * (len(self.header) - len(row.cells)))
             for index, cell in enumerate(row.cells):
@@ -125,6 +130,8 @@ class Table:
         if len(found) > 1:
             one, another = (quoted(self.header[at]) for at in found[:2])
             raise InputError(f"columns {one} and {another} could both be the {headings[0]}")
+        if found == [self.name_column()] and headings[0] not in NAME_HEADERS:
+            raise InputError("one column must hold names: head it 'name', or put it first")
         return found[0] if found else None
 
     def column(self, *headings: str) -> int:

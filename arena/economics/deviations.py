@@ -13,7 +13,7 @@ SEARCH_BUDGET = 1_500_000
 """Work for one search over all seats, in units of `rule_cost`. A count gives one answer on
 every machine, which a time limit would not."""
 
-_COST_OF_A_CALL = 20
+COST_OF_A_CALL = 20
 # A sample proves nothing however large it is, so it gets only a tenth of the budget, and this.
 _FEWEST_SAMPLED = 20
 
@@ -33,7 +33,7 @@ class Deviation(NamedTuple):
 
 
 def tries_per_seat(mechanism: AnyDirect, reports: Sequence[Json]) -> int:
-    return SEARCH_BUDGET // mechanism.seats // (mechanism.rule_cost(reports) + _COST_OF_A_CALL)
+    return SEARCH_BUDGET // mechanism.seats // (mechanism.rule_cost(reports) + COST_OF_A_CALL)
 
 
 def best_deviation(

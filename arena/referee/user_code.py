@@ -5,12 +5,13 @@ import inspect
 import linecache
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
 from arena.core.catalog import find_mechanism, identity_of, mechanism_named
-from arena.core.errors import InputError, unknown
+from arena.core.errors import ArenaError, InputError, unknown
 from arena.core.mechanism import AnyMechanism, Mechanism
 from arena.ledger.canonical import digest
 from arena.verifier.replay import FindMechanism
@@ -35,6 +36,17 @@ def load_mechanism(spec: MechanismSpec) -> type[AnyMechanism]:
         raise InputError(f'{kind.__name__} needs a lower-case name, such as name = "my_auction"')
     identity_of(kind)
     return kind
+
+
+@contextmanager
+def running_rules_of(kind: type[AnyMechanism]) -> Iterator[None]:
+    """Name a fault in the user's own rules, with its line."""
+    try:
+        yield
+    except ArenaError:
+        raise
+    except Exception as error:
+        raise ArenaError(f"the rules of {kind.name} raised {describe_failure(error)}") from error
 
 
 def finder(own: Iterable[MechanismSpec] | None) -> FindMechanism:

@@ -6,10 +6,9 @@ from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager
 from typing import Any
 
-from arena.core.errors import ArenaError
+from arena.core.errors import ArenaError, Unavailable
 from arena.referee.referee import Referee
 from arena.server.live import Change, LiveMatch, Venue, load_referee
-from arena.store.database import Unavailable
 from arena.store.store import LIVE, Store
 from arena.store.writer import Writer
 from arena.verifier.replay import FindMechanism

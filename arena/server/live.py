@@ -7,12 +7,12 @@ from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager, suppress
 from typing import Any, NamedTuple
 
-from arena.core.errors import InputError
+from arena.core.errors import InputError, Unavailable
 from arena.referee.agents import builtin_player
 from arena.referee.referee import Referee, Row, RulesFailed
 from arena.referee.table import Table
 from arena.store.batch import Batch, Grant
-from arena.store.database import Conflict, Unavailable
+from arena.store.database import Conflict
 from arena.store.store import Store
 from arena.store.writer import Writer
 from arena.verifier.replay import FindMechanism

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from arena.core.catalog import agent_names, find_agent
 from arena.core.data import Json, JsonObject, exact
-from arena.core.errors import ArenaError, InputError, unknown
+from arena.core.errors import ArenaError, InputError, Unavailable, unknown
 from arena.core.mechanism import AnyMechanism
 from arena.core.schemas import plain_schema
 from arena.referee.agents import Player
@@ -16,7 +16,7 @@ from arena.referee.settings import Settings
 from arena.referee.user_code import MechanismSpec, finder, load_mechanism
 from arena.server import requests
 from arena.server.service import Caller, Service
-from arena.store.database import Unavailable
+from arena.server.workbench import Workbench
 from arena.store.store import Store
 
 logger = logging.getLogger(__name__)
@@ -37,14 +37,15 @@ class Operation(NamedTuple):
     is_read_only: bool = False
 
 
-def _typed(service: Service, name: str) -> Operation:
-    request, method = requests.BY_NAME[name], getattr(service, name)
+def _typed(name: str, *servers: object) -> Operation:
+    request = requests.BY_NAME[name]
+    method = next(getattr(server, name) for server in servers if hasattr(server, name))
     schema = plain_schema(request.model_json_schema())
     return Operation(
         inspect.cleandoc(schema.pop("description")),
         schema,
         lambda arguments, caller: method(request.read(arguments, "argument"), caller),
-        is_read_only=name not in ("join_match", "submit_move"),
+        is_read_only=name not in ("join_match", "submit_move", "clear"),
     )
 
 
@@ -84,13 +85,16 @@ def as_answer(error: ArenaError) -> JsonObject:
 class Operations:
     def __init__(self, store: Store, published: Iterable[MechanismSpec]) -> None:
         self.mechanisms: dict[str, type[AnyMechanism]] = {}
-        for kind in map(load_mechanism, published):
+        workbench = Workbench(store)
+        for spec in published:
+            kind = load_mechanism(spec)
+            workbench.offer(kind, spec)
             if self.mechanisms.setdefault(kind.name, kind) is not kind:
                 raise InputError(f"two mechanisms are named {kind.name}")
         self.service = service = Service(store, finder(self.mechanisms.values()))
         self.by_name = {
             **{f"open_{name}": _opener(service, kind) for name, kind in self.mechanisms.items()},
-            **{name: _typed(service, name) for name in requests.BY_NAME},
+            **{name: _typed(name, service, workbench) for name in requests.BY_NAME},
         }
 
     async def call(self, name: Json, arguments: JsonObject, caller: Caller) -> JsonObject:

@@ -123,6 +123,47 @@ class VerifyTranscript(Model):
     )
 
 
+Params = Annotated[JsonObject, Unwrapped]
+
+
+class CheckMechanism(Model):
+    """Certify or refute a one-shot mechanism's truthfulness and other properties on a grid.
+
+    A refutation has a witness that `clear` replays. A grid that is too large is sampled.
+    """
+
+    mechanism: str
+    params: Params | None = Field(default=None, description="As its open_* tool takes them.")
+    seats: int | None = None
+    false_names: bool = Field(default=False, description="Also try one seat under two names.")
+    collusion: bool = Field(default=False, description="Also try two seats that lie together.")
+
+
+class Clear(Model):
+    """Run a one-shot mechanism on given reports: allocation, payments, utilities and regret."""
+
+    mechanism: str
+    reports: Annotated[list[Json], Unwrapped] | None = Field(
+        default=None, description="Each seat's bid or preferences, in seat order."
+    )
+    true_types: Annotated[list[Json], Unwrapped] | None = Field(
+        default=None, description="Each seat's true values. The reports if left out."
+    )
+    names: Annotated[list[str], Unwrapped] | None = None
+    csv: str | None = Field(default=None, description="In place of reports: a table with a header.")
+    decimal: Literal[".", ","] | None = Field(default=None, description="The table's decimal mark.")
+    params: Params | None = Field(default=None, description="As its open_* tool takes them.")
+    transcript: bool = Field(
+        default=False, description="Also log it and return a signed transcript."
+    )
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if (self.reports is None) == (not self.csv):
+            raise ValueError("send either reports or csv")
+        return self
+
+
 BY_NAME: dict[str, type[Model]] = {
     "list_matches": ListMatches,
     "get_match": GetMatch,
@@ -131,5 +172,7 @@ BY_NAME: dict[str, type[Model]] = {
     "submit_move": SubmitMove,
     "get_result": GetResult,
     "verify_transcript": VerifyTranscript,
+    "clear": Clear,
+    "check_mechanism": CheckMechanism,
 }
-"""Each is served by the method of `Service` that has its name."""
+"""Each is served by the method of that name, of `Service` or of `Workbench`."""

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 import orjson
 
 from arena.core.data import JsonObject
-from arena.core.errors import IllegalMove, InputError
+from arena.core.errors import IllegalMove, InputError, Unavailable
 from arena.core.mechanism import AnyMechanism, configure
 from arena.ledger import jws
 from arena.ledger.canonical import canonical, digest
@@ -25,7 +25,6 @@ from arena.server.hall import Hall
 from arena.server.results import Results, public_part
 from arena.server.turns import idle, turn_for
 from arena.store.batch import Grant
-from arena.store.database import Unavailable
 from arena.store.store import Store
 from arena.verifier.evidence import Evidence
 from arena.verifier.replay import FindMechanism

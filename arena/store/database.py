@@ -8,14 +8,10 @@ from pathlib import Path
 from sqlalchemy import Connection, create_engine, event, inspect, make_url, text
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 
-from arena.core.errors import ArenaError, InputError
+from arena.core.errors import InputError, Unavailable
 from arena.store.tables import SCHEMA_REVISION
 
 _BUSY_TIMEOUT_S = 30
-
-
-class Unavailable(ArenaError):
-    """The database failed, and nothing was changed. The same call may work later."""
 
 
 class Conflict(Unavailable):

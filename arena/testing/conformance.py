@@ -7,11 +7,10 @@ from typing import Any
 
 from arena.core.amounts import read_amount
 from arena.core.data import Json, JsonObject, exact
-from arena.core.direct import AnyDirect, Direct
+from arena.core.direct import Direct
 from arena.core.errors import IllegalMove
 from arena.core.game import Game
 from arena.core.mechanism import AnyMechanism, Mechanism, configure
-from arena.economics.deviations import best_deviation
 from arena.referee.user_code import MechanismSpec, load_mechanism
 from arena.testing.walk import (
     ConformanceError,
@@ -22,11 +21,12 @@ from arena.testing.walk import (
     shown,
     take_turn,
 )
+from arena.verifier.certificate import certify
 
 _JUNK: tuple[Json, ...] = (None, True, -1, 2**53 - 1, "", "1/0", "junk", [], [[]], {}, {"": {}})
 _TURNS_PROBED = 30
 _SEATS_PROBED = 6
-_DEVIATIONS_TRIED = 200
+_SEARCH_BUDGET = 1_000_000
 
 
 def check_conformance(
@@ -43,8 +43,6 @@ def check_conformance(
     kind = load_mechanism(mechanism)
     written: JsonObject = exact(params or {})
     rules = configure(kind, written, seats)
-    if unknown := rules.claims - _CLAIMS.keys():
-        raise ConformanceError(f"no check knows the claim {min(unknown)}")
     for match_seed in range(seed, seed + matches):
         values = rules.params.values or _dealt(rules, match_seed)
         walk = Walk(rules, match_seed, values)
@@ -54,8 +52,9 @@ def check_conformance(
         _secrets_stay_secret(walk, _dealt(rules, match_seed + matches))
         _runs_without_values(walk)
         _alternatives_are_true(walk)
-        for claim in sorted(rules.claims):
-            _CLAIMS[claim](walk)
+        for claim in sorted(rules.claims & _CLAIMS_IN_PLAY.keys()):
+            _CLAIMS_IN_PLAY[claim](walk)
+    _claims_survive_a_search(rules)
 
 
 def _dealt(mechanism: AnyMechanism, seed: int) -> list[Json]:
@@ -197,44 +196,31 @@ def _alternatives_are_true(walk: Walk) -> None:
                 raise ConformanceError(f"the alternative {action} does not end as it is said to")
 
 
-def _as_direct(walk: Walk, claim: str) -> AnyDirect:
-    if not isinstance(walk.mechanism, Direct):
-        raise ConformanceError(f"only a one-shot mechanism can be searched for {claim}")
-    return walk.mechanism
-
-
-def _is_truthful(walk: Walk) -> None:
-    mechanism = _as_direct(walk, "incentive_compatibility")
-    for others in (walk.game.values, walk.game.state.reports):
-        for seat in _probed_seats(walk):
-            values = walk.game.values[seat]
-            reports = [*others[:seat], values, *others[seat + 1 :]]
-            lie = best_deviation(mechanism, reports, seat, values, _DEVIATIONS_TRIED)
-            if lie.gain:
-                raise ConformanceError(
-                    f"it claims incentive_compatibility, but with reports {reports} "
-                    f"seat {seat} gains {lie.gain} by reporting {lie.report}"
-                )
+def _claims_survive_a_search(mechanism: AnyMechanism) -> None:
+    checked = set(_CLAIMS_IN_PLAY)
+    if isinstance(mechanism, Direct):
+        with expecting("the rule must take every profile of types"):
+            certificate = certify(mechanism, budget=_SEARCH_BUDGET)
+        for refuted in certificate.refuted_claims:
+            raise ConformanceError(f"it claims {refuted.name}, but {refuted.detail}")
+        checked |= {check.name for check in certificate.checks}
+    if unknown := mechanism.claims - checked:
+        raise ConformanceError(f"no check knows the claim {min(unknown)} of such a mechanism")
 
 
 def _is_individually_rational(walk: Walk) -> None:
-    """No seat loses by telling the truth or, in a longer game, by moves that carry no risk."""
+    """No seat loses by moves that carry no risk."""
     mechanism = walk.mechanism
-    outcomes = []
-    if isinstance(mechanism, Direct):
-        game = walk.begin()
-        take_turn(game, {seat: {mechanism.report_key: v} for seat, v in enumerate(walk.values)})
-        outcomes.append(game.outcome())
-    if type(mechanism).risk is not Mechanism.risk or not outcomes:
-        outcomes.append(Walk(mechanism, walk.seed, walk.values, avoids_risk=True).outcome)
-    for outcome in outcomes:
-        pairs = zip(outcome["utilities"], outcome["outside_options"], strict=True)
-        for seat, (utility, outside) in enumerate(pairs):
-            if read_amount(utility) < read_amount(outside):
-                raise ConformanceError(
-                    f"it claims individual_rationality, but on values {walk.values} seat {seat} "
-                    f"takes no risk and gets {utility}, below its outside option of {outside}"
-                )
+    if isinstance(mechanism, Direct) and type(mechanism).risk is Mechanism.risk:
+        return  # it names no risks, and truthful play is searched on its grid
+    outcome = Walk(mechanism, walk.seed, walk.values, avoids_risk=True).outcome
+    pairs = zip(outcome["utilities"], outcome["outside_options"], strict=True)
+    for seat, (utility, outside) in enumerate(pairs):
+        if read_amount(utility) < read_amount(outside):
+            raise ConformanceError(
+                f"it claims individual_rationality, but on values {walk.values} seat {seat} "
+                f"takes no risk and gets {utility}, below its outside option of {outside}"
+            )
 
 
 def _needs_no_subsidy(walk: Walk) -> None:
@@ -243,8 +229,7 @@ def _needs_no_subsidy(walk: Walk) -> None:
         raise ConformanceError(f"it claims budget_balance, but the payments are {payments}")
 
 
-_CLAIMS = {
-    "incentive_compatibility": _is_truthful,
+_CLAIMS_IN_PLAY = {
     "individual_rationality": _is_individually_rational,
     "budget_balance": _needs_no_subsidy,
 }

@@ -1,21 +1,19 @@
 """Regret, incentive compatibility and budget balance, as far as one match can show them."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 
 from arena.core.amounts import show_amount, write_amount
-from arena.core.data import Json
+from arena.core.data import Json, JsonObject
 from arena.core.direct import AnyDirect, Direct
 from arena.core.errors import Withheld
 from arena.core.game import Game
 from arena.economics.deviations import Deviation, best_deviation, tries_per_seat
-from arena.ledger.canonical import canonical
+from arena.economics.flaws import as_case, spelled, spelled_json, written
 from arena.verifier.dossier import Dossier, SeatFile
 from arena.verifier.report import Check, Verdict, counted
 
 COMPATIBILITY = "incentive_compatibility"
-
-_MAX_SPELLED = 120
 
 
 def judge_incentives(dossier: Dossier) -> Iterator[Check]:
@@ -39,47 +37,51 @@ def judge_incentives(dossier: Dossier) -> Iterator[Check]:
     yield from _budget_balance(game)
 
 
-def _spelled(value: Json) -> str:
-    text = canonical(value).decode()
-    return text if len(text) <= _MAX_SPELLED else f"{text[:_MAX_SPELLED]}..."
-
-
 class SealedRound:
     """Searches one profile of reports. A truthful seat's search serves both questions."""
 
     def __init__(self, mechanism: AnyDirect, reports: Sequence[Json]) -> None:
-        self._mechanism, self._reports = mechanism, reports
+        self.mechanism, self._reports = mechanism, reports
         self._tries = tries_per_seat(mechanism, reports)
+        self.is_affordable = self._tries > 1
         self._lie = cache(lambda seat: self._search(seat, reports[seat]))
+        self._spelled = partial(spelled, mechanism)
 
     def _search(self, seat: int, values: Json) -> Deviation:
-        return best_deviation(self._mechanism, self._reports, seat, values, self._tries)
+        return best_deviation(self.mechanism, self._reports, seat, values, self._tries)
 
-    def _witness(self, seat: int, values: Json, found: Deviation) -> dict[str, Json]:
+    def best(self, seat: int, values: Json) -> Deviation:
+        return self._lie(seat) if values == self._reports[seat] else self._search(seat, values)
+
+    def witness(self, seat: int, values: Json, found: Deviation) -> JsonObject:
+        """`arena clear` replays it. The other seats' true types do not matter to this one."""
+        case = as_case(self.mechanism, self._reports)
+        true_types = [*case["reports"]]
+        true_types[seat] = self.mechanism.write_report(values)
         return {
+            **case,
+            "true_types": true_types,
             "seat": seat,
-            "values": values,
-            "reports": list(self._reports),
-            "deviation": found.report,
+            "deviation": written(self.mechanism, found.report),
             "utility": write_amount(found.utility),
             "gain": write_amount(found.gain),
         }
 
     def compatibility(self) -> Check:
-        if not self._tries:
+        if not self.is_affordable:
             return Check(COMPATIBILITY, Verdict.NOT_CHECKABLE, "too large for the search budget")
         seats = [seat for seat, report in enumerate(self._reports) if report is not None]
         lies = {seat: self._lie(seat) for seat in seats}
         liar = max(lies, key=lambda seat: lies[seat].gain, default=None)
         if liar is not None and lies[liar].gain:
             values, lie = self._reports[liar], lies[liar]
-            claim = ", though it claims to be" if COMPATIBILITY in self._mechanism.claims else ""
+            claim = ", though it claims to be" if COMPATIBILITY in self.mechanism.claims else ""
             detail = (
-                f"{self._mechanism.name} is not truthful{claim}: with a true "
-                f"{_spelled(values)}, seat {liar} would gain {show_amount(lie.gain)} "
-                f"by reporting {_spelled(lie.report)}"
+                f"{self.mechanism.name} is not truthful{claim}: with a true "
+                f"{self._spelled(values)}, seat {liar} would gain {show_amount(lie.gain)} "
+                f"by reporting {self._spelled(lie.report)}"
             )
-            witness = self._witness(liar, values, lie)
+            witness = self.witness(liar, values, lie)
             return Check(COMPATIBILITY, Verdict.VIOLATED, detail, None, witness, "reported")
         tried = sum(lie.tried for lie in lies.values())
         extent = (
@@ -95,21 +97,23 @@ class SealedRound:
 
     def regret(self, file: SeatFile) -> Check:
         seat, report = file.seat, self._reports[file.seat]
-        if not self._tries:
+        if not self.is_affordable:
             return file.check("regret", Verdict.NOT_CHECKABLE, "too large for the search budget")
         truthful = report == file.values
-        found = self._lie(seat) if truthful else self._search(seat, file.values)
+        found = self.best(seat, file.values)
         if report is None:
             did = "stayed out" + (" by default" if file.report.defaults else "")
         elif truthful:
             did = "reported its true values"
         else:
-            did = f"reported {_spelled(report)} on values of {_spelled(file.values)}"
-        witness = {**self._witness(seat, file.values, found), "truthful": truthful}
-        extent = f"a partial search of {found.tried} reports out of {found.size}"
+            did = f"reported {self._spelled(report)} on values of {self._spelled(file.values)}"
+        # Only a finding needs the whole profile. For every seat it would cost seats squared.
+        witness = self.witness(seat, file.values, found) if found.gain else {"gain": 0}
+        witness["truthful"] = truthful
+        extent = f"a partial search of {found.tried} reports"
         if found.gain:
             detail = (
-                f"seat {seat} {did}; reporting {_spelled(found.report)} "
+                f"seat {seat} {did}; reporting {self._spelled(found.report)} "
                 f"would have gained it {show_amount(found.gain)} more"
             )
             detail += "" if found.is_exhaustive else f" (the best in {extent})"
@@ -145,7 +149,7 @@ def _last_move_regret(game: Game, file: SeatFile) -> Check:
         return file.check("regret", Verdict.NO_VIOLATION_FOUND, detail)
     played = file.last_action if file.last_turn == turn else None
     detail = (
-        f"in the last turn, {_spelled(better)} would have gained seat {seat} "
+        f"in the last turn, {spelled_json(better)} would have gained seat {seat} "
         f"{show_amount(best - utility)} more than {'its move' if played else 'the default move'}"
     )
     witness = {

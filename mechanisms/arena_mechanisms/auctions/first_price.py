@@ -1,14 +1,15 @@
 """The first-price sealed-bid auction. It is not truthful: a bidder gains by shading."""
 
 from arena.core.direct import Clearing
-from arena_mechanisms.auctions.single_item import AuctionParams, Bids, SingleItemAuction, ranked
+from arena_mechanisms.auctions.single_item import SingleItemAuction
+from arena_mechanisms.money import Bids, OneValueParams, ranked
 
 
-class FirstPrice(SingleItemAuction[AuctionParams]):
+class FirstPrice(SingleItemAuction[OneValueParams]):
     """A sealed auction in which the highest bid wins and pays its bid."""
 
     name = "first_price"
-    params_type = AuctionParams
+    params_type = OneValueParams
     baseline = "shader"
     claims = frozenset({"individual_rationality", "budget_balance"})
 

@@ -1,45 +1,37 @@
 """Vickrey's second-price auction (1961), with a reserve."""
 
-from pydantic import Field
-
+from arena.core.amounts import Amount
 from arena.core.direct import Clearing
-from arena.core.errors import InputError
-from arena_mechanisms.auctions.single_item import AuctionParams, Bids, SingleItemAuction, ranked
+from arena_mechanisms.auctions.single_item import ReserveParams, SingleItemAuction
+from arena_mechanisms.money import Bids, ranked
 
 
-class SecondPriceParams(AuctionParams):
-    reserve: int = Field(default=0, ge=0, description="The lowest price at which the item sells.")
-
-
-class SecondPrice(SingleItemAuction[SecondPriceParams]):
+class SecondPrice(SingleItemAuction[ReserveParams]):
     """A sealed auction in which the highest bid wins and pays the second highest."""
 
     name = "second_price"
-    params_type = SecondPriceParams
+    params_type = ReserveParams
     claims = frozenset({"incentive_compatibility", "individual_rationality", "budget_balance"})
 
-    def __init__(self, params: SecondPriceParams, seats: int) -> None:
+    def __init__(self, params: ReserveParams, seats: int) -> None:
         super().__init__(params, seats)
-        if params.reserve > params.max_bid:
-            raise InputError(f"no bid can meet the reserve, since max_bid is {params.max_bid}")
+        self.reserve = self.prices.read_param("reserve", params.reserve)
 
     def rule(self, reports: Bids) -> Clearing:
-        bids, reserve = ranked(reports), self.params.reserve
+        bids, reserve = ranked(reports), self.reserve
         if not bids or bids[0][0] < reserve:
             return self.sale()
         return self.sale(bids[0][1], max(reserve, bids[1][0]) if len(bids) > 1 else reserve)
 
-    def highest_price(self, seat: int, bid: int) -> int | None:
-        reserve = self.params.reserve
-        if bid < reserve:
-            return None
-        if self.seats == 1:
-            return reserve
+    def exposure(self, seat: int, value: Amount, bid: Amount) -> Amount:
+        if bid < self.reserve:
+            return 0
         # The last seat loses every tie, so the bid that it beats is lower than its own.
-        return max(reserve, bid - 1) if seat == self.seats - 1 else bid
+        rival = bid - self.prices.tick if seat == self.seats - 1 else bid
+        return max(self.reserve, rival if self.seats > 1 else 0) - value
 
     def rules(self) -> str:
-        reserve = self.params.reserve
-        if not reserve:
+        if not self.reserve:
             return super().rules()
+        reserve = self.prices.write(self.reserve)
         return f"{super().rules()} No bid below {reserve} wins, and the winner pays at least that."

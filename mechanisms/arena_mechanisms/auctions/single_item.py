@@ -1,72 +1,62 @@
-"""What sealed auctions of one item share."""
+"""What auctions of one item share."""
 
-from collections.abc import Iterable, Sequence
-from typing import Annotated, TypeVar
+from collections.abc import Iterator
 
 from pydantic import Field
 
+from arena.core.amounts import Amount, Number, show_amount
 from arena.core.data import Json
-from arena.core.direct import Clearing, Direct, Sealed
-from arena.core.mechanism import SECRET, Params, Risk
-
-MAX_BID = 10**12
-
-Bids = Sequence[int | None]
+from arena.core.direct import Clearing, Sealed
+from arena.core.mechanism import Risk
+from arena_mechanisms.money import OneBid, OneValueParams, Q
 
 
-class AuctionParams(Params):
-    max_bid: int = Field(
-        default=100, ge=1, le=MAX_BID, description="Bids and values are integers from 0 to this."
-    )
-    values: Annotated[list[int | None] | None, SECRET] = Field(
-        default=None, description="Each seat's value, in seat order. Uniform draws if left out."
-    )
+class ReserveParams(OneValueParams):
+    reserve: Number = Field(default=0, description="The lowest price at which the item sells.")
 
 
-P = TypeVar("P", bound=AuctionParams)
+def sale(seats: int, winner: int | None = None, price: Amount = 0) -> Clearing:
+    allocation = [0] * seats
+    payments: list[Amount] = [0] * seats
+    if winner is not None:
+        allocation[winner], payments[winner] = 1, price
+    return allocation, payments
 
 
-def ranked(bids: Bids) -> list[tuple[int, int]]:
-    """Each bid with its seat, highest first. Of equal bids, the lower seat's ranks first."""
-    made = [(bid, seat) for seat, bid in enumerate(bids) if bid is not None]
-    made.sort(key=lambda entry: -entry[0])
-    return made
+def overbid(did: str, bid: Amount, value: Amount, exposure: Amount) -> Risk | None:
+    """The risk of a bid, in words, if it could lose anything."""
+    if exposure <= 0:
+        return None
+    return Risk(exposure, f"{did} {show_amount(bid)} on a value of {show_amount(value)}")
 
 
-class SingleItemAuction(Direct[P, int]):
-    family = "auction"
+class SingleItemAuction(OneBid[Q]):
+    def sale(self, winner: int | None = None, price: Amount = 0) -> Clearing:
+        return sale(self.seats, winner, price)
 
-    def sale(self, winner: int | None = None, price: int = 0) -> Clearing:
-        allocation, payments = [0] * self.seats, [0] * self.seats
-        if winner is not None:
-            allocation[winner], payments[winner] = 1, price
-        return allocation, payments
-
-    def worth(self, seat: int, values: int, allocation: Json) -> int:
+    def worth(self, seat: int, values: Amount, allocation: Json) -> Amount:
         return values if allocation else 0
 
-    def reports(self, seat: int) -> range:
-        return range(self.params.max_bid + 1)
+    def allocations(self) -> Iterator[Json]:
+        return (self.sale(winner)[0] for winner in (None, *range(self.seats)))
 
-    def likely_deviations(self, seat: int, reports: Bids) -> Iterable[int]:
-        to_beat = next((bid for bid, other in ranked(reports) if other != seat), 0)
-        return 0, to_beat, min(to_beat + 1, self.params.max_bid)
+    def pooled(self, one: Json, another: Json) -> Json:
+        return one + another
 
-    def highest_price(self, seat: int, bid: int) -> int | None:
-        """The most that a bid could be made to pay, or None if it cannot win."""
-        return bid
+    def exposure(self, seat: int, value: Amount, bid: Amount) -> Amount:
+        """The most that a bid could lose."""
+        return bid - value
 
-    def risk(self, state: Sealed[int], seat: int, values: int, action: int | None) -> Risk | None:
-        price = None if action is None else self.highest_price(seat, action)
-        if price is None or price <= values:
+    def risk(
+        self, state: Sealed[Amount], seat: int, values: Amount, action: Amount | None
+    ) -> Risk | None:
+        if action is None:
             return None
-        return Risk(price - values, f"bid {action} on a value of {values}")
+        return overbid("bid", action, values, self.exposure(seat, values, action))
 
     def rules(self) -> str:
         return (
             f"{self.summary()} There is one item and {self.seats} seats. `values` in your view is "
-            "what the item is worth to you, and nobody else sees it. If you win, you get that "
-            f'worth less your payment. Send one sealed action, {{"bid": N}}, with N an integer '
-            f'from 0 to {self.params.max_bid}; {{"bid": null}} stays out. '
-            "Of equal bids, the lower seat's wins."
+            "what the item is worth to you, and nobody else sees it. You get that worth if you "
+            f"win, less whatever you pay. {self.how_to_bid()}"
         )

@@ -1,16 +1,20 @@
 """The Vickrey-Clarke-Groves auction of several items, with exclusive (XOR) bids on bundles."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
 from typing import Annotated
 
 from pydantic import Field
 
+from arena.core.amounts import Amount, Number, show_amount
 from arena.core.data import Json, JsonObject, Model
-from arena.core.direct import Clearing, Direct, Sealed, Space
+from arena.core.direct import VALUE_HEADINGS, Clearing, Sealed, Space
 from arena.core.draws import Draws
 from arena.core.errors import InputError
-from arena.core.mechanism import Params, Risk
-from arena_mechanisms.auctions.single_item import MAX_BID
+from arena.core.mechanism import Risk
+from arena.core.tables import Case, Row, Table, folded
+from arena_mechanisms.money import MoneyParams, Priced
 
 MAX_ITEMS = 16
 MAX_BUNDLES = 32
@@ -19,16 +23,13 @@ _BUNDLES_DEALT = 3
 Report = list[JsonObject]
 
 
-class VcgParams(Params):
+class VcgParams(MoneyParams):
     items: int = Field(default=3, ge=1, le=MAX_ITEMS, description="Items are numbered from 0.")
-    max_bid: int = Field(
-        default=100, ge=1, le=MAX_BID, description="Bids and values are integers from 0 to this."
-    )
 
 
 class BundleBid(Model):
     items: Annotated[list[int], Field(min_length=1)]
-    value: int
+    value: Number
 
 
 def _items_in(bundle: int) -> list[int]:
@@ -39,7 +40,11 @@ def _bundle_of(items: Iterable[int]) -> int:
     return sum(1 << item for item in items)
 
 
-class Vcg(Direct[VcgParams, Report]):
+def _bids_in(unchecked: Json) -> list[JsonObject]:
+    return [bid for bid in unchecked if type(bid) is dict] if type(unchecked) is list else []
+
+
+class Vcg(Priced[VcgParams, Report]):
     """A sealed auction of bundles, in which each winner pays the harm it does to the others."""
 
     name = "vcg"
@@ -47,46 +52,111 @@ class Vcg(Direct[VcgParams, Report]):
     family = "bundle_auction"
     seat_range = (1, 32)
     report_key = "bids"
-    claims = frozenset({"incentive_compatibility", "individual_rationality", "budget_balance"})
+    report_headings = ("bid", *Priced.report_headings)
+    claims = frozenset(
+        {"incentive_compatibility", "individual_rationality", "budget_balance", "efficiency"}
+    )
 
     def rule(self, reports: Sequence[Report | None]) -> Clearing:
         from arena_mechanisms.auctions.winners import Bid, clarke_awards  # NumPy is slow to load
 
+        tick = self.prices.tick
         bidders = [
-            [Bid(_bundle_of(bid["items"]), bid["value"]) for bid in report or ()]
+            [Bid(_bundle_of(bid["items"]), bid["value"] // tick) for bid in report or ()]
             for report in reports
         ]
         awards = clarke_awards(bidders, self.params.items)
-        return [_items_in(bundle) for bundle, _ in awards], [payment for _, payment in awards]
+        return [_items_in(bundle) for bundle, _ in awards], [ticks * tick for _, ticks in awards]
 
-    def worth(self, seat: int, values: Report, allocation: Json) -> int:
+    def worth(self, seat: int, values: Report, allocation: Json) -> Amount:
         won = set(allocation)
         return max((bid["value"] for bid in values if won.issuperset(bid["items"])), default=0)
 
     def reports(self, seat: int) -> Space[Report]:
         """No bid, or one bid on any bundle. Several bids can do no better than the best one."""
-        max_bid = self.params.max_bid
+        ticks, tick = self.prices.ticks, self.prices.tick
 
         def report_at(index: int) -> Report:
-            bundle, value = divmod(index - 1, max_bid)
-            return [{"items": _items_in(bundle + 1), "value": value + 1}] if index else []
+            bundle, level = divmod(index - 1, ticks)
+            return [{"items": _items_in(bundle + 1), "value": (level + 1) * tick}] if index else []
 
-        return Space(1 + (2**self.params.items - 1) * max_bid, report_at)
+        return Space(1 + (2**self.params.items - 1) * ticks, report_at)
+
+    def allocations(self) -> Iterator[Json]:
+        items = range(self.params.items)
+        for owners in product(range(self.seats + 1), repeat=len(items)):
+            yield [[item for item in items if owners[item] == seat] for seat in range(self.seats)]
+
+    def pooled(self, one: Json, another: Json) -> Json:
+        return sorted(one + another)
 
     def rule_cost(self, reports: Sequence[Report | None]) -> int:
         steps = sum(len(report or ()) + 1 for report in reports)
         return steps * (40 + (1 << self.params.items) // 64)
 
     def read_report(self, seat: int, report: Json) -> Report:
-        items, max_bid = self.params.items, self.params.max_bid
+        items = self.params.items
         if type(report) is not list or len(report) > MAX_BUNDLES:
             raise InputError(f'expected a list of at most {MAX_BUNDLES} {{"items", "value"}}')
         for bid in map(BundleBid.read, report):
             if len(set(bid.items).intersection(range(items))) < len(bid.items):
                 raise InputError(f"a bundle lists distinct items from 0 to {items - 1}")
-            if not 0 <= bid.value <= max_bid:
-                raise InputError(f"a value is an integer from 0 to {max_bid}")
-        return report
+        return [{**bid, "value": self.prices.read(bid["value"])} for bid in report]
+
+    def write_report(self, report: Report) -> Json:
+        return [{**bid, "value": self.prices.write(bid["value"])} for bid in report]
+
+    @classmethod
+    def amounts_in(cls, report: Json) -> Iterable[Json]:
+        return [bid.get("value") for bid in _bids_in(report)]
+
+    @classmethod
+    def fit(cls, params: JsonObject, reports: Sequence[Json]) -> JsonObject:
+        bundles = [bid.get("items") for report in reports for bid in _bids_in(report)]
+        named = [
+            item for each in bundles if type(each) is list for item in each if type(item) is int
+        ]
+        return {**super().fit(params, reports), "items": max([0, *named]) + 1}
+
+    @classmethod
+    def from_table(cls, table: Table) -> Case:
+        """A row for each bid, with its items' names joined by +, commas or semicolons."""
+        rows, items = (
+            table.rows_by_name(one_each=False),
+            table.column("items", "bundle", "item", "lots"),
+        )
+        bid = table.column(cls.report_key, *cls.report_headings)
+        value = table.optional_column(*VALUE_HEADINGS)
+        amounts = table.amounts(*(at for at in (bid, value) if at is not None))
+        labels: dict[str, str] = {}
+
+        def bundle_bid(row: Row, column: int) -> JsonObject:
+            names = [name.strip() for name in re.split("[+,;]", row.cells[items])]
+            if not all(names) or (row.line, column) not in amounts:
+                raise table.fault(row, column if all(names) else items, "something is missing")
+            for name in names:
+                labels.setdefault(folded(name), name)
+            if len(labels) > MAX_ITEMS:
+                raise table.fault(row, items, f"there may be at most {MAX_ITEMS} different items")
+            numbers = sorted(list(labels).index(folded(name)) for name in names)
+            return {"items": numbers, "value": amounts[row.line, column]}
+
+        reports = [[bundle_bid(row, bid) for row in each] for each in rows.values()]
+        for label in labels:
+            if sum(word in labels for word in label.split()) > 1:
+                raise InputError(f"is {labels[label]!r} one item? Join several with +")
+        return Case(
+            list(reports),
+            None
+            if value is None
+            else [[bundle_bid(r, value) for r in each] for each in rows.values()],
+            names=list(rows),
+            labels=list(labels.values()),
+            places=[table.place(first, bid) for first, *_ in rows.values()],
+        )
+
+    def spell_allocation(self, seat: int, allocation: Json, labels: Sequence[str]) -> str:
+        return " + ".join(labels[item] if labels else f"item {item}" for item in allocation)
 
     def report_schema(self, seat: int) -> JsonObject:
         item = {"type": "integer", "enum": list(range(self.params.items))}
@@ -94,7 +164,7 @@ class Vcg(Direct[VcgParams, Report]):
             "type": "object",
             "properties": {
                 "items": {"type": "array", "items": item, "minItems": 1, "uniqueItems": True},
-                "value": {"type": "integer", "minimum": 0, "maximum": self.params.max_bid},
+                "value": self.prices.schema,
             },
             "required": ["items", "value"],
             "additionalProperties": False,
@@ -106,7 +176,7 @@ class Vcg(Direct[VcgParams, Report]):
 
     def deal(self, draws: Draws) -> Sequence[Report]:
         """Up to three bundles each, with larger ones tending to be worth more."""
-        items, max_bid = self.params.items, self.params.max_bid
+        items, ticks, tick = self.params.items, self.prices.ticks, self.prices.tick
         dealt = []
         for seat in range(self.seats):
             stream = draws.private(f"values/{seat}")
@@ -115,12 +185,13 @@ class Vcg(Direct[VcgParams, Report]):
                 [
                     {
                         "items": _items_in(bundle),
-                        "value": stream.integer(1, max(1, max_bid * bundle.bit_count() // items)),
+                        "value": tick
+                        * stream.integer(1, max(1, ticks * bundle.bit_count() // items)),
                     }
                     for bundle in sorted(bundles)
                 ]
             )
-        return dealt
+        return [self.write_report(values) for values in dealt]
 
     def risk(
         self, state: Sealed[Report], seat: int, values: Report, action: Report | None
@@ -132,9 +203,10 @@ class Vcg(Direct[VcgParams, Report]):
         for index, bid in enumerate(action or ()):
             worth = self.worth(seat, values, bid["items"])
             loses_ties = seat == self.seats - 1 and len(bid["items"]) == self.params.items
-            price = bid["value"] - loses_ties
+            price = bid["value"] - loses_ties * self.prices.tick
             if price > worth and not self._is_shadowed(action or [], index):
-                words = f"bid {bid['value']} for items {bid['items']} on a value of {worth}"
+                offered, own = show_amount(bid["value"]), show_amount(worth)
+                words = f"bid {offered} for items {bid['items']} on a value of {own}"
                 worst = max(worst or Risk(0, ""), Risk(price - worth, words))
         return worst
 
@@ -148,13 +220,13 @@ class Vcg(Direct[VcgParams, Report]):
         )
 
     def rules(self) -> str:
-        items, max_bid = self.params.items, self.params.max_bid
+        items = self.params.items
         return (
             f"{self.summary()} There are {self.seats} seats, and items numbered 0 to {items - 1}. "
             "`values` in your view lists bundles and their worth to you, and nobody else sees it. "
             "What you win is worth the best listed bundle that it contains, less your payment. "
             'Send one sealed action, {"bids": [{"items": [...], "value": N}, ...]}, with at most '
-            f"{MAX_BUNDLES} bids and N an integer from 0 to {max_bid}. At most one bid of each "
+            f"{MAX_BUNDLES} bids and N {self.prices.extent}. At most one bid of each "
             "seat wins, a bid of 0 never does, and the winners are chosen to make the total bid "
             "as large as possible. Ties go to the lower seat, then to its earlier bid. A winner "
             "pays what the others' winning bids would have been without it, less what they are."

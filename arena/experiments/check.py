@@ -1,0 +1,25 @@
+from collections.abc import Mapping
+from typing import Any
+
+from arena.core.data import exact
+from arena.core.mechanism import configure
+from arena.referee.user_code import MechanismSpec, load_mechanism, running_rules_of
+from arena.verifier.certificate import BUDGET, Certificate, certify
+
+
+def check(
+    mechanism: MechanismSpec,
+    *,
+    params: Mapping[str, Any] | None = None,
+    seats: int | None = None,
+    false_names: bool = False,
+    collusion: bool = False,
+    budget: int = BUDGET,
+) -> Certificate:
+    """Certify or refute a one-shot mechanism's properties on its grid of types.
+
+    A grid that needs more work than `budget` is sampled, and the verdicts say so.
+    """
+    kind = load_mechanism(mechanism)
+    with running_rules_of(kind):
+        return certify(configure(kind, exact(params or {}), seats), false_names, collusion, budget)

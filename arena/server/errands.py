@@ -1,0 +1,89 @@
+"""Searches that callers ask for. Each runs in a process of its own, so matches never wait on it."""
+
+import asyncio
+import logging
+import os
+import sys
+from contextlib import redirect_stdout, suppress
+
+import orjson
+
+from arena.core.catalog import identity_of
+from arena.core.data import JsonObject
+from arena.core.errors import ArenaError, InputError, Unavailable
+from arena.referee.user_code import load_mechanism
+
+logger = logging.getLogger(__name__)
+
+TIME_LIMIT_S = 25
+MOST_WAITING = 4
+
+
+class Errands:
+    def __init__(self) -> None:
+        self._one_at_a_time = asyncio.Lock()
+        self._waiting = 0
+
+    async def run(self, errand: JsonObject) -> JsonObject:
+        if self._waiting >= MOST_WAITING:
+            raise Unavailable("other searches are waiting their turn; try again in a few seconds")
+        self._waiting += 1
+        try:
+            async with asyncio.timeout(TIME_LIMIT_S), self._one_at_a_time:
+                answer = await self._in_a_process(errand)
+        except TimeoutError:
+            raise InputError(
+                f"it was not done in {TIME_LIMIT_S} s; try a smaller problem"
+            ) from None
+        finally:
+            self._waiting -= 1
+        if "error" in answer:
+            raise InputError(answer["error"])
+        return answer
+
+    @staticmethod
+    async def _in_a_process(errand: JsonObject) -> JsonObject:
+        pipe = asyncio.subprocess.PIPE
+        # -P keeps the working folder off the path, so that a stray file there is never imported.
+        process = await asyncio.create_subprocess_exec(
+            sys.executable, "-P", "-m", __name__, stdin=pipe, stdout=pipe, stderr=pipe
+        )
+        try:
+            answer, complaint = await process.communicate(orjson.dumps(errand))
+        finally:
+            with suppress(ProcessLookupError):
+                process.kill()
+        if process.returncode:
+            logger.error("a search failed: %s", complaint.decode(errors="replace")[-2000:])
+            raise ArenaError("the search failed; the operator's log says why")
+        parsed: JsonObject = orjson.loads(answer)
+        return parsed
+
+
+def _do(errand: JsonObject) -> JsonObject:
+    kind, request = load_mechanism(errand["spec"]), errand["request"]
+    if identity_of(kind) != errand["identity"]:
+        raise InputError(f"the source of {kind.name} has changed since the arena started")
+    if errand["name"] == "check":
+        from arena.experiments.check import check
+
+        return check(kind, **request).to_json()
+    from arena.experiments.clear import clear_text
+
+    cleared = clear_text(kind, request["csv"] or request, request["params"], request["decimal"])
+    return {**cleared.to_json(), "csv": cleared.to_csv().decode("utf-8-sig")}
+
+
+def _main() -> None:
+    if hasattr(os, "nice"):
+        os.nice(10)
+    try:
+        with redirect_stdout(sys.stderr):
+            answer = _do(orjson.loads(sys.stdin.buffer.read()))
+    except InputError as error:
+        answer = {"error": str(error)}
+    sys.stdout.buffer.write(orjson.dumps(answer))
+
+
+if __name__ == "__main__":
+    _main()

@@ -1,0 +1,52 @@
+"""The operations that study a mechanism and play no match."""
+
+import asyncio
+
+from arena.core.catalog import identity_of
+from arena.core.data import JsonObject
+from arena.core.errors import InputError, unknown
+from arena.core.mechanism import AnyMechanism
+from arena.experiments.clear import clear_text
+from arena.referee.user_code import MechanismSpec
+from arena.server import requests
+from arena.server.errands import Errands
+from arena.server.service import MAX_HOSTED_SEATS, Caller
+from arena.store.store import Store
+
+
+class Workbench:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._errands = Errands()
+        self._offered: dict[str, tuple[type[AnyMechanism], str]] = {}
+
+    def offer(self, kind: type[AnyMechanism], spec: MechanismSpec) -> None:
+        self._offered[kind.name] = kind, spec if isinstance(spec, str) else kind.name
+
+    async def _run(self, name: str, mechanism: str, request: JsonObject) -> JsonObject:
+        """A caller names only what the operator has published, so it can never load code."""
+        if mechanism not in self._offered:
+            raise InputError(unknown("mechanism", mechanism, self._offered))
+        kind, spec = self._offered[mechanism]
+        errand = {"name": name, "spec": spec, "identity": identity_of(kind), "request": request}
+        return await self._errands.run(errand)
+
+    async def check_mechanism(self, request: requests.CheckMechanism, caller: Caller) -> JsonObject:
+        return await self._run(
+            "check", request.mechanism, request.model_dump(exclude={"mechanism"})
+        )
+
+    async def clear(self, request: requests.Clear, caller: Caller) -> JsonObject:
+        answer = await self._run("clear", request.mechanism, request.model_dump())
+        if request.transcript:
+            if len(answer["allocation"]) > MAX_HOSTED_SEATS:
+                raise InputError(f"a match on a server has at most {MAX_HOSTED_SEATS} seats")
+            answer["transcript"] = await asyncio.to_thread(self._record, request)
+        return answer
+
+    def _record(self, request: requests.Clear) -> str:
+        kind, _ = self._offered[request.mechanism]
+        cleared = clear_text(
+            kind, request.csv or request.model_dump(), request.params, request.decimal
+        )
+        return cleared.record_in(self._store).transcript

@@ -1,0 +1,169 @@
+"""A one-shot mechanism run on a user's own reports, and judged as a match would be."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pydantic import ConfigDict
+
+from arena.core.amounts import Amount, show_amount, write_amount
+from arena.core.data import Json, JsonObject, Model, exact
+from arena.core.direct import AnyDirect, Direct
+from arena.core.errors import InputError
+from arena.core.mechanism import AnyMechanism, Settlement, configure
+from arena.core.numerals import Mark
+from arena.core.tables import Case, Table
+from arena.economics.deviations import Deviation
+from arena.economics.flaws import as_case, spelled
+from arena.verifier.incentives import SealedRound
+from arena.verifier.report import Check, Verdict
+
+
+class _CaseFile(Model):
+    model_config = ConfigDict(extra="ignore")
+
+    reports: list[Json]
+    true_types: list[Json] | None = None
+    params: JsonObject | None = None
+    names: list[str] | None = None
+
+
+def one_shot(kind: type[AnyMechanism]) -> type[AnyDirect]:
+    if not issubclass(kind, Direct):
+        raise InputError(f"{kind.name} takes several turns, so it can be played but not cleared")
+    return kind
+
+
+def case_in_json(data: Json) -> Case:
+    if not isinstance(data, dict) or "reports" not in data:
+        raise InputError('expected an object with "reports", and perhaps "params" and "true_types"')
+    file = _CaseFile.read(exact({key: data.get(key) for key in _CaseFile.model_fields}))
+    return Case(file.reports, file.true_types, file.params or {}, file.names)
+
+
+def case_in_csv(kind: type[AnyDirect], text: str, mark: Mark | None) -> tuple[Case, Table]:
+    table = Table(text, [kind.report_key, *kind.report_headings], mark)
+    return kind.from_table(table), table
+
+
+def _read_all(mechanism: AnyDirect, case: Case, written: Sequence[Json], what: str) -> list[Json]:
+    read = []
+    for seat, report in enumerate(written):
+        try:
+            if report is None and case.reports[seat] is not None:
+                raise InputError("it is missing")
+            read.append(None if report is None else mechanism.read_report(seat, report))
+        except InputError as error:
+            place = f"the {what} of seat {seat}"
+            if case.places:
+                line, _ = spot = case.places[seat]
+                place = str(spot) if what == "report" else f"line {line}, the {what}"
+            raise InputError(f"{place}: {error}") from None
+    return read
+
+
+@dataclass(repr=False)
+class Cleared:
+    """Lists are in seat order. Without true types, each report is taken as true."""
+
+    mechanism: AnyDirect
+    case: Case
+    reports: list[Json]
+    settlement: Settlement
+    utilities: list[Amount | None]
+    ex_post_ir: list[bool]
+    max_regret: list[Amount | None]
+    """None where the search budget did not reach."""
+    checks: list[Check]
+
+    @property
+    def allocation(self) -> Sequence[Json]:
+        return self.settlement.allocation or ()
+
+    @property
+    def payments(self) -> Sequence[Amount] | None:
+        return self.settlement.payments
+
+    def to_json(self) -> JsonObject:
+        def written(amounts: Sequence[Amount | None]) -> list[Json]:
+            return [None if amount is None else write_amount(amount) for amount in amounts]
+
+        case, payments = self.case, self.payments
+        return {
+            "mechanism": self.mechanism.name,
+            "params": as_case(self.mechanism, ())["params"],
+            "names": case.names,
+            "labels": list(case.labels) or None,
+            "values": "reported" if case.true_types is None else "given",
+            "allocation": exact(self.allocation),
+            "payments": None if payments is None else written(payments),
+            "revenue": None if payments is None else write_amount(sum(payments)),
+            "utilities": written(self.utilities),
+            "ex_post_ir": self.ex_post_ir,
+            "max_regret": written(self.max_regret),
+            "checks": [check.to_json() for check in self.checks],
+        }
+
+    def __repr__(self) -> str:
+        return f"Cleared(allocation={self.allocation!r:.200}, payments={self.payments!r:.200})"
+
+
+def _configured(kind: type[AnyDirect], case: Case, overrides: JsonObject) -> AnyDirect:
+    params, seats = {**case.params, **overrides}, len(case.reports)
+    for name in case.required:
+        if name not in params:
+            raise InputError(f"the file does not say {name}; give it with --param {name}=...")
+    if "values" in params:
+        raise InputError("give true values as true_types, or in a column, and not as a parameter")
+    for name, column in (("true_types", case.true_types), ("names", case.names)):
+        if column is not None and len(column) != seats:
+            raise InputError(f"there are {seats} reports but {len(column)} {name}")
+    fitted = kind.fit(params, [*case.reports, *(case.true_types or ())])
+    mechanism = configure(kind, {**fitted, **params}, seats)
+    assert isinstance(mechanism, Direct)
+    return mechanism
+
+
+def _regret_check(search: SealedRound, found: dict[int, Deviation], values: list[Json]) -> Check:
+    if not found:
+        return Check("regret", Verdict.NOT_CHECKABLE, "too large for the search budget")
+    tried, size = sum(d.tried for d in found.values()), sum(d.size for d in found.values())
+    extent = (
+        f"any of the {size:,} reports"
+        if tried == size
+        else f"a partial search of {tried:,} reports"
+    )
+    seat = max(found, key=lambda each: found[each].gain)
+    if not found[seat].gain:
+        verdict = Verdict.HOLDS if tried == size else Verdict.NO_VIOLATION_FOUND
+        return Check("regret", verdict, f"no seat does better in {extent}")
+    detail = (
+        f"seat {seat} would gain {show_amount(found[seat].gain)} by reporting "
+        f"{spelled(search.mechanism, found[seat].report)}, the most in {extent}"
+    )
+    return Check(
+        "regret", Verdict.VIOLATED, detail, seat, search.witness(seat, values[seat], found[seat])
+    )
+
+
+def clear_case(kind: type[AnyDirect], case: Case, params: JsonObject) -> Cleared:
+    mechanism = _configured(kind, case, params)
+    values = reports = _read_all(mechanism, case, case.reports, "report")
+    if case.true_types is not None:
+        values = _read_all(mechanism, case, case.true_types, "true value")
+    settlement, search = Settlement(*mechanism.rule(reports)), SealedRound(mechanism, reports)
+    utilities: list[Amount | None] = [None] * mechanism.seats
+    is_rational, found = [True] * mechanism.seats, {}
+    for seat, seat_values in enumerate(values):
+        if seat_values is not None:
+            share = settlement.share(seat)
+            utilities[seat] = utility = mechanism.utility(seat, seat_values, share)
+            is_rational[seat] = utility >= mechanism.outside_option(seat, seat_values, share)
+            if search.is_affordable:
+                found[seat] = search.best(seat, seat_values)
+    checks = [_regret_check(search, found, values), search.compatibility()]
+    for name, audit in mechanism.audits().items() if None not in values else ():
+        words = audit(values, settlement.allocation or ())
+        verdict = Verdict.VIOLATED if words else Verdict.HOLDS
+        checks.append(Check(name, verdict, words or "it holds of this allocation"))
+    regrets = [found[seat].gain if seat in found else None for seat in range(mechanism.seats)]
+    return Cleared(mechanism, case, reports, settlement, utilities, is_rational, regrets, checks)

@@ -1,0 +1,37 @@
+"""The Dutch auction, which is strategically the same as a first-price one (Vickrey 1961)."""
+
+from collections.abc import Sequence
+
+from arena.core.amounts import Amount
+from arena.core.draws import Draws
+from arena.core.mechanism import Settlement
+from arena_mechanisms.auctions.clock import Clock, ClockAuction
+
+
+class Dutch(ClockAuction):
+    """An open auction in which the price falls until some seat buys."""
+
+    name = "dutch"
+    family = "falling_clock"
+    baseline = "shader"
+    silence = "the seat waits"
+    question = "buy"
+
+    def start(self, values: Sequence[Amount | None], draws: Draws) -> Clock:
+        return Clock(self.prices.top, range(self.seats))
+
+    def ending(self, state: Clock, willing: Sequence[int]) -> Settlement | None:
+        if willing:
+            return self.sold(willing[0], state.price)
+        return self.sold() if state.price - self.step < self.reserve else None
+
+    def advance(self, state: Clock) -> None:
+        state.price -= self.step
+
+    def rules(self) -> str:
+        reserve, step, top = map(self.prices.write, (self.reserve, self.step, self.prices.top))
+        return (
+            f"{self.preamble()} The price starts at {top} and falls by {step} a turn, but not "
+            f'below {reserve}. Each turn, all send {{"buy": true}} or {{"buy": false}} at once. '
+            "The first to buy wins and pays the price shown; of several at once, the lowest seat."
+        )

@@ -1,0 +1,44 @@
+"""The English auction, in the clock form that Milgrom and Weber (1982) analyse."""
+
+from collections.abc import Sequence
+
+from arena.core.amounts import Amount
+from arena.core.draws import Draws
+from arena.core.mechanism import Settlement
+from arena_mechanisms.auctions.clock import Clock, ClockAuction
+
+
+class English(ClockAuction):
+    """An open auction in which the price rises until only one seat stays in."""
+
+    name = "english"
+    family = "rising_clock"
+    baseline = "truthful"
+    silence = "the seat drops out"
+    question = "stay"
+
+    def start(self, values: Sequence[Amount | None], draws: Draws) -> Clock:
+        return Clock(self.reserve, range(self.seats))
+
+    def ending(self, state: Clock, willing: Sequence[int]) -> Settlement | None:
+        if len(willing) > 1:
+            is_at_the_top = state.price + self.step > self.prices.top
+            return self.sold(willing[0], state.price) if is_at_the_top else None
+        if state.price == self.reserve:
+            return self.sold(willing[0], state.price) if willing else self.sold()
+        return self.sold((willing or state.bidders)[0], state.price - self.step)
+
+    def advance(self, state: Clock) -> None:
+        state.price += self.step
+        state.bidders = state.willing
+
+    def rules(self) -> str:
+        reserve, step, top = map(self.prices.write, (self.reserve, self.step, self.prices.top))
+        return (
+            f"{self.preamble()} The price starts at {reserve} and rises by {step} a turn, to at "
+            f'most {top}. Each turn, all who are still in send {{"stay": true}} or '
+            '{"stay": false} at once, and nobody comes back. The last seat in wins, at the last '
+            f"price for which another stayed too, or else at {reserve}. If the last ones leave "
+            "together, or stay to the top, the lowest of those seats wins at the last price for "
+            "which they stayed."
+        )

@@ -1,0 +1,32 @@
+"""McAfee's double auction (1992). It is truthful, at the cost of at most one trade."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+from arena.core.amounts import Amount
+from arena_mechanisms.markets.double_auction import DoubleAuction, MarketParams, Terms
+
+
+class McAfee(DoubleAuction[MarketParams]):
+    """A sealed market in which the price is set only by seats that do not trade."""
+
+    name = "mcafee"
+    params_type = MarketParams
+    claims = frozenset({"incentive_compatibility", "individual_rationality", "budget_balance"})
+
+    def terms_of_trade(
+        self, bids: Sequence[Amount], asks: Sequence[Amount], crossing: int
+    ) -> Terms:
+        last_bid, last_ask = bids[crossing - 1], asks[crossing - 1]
+        if crossing < min(len(bids), len(asks)):
+            price = Fraction(bids[crossing] + asks[crossing], 2)
+            if last_ask <= price <= last_bid:
+                return Terms(crossing, price, price)
+        return Terms(crossing - 1, last_bid, last_ask)
+
+    def rules(self) -> str:
+        return (
+            f"{self.preamble()} If there is a pair m + 1 and its midpoint lies from ask m to bid "
+            "m, m pairs trade at that midpoint. Otherwise m - 1 pairs trade: buyers pay bid m, "
+            f"and sellers get ask m. {self.how_to_bid()}"
+        )
