@@ -13,6 +13,8 @@ from arena.testing.rehearsal import rehearse
 NAMES = mechanism_names()
 SHORT = {
     "alternating_offers": {"issues": 2, "options": 3, "rounds": 3},
+    "deferred_acceptance": {"capacities": [2]},
+    "fair_division": {"items": ["car", "piano"], "proposals": 3},
     "pact": {"rounds": 2},
     "vcg": {"items": 2, "max_bid": 9},
 }

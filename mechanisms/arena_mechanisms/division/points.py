@@ -1,0 +1,84 @@
+"""Points spread over items: numbering the ways to do it, and reading them from a user's CSV."""
+
+import re
+from bisect import bisect_right
+from collections import Counter
+from math import comb
+
+from arena.core.data import Json
+from arena.core.direct import Space
+from arena.core.errors import InputError
+from arena.core.tables import Case, Table, folded
+
+MAX_POINTS = 10**9
+
+_SUM_HEADING = re.compile(r"(grand |sub)?totals?\b|sum\b", re.IGNORECASE)
+
+Points = list[int]
+
+
+def spreads(points: int, items: int) -> Space[Points]:
+    """Every list of `items` integers, none negative, that add up to `points`."""
+
+    def spread_at(index: int) -> Points:
+        spread, left = [], points
+        for later in range(items - 1, 0, -1):
+            kept, index = _kept_for(later, left, index)
+            spread.append(left - kept)
+            left = kept
+        return [*spread, left]
+
+    return Space(comb(points + items - 1, items - 1), spread_at)
+
+
+def _kept_for(items: int, most: int, index: int) -> tuple[int, int]:
+    """The points that spread number `index` keeps for the later items, and its number there."""
+    kept = bisect_right(range(most), index, key=lambda points: comb(points + items, items))
+    return kept, index - comb(kept + items - 1, items)
+
+
+def read_points(values: Json, items: int) -> Points:
+    if (
+        type(values) is not list
+        or len(values) != items
+        or not all(type(value) is int and 0 <= value <= MAX_POINTS for value in values)
+    ):
+        raise InputError(f"expected a list of {items} integers from 0 to {MAX_POINTS:,}")
+    return values
+
+
+def points_case(table: Table) -> Case:
+    """A row to a name, and a column to an item. An empty cell is 0, and an empty row stays out."""
+    rows = {name: row for name, (row,) in table.rows_by_name().items()}
+    name_column, columns = table.name_column(), dict[str, int]()
+    for column, heading in enumerate(table.header):
+        if heading and column != name_column:
+            if _SUM_HEADING.match(heading):
+                raise table.fault(table.rows[0], column, "this looks like a sum; delete the column")
+            if columns.setdefault(folded(heading), column) != column:
+                raise table.fault(table.rows[0], column, "an earlier column has the same item")
+    items = list(columns.values())
+    amounts = table.amounts(*items)
+    if not amounts:
+        raise table.fault(table.rows[0], name_column, "no points follow; give each item a column")
+    reports: list[Points | None] = []
+    for row in rows.values():
+        spread = []
+        for column in items:
+            whole, _, part = str(amounts.get((row.line, column), 0)).partition(".")
+            if part.strip("0") or int(whole) < 0:
+                raise table.fault(row, column, "points are whole numbers, and not negative")
+            spread.append(int(whole))
+        reports.append(spread if any(row.cells[column] for column in items) else None)
+    ((points, _),) = Counter(sum(report) for report in reports if report).most_common(1)
+    for row, report in zip(rows.values(), reports, strict=True):
+        if report and sum(report) != points:
+            cause = f"this row's points add up to {sum(report)}, but another's to {points}"
+            raise table.fault(row, items[0], cause)
+    return Case(
+        reports,
+        params={"items": len(items), "points": points},
+        names=list(rows),
+        labels=[table.header[column] for column in items],
+        places=[table.place(row, items[0]) for row in rows.values()],
+    )

@@ -1,0 +1,1 @@
+"""Matching without money, from ranked lists."""

@@ -1,0 +1,129 @@
+"""What mechanisms share whose reports are ranked lists."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import Annotated
+
+from pydantic import Field
+
+from arena.core.data import Json, JsonObject
+from arena.core.direct import Direct, Space
+from arena.core.draws import Draws
+from arena.core.errors import InputError
+from arena.core.mechanism import P
+from arena_mechanisms.matching.orderings import Ranking, numbering_cost, ordered_subsets
+
+MAX_SEATS = 100_000
+MAX_OPTIONS = 1000
+"""Of schools, houses or items."""
+
+_MAX_DEALING_COST = 60_000_000
+
+Rankings = Sequence[Ranking | None]
+Capacity = Annotated[int, Field(ge=0, le=MAX_SEATS)]
+
+
+def named_in(report: Json) -> list[int]:
+    """The numbers in a report that has not been checked."""
+    return [entry for entry in report if type(entry) is int] if type(report) is list else []
+
+
+def options_named(reports: Sequence[Json]) -> int:
+    """How many options unchecked reports imply. One past the limit is left for `read_report`."""
+    highest = max((max(named_in(report), default=0) for report in reports), default=0)
+    return min(max(highest, 0) + 1, MAX_OPTIONS)
+
+
+def places_in(ranking: Ranking | None) -> dict[int, int]:
+    return {option: place for place, option in enumerate(ranking or ())}
+
+
+def preferred(ranking: Ranking | None, held: int | None) -> Ranking:
+    """The options that rank above the one held."""
+    ranking = ranking or []
+    return ranking[: ranking.index(held)] if held is not None and held in ranking else ranking
+
+
+class RankedChoice(Direct[P, Ranking]):
+    seat_range = (1, MAX_SEATS)
+    report_key = "ranking"
+    report_headings = (
+        *("choices", "preferences", "choice 1", "1st choice", "first choice"),
+        *("side", "capacity", "owns", "order"),
+    )
+
+    @abstractmethod
+    def options(self, seat: int) -> range:
+        """What the seat may rank."""
+
+    @abstractmethod
+    def procedure(self) -> str:
+        """Who takes part and how the lists are used, in words."""
+
+    def rules(self) -> str:
+        return (
+            f"{self.summary()} {self.procedure()} `values` in your view is your true list, best "
+            "first, and nobody else sees it. The last on it is worth 1 to you, the one before it "
+            "2, and so on. Getting nothing is worth 0, and anything not on it -1. Send one sealed "
+            'action, {"ranking": [...]}, with distinct numbers, best first; {"ranking": null} '
+            "stays out."
+        )
+
+    def worth(self, seat: int, values: Ranking, allocation: Json) -> int:
+        if allocation is None:
+            return 0
+        return len(values) - values.index(allocation) if allocation in values else -1
+
+    def reports(self, seat: int) -> Space[Ranking]:
+        return ordered_subsets(self.options(seat))
+
+    def deal(self, draws: Draws) -> Sequence[Json]:
+        costs = (numbering_cost(len(self.options(seat))) for seat in range(self.seats))
+        if sum(costs) > _MAX_DEALING_COST:
+            raise InputError("there are too many lists to deal; give them as `values`")
+        return super().deal(draws)
+
+    def rule_cost(self, reports: Rankings) -> int:
+        """With the cost of making the list that a search tries, which can be the larger part."""
+        longest = max(len(self.options(0)), len(self.options(self.seats - 1)))
+        listed = sum(len(report or ()) for report in reports)
+        return 10 + 4 * self.seats + listed // 2 + 2 * numbering_cost(longest)
+
+    def likely_deviations(self, seat: int, reports: Rankings) -> Iterable[Ranking]:
+        """Move one entry to the top, or cut the list short."""
+        ranking = reports[seat] or []
+        for place in range(1, len(ranking)):
+            yield [ranking[place], *ranking[:place], *ranking[place + 1 :]]
+            if not self.shortest(seat):
+                yield ranking[:place]
+
+    def shortest(self, seat: int) -> int:
+        """The fewest entries that a list may have."""
+        return 0
+
+    def read_report(self, seat: int, report: Json) -> Ranking:
+        options, shortest = self.options(seat), self.shortest(seat)
+        if (
+            type(report) is not list
+            or not all(type(entry) is int and entry in options for entry in report)
+            or not shortest <= len(set(report)) == len(report)
+        ):
+            count = f"all {shortest}" if shortest else "distinct"
+            raise InputError(
+                f"expected a list of {count} integers from {options[0]} to {options[-1]}"
+            )
+        return report
+
+    def report_schema(self, seat: int) -> JsonObject:
+        options = self.options(seat)
+        return {
+            "type": "array",
+            "items": {"type": "integer", "enum": list(options)},
+            "minItems": self.shortest(seat),
+            "maxItems": len(options),
+            "uniqueItems": True,
+        }
+
+    def spell_allocation(self, seat: int, allocation: Json, labels: Sequence[str]) -> str | int:
+        held = [allocation] if type(allocation) is int else allocation or ()
+        return "; ".join(labels[option] if labels else str(option) for option in held)

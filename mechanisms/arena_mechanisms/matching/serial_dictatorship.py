@@ -1,0 +1,95 @@
+"""Serial dictatorship: seats choose in a fixed order, as in Svensson (1999). It is truthful."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+
+from pydantic import Field
+
+from arena.core.data import Json, JsonObject
+from arena.core.direct import Audit, Clearing
+from arena.core.errors import InputError
+from arena.core.mechanism import Params
+from arena.core.tables import Case, Table
+from arena_mechanisms.matching.orderings import assignments
+from arena_mechanisms.matching.priorities import envy_or_waste
+from arena_mechanisms.matching.ranked import (
+    MAX_OPTIONS,
+    RankedChoice,
+    Rankings,
+    options_named,
+    places_in,
+)
+from arena_mechanisms.matching.sheets import picking_case
+
+
+class DictatorshipParams(Params):
+    items: int = Field(default=3, ge=1, le=MAX_OPTIONS, description="Items are numbered from 0.")
+    order: list[int] | None = Field(
+        default=None, description="Every seat, in the order of choosing. Seat order if left out."
+    )
+
+
+class SerialDictatorship(RankedChoice[DictatorshipParams]):
+    """In a fixed order, each seat takes the best remaining item on its list."""
+
+    name = "serial_dictatorship"
+    params_type = DictatorshipParams
+    claims = frozenset(
+        {"incentive_compatibility", "individual_rationality", "efficiency", "stability"}
+    )
+
+    def __init__(self, params: DictatorshipParams, seats: int) -> None:
+        super().__init__(params, seats)
+        self.order = list(range(seats)) if params.order is None else params.order
+        if sorted(self.order) != list(range(seats)):
+            raise InputError(f"order must hold each seat from 0 to {seats - 1} once")
+
+    @classmethod
+    def seats_for(cls, params: DictatorshipParams) -> int | None:
+        if params.values is None and params.order:
+            return len(params.order)
+        return super().seats_for(params)
+
+    def options(self, seat: int) -> range:
+        return range(self.params.items)
+
+    def rule(self, reports: Rankings) -> Clearing:
+        taken: set[int] = set()
+        items: list[int | None] = [None] * self.seats
+        for seat in self.order:
+            for item in reports[seat] or ():
+                if item not in taken:
+                    items[seat] = item
+                    taken.add(item)
+                    break
+        return items, None
+
+    def allocations(self) -> Iterable[Sequence[Json]]:
+        return assignments(self.seats, [1] * self.params.items)
+
+    def audits(self) -> Mapping[str, Audit]:
+        turns = places_in(self.order)
+        return {
+            "stability": partial(
+                envy_or_waste,
+                capacities=[1] * self.params.items,
+                priority=lambda _, seat: turns[seat],
+                noun="item",
+            )
+        }
+
+    @classmethod
+    def fit(cls, params: JsonObject, reports: Sequence[Json]) -> JsonObject:
+        return {"items": options_named(reports)}
+
+    @classmethod
+    def from_table(cls, table: Table) -> Case:
+        return picking_case(table)
+
+    def procedure(self) -> str:
+        order = f"the order {self.order}" if self.params.order else "seat order"
+        return (
+            f"There are {self.seats} seats, which choose in {order}, and items numbered 0 to "
+            f"{self.params.items - 1}. Each seat lists the items that it would accept, and gets "
+            "one at most."
+        )

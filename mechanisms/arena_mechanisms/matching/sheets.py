@@ -1,0 +1,192 @@
+"""The CSV layouts of the matching mechanisms. Each has one row to a name."""
+
+from collections import Counter, defaultdict
+from difflib import get_close_matches
+from typing import NamedTuple
+
+from arena.core.data import JsonObject
+from arena.core.errors import quoted
+from arena.core.tables import Case, Row, Table, folded
+from arena_mechanisms.matching.choices import EVERYONE_ELSE, Choices, Names
+from arena_mechanisms.matching.ranked import MAX_OPTIONS, MAX_SEATS
+
+_SIDE_HEADINGS = ("side", "role", "type")
+_CAPACITY_HEADINGS = ("capacity", "places", "seats", "quota")
+_PROPOSING = ("proposer", "student", "pupil", "applicant", "resident", "person")
+_RECEIVING = ("receiver", "school", "college", "hospital", "item")
+_TYPO_LIKENESS = 0.85
+
+Rows = dict[str, Row]
+
+
+class Side(NamedTuple):
+    label: str
+    rows: Rows
+
+    def names(self, first: int = 0) -> Names:
+        return Names(self.label, self.rows, first)
+
+
+def _named_rows(table: Table) -> Rows:
+    return {name: row for name, (row,) in table.rows_by_name().items()}
+
+
+def _whole_number(table: Table, row: Row, column: int) -> int:
+    cell = row.cells[column]
+    if not (cell.isascii() and cell.isdigit() and len(cell) < 10 and int(cell) <= MAX_SEATS):
+        raise table.fault(row, column, f"expected a whole number from 0 to {MAX_SEATS}")
+    return int(cell)
+
+
+def _sides(table: Table, column: int, capacity: int | None = None) -> tuple[Side, Side]:
+    """Who proposes and who receives: by their labels, else by capacities, else the first row's."""
+    sides: dict[str, Side] = {}
+    for name, row in _named_rows(table).items():
+        label = folded(row.cells[column])
+        if not label:
+            raise table.fault(row, column, "the side is missing")
+        if label not in sides and len(sides) == 2:
+            raise table.fault(row, column, f"the two sides are {' and '.join(map(quoted, sides))}")
+        sides.setdefault(label, Side(label, {})).rows[name] = row
+    if len(sides) < 2:
+        raise table.fault(table.rows[-1], column, "every row is on one side; add the other's rows")
+
+    def receives(side: Side) -> tuple[int, bool]:
+        label = side.label.removesuffix("s")
+        has_room = capacity is not None and any(row.cells[capacity] for row in side.rows.values())
+        return (label in _RECEIVING) - (label in _PROPOSING), has_room
+
+    proposing, receiving = sorted(sides.values(), key=receives)
+    return proposing, receiving
+
+
+def _market(table: Table) -> tuple[Side, Side, Choices, list[int] | None]:
+    """Both sides, their choices, and the receivers' capacities if any is given."""
+    side, capacity = table.column(*_SIDE_HEADINGS), table.optional_column(*_CAPACITY_HEADINGS)
+    proposing, receiving = _sides(table, side, capacity)
+    capacities = None
+    if capacity is not None:
+        for row in proposing.rows.values():
+            if row.cells[capacity] not in ("", "1"):
+                cause = f"the side {quoted(proposing.label)} proposes, so it has no capacity"
+                raise table.fault(row, capacity, cause)
+        if any(row.cells[capacity] for row in receiving.rows.values()):
+            capacities = [_whole_number(table, row, capacity) for row in receiving.rows.values()]
+    return proposing, receiving, Choices(table, side, capacity), capacities
+
+
+def _case(rows: Rows, choices: Choices, names: Names, params: JsonObject) -> Case:
+    return Case(
+        [choices.ranking(row, names) for row in rows.values()],
+        params=params,
+        names=list(rows),
+        labels=names.names,
+        places=[choices.place(row) for row in rows.values()],
+    )
+
+
+def two_sided_case(table: Table) -> Case:
+    proposing, receiving, choices, capacities = _market(table)
+    proposers, receivers = proposing.names(), receiving.names(first=len(proposing.rows))
+    reports = [choices.ranking(row, receivers) for row in proposing.rows.values()]
+    for index, row in enumerate(receiving.rows.values()):
+        reports.append(choices.ranking(row, proposers))
+        if not reports[-1] and (capacities is None or capacities[index]):
+            raise choices.fault(
+                row,
+                f"an empty list accepts nobody; write {EVERYONE_ELSE} for everyone in row order, "
+                "or give a capacity of 0",
+            )
+    rows = proposing.rows | receiving.rows
+    return Case(
+        reports,
+        params={"proposers": len(proposing.rows)}
+        | ({"capacities": capacities} if capacities else {}),
+        names=list(rows),
+        labels=list(rows),
+        places=[choices.place(row) for row in rows.values()],
+    )
+
+
+def school_case(table: Table) -> Case:
+    students, schools, choices, capacities = _market(table)
+    applicants = students.names()
+    params = {
+        "capacities": capacities or [1] * len(schools.rows),
+        "priorities": [choices.ranking(row, applicants) for row in schools.rows.values()],
+    }
+    return _case(students.rows, choices, schools.names(), params)
+
+
+def housing_case(table: Table) -> Case:
+    """A house has its owner's name unless a column names it. Those unlisted follow one's own."""
+    rows, owns = _named_rows(table), table.optional_column("owns", "has", "house")
+    if len(rows) > MAX_OPTIONS:
+        cause = f"there may be at most {MAX_OPTIONS} owners"
+        raise table.fault(table.rows[MAX_OPTIONS], table.name_column(), cause)
+    column = table.name_column() if owns is None else owns
+    owners: dict[str, Row] = {}
+    for row in rows.values():
+        if not row.cells[column]:
+            raise table.fault(row, column, "the house is missing")
+        if (first := owners.setdefault(folded(row.cells[column]), row)) is not row:
+            raise table.fault(row, column, f"this house is on line {first.line} too")
+    houses = Names("house", (row.cells[column] for row in rows.values()))
+    case = _case(rows, Choices(table, owns), houses, {})
+    case.reports = [
+        list(dict.fromkeys([*listed, seat, *range(len(rows))]))
+        for seat, listed in enumerate(case.reports)
+    ]
+    return case
+
+
+def _items_chosen(table: Table, choices: Choices) -> Names:
+    """Whatever is chosen. A name used once that is nearly another may be a typo, so is refused."""
+    first_uses: dict[str, tuple[Row, int, str]] = {}
+    uses = Counter[str]()
+    for row in table.rows:
+        for column, name in choices.entries(row):
+            if name != EVERYONE_ELSE:
+                first_uses.setdefault(key := folded(name), (row, column, name))
+                uses[key] += 1
+                if len(uses) > MAX_OPTIONS:
+                    raise table.fault(row, column, f"there may be at most {MAX_OPTIONS} items")
+    if not uses:
+        raise choices.fault(table.rows[0], "no row names any item")
+    # "Room A" and "Room 12" are meant to differ from their neighbours by one character.
+    alike = defaultdict[tuple[str, ...], list[str]](list)
+    for key in uses:
+        tags = (word for word in key.split() if len(word) < 3 or any(map(str.isdigit, word)))
+        alike[tuple(tags)].append(key)
+    for keys in alike.values():
+        for key in (key for key in reversed(keys) if uses[key] == 1):
+            others = [other for other in keys if other != key]
+            if near := get_close_matches(key, others, n=1, cutoff=_TYPO_LIKENESS):
+                row, column, name = first_uses[key]
+                cause = (
+                    f"is {quoted(name)} meant to be {quoted(first_uses[near[0]][2])}? If not, "
+                    "give each item a row, with 'item' in a column headed 'side'"
+                )
+                raise table.fault(row, column, cause)
+    return Names("item", (name for _, _, name in first_uses.values()))
+
+
+def picking_case(table: Table) -> Case:
+    side, order = table.optional_column(*_SIDE_HEADINGS), table.optional_column("order", "turn")
+    choices = Choices(table, side, order)
+    if side is None:
+        rows, items = _named_rows(table), _items_chosen(table, choices)
+    else:
+        choosers, chosen = _sides(table, side)
+        rows, items = choosers.rows, chosen.names()
+        for row in chosen.rows.values():
+            if any(choices.entries(row)):
+                raise choices.fault(row, f"the side {quoted(chosen.label)} makes no choices")
+    params: JsonObject = {"items": len(items.names)}
+    if order is not None:
+        seats: dict[int, int] = {}
+        for seat, row in enumerate(rows.values()):
+            if seats.setdefault(_whole_number(table, row, order), seat) != seat:
+                raise table.fault(row, order, "an earlier row has the same turn")
+        params["order"] = [seats[turn] for turn in sorted(seats)]
+    return _case(rows, choices, items, params)
