@@ -1,5 +1,6 @@
 """Every example runs as its first lines say."""
 
+import shutil
 import sys
 from pathlib import Path
 
@@ -75,3 +76,27 @@ def test_two_companies_settle_a_contract_and_neither_reveals_its_values(server, 
     (audit,) = run_json("verify", whole, "--key", server.key, "--values", tmp_path / "buyer")
     judged = [c["verdict"] for c in audit["checks"] if c["name"] == "individual_rationality"]
     assert judged == ["holds", "not_checkable"]
+
+
+def test_a_spreadsheets_bids():
+    (cleared,) = run_json("clear", "second_price", EXAMPLES / "bids.csv", "--param", "reserve=10")
+    assert (cleared["payments"], cleared["utilities"]) == ([0, "25/2", 0], [0, "-5/4", 0])
+
+
+def test_the_tutorial_as_written_and_then_its_plugin_installed(tmp_path, monkeypatch):
+    (tmp_path / "examples").symlink_to(EXAMPLES)
+    tutorial = (EXAMPLES.parent / "docs" / "tutorial.md").read_text()
+    commands = [line.split()[1:] for line in tutorial.splitlines() if line.startswith("arena ")]
+    said = [" ".join(run(*command, cwd=tmp_path).stdout.split()) for command in commands]
+    assert "its claim is false: seat 1 gains 1 by reporting 0" in said[0]
+    assert "seat 1 would gain 1" in said[1]
+    assert "9,261" in said[2]
+
+    source = EXAMPLES / "two_tickets"
+    arena.play(f"{source}/two_tickets/v1.py:TwoTickets").save(tmp_path / "first.jsonl")
+    assert "--mechanism FILE.py:CLASS" in run("verify", tmp_path / "first.jsonl", exits=3).stdout
+    run("-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, command=PYTHON, cwd=source)
+    shutil.unpack_archive(next(tmp_path.glob("*.whl")), tmp_path / "site", "zip")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
+    run("verify", tmp_path / "first.jsonl", tmp_path / "tickets.jsonl")
+    run("check", "two_tickets", "--strict")

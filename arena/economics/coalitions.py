@@ -36,8 +36,9 @@ def _lies(outcomes: Outcomes, pair: tuple[int, int], profile: int) -> tuple[str,
 def collusion_flaw(outcomes: Outcomes) -> Flaw | None:
     """With money the pair can share its gain. Without, neither may lose."""
     utility = outcomes.mechanism.utility
-    varied = [seat for seat, types in enumerate(outcomes.grid) if len(types) > 1]
-    for pair in combinations(varied, 2):
+    for pair in combinations(range(len(outcomes.grid)), 2):
+        if all(len(outcomes.grid[seat]) == 1 for seat in pair):
+            continue
         for profiles, menu in _menus(outcomes, pair):
             for truth in profiles:
                 values = outcomes.profile(truth)

@@ -119,7 +119,7 @@ class SealedRound:
             detail += "" if found.is_exhaustive else f" (the best in {extent})"
             return file.check("regret", Verdict.VIOLATED, detail, witness)
         if found.is_exhaustive:
-            detail = f"seat {seat} {did}; none of the {found.size} reports would have done better"
+            detail = f"seat {seat} {did}; none of the {found.size:,} reports would have done better"
             return file.check("regret", Verdict.HOLDS, detail, witness)
         detail = f"seat {seat} {did}; nothing did better in {extent}"
         return file.check("regret", Verdict.NO_VIOLATION_FOUND, detail, witness)

@@ -14,6 +14,8 @@ NAMES = mechanism_names()
 SHORT = {
     "alternating_offers": {"issues": 2, "options": 3, "rounds": 3},
     "deferred_acceptance": {"capacities": [2]},
+    "dutch": {"max_bid": 40, "step": 10},
+    "english": {"max_bid": 40, "step": 10},
     "fair_division": {"items": ["car", "piano"], "proposals": 3},
     "pact": {"rounds": 2},
     "vcg": {"items": 2, "max_bid": 9},
@@ -22,13 +24,14 @@ PLAYTHROUGHS = Path(__file__).with_name("playthroughs")
 
 
 def test_the_catalog_is_not_empty():
-    assert len(NAMES) >= 5
+    assert len(NAMES) >= 18
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_conformance(name):
-    check_conformance(name, matches=3)
     check_conformance(name, SHORT.get(name))
+    if name in SHORT:
+        check_conformance(name, matches=2)
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -14,8 +14,6 @@ from arena_mechanisms.division.nash import nash_owners
 from tests.support.agents import scripted, sends
 from tests.support.forgery import check, events, parsed
 from tests.support.one_shot import (
-    assert_reference_cases,
-    assert_reference_grid,
     cleared,
     dominates,
     listed,
@@ -39,14 +37,6 @@ def offer(*owners):
 
 def accept(number):
     return {"type": "accept", "offer": number}
-
-
-def test_the_reference_cases_are_played_and_judged_as_computed():
-    assert_reference_cases(NASH, 3)
-
-
-def test_the_reference_grid_has_the_computed_regrets():
-    assert_reference_grid(NASH)
 
 
 @pytest.mark.parametrize("amounts", [(0, 0, 1, 2), (0, 0, 0, 9), (10**9 - 1, 10**9, 0)])

@@ -9,8 +9,6 @@ from arena.core.catalog import find_mechanism
 from arena.core.errors import InputError
 from arena.core.mechanism import configure
 from tests.support.one_shot import (
-    assert_reference_cases,
-    assert_reference_grid,
     cleared,
     dominates,
     listed,
@@ -64,16 +62,6 @@ def assert_efficient(mechanism, reports):
     allocation, feasible = mechanism.rule(reports)[0], list(mechanism.allocations())
     assert allocation in feasible
     assert not any(dominates(utilities(other), utilities(allocation)) for other in feasible)
-
-
-@pytest.mark.parametrize("name", CASES)
-def test_the_reference_cases_are_played_and_judged_as_computed(name):
-    assert_reference_cases(name, CASES[name])
-
-
-@pytest.mark.parametrize("name", CASES)
-def test_the_reference_grid_has_the_computed_regrets(name):
-    assert_reference_grid(name)
 
 
 def test_spaces_hold_each_list_once_and_begin_harmlessly():

@@ -8,6 +8,7 @@ from arena.core.errors import IllegalMove
 from arena.testing import ConformanceError, check_conformance, walk
 from arena_mechanisms.auctions.first_price import FirstPrice
 from arena_mechanisms.auctions.second_price import SecondPrice
+from arena_mechanisms.auctions.vcg import Vcg
 from arena_mechanisms.bargaining.pact import Pact
 
 TICKS = count()
@@ -29,6 +30,17 @@ def peeking_settlement(self, state):
     return self._total(state.trades, state.values[0] or 0)
 
 
+def wrong_pivot(self, reports):
+    """Each winner pays what the others would have had without it, and gets no credit back."""
+    allocation, _ = Vcg.rule(self, reports)
+    payments = []
+    for seat, won in enumerate(allocation):
+        others = [[] if other == seat else report or [] for other, report in enumerate(reports)]
+        without, _ = Vcg.rule(self, others)
+        payments.append(sum(map(self.worth, range(self.seats), others, without)) if won else 0)
+    return allocation, payments
+
+
 FLAWS = {
     "depends on another seat's secrets": [
         (Pact, {"view": lambda self, s, seat: {**Pact.view(self, s, seat), "x": s.values[1]}}),
@@ -40,7 +52,7 @@ FLAWS = {
     "no float": [(SecondPrice, {"view": lambda *_: {"odds": 0.5}})],
     "example action": [(SecondPrice, {"example_action": lambda *_: {"bid": -1}})],
     "default action": [(SecondPrice, {"default_action": lambda *_: {}})],
-    "default moves must have an outcome": [
+    "a legal action must apply": [
         (FirstPrice, {"rule": lambda self, bids: self.sale(bids.index(max(bids)))})
     ],
     "changes the match|replay differently": [(Pact, {"read": careless_read})],
@@ -67,7 +79,11 @@ FLAWS = {
             },
         )
     ],
-    "claims incentive_compatibility": [(FirstPrice, {"claims": SecondPrice.claims})],
+    "claims incentive_compatibility": [
+        (FirstPrice, {"claims": SecondPrice.claims}),
+        (Vcg, {"rule": wrong_pivot, "claims": frozenset({"incentive_compatibility"})}),
+    ],
+    "claims efficiency": [(Vcg, {"rule": lambda self, bids: Vcg.rule(self, [*bids[:2], None])})],
     "claims individual_rationality": [(FirstPrice, {"rule": lambda self, bids: self.sale(0, 101)})],
     "claims budget_balance": [(FirstPrice, {"rule": lambda self, bids: self.sale(0, -1)})],
     "no check knows": [(FirstPrice, {"claims": frozenset({"niceness"})})],
