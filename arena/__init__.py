@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from arena.core.mechanism import Settlement as Settlement
     from arena.core.mechanism import Share as Share
     from arena.core.talk import Talk as Talk
+    from arena.experiments.design import design as design
     from arena.experiments.play import play as play
     from arena.verifier.report import Check as Check
     from arena.verifier.report import Report as Report
@@ -44,6 +45,7 @@ _HOMES = {
     "Share": "core.mechanism",
     "Talk": "core.talk",
     "Turn": "core.agent",
+    "design": "experiments.design",
     "join": "client.remote",
     "open_match": "client.remote",
     "play": "experiments.play",

@@ -75,3 +75,12 @@ def test_two_companies_settle_a_contract_and_neither_reveals_its_values(server, 
     (audit,) = run_json("verify", whole, "--key", server.key, "--values", tmp_path / "buyer")
     judged = [c["verdict"] for c in audit["checks"] if c["name"] == "individual_rationality"]
     assert judged == ["holds", "not_checkable"]
+
+
+def test_the_design_problems_have_the_answers_that_theory_gives():
+    found = {path.stem: arena.design(path) for path in (EXAMPLES / "design").iterdir()}
+    assert found.keys() == {"auction", "efficient_trade", "second_best_trade"}
+    # The highest virtual value is 30 half the time, and otherwise 25 or, at odds of 4 in 9, 2.5.
+    assert found["auction"].revenue * 2 == 30 + (5 * 25 + 4 * 2.5) / 9
+    assert not found["efficient_trade"].exists
+    assert found["second_best_trade"].welfare * 27 == 40

@@ -8,7 +8,19 @@ from typing import Annotated
 
 import typer
 
-from arena.cli import demo, export, join, matches, mcp, mechanisms, play, serve, show, verify
+from arena.cli import (
+    demo,
+    design,
+    export,
+    join,
+    matches,
+    mcp,
+    mechanisms,
+    play,
+    serve,
+    show,
+    verify,
+)
 from arena.cli import open as opening
 from arena.cli.output import InertFormatter, complain
 from arena.core.errors import ArenaError
@@ -24,6 +36,7 @@ for command in (
     demo.demo,
     mechanisms.mechanisms,
     play.play,
+    design.design,
     serve.serve,
     mcp.mcp,
     opening.open_,

@@ -1,0 +1,1 @@
+"""Optimal mechanisms for finite priors, by linear programming with an exact recheck."""
