@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from arena.core.talk import Talk as Talk
     from arena.experiments.check import check as check
     from arena.experiments.clear import clear as clear
+    from arena.experiments.design import design as design
     from arena.experiments.play import play as play
     from arena.verifier.report import Check as Check
     from arena.verifier.report import Report as Report
@@ -48,6 +49,7 @@ _HOMES = {
     "Turn": "core.agent",
     "check": "experiments.check",
     "clear": "experiments.clear",
+    "design": "experiments.design",
     "join": "client.remote",
     "open_match": "client.remote",
     "play": "experiments.play",

@@ -100,3 +100,12 @@ def test_the_tutorial_as_written_and_then_its_plugin_installed(tmp_path, monkeyp
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
     run("verify", tmp_path / "first.jsonl", tmp_path / "tickets.jsonl")
     run("check", "two_tickets", "--strict")
+
+
+def test_the_design_problems_have_the_answers_that_theory_gives():
+    found = {path.stem: arena.design(path) for path in (EXAMPLES / "design").iterdir()}
+    assert found.keys() == {"auction", "efficient_trade", "second_best_trade"}
+    # The highest virtual value is 30 half the time, and otherwise 25 or, at odds of 4 in 9, 2.5.
+    assert found["auction"].revenue * 2 == 30 + (5 * 25 + 4 * 2.5) / 9
+    assert not found["efficient_trade"].exists
+    assert found["second_best_trade"].welfare * 27 == 40

@@ -15,7 +15,6 @@ from tests.support.one_shot import (
 )
 
 DA, BOSTON, TTC, SD = "deferred_acceptance", "boston", "top_trading_cycles", "serial_dictatorship"
-CASES = {DA: 4, BOSTON: 2, TTC: 3, SD: 3}
 
 
 def made(name, seats=None, **params):
@@ -70,7 +69,7 @@ def test_spaces_hold_each_list_once_and_begin_harmlessly():
     assert sorted(listed(made(TTC, 4).reports(2))) == list(map(list, permutations(range(4))))
     assert made(TTC, 4).example_action(2, {})["ranking"][0] == 2
     assert made(DA, 2000).example_action(0, {}) == {"ranking": []}
-    for mechanism in map(made, CASES):
+    for mechanism in map(made, (DA, BOSTON, TTC, SD)):
         assert prod(mechanism.types(seat).size for seat in range(mechanism.seats)) <= 100_000
 
 
