@@ -4,13 +4,16 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test lint bench specs constraints
+.PHONY: demo test interop lint bench specs constraints
 
 demo: $(VENV)/.installed
 	$(BIN)/arena demo
 
 test: $(VENV)/.installed-dev
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4
+
+interop: $(VENV)/.installed-dev
+	$(BIN)/python -m pytest --numprocesses 2 tests/interop
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

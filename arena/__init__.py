@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from arena.client.remote import join as join
     from arena.client.remote import open_match as open_match
     from arena.client.verify import verify as verify
+    from arena.core.agent import NoAnswer as NoAnswer
     from arena.core.agent import Turn as Turn
     from arena.core.direct import Direct as Direct
     from arena.core.draws import Draws as Draws
@@ -40,6 +41,7 @@ _HOMES = {
     "InputError": "core.errors",
     "Match": "client.match",
     "Mechanism": "core.mechanism",
+    "NoAnswer": "core.agent",
     "Params": "core.mechanism",
     "Report": "verifier.report",
     "Risk": "core.mechanism",

@@ -18,9 +18,7 @@ def _tell(turn: Turn, action: JsonObject) -> None:
 
 def join(
     url: Annotated[str, typer.Argument(help="The arena's address.")],
-    agent: Annotated[
-        str, typer.Option(metavar="SPEC", help="A built-in name or file.py:function.")
-    ],
+    agent: Annotated[str, typer.Option(metavar="SPEC", help=f"One of: {options.AGENT_SPECS}.")],
     match: Annotated[
         str | None, typer.Option(metavar="ID", help="By default, the oldest open match that suits.")
     ] = None,

@@ -60,6 +60,9 @@ def _standing(seat: SeatReport) -> str:
         notes.append(f"{seat.held_back} held back")
     if seat.defaults:
         notes.append(f"{seat.defaults} by default")
+    counts = {"repaired": seat.repaired, "read from prose": seat.extracted}
+    counts |= {f"failed on {kind}": count for kind, count in seat.failures.items()}
+    notes += [f"{count} {what}" for what, count in counts.items() if count]
     return ", ".join(notes)
 
 

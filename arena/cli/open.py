@@ -21,6 +21,9 @@ def open_(
     seed: options.Seed = None,
     timeout: options.Timeout = 60,
     disclosure: options.Disclosure = None,
+    repair: options.Repair = None,
+    guard: options.Guard = None,
+    preset: options.Preset = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Open a match in a running arena, and print its id."""
@@ -36,6 +39,9 @@ def open_(
         seed=seed,
         timeout_s=timeout,
         disclosure=disclosure,
+        repair=repair,
+        guard=guard,
+        preset=preset,
     )
     if as_json:
         print_json({"match_id": match_id})

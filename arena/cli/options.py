@@ -65,6 +65,21 @@ Disclosure = Annotated[
 ]
 
 
+Repair = Annotated[
+    bool | None,
+    typer.Option("--repair/--no-repair", help="Mend the form of replies. On by default."),
+]
+Guard = Annotated[
+    bool | None,
+    typer.Option("--guard/--no-guard", help="Refuse moves that risk a loss. Off by default."),
+]
+Preset = Annotated[
+    Literal["free", "structured", "verified"] | None,
+    typer.Option(help="A research condition, which sets both repair and guard."),
+]
+AGENT_SPECS = "a built-in name, file.py:function, llm:PROVIDER:MODEL or an A2A URL"
+
+
 def read_params(written: Sequence[str] | None) -> JsonObject:
     params: JsonObject = {}
     for pair in written or ():

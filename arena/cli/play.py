@@ -13,9 +13,7 @@ def play(
     mechanism: options.Mechanism,
     agent: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="SPEC", help="For the next seat: a built-in name or file.py:function."
-        ),
+        typer.Option(metavar="SPEC", help=f"For the next seat: {options.AGENT_SPECS}."),
     ] = None,
     param: options.Param = None,
     scenario: options.Scenario = None,
@@ -23,6 +21,12 @@ def play(
     seed: options.Seed = None,
     timeout: options.Timeout = 60,
     disclosure: options.Disclosure = None,
+    repair: options.Repair = None,
+    guard: options.Guard = None,
+    preset: options.Preset = None,
+    extractor: Annotated[
+        str | None, typer.Option(metavar="SPEC", help="The model that reads prose, when free.")
+    ] = None,
     out: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Write the transcript here, and arena.pub beside it."),
@@ -45,6 +49,10 @@ def play(
         seed=seed,
         timeout_s=timeout,
         disclosure=disclosure,
+        repair=repair,
+        guard=guard,
+        preset=preset,
+        extractor=extractor,
         data=data,
     )
     if out:

@@ -1,7 +1,7 @@
 """Calling an arena's operations over MCP or A2A, through the official SDKs."""
 
 import uuid
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager
 from typing import Literal
 from urllib.parse import urlsplit
@@ -15,6 +15,7 @@ Protocol = Literal["a2a", "mcp"]
 Call = Callable[[str, JsonObject], Awaitable[JsonObject]]
 
 _READ_TIMEOUT_S = 60
+_ARENA_PATHS = ("/mcp", "/a2a", "/.well-known/agent-card.json")
 _TRANSPORT_LIBRARIES = {"a2a", "anyio", "httpcore", "httpcore2", "httpx", "httpx2", "mcp"}
 
 
@@ -26,8 +27,8 @@ class ConnectionLost(ArenaError):
     """The call may or may not have arrived. Sending it again is safe."""
 
 
-def base_url(url: str) -> str:
-    """The arena's address, from any address that it publishes."""
+def base_url(url: str, endings: Sequence[str] = _ARENA_PATHS) -> str:
+    """A server's address, from any address that it publishes."""
     url = url if "://" in url else f"http://{url}"
     try:
         parts = urlsplit(url)
@@ -37,7 +38,7 @@ def base_url(url: str) -> str:
     if not is_sound:
         raise InputError(f"{quoted(url)} is not an address such as http://127.0.0.1:8000")
     url = url.rstrip("/")
-    for ending in ("/mcp", "/a2a", "/.well-known/agent-card.json"):
+    for ending in endings:
         url = url.removesuffix(ending)
     return url
 
@@ -48,12 +49,12 @@ def _answer(data: JsonObject) -> JsonObject:
     return data
 
 
-def _whole_numbers(data: Json) -> Json:
+def whole_numbers(data: Json) -> Json:
     """A2A delivers every number as a float."""
     if isinstance(data, dict):
-        return {key: _whole_numbers(value) for key, value in data.items()}
+        return {key: whole_numbers(value) for key, value in data.items()}
     if isinstance(data, list):
-        return [_whole_numbers(value) for value in data]
+        return [whole_numbers(value) for value in data]
     return int(data) if isinstance(data, float) and data.is_integer() else data
 
 
@@ -87,7 +88,7 @@ async def _over_a2a(url: str) -> AsyncIterator[Call]:
             answer = reply.task.status.message if reply.HasField("task") else reply.message
             # A seat's task puts the turn first, and the answer to the call last.
             parts = get_data_parts(answer.parts) or [{"error": f"{url} is not an arena"}]
-            return _answer(_whole_numbers(parts[-1]))
+            return _answer(whole_numbers(parts[-1]))
 
         yield call
 

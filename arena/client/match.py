@@ -25,6 +25,8 @@ class Match:
     seat: int | None = None
     agreement: str | None = field(default=None, repr=False)
     """The signed agreement, if both seats signed and made a deal."""
+    attachments: str = field(default="", repr=False)
+    """Prompts, raw replies and notes, as JSON Lines. They are never part of the transcript."""
     find_mechanism: FindMechanism = field(default=mechanism_named, repr=False)
 
     @cached_property
@@ -71,8 +73,10 @@ class Match:
         return verify_transcript(self.transcript.encode(), self.evidence, self.find_mechanism)
 
     def save(self, path: str | Path) -> None:
-        """Write the transcript, and `arena.pub` beside it."""
+        """Write the transcript, with `arena.pub` and any attachments beside it."""
         if Path(path).name == "arena.pub":
             raise InputError("arena.pub is where the key goes; give the transcript another name")
         write_whole(Path(path), self.transcript.encode())
+        if self.attachments:
+            write_whole(Path(f"{path}.attachments"), self.attachments.encode())
         publish_key(self.evidence.keys[0], Path(path).parent)

@@ -2,16 +2,19 @@
 
 from pathlib import Path
 
+from arena.core.agent import Turn
 from arena.core.data import Json, JsonObject
-from arena.core.errors import ArenaError, InputError
+from arena.core.errors import ArenaError, InputError, MalformedReply
+from arena.core.repair import mend, read_reply
 from arena.ledger import formats, jws, merkle
+from arena.ledger.attachments import hashes, seal_attachments
 from arena.ledger.canonical import canonical, digest, parse_canonical
 from arena.ledger.checkpoint import verify_checkpoint
 from arena.ledger.disclosure import withholds_from
 from arena.ledger.envelopes import Envelope, Signer, sign_join
 from arena.ledger.keys import PublicKey, SigningKey
 from arena.ledger.records import check_shape, commitment, fresh_salt, log_leaf
-from arena.ledger.transcript import read_transcript
+from arena.ledger.transcript import join_lines, read_transcript
 from arena.store.folder import DataFolder, publish_key, write_whole
 from arena.verifier.evidence import Evidence, SeatKey
 from arena.verifier.report import Status
@@ -40,6 +43,18 @@ def _checked_opening(description: JsonObject) -> JsonObject:
     return opened
 
 
+def action_in(reply: object, turn: Turn) -> JsonObject:
+    """A signed move is never repaired, so its form is mended here, before it is signed."""
+    action, repairs = read_reply(reply, may_repair=True)
+    if not isinstance(action, dict):
+        raise MalformedReply("an action is a JSON object")
+    mended = mend(action, turn.action_schema)
+    if repairs or mended.repairs:
+        turn.attach("reply", reply)
+    signed: JsonObject = mended.action if mended.has_form else action
+    return signed
+
+
 class Notary:
     def __init__(
         self, folder: DataFolder, description: JsonObject, name: str, values: Json
@@ -61,6 +76,7 @@ class Notary:
             self._values = {"match": self.match_id, "salt": fresh_salt(), "values": values}
             self.values_hash = commitment(self._values)
         self.signed_join, nonce = sign_join(self._key, self.match_id, name, self.values_hash)
+        self.attachments = ""
         self._receipts: list[str] = []
         self._turn = 0
         self._opening = nonce
@@ -80,7 +96,14 @@ class Notary:
             write_whole(self.path(".values"), canonical(self._values))
         self.keep_receipt(receipt)
 
-    def sign_move(self, turn: JsonObject, action: JsonObject, hold_back: bool) -> Envelope:
+    def sign_move(
+        self,
+        turn: JsonObject,
+        action: JsonObject,
+        hold_back: bool = False,
+        attached: list[JsonObject] | None = None,
+    ) -> Envelope:
+        """Whatever is `attached` is taken out of that list, and stays on this machine."""
         if turn["turn"] <= self._last_committed:
             raise ArenaMisbehaved(
                 f"the arena asks again for turn {turn['turn']}, which it recorded"
@@ -89,6 +112,11 @@ class Notary:
         shown = parse_canonical(encoded)
         self._turn, self._close = turn["turn"], None
         self._opening = self._signer.opening(self._turn, encoded, shown["view"], action)
+        if attached:
+            lines = seal_attachments(attached, self.match_id, self.seat)
+            attached.clear()
+            self._opening["attachments"] = hashes(lines)
+            self.attachments += join_lines(lines)
         return self._signer.move(self._opening, turn["seen"], hold_back and shown["sealed"])
 
     def reveal(self, close: str) -> Envelope:
@@ -118,6 +146,8 @@ class Notary:
     def keep_result(self, transcript: str, agreement: str | None) -> None:
         """The transcript is kept even if it is wrong, since then it is evidence."""
         write_whole(self.path(".jsonl"), transcript.encode())
+        if self.attachments:
+            write_whole(self.path(".jsonl.attachments"), self.attachments.encode())
         try:
             copy = read_transcript(transcript.encode())
             if copy.records[0].head != self.match_id:

@@ -11,10 +11,10 @@ from typing import Any, TypeVar
 from arena.client.connection import ConnectionLost, Protocol, base_url, connect
 from arena.client.files import Place, Places, read_scenario, read_values
 from arena.client.match import Match
+from arena.client.players import load_player
 from arena.client.session import Session, Wishes
 from arena.core.agent import Agent, Turn
 from arena.core.data import Json, JsonObject, exact
-from arena.referee.agents import load_player
 from arena.store.folder import DataFolder, read_public_key
 
 logger = logging.getLogger(__name__)

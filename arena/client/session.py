@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from arena.client.connection import Call, Refused
 from arena.client.match import Match
-from arena.client.notary import ArenaMisbehaved, Notary
-from arena.core.agent import MAX_ATTEMPTS, Seating, Turn
+from arena.client.notary import ArenaMisbehaved, Notary, action_in
+from arena.core.agent import MAX_ATTEMPTS, NoAnswer, Seating, Turn
 from arena.core.catalog import mechanism_named
 from arena.core.data import Json, JsonObject, exact
 from arena.core.errors import InputError
@@ -18,7 +18,7 @@ from arena.core.mechanism import configure
 from arena.ledger.canonical import parse_canonical
 from arena.ledger.envelopes import Envelope
 from arena.ledger.keys import PublicKey
-from arena.referee.agents import AgentFailed, Player, start_agent
+from arena.referee.agents import Player, start_agent
 from arena.store.folder import DataFolder
 
 logger = logging.getLogger(__name__)
@@ -158,39 +158,42 @@ class Session:
         place = {"seat_token": self._token, "turn": turn["turn"]}
         if turn["step"] == "reveal":
             if self._refusals:
-                return self._skip(place, f"its sealed action was refused: {self._refusals[-1]}")
+                return self._skip(
+                    place, "illegal", f"its sealed action was refused: {self._refusals[-1]}"
+                )
             return {**place, "envelope": _as_json(notary.reveal(turn["close"]))}
         while len(self._refusals) < MAX_ATTEMPTS:
             asked = self._turn(turn, notary)
             try:
                 async with asyncio.timeout(float(turn["seconds_left"])):
                     answer = await asyncio.wrap_future(start_agent(self._player.agent, asked))
-                action = exact(answer)
-                if not isinstance(action, dict):
-                    raise InputError("an action is a JSON object")
-                envelope = notary.sign_move(turn, action, self._wishes.hold_back)
+                action = action_in(answer, asked)
+                envelope = notary.sign_move(
+                    turn, action, self._wishes.hold_back, asked.seating.attached
+                )
             except TimeoutError:
                 logger.warning("%s gave no answer in time in turn %d", self._name, turn["turn"])
                 return None
-            except AgentFailed as failure:
-                return self._skip(place, f"it raised {failure}")
+            except NoAnswer as failure:
+                return self._skip(place, failure.cause, str(failure))
             except InputError as refusal:
                 self._refusals.append(str(refusal))
             else:
                 if self._wishes.on_move:
                     self._wishes.on_move(asked, action)
                 return {**place, "envelope": _as_json(envelope)}
-        return self._skip(place, f"its action was refused: {self._refusals[-1]}")
+        return self._skip(place, "illegal", f"its action was refused: {self._refusals[-1]}")
 
-    def _skip(self, place: JsonObject, cause: str) -> JsonObject:
-        logger.warning("%s takes the default in turn %d: %s", self._name, place["turn"], cause)
-        return {**place, "skip": True}
+    def _skip(self, place: JsonObject, cause: str, detail: str) -> JsonObject:
+        logger.warning("%s takes the default in turn %d: %s", self._name, place["turn"], detail)
+        return {**place, "skip": True, "cause": cause}
 
     def _turn(self, turn: JsonObject, notary: Notary) -> Turn:
         view = parse_canonical(turn["signed_view"].encode())["view"]
         if self._seating is None:
             opened, own = notary.opened, self._wishes.values
             self._seating = Seating(
+                notary.match_id,
                 opened["mechanism"]["name"],
                 self._description["family"],
                 notary.seat,
@@ -224,6 +227,7 @@ class Session:
             notary.evidence(),
             notary.seat,
             result["agreement"],
+            notary.attachments,
         )
 
 

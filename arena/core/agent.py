@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
 from arena.core.data import Json, JsonObject
 from arena.core.draws import Stream
@@ -12,6 +12,7 @@ from arena.core.draws import Stream
 class Seating:
     """What stays the same for one seat through a match. The data is the seat's own copy."""
 
+    match_id: str
     mechanism: str
     family: str
     seat: int
@@ -20,7 +21,12 @@ class Seating:
     rules: str
     values: Json = field(repr=False)
     chance_key: bytes = field(repr=False)
+    wants_prose: bool = False
     memory: dict[str, Any] = field(default_factory=dict, repr=False)
+    attached: list[JsonObject] = field(default_factory=list, repr=False)
+    """Attachments that the next move will carry."""
+    pauses: list[float] = field(default_factory=list, repr=False)
+    """Seconds for which the seat's clock has been stopped in this turn."""
 
 
 class Forms(Protocol):
@@ -43,6 +49,10 @@ class Turn(NamedTuple):
     attempt: int = 0
     refusal: str | None = None
     """Why the agent's last action for this turn was refused, when it is asked again."""
+    prose: str | None = None
+    """For an extractor: what the seat said, to be turned into its action."""
+    signing: JsonObject | None = None
+    """For an agent that signs elsewhere: what it needs in order to."""
 
     @property
     def mechanism(self) -> str:
@@ -86,12 +96,34 @@ class Turn(NamedTuple):
     def example_action(self) -> JsonObject:
         return self.forms.example_action
 
+    def attach(self, kind: str, content: Json) -> None:
+        """Keep something beside the transcript, for this seat and for auditors alone."""
+        self.seating.attached.append({"turn": self.turn, "kind": kind, "content": content})
+
+    def stop_clock(self, seconds: float) -> None:
+        """Do not count a wait, such as for a rate limit. A remote arena's clock runs on."""
+        self.seating.pauses.append(seconds)
+
     def chance(self) -> Stream:
         """The seat's own draws for this turn. They repeat under a seed."""
         return Stream(self.seating.chance_key, f"{self.turn}/{self.attempt}")
 
 
-Agent = Callable[[Turn], Mapping[str, Any] | Awaitable[Mapping[str, Any]]]
+Reply = Mapping[str, Any] | str
+"""An action, or text that holds one."""
+
+Agent = Callable[[Turn], Reply | Awaitable[Reply]]
+
+Cause = Literal["error", "transport", "provider"]
+
+
+class NoAnswer(Exception):
+    """An agent failed. Its seat gets the default move, and the transcript records the cause."""
+
+    def __init__(self, cause: Cause, detail: str) -> None:
+        super().__init__(detail)
+        self.cause: Cause = cause
+
 
 MAX_ATTEMPTS = 3
 """How often an agent function is asked for a legal action before its seat gets the default."""

@@ -115,6 +115,12 @@ def find_agent(spec: str) -> Agent:
     return update_wrapper(partial(agent, **options), agent)
 
 
+def find_agent_maker(scheme: str) -> Callable[[str], Agent] | None:
+    """What makes agents from `scheme:...`. They may cost money, so only operators name them."""
+    entry = _registered("agent_makers").get(scheme)
+    return entry.load() if entry else None
+
+
 def find_reader(mechanism: str, suffix: str) -> Reader:
     """The reader registered as `mechanism.suffix`."""
     readers = _registered("readers")

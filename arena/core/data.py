@@ -2,7 +2,8 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Integral
@@ -75,16 +76,28 @@ _DECODER = json.JSONDecoder(
 )
 
 
-def read_json(text: str) -> Json:
-    """Parse JSON from outside. Decimals stay exact, and a repeated key is refused."""
+@contextmanager
+def _parsing() -> Iterator[None]:
     try:
-        return _DECODER.decode(text)
+        yield
     except InputError:
         raise
     except RecursionError:
         raise InputError("the JSON is nested too deeply") from None
     except (ValueError, ArithmeticError) as error:
         raise InputError(f"not valid JSON: {error}") from None
+
+
+def read_json(text: str) -> Json:
+    """Parse JSON from outside. Decimals stay exact, and a repeated key is refused."""
+    with _parsing():
+        return _DECODER.decode(text)
+
+
+def read_json_at(text: str, start: int) -> tuple[Json, int]:
+    """The JSON value that begins at `start`, and where it ends."""
+    with _parsing():
+        return _DECODER.raw_decode(text, start)
 
 
 class Model(BaseModel):

@@ -21,6 +21,20 @@ class InputError(ArenaError, ValueError):
 class IllegalMove(InputError):
     """A move was refused and nothing changed. Only its sender is told why."""
 
+    kind = "rules"
+
+
+class MalformedReply(IllegalMove):
+    """No action of the right form could be read."""
+
+    kind = "form"
+
+
+class GuardedMove(IllegalMove):
+    """The move is legal, but it could leave its seat below its outside option."""
+
+    kind = "guard"
+
 
 class Unavailable(ArenaError):
     """Nothing was changed, and the same call may work later."""

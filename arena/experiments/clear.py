@@ -75,6 +75,7 @@ class Clearance(Cleared):
     def record_in(self, store: "Store") -> "Match":
         from arena.experiments.play import on_the_record, stored_match
         from arena.referee.referee import Referee
+        from arena.referee.seating import Applicant
         from arena.referee.settings import Settings
 
         rules, true_types = self.mechanism, self.case.true_types
@@ -82,11 +83,11 @@ class Clearance(Cleared):
             raise InputError(f"a transcript of {rules.name} needs the true types")
         rules = type(rules)(rules.params.model_copy(update={"values": true_types}), rules.seats)
         referee = Referee.open(
-            store.key, store.origin, rules, Settings(own_values=true_types is None)
+            store.key, store.origin, rules, Settings(own_values=true_types is None, repair=False)
         )
         for seat in range(rules.seats):
             name = "".join(each if each.isprintable() else " " for each in self.name(seat))
-            referee.join(name.strip()[:_MAX_NAME] or f"seat {seat}", "file", seat)
+            referee.join(Applicant(name.strip()[:_MAX_NAME] or f"seat {seat}", "file", seat))
         with on_the_record(store, referee):
             for seat, report in enumerate(self.case.reports):
                 referee.move(seat, 1, {rules.report_key: report})

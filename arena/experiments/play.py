@@ -1,24 +1,27 @@
 """One match among agents in this process, through the same referee and store as any other."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from arena.client.files import Place, Places, read_scenario
 from arena.client.match import Match
+from arena.client.players import load_player, with_extractor
 from arena.core.agent import Agent
 from arena.core.data import exact
 from arena.core.errors import InputError
 from arena.core.mechanism import configure
 from arena.ledger.disclosure import export
 from arena.ledger.formats import Disclosure
-from arena.referee.agents import Player, load_player
+from arena.referee.agents import Player, run_beside_agents
 from arena.referee.opening import check_values_exist
 from arena.referee.referee import Referee
-from arena.referee.settings import Settings
+from arena.referee.seating import Applicant
+from arena.referee.settings import Preset, Settings
 from arena.referee.table import Table
 from arena.referee.user_code import MechanismSpec, load_mechanism
 from arena.store.batch import Batch
+from arena.store.description import describe
 from arena.store.folder import DataFolder
 from arena.store.store import Store
 from arena.verifier.evidence import Evidence
@@ -26,8 +29,42 @@ from arena.verifier.evidence import Evidence
 
 def seat_players(referee: Referee, players: Sequence[Player]) -> Table:
     for seat, player in enumerate(players):
-        referee.join(player.name, "builtin" if player.is_builtin else "local", seat)
+        referee.join(Applicant(player.name, player.via, seat))
     return Table(referee, dict(enumerate(players)))
+
+
+def _play_with_callers(store: Store, referee: Referee, players: Sequence[Player]) -> None:
+    """Agents behind a URL may sign, which takes a few words before the match and after it."""
+    from arena.client.a2a_agent import A2AAgent
+    from arena.client.handshake import Handshake
+
+    async def change(act: Callable[[Referee], object]) -> None:
+        act(referee)
+
+    def together(*works: Coroutine[Any, Any, None]) -> None:
+        for running in [run_beside_agents(work) for work in works]:
+            running.result()
+
+    shakes = [
+        Handshake(player.agent, seat, referee.chain, change)
+        for seat, player in enumerate(players)
+        if isinstance(player.agent, A2AAgent)
+    ]
+    try:
+        with on_the_record(store, referee):
+            for seat, player in enumerate(players):
+                if player.via != "called":
+                    referee.join(Applicant(player.name, player.via, seat))
+            description = describe(store, referee.chain.match_id, lambda _: type(referee.mechanism))
+            together(*(shake.join(description) for shake in shakes))
+            if referee.step == "reveal":
+                close, owing = referee.chain.close, referee.awaited()
+                together(*(shake.reveal(close) for shake in shakes if shake.seat in owing))
+            Table(referee, dict(enumerate(players))).play_out()
+        lines = store.lines(referee.chain.match_id)
+        together(*(shake.hand_over(lines) for shake in shakes if shake.seat in referee.chain.keys))
+    finally:
+        together(*(shake.agent.close() for shake in shakes))
 
 
 @contextmanager
@@ -46,7 +83,8 @@ def on_the_record(store: Store, referee: Referee) -> Iterator[None]:
 def stored_match(store: Store, referee: Referee) -> Match:
     kind, match_id = type(referee.mechanism), referee.chain.match_id
     transcript = export(store.lines(match_id), "auditor")
-    return Match(match_id, transcript, Evidence([store.key.public]), find_mechanism=lambda _: kind)
+    evidence, attachments = Evidence([store.key.public]), store.attachments(match_id)
+    return Match(match_id, transcript, evidence, None, None, attachments, lambda _: kind)
 
 
 def play(
@@ -59,11 +97,15 @@ def play(
     seed: int | None = None,
     timeout_s: float = 60,
     disclosure: Disclosure | None = None,
+    repair: bool | None = None,
+    guard: bool | None = None,
+    preset: Preset | None = None,
+    extractor: str | Agent | None = None,
     data: Place | None = None,
 ) -> Match:
     """Play one match. Seats left over get the mechanism's baseline agent.
 
-    An agent is a function, a built-in name or "file.py:function". The match is kept in the data
+    An agent is a function, or a spec as `--agent` takes. The match is kept in the data
     folder's store, and the transcript returned is whole, with every seat's secrets.
     """
     kind = load_mechanism(mechanism)
@@ -73,17 +115,23 @@ def play(
     rules = configure(kind, merged, seats, at_least=len(agents))
     if len(agents) > rules.seats:
         raise InputError(f"there are {len(agents)} agents for {rules.seats} seats")
-    settings = Settings.read(
-        exact({"seed": seed, "timeout_s": timeout_s, "disclosure": disclosure})
-    )
+    chosen = {"seed": seed, "timeout_s": timeout_s, "disclosure": disclosure}
+    settings = Settings.read(exact({**chosen, "repair": repair, "guard": guard, "preset": preset}))
+    if (preset == "free") != (extractor is not None):
+        raise InputError("the free preset, and only that, needs an extractor to read the prose")
     check_values_exist(rules, settings, open_seats=())
     specs = [*agents, *[kind.baseline] * (rules.seats - len(agents))]
     players = [load_player(spec) for spec in specs]
     for player in players:
         player.check_can_play(kind.name, kind.family)
+    if extractor is not None:
+        reader = load_player(extractor).agent
+        players = [with_extractor(player, reader) for player in players]
     with Store(DataFolder(data)) as store:
         referee = Referee.open(store.key, store.origin, rules, settings)
-        table = seat_players(referee, players)
-        with on_the_record(store, referee):
-            table.play_out()
+        if any(player.via == "called" for player in players):
+            _play_with_callers(store, referee, players)
+        else:
+            with on_the_record(store, referee):
+                seat_players(referee, players).play_out()
         return stored_match(store, referee)

@@ -18,6 +18,10 @@ _OPENING_SHAPES: dict[str, type] = {
     "result": formats.ResultOpening,
     "end": formats.EndOpening,
 }
+_BY_SILENCE = ("timeout", "absent", "skipped")
+
+BY_INVITATION, BY_CALL = "invitation", "call"
+"""What a seat may be reserved for, besides a key."""
 
 
 class Signed(NamedTuple):
@@ -63,7 +67,7 @@ class Chain:
         self.roster: dict[int, JsonObject] = {}
         self.keys: dict[int, PublicKey] = {}
         self.missed: Counter[int] = Counter()
-        """Each seat's timeouts since its last move."""
+        """Each seat's timeouts and failures of transport since its last move."""
         self.dealt = 0
         self.results = 0
         self.ending: JsonObject | None = None
@@ -92,7 +96,7 @@ class Chain:
             if event["turn"] != self.turn:
                 self._begin_turn(event["turn"])
             self.sent[event["seat"]] = event.get("body")
-            if event.get("reason") == "timeout":
+            if event.get("reason") in ("timeout", "transport"):
                 self.missed[event["seat"]] += 1
             elif self.missed and kind == "move":
                 self.missed.pop(event["seat"], None)
@@ -216,6 +220,9 @@ class Chain:
             return "the seat is taken"
         if len({field in join for field in ("key", "jws", "body")}) > 1:
             return "a signed join has a key, a signature and a nonce commitment"
+        holder = self.opened["reserved"].get(str(join["seat"]), BY_INVITATION)
+        if holder not in (BY_INVITATION, BY_CALL if join["via"] == "called" else join.get("key")):
+            return "the seat was reserved for another"
         if "values_hash" in join and not self.keeps_own_values(join):
             return "the seat commits to values of its own, but this match deals them"
         return None
@@ -229,7 +236,7 @@ class Chain:
                 return "only a signed move can be held back"
         elif event["reason"] == "absent" and not self.is_absent(seat):
             return "the seat has not missed enough deadlines to be called absent"
-        elif event["reason"] in ("error", "illegal") and self.roster[seat]["via"] in ("mcp", "a2a"):
+        elif event["reason"] not in _BY_SILENCE and self.roster[seat]["via"] in ("mcp", "a2a"):
             return "a seat that joined by itself gets the default only by silence or by asking"
         if turn == self.turn + 1:
             return "a move held back in the last turn is still open" if self.held else None
@@ -243,4 +250,4 @@ class Chain:
         return bool(self.missed[seat] >= self.opened["absent_after"])
 
     def keeps_own_values(self, join: JsonObject) -> bool:
-        return bool(self.opened["own_values"]) and join["via"] not in ("builtin", "local")
+        return bool(self.opened["own_values"]) and join["via"] in ("mcp", "a2a", "file")

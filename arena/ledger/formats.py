@@ -16,8 +16,10 @@ Count = Annotated[int, Field(ge=0)]
 Version = Annotated[int, Field(ge=FORMAT_VERSION, le=FORMAT_VERSION)]
 
 Disclosure = Literal["public", "private"]
-Via = Literal["builtin", "local", "file", "mcp", "a2a"]
-DefaultReason = Literal["timeout", "absent", "skipped", "error", "illegal"]
+Via = Literal["builtin", "local", "file", "called", "mcp", "a2a"]
+DefaultReason = Literal[
+    "timeout", "absent", "skipped", "error", "malformed", "illegal", "transport", "provider"
+]
 AbortReason = Literal["not_filled", "missing_nonce", "interrupted", "mechanism_error", "too_long"]
 
 
@@ -49,6 +51,10 @@ class OpenEvent(_Strict):
     disclosure: Disclosure
     open_moves: bool
     own_values: bool
+    repair: bool
+    guard: bool
+    prose: bool
+    reserved: dict[Annotated[str, Field(pattern=r"^(0|[1-9][0-9]{0,6})$")], str]
     seeded: bool
     seed: Hash
     body: Hash
@@ -66,6 +72,7 @@ class JoinEvent(_Strict):
     seat: Count
     name: Name
     via: Via
+    account: NotRequired[str]
     values_hash: NotRequired[Hash]
     key: NotRequired[Key]
     jws: NotRequired[str]
@@ -79,6 +86,16 @@ class DealEvent(_Strict):
     body: Hash
 
 
+class Notes(_Strict):
+    """The arena's word on how a move or a default came about. Replay never reads it."""
+
+    refused: NotRequired[dict[Literal["form", "rules", "guard"], Count]]
+    repairs: NotRequired[list[str]]
+    extracted: NotRequired[bool]
+    cause: NotRequired[DefaultReason]
+    attachments: NotRequired[list[Hash]]
+
+
 class MoveEvent(_Strict):
     type: Literal["move"]
     prev: Hash
@@ -87,6 +104,7 @@ class MoveEvent(_Strict):
     body: Hash
     jws: NotRequired[str]
     held: NotRequired[bool]
+    notes: NotRequired[Notes]
 
 
 class DefaultEvent(_Strict):
@@ -96,6 +114,7 @@ class DefaultEvent(_Strict):
     turn: Count
     reason: DefaultReason
     time: Time
+    notes: NotRequired[Notes]
 
 
 class CloseEvent(_Strict):
@@ -185,6 +204,7 @@ class SignedOpening(_Strict):
     view: Hash
     action: dict[str, Any]
     accepts: NotRequired[dict[str, Any]]
+    attachments: NotRequired[list[Hash]]
 
 
 class SeatResult(_Strict):

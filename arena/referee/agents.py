@@ -3,24 +3,28 @@
 import asyncio
 import inspect
 import threading
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Coroutine
 from concurrent.futures import Future
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
 
-from arena.core.agent import Agent, Turn
+from arena.core.agent import Agent, NoAnswer, Turn
 from arena.core.catalog import find_agent
 from arena.core.errors import InputError
-from arena.referee.user_code import describe_failure, load_from_file, names_a_file
+from arena.referee.user_code import describe_failure
 
-_MAX_NAME = 64
+MAX_NAME = 64
+
+T = TypeVar("T")
 
 
 class Player(NamedTuple):
     name: str
     agent: Agent
-    is_builtin: bool
-    """Installed agents are trusted to answer at once, and run without a thread or a deadline."""
+    via: Literal["builtin", "local", "called"]
+    """Built-in agents are trusted to answer at once, and run without a thread or a deadline."""
+    speaker: Agent | None = None
+    """What to ask in place of `agent`, where its answers need reading first."""
 
     def can_play(self, family: str) -> bool:
         return family in getattr(self.agent, "families", (family,))
@@ -32,27 +36,16 @@ class Player(NamedTuple):
 
 def builtin_player(spec: str) -> Player:
     """An installed agent. This is all that a remote caller may name."""
-    if len(spec) > _MAX_NAME:
-        raise InputError(f"an agent's name and options hold at most {_MAX_NAME} characters")
-    return Player(spec, find_agent(spec), is_builtin=True)
+    if len(spec) > MAX_NAME:
+        raise InputError(f"an agent's name and options hold at most {MAX_NAME} characters")
+    return Player(spec, find_agent(spec), "builtin")
 
 
-def load_player(spec: str | Agent) -> Player:
-    """A function, an installed agent or `file.py:function`. For the operator alone."""
-    if not isinstance(spec, str):
-        agent: Any = spec
-    elif names_a_file(spec):
-        agent = load_from_file(spec)
-    else:
-        return builtin_player(spec)
-    if not callable(agent):
-        raise InputError(f"an agent is a function, not a {type(agent).__name__}")
-    name = getattr(agent, "__name__", type(agent).__name__)
-    return Player(name[:_MAX_NAME], agent, is_builtin=False)
-
-
-class AgentFailed(Exception):
-    """Stands for whatever an agent raised, so that not even SystemExit ends the match."""
+def as_no_answer(error: BaseException) -> NoAnswer:
+    """Whatever an agent raised, so that not even SystemExit ends the match."""
+    if isinstance(error, NoAnswer):
+        return error
+    return NoAnswer("error", f"it raised {describe_failure(error)}")
 
 
 @cache
@@ -61,6 +54,10 @@ def _agents_loop() -> asyncio.AbstractEventLoop:
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name="arena-agents", daemon=True).start()
     return loop
+
+
+def run_beside_agents(work: Coroutine[Any, Any, T]) -> Future[T]:
+    return asyncio.run_coroutine_threadsafe(work, _agents_loop())
 
 
 def start_agent(agent: Agent, turn: Turn) -> Future[Any]:
@@ -73,7 +70,7 @@ def start_agent(agent: Agent, turn: Turn) -> Future[Any]:
         if error is None:
             answer.set_result(action)
         else:
-            answer.set_exception(AgentFailed(describe_failure(error)))
+            answer.set_exception(as_no_answer(error))
 
     async def finish(pending: Awaitable[Any]) -> None:
         try:

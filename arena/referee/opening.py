@@ -1,7 +1,7 @@
 """The first two records of a match, which fix its rules and commit to its secrets."""
 
 import secrets
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
 
 from arena.core.catalog import identity_of
@@ -50,7 +50,11 @@ def check_values_exist(
 
 
 def first_records(
-    arena: PublicKey, log: str, mechanism: AnyMechanism, settings: Settings
+    arena: PublicKey,
+    log: str,
+    mechanism: AnyMechanism,
+    settings: Settings,
+    reserved: Mapping[int, str],
 ) -> tuple[Record, JsonObject]:
     """The open record, and the opening of the public seed that follows it."""
     params = mechanism.params.model_dump(mode="json")
@@ -80,6 +84,8 @@ def first_records(
         "disclosure": settings.disclosure or ("private" if on_users_values else "public"),
         "open_moves": mechanism.moves_are_open,
         "own_values": settings.own_values,
+        **settings.handling,
+        "reserved": {str(seat): holder for seat, holder in reserved.items()},
         "seeded": settings.seed is not None,
         "seed": commitment(seed),
         "body": commitment(opening),

@@ -1,16 +1,17 @@
 """The referee of one match. It turns what seats send into records, and waits for nothing."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NoReturn, Self
 
 import orjson
 
 from arena.core.data import Json, JsonObject, exact
-from arena.core.errors import ArenaError, IllegalMove, InputError
+from arena.core.errors import ArenaError, GuardedMove, IllegalMove, InputError, MalformedReply
 from arena.core.game import seat_result
 from arena.core.mechanism import AnyMechanism
+from arena.core.repair import mend, read_reply
 from arena.ledger import formats, jws
 from arena.ledger.canonical import canonical, digest, from_base64url, parse_canonical
 from arena.ledger.chain import Chain, check_opening
@@ -18,7 +19,10 @@ from arena.ledger.envelopes import Envelope
 from arena.ledger.keys import SigningKey
 from arena.ledger.records import Record, check_shape, fresh_salt, record_in, write_line
 from arena.ledger.transcript import MAX_BYTES
+from arena.referee.guard import guard
+from arena.referee.notes import Notes, write_notes
 from arena.referee.opening import first_records, utc_now
+from arena.referee.seating import Applicant, join_event
 from arena.referee.settings import Settings
 from arena.verifier.replay import FindMechanism, Replay, mechanism_of
 
@@ -29,7 +33,6 @@ MAX_ACTION_BYTES = 64 * 1024
 # Room is left for the closing records, so that every transcript written can be verified.
 _MAX_MATCH_BYTES = MAX_BYTES * 3 // 4
 
-NO_FREE_SEAT = "the match has no free seat; list_matches shows those that have"
 OVER = "the match is over; get_result has the outcome"
 
 Step = Literal["join", "move", "reveal", "over"]
@@ -48,6 +51,8 @@ class Row:
     seat: int | None
     turn: int | None
     receipt: str | None = None
+    attachments: bytes | None = None
+    """JSON Lines, for the seat and for auditors alone."""
 
 
 class Referee:
@@ -56,15 +61,22 @@ class Referee:
     def __init__(self, key: SigningKey, mechanism: AnyMechanism, first: Record) -> None:
         self.mechanism = mechanism
         self.chain = Chain(first)
-        self.replay = Replay(mechanism, self.chain, first)
+        self.replay = Replay(mechanism, self.chain, first, guard if first.event["guard"] else None)
         self.unsaved: list[Row] = []
         self._key = key
         self._size = 0
         self._heard_from: set[int] = set()
 
     @classmethod
-    def open(cls, key: SigningKey, log: str, mechanism: AnyMechanism, settings: Settings) -> Self:
-        first, seed = first_records(key.public, log, mechanism, settings)
+    def open(
+        cls,
+        key: SigningKey,
+        log: str,
+        mechanism: AnyMechanism,
+        settings: Settings,
+        reserved: Mapping[int, str] | None = None,
+    ) -> Self:
+        first, seed = first_records(key.public, log, mechanism, settings, reserved or {})
         referee = cls(key, mechanism, first)
         line = write_line(canonical(first.event), canonical(first.opening))
         referee.unsaved.append(Row(0, line, None, None))
@@ -122,59 +134,66 @@ class Referee:
         game = self.replay.game
         return [seat for seat in (game.actors if game else self.chain.keys) if self.awaits(seat)]
 
-    def free_seats(self) -> list[int]:
-        return [seat for seat in range(self.chain.seats) if seat not in self.chain.roster]
+    def signing(self, seat: int) -> JsonObject:
+        """What a signed seat needs in order to sign its next move."""
+        shown = self.replay.shown(seat).decode()
+        return {"step": "move", "signed_view": shown, "seen": self.chain.seen(self.turn)}
 
-    def join(
-        self,
-        name: str,
-        via: formats.Via,
-        seat: int | None = None,
-        signed_join: str | None = None,
-        values_hash: str | None = None,
-    ) -> int:
-        """Take a seat, or the first that is free."""
-        chain = self.chain
-        if self.step != "join":
-            raise InputError(NO_FREE_SEAT)
-        if seat is None:
-            seat = next(free for free in range(chain.seats) if free not in chain.roster)
-        elif seat in chain.roster or not 0 <= seat < chain.seats:
-            raise InputError(f"seat {seat} is not free; these are: {self.free_seats()}")
-        if not (name.isprintable() and name.strip()):
-            raise InputError("a name is 1 to 64 printable characters")
-        event: JsonObject = {"type": "join", "seat": seat, "name": name, "via": via}
-        if values_hash is not None:
-            if not chain.keeps_own_values(event):
-                raise InputError("this match deals the values, so a seat cannot bring its own")
-            event["values_hash"] = values_hash
-        if signed_join is not None:
-            event |= self._signed_join(event, signed_join)
-        check_shape(formats.JoinEvent, {**event, "prev": chain.head})
-        self._accept(event, None, wants_receipt=via in ("mcp", "a2a"))
+    def join(self, applicant: Applicant) -> int:
+        """Take the seat asked for, or the first that the applicant may have."""
+        event = join_event(self.chain, applicant)
+        self._accept(event, None, wants_receipt=applicant.via in ("mcp", "a2a"))
+        seat: int = event["seat"]
         return seat
 
-    def _signed_join(self, event: JsonObject, signed_join: str) -> JsonObject:
-        payload = jws.peek(signed_join, jws.Kind.JOIN)
-        check_shape(formats.JoinPayload, payload)
-        signed = {"key": payload["key"], "body": payload["body"], "jws": signed_join}
-        self.chain.check_signature({**event, **signed})
-        if any(join.get("body") == payload["body"] for join in self.chain.roster.values()):
-            raise InputError("this signed join already has a seat; sign one with a new nonce")
-        return signed
-
-    def move(self, seat: int, turn: int, action: Json, wants_receipt: bool = False) -> None:
-        """Take a witnessed seat's action."""
+    def move(
+        self,
+        seat: int,
+        turn: int,
+        reply: object,
+        wants_receipt: bool = False,
+        notes: Notes | None = None,
+    ) -> None:
+        """Take a witnessed seat's action, or text that holds one, mending its form if allowed."""
         self._require_awaited(seat, turn)
         if seat in self.chain.keys:
             raise IllegalMove("this seat joined with a key, so it must send a signed envelope")
-        try:
-            opening = {"salt": fresh_salt(), "action": exact(action)}
-        except InputError as error:
-            raise IllegalMove(str(error)) from None
-        self._accept({"type": "move", "seat": seat, "turn": turn}, opening, wants_receipt)
+        may_repair = self.chain.opened["repair"]
 
-    def signed_move(self, seat: int, turn: int, envelope: Envelope) -> None:
+        def accept(action: Json, repairs: list[str]) -> None:
+            noted = notes
+            if repairs:
+                raw = {"turn": turn, "kind": "reply", "content": reply}
+                noted = notes or Notes()
+                noted = noted._replace(repairs=repairs, attached=[*noted.attached, raw])
+            opening = {"salt": fresh_salt(), "action": action}
+            self._accept(
+                {"type": "move", "seat": seat, "turn": turn}, opening, wants_receipt, noted
+            )
+
+        action, repairs = read_reply(reply, may_repair)
+        try:
+            accept(action, repairs)
+        except GuardedMove:
+            raise
+        except IllegalMove as refusal:
+            mended = mend(action, self._action_schema(seat))
+            if not (may_repair and mended.repairs and mended.has_form):
+                is_a_matter_of_rules = mended.has_form and not mended.repairs
+                raise refusal if is_a_matter_of_rules else MalformedReply(str(refusal)) from None
+            accept(mended.action, repairs + mended.repairs)
+
+    def _action_schema(self, seat: int) -> JsonObject:
+        game = self.replay.game
+        assert game is not None
+        try:
+            return self.mechanism.action_schema(seat, self.mechanism.view(game.state, seat))
+        except Exception as error:
+            self.fail(error)
+
+    def signed_move(
+        self, seat: int, turn: int, envelope: Envelope, notes: Notes | None = None
+    ) -> None:
         """Take a signed move, a commitment with its opening held back, or a reveal."""
         self._require_awaited(seat, turn)
         if seat not in self.chain.keys:
@@ -183,8 +202,8 @@ class Referee:
         try:
             opening = self._open_envelope(event, envelope)
         except InputError as error:
-            raise IllegalMove(f"the envelope is refused: {error}") from None
-        self._accept(event, opening, wants_receipt=True)
+            raise MalformedReply(f"the envelope is refused: {error}") from None
+        self._accept(event, opening, self.chain.roster[seat]["via"] != "called", notes)
 
     def _open_envelope(self, event: JsonObject, envelope: Envelope) -> JsonObject | None:
         if event["type"] == "reveal":
@@ -204,13 +223,15 @@ class Referee:
         check_opening(self.chain.match_id, event, opening)
         return opening
 
-    def default(self, seat: int, turn: int, reason: formats.DefaultReason) -> None:
+    def default(
+        self, seat: int, turn: int, reason: formats.DefaultReason, notes: Notes | None = None
+    ) -> None:
         """Make the declared default move for a seat. Without its nonce the match cannot go on."""
         self._require_awaited(seat, turn)
         if turn == 0:
             self.abort("missing_nonce")
         else:
-            self._accept(self._default_event(seat, reason), None, wants_receipt=False)
+            self._accept(self._default_event(seat, reason), None, False, notes)
 
     def expire(self) -> None:
         """The deadline of the present step has passed."""
@@ -242,10 +263,18 @@ class Referee:
         place = {"seat": seat, "turn": self.turn}
         return {"type": "default", **place, "reason": reason, "time": utc_now()}
 
-    def _accept(self, event: JsonObject, opening: JsonObject | None, wants_receipt: bool) -> None:
+    def _accept(
+        self,
+        event: JsonObject,
+        opening: JsonObject | None,
+        wants_receipt: bool,
+        notes: Notes | None = None,
+    ) -> None:
         length = self.chain.length
+        attachments = write_notes(event, notes, self.chain.match_id) if notes else None
         try:
             self._append(event, opening)
+            self.unsaved[-1].attachments = attachments
             if wants_receipt:
                 self.unsaved[-1].receipt = self._receipt(event)
             self._advance()

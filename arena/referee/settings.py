@@ -1,8 +1,8 @@
 """How a match is run, whatever its mechanism."""
 
-from typing import Annotated
+from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, WithJsonSchema
+from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 
 from arena.core.amounts import read_amount
 from arena.core.data import Json, Model
@@ -14,6 +14,8 @@ def _as_float(seconds: Json) -> Json:
 
 
 Seconds = Annotated[float, BeforeValidator(_as_float), WithJsonSchema({"type": "number"})]
+
+Preset = Literal["free", "structured", "verified"]
 
 _WEEK_S = 7 * 24 * 3600
 
@@ -41,3 +43,25 @@ class Settings(Model):
     own_values: bool = Field(
         default=False, description="Seats that join bring their own values, and never send them."
     )
+    repair: bool | None = Field(
+        default=None, description="Mend the form of unsigned replies. On if left out."
+    )
+    guard: bool | None = Field(
+        default=None, description="Refuse a move that risks a loss. Off if left out."
+    )
+    preset: Preset | None = Field(default=None, description="Sets both repair and guard.")
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if self.preset and (self.repair, self.guard) != (None, None):
+            raise ValueError("give a preset, or repair and guard, but not both")
+        return self
+
+    @property
+    def handling(self) -> dict[str, bool]:
+        """How replies are handled, as the open event records it."""
+        return {
+            "repair": self.repair is not False and self.preset != "structured",
+            "guard": bool(self.guard) or self.preset == "verified",
+            "prose": self.preset == "free",
+        }

@@ -1,24 +1,19 @@
 """Seats whose agents run in this process."""
 
-import logging
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from functools import partial
 from typing import Any, NamedTuple
 
 import orjson
 
-from arena.core.agent import MAX_ATTEMPTS, Seating, Turn
+from arena.core.agent import NoAnswer, Seating, Turn
 from arena.core.data import JsonObject
-from arena.core.errors import IllegalMove
 from arena.core.mechanism import AnyMechanism
-from arena.ledger.formats import DefaultReason
-from arena.referee.agents import AgentFailed, Player, start_agent
+from arena.referee.agents import Player, as_no_answer, start_agent
+from arena.referee.attempts import Attempts
 from arena.referee.referee import Referee
-from arena.referee.user_code import describe_failure
-
-logger = logging.getLogger(__name__)
 
 
 class _Forms(NamedTuple):
@@ -39,14 +34,15 @@ def _call_here(player: Player, turn: Turn) -> Any:
     try:
         return player.agent(turn)
     except Exception as error:
-        raise AgentFailed(describe_failure(error)) from error
+        raise as_no_answer(error) from error
 
 
-def _wait_until(deadline: float, answer: Future[Any]) -> Any:
-    try:
-        return answer.result(max(deadline - time.monotonic(), 0))
-    finally:
-        answer.cancel()
+def _wait_until(deadline: float, answer: Future[Any], pauses: list[float]) -> Any:
+    while (time_left := deadline + sum(pauses) - time.monotonic()) > 0 and not answer.done():
+        wait([answer], time_left)
+    if answer.cancel():
+        raise TimeoutError
+    return answer.result()
 
 
 class Table:
@@ -68,7 +64,7 @@ class Table:
         deadline = time.monotonic() + self._timeout_s
         # Every agent is started before any is waited for: seats that act at once think at once.
         asked = [
-            (turn := self._turn(seat), self._ask(turn, deadline))
+            (turn := self.turn_for(seat), self._ask(turn, deadline))
             for seat in referee.awaited()
             if seat in self._players
         ]
@@ -79,35 +75,22 @@ class Table:
 
     def _ask(self, turn: Turn, deadline: float) -> Callable[[], Any]:
         player = self._players[turn.seating.seat]
-        if player.is_builtin:
+        if player.via == "builtin":
             return partial(_call_here, player, turn)
-        return partial(_wait_until, deadline, start_agent(player.agent, turn))
+        if not turn.attempt:
+            turn.seating.pauses.clear()
+        answer = start_agent(player.speaker or player.agent, turn)
+        return partial(_wait_until, deadline, answer, turn.seating.pauses)
 
     def _take_answer(self, turn: Turn, answer: Callable[[], Any], deadline: float) -> None:
-        referee, seat = self._referee, turn.seating.seat
-        reason: DefaultReason
-        while True:
-            try:
-                referee.move(seat, turn.turn, answer())
-                return
-            except IllegalMove as refusal:
-                if turn.attempt + 1 < MAX_ATTEMPTS:
-                    turn = self._turn(seat)._replace(attempt=turn.attempt + 1, refusal=str(refusal))
-                    answer = self._ask(turn, deadline)
-                    continue
-                reason, cause = "illegal", f"its action was refused: {refusal}"
-            except AgentFailed as failure:
-                reason, cause = "error", f"it raised {failure}"
-            except TimeoutError:
-                reason, cause = "timeout", f"it gave no answer in {self._timeout_s:g} s"
-            name = self._players[seat].name
-            logger.warning(
-                "%s (seat %d) gets the default in turn %d: %s", name, seat, turn.turn, cause
-            )
-            referee.default(seat, turn.turn, reason)
-            return
+        attempts = Attempts(turn)
+        try:
+            while not attempts.submit(self._referee, answer()):
+                answer = self._ask(attempts.turn, deadline)
+        except (NoAnswer, TimeoutError) as failure:
+            attempts.give_up(self._referee, failure)
 
-    def _turn(self, seat: int) -> Turn:
+    def turn_for(self, seat: int) -> Turn:
         game = self._referee.replay.game
         assert game is not None
         try:
@@ -118,7 +101,12 @@ class Table:
             self._referee.fail(error)
         view = orjson.loads(encoded)
         view["values"] = seating.values
-        return Turn(seating, game.turn, view, _Forms(game.mechanism, seat, encoded))
+        turn = Turn(seating, game.turn, view, _Forms(game.mechanism, seat, encoded))
+        return (
+            turn._replace(signing=self._referee.signing(seat))
+            if seat in self._referee.chain.keys
+            else turn
+        )
 
     def _seat(self, seat: int) -> Seating:
         referee, mechanism = self._referee, self._referee.mechanism
@@ -128,6 +116,7 @@ class Table:
             orjson.dumps([referee.chain.opened["params"], game.written_values[seat]])
         )
         self._seatings[seat] = Seating(
+            referee.chain.match_id,
             mechanism.name,
             mechanism.family,
             seat,
@@ -136,5 +125,6 @@ class Table:
             mechanism.rules(),
             values,
             chance_key=game.draws.private(f"agent/{seat}").block(),
+            wants_prose=referee.chain.opened["prose"],
         )
         return self._seatings[seat]

@@ -2,14 +2,13 @@
 
 from importlib.metadata import version
 
-from a2a.types import AgentCapabilities, AgentCard, AgentExtension, AgentInterface, AgentSkill
+from a2a.types import AgentCapabilities, AgentCard, AgentExtension, AgentSkill
 from a2a.utils.signing import create_agent_card_signer
 
+from arena.server.a2a_plumbing import interfaces_at
 from arena.server.operations import HOW_TO_PLAY, Operations
 
 EXTENSION_URI = "urn:negotiation-arena:protocol:1"
-RPC_PATH = "/a2a"
-REST_PATH = "/a2a/rest"
 
 
 def signed_card(operations: Operations, url: str) -> AgentCard:
@@ -23,10 +22,7 @@ def signed_card(operations: Operations, url: str) -> AgentCard:
         name="Negotiation Arena",
         description=HOW_TO_PLAY,
         version=version("negotiation-arena"),
-        supported_interfaces=[
-            AgentInterface(url=url + path, protocol_binding=binding, protocol_version="1.0")
-            for binding, path in (("JSONRPC", RPC_PATH), ("HTTP+JSON", REST_PATH))
-        ],
+        supported_interfaces=interfaces_at(url),
         capabilities=AgentCapabilities(streaming=True, extensions=[extension]),
         default_input_modes=["application/json", "text/plain"],
         default_output_modes=["application/json", "text/plain"],

@@ -4,7 +4,6 @@ A task is read afresh from its match at every call and is stored nowhere else. S
 restart, carries no history, and cannot be failed by a bad message.
 """
 
-import uuid
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple, NoReturn
@@ -13,12 +12,12 @@ from a2a import types
 from a2a.helpers import get_data_parts, get_text_parts, new_data_part, new_text_part
 from a2a.server.context import ServerCallContext
 from a2a.server.events import Event
-from a2a.server.request_handlers import RequestHandler
 from a2a.types import Message, Task, TaskState
 from a2a.utils import errors
 
 from arena.core.data import JsonObject, read_json
 from arena.core.errors import ArenaError, InputError
+from arena.server.a2a_plumbing import PlainHandler, agent_message
 from arena.server.operations import HOW_TO_PLAY, Operations, as_answer, masking
 from arena.server.service import Caller, UnknownSeat
 from arena.store.batch import Grant
@@ -49,16 +48,6 @@ class Seat(NamedTuple):
         return self.answer is not None and "error" in self.answer
 
 
-def _message(parts: list[types.Part], context_id: str, task_id: str = "") -> Message:
-    return Message(
-        message_id=uuid.uuid4().hex,
-        role=types.Role.ROLE_AGENT,
-        context_id=context_id,
-        task_id=task_id,
-        parts=parts,
-    )
-
-
 def _request_in(message: Message) -> JsonObject | None:
     """The operation that a message asks for, or None if it is only prose."""
     try:
@@ -85,7 +74,7 @@ def _as_protocol_errors() -> Iterator[None]:
         raise errors.InternalError(str(error)) from None
 
 
-class ArenaHandler(RequestHandler):
+class ArenaHandler(PlainHandler):
     def __init__(self, operations: Operations) -> None:
         self._operations = operations
         self._service = operations.service
@@ -100,7 +89,7 @@ class ArenaHandler(RequestHandler):
         try:
             arguments = _request_in(message)
             if arguments is None and seat is None:
-                return _message([new_text_part(_HOW_TO_ASK)], message.context_id)
+                return agent_message([new_text_part(_HOW_TO_ASK)], message.context_id)
             if arguments is None:
                 raise InputError(_HOW_TO_ASK)
             name = arguments.pop("op")
@@ -116,7 +105,7 @@ class ArenaHandler(RequestHandler):
                 seat = None
         if seat:
             return seat._replace(answer=None if answer.get("status") in _STATES else answer)
-        return _message([new_data_part(answer)], message.context_id)
+        return agent_message([new_data_part(answer)], message.context_id)
 
     async def _task(self, seat: Seat, wait_s: float = 0) -> Task:
         token, grant, answer = seat
@@ -124,7 +113,7 @@ class ArenaHandler(RequestHandler):
         task = Task(id=token, context_id=grant.context_id)
         parts = [new_data_part(data) for data in (turn, answer) if data]
         task.status.state = _STATES[turn["status"]]
-        task.status.message.CopyFrom(_message(parts, grant.context_id, token))
+        task.status.message.CopyFrom(agent_message(parts, grant.context_id, token))
         task.status.timestamp.GetCurrentTime()
         if turn["status"] == "finished":
             arguments = {"match_id": grant.match_id, "seat_token": token}
@@ -181,28 +170,12 @@ class ArenaHandler(RequestHandler):
         with _as_protocol_errors():
             return await self._task(await self._seat(params.id))
 
-    async def on_list_tasks(
-        self, params: types.ListTasksRequest, context: ServerCallContext
-    ) -> types.ListTasksResponse:
-        return types.ListTasksResponse()  # a task's id is a secret
-
     async def on_cancel_task(
         self, params: types.CancelTaskRequest, context: ServerCallContext
     ) -> NoReturn:
         with _as_protocol_errors():
             await self._seat(params.id)
         raise errors.TaskNotCancelableError("a seat that falls silent gets the default moves")
-
-    async def on_get_extended_agent_card(self, params: object, context: object) -> NoReturn:
-        raise errors.ExtendedAgentCardNotConfiguredError
-
-    async def _no_push(self, params: object, context: object) -> NoReturn:
-        raise errors.PushNotificationNotSupportedError
-
-    on_create_task_push_notification_config = _no_push
-    on_get_task_push_notification_config = _no_push
-    on_list_task_push_notification_configs = _no_push
-    on_delete_task_push_notification_config = _no_push
 
 
 def _implied(name: object, message: Message, seat: Seat | None) -> JsonObject:

@@ -79,8 +79,10 @@ class Gate:
     async def _vet(request: Request) -> Response | None:
         body = await request.body()
         try:
-            if body:
-                _check_extent(read_json(read_text(body)))
+            parsed = read_json(read_text(body)) if body else None
+            _check_extent(parsed)
+            method = parsed.get("method") if isinstance(parsed, dict) else None
+            request.state.rpc_method, request.state.account = str(method), None
         except InputError as error:
             fault = {"code": _PARSE_ERROR, "message": str(error)}
             return JSONResponse({"jsonrpc": "2.0", "id": None, "error": fault}, 400)

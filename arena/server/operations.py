@@ -6,12 +6,12 @@ from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from arena.core.catalog import agent_names, find_agent
+from arena.core.catalog import agent_names
 from arena.core.data import Json, JsonObject, exact
 from arena.core.errors import ArenaError, InputError, Unavailable, unknown
 from arena.core.mechanism import AnyMechanism
 from arena.core.schemas import plain_schema
-from arena.referee.agents import Player
+from arena.referee.agents import builtin_player
 from arena.referee.settings import Settings
 from arena.referee.user_code import MechanismSpec, finder, load_mechanism
 from arena.server import requests
@@ -56,7 +56,7 @@ def _opener(service: Service, kind: type[AnyMechanism]) -> Operation:
         if clash := schema["properties"].keys() & shared.model_fields.keys():
             raise InputError(f"{kind.name} may not call a parameter {min(clash)}")
         schema["properties"] |= plain_schema(shared.model_json_schema())["properties"]
-    agents = [n for n in agent_names() if Player(n, find_agent(n), True).can_play(kind.family)]
+    agents = [n for n in agent_names() if builtin_player(n).can_play(kind.family)]
     description = (
         f"Open a match and get its match_id. {kind.summary()} It has {kind.default_seats} seats "
         f"by default. To play in it yourself, leave a seat open and call join_match. Built-in "

@@ -96,6 +96,9 @@ class SubmitMove(Model):
         default=None, description="In place of `action`, for a seat that joined with a key."
     )
     skip: bool = Field(default=False, description="Take the default move now, instead.")
+    cause: Literal["error", "illegal", "transport", "provider"] | None = Field(
+        default=None, description="With `skip`: what failed."
+    )
 
     @model_validator(mode="after")
     def _sends_one_thing(self) -> Self:

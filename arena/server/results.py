@@ -1,4 +1,4 @@
-"""What the server says of a match that is not being played: its rules, and how it ended."""
+"""What the server says of a match that has ended."""
 
 from functools import lru_cache
 
@@ -6,21 +6,15 @@ import orjson
 
 from arena.core.data import JsonObject
 from arena.core.game import seat_result
-from arena.ledger.canonical import canonical
 from arena.ledger.disclosure import Reader, export
-from arena.ledger.records import record_in
+from arena.store.description import public_part
 from arena.store.store import LIVE, Store
 from arena.verifier.agreement import export_agreement
 from arena.verifier.evidence import Evidence
-from arena.verifier.replay import FindMechanism, mechanism_of
+from arena.verifier.replay import FindMechanism
 from arena.verifier.verify import verify_transcript
 
 _REPORTS_CACHED = 256
-
-
-def public_part(listing: JsonObject) -> JsonObject:
-    """Whether a match ended in a deal is for the operator's own lists, not for strangers."""
-    return {key: value for key, value in listing.items() if key != "signed_agreement"}
 
 
 class Results:
@@ -29,22 +23,6 @@ class Results:
     def __init__(self, store: Store, find: FindMechanism) -> None:
         self._store, self._find = store, find
         self._report = lru_cache(_REPORTS_CACHED)(self._verify)
-
-    def description(self, match_id: str) -> JsonObject:
-        listing = self._store.listing(match_id)
-        (line,) = self._store.lines(listing["match_id"], limit=1)
-        first = record_in(orjson.loads(line))
-        # Made without the secret parameters, the rules cannot give them away.
-        mechanism = mechanism_of(first._replace(opening=None), self._find(first.event["mechanism"]))
-        return {
-            **public_part(listing),
-            "rules": mechanism.rules(),
-            "params": first.event["params"],
-            "timeout_s": first.event["timeout_ms"] / 1000,
-            "silence": first.event["silence"],
-            "open": canonical(first.event).decode(),
-            **self._store.opening_proof(listing["match_id"]),
-        }
 
     def _verify(self, match_id: str, reader: Reader) -> JsonObject:
         # The verdicts come from the reader's own copy, so they cannot say more than it does.
@@ -55,7 +33,15 @@ class Results:
 
     def result(self, listing: JsonObject, seat: int | None) -> JsonObject:
         match_id = listing["match_id"]
-        fields = ("outcome", "result", "verification", "verdicts", "transcript", "agreement")
+        fields = (
+            "outcome",
+            "result",
+            "verification",
+            "verdicts",
+            "transcript",
+            "agreement",
+            "attachments",
+        )
         if listing["status"] in LIVE:
             return {**public_part(listing), **dict.fromkeys(fields)}
         reader: Reader = "spectator" if seat is None or listing["disclosure"] == "public" else seat
@@ -74,4 +60,5 @@ class Results:
             "verdicts": report["checks"],
             "transcript": transcript,
             "agreement": agreement,
+            "attachments": None if seat is None else self._store.attachments(match_id, seat),
         }

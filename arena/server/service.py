@@ -17,14 +17,17 @@ from arena.ledger.canonical import canonical, digest
 from arena.ledger.envelopes import Envelope
 from arena.ledger.keys import PublicKey
 from arena.referee.agents import builtin_player
+from arena.referee.notes import Notes
 from arena.referee.opening import check_values_exist
-from arena.referee.referee import NO_FREE_SEAT, OVER, Referee
+from arena.referee.referee import OVER, Referee
+from arena.referee.seating import NO_FREE_SEAT, Applicant
 from arena.referee.settings import Settings
 from arena.server import requests
 from arena.server.hall import Hall
-from arena.server.results import Results, public_part
+from arena.server.results import Results
 from arena.server.turns import idle, turn_for
 from arena.store.batch import Grant
+from arena.store.description import describe, public_part
 from arena.store.store import Store
 from arena.verifier.evidence import Evidence
 from arena.verifier.replay import FindMechanism
@@ -71,7 +74,7 @@ class Service:
 
         def seat_builtins(referee: Referee) -> None:
             for seat, player in players.items():
-                referee.join(player.name, "builtin", seat)
+                referee.join(Applicant(player.name, "builtin", seat))
 
         await self.hall.open(referee, seat_builtins)
         return public_part(await asyncio.to_thread(self.store.listing, referee.chain.match_id))
@@ -84,16 +87,18 @@ class Service:
         }
 
     async def get_match(self, request: requests.GetMatch, caller: Caller) -> JsonObject:
-        return await asyncio.to_thread(self._results.description, request.match_id)
+        return await asyncio.to_thread(describe, self.store, request.match_id, self._find)
 
     async def join_match(self, request: requests.JoinMatch, caller: Caller) -> JsonObject:
-        description = await asyncio.to_thread(self._results.description, request.match_id)
+        description = await asyncio.to_thread(describe, self.store, request.match_id, self._find)
         match_id, token = description["match_id"], self._token_for(request, caller)
         token_hash = digest(token.encode())
 
         def join(referee: Referee) -> Grant:
             seat = referee.join(
-                request.name, caller.via, request.seat, request.signed_join, request.values_hash
+                Applicant(
+                    request.name, caller.via, request.seat, request.signed_join, request.values_hash
+                )
             )
             return Grant(token_hash, match_id, seat, caller.context_id or secrets.token_hex(16))
 
@@ -163,7 +168,7 @@ class Service:
 
         def submit(referee: Referee) -> None:
             if request.skip:
-                referee.default(grant.seat, request.turn, "skipped")
+                referee.default(grant.seat, request.turn, "skipped", Notes(cause=request.cause))
             elif request.envelope:
                 envelope = Envelope(request.envelope.jws, request.envelope.opening)
                 referee.signed_move(grant.seat, request.turn, envelope)

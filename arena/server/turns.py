@@ -40,6 +40,5 @@ def turn_for(referee: Referee, grant: Grant, deadline: float) -> JsonObject:
     turn["action_schema"] = game.mechanism.action_schema(seat, seen_by_rules)
     turn["example_action"] = game.mechanism.example_action(seat, seen_by_rules)
     if seat in chain.keys:
-        turn["signed_view"] = referee.replay.shown(seat).decode()
-        turn["seen"] = chain.seen(game.turn)
+        turn |= referee.signing(seat)
     return turn

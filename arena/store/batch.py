@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 from arena.core.data import JsonObject
 from arena.ledger.records import log_leaf
 from arena.referee.referee import Referee, Row
+from arena.referee.seating import free_seats
 
 
 class Grant(NamedTuple):
@@ -29,19 +30,19 @@ class Batch(NamedTuple):
     def take(cls, referee: Referee, hosted: bool, grant: Grant | None = None) -> Self:
         rows, referee.unsaved = referee.unsaved, []
         chain = referee.chain
-        listing = _listing(referee) if any(row.turn is None for row in rows) else None
+        listing = _listing(referee, hosted) if any(row.turn is None for row in rows) else None
         ending = chain.ending if rows else None
         last_leaf = log_leaf(ending["type"], chain.match_id, chain.head) if ending else None
         return cls(chain.match_id, rows, listing, last_leaf, hosted, grant)
 
 
-def _listing(referee: Referee) -> JsonObject:
+def _listing(referee: Referee, hosted: bool) -> JsonObject:
     """A match as lists show it. It holds no value, move or outcome."""
     chain, opened = referee.chain, referee.chain.opened
     if chain.ending:
         status = "finished" if chain.ending["type"] == "end" else "aborted"
     else:
-        status = "open" if referee.step == "join" else "running"
+        status = "open" if hosted and referee.step == "join" else "running"
     roles = referee.mechanism.roles()
     joins = [chain.roster.get(seat, {}) for seat in range(chain.seats)]
     return {
@@ -55,7 +56,7 @@ def _listing(referee: Referee) -> JsonObject:
         "opener_knew_secrets": chain.opener_knew_secrets,
         "turns": chain.turn if chain.ending else None,
         "signed_agreement": referee.has_signed_agreement,
-        "free_seats": [] if chain.ending else referee.free_seats(),
+        "free_seats": free_seats(chain) if hosted else [],
         "seats": [
             {
                 "seat": seat,
@@ -63,6 +64,9 @@ def _listing(referee: Referee) -> JsonObject:
                 "name": join.get("name"),
                 "via": join.get("via"),
                 "signed": "key" in join,
+                "key": join.get("key"),
+                "account": join.get("account"),
+                "reserved": opened["reserved"].get(str(seat)),
             }
             for seat, join in enumerate(joins)
         ],

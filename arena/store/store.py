@@ -52,6 +52,7 @@ class Store:
                     "seat": row.seat,
                     "turn": row.turn,
                     "receipt": row.receipt,
+                    "attachments": row.attachments,
                 }
                 for batch in batches
                 for row in batch.rows
@@ -142,6 +143,16 @@ class Store:
         )
         with self._database.reading() as connection:
             return [(row.line, row.receipt) for row in connection.execute(query)]
+
+    def attachments(self, match_id: str, seat: int | None = None) -> str:
+        """One seat's attachments, or everyone's, as JSON Lines."""
+        query = select(records.c.attachments).where(
+            records.c.match_id == match_id, records.c.attachments.is_not(None)
+        )
+        if seat is not None:
+            query = query.where(records.c.seat == seat)
+        with self._database.reading() as connection:
+            return b"".join(connection.scalars(query.order_by(records.c.position))).decode()
 
     def has_moved(self, match_id: str, seat: int) -> bool:
         query = select(records.c.position).where(

@@ -47,6 +47,7 @@ records = Table(
     Column("seat", Integer),
     Column("turn", Integer),
     Column("receipt", Text),
+    Column("attachments", LargeBinary),
 )
 
 seats = Table(

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from arena.client.connection import Call, Refused
 from arena.client.match import Match
+from arena.client.players import load_player
 from arena.client.session import Session, Wishes
 from arena.core.agent import Agent
 from arena.core.data import JsonObject
 from arena.core.errors import InputError
 from arena.ledger.disclosure import export
 from arena.ledger.keys import SigningKey
-from arena.referee.agents import load_player
 from arena.referee.user_code import MechanismSpec, load_mechanism
 from arena.server.operations import Operations
 from arena.server.service import Caller

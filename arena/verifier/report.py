@@ -59,6 +59,12 @@ class SeatReport:
     moves: int = 0
     held_back: int = 0
     defaults: int = 0
+    repaired: int = 0
+    extracted: int = 0
+    """Moves that a model read out of the seat's prose."""
+    failures: dict[str, int] = field(default_factory=dict)
+    """Refused replies and lost turns: form, rules, guard, transport, provider, error, timeout."""
+    account: str | None = None
 
 
 @dataclass(repr=False)

@@ -89,6 +89,23 @@ def _values_source(chain: Chain, join: JsonObject) -> ValuesSource:
     return "given" if "values" in chain.opened["secret_params"] else "dealt"
 
 
+def _count(seat: SeatReport, event: JsonObject) -> None:
+    notes = event.get("notes", {})
+    failures = dict(notes.get("refused", {}))
+    if event["type"] == "move":
+        seat.moves += 1
+        seat.held_back += "held" in event
+        seat.repaired += "repairs" in notes
+        seat.extracted += "extracted" in notes
+    else:
+        seat.defaults += 1
+        cause = notes.get("cause", event["reason"])
+        if not (failures and cause in ("malformed", "illegal")):  # those are counted as refused
+            failures[{"illegal": "rules", "absent": "timeout"}.get(cause, cause)] = 1
+    for kind, count in failures.items():
+        seat.failures[kind] = seat.failures.get(kind, 0) + count
+
+
 def _describe(report: Report, integrity: Integrity) -> None:
     chain, records = integrity.chain, integrity.transcript.records
     assert chain.ending is not None
@@ -100,15 +117,13 @@ def _describe(report: Report, integrity: Integrity) -> None:
             signed="key" in join,
             key=join.get("key"),
             values=_values_source(chain, join),
+            account=join.get("account"),
         )
         for seat, join in sorted(chain.roster.items())
     }
     for event, _, _ in records:
-        if event["type"] == "move":
-            seats[event["seat"]].moves += 1
-            seats[event["seat"]].held_back += "held" in event
-        elif event["type"] == "default":
-            seats[event["seat"]].defaults += 1
+        if event["type"] in ("move", "default"):
+            _count(seats[event["seat"]], event)
     report.match_id, report.head = chain.match_id, chain.head
     report.mechanism = chain.opened["mechanism"]["name"]
     report.seats = list(seats.values())

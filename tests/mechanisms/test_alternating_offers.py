@@ -48,7 +48,7 @@ def test_a_deal_is_scored_in_the_users_units_and_discounted_by_round():
         ({"type": "offer", "deal": {**DEAL, "Colour": "red"}}, "Price, Delivery, Warranty"),
         ({"type": "offer", "deal": {**DEAL, "Price": 701}}, "640.00 to 820.00 in steps of 2.50"),
         ({"type": "offer", "deal": {**DEAL, "Delivery": 65}}, "10 to 60"),
-        ({"type": "offer", "deal": {**DEAL, "Warranty": "2 Years"}}, "did you mean '2 years'"),
+        ({"type": "offer", "deal": {**DEAL, "Warranty": "2 yrs"}}, "did you mean '2 years'"),
         ({"type": "pass", "deal": DEAL}, "only these keys"),
         ({"message": "I accept."}, "offer, accept, pass, quit"),
         ("accept", "JSON object"),

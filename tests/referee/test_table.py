@@ -34,10 +34,11 @@ def test_an_agent_that_fails_in_any_way_gets_the_default(never, caplog):
         (blocks_its_loop, "timeout"),
         (lambda turn: 1 / 0, "error"),
         (lambda turn: sys.exit(1), "error"),
-        (lambda turn: None, "illegal"),
-        (lambda turn: {"bid": float("nan")}, "illegal"),
-        (lambda turn: {"bid": "\ud800"}, "illegal"),
-        (lambda turn: {"bid": "x" * 10**6}, "illegal"),
+        (lambda turn: {"bid": 101}, "illegal"),
+        (lambda turn: None, "malformed"),
+        (lambda turn: {"bid": float("nan")}, "malformed"),
+        (lambda turn: {"bid": "\ud800"}, "malformed"),
+        (lambda turn: {"bid": "x" * 10**6}, "malformed"),
     ]
     for agent, reason in failures:
         match = arena.play("second_price", [agent], timeout_s=0.3 if reason == "timeout" else 60)

@@ -39,6 +39,7 @@ def upgrade() -> None:
         sa.Column("seat", sa.Integer),
         sa.Column("turn", sa.Integer),
         sa.Column("receipt", sa.Text),
+        sa.Column("attachments", sa.LargeBinary),
     )
     op.create_table(
         "seats",

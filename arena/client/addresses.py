@@ -1,0 +1,141 @@
+"""The way out to other people's agents: where it may lead, and how much may come back."""
+
+import asyncio
+import ipaddress
+import socket
+import ssl
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import httpx
+
+from arena.core.errors import InputError
+
+MAX_RESPONSE_BYTES = 2**20
+
+Address = ipaddress.IPv4Address | ipaddress.IPv6Address
+Network = ipaddress.IPv4Network | ipaddress.IPv6Network
+
+_CARRY_IPV4 = [ipaddress.ip_network(each) for each in ("::ffff:0:0/96", "64:ff9b::/96", "::/96")]
+_MOST_REDIRECTS = 3
+
+
+class ForbiddenAddress(InputError):
+    pass
+
+
+async def _look_up(host: str) -> list[str]:
+    found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
+    return [str(each[4][0]) for each in found]
+
+
+def _behind(address: Address) -> Address:
+    """The IPv4 address that an IPv6 one stands for, if it does."""
+    if isinstance(address, ipaddress.IPv6Address) and not address.is_loopback:
+        if any(address in network for network in _CARRY_IPV4):
+            return ipaddress.IPv4Address(address.packed[-4:])
+        return address.sixtofour or address
+    return address
+
+
+@dataclass(frozen=True)
+class AddressGuard:
+    """Lets through public addresses, and those that the operator has allowed."""
+
+    allowed: Sequence[Network] = ()
+    look_up: Callable[[str], Awaitable[list[str]]] = _look_up
+
+    def _permits(self, address: Address) -> bool:
+        if any(address in network for network in self.allowed):
+            return True
+        is_site_local = getattr(address, "is_site_local", False)
+        return address.is_global and not (
+            address.is_multicast or address.is_reserved or is_site_local
+        )
+
+    async def resolve(self, host: str) -> str:
+        """The one address to connect to. Every address of the name must be permitted."""
+        try:
+            addresses = await self.look_up(host)
+        except (OSError, UnicodeError):
+            addresses = []
+        if not addresses or not all(
+            self._permits(_behind(ipaddress.ip_address(a))) for a in addresses
+        ):
+            raise ForbiddenAddress(
+                f"{host} is not a public address; the operator can allow it with --allow-target"
+            )
+        return min(addresses, key=lambda address: ":" in address)
+
+
+class _Capped(httpx.AsyncByteStream):
+    def __init__(self, response: httpx.Response) -> None:
+        self._response = response
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        received, stream = 0, self._response.stream
+        assert isinstance(stream, httpx.AsyncByteStream)
+        async for chunk in stream:
+            received += len(chunk)
+            if received > MAX_RESPONSE_BYTES:
+                raise httpx.ReadError(f"the answer is longer than {MAX_RESPONSE_BYTES:,} bytes")
+            yield chunk
+
+    async def aclose(self) -> None:
+        await self._response.aclose()
+
+
+@dataclass
+class _Outbound(httpx.AsyncBaseTransport):
+    """Every request passes here, so redirects and the URLs in a card are held to the same rules."""
+
+    inner: httpx.AsyncBaseTransport
+    home: httpx.URL
+    bearer: str | None
+    guard: AddressGuard | None
+
+    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        url, headers, extensions = request.url, request.headers.copy(), request.extensions
+        if self.bearer and (url.scheme, url.netloc) == (self.home.scheme, self.home.netloc):
+            headers["Authorization"] = f"Bearer {self.bearer}"
+        if self.guard:
+            # Connecting to the address that was checked leaves no second look-up to answer.
+            host = url.raw_host.decode()
+            url = url.copy_with(host=await self.guard.resolve(host))
+            extensions = {**extensions, "sni_hostname": host}
+        sent = httpx.Request(
+            request.method, url, headers=headers, stream=request.stream, extensions=extensions
+        )
+        response = await self.inner.handle_async_request(sent)
+        if response.headers.get("content-encoding", "identity") != "identity":
+            await response.aclose()
+            raise httpx.ReadError("the answer is compressed, which was not asked for")
+        return httpx.Response(
+            response.status_code, headers=response.headers, stream=_Capped(response)
+        )
+
+    async def aclose(self) -> None:
+        await self.inner.aclose()
+
+
+@cache
+def _tls() -> ssl.SSLContext:
+    return httpx.create_ssl_context()
+
+
+def outbound_client(
+    home: str,
+    bearer: str | None = None,
+    guard: AddressGuard | None = None,
+    transport: httpx.AsyncBaseTransport | None = None,
+) -> httpx.AsyncClient:
+    """A client that gives `bearer` only to `home`. Its caller sets the deadline."""
+    inner = transport or httpx.AsyncHTTPTransport(verify=_tls())
+    return httpx.AsyncClient(
+        transport=_Outbound(inner, httpx.URL(home), bearer, guard),
+        headers={"Accept-Encoding": "identity"},
+        timeout=None,
+        follow_redirects=True,
+        max_redirects=_MOST_REDIRECTS,
+    )

@@ -1,0 +1,70 @@
+"""What the arena says to an agent that it calls, outside its turns."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+from arena.client.a2a_agent import A2AAgent
+from arena.core.agent import NoAnswer
+from arena.core.data import JsonObject
+from arena.core.errors import InputError
+from arena.ledger.chain import Chain
+from arena.ledger.disclosure import export
+from arena.referee.referee import Referee
+from arena.referee.seating import Applicant
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+_LONGEST_WAIT_S = 10
+
+
+class Handshake(NamedTuple):
+    agent: A2AAgent
+    seat: int
+    chain: Chain
+    change: Callable[[Callable[[Referee], None]], Awaitable[object]]
+
+    async def _patiently(self, work: Coroutine[Any, Any, T]) -> T | None:
+        try:
+            return await asyncio.wait_for(
+                work, min(self.chain.opened["timeout_ms"] / 1000 + 1, _LONGEST_WAIT_S)
+            )
+        except (NoAnswer, TimeoutError) as failure:
+            logger.warning("seat %d: %s", self.seat, str(failure) or "it gave no answer in time")
+            return None
+
+    async def join(self, description: JsonObject) -> None:
+        """An agent that does not sign, or cannot be reached, is seated as witnessed."""
+        applicant = Applicant(self.agent.target.name, "called", self.seat)
+        signed_join = await self._patiently(self.agent.sign_join(description, self.seat))
+
+        def join(referee: Referee) -> None:
+            try:
+                referee.join(applicant._replace(signed_join=signed_join))
+            except InputError:
+                referee.join(applicant)
+
+        await self.change(join)
+
+    async def reveal(self, close: str | None) -> None:
+        envelope = await self._patiently(self.agent.reveal(self.chain.match_id, self.seat, close))
+
+        def reveal(referee: Referee) -> None:
+            if referee.turn or not referee.awaits(self.seat):
+                return
+            try:
+                if envelope:
+                    referee.signed_move(self.seat, 0, envelope)
+                    return
+            except InputError as refusal:
+                logger.warning("seat %d: %s", self.seat, refusal)
+            referee.abort("missing_nonce")
+
+        await self.change(reveal)
+
+    async def hand_over(self, lines: Sequence[bytes]) -> None:
+        copy = export(lines, self.seat)
+        await self._patiently(self.agent.hand_over(self.chain.match_id, self.seat, copy))

@@ -1,0 +1,166 @@
+"""Reading an action out of a reply. Only form is mended: never an amount, and never consent."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from arena.core.data import Json, JsonObject, exact, read_json, read_json_at
+from arena.core.errors import InputError, MalformedReply
+
+MAX_REPLY_CHARACTERS = 200_000
+
+_THINKING = "(?:think|thinking|reasoning|scratchpad)"
+_THOUGHT_ENDS = re.compile(f"</{_THINKING}>", re.IGNORECASE)
+_THOUGHT_BEGINS = re.compile(f"<{_THINKING}>", re.IGNORECASE)
+_LANDMARK = re.compile(rf"\{{\s*[\"'}}]|\{{\s*\w+\s*:|</?{_THINKING}>", re.IGNORECASE)
+_WHOLE_NUMERAL = re.compile(r"\s*(-?[0-9]{1,15})(?:\.0+)?\s*")
+_WRAPPERS = {"action", "op", "turn"}
+_TYPES: dict[str, type | tuple[type, ...]] = {
+    "object": dict,
+    "array": list,
+    "string": str,
+    "integer": int,
+    "number": (int, str),
+    "boolean": bool,
+    "null": type(None),
+}
+_ONE_OBJECT = "answer with exactly one JSON object"
+
+
+def _objects_in(text: str) -> Iterator[JsonObject]:
+    """The objects outside any reasoning. A tag inside an object is only part of a message."""
+    found: list[JsonObject | InputError] = []
+    at = 0
+    while landmark := _LANDMARK.search(text, at):
+        at = landmark.end()
+        if _THOUGHT_BEGINS.match(landmark[0]):
+            end = _THOUGHT_ENDS.search(text, at)
+            if end is None:
+                raise MalformedReply(f"the reply ends while still reasoning; {_ONE_OBJECT}")
+            at = end.end()
+        elif _THOUGHT_ENDS.match(landmark[0]):
+            found.clear()  # some models leave out the opening tag
+        else:
+            try:
+                value, at = read_json_at(text, landmark.start())
+                found.append(value)
+            except InputError as error:
+                found.append(error)
+                end = _THOUGHT_ENDS.search(text, at)
+                if end is None:
+                    break
+                at = end.start()
+    for each in found:
+        if isinstance(each, InputError):  # it might have been the move, so no other is taken
+            raise MalformedReply(f"{each}; {_ONE_OBJECT}")
+        yield each
+
+
+def read_reply(reply: object, may_repair: bool) -> tuple[Json, list[str]]:
+    """The action in a reply, and the names of the repairs that it took."""
+    try:
+        if not isinstance(reply, str):
+            return exact(reply), []
+        if len(reply) > MAX_REPLY_CHARACTERS:
+            raise InputError(f"a reply holds at most {MAX_REPLY_CHARACTERS:,} characters")
+        try:
+            whole = read_json(reply)
+        except InputError as error:
+            if not may_repair:
+                raise InputError(f"{error}; {_ONE_OBJECT} and nothing else") from None
+        else:
+            if not (may_repair and isinstance(whole, str)):
+                return exact(whole), []
+            reply = whole
+        objects = [exact(each) for each in _objects_in(reply)]
+        if len(set(map(repr, objects))) != 1:
+            raise InputError(f"the reply holds {len(objects)} JSON objects; {_ONE_OBJECT}")
+        return objects[0], ["surrounding_text"]
+    except InputError as error:
+        raise MalformedReply(str(error)) from None
+
+
+def _only_match(written: str, names: Iterable[Json]) -> str | None:
+    def bare(name: str) -> str:
+        # A separator next to a digit may be a sign or part of a number, so it stays.
+        return re.sub(r"(?<![0-9])[\s_-]+(?![0-9])|\s+", "", name.casefold())
+
+    known = [name for name in names if isinstance(name, str)]
+    if written in known:
+        return written
+    alike = [name for name in known if bare(name) == bare(written)]
+    return alike[0] if len(alike) == 1 else None
+
+
+class Mended(NamedTuple):
+    action: Json
+    repairs: list[str]
+    has_form: bool
+    """Whether its keys and types fit the schema. If so, a refusal is a matter of the rules."""
+
+
+class _Mender:
+    def __init__(self) -> None:
+        self.repairs: list[str] = []
+        self.has_form = True
+
+    def _note(self, repair: str) -> None:
+        if repair not in self.repairs:
+            self.repairs.append(repair)
+
+    def mend(self, value: Json, schema: JsonObject) -> Json:
+        if "anyOf" in schema:
+            tried = [mend(value, branch, unwrap=False) for branch in schema["anyOf"]]
+            best = min(tried, key=lambda each: (not each.has_form, len(each.repairs)))
+            self.has_form &= best.has_form
+            for repair in best.repairs:
+                self._note(repair)
+            return best.action
+        kinds = schema.get("type", ())
+        kinds = [kinds] if isinstance(kinds, str) else kinds
+        if isinstance(value, str):
+            value = self._mend_text(value, schema, kinds)
+        elif isinstance(value, dict) and "properties" in schema:
+            value = self._mend_object(value, schema)
+        elif isinstance(value, list) and "items" in schema:
+            value = [self.mend(item, schema["items"]) for item in value]
+        is_of_kind = any(isinstance(value, _TYPES[kind]) for kind in kinds)
+        if kinds and (not is_of_kind or (isinstance(value, bool) and "boolean" not in kinds)):
+            self.has_form = False
+        return value
+
+    def _mend_text(self, text: str, schema: JsonObject, kinds: list[str]) -> Json:
+        allowed = [schema["const"]] if "const" in schema else schema.get("enum", ())
+        if name := _only_match(text, allowed):
+            if name != text:
+                self._note("spelling")
+            return name
+        if "integer" in kinds and (numeral := _WHOLE_NUMERAL.fullmatch(text)):
+            self._note("numeral_as_text")
+            return int(numeral[1])
+        self.has_form &= "const" not in schema
+        return text
+
+    def _mend_object(self, value: JsonObject, schema: JsonObject) -> JsonObject:
+        properties, mended = schema["properties"], {}
+        for key, item in value.items():
+            name = _only_match(key, properties)
+            if name is None or (name != key and (name in value or name in mended)):
+                self.has_form, mended[key] = False, item
+                continue
+            if name != key:
+                self._note("spelling")
+            mended[name] = self.mend(item, properties[name])
+        self.has_form &= mended.keys() >= set(schema.get("required", ()))
+        return mended
+
+
+def mend(action: Json, schema: JsonObject, unwrap: bool = True) -> Mended:
+    """Respell keys and names that match exactly one in the schema, and unquote whole numbers."""
+    mender = _Mender()
+    mended = Mended(mender.mend(action, schema), mender.repairs, mender.has_form)
+    is_wrapped = isinstance(action, dict) and "action" in action and action.keys() <= _WRAPPERS
+    if unwrap and is_wrapped and not mended.has_form:
+        inner = mend(action["action"], schema, unwrap=False)
+        return inner._replace(repairs=["wrapper", *inner.repairs])
+    return mended

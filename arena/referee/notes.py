@@ -1,0 +1,32 @@
+"""What the arena records about a move besides the move itself."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from arena.core.data import JsonObject
+from arena.ledger import formats
+from arena.ledger.attachments import hashes, seal_attachments
+from arena.ledger.transcript import join_lines
+
+
+class Notes(NamedTuple):
+    """How a move or a default came about."""
+
+    refused: Mapping[str, int] = {}
+    attached: Sequence[JsonObject] = ()
+    repairs: Sequence[str] = ()
+    cause: formats.DefaultReason | None = None
+
+
+def write_notes(event: JsonObject, notes: Notes, match_id: str) -> bytes | None:
+    """Put the notes in the event, and return the attachments that they name, as JSON Lines."""
+    lines = seal_attachments(notes.attached, match_id, event["seat"])
+    written = {
+        "refused": dict(notes.refused),
+        "repairs": list(notes.repairs),
+        "extracted": any(each["kind"] == "prose" for each in notes.attached),
+        "cause": notes.cause,
+        "attachments": hashes(lines),
+    }
+    event["notes"] = {key: value for key, value in written.items() if value}
+    return join_lines(lines).encode() or None

@@ -1,0 +1,68 @@
+"""Who may take which seat."""
+
+from typing import NamedTuple
+
+from arena.core.data import JsonObject
+from arena.core.errors import InputError
+from arena.ledger import formats, jws
+from arena.ledger.chain import BY_CALL, BY_INVITATION, Chain
+from arena.ledger.records import check_shape
+
+NO_FREE_SEAT = "the match has no free seat for you; list_matches shows those that have"
+
+
+class Applicant(NamedTuple):
+    name: str
+    via: formats.Via
+    seat: int | None = None
+    signed_join: str | None = None
+    values_hash: str | None = None
+    account: str | None = None
+    """The id of the token that it called with."""
+    is_invited: bool = False
+    """Whether it has shown the invitation to `seat`."""
+
+
+def free_seats(chain: Chain, holder: str | None = None) -> list[int]:
+    """The empty seats that are reserved for `holder` or, with none, for nobody."""
+    reserved = chain.opened["reserved"]
+    empty = (seat for seat in range(chain.seats) if seat not in chain.roster)
+    return [] if chain.ending else [seat for seat in empty if reserved.get(str(seat)) == holder]
+
+
+def _seat_for(chain: Chain, applicant: Applicant, key: str | None) -> int:
+    holder = (
+        BY_CALL if applicant.via == "called" else BY_INVITATION if applicant.is_invited else key
+    )
+    seat = applicant.seat
+    if seat is None:
+        seat = next(iter(free_seats(chain, holder) + free_seats(chain)), None)
+    if seat is None or chain.ending or len(chain.roster) == chain.seats:
+        raise InputError(NO_FREE_SEAT)
+    is_empty = 0 <= seat < chain.seats and seat not in chain.roster
+    if not is_empty or chain.opened["reserved"].get(str(seat)) not in (None, holder):
+        raise InputError(f"seat {seat} is not free; these are: {free_seats(chain)}")
+    return seat
+
+
+def join_event(chain: Chain, applicant: Applicant) -> JsonObject:
+    """The event that seats an applicant, or an InputError."""
+    if not (applicant.name.isprintable() and applicant.name.strip()):
+        raise InputError("a name is 1 to 64 printable characters")
+    event: JsonObject = {"type": "join", "name": applicant.name, "via": applicant.via}
+    if applicant.account:
+        event["account"] = applicant.account
+    if applicant.values_hash is not None:
+        if not chain.keeps_own_values(event):
+            raise InputError("this match deals the values, so a seat cannot bring its own")
+        event["values_hash"] = applicant.values_hash
+    if applicant.signed_join is not None:
+        payload = jws.peek(applicant.signed_join, jws.Kind.JOIN)
+        check_shape(formats.JoinPayload, payload)
+        event |= {"key": payload["key"], "body": payload["body"], "jws": applicant.signed_join}
+        chain.check_signature(event)
+        if any(join.get("body") == payload["body"] for join in chain.roster.values()):
+            raise InputError("this signed join already has a seat; sign one with a new nonce")
+    event["seat"] = _seat_for(chain, applicant, event.get("key"))
+    check_shape(formats.JoinEvent, {**event, "prev": chain.head})
+    return event

@@ -1,0 +1,75 @@
+"""What our A2A servers share: both versions, both bindings, and no push or list of tasks."""
+
+import uuid
+from typing import NoReturn
+
+from a2a import types
+from a2a.server.context import ServerCallContext
+from a2a.server.request_handlers import RequestHandler
+from a2a.server.routes import create_agent_card_routes, create_jsonrpc_routes, create_rest_routes
+from a2a.server.routes.common import DefaultServerCallContextBuilder
+from a2a.types import AgentCard, AgentInterface, Message
+from a2a.utils import errors
+from starlette.requests import Request
+from starlette.routing import Route
+
+RPC_PATH = "/a2a"
+REST_PATH = "/a2a/rest"
+
+
+def interfaces_at(url: str) -> list[AgentInterface]:
+    return [
+        AgentInterface(url=url + path, protocol_binding=binding, protocol_version=version)
+        for version in ("1.0", "0.3")
+        for binding, path in (("JSONRPC", RPC_PATH), ("HTTP+JSON", REST_PATH))
+    ]
+
+
+class _Contexts(DefaultServerCallContextBuilder):
+    def build(self, request: Request) -> ServerCallContext:
+        context, state = super().build(request), request.scope["state"]
+        context.state["account"] = state["account"]
+        # The SDK takes a missing A2A-Version to mean 0.3, even with a method that only 1.0 has.
+        is_old = "/" in state["rpc_method"] or request.url.path.startswith(f"{REST_PATH}/v1/")
+        context.state["headers"].setdefault("a2a-version", "0.3" if is_old else "1.0")
+        return context
+
+
+def a2a_routes(handler: RequestHandler, card: AgentCard) -> list[Route]:
+    contexts = _Contexts()
+    rest = create_rest_routes(handler, contexts, enable_v0_3_compat=True, path_prefix=REST_PATH)
+    return [
+        *create_agent_card_routes(card),
+        *create_jsonrpc_routes(handler, RPC_PATH, contexts, enable_v0_3_compat=True),
+        *create_jsonrpc_routes(handler, f"{RPC_PATH}/", contexts, enable_v0_3_compat=True),
+        # The SDK adds a mount for tenants, which would swallow every other path.
+        *(route for route in rest if isinstance(route, Route)),
+    ]
+
+
+def agent_message(parts: list[types.Part], context_id: str, task_id: str = "") -> Message:
+    return Message(
+        message_id=uuid.uuid4().hex,
+        role=types.Role.ROLE_AGENT,
+        context_id=context_id,
+        task_id=task_id,
+        parts=parts,
+    )
+
+
+class PlainHandler(RequestHandler):
+    async def on_list_tasks(
+        self, params: types.ListTasksRequest, context: ServerCallContext
+    ) -> types.ListTasksResponse:
+        return types.ListTasksResponse()  # a task's id is a secret
+
+    async def on_get_extended_agent_card(self, params: object, context: object) -> NoReturn:
+        raise errors.ExtendedAgentCardNotConfiguredError
+
+    async def _no_push(self, params: object, context: object) -> NoReturn:
+        raise errors.PushNotificationNotSupportedError
+
+    on_create_task_push_notification_config = _no_push
+    on_get_task_push_notification_config = _no_push
+    on_list_task_push_notification_configs = _no_push
+    on_delete_task_push_notification_config = _no_push
