@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from arena.client.match import Match as Match
     from arena.client.remote import join as join
     from arena.client.remote import open_match as open_match
+    from arena.client.remote import open_with_invitations as open_with_invitations
     from arena.client.verify import verify as verify
     from arena.core.agent import NoAnswer as NoAnswer
     from arena.core.agent import Turn as Turn
@@ -54,6 +55,7 @@ _HOMES = {
     "design": "experiments.design",
     "join": "client.remote",
     "open_match": "client.remote",
+    "open_with_invitations": "client.remote",
     "play": "experiments.play",
     "verify": "client.verify",
 }

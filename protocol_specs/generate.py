@@ -33,7 +33,7 @@ def _schemas() -> dict[str, Any]:
     shared = [plain_schema(model.model_json_schema()) for model in (requests.Seats, Settings)]
     return {
         "schemas/line.json": TypeAdapter(line).json_schema(),
-        "schemas/openings.json": of("Opening"),
+        "schemas/openings.json": of("Opening") | of("Attachment"),
         "schemas/payloads.json": of("Payload"),
         "schemas/operations.json": {
             "open_*": {

@@ -78,6 +78,9 @@ def export(
             name = f"{listing['match_id'][:16]}{'.agreement' * agreement}.jsonl"
             path = out / name if every else out
             write_whole(path, _text(store, listing, reader, agreement))
+            attached = store.attachments(listing["match_id"], seat)
+            if attached and not (public or agreement):
+                write_whole(Path(f"{path}.attachments"), attached.encode())
             written.append(str(path))
         key_path = publish_key(store.key.public, out if every else out.parent)
     if as_json:

@@ -18,13 +18,15 @@ def _tell(turn: Turn, action: JsonObject) -> None:
 
 def join(
     url: Annotated[str, typer.Argument(help="The arena's address.")],
-    agent: Annotated[str, typer.Option(metavar="SPEC", help=f"One of: {options.AGENT_SPECS}.")],
+    agent: options.Agent,
     match: Annotated[
         str | None, typer.Option(metavar="ID", help="By default, the oldest open match that suits.")
     ] = None,
-    mechanism: Annotated[str | None, typer.Option(help="Join only a match of this.")] = None,
+    mechanism: Annotated[str | None, typer.Option(help="Join the next match of this.")] = None,
     name: Annotated[str | None, typer.Option(help="By default, the agent's name.")] = None,
     seat: Annotated[int | None, typer.Option(help="By default, the first that is free.")] = None,
+    invitation: Annotated[str | None, typer.Option(help="For a seat that is reserved.")] = None,
+    token: options.Token = None,
     values: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Your own values, as TOML or JSON. They are never sent."),
@@ -57,6 +59,8 @@ def join(
         mechanism=mechanism,
         name=name,
         seat=seat,
+        invitation=invitation,
+        token=token,
         values=values,
         hold_back=hold_back,
         protocol=protocol,

@@ -13,14 +13,18 @@ from arena.cli import (
     clear,
     demo,
     design,
+    doctor,
     export,
+    host,
     join,
+    key,
     matches,
     mcp,
     mechanisms,
     play,
     serve,
     show,
+    token,
     verify,
 )
 from arena.cli import open as opening
@@ -45,12 +49,16 @@ for command in (
     mcp.mcp,
     opening.open_,
     join.join,
+    host.host,
+    doctor.doctor,
+    key.key,
     verify.verify,
     show.show,
     matches.matches,
     export.export,
 ):
     app.command(command.__name__.rstrip("_"))(command)
+app.add_typer(token.app, name="token")
 
 
 def _print_version(wanted: bool) -> None:

@@ -11,7 +11,7 @@ def open_(
     mechanism: Annotated[str, typer.Argument(help="A name from `arena mechanisms`.")],
     seat: Annotated[
         list[str] | None,
-        typer.Option(metavar="open|AGENT", help="For the next seat. By default all are open."),
+        typer.Option(metavar="WHO", help="open, invite, key:KEY, a built-in agent or a URL."),
     ] = None,
     param: options.Param = None,
     scenario: options.Scenario = None,
@@ -24,17 +24,19 @@ def open_(
     repair: options.Repair = None,
     guard: options.Guard = None,
     preset: options.Preset = None,
+    token: options.Token = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Open a match in a running arena, and print its id."""
-    from arena.client.remote import open_match
+    from arena.client.remote import open_with_invitations
 
-    match_id = open_match(
+    match_id, invitations = open_with_invitations(
         url,
         mechanism,
         seat,
         params=options.read_params(param),
         scenario=scenario,
+        token=token,
         own_values=own_values,
         seed=seed,
         timeout_s=timeout,
@@ -44,6 +46,8 @@ def open_(
         preset=preset,
     )
     if as_json:
-        print_json({"match_id": match_id})
+        print_json({"match_id": match_id, "invitations": invitations})
     else:
         say(match_id)
+        for invitation in invitations:
+            say(f"arena join {url} --match {match_id[:12]} --invitation {invitation} --agent SPEC")

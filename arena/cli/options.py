@@ -78,6 +78,16 @@ Preset = Annotated[
     typer.Option(help="A research condition, which sets both repair and guard."),
 ]
 AGENT_SPECS = "a built-in name, file.py:function, llm:PROVIDER:MODEL or an A2A URL"
+Agent = Annotated[str, typer.Option(metavar="SPEC", help=f"One of: {AGENT_SPECS}.")]
+Host = Annotated[str, typer.Option("--host", help="The IP address to listen on.")]
+Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any that is free.")]
+PublicUrl = Annotated[
+    str | None,
+    typer.Option("--public-url", "--card-url", metavar="URL", help="The address that callers use."),
+]
+Token = Annotated[
+    str | None, typer.Option(envvar="ARENA_TOKEN", help="Your token, where the arena needs one.")
+]
 
 
 def read_params(written: Sequence[str] | None) -> JsonObject:

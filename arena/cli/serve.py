@@ -1,15 +1,19 @@
 import asyncio
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
+from urllib.parse import urlsplit
 
 import typer
 
 from arena.cli import options
-from arena.cli.output import print_json, say, styled
+from arena.cli.output import complain, print_json, say, styled
+from arena.core.errors import InputError
 
 if TYPE_CHECKING:
+    from arena.client.addresses import AddressGuard
     from arena.server.operations import Operations
 
 
@@ -19,6 +23,7 @@ def arena_in(
     database: str | None = None,
     published: Sequence[str] | None = None,
     own: Sequence[str] | None = None,
+    guard: "AddressGuard | None" = None,
 ) -> Iterator["Operations"]:
     """The operations of the arena that lives in a data folder."""
     from arena.core.catalog import mechanism_names
@@ -28,37 +33,62 @@ def arena_in(
 
     specs = [spec.strip() for listed in published or () for spec in listed.split(",")]
     with Store(DataFolder(data), database) as store:
-        yield Operations(store, [*(specs or mechanism_names()), *(own or ())])
+        yield Operations(store, [*(specs or mechanism_names()), *(own or ())], guard)
+
+
+def _networks(written: Sequence[str] | None) -> list[IPv4Network | IPv6Network]:
+    try:
+        return [ip_network(each) for each in written or ()]
+    except ValueError as error:
+        raise InputError(f"--allow-target takes an address or a network: {error}") from None
 
 
 def serve(
-    host: Annotated[str, typer.Option(help="A loopback address.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any that is free.")] = 8000,
+    host: options.Host = "127.0.0.1",
+    port: options.Port = 8000,
     data: options.Data = None,
     database: options.Database = None,
-    public_url: Annotated[
-        str | None, typer.Option(metavar="URL", help="The address that callers use, if another.")
-    ] = None,
+    public_url: options.PublicUrl = None,
     published: options.Published = None,
     own: options.Own = None,
+    require_tokens: Annotated[
+        bool, typer.Option("--require-tokens", help="Even on loopback, as behind a proxy.")
+    ] = False,
+    allow_target: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NETWORK", help="Private addresses whose agents may be called."),
+    ] = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Run an arena: MCP at /mcp, an A2A card, and pages. A restart resumes every match."""
-    from arena.client.connection import base_url
-    from arena.server.listener import ArenaServer, listen
+    from arena.client.a2a_agent import is_only_local
+    from arena.client.addresses import AddressGuard
+    from arena.server.app import create_app
+    from arena.server.listener import Listening, Server, is_loopback
 
-    def announce(url: str) -> None:
+    def announce() -> None:
+        url, key = listening.url, store.key.public
         if as_json:
             print_json({"url": url, "mcp": f"{url}/mcp", "key": key.text})
             return
         say(styled(f"The arena is at {url}", "bold"), f"(key {key.fingerprint}). Ctrl-C stops it.")
+        url = listening.urls[-1]
         say(f"  MCP   {url}/mcp")
         say(f"  A2A   {url}/.well-known/agent-card.json")
         say(f"  Try   arena open {url} second_price --seat open --seat truthful")
         say(f"        arena join {url} --agent shader")
 
-    public_url = public_url and base_url(public_url)
-    with listen(host, port) as listener, arena_in(data, database, published, own) as operations:
-        key = operations.service.store.key.public
-        with suppress(KeyboardInterrupt):
-            asyncio.run(ArenaServer(operations, listener, public_url, announce).run_until_stopped())
+    needs_token, guard = (
+        require_tokens or not is_loopback(host),
+        AddressGuard(_networks(allow_target)),
+    )
+    with arena_in(data, database, published, own, guard) as operations:
+        store, hall = operations.service.store, operations.service.hall
+        if needs_token and not store.tokens.any_exist():
+            where = "with --require-tokens" if require_tokens else "beyond loopback"
+            raise InputError(f"{where}, callers need tokens; make one with `arena token create`")
+        with Listening(host, port, public_url) as listening, suppress(KeyboardInterrupt):
+            if not (needs_token or is_only_local(urlsplit(listening.urls[-1]).hostname)):
+                complain("anyone who reaches --public-url is an organiser; add --require-tokens")
+            app = create_app(operations, listening.urls, needs_token)
+            asyncio.run(Server(app, listening, announce, hall.release_waiters).run_until_stopped())

@@ -145,16 +145,19 @@ class Tour:
             process.submit(_load_sdk, guest.protocol)  # while the server loads its own
 
     async def run(self, data: Path | None) -> JsonObject:
-        from arena.server.listener import ArenaServer, listen
+        from arena.server.app import create_app
+        from arena.server.listener import Listening, Server
 
-        with listen("127.0.0.1", 0) as listener, arena_in(data) as operations:
-            server, key = ArenaServer(operations, listener), operations.service.store.key.public
+        with Listening("127.0.0.1", 0) as listening, arena_in(data) as operations:
+            app, service = create_app(operations, listening.urls), operations.service
+            server = Server(app, listening, on_stopping=service.hall.release_waiters)
+            key = service.store.key.public
             serving = asyncio.create_task(server.run_until_stopped())
             if not self._quiet:
-                say(f"An arena is running at {server.url}, with key {key.fingerprint}.")
+                say(f"An arena is running at {listening.url}, with key {key.fingerprint}.")
             try:
-                async with connect(server.url, "mcp") as call:
-                    played = [await self._scene(call, server.url, key, each) for each in _SCENES]
+                async with connect(listening.url, "mcp") as call:
+                    played = [await self._scene(call, listening.url, key, each) for each in _SCENES]
             finally:
                 server.should_exit = True
                 await serving

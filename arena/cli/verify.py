@@ -17,6 +17,9 @@ def verify(
     checkpoint: options.Checkpoint = None,
     seat_key: options.SeatKey = None,
     values: options.Values = None,
+    attachments: Annotated[
+        list[Path] | None, typer.Option(metavar="PATH", help="Prompts and replies kept beside it.")
+    ] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Exit 1 on any finding.")] = False,
     own: options.Own = None,
     data: options.Data = None,
@@ -30,7 +33,7 @@ def verify(
 
     files = list(files_in(paths, ".jsonl"))
     is_single = len(files) == 1 and files == paths
-    evidence = gather_evidence(key, receipts, checkpoint, seat_key, values, data)
+    evidence = gather_evidence(key, receipts, checkpoint, seat_key, values, data, attachments)
     evidence = replace(evidence, about_one_match=is_single)
     if as_json:
         keep_output_for_json()

@@ -2,14 +2,17 @@
 
 import uuid
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
-from contextlib import asynccontextmanager
-from typing import Literal
+from contextlib import asynccontextmanager, suppress
+from typing import TYPE_CHECKING, Literal
 from urllib.parse import urlsplit
 
 import httpx
 
 from arena.core.data import Json, JsonObject
 from arena.core.errors import ArenaError, InputError, quoted
+
+if TYPE_CHECKING:
+    from mcp import Client, types
 
 Protocol = Literal["a2a", "mcp"]
 Call = Callable[[str, JsonObject], Awaitable[JsonObject]]
@@ -58,11 +61,21 @@ def whole_numbers(data: Json) -> Json:
     return int(data) if isinstance(data, float) and data.is_integer() else data
 
 
-@asynccontextmanager
-async def _over_mcp(url: str) -> AsyncIterator[Call]:
+def _mcp_client(url: str, token: str | None) -> "Client":
     from mcp import Client
+    from mcp.client.oauth import BearerAuth
 
-    async with Client(f"{url}/mcp", read_timeout_seconds=_READ_TIMEOUT_S) as client:
+    auth = BearerAuth(token) if token else None
+    return Client(f"{url}/mcp", auth=auth, read_timeout_seconds=_READ_TIMEOUT_S)
+
+
+def _headers(token: str | None) -> dict[str, str]:
+    return {"Authorization": f"Bearer {token}"} if token else {}
+
+
+@asynccontextmanager
+async def _over_mcp(url: str, token: str | None) -> AsyncIterator[Call]:
+    async with _mcp_client(url, token) as client:
 
         async def call(operation: str, arguments: JsonObject) -> JsonObject:
             result = await client.call_tool(operation, arguments)
@@ -72,14 +85,17 @@ async def _over_mcp(url: str) -> AsyncIterator[Call]:
 
 
 @asynccontextmanager
-async def _over_a2a(url: str) -> AsyncIterator[Call]:
-    from a2a.client import ClientConfig, create_client
+async def _over_a2a(url: str, token: str | None) -> AsyncIterator[Call]:
+    from a2a.client import A2ACardResolver, ClientConfig, create_client
     from a2a.helpers import get_data_parts, new_data_message
     from a2a.types import Role, SendMessageRequest
 
-    async with httpx.AsyncClient(timeout=_READ_TIMEOUT_S) as http:
+    async with httpx.AsyncClient(timeout=_READ_TIMEOUT_S, headers=_headers(token)) as http:
         config = ClientConfig(streaming=False, polling=True, httpx_client=http)
-        client = await create_client(url, config)
+        card = await A2ACardResolver(http, url).get_agent_card()
+        for interface in card.supported_interfaces:  # the token goes only where the user sent it
+            interface.url = url + interface.url[interface.url.rfind("/a2a") :]
+        client = await create_client(card, config)
 
         async def call(operation: str, arguments: JsonObject) -> JsonObject:
             message = new_data_message({"op": operation, **arguments}, role=Role.ROLE_USER)
@@ -101,17 +117,40 @@ def _leaves(error: BaseException) -> Iterator[BaseException]:
         yield error
 
 
+async def _lacks_token(url: str, token: str | None) -> bool:
+    """The MCP client does not say that it got a 401, so the arena is asked plainly."""
+    with suppress(httpx.HTTPError):
+        async with httpx.AsyncClient(headers=_headers(token)) as http:
+            return (await http.get(f"{url}/a2a")).status_code == httpx.codes.UNAUTHORIZED
+    return False
+
+
 @asynccontextmanager
-async def connect(url: str, protocol: Protocol) -> AsyncIterator[Call]:
+async def _naming_failures(url: str, token: str | None) -> AsyncIterator[None]:
     """Whatever goes wrong in either SDK's transport comes out as ConnectionLost."""
-    if protocol not in ("a2a", "mcp"):
-        raise InputError(f"the protocol is a2a or mcp, not {quoted(protocol)}")
+    if token and not (token.isascii() and token.isprintable()):
+        raise InputError("a token holds only printable ASCII")
     try:
-        async with (_over_mcp if protocol == "mcp" else _over_a2a)(url) as call:
-            yield call
+        yield
     except Exception as error:
         first = next(_leaves(error))
-        if type(first).__module__.partition(".")[0] in _TRANSPORT_LIBRARIES:
-            cause = str(first).strip().partition("\n")[0] or type(first).__name__
-            raise ConnectionLost(f"no arena answers at {url}: {cause}") from None
-        raise first from None
+        if type(first).__module__.partition(".")[0] not in _TRANSPORT_LIBRARIES:
+            raise first from None
+        if await _lacks_token(url, token):
+            raise InputError(f"{url} needs a valid token; give --token or ARENA_TOKEN") from None
+        cause = str(first).strip().partition("\n")[0] or type(first).__name__
+        raise ConnectionLost(f"no arena answers at {url}: {cause}") from None
+
+
+@asynccontextmanager
+async def connect(url: str, protocol: Protocol, token: str | None = None) -> AsyncIterator[Call]:
+    if protocol not in ("a2a", "mcp"):
+        raise InputError(f"the protocol is a2a or mcp, not {quoted(protocol)}")
+    over = _over_mcp if protocol == "mcp" else _over_a2a
+    async with _naming_failures(url, token), over(url, token) as call:
+        yield call
+
+
+async def list_tools(url: str, token: str | None) -> "list[types.Tool]":
+    async with _naming_failures(url, token), _mcp_client(url, token) as client:
+        return (await client.list_tools()).tools

@@ -11,6 +11,7 @@ from arena.core.data import Json, JsonObject, exact, read_json
 from arena.core.errors import InputError
 from arena.core.files import read_text, read_toml
 from arena.ledger import formats, jws
+from arena.ledger.canonical import digest, parse_canonical
 from arena.ledger.checkpoint import peek_checkpoint
 from arena.ledger.records import check_shape
 from arena.ledger.transcript import MAX_BYTES
@@ -118,6 +119,18 @@ def _opened_values(places: Places | None) -> dict[str, list[JsonObject]]:
     return dict(by_match)
 
 
+def _attachments(places: Places | None) -> dict[str, list[str]]:
+    by_match = defaultdict(list)
+    for path in files_in(places, ".attachments"):
+        with naming(path):
+            text = read_text(read_capped(path, _MAX_RECEIPTS_BYTES))
+            for line in filter(None, map(str.strip, text.split("\n"))):
+                attachment = parse_canonical(line.encode())
+                check_shape(formats.Attachment, attachment)
+                by_match[attachment["match"]].append(digest(line.encode()))
+    return dict(by_match)
+
+
 def _checkpoints(places: Places | None) -> tuple[list[str], list[JsonObject]]:
     notes, proofs = [], []
     for path in files_in(places, ".checkpoint"):
@@ -149,6 +162,7 @@ def gather_evidence(
     seat_key: Place | Sequence[Place] | None = None,
     values: Places | None = None,
     data: Place | None = None,
+    attachments: Places | None = None,
 ) -> Evidence:
     keys = [read_public_key(path) for path in as_paths(key)]
     notes, proofs = _checkpoints(checkpoint)
@@ -157,6 +171,7 @@ def gather_evidence(
         keys_are_required=bool(keys),
         receipts=_receipts(receipts),
         values=_opened_values(values),
+        attachments=_attachments(attachments),
         checkpoints=notes,
         consistency_proofs=proofs,
         seat_keys=[_seat_key(str(written)) for written in as_paths(seat_key)],

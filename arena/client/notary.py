@@ -43,16 +43,20 @@ def _checked_opening(description: JsonObject) -> JsonObject:
     return opened
 
 
-def action_in(reply: object, turn: Turn) -> JsonObject:
-    """A signed move is never repaired, so its form is mended here, before it is signed."""
+def action_in(reply: object, schema: JsonObject) -> tuple[JsonObject, bool]:
+    """The action, and whether it took repair. Once signed it cannot, so that is done here."""
     action, repairs = read_reply(reply, may_repair=True)
     if not isinstance(action, dict):
         raise MalformedReply("an action is a JSON object")
-    mended = mend(action, turn.action_schema)
-    if repairs or mended.repairs:
+    mended = mend(action, schema)
+    return mended.action if mended.has_form else action, bool(repairs or mended.repairs)
+
+
+def action_for(turn: Turn, reply: object) -> JsonObject:
+    action, was_repaired = action_in(reply, turn.action_schema)
+    if was_repaired:
         turn.attach("reply", reply)
-    signed: JsonObject = mended.action if mended.has_form else action
-    return signed
+    return action
 
 
 class Notary:
@@ -86,15 +90,19 @@ class Notary:
     def path(self, suffix: str) -> Path:
         return self._folder.joined(self.match_id) / f"seat-{self.seat}{suffix}"
 
-    def seated(self, seat: int, receipt: str) -> None:
+    def joined(self, seat: int, receipt: str) -> None:
+        """The user chose this arena, so it is trusted from now on. One that calls us is not."""
+        self.seated(seat)
+        self._folder.trust(self.arena)
+        self.keep_receipt(receipt)
+
+    def seated(self, seat: int) -> None:
         self.seat = int(seat)
         self._signer = Signer(self._key, self.match_id, self.seat)
-        self._folder.trust(self.arena)
         write_whole(self.path(".checkpoint"), self._checkpoint.encode())
         publish_key(self.arena, self._folder.joined(self.match_id))
         if self._values:
             write_whole(self.path(".values"), canonical(self._values))
-        self.keep_receipt(receipt)
 
     def sign_move(
         self,

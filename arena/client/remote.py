@@ -15,6 +15,7 @@ from arena.client.players import load_player
 from arena.client.session import Session, Wishes
 from arena.core.agent import Agent, Turn
 from arena.core.data import Json, JsonObject, exact
+from arena.core.errors import InputError
 from arena.store.folder import DataFolder, read_public_key
 
 logger = logging.getLogger(__name__)
@@ -36,40 +37,48 @@ def _run(work: Coroutine[Any, Any, T]) -> T:
     return asyncio.run(work)
 
 
-def call_once(url: str, operation: str, arguments: JsonObject) -> JsonObject:
-    async def send() -> JsonObject:
-        async with connect(base_url(url), "mcp") as call:
-            return await call(operation, arguments)
-
-    return _run(send())
-
-
-def open_match(
+def open_with_invitations(
     url: str,
     mechanism: str,
     seats: Sequence[str] | None = None,
     *,
     params: Mapping[str, Any] | None = None,
     scenario: Places | None = None,
+    token: str | None = None,
     **settings: Any,
-) -> str:
-    """Open a match and return its id. Each seat is "open" or a built-in agent's name.
-
-    `settings` are `seed`, `timeout_s`, `join_timeout_s`, `absent_after`, `disclosure` and
-    `own_values`. The whole scenario is sent, with any values that it holds.
-    """
-    arguments = {**read_scenario(mechanism, scenario), **(params or {}), **settings}
+) -> tuple[str, list[str]]:
+    """As `open_match`, but also returns an invitation for each seat that is "invite"."""
+    arguments = {**read_scenario(mechanism, scenario), **(params or {})}
+    arguments |= {name: value for name, value in settings.items() if value is not None}
     if seats:
         arguments["seats"] = list(seats)
-    match_id: str = call_once(url, f"open_{mechanism}", exact(arguments))["match_id"]
-    return match_id
+
+    async def send() -> JsonObject:
+        async with connect(base_url(url), "mcp", token) as call:
+            return await call(f"open_{mechanism}", exact(arguments))
+
+    opened = _run(send())
+    return opened["match_id"], opened["invitations"]
 
 
-async def _see_through(session: Session, url: str, protocol: Protocol, patience_s: float) -> Match:
+def open_match(url: str, mechanism: str, seats: Sequence[str] | None = None, **options: Any) -> str:
+    """Open a match and return its id. A seat is "open", "key:KEY", a built-in agent or a URL.
+
+    The options are `params`, `scenario`, `token` and the match's settings. The whole scenario is
+    sent, with any values that it holds.
+    """
+    if "invite" in (seats or ()):
+        raise InputError("open_with_invitations also returns the invitations that you would need")
+    return open_with_invitations(url, mechanism, seats, **options)[0]
+
+
+async def _see_through(
+    session: Session, url: str, protocol: Protocol, token: str | None, patience_s: float
+) -> Match:
     answers, give_up_at = 0, 0.0
     while True:
         try:
-            async with connect(url, protocol) as call:
+            async with connect(url, protocol, token) as call:
                 return await session.run(call)
         except ConnectionLost as loss:
             if session.answers > answers:
@@ -88,9 +97,11 @@ def join(
     mechanism: str | None = None,
     name: str | None = None,
     seat: int | None = None,
+    invitation: str | None = None,
     values: Json | Path = None,
     hold_back: bool = False,
     protocol: Protocol = "a2a",
+    token: str | None = None,
     key: Place | None = None,
     data: Place | None = None,
     patience_s: float = 120,
@@ -98,19 +109,21 @@ def join(
 ) -> Match:
     """Play one match in the arena at `url`, signing every move, and return it when it is over.
 
-    Without `match`, the agent takes a seat in the oldest open match that suits it. `values` are
-    its own, as data or a Path, and only a salted hash of them is sent. `hold_back` hides sealed
-    moves from the arena until all are in. `key` is a file with the key that the arena must have.
+    Without `match`, the agent takes a seat in the oldest open match that suits it, or else in a
+    new one of `mechanism`. `values` are its own, as data or a Path, and only a salted hash of them
+    is sent. `hold_back` hides sealed moves from the arena until all are in. `key` is a file with
+    the key that the arena must have.
     """
     wishes = Wishes(
         match=match,
         mechanism=mechanism,
         name=name,
         seat=seat,
+        invitation=invitation,
         values=read_values(values) if isinstance(values, Path) else exact(values),
         hold_back=hold_back,
         arena_key=read_public_key(Path(key)) if key else None,
         on_move=on_move,
     )
     session = Session(load_player(agent), wishes, DataFolder(data))
-    return _run(_see_through(session, base_url(url), protocol, patience_s))
+    return _run(_see_through(session, base_url(url), protocol, token, patience_s))

@@ -5,12 +5,11 @@ import logging
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from arena.client.connection import Call, Refused
 from arena.client.match import Match
-from arena.client.notary import ArenaMisbehaved, Notary, action_in
-from arena.core.agent import MAX_ATTEMPTS, NoAnswer, Seating, Turn
+from arena.client.notary import ArenaMisbehaved, Notary, action_for
+from arena.core.agent import MAX_ATTEMPTS, GivenForms, NoAnswer, Seating, Turn
 from arena.core.catalog import mechanism_named
 from arena.core.data import Json, JsonObject, exact
 from arena.core.errors import InputError
@@ -34,15 +33,11 @@ class Wishes:
     mechanism: str | None = None
     name: str | None = None
     seat: int | None = None
+    invitation: str | None = None
     values: Json = None
     hold_back: bool = False
     arena_key: PublicKey | None = None
     on_move: Callable[[Turn, JsonObject], None] | None = None
-
-
-class _Forms(NamedTuple):
-    action_schema: JsonObject
-    example_action: JsonObject
 
 
 class Session:
@@ -84,6 +79,7 @@ class Session:
                 "match_id": notary.match_id,
                 "name": self._name,
                 "seat": self._wishes.seat,
+                "invitation": self._wishes.invitation,
                 "signed_join": notary.signed_join,
                 "values_hash": notary.values_hash,
                 "request_id": self._request_id,
@@ -92,18 +88,24 @@ class Session:
                 joined = await call("join_match", request)
             except Refused:
                 now = await call("get_match", {"match_id": notary.match_id})
-                if self._wishes.match or self._suits(now):
+                if (
+                    self._wishes.match
+                    or self._suits(now)
+                    or not any(s["name"] for s in now["seats"])
+                ):
                     raise
                 self._notary = None  # someone was quicker, so look for another
             else:
-                notary.seated(joined["seat"], joined["receipt"])
+                notary.joined(joined["seat"], joined["receipt"])
                 self._token = joined["seat_token"]
                 logger.info("seated at %d in %s", notary.seat, notary.match_id)
         assert self._notary is not None
         return self._notary
 
     def _suits(self, listing: JsonObject) -> bool:
-        wishes, free = self._wishes, listing["free_seats"]
+        wishes, mine = self._wishes, self._folder.seat_key().public.text
+        kept = [s["seat"] for s in listing["seats"] if s["reserved"] == mine and not s["name"]]
+        free = listing["free_seats"] + (kept if listing["status"] == "open" else [])
         return (
             bool(free if wishes.seat is None else wishes.seat in free)
             and self._player.can_play(listing["family"])
@@ -116,9 +118,12 @@ class Session:
             wanted = {"status": "open", "mechanism": wishes.mechanism, "limit": _MOST_LISTED}
             listings = (await call("list_matches", wanted))["matches"]
             suitable = [listing for listing in listings if self._suits(listing)]
+            if wishes.mechanism and not (suitable or wishes.values is not None):
+                suitable = [await call("next_match", {"mechanism": wishes.mechanism})]
             if not suitable:
                 raise InputError(
-                    f"no open match has a seat for {self._player.name}; `arena open` makes one"
+                    f"no open match has a seat for {self._player.name}; "
+                    "`arena open` makes one, and so does naming a mechanism"
                 )
             match_id = suitable[-1]["match_id"]
         self._description = await call("get_match", {"match_id": match_id})
@@ -167,7 +172,7 @@ class Session:
             try:
                 async with asyncio.timeout(float(turn["seconds_left"])):
                     answer = await asyncio.wrap_future(start_agent(self._player.agent, asked))
-                action = action_in(answer, asked)
+                action = action_for(asked, answer)
                 envelope = notary.sign_move(
                     turn, action, self._wishes.hold_back, asked.seating.attached
                 )
@@ -204,7 +209,7 @@ class Session:
                 chance_key=secrets.token_bytes(32),
             )
         view["values"] = self._seating.values
-        forms = _Forms(turn["action_schema"], turn["example_action"])
+        forms = GivenForms(turn["action_schema"], turn["example_action"])
         refusal = self._refusals[-1] if self._refusals else None
         return Turn(self._seating, turn["turn"], view, forms, len(self._refusals), refusal)
 

@@ -28,6 +28,7 @@ def verify(
     checkpoint: Places | None = None,
     seat_key: Place | Sequence[Place] | None = None,
     values: Places | None = None,
+    attachments: Places | None = None,
     mechanism: MechanismSpec | None = None,
     data: Place | None = None,
 ) -> Report:
@@ -36,7 +37,7 @@ def verify(
     The options are files, as for `arena verify`. Without `key`, the user's own arena and those
     that the user has joined are trusted.
     """
-    evidence = gather_evidence(key, receipts, checkpoint, seat_key, values, data)
+    evidence = gather_evidence(key, receipts, checkpoint, seat_key, values, data, attachments)
     find = finder([mechanism] if mechanism else None)
     if isinstance(transcript, str) and "\n" in transcript:
         transcript = transcript.encode(errors="replace")

@@ -39,6 +39,11 @@ class Forms(Protocol):
     def example_action(self) -> JsonObject: ...
 
 
+class GivenForms(NamedTuple):
+    action_schema: JsonObject
+    example_action: JsonObject
+
+
 class Turn(NamedTuple):
     """What an agent is given. Nothing that it does to a turn reaches the match."""
 

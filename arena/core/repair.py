@@ -56,13 +56,15 @@ def _objects_in(text: str) -> Iterator[JsonObject]:
         yield each
 
 
-def read_reply(reply: object, may_repair: bool) -> tuple[Json, list[str]]:
+def read_reply(
+    reply: object, may_repair: bool, limit: int | None = MAX_REPLY_CHARACTERS
+) -> tuple[Json, list[str]]:
     """The action in a reply, and the names of the repairs that it took."""
     try:
         if not isinstance(reply, str):
             return exact(reply), []
-        if len(reply) > MAX_REPLY_CHARACTERS:
-            raise InputError(f"a reply holds at most {MAX_REPLY_CHARACTERS:,} characters")
+        if limit and len(reply) > limit:
+            raise InputError(f"a reply holds at most {limit:,} characters")
         try:
             whole = read_json(reply)
         except InputError as error:

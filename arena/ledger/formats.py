@@ -242,6 +242,16 @@ class ValuesOpening(_Strict):
     values: Any
 
 
+class Attachment(_Strict):
+    salt: Salt
+    match: Hash
+    seat: Count
+    turn: Count
+    kind: str
+    content: Any
+    cut: NotRequired[bool]
+
+
 class EventLine(_Strict):
     event: Event
     opening: NotRequired[dict[str, Any]]

@@ -5,13 +5,13 @@ from importlib.metadata import version
 from a2a.types import AgentCapabilities, AgentCard, AgentExtension, AgentSkill
 from a2a.utils.signing import create_agent_card_signer
 
-from arena.server.a2a_plumbing import interfaces_at
+from arena.server.a2a_plumbing import describe_access
 from arena.server.operations import HOW_TO_PLAY, Operations
 
 EXTENSION_URI = "urn:negotiation-arena:protocol:1"
 
 
-def signed_card(operations: Operations, url: str) -> AgentCard:
+def signed_card(operations: Operations, url: str, needs_token: bool) -> AgentCard:
     key = operations.service.store.key
     extension = AgentExtension(
         uri=EXTENSION_URI,
@@ -22,10 +22,7 @@ def signed_card(operations: Operations, url: str) -> AgentCard:
         name="Negotiation Arena",
         description=HOW_TO_PLAY,
         version=version("negotiation-arena"),
-        supported_interfaces=interfaces_at(url),
         capabilities=AgentCapabilities(streaming=True, extensions=[extension]),
-        default_input_modes=["application/json", "text/plain"],
-        default_output_modes=["application/json", "text/plain"],
         skills=[
             AgentSkill(
                 id=name,
@@ -37,6 +34,7 @@ def signed_card(operations: Operations, url: str) -> AgentCard:
             for name, operation in operations.by_name.items()
         ],
     )
+    describe_access(card, url, needs_token)
     sign = create_agent_card_signer(
         key.pem, {"kid": key.public.fingerprint, "alg": "EdDSA", "typ": "JOSE", "jku": None}
     )

@@ -1,9 +1,11 @@
 """The arena as an A2A agent. A seat is a task whose id is the seat's token.
 
-A task is read afresh from its match at every call and is stored nowhere else. So it survives a
-restart, carries no history, and cannot be failed by a bad message.
+A seat's task is read afresh from its match at every call and is stored nowhere else. So it
+survives a restart, carries no history, and cannot be failed by a bad message.
 """
 
+import asyncio
+import secrets
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple, NoReturn
@@ -15,11 +17,13 @@ from a2a.server.events import Event
 from a2a.types import Message, Task, TaskState
 from a2a.utils import errors
 
-from arena.core.data import JsonObject, read_json
+from arena.core.data import JsonObject
 from arena.core.errors import ArenaError, InputError
+from arena.core.repair import read_reply
 from arena.server.a2a_plumbing import PlainHandler, agent_message
+from arena.server.assessor import TASK_PREFIX, Assessment, Assessor
+from arena.server.callers import Caller, UnknownSeat
 from arena.server.operations import HOW_TO_PLAY, Operations, as_answer, masking
-from arena.server.service import Caller, UnknownSeat
 from arena.store.batch import Grant
 
 # The official client gives up after 5 s of silence.
@@ -30,37 +34,61 @@ _HOW_TO_ASK = (
     '{"op": "join_match", "match_id": "...", "name": "..."}. Joining starts a task. Each time it '
     'needs input, answer in it with {"op": "submit_move", "turn": N, "action": {...}}.'
 )
+_WORKING = TaskState.TASK_STATE_WORKING
 _STATES = {
-    "waiting": TaskState.TASK_STATE_WORKING,
+    "waiting": _WORKING,
     "your_turn": TaskState.TASK_STATE_INPUT_REQUIRED,
     "finished": TaskState.TASK_STATE_COMPLETED,
 }
 
 
 class Seat(NamedTuple):
-    token: str
+    id: str
     grant: Grant
+    caller: Caller
     answer: JsonObject | None = None
     """To the call that the task is being returned for."""
 
     @property
-    def was_refused(self) -> bool:
-        return self.answer is not None and "error" in self.answer
+    def context_id(self) -> str:
+        return self.grant.context_id
+
+
+Subject = Seat | Assessment
+
+
+def _was_refused(subject: Subject) -> bool:
+    return isinstance(subject, Seat) and "error" in (subject.answer or ())
 
 
 def _request_in(message: Message) -> JsonObject | None:
-    """The operation that a message asks for, or None if it is only prose."""
+    """What a message asks for, or None if it is only prose."""
     try:
         found = get_data_parts(message.parts)
     except ValueError:
         raise InputError("a data part holds a number that is not finite") from None
-    texts = [text for text in get_text_parts(message.parts) if text.lstrip().startswith("{")]
-    found = found or [read_json(text) for text in texts]
+    texts = [text for text in get_text_parts(message.parts) if "{" in text]
+    found = found or [read_reply(text, may_repair=True, limit=None)[0] for text in texts]
     if not found:
         return None
-    if len(found) > 1 or not isinstance(found[0], dict) or "op" not in found[0]:
+    if len(found) > 1 or not (
+        isinstance(found[0], dict) and found[0].keys() & {"op", "participants"}
+    ):
         raise InputError('send one object, with "op" naming the operation')
     return found[0]
+
+
+def _implied(name: object, message: Message, seat: Seat | None) -> JsonObject:
+    """The arguments that a message gives by its own id and its task."""
+    if name == "join_match":
+        return {"request_id": message.message_id[:200]}
+    if seat and name in ("submit_move", "wait_for_turn"):
+        return {"seat_token": seat.id}
+    if seat and name == "get_result":
+        return {"seat_token": seat.id, "match_id": seat.grant.match_id}
+    if seat and name == "get_match":
+        return {"match_id": seat.grant.match_id}
+    return {}
 
 
 @contextmanager
@@ -74,118 +102,144 @@ def _as_protocol_errors() -> Iterator[None]:
         raise errors.InternalError(str(error)) from None
 
 
+def _task(
+    subject: Subject, state: TaskState, parts: list[types.Part], result: JsonObject | None
+) -> Task:
+    task = Task(id=subject.id, context_id=subject.context_id)
+    task.status.state = state
+    task.status.message.CopyFrom(agent_message(parts, subject.context_id, subject.id))
+    task.status.timestamp.GetCurrentTime()
+    if result:
+        task.artifacts.add(artifact_id="result", name="result", parts=[new_data_part(result)])
+    return task
+
+
 class ArenaHandler(PlainHandler):
     def __init__(self, operations: Operations) -> None:
-        self._operations = operations
-        self._service = operations.service
+        self._operations, self._service = operations, operations.service
+        self._assessor = Assessor(operations)
 
-    async def _seat(self, token: str) -> Seat:
-        return Seat(token, await self._service.seat_of(token))
+    async def _seat(self, token: str, caller: Caller) -> Seat:
+        return Seat(token, await self._service.credentials.seat_of(token, caller), caller)
 
-    async def _handle(self, message: Message) -> Seat | Message:
+    async def _find(self, task_id: str, context: ServerCallContext) -> Subject:
+        caller = Caller("a2a", context.state["account"])
+        if task_id.startswith(TASK_PREFIX):
+            return self._assessor.find(task_id, caller)
+        return await self._seat(task_id, caller)
+
+    async def _handle(self, message: Message, context: ServerCallContext) -> Subject | Message:
         """Run a message's operation. It concerns a seat if it joins, or plays within a task."""
-        seat = await self._seat(message.task_id) if message.task_id else None
-        name = None
+        caller = Caller("a2a", context.state["account"], message.context_id[:200])
+        seat = await self._find(message.task_id, context) if message.task_id else None
+        if isinstance(seat, Assessment):
+            return seat
         try:
             arguments = _request_in(message)
             if arguments is None and seat is None:
                 return agent_message([new_text_part(_HOW_TO_ASK)], message.context_id)
             if arguments is None:
                 raise InputError(_HOW_TO_ASK)
+            if "op" not in arguments:
+                return await self._assess(arguments, caller)
             name = arguments.pop("op")
             implied = _implied(name, message, seat)
-            caller = Caller("a2a", message.context_id[:200])
             answer = await self._operations.call(name, {**implied, **arguments}, caller)
         except ArenaError as error:
             answer = as_answer(error)
         else:
             if name == "join_match":
-                seat = await self._seat(answer["seat_token"])
+                seat = await self._seat(answer["seat_token"], caller)
             elif name not in ("submit_move", "wait_for_turn"):
                 seat = None
         if seat:
             return seat._replace(answer=None if answer.get("status") in _STATES else answer)
         return agent_message([new_data_part(answer)], message.context_id)
 
-    async def _task(self, seat: Seat, wait_s: float = 0) -> Task:
-        token, grant, answer = seat
-        turn = await self._service.next_turn(grant, wait_s)
-        task = Task(id=token, context_id=grant.context_id)
-        parts = [new_data_part(data) for data in (turn, answer) if data]
-        task.status.state = _STATES[turn["status"]]
-        task.status.message.CopyFrom(agent_message(parts, grant.context_id, token))
-        task.status.timestamp.GetCurrentTime()
+    async def _assess(self, request: JsonObject, caller: Caller) -> Assessment:
+        try:
+            return await self._assessor.begin(request, caller)
+        except ArenaError as error:
+            context_id = caller.context_id or secrets.token_hex(16)
+            return Assessment(secrets.token_hex(16), caller, context_id, 0, failure=str(error))
+
+    async def _read(self, subject: Subject, wait_s: float = 0) -> Task:
+        if isinstance(subject, Assessment):
+            return await self._read_assessment(subject, wait_s)
+        turn, result = await self._service.next_turn(subject.grant, wait_s), None
         if turn["status"] == "finished":
-            arguments = {"match_id": grant.match_id, "seat_token": token}
-            result = await self._operations.call("get_result", arguments, Caller("a2a"))
-            task.artifacts.add(artifact_id="result", name="result", parts=[new_data_part(result)])
-        return task
+            arguments = {"match_id": subject.grant.match_id, "seat_token": subject.id}
+            result = await self._operations.call("get_result", arguments, subject.caller)
+        parts = [new_data_part(data) for data in (turn, subject.answer) if data]
+        return _task(subject, _STATES[turn["status"]], parts, result)
+
+    async def _read_assessment(self, assessment: Assessment, wait_s: float) -> Task:
+        if assessment.work and wait_s:
+            self._service.hall.check_is_open()
+            await asyncio.wait([assessment.work], timeout=wait_s)
+        said = assessment.failure or f"{len(assessment.results)} of {assessment.planned} played"
+        state, result = _WORKING, None
+        if assessment.failure:
+            state = (
+                TaskState.TASK_STATE_FAILED if assessment.planned else TaskState.TASK_STATE_REJECTED
+            )
+        elif assessment.is_over:
+            state, result = TaskState.TASK_STATE_COMPLETED, self._assessor.artifact(assessment)
+        return _task(assessment, state, [new_text_part(said)], result)
 
     async def on_message_send(
         self, params: types.SendMessageRequest, context: ServerCallContext
     ) -> Task | Message:
         with _as_protocol_errors():
-            seat = await self._handle(params.message)
-            if isinstance(seat, Message):
-                return seat
-            task = await self._task(seat)
-            blocks = not (params.configuration.return_immediately or seat.was_refused)
-            while blocks and task.status.state == TaskState.TASK_STATE_WORKING:
-                task = await self._task(seat, _KEEP_ALIVE_S)
+            subject = await self._handle(params.message, context)
+            if isinstance(subject, Message):
+                return subject
+            task = await self._read(subject)
+            blocks = not (params.configuration.return_immediately or _was_refused(subject))
+            while blocks and task.status.state == _WORKING:
+                task = await self._read(subject, _KEEP_ALIVE_S)
             return task
 
     async def on_message_send_stream(
         self, params: types.SendMessageRequest, context: ServerCallContext
     ) -> AsyncGenerator[Event]:
         with _as_protocol_errors():
-            seat = await self._handle(params.message)
-            if isinstance(seat, Message):
-                yield seat
+            subject = await self._handle(params.message, context)
+            if isinstance(subject, Message):
+                yield subject
                 return
-            async for event in self._follow(seat):
+            async for event in self._follow(subject):
                 yield event
 
     async def on_subscribe_to_task(
         self, params: types.SubscribeToTaskRequest, context: ServerCallContext
     ) -> AsyncGenerator[Event]:
         with _as_protocol_errors():
-            async for event in self._follow(await self._seat(params.id)):
+            async for event in self._follow(await self._find(params.id, context)):
                 yield event
 
-    async def _follow(self, seat: Seat) -> AsyncGenerator[Event]:
-        """The task, then its updates until it needs input or completes."""
-        ids: dict[str, Any] = {"task_id": seat.token, "context_id": seat.grant.context_id}
-        working = types.TaskStatus(state=TaskState.TASK_STATE_WORKING)
-        yield Task(id=seat.token, context_id=seat.grant.context_id, status=working)
-        task = await self._task(seat)
+    async def _follow(self, subject: Subject) -> AsyncGenerator[Event]:
+        """The task, then its updates until it needs input or ends."""
+        ids: dict[str, Any] = {"task_id": subject.id, "context_id": subject.context_id}
+        yield Task(
+            id=subject.id, context_id=subject.context_id, status=types.TaskStatus(state=_WORKING)
+        )
+        task = await self._read(subject)
         while True:
             for artifact in task.artifacts:
                 yield types.TaskArtifactUpdateEvent(**ids, artifact=artifact, last_chunk=True)
             yield types.TaskStatusUpdateEvent(**ids, status=task.status)
-            if task.status.state != TaskState.TASK_STATE_WORKING or seat.was_refused:
+            if task.status.state != _WORKING or _was_refused(subject):
                 return
-            task = await self._task(seat, _KEEP_ALIVE_S)
+            task = await self._read(subject, _KEEP_ALIVE_S)
 
     async def on_get_task(self, params: types.GetTaskRequest, context: ServerCallContext) -> Task:
         with _as_protocol_errors():
-            return await self._task(await self._seat(params.id))
+            return await self._read(await self._find(params.id, context))
 
     async def on_cancel_task(
         self, params: types.CancelTaskRequest, context: ServerCallContext
     ) -> NoReturn:
         with _as_protocol_errors():
-            await self._seat(params.id)
+            await self._find(params.id, context)
         raise errors.TaskNotCancelableError("a seat that falls silent gets the default moves")
-
-
-def _implied(name: object, message: Message, seat: Seat | None) -> JsonObject:
-    """The arguments that a message gives by its own id and its task."""
-    if name == "join_match":
-        return {"request_id": message.message_id[:200]}
-    if seat and name in ("submit_move", "wait_for_turn"):
-        return {"seat_token": seat.token}
-    if seat and name == "get_result":
-        return {"seat_token": seat.token, "match_id": seat.grant.match_id}
-    if seat and name == "get_match":
-        return {"match_id": seat.grant.match_id}
-    return {}

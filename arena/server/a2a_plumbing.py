@@ -17,12 +17,19 @@ RPC_PATH = "/a2a"
 REST_PATH = "/a2a/rest"
 
 
-def interfaces_at(url: str) -> list[AgentInterface]:
-    return [
+def describe_access(card: AgentCard, url: str, needs_token: bool) -> None:
+    """Say in a card how its server is called."""
+    card.supported_interfaces.extend(
         AgentInterface(url=url + path, protocol_binding=binding, protocol_version=version)
         for version in ("1.0", "0.3")
         for binding, path in (("JSONRPC", RPC_PATH), ("HTTP+JSON", REST_PATH))
-    ]
+    )
+    for modes in (card.default_input_modes, card.default_output_modes):
+        modes.extend(["application/json", "text/plain"])
+    if needs_token:
+        card.security_schemes["bearer"].http_auth_security_scheme.scheme = "Bearer"
+        # A card's signature skips empty values, so a requirement needs a scope to be covered.
+        card.security_requirements.add().schemes["bearer"].list.append("play")
 
 
 class _Contexts(DefaultServerCallContextBuilder):

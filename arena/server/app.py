@@ -12,13 +12,14 @@ from arena.core.errors import ArenaError
 from arena.server.a2a_card import signed_card
 from arena.server.a2a_face import ArenaHandler
 from arena.server.a2a_plumbing import a2a_routes
-from arena.server.gate import MAX_BODY_BYTES, Gate
+from arena.server.gate import MAX_BODY_BYTES, Door, Gate
 from arena.server.mcp_face import mcp_server
 from arena.server.operations import Operations
 from arena.server.pages import page_routes, refusal_page
 
 
-def create_app(operations: Operations, url: str, public_url: str | None = None) -> Starlette:
+def create_app(operations: Operations, urls: list[str], needs_token: bool = False) -> Starlette:
+    """The last of `urls` is the one published."""
     # With no sessions, MCP loses nothing in a restart.
     sessions = StreamableHTTPSessionManager(
         app=mcp_server(operations), json_response=True, stateless=True
@@ -28,17 +29,18 @@ def create_app(operations: Operations, url: str, public_url: str | None = None) 
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
         async with operations.service.hall.running(), sessions.run():
+            await operations.envoys.resume()
             yield
 
-    published = public_url or url
+    published, door = urls[-1], Door(urls, operations.service.credentials.account, needs_token)
     return Starlette(
         routes=[
             Route("/mcp", mcp),
             Route("/mcp/", mcp),
-            *a2a_routes(ArenaHandler(operations), signed_card(operations, published)),
+            *a2a_routes(ArenaHandler(operations), signed_card(operations, published, needs_token)),
             *page_routes(operations, published),
         ],
-        middleware=[Middleware(Gate, urls=[url, published])],
+        middleware=[Middleware(Gate, door)],
         exception_handlers={ArenaError: refusal_page},
         lifespan=lifespan,
         max_body_size=MAX_BODY_BYTES,

@@ -1,5 +1,7 @@
 """What every request passes before either SDK sees it."""
 
+from collections.abc import Awaitable, Callable
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from mcp.server.transport_security import TransportSecurityMiddleware, TransportSecuritySettings
@@ -8,8 +10,9 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from arena.core.data import Json, read_json
-from arena.core.errors import InputError
+from arena.core.errors import InputError, Unavailable
 from arena.core.files import read_text
+from arena.store.tokens import Account
 
 MAX_BODY_BYTES = 2**20
 # Protobuf takes about 12 microseconds for each value, and fails on deep nesting.
@@ -37,15 +40,23 @@ def _check_extent(body: Json) -> None:
     raise InputError(f"a request is nested at most {MAX_NESTING} deep")
 
 
+class Door(NamedTuple):
+    """Who may come in, and by which addresses."""
+
+    urls: list[str]
+    account_of: Callable[[str], Awaitable[Account | None]]
+    needs_token: bool
+
+
 class Gate:
-    """Refuses a foreign Host or Origin, and JSON that is ambiguous or costly.
+    """Refuses a foreign Host or Origin, a missing token, and JSON that is ambiguous or costly.
 
     The size of a body is capped outside this, before any of it is parsed.
     """
 
-    def __init__(self, app: ASGIApp, urls: list[str]) -> None:
-        self._app = app
-        given = [urlsplit(url) for url in urls]
+    def __init__(self, app: ASGIApp, door: Door) -> None:
+        self._app, self._door = app, door
+        given = [urlsplit(url) for url in door.urls]
         hosts = [pattern for name in _LOOPBACK_NAMES for pattern in (name, f"{name}:*")]
         self._origins = TransportSecurityMiddleware(
             TransportSecuritySettings(
@@ -63,7 +74,11 @@ class Gate:
             return
         request = Request(scope, receive)
         try:
-            refusal = await self._origins.validate_request(request) or await self._vet(request)
+            refusal = (
+                await self._origins.validate_request(request)
+                or await self._admit(request)
+                or await self._vet(request)
+            )
         except ClientDisconnect:
             return
         unread: list[Message] = []
@@ -75,6 +90,21 @@ class Gate:
 
         await (refusal or self._app)(scope, replay, send)
 
+    async def _admit(self, request: Request) -> Response | None:
+        """The card, the key and the pages are open to all, since they hold only what is public."""
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        is_shown = scheme.lower() == "bearer"
+        try:
+            account = await self._door.account_of(token.strip()) if is_shown else None
+        except Unavailable as error:
+            return JSONResponse({"error": str(error)}, 503)
+        request.state.account = account
+        is_guarded = self._door.needs_token and request.scope["path"].startswith(("/mcp", "/a2a"))
+        if account or not is_guarded:
+            return None
+        refusal = {"error": "send a valid token as `Authorization: Bearer TOKEN`"}
+        return JSONResponse(refusal, 401, {"WWW-Authenticate": "Bearer"})
+
     @staticmethod
     async def _vet(request: Request) -> Response | None:
         body = await request.body()
@@ -82,7 +112,7 @@ class Gate:
             parsed = read_json(read_text(body)) if body else None
             _check_extent(parsed)
             method = parsed.get("method") if isinstance(parsed, dict) else None
-            request.state.rpc_method, request.state.account = str(method), None
+            request.state.rpc_method = str(method)
         except InputError as error:
             fault = {"code": _PARSE_ERROR, "message": str(error)}
             return JSONResponse({"jsonrpc": "2.0", "id": None, "error": fault}, 400)

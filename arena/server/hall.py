@@ -20,12 +20,13 @@ _SYNC_EVERY_S = 0.5
 
 class Hall:
     def __init__(self, store: Store, find: FindMechanism) -> None:
-        self.is_closing = False
+        self._is_closing = False
         self._store = store
         self._live: dict[str, LiveMatch] = {}
         self._not_resumable: dict[str, str] = {}
         self._loading = asyncio.Lock()
         self._tasks: set[asyncio.Task[Any]] = set()
+        self._background: set[asyncio.Task[None]] = set()
         self._venue = Venue(store, Writer(store), find, self._spawn, self._remove)
 
     def _spawn(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
@@ -34,6 +35,21 @@ class Hall:
         task.add_done_callback(self._tasks.discard)
         return task
 
+    def in_background(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        """Work that is simply dropped when the arena stops."""
+        task = asyncio.create_task(work)
+        self._background.add(task)
+        task.add_done_callback(self._background.discard)
+        return task
+
+    def check_is_open(self) -> None:
+        if self._is_closing:
+            raise Unavailable("the arena is stopping; try again")
+
+    async def wait_until_over(self, match_id: str) -> None:
+        while live := await self.find(match_id):
+            await live.next_change(_SYNC_EVERY_S)
+
     def _remove(self, match_id: str) -> None:
         self._live.pop(match_id, None)
 
@@ -41,19 +57,20 @@ class Hall:
     async def running(self) -> AsyncIterator[None]:
         """Resume every match, each with a fresh deadline: time spent down counts against nobody."""
         await self._sync()
-        syncing = asyncio.create_task(self._keep_in_sync())
+        self.in_background(self._keep_in_sync())
         try:
             yield
         finally:
-            syncing.cancel()
             self.release_waiters()
-            await asyncio.gather(syncing, *self._tasks, return_exceptions=True)
+            await asyncio.gather(*self._background, *self._tasks, return_exceptions=True)
             for live in self._live.values():
                 live.stop_clock()
             await self._venue.writer.close()
 
     def release_waiters(self) -> None:
-        self.is_closing = True
+        self._is_closing = True
+        for task in self._background:
+            task.cancel()
         for live in self._live.values():
             live.stop_clock()
             live.wake()

@@ -1,58 +1,73 @@
-"""Running the app on a socket, or MCP alone on standard input and output."""
+"""Running an app on a socket, or an MCP server on standard input and output."""
 
-import asyncio
 import ipaddress
 import socket
 from collections.abc import Callable
+from typing import Any, Self
 
 import uvicorn
+from mcp.server.lowlevel import Server as McpServer
 from mcp.server.stdio import stdio_server
+from starlette.applications import Starlette
 
+from arena.client.connection import base_url
 from arena.core.errors import InputError, quoted
-from arena.server.app import create_app
-from arena.server.mcp_face import mcp_server
-from arena.server.operations import Operations
 
 _STOP_WITHIN_S = 5
 
 
-def listen(host: str, port: int) -> socket.socket:
-    """A bound socket. Only loopback is allowed, since no caller has to prove who it is."""
+def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address:
     try:
-        address = ipaddress.ip_address("127.0.0.1" if host == "localhost" else host)
+        return ipaddress.ip_address("127.0.0.1" if host == "localhost" else host)
     except ValueError:
-        address = None
-    if address is None or not address.is_loopback:
-        raise InputError(
-            f"{quoted(host)} is not a loopback address, and this arena has no tokens to keep "
-            "strangers out; use 127.0.0.1"
-        )
-    family = socket.AF_INET6 if address.version == 6 else socket.AF_INET
-    # asyncio switches Nagle's delay off only on sockets that name their protocol.
-    listener = socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP)
-    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-    try:
-        listener.bind((str(address), port))
-        listener.listen()
-    except OSError as error:
-        listener.close()
-        raise InputError(f"cannot listen on port {port}: {error.strerror}") from None
-    return listener
+        raise InputError(f"{quoted(host)} is not an IP address to listen on") from None
 
 
-class ArenaServer(uvicorn.Server):
+def is_loopback(host: str) -> bool:
+    return _address(host).is_loopback
+
+
+class Listening:
+    """A bound socket, and the addresses by which it may be called."""
+
+    def __init__(self, host: str, port: int, public_url: str | None = None) -> None:
+        address = _address(host)
+        if address.is_unspecified and not public_url:
+            raise InputError(f"on {host}, give the address that callers use with --public-url")
+        published = [base_url(public_url)] if public_url else []
+        family = socket.AF_INET6 if address.version == 6 else socket.AF_INET
+        # asyncio switches Nagle's delay off only on sockets that name their protocol.
+        self.socket = socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP)
+        self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        try:
+            self.socket.bind((str(address), port))
+            self.socket.listen()
+        except OSError as error:
+            self.socket.close()
+            raise InputError(f"cannot listen on port {port}: {error.strerror}") from None
+        name = f"[{address}]" if address.version == 6 else address
+        self.url = f"http://{name}:{self.socket.getsockname()[1]}"
+        self.urls = [self.url, *published]
+        """The last is the one to publish."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.socket.close()
+
+
+class Server(uvicorn.Server):
     def __init__(
         self,
-        operations: Operations,
-        listener: socket.socket,
-        public_url: str | None = None,
-        on_ready: Callable[[str], object] = lambda url: None,
+        app: Starlette,
+        listening: Listening,
+        on_ready: Callable[[], object] = lambda: None,
+        on_stopping: Callable[[], object] = lambda: None,
     ) -> None:
-        host, port = listener.getsockname()[:2]
-        self.url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-        self._hall, self._listener, self._on_ready = operations.service.hall, listener, on_ready
+        self._socket, self._on_ready, self._on_stopping = listening.socket, on_ready, on_stopping
         config = uvicorn.Config(
-            create_app(operations, self.url, public_url),
+            app,
             log_config=None,
             access_log=False,  # a task's path holds its seat's token
             lifespan="on",
@@ -62,22 +77,18 @@ class ArenaServer(uvicorn.Server):
         super().__init__(config)
 
     async def run_until_stopped(self) -> None:
-        await self.serve([self._listener])
+        await self.serve([self._socket])
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
         if self.started:
-            self._on_ready(self.url)
+            self._on_ready()
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        self._hall.release_waiters()
+        self._on_stopping()
         await super().shutdown(sockets)
 
 
-def serve_stdio(operations: Operations) -> None:
-    async def run() -> None:
-        server = mcp_server(operations)
-        async with operations.service.hall.running(), stdio_server() as (incoming, outgoing):
-            await server.run(incoming, outgoing, server.create_initialization_options())
-
-    asyncio.run(run())
+async def serve_stdio(server: McpServer[Any]) -> None:
+    async with stdio_server() as (incoming, outgoing):
+        await server.run(incoming, outgoing, server.create_initialization_options())

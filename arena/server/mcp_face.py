@@ -1,5 +1,6 @@
 """The arena as an MCP server."""
 
+from collections.abc import Awaitable, Callable
 from importlib.metadata import version
 from typing import Any
 
@@ -11,8 +12,8 @@ from mcp.server.lowlevel import Server
 from arena.core.data import JsonObject
 from arena.core.errors import ArenaError, InputError
 from arena.core.mechanism import configure
+from arena.server.callers import Caller
 from arena.server.operations import HOW_TO_PLAY, Operations, as_answer, masking
-from arena.server.service import Caller
 
 Context = ServerRequestContext[Any]
 
@@ -31,6 +32,39 @@ _MATCH_RESOURCES = {
 def _result(answer: JsonObject, text: str, is_error: bool = False) -> types.CallToolResult:
     content: list[types.ContentBlock] = [types.TextContent(type="text", text=text)]
     return types.CallToolResult(content=content, structured_content=answer, is_error=is_error)
+
+
+def tool_server(
+    tools: list[types.Tool],
+    call: Callable[[Context, types.CallToolRequestParams], Awaitable[JsonObject]],
+    **handlers: Any,
+) -> Server[Any]:
+    async def list_tools(context: Context, params: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=tools)
+
+    async def call_tool(
+        context: Context, tool: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        try:
+            answer = await call(context, tool)
+        except ArenaError as error:
+            refusal = as_answer(error)
+            return _result(refusal, refusal["error"], is_error=True)
+        return _result(answer, orjson.dumps(answer).decode())
+
+    async def list_prompts(context: Context, params: object) -> types.ListPromptsResult:
+        return types.ListPromptsResult(prompts=[])
+
+    return Server(
+        "negotiation-arena",
+        version=version("negotiation-arena"),
+        instructions=HOW_TO_PLAY,
+        get_tool_input_schema={tool.name: tool.input_schema for tool in tools}.get,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+        on_list_prompts=list_prompts,
+        **handlers,
+    )
 
 
 async def _resource_text(operations: Operations, path: list[str]) -> str:
@@ -63,20 +97,11 @@ def mcp_server(operations: Operations) -> Server[Any]:
         )
         for name, operation in operations.by_name.items()
     ]
-    schemas = {tool.name: tool.input_schema for tool in tools}
 
-    async def list_tools(context: Context, params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=tools)
-
-    async def call_tool(
-        context: Context, call: types.CallToolRequestParams
-    ) -> types.CallToolResult:
-        try:
-            answer = await operations.call(call.name, call.arguments or {}, _CALLER)
-        except ArenaError as error:
-            refusal = as_answer(error)
-            return _result(refusal, refusal["error"], is_error=True)
-        return _result(answer, orjson.dumps(answer).decode())
+    async def call(context: Context, tool: types.CallToolRequestParams) -> JsonObject:
+        request = context.request
+        account = request.scope["state"]["account"] if request else None
+        return await operations.call(tool.name, tool.arguments or {}, Caller("mcp", account))
 
     async def list_resources(context: Context, params: object) -> types.ListResourcesResult:
         resources = [
@@ -116,18 +141,10 @@ def mcp_server(operations: Operations) -> Server[Any]:
         contents = types.TextResourceContents(uri=read.uri, text=text, mime_type=media_type)
         return types.ReadResourceResult(contents=[contents])
 
-    async def list_prompts(context: Context, params: object) -> types.ListPromptsResult:
-        return types.ListPromptsResult(prompts=[])
-
-    return Server(
-        "negotiation-arena",
-        version=version("negotiation-arena"),
-        instructions=HOW_TO_PLAY,
-        get_tool_input_schema=schemas.get,
-        on_list_tools=list_tools,
-        on_call_tool=call_tool,
+    return tool_server(
+        tools,
+        call,
         on_list_resources=list_resources,
         on_list_resource_templates=list_templates,
         on_read_resource=read_resource,
-        on_list_prompts=list_prompts,
     )

@@ -9,8 +9,8 @@ from starlette.routing import Route
 
 from arena.core.data import JsonObject
 from arena.core.errors import InputError
+from arena.server.callers import Caller
 from arena.server.operations import Operations
-from arena.server.service import Caller
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'",

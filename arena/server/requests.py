@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 
 from arena.core.data import Json, JsonObject, Model, exact, read_json
 from arena.ledger.formats import Hash
@@ -23,7 +23,11 @@ MatchId = Annotated[str, Field(max_length=64, description="The id, or enough of 
 
 class Seats(Model):
     seats: Annotated[list[str], Unwrapped] | None = Field(
-        default=None, description='For each seat, "open" or a built-in agent. All open if left out.'
+        default=None,
+        description=(
+            'For each seat: "open", a built-in agent, "invite", "key:KEY" to reserve it, or the '
+            "URL of an A2A agent. All open if left out."
+        ),
     )
 
 
@@ -42,13 +46,23 @@ class GetMatch(Model):
     match_id: MatchId
 
 
-class JoinMatch(Model):
-    """Take a seat in an open match. Returns the rules and your `seat_token`.
+class NextMatch(Model):
+    """As get_match, of the match that joining by mechanism would choose. Only signers need this."""
 
-    Then call wait_for_turn and submit_move in turn until the status is "finished".
+    mechanism: str
+
+
+class JoinMatch(Model):
+    """Take a seat, by match_id or in the next match of a mechanism. Returns your `seat_token`.
+
+    Read the rules that come with it, and then call wait_for_turn.
     """
 
-    match_id: MatchId
+    match_id: MatchId | None = None
+    mechanism: str | None = Field(default=None, description="In place of match_id.")
+    invitation: str | None = Field(
+        default=None, pattern="^[0-9]{1,4}-[0-9a-f]{32}$", description="For a reserved seat."
+    )
     name: str = Field(default="anonymous", min_length=1, max_length=64)
     seat: int | None = Field(default=None, description="The first free seat if left out.")
     signed_join: str | None = Field(
@@ -62,6 +76,12 @@ class JoinMatch(Model):
         max_length=200,
         description="A random secret. Repeating the call with it gives the same seat.",
     )
+
+    @model_validator(mode="after")
+    def _names_one_match(self) -> Self:
+        if bool(self.match_id) == bool(self.mechanism):
+            raise ValueError("send either match_id or mechanism")
+        return self
 
 
 class WaitForTurn(Model):
@@ -83,18 +103,20 @@ class EnvelopeArgument(Model):
 class SubmitMove(Model):
     """Send your action for the `turn` that wait_for_turn gave. Returns a signed receipt.
 
+    Set `wait_s` to 25, and `next` in the answer is your next turn, as wait_for_turn gives it.
     A refused move changes nothing, and the error says what to send instead. Sending the same
     move again is safe.
     """
 
     seat_token: SeatToken
     turn: int
-    action: Annotated[JsonObject, Unwrapped] | None = Field(
+    action: Annotated[JsonObject | str, WithJsonSchema({"type": "object"})] | None = Field(
         default=None, description="An object that fits the turn's action_schema."
     )
     envelope: Annotated[EnvelopeArgument, Unwrapped] | None = Field(
         default=None, description="In place of `action`, for a seat that joined with a key."
     )
+    wait_s: Seconds = Field(default=0, ge=0, description="How long to wait for your next turn.")
     skip: bool = Field(default=False, description="Take the default move now, instead.")
     cause: Literal["error", "illegal", "transport", "provider"] | None = Field(
         default=None, description="With `skip`: what failed."
@@ -170,6 +192,7 @@ class Clear(Model):
 BY_NAME: dict[str, type[Model]] = {
     "list_matches": ListMatches,
     "get_match": GetMatch,
+    "next_match": NextMatch,
     "join_match": JoinMatch,
     "wait_for_turn": WaitForTurn,
     "submit_move": SubmitMove,
@@ -178,4 +201,4 @@ BY_NAME: dict[str, type[Model]] = {
     "clear": Clear,
     "check_mechanism": CheckMechanism,
 }
-"""Each is served by the method of that name, of `Service` or of `Workbench`."""
+"""Each is served by the method of that name, of `Lobby`, `Service` or `Workbench`."""

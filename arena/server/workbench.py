@@ -9,8 +9,9 @@ from arena.core.mechanism import AnyMechanism
 from arena.experiments.clear import clear_text
 from arena.referee.user_code import MechanismSpec
 from arena.server import requests
+from arena.server.callers import Caller
 from arena.server.errands import Errands
-from arena.server.service import MAX_HOSTED_SEATS, Caller
+from arena.server.lobby import MAX_HOSTED_SEATS
 from arena.store.store import Store
 
 

@@ -15,6 +15,7 @@ class Grant(NamedTuple):
     match_id: str
     seat: int
     context_id: str
+    account: str | None
 
 
 class Batch(NamedTuple):

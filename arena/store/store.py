@@ -1,20 +1,22 @@
 """Matches in a database. Every method blocks until it is done."""
 
-from collections.abc import Sequence
-from typing import NamedTuple, Self
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, Self
 
-from sqlalchemy import Connection, func, insert, select, update
+from sqlalchemy import Connection, delete, func, insert, select, update
 
 from arena.core.data import JsonObject
 from arena.core.errors import InputError, quoted
 from arena.ledger.canonical import canonical
 from arena.ledger.keys import SigningKey
 from arena.ledger.records import log_leaf
+from arena.referee.referee import Row
 from arena.store.batch import Batch, Grant
 from arena.store.database import Database
 from arena.store.folder import DataFolder
 from arena.store.log import Log
-from arena.store.tables import matches, records, seats
+from arena.store.tables import calls, matches, records, seats
+from arena.store.tokens import Tokens
 
 LIVE = ("open", "running")
 
@@ -34,6 +36,7 @@ class Store:
         with self._database.writing() as connection:
             self._log = Log(connection, self.key)
         self.origin = self._log.origin
+        self.tokens = Tokens(self._database)
 
     def __enter__(self) -> Self:
         return self
@@ -65,6 +68,7 @@ class Store:
                     connection.execute(insert(seats), batch.grant._asdict())
                 if batch.last_leaf:
                     self._prove(connection, batch, batch.last_leaf)
+                    connection.execute(delete(calls).where(calls.c.match_id == batch.match_id))
 
     def _list(self, connection: Connection, batch: Batch, listing: JsonObject) -> None:
         changing = {"status": listing["status"], "listing": listing}
@@ -133,16 +137,16 @@ class Store:
         with self._database.reading() as connection:
             return connection.scalars(query.limit(limit)).all()
 
-    def receipts(self, match_id: str, seat: int, turn: int | None) -> list[tuple[bytes, str]]:
+    def receipts(self, match_id: str, seat: int, turn: int | None) -> list[Row]:
         """What a seat sent in a turn, or to join if `turn` is None, each with its receipt."""
-        query = select(records.c.line, records.c.receipt).where(
+        query = select(records).where(
             records.c.match_id == match_id,
             records.c.seat == seat,
             records.c.turn == turn,
             records.c.receipt.is_not(None),
         )
         with self._database.reading() as connection:
-            return [(row.line, row.receipt) for row in connection.execute(query)]
+            return [Row(*row[1:]) for row in connection.execute(query)]
 
     def attachments(self, match_id: str, seat: int | None = None) -> str:
         """One seat's attachments, or everyone's, as JSON Lines."""
@@ -165,6 +169,17 @@ class Store:
         with self._database.reading() as connection:
             row = connection.execute(select(seats).where(seats.c.token_hash == token_hash)).first()
         return Grant(*row) if row else None
+
+    def keep_calls(self, match_id: str, targets: Mapping[int, Sequence[Any]]) -> None:
+        rows = [{"match_id": match_id, "seat": s, "target": list(t)} for s, t in targets.items()]
+        with self._database.writing() as connection:
+            connection.execute(insert(calls), rows)
+
+    def calls(self) -> list[tuple[str, int, list[Any]]]:
+        """The called seats of every match in play."""
+        query = select(calls).join(matches, matches.c.id == calls.c.match_id)
+        with self._database.reading() as connection:
+            return [(row.match_id, row.seat, row.target) for row in connection.execute(query)]
 
     def live_lengths(self) -> dict[str, int]:
         """How many records each hosted match in play has."""

@@ -57,4 +57,24 @@ seats = Table(
     Column("match_id", Text, nullable=False),
     Column("seat", Integer, nullable=False),
     Column("context_id", Text, nullable=False),
+    Column("account", Text),
+)
+
+calls = Table(
+    "calls",
+    metadata,
+    # How to reach a called seat's agent, bearer token and all. It is deleted when the match ends.
+    Column("match_id", Text, primary_key=True),
+    Column("seat", Integer, primary_key=True, autoincrement=False),
+    Column("target", JSON, nullable=False),
+)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("hash", Text, primary_key=True),
+    Column("id", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("role", Text, nullable=False),
+    Column("created_at", Text, nullable=False),
 )

@@ -17,8 +17,8 @@ from arena.core.errors import InputError
 from arena.ledger.disclosure import export
 from arena.ledger.keys import SigningKey
 from arena.referee.user_code import MechanismSpec, load_mechanism
+from arena.server.callers import Caller
 from arena.server.operations import Operations
-from arena.server.service import Caller
 from arena.store.folder import DataFolder
 from arena.store.store import Store
 

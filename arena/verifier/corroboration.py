@@ -20,6 +20,7 @@ def corroborate(integrity: Integrity) -> Iterator[Check]:
     for name, by_match, check in (
         ("receipts", evidence.receipts, _check_receipts),
         ("own_values", evidence.values, _check_own_values),
+        ("attachments", evidence.attachments, _check_attachments),
     ):
         if match_id in by_match:
             yield check(integrity)
@@ -82,6 +83,21 @@ def _check_own_values(integrity: Integrity) -> Check:
             return Check("own_values", Verdict.NOT_CHECKABLE, detail)
     seats = " and ".join(f"seat {seat}" for seat in sorted(opened_values(integrity)))
     return Check("own_values", Verdict.HOLDS, f"{seats} committed to these values before play")
+
+
+def _check_attachments(integrity: Integrity) -> Check:
+    named = {
+        named_hash
+        for event, opening, _ in integrity.transcript.records
+        for holder in (event.get("notes", {}), opening if opening and "jws" in event else {})
+        for named_hash in holder.get("attachments", ())
+    }
+    given = integrity.evidence.attachments[integrity.chain.match_id]
+    if strays := set(given) - named:
+        detail = f"this transcript does not name {counted(len(strays), 'attachment')} given"
+        return Check("attachments", Verdict.NOT_CHECKABLE, detail)
+    detail = f"{len(set(given))} of the {len(named)} attachments named are here, unchanged"
+    return Check("attachments", Verdict.HOLDS, detail)
 
 
 def _is_proven(proof: JsonObject, other: Checkpoint, roots: Mapping[int, bytes]) -> bool:

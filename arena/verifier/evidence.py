@@ -24,6 +24,8 @@ class Evidence:
     """By match id."""
     values: Mapping[str, Sequence[JsonObject]] = field(default_factory=dict)
     """Openings of seats' own values, by match id."""
+    attachments: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The hashes of attachments at hand, by match id."""
     about_one_match: bool = True
     """Whether receipts and values that all name other matches are a fault in this one."""
     checkpoints: Sequence[str] = ()

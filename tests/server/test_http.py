@@ -1,7 +1,5 @@
 import pytest
 
-from arena.core.errors import InputError
-from arena.server.listener import listen
 from tests.support.processes import run
 
 PATHS = ["/mcp", "/a2a", "/a2a/rest/message:send"]
@@ -32,13 +30,6 @@ def test_json_that_is_costly_or_ambiguous_is_refused_with_its_cause(server, path
 def test_a_web_page_elsewhere_cannot_reach_the_arena(server, path):
     assert server.post(path, json={}, headers={"Host": "other.example"}).status_code == 421
     assert server.post(path, json={}, headers={"Origin": "http://other.example"}).status_code == 403
-
-
-@pytest.mark.parametrize("host", ["0.0.0.0", "::", "", "192.0.2.1", "arena.example"])
-def test_it_refuses_to_bind_beyond_loopback(host, monkeypatch):
-    monkeypatch.setattr("socket.socket", None)
-    with pytest.raises(InputError, match="not a loopback address"):
-        listen(host, 0)
 
 
 def test_a_port_in_use_is_named(server):

@@ -27,6 +27,8 @@ class ToolError(Exception):
 
 
 class Server:
+    command = "serve"
+
     def __init__(self, data, *flags):
         self.data, self.flags, self.port = data, flags, 0
         self.key = data / "arena.pub"
@@ -34,7 +36,16 @@ class Server:
         self.http = httpx.Client(timeout=40)
 
     def start(self):
-        command = [*ARENA, "serve", "--json", "--port", self.port, "--data", self.data, *self.flags]
+        command = [
+            *ARENA,
+            self.command,
+            "--json",
+            "--port",
+            self.port,
+            "--data",
+            self.data,
+            *self.flags,
+        ]
         with self.log.open("a") as log:
             self.process = subprocess.Popen(map(str, command), stdout=subprocess.PIPE, stderr=log)
         announcement = self.process.stdout.readline()
@@ -59,11 +70,12 @@ class Server:
         headers.setdefault("Content-Type", "application/json")
         return self.http.post(self.url + path, headers=headers, **options)
 
-    def call(self, tool, **arguments):
+    def call(self, tool, token=None, **arguments):
         """An MCP tool, by plain HTTP."""
         params = {"name": tool, "arguments": arguments}
         body = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
-        result = self.post("/mcp", json=body).json()["result"]
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        result = self.post("/mcp", json=body, headers=headers).json()["result"]
         if result.get("isError"):
             raise ToolError(result["content"][0]["text"])
         return result["structuredContent"]
@@ -82,3 +94,7 @@ class Server:
 
     def result(self, match_id, token=None):
         return self.call("get_result", match_id=match_id, seat_token=token)
+
+
+class Host(Server):
+    command = "host"

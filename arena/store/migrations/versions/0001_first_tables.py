@@ -1,4 +1,4 @@
-"""Matches, their records and seats, and the log."""
+"""Matches, their records and seats, the log, and tokens."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -47,4 +47,19 @@ def upgrade() -> None:
         sa.Column("match_id", sa.Text, nullable=False),
         sa.Column("seat", sa.Integer, nullable=False),
         sa.Column("context_id", sa.Text, nullable=False),
+        sa.Column("account", sa.Text),
+    )
+    op.create_table(
+        "calls",
+        sa.Column("match_id", sa.Text, primary_key=True),
+        sa.Column("seat", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("target", sa.JSON, nullable=False),
+    )
+    op.create_table(
+        "tokens",
+        sa.Column("hash", sa.Text, primary_key=True),
+        sa.Column("id", sa.Text, nullable=False),
+        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("role", sa.Text, nullable=False),
+        sa.Column("created_at", sa.Text, nullable=False),
     )

@@ -1,0 +1,44 @@
+import asyncio
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from arena.cli import options
+from arena.cli.output import keep_output_for_json, print_json, say, styled
+
+
+def host(
+    agent: options.Agent,
+    port: options.Port = 9000,
+    address: options.Host = "127.0.0.1",
+    public_url: options.PublicUrl = None,
+    token: Annotated[
+        str | None,
+        typer.Option(envvar="ARENA_HOST_TOKEN", help="The bearer token that callers must show."),
+    ] = None,
+    data: options.Data = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Serve an agent over A2A, for arenas to call. It signs its moves with your key."""
+    from arena.client.players import load_player
+    from arena.core.errors import InputError
+    from arena.server.host import host_app
+    from arena.server.listener import Listening, Server, is_loopback
+    from arena.store.folder import DataFolder
+
+    def announce() -> None:
+        if as_json:
+            print_json({"url": listening.url, "key": folder.seat_key().public.text})
+            return
+        say(styled(f"{player.name} is at {listening.url}", "bold"), "Ctrl-C stops it.")
+        say(f"  Try   arena play second_price --agent {listening.url}")
+
+    if not (token or is_loopback(address)):
+        raise InputError("beyond loopback, anyone could make the agent sign; set ARENA_HOST_TOKEN")
+    if as_json:
+        keep_output_for_json()
+    player, folder = load_player(agent), DataFolder(data)
+    with Listening(address, port, public_url) as listening, suppress(KeyboardInterrupt):
+        app = host_app(player, folder, listening.urls, token)
+        asyncio.run(Server(app, listening, announce).run_until_stopped())

@@ -1,0 +1,64 @@
+"""Who is calling, and which seat is theirs."""
+
+import asyncio
+from typing import Literal, NamedTuple
+
+from arena.core.errors import InputError
+from arena.ledger.canonical import digest
+from arena.store.batch import Grant
+from arena.store.store import Store
+from arena.store.tokens import Account
+
+_MOST_CACHED = 10_000
+
+
+class Caller(NamedTuple):
+    via: Literal["mcp", "a2a"]
+    account: Account | None = None
+    """None only where no token is needed, which is on the operator's own machine."""
+    context_id: str = ""
+
+    @property
+    def account_id(self) -> str | None:
+        return self.account.id if self.account else None
+
+    def require_organiser(self, to_do: str) -> None:
+        if self.account and self.account.role != "organiser":
+            raise InputError(f"only an organiser's token may {to_do}")
+
+
+class UnknownSeat(InputError):
+    pass
+
+
+class Credentials:
+    """Looks up both kinds of token. Neither ever changes, so what is found is remembered."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._grants: dict[str, Grant] = {}
+        self._accounts: dict[str, Account] = {}
+
+    async def account(self, token: str) -> Account | None:
+        account = self._accounts.get(token)
+        if account is None and (
+            account := await asyncio.to_thread(self._store.tokens.account_of, token)
+        ):
+            self._accounts[token] = account
+        return account
+
+    async def grant(self, seat_token: str) -> Grant | None:
+        token_hash = digest(seat_token.encode(errors="replace"))
+        grant = self._grants.get(token_hash)
+        if grant is None and (grant := await asyncio.to_thread(self._store.grant, token_hash)):
+            if len(self._grants) >= _MOST_CACHED:
+                self._grants.clear()
+            self._grants[token_hash] = grant
+        return grant
+
+    async def seat_of(self, seat_token: str, caller: Caller) -> Grant:
+        """A seat that was taken under an account answers to no other, even with its token."""
+        grant = await self.grant(seat_token)
+        if grant is None or grant.account not in (None, caller.account_id):
+            raise UnknownSeat("that seat_token is not one that join_match gave you")
+        return grant

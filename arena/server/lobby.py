@@ -1,0 +1,193 @@
+"""Opening matches, finding them, and taking a seat."""
+
+import asyncio
+import hmac
+import secrets
+from collections.abc import Mapping, Sequence
+
+from arena.client.a2a_agent import Target, read_target
+from arena.client.players import is_url
+from arena.core.data import Json, JsonObject
+from arena.core.errors import InputError, unknown
+from arena.core.mechanism import AnyMechanism, configure
+from arena.ledger.canonical import canonical, digest
+from arena.ledger.chain import BY_CALL, BY_INVITATION
+from arena.ledger.keys import PublicKey
+from arena.referee.agents import Player, builtin_player
+from arena.referee.opening import check_values_exist
+from arena.referee.referee import Referee
+from arena.referee.seating import NO_FREE_SEAT, Applicant
+from arena.referee.settings import Settings
+from arena.server import requests
+from arena.server.callers import Caller
+from arena.server.envoys import Envoys
+from arena.server.service import Service
+from arena.store.batch import Grant
+from arena.store.description import describe, public_part
+
+MAX_HOSTED_SEATS = 1000
+
+_SHORTEST_SECRET = 16
+_MOST_CONSIDERED = 100
+_TOLD_ON_JOINING = ("match_id", "mechanism", "rules", "params", "timeout_s", "silence")
+
+
+class _Seating:
+    """Who each of an opener's `seats` is for."""
+
+    def __init__(self, specs: Sequence[str]) -> None:
+        self.builtins: dict[int, Player] = {}
+        self.called: dict[int, Target] = {}
+        self.reserved: dict[int, str] = {}
+        for seat, spec in enumerate(specs):
+            if is_url(spec):
+                self.called[seat], self.reserved[seat] = read_target(spec), BY_CALL
+            elif spec.startswith("key:"):
+                self.reserved[seat] = PublicKey.from_text(spec.removeprefix("key:")).text
+            elif spec == "invite":
+                self.reserved[seat] = BY_INVITATION
+            elif spec != "open":
+                self.builtins[seat] = builtin_player(spec)
+
+
+class Lobby:
+    def __init__(
+        self, service: Service, envoys: Envoys, mechanisms: Mapping[str, type[AnyMechanism]]
+    ) -> None:
+        self._service, self._store, self._envoys = service, service.store, envoys
+        self._mechanisms = mechanisms
+        self._matchmaking = asyncio.Lock()
+
+    def _secret(self, purpose: str, about: Json) -> str:
+        """What only this arena can work out, so that it need not be stored."""
+        return hmac.digest(self._store.key.pem, canonical([purpose, about]), "sha256")[:16].hex()
+
+    def _invitation(self, match_id: str, seat: int) -> str:
+        return f"{seat}-{self._secret('invitation', [match_id, seat])}"
+
+    def published(self, name: str) -> type[AnyMechanism]:
+        if name not in self._mechanisms:
+            raise InputError(unknown("mechanism", name, self._mechanisms))
+        return self._mechanisms[name]
+
+    async def open_match(self, name: str, arguments: JsonObject, caller: Caller) -> JsonObject:
+        kind, params = self.published(name), dict(arguments)
+        seats = requests.Seats.read({"seats": params.pop("seats", None)}).seats
+        settings = Settings.read({k: params.pop(k) for k in Settings.model_fields if k in params})
+        if settings.preset == "free":
+            raise InputError("the free preset needs a model to read prose, so use `arena play`")
+        mechanism = configure(kind, params, None if seats is None else len(seats))
+        if mechanism.seats > MAX_HOSTED_SEATS:
+            raise InputError(f"a match on a server has at most {MAX_HOSTED_SEATS} seats")
+        seating = _Seating(seats or ())
+        for player in seating.builtins.values():
+            player.check_can_play(kind.name, kind.family)
+        if seating.called:
+            caller.require_organiser("name a URL for the arena to call")
+            await self._envoys.check_targets(seating.called.values())
+        joiners = set(range(mechanism.seats)) - seating.builtins.keys() - seating.called.keys()
+        check_values_exist(mechanism, settings, joiners)
+        store = self._store
+        referee = Referee.open(store.key, store.origin, mechanism, settings, seating.reserved)
+        match_id = referee.chain.match_id
+
+        def seat_builtins(referee: Referee) -> None:
+            for seat, player in seating.builtins.items():
+                referee.join(Applicant(player.name, "builtin", seat))
+
+        await self._envoys.remember(match_id, seating.called)
+        await self._service.hall.open(referee, seat_builtins)
+        self._envoys.send(match_id, seating.called)
+        invited = [seat for seat, holder in seating.reserved.items() if holder == BY_INVITATION]
+        return {
+            **public_part(await asyncio.to_thread(store.listing, match_id)),
+            "invitations": [self._invitation(match_id, seat) for seat in invited],
+        }
+
+    async def list_matches(self, request: requests.ListMatches, caller: Caller) -> JsonObject:
+        page = await asyncio.to_thread(self._store.page, **request.model_dump())
+        listings = [public_part(each) for each in page.listings]
+        return {"matches": listings, "next_cursor": page.next_cursor}
+
+    async def get_match(self, request: requests.GetMatch, caller: Caller) -> JsonObject:
+        return await self._describe(request.match_id)
+
+    async def _describe(self, match_id: str) -> JsonObject:
+        return await asyncio.to_thread(describe, self._store, match_id, self._service.find)
+
+    async def next_match(self, request: requests.NextMatch, caller: Caller) -> JsonObject:
+        async with self._matchmaking:
+            return await self._describe(await self._next(request.mechanism, caller))
+
+    async def _next(self, name: str, caller: Caller) -> str:
+        """The oldest match that is fair to a stranger, or else a new one with the defaults."""
+        self.published(name)
+        page = await asyncio.to_thread(self._store.page, "open", name, limit=_MOST_CONSIDERED)
+        for listing in reversed(page.listings):
+            is_fair = not (listing["opener_knew_secrets"] or listing["own_values"])
+            accounts = {seat["account"] for seat in listing["seats"]} - {None}
+            if listing["free_seats"] and is_fair and caller.account_id not in accounts:
+                return str(listing["match_id"])
+        return str((await self.open_match(name, {}, caller))["match_id"])
+
+    async def join_match(self, request: requests.JoinMatch, caller: Caller) -> JsonObject:
+        # A repeated request gets the same token, though only the token's hash is ever stored.
+        sender = [caller.via, caller.account_id, caller.context_id]
+        about = [request.model_dump(), sender] if request.request_id else secrets.token_hex(16)
+        token, credentials = f"seat_{self._secret('seat', about)}", self._service.credentials
+        name = request.mechanism or request.match_id or ""
+        if request.mechanism or name in self._mechanisms:
+            async with self._matchmaking:
+                if await credentials.grant(token) is None:
+                    await self._seat(await self._next(name, caller), token, request, caller)
+        else:
+            listing = await asyncio.to_thread(self._store.listing, name)
+            await self._seat(listing["match_id"], token, request, caller)
+        grant = await credentials.grant(token)
+        if grant is None:
+            raise InputError(NO_FREE_SEAT)
+        place = grant.match_id, grant.seat
+        is_guessable = not caller.account and len(request.request_id or token) < _SHORTEST_SECRET
+        if is_guessable and await asyncio.to_thread(self._store.has_moved, *place):
+            raise InputError("a seat in play already joined with that id; send a random one")
+        (joined,) = await asyncio.to_thread(self._store.receipts, *place, None)
+        description = await self._describe(grant.match_id)
+        return {
+            **{key: description[key] for key in _TOLD_ON_JOINING},
+            "seat": grant.seat,
+            "role": description["seats"][grant.seat]["role"],
+            "seat_token": token,
+            "receipt": joined.receipt,
+        }
+
+    async def _seat(
+        self, match_id: str, token: str, request: requests.JoinMatch, caller: Caller
+    ) -> None:
+        invited = (
+            None if request.invitation is None else self._invited(match_id, request.invitation)
+        )
+        applicant = Applicant(
+            request.name,
+            caller.via,
+            request.seat if invited is None else invited,
+            request.signed_join,
+            request.values_hash,
+            caller.account_id,
+            is_invited=invited is not None,
+        )
+
+        def join(referee: Referee) -> Grant:
+            context_id = caller.context_id or secrets.token_hex(16)
+            seat = referee.join(applicant)
+            return Grant(digest(token.encode()), match_id, seat, context_id, caller.account_id)
+
+        if live := await self._service.hall.find(match_id):
+            async with live.joining:
+                if await self._service.credentials.grant(token) is None:
+                    await live.change(join)
+
+    def _invited(self, match_id: str, invitation: str) -> int:
+        seat = int(invitation.partition("-")[0])
+        if not hmac.compare_digest(invitation, self._invitation(match_id, seat)):
+            raise InputError("that is not an invitation to this match")
+        return seat
