@@ -12,7 +12,8 @@ PYTHON = [sys.executable]
 
 
 def test_every_example_is_named_in_a_test_here():
-    tests = Path(__file__).read_text()
+    here = Path(__file__)
+    tests = "".join(path.read_text() for path in (here, *here.parent.glob("interop/test_*.py")))
     examples = [path for path in EXAMPLES.iterdir() if not path.name.startswith("_")]
     assert len(examples) >= 5
     assert [path.name for path in examples if path.name not in tests] == []
