@@ -50,6 +50,7 @@ def _encoding_vectors() -> dict[str, Any]:
     values = [
         {"b": [1, -9007199254740991, None, True], "a": ""},
         {"text": 'quote " slash \\ newline \n bell \x07 delete \x7f é \u2028'},
+        {"9": 1, "10": 2},
         {"\ufb01": 1, "\U0001f600": 2, "z": 3},
     ]
     seed, nonces = "11" * 32, ["22" * 16, "33" * 16]

@@ -1,3 +1,4 @@
+import logging
 from typing import Annotated
 
 import typer
@@ -16,6 +17,7 @@ def doctor(
     """Play a few turns against an A2A agent, and say what is wrong. Exits 1 on a fault."""
     from arena.experiments.doctor import diagnose
 
+    logging.getLogger("arena").setLevel(logging.ERROR)  # the findings say it better
     with working("Playing a few turns"):
         found = diagnose(url if "://" in url else f"http://{url}", timeout)
     is_healthy = all(each.status != "fault" for each in found)

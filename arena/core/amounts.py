@@ -1,13 +1,14 @@
 """Exact amounts: integers and fractions in Python, integers and strings in JSON."""
 
 import re
+from collections.abc import Iterable
 from decimal import Decimal
 from fractions import Fraction
 from typing import Annotated
 
 from pydantic import PlainValidator, WithJsonSchema
 
-from arena.core.errors import InputError, quoted
+from arena.core.errors import ArenaError, InputError, quoted
 
 Amount = int | Fraction
 
@@ -26,6 +27,13 @@ def read_amount(written: object) -> Amount:
         amount = Fraction(written)
         return amount.numerator if amount.denominator == 1 else amount
     raise InputError(f"{quoted(written)} is not a number such as 12, 12.50 or 25/2")
+
+
+def require_exact(amounts: Iterable[object]) -> None:
+    if not set(map(type, amounts)) <= {int, bool, Fraction}:
+        raise ArenaError(
+            "a mechanism's amounts must be int or Fraction: write Fraction(x, 2), not x / 2"
+        )
 
 
 def write_amount(amount: Amount) -> int | str:

@@ -1,13 +1,17 @@
 """Mechanisms, agents and file readers, found by entry point. Built-in ones are no different."""
 
+import ast
 import inspect
 import re
 import secrets
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import cache, partial, update_wrapper
 from hashlib import sha256
 from importlib.metadata import EntryPoint, entry_points
+from importlib.util import resolve_name
+from types import ModuleType
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -50,6 +54,31 @@ def find_mechanism(name: str, version: int | None = None) -> type[AnyMechanism]:
     return kind
 
 
+def _gather_source(name: str, sources: dict[str, str]) -> None:
+    """A module's source, and that of what it imports from its own package or folder."""
+    module = sys.modules[name]
+    sources[name] = inspect.getsource(module)
+    for node in ast.walk(ast.parse(sources[name])):
+        imported = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+        if isinstance(node, ast.ImportFrom):
+            base = resolve_name("." * node.level + (node.module or ""), module.__package__)
+            imported = [base, *(f"{base}.{alias.name}" for alias in node.names)]
+        for other in imported:
+            if other not in sources and _is_neighbour(module, sys.modules.get(other)):
+                with suppress(OSError):  # an empty __init__.py has no source
+                    _gather_source(other, sources)
+
+
+def _is_neighbour(module: ModuleType, other: ModuleType | None) -> bool:
+    package = (other.__name__ if other else "").partition(".")[0]
+    if not getattr(other, "__file__", None) or package in _VERSIONED_PACKAGES:
+        return False
+    if module.__package__:
+        return package == module.__name__.partition(".")[0]
+    folder = re.sub(r"[^/\\]*$", "", module.__file__ or "")
+    return "-packages" not in folder and str(other and other.__file__).startswith(folder + package)
+
+
 def _source_of(kind: type[AnyMechanism]) -> str | None:
     """A hash of the modules that a user's own mechanism is written in. Ours have only versions."""
     modules = dict.fromkeys(
@@ -60,10 +89,12 @@ def _source_of(kind: type[AnyMechanism]) -> str | None:
     if not modules:
         return None
     try:
-        sources = [inspect.getsource(sys.modules[module]) for module in modules]
-    except (KeyError, OSError, TypeError):
+        sources: dict[str, str] = {}
+        for module in modules:
+            _gather_source(module, sources)
+    except (ImportError, KeyError, OSError, TypeError):
         return secrets.token_hex(32)  # typed into a notebook, so only this process can replay it
-    return sha256("\0".join([kind.__qualname__, *sources]).encode()).hexdigest()
+    return sha256("\0".join([kind.__qualname__, *sources.values()]).encode()).hexdigest()
 
 
 @cache

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar, cast
 
-from arena.core.amounts import Amount
+from arena.core.amounts import Amount, require_exact
 from arena.core.data import Json, JsonObject, exact
 from arena.core.draws import Draws
-from arena.core.errors import IllegalMove, InputError
+from arena.core.errors import ArenaError, IllegalMove, InputError
 from arena.core.mechanism import Mechanism, P, Settlement, Share
 from arena.core.tables import Case, Table
 
@@ -23,7 +23,8 @@ Audit = Callable[[Sequence[Any], Sequence[Json]], str | None]
 """From every seat's true values and the allocation, to what is wrong with it, if anything."""
 
 MAX_SEATS = 200_000
-VALUE_HEADINGS = ("value", "true value", "valuation", "value or cost")
+ONE_FOR_EACH_SEAT = "a rule must give an allocation, and any payments, with one entry for each seat"
+VALUE_HEADINGS = ("value", "values", "true value", "valuation", "cost", "value or cost")
 
 
 @dataclass(frozen=True)
@@ -124,6 +125,7 @@ class Direct(Mechanism[P, R, Sealed[R], R | None]):
         rows = {name: row for name, (row,) in table.rows_by_name().items()}
         report = table.column(cls.report_key, *cls.report_headings)
         value = table.optional_column(*VALUE_HEADINGS)
+        table.refuse_other_columns()
         amounts = table.amounts(report, *(() if value is None else (value,)))
         return Case(
             [amounts.get((row.line, report)) for row in rows.values()],
@@ -156,6 +158,14 @@ class Direct(Mechanism[P, R, Sealed[R], R | None]):
             if json.dumps(self.write_report(known), sort_keys=True) == sent:
                 return known
         raise InputError("expected one of the reports that action_schema lists")
+
+    def clear(self, reports: Sequence[R | None]) -> Settlement:
+        """The rule's result, with its form checked."""
+        allocation, payments = self.rule(reports)
+        if {len(allocation), len(payments or allocation)} != {self.seats}:
+            raise ArenaError(ONE_FOR_EACH_SEAT)
+        require_exact(payments or ())
+        return Settlement(allocation, payments)
 
     def gain(self, seat: int, values: R, reports: Sequence[R | None]) -> Amount:
         """The seat's utility if these were the reports."""
@@ -217,7 +227,7 @@ class Direct(Mechanism[P, R, Sealed[R], R | None]):
 
     def apply(self, state: Sealed[R], actions: Mapping[int, R | None], draws: Draws) -> None:
         state.reports = list(actions.values())
-        state.settlement = Settlement(*self.rule(state.reports))
+        state.settlement = self.clear(state.reports)
 
     def settle(self, state: Sealed[R]) -> Settlement:
         assert state.settlement is not None

@@ -9,6 +9,11 @@ from arena.core.errors import InputError, quoted
 Mark = Literal[".", ","]
 
 _AROUND = re.compile(r"(?P<before>[^0-9.,]*)(?P<digits>[0-9.,].*?)(?P<after>[^0-9.,]*)", re.DOTALL)
+# Other capitals, such as MIO, may be a multiplier.
+_CURRENCY_CODES = {
+    *("AUD", "BRL", "CAD", "CHF", "CNY", "CZK", "DKK", "EUR", "GBP", "HKD", "INR", "JPY"),
+    *("KRW", "MXN", "NOK", "NZD", "PLN", "SEK", "SGD", "TRY", "USD", "ZAR"),
+}
 _SPACERS = " '\u2019\u00a0\u202f"
 
 
@@ -27,8 +32,7 @@ class Numeral(NamedTuple):
 
 
 def _is_currency(text: str) -> bool:
-    is_code = len(text) == 3 and text.isascii() and text.isalpha() and text.isupper()
-    return is_code or (len(text) == 1 and unicodedata.category(text) == "Sc")
+    return text in _CURRENCY_CODES or (len(text) == 1 and unicodedata.category(text) == "Sc")
 
 
 def read_numeral(text: str) -> Numeral:

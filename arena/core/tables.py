@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -16,13 +17,14 @@ NAME_HEADERS = (
     *("name", "bidder", "bidder name", "agent", "participant", "trader"),
     *("student", "person", "company", "player"),
 )
+NOTE_HEADINGS = ("note", "notes", "comment", "comments", "email", "timestamp", "date", "time")
 MAX_ROWS = 200_000
 MAX_CELLS = 20_000_000
 
 _DELIMITERS = ",;\t|"
 _LINES_ABOVE_HEADER = 30
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
-_TOTALS = {"total", "totals", "sum", "grand total", "subtotal", "average"}
+_TOTALS = re.compile(r"((grand |sub)?totals?|sum|average)($|[:(]| \(| (of|bids?|amounts?)\b)")
 
 
 @dataclass
@@ -56,7 +58,7 @@ class Row(NamedTuple):
 
 def folded(text: str) -> str:
     """Text with its letter case, spacing and underscores taken out of account."""
-    return " ".join(text.replace("_", " ").casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", text).replace("_", " ").casefold().split())
 
 
 def _heading(text: str) -> str:
@@ -105,6 +107,7 @@ class Table:
         self.mark = mark
         """The decimal mark, once the user or some cell has settled it."""
         self._currency = ""
+        self._read: set[int] = set()
         below = (row for row in _rows(text, self.delimiter) if row.line > header.line)
         self.rows = list(islice(below, MAX_ROWS + 1))
         if not 0 < len(self.rows) <= MAX_ROWS:
@@ -132,7 +135,18 @@ class Table:
             raise InputError(f"columns {one} and {another} could both be the {headings[0]}")
         if found == [self.name_column()] and headings[0] not in NAME_HEADERS:
             raise InputError("one column must hold names: head it 'name', or put it first")
+        self._read.update(found)
         return found[0] if found else None
+
+    def refuse_other_columns(self) -> None:
+        """A column that nobody has asked for, such as a quantity, may change what the rest mean."""
+        for column in set(range(len(self.header))) - self._read - {self.name_column()}:
+            if _heading(self.header[column]) not in NOTE_HEADINGS:
+                for row in (row for row in self.rows if row.cells[column]):
+                    cause = (
+                        "this mechanism has no use for the column; delete it, or head it 'notes'"
+                    )
+                    raise self.fault(row, column, cause)
 
     def column(self, *headings: str) -> int:
         found = self.optional_column(*headings)
@@ -151,9 +165,9 @@ class Table:
         spellings: dict[str, str] = {}
         for row in self.rows:
             name = row.cells[column]
-            if not name:
+            if not name.strip("`-"):
                 raise self.fault(row, column, "the name is missing")
-            if folded(name).rstrip(":") in _TOTALS:
+            if _TOTALS.match(folded(name)):
                 raise self.fault(row, column, f"{quoted(name)} looks like a sum; delete that row")
             rows = by_name.setdefault(spellings.setdefault(folded(name), name), [])
             if rows and one_each:

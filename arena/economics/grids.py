@@ -15,10 +15,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from arena.core.amounts import Amount
+from arena.core.amounts import Amount, require_exact
 from arena.core.data import Json
-from arena.core.direct import AnyDirect, as_space
+from arena.core.direct import ONE_FOR_EACH_SEAT, AnyDirect, as_space
 from arena.core.draws import Stream
+from arena.core.errors import ArenaError
 from arena.core.mechanism import Share
 
 Grid = Sequence[Sequence[Json]]
@@ -54,6 +55,7 @@ def sampled_grids(mechanism: AnyDirect, width: int, always: Sequence[int] = ()) 
 
 def as_integers(rows: Sequence[Sequence[Amount]]) -> tuple[Integers, int]:
     """The amounts times a common scale, and that scale."""
+    require_exact(amount for row in rows for amount in row)
     scale = lcm(*{amount.denominator for row in rows for amount in row})
     whole = [[amount.numerator * (scale // amount.denominator) for amount in row] for row in rows]
     is_small = all(abs(amount) < _SAFE_IN_INT64 for row in whole for amount in row)
@@ -78,7 +80,7 @@ class Outcomes:
         self.size = prod(map(len, grid))
         self._seat_tables: dict[int, SeatTable] = {}
         self._strides = [prod(map(len, grid[seat + 1 :])) for seat in range(len(grid))]
-        self.has_money = mechanism.rule([types[0] for types in grid])[1] is not None
+        mechanism.clear([types[0] for types in grid])
         try:
             self._tabulate_plain()
         except TypeError:  # some allocation is a list or a dict
@@ -101,7 +103,10 @@ class Outcomes:
         self._keep(numbered, [share for _, share in shares.values()])
 
     def _keep(self, numbered: "array[int]", shares: list[Share]) -> None:
+        if len(numbered) != self.size * len(self.grid):
+            raise ArenaError(ONE_FOR_EACH_SEAT)
         self.shares = shares
+        self.has_money = any(share.payment is not None for share in shares)
         self.numbers = np.frombuffer(numbered, dtype=np.intc).reshape(self.size, len(self.grid))
         """Which of `shares` each seat gets, by profile and by seat."""
 

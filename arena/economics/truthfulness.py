@@ -8,8 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena.core.amounts import Amount, show_amount
+from arena.core.data import Json
+from arena.core.direct import AnyDirect
+from arena.economics.deviations import best_deviation
 from arena.economics.flaws import Flaw, spelled
 from arena.economics.grids import Integers, Outcomes, SeatTable, as_integers
+
+_LIES_AT_A_PROFILE = 100
 
 
 class Regrets(NamedTuple):
@@ -46,7 +51,12 @@ def _best_lie(outcomes: Outcomes, seat: int, profile: int) -> Flaw:
         for lie in outcomes.grid[seat]
     ]
     gain = max(gains)
-    lie = outcomes.grid[seat][gains.index(gain)]
+    return _lie_flaw(mechanism, reports, seat, outcomes.grid[seat][gains.index(gain)], gain)
+
+
+def _lie_flaw(
+    mechanism: AnyDirect, reports: list[Json], seat: int, lie: Json, gain: Amount
+) -> Flaw:
     words = f"seat {seat} gains {show_amount(gain)} by reporting {spelled(mechanism, lie)}"
     return Flaw(
         words, reports, {"seat": seat, "deviation": mechanism.write_report(lie), "gain": gain}
@@ -67,6 +77,19 @@ def dominant_strategy_regrets(outcomes: Outcomes) -> Regrets:
             firsts.append((int(gains.argmax()), seat))
     flaw = _best_lie(outcomes, min(firsts)[1], min(firsts)[0]) if firsts else None
     return Regrets(largest, int(is_manipulable.sum()), flaw)
+
+
+def lie_off_the_grid(outcomes: Outcomes, runs: int) -> Flaw | None:
+    """Tries every legal report, or a sample of them, at profiles spread over the grid."""
+    mechanism, seats = outcomes.mechanism, len(outcomes.grid)
+    profiles = max(1, runs // seats // _LIES_AT_A_PROFILE)
+    for number in range(outcomes.size - 1, -1, -(outcomes.size // profiles + 1)):
+        reports = outcomes.profile(number)
+        for seat, values in enumerate(reports):
+            lie = best_deviation(mechanism, reports, seat, values, _LIES_AT_A_PROFILE)
+            if lie.gain:
+                return _lie_flaw(mechanism, reports, seat, lie.report, lie.gain)
+    return None
 
 
 def _priors(outcomes: Outcomes) -> list[Sequence[int]]:

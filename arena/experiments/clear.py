@@ -1,5 +1,6 @@
 """Clearing a user's own reports, and handing the result back as CSV or as a signed transcript."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 MAX_FILE_BYTES = 64 * 2**20
 _MOST_PLACES = 12
 _MAX_NAME = 64
+_IS_A_JSON_LIST = re.compile(r"\s*\[.*\]\s*\Z", re.DOTALL)
 
 
 @dataclass(repr=False)
@@ -105,7 +107,7 @@ def clear_text(
     with running_rules_of(kind):
         if not isinstance(source, str):
             case = case_in_json(dict(source))
-        elif source.lstrip().startswith(("{", "[")):
+        elif source.lstrip().startswith("{") or _IS_A_JSON_LIST.match(source):
             case = case_in_json(read_json(source))
         else:
             case, table = case_in_csv(kind, source, decimal)

@@ -1,7 +1,6 @@
 """A few turns against someone's A2A agent, and what is wrong with it in words."""
 
 import json
-import logging
 import tempfile
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -113,7 +112,6 @@ def diagnose(spec: str, timeout_s: float = 30) -> list[Diagnosis]:
     found = list(_examine_card(spec, timeout_s))
     if found[0].status == "fault":
         return found
-    logging.getLogger("arena").setLevel(logging.ERROR)  # the findings below say it better
     with tempfile.TemporaryDirectory() as data:
         for name, params in _TRIALS.items():
             found += _examine_play(

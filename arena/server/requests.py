@@ -186,6 +186,8 @@ class Clear(Model):
     def _has_one_source(self) -> Self:
         if (self.reports is None) == (not self.csv):
             raise ValueError("send either reports or csv")
+        if self.csv and (self.true_types or self.names):
+            raise ValueError("with csv, give names and true values as its columns")
         return self
 
 

@@ -9,7 +9,7 @@ from math import prod
 from arena.core.amounts import Amount, show_amount, write_amount
 from arena.core.data import Json, JsonObject, exact
 from arena.core.direct import AnyDirect, Direct, as_space
-from arena.core.errors import InputError
+from arena.core.errors import InputError, unknown
 from arena.core.mechanism import AnyMechanism
 from arena.economics import coalitions, truthfulness, welfare
 from arena.economics.deviations import COST_OF_A_CALL
@@ -41,6 +41,8 @@ _PROMISES = {
     "false_names": "no seat does better under two names than it could under one",
     "collusion": "no pair of seats gains by lying together",
 }
+_ON_REQUEST = ("false_names", "collusion")
+_ABOUT_LIES = (COMPATIBILITY, "bayesian_incentive_compatibility", *_ON_REQUEST)
 _ON_AVERAGE: dict[str, Search] = {
     "bayesian_incentive_compatibility": truthfulness.bayesian_flaw,
     "interim_individual_rationality": truthfulness.interim_rationality_flaw,
@@ -99,6 +101,14 @@ class _Plan:
                 "one run of this rule costs too much to search; use smaller parameters"
             )
         self.searched = 0
+        sizes = [mechanism.space(seat).size for seat in range(mechanism.seats)]
+        is_narrower = sizes != [space.size for space in spaces]
+        self.lie_caveat = (
+            "; but not every legal report is a type, so not every lie was tried" * is_narrower
+        )
+        self.spare_runs = (
+            budget // _SAMPLE_SHARE // rule_cost // (1 if self.is_whole else self._samples)
+        )
 
     def outcomes(self, always: Sequence[int] = ()) -> Iterator[Outcomes]:
         grids: Iterable[Grid] = (
@@ -118,6 +128,7 @@ class _Plan:
             claim = "its claim is false: " if name in self._mechanism.claims else ""
             detail = f"{claim}{flaw.words} when the true types are {reports[:240]}{caveat}"
             return Check(name, Verdict.VIOLATED, detail, witness={**case, **exact(flaw.facts)})
+        caveat = caveat or (self.lie_caveat if name in _ABOUT_LIES else "")
         promise = _PROMISES.get(name, f"{name.replace('_', ' ')} holds, given true reports")
         if self.is_whole:
             verdict = Verdict.NO_VIOLATION_FOUND if caveat else Verdict.HOLDS
@@ -145,7 +156,7 @@ def _who_gains(mechanism: AnyDirect, largest: Sequence[Amount], is_whole: bool) 
     others = [seat for seat, gain in enumerate(largest) if not gain]
     if not gainers:
         return ""
-    cannot = "cannot" if is_whole else "did not in this sample"
+    cannot = "cannot" if is_whole else "did not in this search"
     return f"; {named(gainers)} can gain, by up to {show_amount(max(largest))}" + (
         f", and {named(others)} {cannot}" if others else ""
     )
@@ -181,16 +192,20 @@ def _certify_single_seats(mechanism: AnyDirect, certificate: Certificate, budget
     }
     flaws: dict[str, Flaw | None] = dict.fromkeys([COMPATIBILITY, *searches])
     largest: list[Amount] = [0] * mechanism.seats
+    has_money = False
     for outcomes in plan.outcomes():
         regrets = truthfulness.dominant_strategy_regrets(outcomes)
         largest = list(map(max, largest, regrets.largest))
+        has_money |= outcomes.has_money
         flaws[COMPATIBILITY] = flaws[COMPATIBILITY] or regrets.flaw
+        if plan.lie_caveat and not flaws[COMPATIBILITY]:
+            flaws[COMPATIBILITY] = truthfulness.lie_off_the_grid(outcomes, plan.spare_runs)
         for name, search in searches.items():
             flaws[name] = flaws[name] or search(outcomes)
-    if not outcomes.has_money:
+    if not has_money and "budget_balance" not in mechanism.claims:
         del flaws["budget_balance"]
     caveats = {
-        COMPATIBILITY: _who_gains(mechanism, largest, plan.is_whole),
+        COMPATIBILITY: _who_gains(mechanism, largest, plan.is_whole and not plan.lie_caveat),
         "efficiency": "" if flaws["efficiency"] else limit,
     }
     certificate.checks += [plan.verdict(n, flaw, caveats.get(n, "")) for n, flaw in flaws.items()]
@@ -233,11 +248,10 @@ def certify(
         return certificate
     if mechanism.seats > MAX_SEATS:
         raise InputError(f"a check takes at most {MAX_SEATS} seats")
+    for claim in sorted(mechanism.claims - _PROMISES.keys() - mechanism.audits().keys()):
+        raise InputError(unknown("claim", claim, [*_PROMISES, *mechanism.audits()]))
     _certify_single_seats(mechanism, certificate, budget)
-    for name, is_wanted in (
-        ("false_names", false_names),
-        ("collusion", collusion),
-    ):
-        if is_wanted:
+    for name, is_wanted in zip(_ON_REQUEST, (false_names, collusion), strict=True):
+        if is_wanted or name in mechanism.claims:
             certificate.checks.append(_pair_check(mechanism, name, budget))
     return certificate

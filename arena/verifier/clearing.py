@@ -1,5 +1,6 @@
 """A one-shot mechanism run on a user's own reports, and judged as a match would be."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ from arena.core.numerals import Mark
 from arena.core.tables import Case, Table
 from arena.economics.deviations import Deviation
 from arena.economics.flaws import as_case, spelled
+from arena.ledger.canonical import canonical
 from arena.verifier.incentives import SealedRound
 from arena.verifier.report import Check, Verdict
 
@@ -33,11 +35,21 @@ def one_shot(kind: type[AnyMechanism]) -> type[AnyDirect]:
     return kind
 
 
+def _unquoted(data: Json) -> Json:
+    """A whole amount that was written as a string, as decimals may be, is the same amount."""
+    if isinstance(data, dict):
+        return {key: _unquoted(value) for key, value in data.items()}
+    if isinstance(data, list):
+        return [_unquoted(value) for value in data]
+    return int(data) if isinstance(data, str) and re.fullmatch("[0-9]{1,15}", data) else data
+
+
 def case_in_json(data: Json) -> Case:
     if not isinstance(data, dict) or "reports" not in data:
         raise InputError('expected an object with "reports", and perhaps "params" and "true_types"')
     file = _CaseFile.read(exact({key: data.get(key) for key in _CaseFile.model_fields}))
-    return Case(file.reports, file.true_types, file.params or {}, file.names)
+    canonical(file.names)  # refuses text that could not be written back
+    return Case(_unquoted(file.reports), _unquoted(file.true_types), file.params or {}, file.names)
 
 
 def case_in_csv(kind: type[AnyDirect], text: str, mark: Mark | None) -> tuple[Case, Table]:
@@ -125,7 +137,8 @@ def _configured(kind: type[AnyDirect], case: Case, overrides: JsonObject) -> Any
 
 def _regret_check(search: SealedRound, found: dict[int, Deviation], values: list[Json]) -> Check:
     if not found:
-        return Check("regret", Verdict.NOT_CHECKABLE, "too large for the search budget")
+        reason = "nobody took part" if search.is_affordable else "too large for the search budget"
+        return Check("regret", Verdict.NOT_CHECKABLE, reason)
     tried, size = sum(d.tried for d in found.values()), sum(d.size for d in found.values())
     extent = (
         f"any of the {size:,} reports"
@@ -150,7 +163,7 @@ def clear_case(kind: type[AnyDirect], case: Case, params: JsonObject) -> Cleared
     values = reports = _read_all(mechanism, case, case.reports, "report")
     if case.true_types is not None:
         values = _read_all(mechanism, case, case.true_types, "true value")
-    settlement, search = Settlement(*mechanism.rule(reports)), SealedRound(mechanism, reports)
+    settlement, search = mechanism.clear(reports), SealedRound(mechanism, reports)
     utilities: list[Amount | None] = [None] * mechanism.seats
     is_rational, found = [True] * mechanism.seats, {}
     for seat, seat_values in enumerate(values):

@@ -74,6 +74,8 @@ class Prices:
             is_in_form = self._places or type(written) is int
             if is_in_form and 0 <= amount <= self.top and not amount % self.tick:
                 return amount
+        if len(str(written).partition(".")[2].rstrip("0")) > _MAX_PLACES:
+            raise InputError(f"an amount has at most {_MAX_PLACES} decimal places")
         raise InputError(f"expected {self.extent}")
 
     def read_param(self, name: str, written: Json) -> Amount:

@@ -65,6 +65,16 @@ def test_a_table_reads_the_same_however_it_was_saved(text, tmp_path):
         ("uniform_price", "name,bid\nA,3", "--param units"),
         ("vcg", "name,items,bid\nA,x,3\nB,y,3\nC,x y,5", "Join several with +"),
         ("vcg", '{"reports": [[{"items": [16], "value": 1}]]}', "less than or equal to 16"),
+        ("k_double", "name,side,price,quantity\nA,buy,9,100\nB,sell,5,1", "column 4.*no use for"),
+        ("second_price", "name,item,bid\nA,Vase,10\nB,Clock,8", "column 2.*no use for"),
+        ("second_price", "name,bid\nA,10\nTotal bids,10", "looks like a sum"),
+        ("second_price", "name,bid\nA,2 MIO", "not an amount"),
+        ("second_price", "name,bid\nA,2\n```", "name is missing"),
+        ("second_price", "name,bid\nA,12.300000000000001", "at most 6 decimal places"),
+        ("second_price", '{"reports": [1], "names": ["\\ud800"]}', "cannot be written|string"),
+        ("vcg", "name,items,bid\nA,Lot 1 & Lot 2,10\nB,Lot 1,7", "Join several"),
+        ("serial_dictatorship", "name,choice 1,choice 2\nA,X,-\nB,X,", "not look like one item"),
+        ("serial_dictatorship", "name,choices\nA,X | Y\nB,X", "not look like one item"),
         ("pact", CLEAN, "played but not cleared"),
     ],
 )
@@ -135,3 +145,14 @@ def test_vcg_is_exact_at_its_limit_of_items():
         cleared = arena.clear("vcg", {"reports": [*singles, whole]})
         assert cleared.allocation[-1] == winner
     assert cleared.payments[-1] == 16 * 4 * 10**10
+
+
+def test_harmless_differences_of_form_change_nothing():
+    assert clear_text("first_price", "[Draft] bids\nname,bid\nTotal Energies,3").payments == [3]
+    assert clear_text("second_price", '{"reports": ["12", "3"]}').payments == [3, 0]
+    assert rows("vcg", "name,items,bid\nA,Caf\u00e9,5\nB,Cafe\u0301,3")[0] == [
+        "A",
+        "Caf\u00e9",
+        "3",
+    ]
+    assert rows("uniform_price", "name,bid,quantity\nA,5,3.00", units=2) == [["A", 2, "0"]]

@@ -94,3 +94,15 @@ def test_a_fault_in_a_users_mechanism_is_named(old, new, cause, tmp_path):
     (tmp_path / "mine.py").write_text(source.replace(old, new))
     with pytest.raises(arena.ArenaError, match=cause):
         arena.check(f"{tmp_path}/mine.py:TwoTickets")
+
+
+def test_a_change_in_a_neighbour_that_it_imports_is_other_source_too(tmp_path):
+    source = (EXAMPLES / "two_tickets" / "two_tickets" / "v2.py").read_text()
+    (tmp_path / "mine.py").write_text(
+        "from fees import FEE\n" + source.replace("price * won", "FEE")
+    )
+    (tmp_path / "fees.py").write_text("FEE = 1")
+    run("play", "mine.py:TwoTickets", "--out", "m.jsonl", cwd=tmp_path)
+    run("verify", "m.jsonl", "--mechanism", "mine.py:TwoTickets", cwd=tmp_path)
+    (tmp_path / "fees.py").write_text("FEE = 22")
+    run("verify", "m.jsonl", "--mechanism", "mine.py:TwoTickets", cwd=tmp_path, exits=3)

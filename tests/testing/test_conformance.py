@@ -86,7 +86,7 @@ FLAWS = {
     "claims efficiency": [(Vcg, {"rule": lambda self, bids: Vcg.rule(self, [*bids[:2], None])})],
     "claims individual_rationality": [(FirstPrice, {"rule": lambda self, bids: self.sale(0, 101)})],
     "claims budget_balance": [(FirstPrice, {"rule": lambda self, bids: self.sale(0, -1)})],
-    "no check knows": [(FirstPrice, {"claims": frozenset({"niceness"})})],
+    "unknown claim": [(FirstPrice, {"claims": frozenset({"niceness"})})],
 }
 
 

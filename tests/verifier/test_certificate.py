@@ -7,6 +7,7 @@ import pytest
 
 import arena
 from arena.core.amounts import read_amount
+from arena_mechanisms.auctions.second_price import SecondPrice
 
 IC, BIC = "incentive_compatibility", "bayesian_incentive_compatibility"
 
@@ -175,3 +176,46 @@ def test_a_game_of_several_turns_still_gets_its_one_entry():
 def test_problems_past_the_limits_are_refused_at_once():
     with pytest.raises(arena.InputError, match="at most 64 seats"):
         arena.check("second_price", seats=65)
+
+
+class Small(SecondPrice):
+    def reports(self, seat):
+        return range(5)
+
+
+def check_with(**members):
+    return arena.check(type("Flawed", (Small,), members))
+
+
+def test_a_lie_that_is_no_type_is_tried_and_a_narrow_grid_never_proves_truthfulness():
+    def free_at_three(self, bids):
+        return self.sale(bids.index(3)) if 3 in bids else Small.rule(self, bids)
+
+    assert (
+        check_with(types=lambda *_: [2, 4], rule=free_at_three).check(IC).witness["deviation"] == 3
+    )
+    narrow = check_with(types=lambda *_: [2, 4])
+    assert {narrow.check(IC).verdict, narrow.check(BIC).verdict} == {"no_violation_found"}
+
+
+def test_every_claim_is_checked_or_refused():
+    assert [c.name for c in check_with(claims=frozenset({"collusion"})).refuted_claims] == [
+        "collusion"
+    ]
+    with pytest.raises(arena.InputError, match="did you mean 'incentive_compatibility'"):
+        check_with(claims=frozenset({"incentive_compatible"}))
+
+
+def test_a_deficit_is_found_though_the_first_profile_has_no_money():
+    def rule(self, bids):
+        return self.sale(0, -1) if any(bids) else ([0] * 3, None)
+
+    assert check_with(rule=rule).check("budget_balance").verdict == "violated"
+
+
+@pytest.mark.parametrize(
+    ("payments", "cause"), [([0.5, 0, 0], "int or Fraction"), ([1, 0], "one entry for each seat")]
+)
+def test_a_slip_in_a_rules_result_is_named(payments, cause):
+    with pytest.raises(arena.ArenaError, match=cause):
+        check_with(rule=lambda self, bids: ([1, 0, 0], payments if any(bids) else [0] * 3))

@@ -89,13 +89,14 @@ class UniformPrice(Priced[UniformParams, Demand]):
         return one + another
 
     def read_report(self, seat: int, report: Json) -> Demand:
-        most = min(self.params.units, MAX_BIDS)
-        if type(report) is not list or len(report) > most:
-            raise InputError(f"expected a list of at most {most} bids, one for each unit wanted")
+        if type(report) is not list or len(report) > MAX_BIDS:
+            raise InputError(
+                f"expected a list of at most {MAX_BIDS} bids, one for each unit wanted"
+            )
         demand = [self.prices.read(bid) for bid in report]
         if demand != sorted(demand, reverse=True):
             raise InputError("list the bids from highest to lowest")
-        return demand
+        return demand[: self.params.units]  # nobody can win more, nor set the price by asking to
 
     def write_report(self, report: Demand) -> Json:
         return [self.prices.write(bid) for bid in report]
@@ -134,19 +135,20 @@ class UniformPrice(Priced[UniformParams, Demand]):
             table.optional_column(*VALUE_HEADINGS),
             table.optional_column("quantity", "qty", "units"),
         )
+        table.refuse_other_columns()
         amounts = table.amounts(*(at for at in (bid, value, quantity) if at is not None))
 
         def demand(name: str, column: int) -> Json:
             bids: list[int | str] = []
             for row in rows[name]:
-                count = 1 if quantity is None else amounts.get((row.line, quantity))
+                count = 1 if quantity is None else read_amount(amounts.get((row.line, quantity), 0))
                 if quantity is not None and count not in range(1, MAX_BIDS + 1):
                     raise table.fault(
                         row, quantity, f"expected a whole number from 1 to {MAX_BIDS}"
                     )
                 if (row.line, column) not in amounts:
                     raise table.fault(row, column, "the amount is missing")
-                bids += [amounts[row.line, column]] * int(count or 0)
+                bids += [amounts[row.line, column]] * int(count)
             return sorted(bids, key=read_amount, reverse=True)
 
         return Case(

@@ -127,6 +127,7 @@ class Vcg(Priced[VcgParams, Report]):
         )
         bid = table.column(cls.report_key, *cls.report_headings)
         value = table.optional_column(*VALUE_HEADINGS)
+        table.refuse_other_columns()
         amounts = table.amounts(*(at for at in (bid, value) if at is not None))
         labels: dict[str, str] = {}
 
@@ -143,8 +144,13 @@ class Vcg(Priced[VcgParams, Report]):
 
         reports = [[bundle_bid(row, bid) for row in each] for each in rows.values()]
         for label in labels:
-            if sum(word in labels for word in label.split()) > 1:
-                raise InputError(f"is {labels[label]!r} one item? Join several with +")
+            is_joined = (
+                re.search(r"[&/|]| and ", label) or sum(w in labels for w in label.split()) > 1
+            )
+            if is_joined:
+                raise InputError(
+                    f"is {labels[label]!r} one item? Join several with +, or rename it"
+                )
         return Case(
             list(reports),
             None

@@ -8,7 +8,7 @@ from math import comb
 from arena.core.data import Json
 from arena.core.direct import Space
 from arena.core.errors import InputError
-from arena.core.tables import Case, Table, folded
+from arena.core.tables import NOTE_HEADINGS, Case, Table, folded
 
 MAX_POINTS = 10**9
 
@@ -52,7 +52,7 @@ def points_case(table: Table) -> Case:
     rows = {name: row for name, (row,) in table.rows_by_name().items()}
     name_column, columns = table.name_column(), dict[str, int]()
     for column, heading in enumerate(table.header):
-        if heading and column != name_column:
+        if heading and column != name_column and folded(heading) not in NOTE_HEADINGS:
             if _SUM_HEADING.match(heading):
                 raise table.fault(table.rows[0], column, "this looks like a sum; delete the column")
             if columns.setdefault(folded(heading), column) != column:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import compress
 
 from arena.core.errors import InputError, quoted, unknown
-from arena.core.tables import Place, Row, Table, folded
+from arena.core.tables import NOTE_HEADINGS, Place, Row, Table, folded
 from arena_mechanisms.matching.orderings import Ranking
 
 EVERYONE_ELSE = "*"
@@ -13,7 +13,6 @@ MAX_ENTRIES = 5_000_000
 """In all lists together. A small file could otherwise spell out to more than memory holds."""
 
 _LIST_HEADINGS = ("choices", "ranking", "preferences")
-_IGNORED_HEADINGS = ("note", "notes", "comment", "comments", "email", "timestamp")
 _SEPARATORS = ";>\n,"
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
 _NUMBERED = re.compile(
@@ -48,7 +47,7 @@ class Choices:
         known = {table.name_column(), self._whole, *others}
         numbered = []
         for column, heading in enumerate(table.header):
-            if column in known or not heading or folded(heading) in _IGNORED_HEADINGS:
+            if column in known or not heading or folded(heading) in NOTE_HEADINGS:
                 continue
             if (number := _number_in(heading)) is not None:
                 numbered.append((number, column))

@@ -1,5 +1,6 @@
 """The CSV layouts of the matching mechanisms. Each has one row to a name."""
 
+import re
 from collections import Counter, defaultdict
 from difflib import get_close_matches
 from typing import NamedTuple
@@ -14,6 +15,7 @@ _SIDE_HEADINGS = ("side", "role", "type")
 _CAPACITY_HEADINGS = ("capacity", "places", "seats", "quota")
 _PROPOSING = ("proposer", "student", "pupil", "applicant", "resident", "person")
 _RECEIVING = ("receiver", "school", "college", "hospital", "item")
+_NO_ITEM = re.compile(r"[|/;>]|^([-\u2013\u2014?.]+|na|none|null|nil)$", re.IGNORECASE)
 _TYPO_LIKENESS = 0.85
 
 Rows = dict[str, Row]
@@ -32,7 +34,7 @@ def _named_rows(table: Table) -> Rows:
 
 
 def _whole_number(table: Table, row: Row, column: int) -> int:
-    cell = row.cells[column]
+    cell = re.sub(r"[.,]0{1,2}$", "", row.cells[column])
     if not (cell.isascii() and cell.isdigit() and len(cell) < 10 and int(cell) <= MAX_SEATS):
         raise table.fault(row, column, f"expected a whole number from 0 to {MAX_SEATS}")
     return int(cell)
@@ -146,6 +148,12 @@ def _items_chosen(table: Table, choices: Choices) -> Names:
     uses = Counter[str]()
     for row in table.rows:
         for column, name in choices.entries(row):
+            if _NO_ITEM.search(name):
+                cause = (
+                    f"{quoted(name)} does not look like one item; leave an unused choice empty, "
+                    "or give each item a row, with 'item' in a column headed 'side'"
+                )
+                raise table.fault(row, column, cause)
             if name != EVERYONE_ELSE:
                 first_uses.setdefault(key := folded(name), (row, column, name))
                 uses[key] += 1
