@@ -1,0 +1,24 @@
+"""Setting apart what a model writes for itself: its reasoning and its notes."""
+
+import re
+
+_TAG = "(?:think|thinking|reasoning|scratchpad)"
+_FLAGS = re.IGNORECASE | re.DOTALL
+_LEADING_REASONING = re.compile(rf"\A(?:\s*<{_TAG}>.*?(?:</{_TAG}>|\Z))+", _FLAGS)
+_REASONING = re.compile(rf"\A.*</{_TAG}>|<{_TAG}>.*", _FLAGS)
+_LEADING_NOTES = re.compile(r"\A\s*<notes>(.*?)(?:</notes>|\Z)", _FLAGS)
+_TRAILING_NOTES = re.compile(r"<notes>((?:(?!<notes>).)*)</notes>\s*\Z", _FLAGS)
+_ANY_NOTES = re.compile(r"<notes>(.*?)(?:</notes>|\Z)", _FLAGS)
+
+
+def without_reasoning(text: str, is_prose: bool) -> str:
+    """In JSON a later tag may be part of a message, which only the referee's reader can tell."""
+    return (_REASONING if is_prose else _LEADING_REASONING).sub("", text).strip()
+
+
+def split_notes(text: str, is_prose: bool) -> tuple[str, str | None]:
+    """The answer, and the notes if there are any. A tag inside a JSON action is left alone."""
+    for pattern in (_ANY_NOTES,) if is_prose else (_LEADING_NOTES, _TRAILING_NOTES):
+        if found := pattern.findall(text):
+            return pattern.sub("", text).strip(), found[-1].strip()
+    return text, None

@@ -1,0 +1,97 @@
+"""A model's turn in a seat, and what it carries from one turn to the next."""
+
+from collections import deque
+from dataclasses import dataclass
+from string import Template
+
+from arena.core.agent import Reply, Turn
+from arena.core.data import JsonObject, exact, read_json
+from arena.core.errors import InputError
+from arena.core.prompt import turn_as_data, turn_as_text
+from arena_agents.llm.asides import split_notes, without_reasoning
+from arena_agents.llm.options import Options
+from arena_agents.llm.question import Ask, Question
+from arena_agents.llm.template import fill
+
+MAX_REMEMBERED = 2000
+"""Characters of the notes, and of each past answer, so that a prompt stays bounded."""
+
+_NOTES = "Only you see your notes. They come back as `your_notes` until you write new ones."
+_NOTES_IN_TAGS = f"You may put <notes>...</notes> before your answer. {_NOTES}"
+_NOTES_IN_JSON = f'Wrap your answer as {{"notes": "...", "action": ...}}. {_NOTES}'
+_IN_DIGITS = "Write every amount in digits."
+_CUT_OFF = "your reply was cut off at the token limit; be brief"
+
+
+@dataclass
+class _Recall:
+    past: deque[JsonObject]
+    latest: JsonObject | None = None
+    notes: str = ""
+    was_cut_off: bool = False
+
+    def added_to(self, turn: Turn) -> JsonObject:
+        if self.latest and self.latest["turn"] != turn.turn:
+            self.past.append(self.latest)
+            self.latest, self.was_cut_off = None, False
+        recalled = {
+            "your_notes": self.notes,
+            "your_past_turns": list(self.past),
+            "refused_answer": turn.refusal and self.latest and self.latest["answer"],
+            "refusal": turn.refusal and self.was_cut_off and _CUT_OFF,
+        }
+        return turn_as_data(turn) | {key: value for key, value in recalled.items() if value}
+
+    def keep(self, turn: Turn, answer: Reply) -> None:
+        self.latest = {
+            "turn": turn.turn,
+            "view": {key: value for key, value in turn.view.items() if key != "values"},
+            "answer": answer[:MAX_REMEMBERED] if isinstance(answer, str) else answer,
+        }
+
+
+def _with_notes(schema: JsonObject) -> JsonObject:
+    return {
+        "type": "object",
+        "properties": {"notes": {"type": "string"}, "action": schema},
+        "required": ["notes", "action"],
+        "additionalProperties": False,
+    }
+
+
+def _unwrap_notes(text: str) -> tuple[Reply, str | None]:
+    try:
+        match exact(read_json(text)):
+            case {"notes": str(notes), "action": dict(action)}:
+                return action, notes
+    except InputError:
+        pass  # the referee says what is wrong with it
+    return text, None
+
+
+async def take_turn(turn: Turn, options: Options, template: Template | None, ask: Ask) -> Reply:
+    recall: _Recall = turn.memory.setdefault("llm", _Recall(deque(maxlen=options.history)))
+    is_prose = turn.seating.wants_prose
+    wraps_notes = options.notes and options.constrain and not is_prose
+    system = [options.persona, _IN_DIGITS if is_prose else ""]
+    if options.notes:
+        system.append(_NOTES_IN_JSON if wraps_notes else _NOTES_IN_TAGS)
+    data = recall.added_to(turn)
+    prompt = fill(template, turn, data) if template else turn_as_text(turn, data)
+    schema = _with_notes(turn.action_schema) if wraps_notes else turn.action_schema
+
+    said = await ask(
+        turn,
+        Question("player", "\n\n".join(filter(None, system)), prompt, None if is_prose else schema),
+    )
+
+    recall.was_cut_off = said is None
+    text = without_reasoning(said or "", is_prose)
+    answer: Reply = text
+    if options.notes:
+        answer, notes = _unwrap_notes(text) if wraps_notes else split_notes(text, is_prose)
+        if notes is not None:
+            recall.notes = notes[:MAX_REMEMBERED]
+            turn.attach("notes", recall.notes)
+    recall.keep(turn, answer)
+    return answer

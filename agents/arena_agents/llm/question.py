@@ -1,0 +1,19 @@
+"""One question to a model, in terms that need no provider's library."""
+
+from collections.abc import Awaitable, Callable
+from typing import Literal, NamedTuple
+
+from arena.core.agent import Turn
+from arena.core.data import JsonObject
+
+
+class Question(NamedTuple):
+    role: Literal["player", "extractor"]
+    system: str
+    prompt: str
+    schema: JsonObject | None
+    """What the reply must fit, if output is constrained. Prose has none."""
+
+
+Ask = Callable[[Turn, Question], Awaitable[str | None]]
+"""Gives the model's text, or None if it was cut off: "I bid 12" might have been 125."""

@@ -1,0 +1,37 @@
+"""The user's own prompt. It is filled in one pass, so nothing that a seat says is expanded."""
+
+from pathlib import Path
+from string import Template
+
+from arena.client.files import naming, read_capped
+from arena.core.agent import Turn
+from arena.core.data import JsonObject
+from arena.core.errors import InputError, unknown
+from arena.core.files import read_text
+from arena.core.prompt import fenced, how_to_answer
+
+_MAX_BYTES = 2**20
+_FIELDS = ("rules", "how_to_answer", "turn", "seat", "mechanism")
+
+
+def read_template(path: str) -> Template:
+    with naming(path):
+        template = Template(read_text(read_capped(Path(path).expanduser(), _MAX_BYTES)))
+        if not template.is_valid():
+            raise InputError("a $ must begin a field such as $turn; write a dollar sign as $$")
+        for field in template.get_identifiers():
+            if field not in _FIELDS:
+                raise InputError(unknown("field", field, _FIELDS))
+        if "turn" not in template.get_identifiers():
+            raise InputError("a template needs $turn, or the model sees nothing of the match")
+    return template
+
+
+def fill(template: Template, turn: Turn, data: JsonObject) -> str:
+    return template.substitute(
+        rules=turn.rules.replace("```", "'''"),
+        how_to_answer=how_to_answer(turn),
+        turn=fenced(data),
+        seat=turn.seat,
+        mechanism=turn.mechanism,
+    )
