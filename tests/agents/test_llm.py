@@ -157,6 +157,14 @@ def test_notes_last_for_one_seat_in_one_match(model, options, reply):
     assert "floor" not in match.transcript
 
 
+def test_the_constraint_leaves_the_length_of_a_message_to_the_referee(model):
+    bargain(model.spec("constrain=true"), rounds=1)
+    constraint = json.dumps(model.requests[0]["response_format"])
+    assert '"message"' in constraint
+    assert "maxLength" not in constraint
+    assert "maxLength" in json.dumps(model.turns[0]["action_schema"])
+
+
 def test_history_is_a_window_of_turns_without_refused_tries(model):
     model.replies = ["hm", '{"type": "pass"}']
     bargain(model.spec("history=2"), rounds=4)

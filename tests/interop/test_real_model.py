@@ -17,13 +17,17 @@ def smol():
     return f"llm:local:smollm2?base_url={url}&constrain=true&temperature=0&max_tokens=80"
 
 
+def replies_in(match):
+    lines = map(json.loads, match.attachments.splitlines())
+    return [line for line in lines if line["kind"] == "model_reply"]
+
+
 def assert_the_model_made_its_own_moves(match, seats):
     report = match.verify()
     assert report, report
     assert match.outcome
     assert match.defaults == 0
-    lines = [json.loads(line) for line in match.attachments.splitlines()]
-    replies = [line for line in lines if line["kind"] == "model_reply"]
+    replies = replies_in(match)
     assert {reply["seat"] for reply in replies} == seats
     assert all(reply["content"]["usage"]["output_tokens"] > 0 for reply in replies)
 
@@ -39,3 +43,11 @@ def test_it_finishes_a_negotiation(smol):
         "alternating_offers", [smol, "boulware"], params=params, seed=1, timeout_s=120
     )
     assert_the_model_made_its_own_moves(match, {0})
+
+
+def test_the_server_holds_it_to_a_schema_that_allows_talk(smol):
+    """It may ramble past its token limit and lose the turn, so only how it begins is checked."""
+    params = {"issues": 1, "options": 2, "rounds": 1}
+    match = arena.play("alternating_offers", [smol], params=params, seed=1, timeout_s=120)
+    assert match.verify()
+    assert "".join(replies_in(match)[0]["content"]["text"].split()).startswith('{"type":"')

@@ -17,6 +17,7 @@ from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.settings import ModelSettings
 
 from arena.core.agent import NoAnswer, Turn
+from arena.core.data import Json
 from arena_agents.llm.keys import Redactor, named_key
 from arena_agents.llm.options import Spec
 from arena_agents.llm.providers import open_model
@@ -30,6 +31,19 @@ _CHARACTERS_PER_TOKEN = 4
 
 def _estimated_tokens(*texts: str) -> int:
     return sum(map(len, texts)) // _CHARACTERS_PER_TOKEN
+
+
+def _without_length_limits(schema: Json) -> Json:
+    """llama.cpp drops a whole schema that allows a long message. The referee checks lengths."""
+    if isinstance(schema, list):
+        return [_without_length_limits(part) for part in schema]
+    if not isinstance(schema, dict):
+        return schema
+    return {
+        key: _without_length_limits(part)
+        for key, part in schema.items()
+        if not (key == "maxLength" and isinstance(part, int))
+    }
 
 
 def _seconds_to_wait(error: Exception, waits: int) -> float | None:
@@ -113,7 +127,7 @@ class Caller:
         request = ModelRequest(parts=[*system, UserPromptPart(question.prompt)])
         output = ModelRequestParameters()
         if question.schema and self._spec.options.constrain:
-            form = OutputObjectDefinition(question.schema, name="action")
+            form = OutputObjectDefinition(_without_length_limits(question.schema), name="action")
             output = ModelRequestParameters(output_mode="native", output_object=form)
         # Charged in advance, so that calls under way and calls cut off by a deadline count too.
         advance = _estimated_tokens(question.system, question.prompt)
