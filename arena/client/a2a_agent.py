@@ -188,9 +188,10 @@ class A2AAgent:
             message.message_id = uuid.uuid4().hex
             return await self._send(message)
         except Exception as error:
-            cause = str(error).strip().partition("\n")[0][:300] or type(error).__name__
-            if self.target.bearer:
-                cause = cause.replace(self.target.bearer, "...")
+            told = (
+                str(error).replace(self.target.bearer, "...") if self.target.bearer else str(error)
+            )
+            cause = told.strip().partition("\n")[0][:300] or type(error).__name__
             raise NoAnswer("transport", f"{self.target.name} could not be used: {cause}") from None
 
     async def __call__(self, turn: Turn) -> Json:

@@ -12,6 +12,8 @@ from arena.referee.referee import Referee
 
 logger = logging.getLogger(__name__)
 
+_UNCLEAR = "no one clear action was read; say exactly what you do, with amounts in digits"
+
 
 class Attempts:
     __slots__ = ("_refused", "turn")
@@ -39,12 +41,14 @@ class Attempts:
         except IllegalMove as refusal:
             self._refused = self._refused or Counter()
             self._refused[refusal.kind] += 1
-            turn.attach("refused", {"reply": reply, "because": str(refusal)})
+            is_unclear = turn.seating.wants_prose and refusal.kind == "form"
+            because = _UNCLEAR if is_unclear and isinstance(reply, str) else str(refusal)
+            turn.attach("refused", {"reply": reply, "because": because})
             if turn.attempt + 1 < MAX_ATTEMPTS:
-                self.turn = turn._replace(attempt=turn.attempt + 1, refusal=str(refusal))
+                self.turn = turn._replace(attempt=turn.attempt + 1, refusal=because)
                 return False
             reason: DefaultReason = "malformed" if refusal.kind == "form" else "illegal"
-            self._default(referee, reason, f"its action was refused: {refusal}")
+            self._default(referee, reason, f"its action was refused: {because}")
         turn.seating.attached.clear()
         return True
 

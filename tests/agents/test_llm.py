@@ -299,6 +299,19 @@ def test_an_extractor_cannot_invent_an_amount(model, said, read):
     assert (bid_in(match), first_seat(match).failures) == (7, {"form": 1})
 
 
+def test_a_seat_that_was_unclear_is_not_asked_for_json(model):
+    model.replies = ['{"unclear": true}', '{"bid": 7}']
+    refusals = []
+
+    def speaker(turn):
+        refusals.append(turn.refusal)
+        return "Hm." if turn.attempt == 0 else "7."
+
+    auction(speaker, preset="free", extractor=model.spec())
+    assert "amounts in digits" in refusals[1]
+    assert "JSON" not in refusals[1]
+
+
 def test_an_acceptance_need_not_say_the_offers_number(model):
     model.replies = ['{"type": "accept", "offer": 1}']
     agents = ["boulware", sends("I accept.")]

@@ -101,6 +101,14 @@ def test_a_card_that_advertises_every_interface_and_an_agent_that_needs_a_token(
     assert "s3cret" not in match.transcript + match.attachments
 
 
+def test_no_part_of_a_token_is_kept_from_an_error_that_is_cut_short():
+    token = "s3cret" * 100
+    with PlainAgent(lambda _: {"task": task("FAILED", f"I was sent {token}")}) as agent:
+        match = arena.play("second_price", [f"{agent.url}#token={token}"])
+    assert "I was sent" in match.attachments
+    assert "s3cret" not in match.attachments
+
+
 def dribbles(message):
     for _ in range(100):
         time.sleep(0.05)

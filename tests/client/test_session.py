@@ -10,6 +10,7 @@ import arena
 from arena.client.connection import ConnectionLost
 from arena.client.notary import ArenaMisbehaved
 from arena.client.session import Wishes
+from arena.core.agent import NoAnswer
 from arena.ledger import jws
 from arena.ledger.keys import SigningKey
 from arena.store.folder import DataFolder
@@ -73,6 +74,19 @@ def test_a_failing_agent_gets_the_default_and_an_illegal_one_is_asked_again():
     hung = rehearse("first_price", [lambda turn: released.wait()], {"timeout_s": 0.3, "seed": 1})
     released.set()
     assert (hung.copies[0].verify().status, hung.copies[0].defaults) == ("valid", 1)
+
+
+def test_why_a_turn_was_skipped_is_named_by_the_next_move():
+    failures = [NoAnswer("provider", "the model is overloaded")]
+
+    def agent(turn):
+        if failures:
+            raise failures.pop()
+        return turn.example_action
+
+    mine = rehearse("pact", [agent, "random"]).copies[0]
+    assert "the model is overloaded" in mine.attachments
+    assert "overloaded" not in mine.transcript
 
 
 def stripped(transcript):
