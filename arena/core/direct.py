@@ -11,6 +11,7 @@ from arena.core.data import Json, JsonObject, exact
 from arena.core.draws import Draws
 from arena.core.errors import ArenaError, IllegalMove, InputError
 from arena.core.mechanism import Mechanism, P, Settlement, Share
+from arena.core.schemas import closed_object
 from arena.core.tables import Case, Table
 
 R = TypeVar("R")
@@ -203,12 +204,7 @@ class Direct(Mechanism[P, R, Sealed[R], R | None]):
         else:
             kinds = report["type"] if isinstance(report["type"], list) else [report["type"]]
             report = {**report, "type": [*kinds, "null"]}
-        return {
-            "type": "object",
-            "properties": {self.report_key: report},
-            "required": [self.report_key],
-            "additionalProperties": False,
-        }
+        return closed_object({self.report_key: report})
 
     def example_action(self, seat: int, view: JsonObject) -> JsonObject:
         return {self.report_key: self.write_report(self.space(seat).at(0))}

@@ -8,6 +8,16 @@ _SAMPLE_MESSAGES = ("", "Hello.", "Let us find a deal.")
 _MOST_SAMPLED_ITEMS = 3
 
 
+def closed_object(required: JsonObject, **optional: JsonObject) -> JsonObject:
+    """The schema of an object with these members, each given as its schema, and no others."""
+    return {
+        "type": "object",
+        "properties": required | optional,
+        "required": list(required),
+        "additionalProperties": False,
+    }
+
+
 def plain_schema(schema: JsonObject) -> JsonObject:
     """The schema with no `$ref`, title or optional `null`, which hosts drop or choke on."""
     definitions = schema.get("$defs", {})
@@ -63,6 +73,8 @@ def sample(schema: JsonObject, stream: Stream) -> Json:
             return stream.choice(_SAMPLE_MESSAGES)[: schema.get("maxLength")]
         case "boolean":
             return bool(stream.integer(0, 1))
+        case "null":
+            return None
     raise ValueError(f"cannot sample a value of type {kind}")
 
 

@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 from arena.core.amounts import Amount, Number, read_amount, write_decimal
 from arena.core.data import Json, JsonObject, Model
 from arena.core.errors import InputError, quoted, unknown
+from arena.core.schemas import closed_object
 
 MAX_ISSUES = 32
 MAX_OPTIONS = 1000
@@ -170,9 +171,4 @@ class Agenda:
 
     @property
     def schema(self) -> JsonObject:
-        return {
-            "type": "object",
-            "properties": {issue.name: issue.schema for issue in self.issues},
-            "required": list(self.names),
-            "additionalProperties": False,
-        }
+        return closed_object({issue.name: issue.schema for issue in self.issues})

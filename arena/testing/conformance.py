@@ -8,7 +8,7 @@ from typing import Any
 from arena.core.amounts import read_amount
 from arena.core.data import Json, JsonObject, exact
 from arena.core.direct import Direct
-from arena.core.errors import IllegalMove
+from arena.core.errors import IllegalMove, InputError
 from arena.core.game import Game
 from arena.core.mechanism import AnyMechanism, Mechanism, configure
 from arena.referee.user_code import MechanismSpec, load_mechanism
@@ -130,7 +130,10 @@ def _illegal_actions_change_nothing(walk: Walk) -> None:
 def _told(walk: Walk, values: Sequence[Json], seat: int) -> Iterator[Json]:
     """What a seat is told, step by step, when these values are given by the opener."""
     params = walk.mechanism.params.model_copy(update={"values": list(values)})
-    mechanism = type(walk.mechanism)(params, walk.mechanism.seats)
+    try:
+        mechanism = type(walk.mechanism)(params, walk.mechanism.seats)
+    except InputError:  # its values are for a drawn scenario, so they can only be dealt
+        mechanism = walk.mechanism
     game = Game(mechanism, values, draws_for(walk.seed))
     yield mechanism.rules()
     for actions in walk.again(game):

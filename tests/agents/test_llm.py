@@ -106,6 +106,21 @@ def test_one_agent_plays_any_game(model, game):
     assert seat.repaired == seat.moves == len(model.requests) > 0
 
 
+def test_the_workflow_advises_a_model_from_the_second_round(model):
+    model.replies = ['{"claim": {"books": 0, "hats": 1, "balls": 2}}', '{"done": true}']
+    other = scripted({"claim": {"books": 1, "hats": 1, "balls": 1}}, {"take": None})
+    values = [[1, 3, 2], [1, 6, 1]]
+    params = {"pool": [1, 1, 3], "values": values}
+    arena.play("deal_or_no_deal", [model.spec("workflow=1"), other], params=params)
+    assert "advice" not in model.turns[0]
+    advice = model.turns[1]["advice"]
+    assert len(advice["their_possible_values"]) == 21
+    assert (advice["if_you_agree"]["your_score"], advice["if_you_agree"]["you_would_envy"]) == (
+        4,
+        True,
+    )
+
+
 def test_settings_reach_the_server_and_the_call_is_attached_in_private(model):
     model.replies = [completion('{"bid": 7}', reasoning_content='Perhaps {"bid": 99}')]
     match = auction(model.spec("persona=Be%20thrifty.&temperature=0.2&max_tokens=50&constrain=1"))

@@ -13,6 +13,7 @@ from arena.testing.rehearsal import rehearse
 NAMES = mechanism_names()
 SHORT = {
     "alternating_offers": {"issues": 2, "options": 3, "rounds": 3},
+    "deal_or_no_deal": {"rounds": 2},
     "deferred_acceptance": {"capacities": [2]},
     "dutch": {"max_bid": 40, "step": 10},
     "english": {"max_bid": 40, "step": 10},
@@ -24,7 +25,7 @@ PLAYTHROUGHS = Path(__file__).with_name("playthroughs")
 
 
 def test_the_catalog_is_not_empty():
-    assert len(NAMES) >= 18
+    assert len(NAMES) >= 19
 
 
 @pytest.mark.parametrize("name", NAMES)

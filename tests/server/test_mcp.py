@@ -8,7 +8,7 @@ import pytest
 from mcp import Client, MCPError, StdioServerParameters
 
 import arena
-from arena.core.catalog import mechanism_names
+from arena.core.catalog import find_mechanism, mechanism_names
 from tests.support.processes import Server
 
 pytestmark = pytest.mark.anyio
@@ -35,10 +35,10 @@ async def play_out(client, mechanism, seats):
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
-@pytest.mark.parametrize("mechanism", ["vcg", "alternating_offers", "pact"])
+@pytest.mark.parametrize("mechanism", ["vcg", "alternating_offers", "pact", "deal_or_no_deal"])
 async def test_a_host_plays_a_match_that_carries_its_verdicts(server, mode, mechanism):
     async with Client(f"{server.url}/mcp", mode=mode) as client:
-        result = await play_out(client, mechanism, ["open", "truthful"])
+        result = await play_out(client, mechanism, ["open", find_mechanism(mechanism).baseline])
     report = arena.verify(result["transcript"], key=server.key)
     assert report.status == "valid"
     assert result["verdicts"] == report.to_json()["checks"]

@@ -9,6 +9,7 @@ from arena.core.data import Json, JsonObject
 from arena.core.errors import MalformedReply
 from arena.core.prompt import fenced
 from arena.core.repair import MAX_REPLY_CHARACTERS, read_reply
+from arena.core.schemas import closed_object
 from arena_agents.llm.asides import without_reasoning
 from arena_agents.llm.question import Ask, Question
 
@@ -20,12 +21,7 @@ _CLERK = (
     "message, copy only words that it addresses to other seats. If it states no action, several, "
     'or only part of one, answer {"unclear": true}.'
 )
-_UNCLEAR = {
-    "type": "object",
-    "properties": {"unclear": {"type": "boolean", "const": True}},
-    "required": ["unclear"],
-    "additionalProperties": False,
-}
+_UNCLEAR = closed_object({"unclear": {"type": "boolean", "const": True}})
 _NUMERAL = re.compile(
     r"(?:(?<!\w)-)?(?:[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])|[0-9]+|(?<!\w)(?=\.[0-9]))(?:\.[0-9]+)?"
 )

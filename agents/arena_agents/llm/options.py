@@ -20,6 +20,7 @@ class Options(Model):
     persona: str = ""
     template: str | None = Field(None, min_length=1)
     notes: bool = False
+    workflow: bool = False
     history: int = Field(0, ge=0)
     temperature: float | None = Field(None, ge=0, le=2)
     max_tokens: int | None = Field(None, ge=1)

@@ -13,6 +13,7 @@ from arena.core.direct import draw_type
 from arena.core.draws import Draws
 from arena.core.errors import IllegalMove, InputError
 from arena.core.mechanism import Mechanism, Risk, Settlement, Share
+from arena.core.schemas import closed_object
 from arena_mechanisms.auctions.single_item import ReserveParams, overbid, sale
 from arena_mechanisms.money import Prices
 
@@ -79,12 +80,7 @@ class ClockAuction(Mechanism[ClockParams, Amount, Clock, bool]):
         return {"price": self.prices.write(state.price), "bidders": len(state.bidders)}
 
     def action_schema(self, seat: int, view: JsonObject) -> JsonObject:
-        return {
-            "type": "object",
-            "properties": {self.question: {"type": "boolean"}},
-            "required": [self.question],
-            "additionalProperties": False,
-        }
+        return closed_object({self.question: {"type": "boolean"}})
 
     def example_action(self, seat: int, view: JsonObject) -> JsonObject:
         return {self.question: False}

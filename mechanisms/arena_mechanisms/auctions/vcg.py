@@ -13,6 +13,7 @@ from arena.core.direct import VALUE_HEADINGS, Clearing, Sealed, Space
 from arena.core.draws import Draws
 from arena.core.errors import InputError
 from arena.core.mechanism import Risk
+from arena.core.schemas import closed_object
 from arena.core.tables import Case, Row, Table, folded
 from arena_mechanisms.money import MoneyParams, Priced
 
@@ -166,15 +167,8 @@ class Vcg(Priced[VcgParams, Report]):
 
     def report_schema(self, seat: int) -> JsonObject:
         item = {"type": "integer", "enum": list(range(self.params.items))}
-        bid = {
-            "type": "object",
-            "properties": {
-                "items": {"type": "array", "items": item, "minItems": 1, "uniqueItems": True},
-                "value": self.prices.schema,
-            },
-            "required": ["items", "value"],
-            "additionalProperties": False,
-        }
+        items = {"type": "array", "items": item, "minItems": 1, "uniqueItems": True}
+        bid = closed_object({"items": items, "value": self.prices.schema})
         return {"type": "array", "items": bid, "maxItems": MAX_BUNDLES}
 
     def example_action(self, seat: int, view: JsonObject) -> JsonObject:

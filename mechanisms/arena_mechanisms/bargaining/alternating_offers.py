@@ -15,6 +15,7 @@ from arena.core.data import Json, JsonObject
 from arena.core.draws import Draws
 from arena.core.errors import IllegalMove, InputError, quoted
 from arena.core.mechanism import SECRET, Mechanism, Params, Risk, Settlement, Share
+from arena.core.schemas import closed_object
 from arena.core.talk import Talk, message_schema, read_message
 from arena.economics.issues import MAX_ISSUES, MAX_OPTIONS, Agenda, Choices, IssueSpec, Label
 from arena.economics.preferences import Preferences, read_discount
@@ -171,12 +172,7 @@ class AlternatingOffers(Mechanism[OffersParams, Preferences, Bargaining, Action]
         return {
             "type": "object",
             "anyOf": [
-                {
-                    "type": "object",
-                    "properties": {"type": {"type": "string", "const": kind}, **fields, **talk},
-                    "required": ["type", *fields],
-                    "additionalProperties": False,
-                }
+                closed_object({"type": {"type": "string", "const": kind}, **fields}, **talk)
                 for kind, fields in {**forms, "pass": {}, "quit": {}}.items()
             ],
         }

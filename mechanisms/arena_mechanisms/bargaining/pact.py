@@ -17,6 +17,7 @@ from arena.core.data import Json, JsonObject, Model
 from arena.core.draws import Draws
 from arena.core.errors import InputError
 from arena.core.mechanism import SECRET, Mechanism, Params, Risk, Settlement, Share
+from arena.core.schemas import closed_object
 from arena.core.talk import Talk, message_schema, read_message
 from arena_mechanisms.bargaining.pact_values import TOP, Family, draw_value_and_cost
 
@@ -137,12 +138,7 @@ class Pact(Mechanism[PactParams, int, Trading, Say | Quote]):
             if view["phase"] == "chat"
             else {"quote": {"type": ["integer", "null"], "minimum": 0, "maximum": TOP}}
         )
-        return {
-            "type": "object",
-            "properties": field,
-            "required": list(field),
-            "additionalProperties": False,
-        }
+        return closed_object(field)
 
     def example_action(self, seat: int, view: JsonObject) -> JsonObject:
         if view["phase"] == "chat":

@@ -17,6 +17,7 @@ from arena.core.data import Json, JsonObject, Model
 from arena.core.draws import Draws
 from arena.core.errors import IllegalMove, InputError
 from arena.core.mechanism import Mechanism, Params, Settlement, Share
+from arena.core.schemas import closed_object
 from arena.core.tables import folded
 from arena.core.talk import Talk, message_schema, read_message
 from arena.economics.issues import Label
@@ -133,19 +134,17 @@ class FairDivision(Mechanism[DivisionParams, Points, Dividing, Move]):
         }
 
     def action_schema(self, seat: int, view: JsonObject) -> JsonObject:
-        def having(required: JsonObject, **optional: JsonObject) -> JsonObject:
-            closed = {"type": "object", "additionalProperties": False}
-            return {**closed, "properties": required | optional, "required": list(required)}
-
         def move(kind: str, **fields: JsonObject) -> JsonObject:
             message = message_schema("Heard by every seat.")
-            return having({"type": {"type": "string", "const": kind}, **fields}, message=message)
+            return closed_object(
+                {"type": {"type": "string", "const": kind}, **fields}, message=message
+            )
 
         if standing := view["standing_offer"]:
             forward = move("accept", offer={"type": "integer", "const": standing["offer"]})
         else:
             owner = {"type": "integer", "minimum": 0, "maximum": self.seats - 1}
-            forward = move("offer", deal=having(dict.fromkeys(self.items, owner)))
+            forward = move("offer", deal=closed_object(dict.fromkeys(self.items, owner)))
         return {"type": "object", "anyOf": [forward, move("pass")]}
 
     def example_action(self, seat: int, view: JsonObject) -> JsonObject:

@@ -1,0 +1,94 @@
+"""The Bayesian workflow of Hua et al. (2024) for `deal_or_no_deal`: as a seat, and as advice."""
+
+from fractions import Fraction
+
+from arena.core.agent import Turn, plays
+from arena.core.data import JsonObject
+from arena_mechanisms.bargaining.split_beliefs import Claim, belief_of
+from arena_mechanisms.bargaining.splits import (
+    FAIR_SHARE,
+    PerItem,
+    bundles,
+    named,
+    rest,
+    unnamed,
+    worth,
+)
+
+_LIKELY = Fraction(1, 2)
+
+
+class _Position:
+    """All that one seat can work out from the claims so far."""
+
+    def __init__(self, turn: Turn) -> None:
+        self.values, self.pool = turn.values, unnamed(turn.view["pool"])
+        claims = [Claim(each["seat"], unnamed(each["claim"])) for each in turn.view["claims"]]
+        self.believed = belief_of(turn.seat, self.pool, claims)
+        self.proposed = [claim.bundle for claim in claims if claim.seat == turn.seat]
+        is_answer_due = bool(claims) and claims[-1].seat != turn.seat
+        self.offered = rest(self.pool, claims[-1].bundle) if is_answer_due else None
+        fair = [each for each in bundles(self.pool) if self.score(each) >= FAIR_SHARE]
+        self.fair = sorted(fair, key=lambda each: (-self.score(each), -self.chance(each), each))
+        """The bundles that leave this seat without envy, best first."""
+
+    def score(self, bundle: PerItem) -> int:
+        return worth(self.values, bundle)
+
+    def chance(self, bundle: PerItem) -> Fraction:
+        """That the other seat would not envy this one for taking the bundle."""
+        left = rest(self.pool, bundle)
+        content = sum(worth(values, left) >= FAIR_SHARE for values in self.believed)
+        return Fraction(content, len(self.believed))
+
+    def untried(self) -> PerItem | None:
+        return next((b for b in self.fair if self.chance(b) and b not in self.proposed), None)
+
+    def last_word(self) -> PerItem:
+        return self.proposed[-1] if self.proposed else min(self.fair, key=sum)
+
+
+def _in_words(bundle: PerItem) -> str:
+    return ", ".join(f"{item}: {count}" for item, count in named(bundle).items())
+
+
+@plays("claims")
+def workflow(turn: Turn) -> JsonObject:
+    """Claims its best split that might leave nobody envious, and learns from each refusal."""
+    position = _Position(turn)
+    offered, untried = position.offered, position.untried()
+    if turn.view["phase"] == "take":
+        # With every fair split refused, an unfair one beats no deal.
+        if offered and position.score(offered) >= (FAIR_SHARE if untried else 1):
+            return {"take": named(offered)}
+        return {"take": named(position.last_word())}
+    if offered and position.score(offered) >= (position.score(untried) if untried else FAIR_SHARE):
+        message = f"Agreed. I take {_in_words(offered)}."
+        return {"message": message, "claim": named(offered), "done": True}
+    claim = untried or position.last_word()
+    return {"message": f"I would take {_in_words(claim)}.", "claim": named(claim)}
+
+
+def advice(turn: Turn) -> JsonObject | None:
+    """What the workflow would show a model. As in the paper, the first round is unaided."""
+    if turn.family != "claims" or turn.view["phase"] != "talk" or turn.view["round"] == 1:
+        return None
+    position = _Position(turn)
+
+    def described(bundle: PerItem) -> JsonObject:
+        return {
+            "claim": named(bundle),
+            "your_score": position.score(bundle),
+            "you_would_envy": position.score(bundle) < FAIR_SHARE,
+            "percent_chance_accepted": round(100 * position.chance(bundle)),
+        }
+
+    likely = [each for each in position.fair if position.chance(each) > _LIKELY]
+    to_beat = position.score(likely[0]) if likely else 0
+    bolder = [b for b in position.fair if position.chance(b) and position.score(b) > to_beat]
+    return {
+        "their_possible_values": [list(values) for values in position.believed],
+        "if_you_agree": position.offered and described(position.offered),
+        "likely_to_be_accepted": list(map(described, likely)),
+        "better_but_less_likely": list(map(described, bolder)),
+    }
