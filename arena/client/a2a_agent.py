@@ -1,12 +1,13 @@
 """Someone's A2A agent, as an agent function. It needs to know nothing of the arena."""
 
 import asyncio
+import hmac
 import ipaddress
 import os
+import secrets
 import uuid
 from collections.abc import Sequence
 from contextlib import aclosing
-from hashlib import sha256
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
@@ -39,6 +40,7 @@ SIGNER_EXTENSION = "urn:negotiation-arena:signer:1"
 
 _BUSY = (TaskState.TASK_STATE_SUBMITTED, TaskState.TASK_STATE_WORKING)
 _ANSWERED = (TaskState.TASK_STATE_COMPLETED, TaskState.TASK_STATE_INPUT_REQUIRED)
+_SHORTEST_SECRET = 8
 _FIRST_POLL_S, _SLOWEST_POLL_S = 0.02, 1.0
 
 
@@ -85,12 +87,10 @@ def _reply_in(parts: Sequence[Part]) -> Json:
 
 
 def _reply_of(task: Task) -> Json:
-    """The artifacts, or else the status: whichever first holds what could be an action."""
-    said = [message for message in task.history if message.role == Role.ROLE_AGENT]
+    """The artifacts or the last status, whichever first could be an action. Never a draft."""
     replies = [
         _reply_in([part for artifact in task.artifacts for part in artifact.parts]),
         _reply_in(task.status.message.parts),
-        *(_reply_in(message.parts) for message in said[-1:]),
     ]
     could_be_actions = (each for each in replies if not isinstance(each, str) or "{" in each)
     return next(could_be_actions, next(filter(None, replies), ""))
@@ -101,8 +101,6 @@ def _absorb(task: Task, event: StreamResponse) -> None:
         task.CopyFrom(event.task)
     elif event.HasField("status_update"):
         task.id = event.status_update.task_id
-        if task.status.HasField("message"):
-            task.history.append(task.status.message)
         task.status.CopyFrom(event.status_update.status)
     else:
         update = event.artifact_update
@@ -115,19 +113,39 @@ def _absorb(task: Task, event: StreamResponse) -> None:
             same[0].CopyFrom(update.artifact)
 
 
-def context_of(match_id: str, seat: int) -> str:
-    return str(uuid.UUID(bytes=sha256(f"{match_id}/{seat}".encode()).digest()[:16], version=4))
+def _without(secret: str | None, reply: Json) -> Json:
+    """A shorter secret, or one of digits alone, could be part of an honest move."""
+    if not secret or len(secret) < _SHORTEST_SECRET or secret.isdigit():
+        return reply
+    if isinstance(reply, dict):
+        return {_without(secret, key): _without(secret, each) for key, each in reply.items()}
+    if isinstance(reply, list):
+        return [_without(secret, each) for each in reply]
+    return reply.replace(secret, "...") if isinstance(reply, str) else reply
 
 
 class A2AAgent:
     """Speaks A2A 1.0 or 0.3, by JSON-RPC or HTTP+JSON, as the agent's card says."""
 
-    def __init__(self, target: Target, guard: AddressGuard | None = None, **options: Any) -> None:
+    def __init__(
+        self,
+        target: Target,
+        guard: AddressGuard | None = None,
+        context_key: bytes | None = None,
+        **options: Any,
+    ) -> None:
+        """A caller that may restart within a match gives the same secret `context_key` again."""
         self.target = target
+        self._context_key = context_key or secrets.token_bytes(32)
         self.__name__ = target.name
         self._http = outbound_client(target.url, target.bearer, guard, **options)
         self._client: Client | None = None
         self._signs = False
+
+    def _context_of(self, match_id: str, seat: int) -> str:
+        """An agent keeps a seat's memory under it, so no rival may be able to work it out."""
+        named = hmac.digest(self._context_key, f"{match_id}/{seat}".encode(), "sha256")
+        return str(uuid.UUID(bytes=named[:16], version=4))
 
     async def card(self) -> AgentCard:
         """The card as the agent publishes it."""
@@ -186,7 +204,7 @@ class A2AAgent:
             parts = [*([new_text_part(text)] if text else ()), new_data_part(data)]
             message = Message(context_id=context_id, role=Role.ROLE_USER, parts=parts)
             message.message_id = uuid.uuid4().hex
-            return await self._send(message)
+            return _without(self.target.bearer, await self._send(message))
         except Exception as error:
             told = (
                 str(error).replace(self.target.bearer, "...") if self.target.bearer else str(error)
@@ -195,7 +213,7 @@ class A2AAgent:
             raise NoAnswer("transport", f"{self.target.name} could not be used: {cause}") from None
 
     async def __call__(self, turn: Turn) -> Json:
-        data, context_id = turn_as_data(turn), context_of(turn.seating.match_id, turn.seat)
+        data, context_id = turn_as_data(turn), self._context_of(turn.seating.match_id, turn.seat)
         constant: JsonObject = {"rules": turn.rules, "params": turn.params}
         constant |= {"family": turn.family, "seats": turn.seats}
         sent = {**data, **constant, **(turn.signing or {})}
@@ -204,7 +222,7 @@ class A2AAgent:
 
     async def sign_join(self, description: JsonObject, seat: int) -> str | None:
         """The agent's signed join, if its card says that it signs."""
-        context_id = context_of(description["match_id"], seat)
+        context_id = self._context_of(description["match_id"], seat)
         await self.exchange(context_id, None)
         if not self._signs:
             return None
@@ -216,11 +234,11 @@ class A2AAgent:
 
     async def reveal(self, match_id: str, seat: int, close: str | None) -> Envelope:
         asked = {"step": "reveal", "match_id": match_id, "seat": seat, "close": close}
-        return _envelope_in(await self.exchange(context_of(match_id, seat), asked))
+        return _envelope_in(await self.exchange(self._context_of(match_id, seat), asked))
 
     async def hand_over(self, match_id: str, seat: int, transcript: str) -> None:
         asked = {"step": "result", "match_id": match_id, "seat": seat, "transcript": transcript}
-        await self.exchange(context_of(match_id, seat), asked)
+        await self.exchange(self._context_of(match_id, seat), asked)
 
     async def close(self) -> None:
         await self._http.aclose()

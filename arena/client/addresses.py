@@ -13,6 +13,8 @@ import httpx
 from arena.core.errors import InputError
 
 MAX_RESPONSE_BYTES = 2**20
+# The SDK takes about 10 microseconds to parse each, during which no other seat is heard.
+MAX_RESPONSE_VALUES = 50_000
 
 Address = ipaddress.IPv4Address | ipaddress.IPv6Address
 Network = ipaddress.IPv4Network | ipaddress.IPv6Network
@@ -74,12 +76,15 @@ class _Capped(httpx.AsyncByteStream):
         self._response = response
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
-        received, stream = 0, self._response.stream
+        received, values, stream = 0, 0, self._response.stream
         assert isinstance(stream, httpx.AsyncByteStream)
         async for chunk in stream:
             received += len(chunk)
             if received > MAX_RESPONSE_BYTES:
                 raise httpx.ReadError(f"the answer is longer than {MAX_RESPONSE_BYTES:,} bytes")
+            values += sum(map(chunk.count, b",[{"))
+            if values > MAX_RESPONSE_VALUES:
+                raise httpx.ReadError(f"the answer holds over {MAX_RESPONSE_VALUES:,} values")
             yield chunk
 
     async def aclose(self) -> None:

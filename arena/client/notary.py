@@ -1,8 +1,8 @@
 """A signed seat's side of the protocol: it signs, checks what the arena signs, and keeps it."""
 
 from pathlib import Path
+from typing import NamedTuple
 
-from arena.core.agent import Turn
 from arena.core.data import Json, JsonObject
 from arena.core.errors import ArenaError, InputError, MalformedReply
 from arena.core.repair import mend, read_reply
@@ -43,20 +43,10 @@ def _checked_opening(description: JsonObject) -> JsonObject:
     return opened
 
 
-def action_in(reply: object, schema: JsonObject) -> tuple[JsonObject, bool]:
-    """The action, and whether it took repair. Once signed it cannot, so that is done here."""
-    action, repairs = read_reply(reply, may_repair=True)
-    if not isinstance(action, dict):
-        raise MalformedReply("an action is a JSON object")
-    mended = mend(action, schema)
-    return mended.action if mended.has_form else action, bool(repairs or mended.repairs)
-
-
-def action_for(turn: Turn, reply: object) -> JsonObject:
-    action, was_repaired = action_in(reply, turn.action_schema)
-    if was_repaired:
-        turn.attach("reply", reply)
-    return action
+class Reading(NamedTuple):
+    action: JsonObject
+    repairs: list[str]
+    reply: object
 
 
 class Notary:
@@ -104,10 +94,20 @@ class Notary:
         if self._values:
             write_whole(self.path(".values"), canonical(self._values))
 
+    def read(self, reply: object, schema: JsonObject) -> Reading:
+        """Once signed an action cannot be repaired, so that is done here, if the match allows."""
+        action, repairs = read_reply(reply, self.opened["repair"])
+        if not isinstance(action, dict):
+            raise MalformedReply("an action is a JSON object")
+        mended = mend(action, schema)
+        if self.opened["repair"] and mended.has_form:
+            return Reading(mended.action, repairs + mended.repairs, reply)
+        return Reading(action, repairs, reply)
+
     def sign_move(
         self,
         turn: JsonObject,
-        action: JsonObject,
+        reading: Reading,
         hold_back: bool = False,
         attached: list[JsonObject] | None = None,
     ) -> Envelope:
@@ -119,7 +119,11 @@ class Notary:
         encoded = turn["signed_view"].encode()
         shown = parse_canonical(encoded)
         self._turn, self._close = turn["turn"], None
-        self._opening = self._signer.opening(self._turn, encoded, shown["view"], action)
+        self._opening = self._signer.opening(self._turn, encoded, shown["view"], reading.action)
+        attached = [] if attached is None else attached
+        if reading.repairs:
+            self._opening["repairs"] = reading.repairs
+            attached.append({"turn": self._turn, "kind": "reply", "content": reading.reply})
         if attached:
             lines = seal_attachments(attached, self.match_id, self.seat)
             attached.clear()

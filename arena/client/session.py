@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from arena.client.connection import Call, Refused
 from arena.client.match import Match
-from arena.client.notary import ArenaMisbehaved, Notary, action_for
+from arena.client.notary import ArenaMisbehaved, Notary
 from arena.core.agent import MAX_ATTEMPTS, GivenForms, NoAnswer, Seating, Turn
 from arena.core.catalog import mechanism_named
 from arena.core.data import Json, JsonObject, exact
@@ -172,9 +172,9 @@ class Session:
             try:
                 async with asyncio.timeout(float(turn["seconds_left"])):
                     answer = await asyncio.wrap_future(start_agent(self._player.agent, asked))
-                action = action_for(asked, answer)
+                reading = notary.read(answer, asked.action_schema)
                 envelope = notary.sign_move(
-                    turn, action, self._wishes.hold_back, asked.seating.attached
+                    turn, reading, self._wishes.hold_back, asked.seating.attached
                 )
             except TimeoutError:
                 logger.warning("%s gave no answer in time in turn %d", self._name, turn["turn"])
@@ -188,7 +188,7 @@ class Session:
                 self._refusals.append(str(refusal))
             else:
                 if self._wishes.on_move:
-                    self._wishes.on_move(asked, action)
+                    self._wishes.on_move(asked, reading.action)
                 return {**place, "envelope": _as_json(envelope)}
         return self._skip(place, "illegal", f"its action was refused: {self._refusals[-1]}")
 

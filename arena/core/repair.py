@@ -9,10 +9,15 @@ from arena.core.errors import InputError, MalformedReply
 
 MAX_REPLY_CHARACTERS = 200_000
 
-_THINKING = "(?:think|thinking|reasoning|scratchpad)"
-_THOUGHT_ENDS = re.compile(f"</{_THINKING}>", re.IGNORECASE)
-_THOUGHT_BEGINS = re.compile(f"<{_THINKING}>", re.IGNORECASE)
-_LANDMARK = re.compile(rf"\{{\s*[\"'}}]|\{{\s*\w+\s*:|</?{_THINKING}>", re.IGNORECASE)
+_THINKING = r"(?:\w+:)?(?:think|thinking|thoughts?|reasoning|reflection|analysis|scratchpad)"
+THOUGHT_BEGINS = rf"(?:<{_THINKING}>|\[{_THINKING}\]|◁think▷|<\|begin_of_thought\|>)"
+THOUGHT_ENDS = rf"(?:</{_THINKING}>|\[/{_THINKING}\]|◁/think▷|<\|end_of_thought\|>)"
+
+_THOUGHT_BEGINS = re.compile(THOUGHT_BEGINS, re.IGNORECASE)
+_THOUGHT_ENDS = re.compile(THOUGHT_ENDS, re.IGNORECASE)
+# Whatever may have been meant as an object, however it is quoted or wherever it is cut off.
+_OBJECT_BEGINS = r"\{\s*+(?:[\"'`\\\u00ab\u2018-\u201f}]|\w++\s*+[:=]|\w*+\s*+\Z)"
+_LANDMARK = re.compile(f"{_OBJECT_BEGINS}|{THOUGHT_BEGINS}|{THOUGHT_ENDS}", re.IGNORECASE)
 _WHOLE_NUMERAL = re.compile(r"\s*(-?[0-9]{1,15})(?:\.0+)?\s*")
 _WRAPPERS = {"action", "op", "turn"}
 _TYPES: dict[str, type | tuple[type, ...]] = {

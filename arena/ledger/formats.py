@@ -204,6 +204,7 @@ class SignedOpening(_Strict):
     view: Hash
     action: dict[str, Any]
     accepts: NotRequired[dict[str, Any]]
+    repairs: NotRequired[list[str]]
     attachments: NotRequired[list[Hash]]
 
 

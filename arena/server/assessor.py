@@ -11,6 +11,7 @@ from arena.core.data import JsonObject, Model, exact
 from arena.core.errors import ArenaError, InputError, Unavailable
 from arena.core.mechanism import configure
 from arena.ledger.disclosure import export
+from arena.referee.agents import builtin_player
 from arena.server.callers import Caller, UnknownSeat
 from arena.server.operations import Operations, masking
 from arena.verifier.evidence import Evidence
@@ -103,7 +104,8 @@ class Assessor:
         for role in sorted(request.participants, key=lambda role: (role not in known, role)):
             free = (seat for seat in range(mechanism.seats) if seat not in roles.values())
             roles[role] = known.index(role) if role in known else next(free)
-        seats = [config.opponent or kind.baseline] * mechanism.seats
+        # Transcripts go whole to the organiser, so no seat is left for a stranger.
+        seats = [builtin_player(config.opponent or kind.baseline).name] * mechanism.seats
         for role, seat in roles.items():
             seats[seat] = request.participants[role]
         return roles, seats

@@ -9,7 +9,7 @@ from mcp import types
 from mcp.server.lowlevel import Server
 
 from arena.client.connection import ConnectionLost, connect, list_tools
-from arena.client.notary import Notary, action_in
+from arena.client.notary import Notary
 from arena.core.data import Json, JsonObject, exact
 from arena.core.errors import InputError
 from arena.ledger.canonical import parse_canonical
@@ -148,7 +148,9 @@ class Bridge:
         turn = seat.turn
         if turn.get("turn") != request.turn or "signed_view" not in turn:
             raise InputError(f"turn {request.turn} is not yours to move in; call wait_for_turn")
-        action, _ = action_in(request.action, turn["action_schema"])
-        answer = await self._send(seat, request.turn, seat.notary.sign_move(turn, action)._asdict())
+        reading = seat.notary.read(request.action, turn["action_schema"])
+        answer = await self._send(
+            seat, request.turn, seat.notary.sign_move(turn, reading)._asdict()
+        )
         seat.turn = {}
         return answer

@@ -53,7 +53,7 @@ class Envoys:
             self._service.hall.in_background(self._attend(match_id, seat, target))
 
     async def _attend(self, match_id: str, seat: int, target: Target) -> None:
-        agent = A2AAgent(target, self._guard)
+        agent = A2AAgent(target, self._guard, self._store.secret("context", match_id).encode())
         try:
             while True:
                 with suppress(Unavailable, RulesFailed):

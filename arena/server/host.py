@@ -17,9 +17,9 @@ from starlette.middleware import Middleware
 
 from arena.client.a2a_agent import SIGNER_EXTENSION
 from arena.client.connection import whole_numbers
-from arena.client.notary import Notary, action_for
+from arena.client.notary import Notary, Reading
 from arena.core.agent import MAX_ATTEMPTS, GivenForms, NoAnswer, Seating, Turn
-from arena.core.data import JsonObject
+from arena.core.data import Json, JsonObject, exact
 from arena.core.errors import ArenaError, InputError, MalformedReply
 from arena.ledger.canonical import parse_canonical
 from arena.referee.agents import Player, start_agent
@@ -45,25 +45,24 @@ class _Seat:
 class HostHandler(PlainHandler):
     def __init__(self, player: Player, folder: DataFolder) -> None:
         self._player, self._folder = player, folder
-        self._seats: dict[tuple[str, int], _Seat] = {}
+        self._seats: dict[tuple[str, str, int], _Seat] = {}
 
-    def _seat(self, asked: JsonObject) -> _Seat:
-        """The seats called least recently are forgotten first."""
-        place = asked["match_id"], asked["seat"]
+    def _seat(self, context_id: str, asked: JsonObject) -> _Seat:
+        """Only a seat's caller knows its context. The seats called least recently are forgotten."""
+        place = context_id, asked["match_id"], asked["seat"]
         self._seats[place] = self._seats.pop(place, _Seat())
         if len(self._seats) > _MOST_SEATS:
             del self._seats[next(iter(self._seats))]
         return self._seats[place]
 
-    async def _answer(self, asked: JsonObject) -> JsonObject:
-        seat, step = self._seat(asked), asked.get("step")
+    async def _answer(self, seat: _Seat, asked: JsonObject) -> Json:
+        step = asked.get("step")
         if step == "join":
             seat.notary = Notary(self._folder, asked, asked["name"], None)
             seat.notary.seated(asked["seat"])
             return {"signed_join": seat.notary.signed_join}
-        if step is None:
-            _, action = await self._act(seat, asked, asked["view"])
-            return action
+        if step is None:  # the caller repairs it or not, as its match says
+            return exact(await self._ask(self._turn(seat, asked, asked["view"])))
         notary = seat.notary
         if notary is None:
             raise InputError("this agent has no signed seat in that match")
@@ -73,14 +72,12 @@ class HostHandler(PlainHandler):
             notary.keep_result(asked["transcript"], None)
             return {"kept": True}
         view = parse_canonical(asked["signed_view"].encode())["view"]
-        turn, action = await self._act(seat, {**asked, "params": notary.opened["params"]}, view)
-        return {
-            "envelope": notary.sign_move(asked, action, attached=turn.seating.attached)._asdict()
-        }
+        turn = self._turn(seat, {**asked, "params": notary.opened["params"]}, view)
+        reading = await self._read(notary, turn)
+        envelope = notary.sign_move(asked, reading, attached=turn.seating.attached)
+        return {"envelope": envelope._asdict()}
 
-    async def _act(
-        self, seat: _Seat, asked: JsonObject, view: JsonObject
-    ) -> tuple[Turn, JsonObject]:
+    def _turn(self, seat: _Seat, asked: JsonObject, view: JsonObject) -> Turn:
         self._player.check_can_play(asked["mechanism"], asked["family"])
         constant = ("match_id", "mechanism", "family", "seat", "seats", "params", "rules")
         seat.seating = seat.seating or Seating(
@@ -90,11 +87,16 @@ class HostHandler(PlainHandler):
         )
         forms = GivenForms(asked["action_schema"], asked["example_action"])
         refusal = asked.get("refusal")
-        turn = Turn(seat.seating, asked["turn"], view, forms, int(bool(refusal)), refusal)
+        return Turn(seat.seating, asked["turn"], view, forms, int(bool(refusal)), refusal)
+
+    async def _ask(self, turn: Turn) -> object:
+        answer = asyncio.wrap_future(start_agent(self._player.agent, turn))
+        return await asyncio.wait_for(answer, _LONGEST_THOUGHT_S)
+
+    async def _read(self, notary: Notary, turn: Turn) -> Reading:
         while True:
-            answer = asyncio.wrap_future(start_agent(self._player.agent, turn))
             try:
-                return turn, action_for(turn, await asyncio.wait_for(answer, _LONGEST_THOUGHT_S))
+                return notary.read(await self._ask(turn), turn.action_schema)
             except MalformedReply as error:
                 if turn.attempt + 1 >= MAX_ATTEMPTS:
                     raise NoAnswer("error", str(error)) from None
@@ -104,18 +106,20 @@ class HostHandler(PlainHandler):
         self, params: types.SendMessageRequest, context: ServerCallContext
     ) -> types.Message:
         message = params.message
+        context_id = message.context_id or secrets.token_hex(16)
         try:
-            asked = get_data_parts(message.parts)
-            if not asked:
-                return agent_message([new_text_part(_ABOUT)], message.context_id)
-            answer = await self._answer(whole_numbers(asked[0]))
+            answer: Json = _ABOUT
+            if data := get_data_parts(message.parts):
+                asked = whole_numbers(data[0])
+                answer = await self._answer(self._seat(context_id, asked), asked)
         except ArenaError as error:
             raise errors.InvalidParamsError(str(error)) from None
         except Exception as error:
             # What the agent raised may give away its values, so only its owner is told.
             logger.warning("%s did not answer: %r", self._player.name, error)
             raise errors.InternalError("the agent failed; its owner's log says why") from None
-        return agent_message([new_data_part(answer)], message.context_id)
+        part = new_text_part(answer) if isinstance(answer, str) else new_data_part(answer)
+        return agent_message([part], context_id)
 
     async def on_get_task(self, params: object, context: object) -> NoReturn:
         raise errors.TaskNotFoundError

@@ -7,10 +7,10 @@ from collections.abc import Mapping, Sequence
 
 from arena.client.a2a_agent import Target, read_target
 from arena.client.players import is_url
-from arena.core.data import Json, JsonObject
+from arena.core.data import JsonObject
 from arena.core.errors import InputError, unknown
 from arena.core.mechanism import AnyMechanism, configure
-from arena.ledger.canonical import canonical, digest
+from arena.ledger.canonical import digest
 from arena.ledger.chain import BY_CALL, BY_INVITATION
 from arena.ledger.keys import PublicKey
 from arena.referee.agents import Player, builtin_player
@@ -29,6 +29,7 @@ MAX_HOSTED_SEATS = 1000
 
 _SHORTEST_SECRET = 16
 _MOST_CONSIDERED = 100
+_SHORTEST_FAIR_TURN_S = 30
 _TOLD_ON_JOINING = ("match_id", "mechanism", "rules", "params", "timeout_s", "silence")
 
 
@@ -58,12 +59,8 @@ class Lobby:
         self._mechanisms = mechanisms
         self._matchmaking = asyncio.Lock()
 
-    def _secret(self, purpose: str, about: Json) -> str:
-        """What only this arena can work out, so that it need not be stored."""
-        return hmac.digest(self._store.key.pem, canonical([purpose, about]), "sha256")[:16].hex()
-
     def _invitation(self, match_id: str, seat: int) -> str:
-        return f"{seat}-{self._secret('invitation', [match_id, seat])}"
+        return f"{seat}-{self._store.secret('invitation', [match_id, seat])}"
 
     def published(self, name: str) -> type[AnyMechanism]:
         if name not in self._mechanisms:
@@ -126,15 +123,19 @@ class Lobby:
         for listing in reversed(page.listings):
             is_fair = not (listing["opener_knew_secrets"] or listing["own_values"])
             accounts = {seat["account"] for seat in listing["seats"]} - {None}
-            if listing["free_seats"] and is_fair and caller.account_id not in accounts:
+            is_free = listing["free_seats"] and caller.account_id not in accounts
+            if is_free and is_fair and await self._gives_time(listing["match_id"]):
                 return str(listing["match_id"])
         return str((await self.open_match(name, {}, caller))["match_id"])
+
+    async def _gives_time(self, match_id: str) -> bool:
+        return bool((await self._describe(match_id))["timeout_s"] >= _SHORTEST_FAIR_TURN_S)
 
     async def join_match(self, request: requests.JoinMatch, caller: Caller) -> JsonObject:
         # A repeated request gets the same token, though only the token's hash is ever stored.
         sender = [caller.via, caller.account_id, caller.context_id]
         about = [request.model_dump(), sender] if request.request_id else secrets.token_hex(16)
-        token, credentials = f"seat_{self._secret('seat', about)}", self._service.credentials
+        token, credentials = f"seat_{self._store.secret('seat', about)}", self._service.credentials
         name = request.mechanism or request.match_id or ""
         if request.mechanism or name in self._mechanisms:
             async with self._matchmaking:

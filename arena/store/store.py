@@ -1,11 +1,12 @@
 """Matches in a database. Every method blocks until it is done."""
 
+import hmac
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 from sqlalchemy import Connection, delete, func, insert, select, update
 
-from arena.core.data import JsonObject
+from arena.core.data import Json, JsonObject
 from arena.core.errors import InputError, quoted
 from arena.ledger.canonical import canonical
 from arena.ledger.keys import SigningKey
@@ -95,6 +96,10 @@ class Store:
         query = select(matches.c.leaf).where(matches.c.id == match_id)
         leaf: int = connection.execute(query).scalar_one()
         return leaf
+
+    def secret(self, purpose: str, about: Json) -> str:
+        """What only this arena can work out, so that it need not be stored."""
+        return hmac.digest(self.key.pem, canonical([purpose, about]), "sha256")[:16].hex()
 
     def listing(self, match_id: str) -> JsonObject:
         """A match, by its id or a start of it that no other shares."""

@@ -121,9 +121,11 @@ def _describe(report: Report, integrity: Integrity) -> None:
         )
         for seat, join in sorted(chain.roster.items())
     }
-    for event, _, _ in records:
+    for event, opening, _ in records:
         if event["type"] in ("move", "default"):
             _count(seats[event["seat"]], event)
+        if event["type"] in ("move", "reveal") and "repairs" in (opening or ()):
+            seats[event["seat"]].repaired += 1
     report.match_id, report.head = chain.match_id, chain.head
     report.mechanism = chain.opened["mechanism"]["name"]
     report.seats = list(seats.values())

@@ -1,5 +1,6 @@
 """The arena calls agents that know nothing of it."""
 
+import asyncio
 import json
 import socket
 import threading
@@ -9,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import arena
+from arena.client.a2a_agent import A2AAgent, read_target
 from tests.support.forgery import events, parsed
 from tests.support.plain_agent import PlainAgent, echoes, says, turn_in
 from tests.support.processes import Host, run, run_json
@@ -109,6 +111,36 @@ def test_no_part_of_a_token_is_kept_from_an_error_that_is_cut_short():
     assert "s3cret" not in match.attachments
 
 
+def test_a_token_that_an_agent_echoes_is_not_kept():
+    with PlainAgent(lambda _: says('You sent Bearer s3cret-token. {"bid": 7}')) as agent:
+        match = arena.play("first_price", [f"{agent.url}#token=s3cret-token"], seats=1)
+    assert match.outcome["payments"] == [7]
+    assert "You sent" in match.attachments
+    assert "s3cret" not in match.attachments
+
+
+def test_what_a_task_said_while_working_is_never_its_move():
+    draft = says('Weighing {"bid": 99}')["message"]
+    with PlainAgent(lambda _: {"task": task("COMPLETED", "No.", history=[draft])}) as agent:
+        match = arena.play("first_price", [agent.url], seats=1)
+    assert (match.defaults, match.outcome["payments"]) == (1, [0])
+
+
+def test_a_host_tells_nobody_else_what_it_remembers_of_a_seat(tmp_path):
+    asked = []
+    arena.play("first_price", [lambda turn: asked.append(turn) or {"bid": 0}], seats=1)
+    turn = asked[0]._replace(view={"values": 61})
+
+    async def ask_as_two_callers(url):
+        arena_side, rival = A2AAgent(read_target(url)), A2AAgent(read_target(url))
+        answers = [await arena_side(turn), await rival(turn._replace(view={"values": 5}))]
+        await asyncio.gather(arena_side.close(), rival.close())
+        return answers
+
+    with Host(tmp_path, "--agent", "truthful") as host:
+        assert asyncio.run(ask_as_two_callers(host.url)) == [{"bid": 61}, {"bid": 5}]
+
+
 def dribbles(message):
     for _ in range(100):
         time.sleep(0.05)
@@ -121,6 +153,7 @@ def dribbles(message):
         (dribbles, "timeout"),
         (lambda message: {"task": task("WORKING")}, "timeout"),
         (lambda message: (b" " * 2**16 for _ in range(200)), "transport"),
+        (lambda message: {"message": {"parts": [{"data": [[]] * 200_000}]}}, "transport"),
         (lambda message: [b"<html>oops"], "transport"),
         (lambda message: {"nonsense": 1}, "transport"),
         (lambda message: {"task": task("FAILED", "boom")}, "transport"),

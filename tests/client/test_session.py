@@ -89,6 +89,19 @@ def test_why_a_turn_was_skipped_is_named_by_the_next_move():
     assert "overloaded" not in mine.transcript
 
 
+@pytest.mark.parametrize("hold_back", [False, True])
+def test_a_signer_repairs_only_if_the_match_allows_and_says_so(hold_back):
+    def play(**settings):
+        chatty = lambda turn: 'My bid is {"Bid": "12"}'  # noqa: E731
+        wishes = [Wishes(hold_back=hold_back)]
+        (copy,) = rehearse("first_price", [chatty], settings, wishes).copies
+        (seat,) = copy.verify().seats
+        return copy.outcome["payments"], seat.repaired, seat.defaults
+
+    assert play() == ([12], 1, 0)
+    assert play(preset="structured") == ([0], 0, 1)
+
+
 def stripped(transcript):
     lines = parsed(transcript)
     del events(lines, "deal")[0]["opening"]

@@ -98,11 +98,13 @@ def test_matchmaking_never_seats_an_account_against_itself(guarded):
 
 def test_callers_who_name_a_mechanism_at_once_fill_matches_but_never_a_rigged_one(server):
     rigged = server.open("gsp", ["open"] * 3, values=[1, 2, 3])
+    rushed = server.open("gsp", ["open"] * 3, timeout_s=0.01)
     joined = at_once(
         lambda n: server.call("join_match", **{("mechanism", "match_id")[n % 2]: "gsp"}), 6
     )
     assert len({(each["match_id"], each["seat"]) for each in joined}) == 6
-    assert len({each["match_id"] for each in joined} - {rigged}) == 2
+    assert len({each["match_id"] for each in joined} - {rigged, rushed}) == 2
+    assert not {each["match_id"] for each in joined} & {rigged, rushed}
     matches = at_once(lambda _: arena.join(server.url, "truthful", mechanism="all_pay"), 3)
     assert len({match.match_id for match in matches}) == 1
 

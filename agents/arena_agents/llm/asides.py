@@ -2,10 +2,11 @@
 
 import re
 
-_TAG = "(?:think|thinking|reasoning|scratchpad)"
+from arena.core.repair import THOUGHT_BEGINS, THOUGHT_ENDS
+
 _FLAGS = re.IGNORECASE | re.DOTALL
-_LEADING_REASONING = re.compile(rf"\A(?:\s*<{_TAG}>.*?(?:</{_TAG}>|\Z))+", _FLAGS)
-_REASONING = re.compile(rf"\A.*</{_TAG}>|<{_TAG}>.*", _FLAGS)
+_LEADING_REASONING = re.compile(rf"\A(?:\s*{THOUGHT_BEGINS}.*?(?:{THOUGHT_ENDS}|\Z))+", _FLAGS)
+_REASONING = re.compile(rf"\A.*{THOUGHT_ENDS}|{THOUGHT_BEGINS}.*", _FLAGS)
 _LEADING_NOTES = re.compile(r"\A\s*<notes>(.*?)(?:</notes>|\Z)", _FLAGS)
 _TRAILING_NOTES = re.compile(r"<notes>((?:(?!<notes>).)*)</notes>\s*\Z", _FLAGS)
 _ANY_NOTES = re.compile(r"<notes>(.*?)(?:</notes>|\Z)", _FLAGS)
