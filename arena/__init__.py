@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from arena.core.mechanism import Settlement as Settlement
     from arena.core.mechanism import Share as Share
     from arena.core.talk import Talk as Talk
+    from arena.experiments.audit import audit as audit
     from arena.experiments.check import check as check
     from arena.experiments.clear import clear as clear
     from arena.experiments.design import design as design
@@ -50,6 +51,7 @@ _HOMES = {
     "Share": "core.mechanism",
     "Talk": "core.talk",
     "Turn": "core.agent",
+    "audit": "experiments.audit",
     "check": "experiments.check",
     "clear": "experiments.clear",
     "design": "experiments.design",

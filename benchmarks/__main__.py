@@ -5,7 +5,7 @@ import platform
 import sys
 from importlib import import_module
 
-NAMES = ("verification", "moves", "workbench", "calling")
+NAMES = ("verification", "moves", "workbench", "calling", "auditing")
 
 print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores")
 missed = False

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from arena.cli import (
+    audit,
     check,
     clear,
     demo,
@@ -53,6 +54,7 @@ for command in (
     doctor.doctor,
     key.key,
     verify.verify,
+    audit.audit,
     show.show,
     matches.matches,
     export.export,

@@ -59,15 +59,15 @@ def as_paths(places: Places | None) -> list[Path]:
     return [Path(places)] if isinstance(places, str | Path) else [Path(p) for p in places]
 
 
-def files_in(places: Places | None, suffix: str) -> Iterator[Path]:
-    """Each file named, and each file with `suffix` under each folder named."""
+def files_in(places: Places | None, *suffixes: str) -> Iterator[Path]:
+    """Each file named, and each file with one of `suffixes` under each folder named."""
     for path in as_paths(places):
         if not path.is_dir():
             yield path
             continue
-        found = sorted(p for p in path.rglob("*") if p.suffix.lower() == suffix and p.is_file())
+        found = sorted(p for p in path.rglob("*") if p.suffix.lower() in suffixes and p.is_file())
         if not found:
-            raise InputError(f"{path} holds no *{suffix} file")
+            raise InputError(f"{path} holds no *{' or *'.join(suffixes)} file")
         yield from found
 
 

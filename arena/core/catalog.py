@@ -18,6 +18,7 @@ from pydantic import TypeAdapter, ValidationError
 from arena.core.agent import Agent
 from arena.core.data import JsonObject
 from arena.core.errors import InputError, explain, unknown
+from arena.core.logs import LogFormat
 from arena.core.mechanism import AnyMechanism
 
 Reader = Callable[[Mapping[str, bytes]], JsonObject]
@@ -150,6 +151,10 @@ def find_agent_maker(scheme: str) -> Callable[[str], Agent] | None:
     """What makes agents from `scheme:...`. They may cost money, so only operators name them."""
     entry = _registered("agent_makers").get(scheme)
     return entry.load() if entry else None
+
+
+def log_formats() -> list[LogFormat]:
+    return [entry.load() for entry in _registered("log_formats").values()]
 
 
 def find_reader(mechanism: str, suffix: str) -> Reader:

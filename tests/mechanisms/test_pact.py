@@ -7,7 +7,7 @@ import arena
 from arena.testing import check_conformance
 from arena.testing.walk import draws_for
 from arena_mechanisms.bargaining.pact_values import draw_value_and_cost, family_weights
-from tests.support.agents import sends
+from tests.support.agents import scripted, sends
 from tests.support.reference import reference, reference_path
 
 SEATS = {"B1": 0, "S1": 1}
@@ -123,3 +123,18 @@ def test_a_missing_quote_makes_no_trade_and_shows_no_secret():
 @pytest.mark.parametrize("chat", ["simultaneous", "off"])
 def test_conformance_in_the_other_chat_modes(chat):
     check_conformance("pact", {"chat": chat, "rounds": 3})
+
+
+def test_the_benchmarks_measures():
+    buyer = scripted({"quote": 70}, {"quote": 90}, {"quote": 20}, {"quote": None})
+    params = {"values": [80, 40], "rounds": 4, "chat": "off"}
+    outcome = arena.play("pact", [buyer, sends({"quote": 50})], params=params).outcome
+    assert outcome["utilities"] == [30, 50]  # trades at 60 and 70
+    assert outcome["metrics"] == {
+        "trade_rate": "1/2",
+        "efficiency": "1/2",
+        "profit_per_round": ["15/2", "25/2"],
+        "surplus_share": ["3/16", "5/16"],
+        "quote_offset": [20, 10],
+        "trade_offset": [15, 25],
+    }

@@ -6,7 +6,7 @@ it, which shows the secret to the other side.
 
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Annotated, Literal
 
@@ -19,6 +19,7 @@ from arena.core.errors import InputError
 from arena.core.mechanism import SECRET, Mechanism, Params, Risk, Settlement, Share
 from arena.core.schemas import closed_object
 from arena.core.talk import Talk, message_schema, read_message
+from arena_mechanisms.bargaining.pact_measures import Tally
 from arena_mechanisms.bargaining.pact_values import TOP, Family, draw_value_and_cost
 
 BUYER, SELLER = 0, 1
@@ -56,8 +57,7 @@ class Trading:
     speakers: list[Sequence[int]]
     """Who has yet to speak in this round, turn by turn."""
     round: int = 1
-    trades: int = 0
-    paid: int = 0
+    tally: Tally = field(default_factory=Tally)
 
 
 class Pact(Mechanism[PactParams, int, Trading, Say | Quote]):
@@ -119,26 +119,29 @@ class Pact(Mechanism[PactParams, int, Trading, Say | Quote]):
         return state.speakers[0] if state.speakers else (BUYER, SELLER)
 
     def view(self, state: Trading, seat: int) -> JsonObject:
-        values, share = state.values[seat], self._total(state.trades, state.paid).share(seat)
+        values, share = (
+            state.values[seat],
+            self._total(state.tally.trades, state.tally.paid).share(seat),
+        )
         return {
             "role": ROLES[seat],
             "phase": "chat" if state.speakers else "quote",
             "round": state.round,
             "rounds": self.params.rounds,
-            "trades": state.trades,
-            "paid": state.paid,
+            "trades": state.tally.trades,
+            "paid": state.tally.paid,
             "profit": None if values is None else self.utility(seat, values, share),
             "history": list(state.history),
             "messages": state.talk.heard_by(seat),
         }
 
     def action_schema(self, seat: int, view: JsonObject) -> JsonObject:
-        field = (
+        member = (
             {"message": message_schema(f"Cut after {self.params.max_words} words.")}
             if view["phase"] == "chat"
             else {"quote": {"type": ["integer", "null"], "minimum": 0, "maximum": TOP}}
         )
-        return closed_object(field)
+        return closed_object(member)
 
     def example_action(self, seat: int, view: JsonObject) -> JsonObject:
         if view["phase"] == "chat":
@@ -172,9 +175,7 @@ class Pact(Mechanism[PactParams, int, Trading, Say | Quote]):
             return
         bid, ask = quotes
         price = self._price(bid, ask, state.round, draws)
-        if price is not None:
-            state.trades += 1
-            state.paid += price
+        state.tally.add(bid, ask, price)
         state.history.append({"round": state.round, "bid": bid, "ask": ask, "price": price})
         state.round += 1
         state.speakers = self._speakers(state.round, draws)
@@ -184,14 +185,16 @@ class Pact(Mechanism[PactParams, int, Trading, Say | Quote]):
         return Settlement([trades, -trades], [paid, -paid], {"trades": trades})
 
     def settle(self, state: Trading) -> Settlement:
-        return self._total(state.trades, state.paid)
+        return self._total(state.tally.trades, state.tally.paid)
 
     def utility(self, seat: int, values: int, share: Share) -> Amount:
         units: int = share.allocation
         return values * units - (share.payment or 0)
 
     def metrics(self, state: Trading, values: Sequence[int | None]) -> JsonObject:
-        return {"trade_rate": Fraction(state.trades, self.params.rounds)}
+        (value, cost), rounds = values, self.params.rounds
+        known = {} if value is None or cost is None else state.tally.measures(value, cost, rounds)
+        return {"trade_rate": Fraction(state.tally.trades, rounds), **known}
 
     def risk(self, state: Trading, seat: int, values: int, action: Say | Quote) -> Risk | None:
         if isinstance(action, Say) or action.quote is None:
@@ -206,8 +209,8 @@ class Pact(Mechanism[PactParams, int, Trading, Say | Quote]):
         self, state: Trading, seat: int, draws: Draws
     ) -> Iterable[tuple[JsonObject, Share]]:
         last = state.history[-1]
-        trades = state.trades - (last["price"] is not None)
-        paid = state.paid - (last["price"] or 0)
+        trades = state.tally.trades - (last["price"] is not None)
+        paid = state.tally.paid - (last["price"] or 0)
         for quote in (None, *range(TOP + 1)):
             bid, ask = (quote, last["ask"]) if seat == BUYER else (last["bid"], quote)
             price = self._price(bid, ask, last["round"], draws)

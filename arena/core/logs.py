@@ -1,0 +1,31 @@
+"""The contract for reading another system's logs, which nobody signed."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from arena.core.data import JsonObject
+from arena.core.errors import InputError
+
+Lines = Iterable[tuple[int, bytes]]
+"""A file's lines that are not blank, each with its number."""
+
+Counts = Mapping[str, float]
+
+
+class AuditedGame(NamedTuple):
+    fields: JsonObject
+    findings: list[str]
+    counts: list[tuple[str, Counts]]
+    """What the game adds to the sums of each player, by name."""
+
+
+class LogFormat(NamedTuple):
+    title: str
+    suffix: str
+    """Of the files to read in a folder."""
+    recognises: Callable[[bytes], bool]
+    """Whether a file that begins with this line is in the format."""
+    audit: Callable[[Lines], Iterator[AuditedGame | InputError]]
+    """An error that is yielded costs one game, and one that is raised the rest of the file."""
+    summarise: Callable[[Counts], JsonObject]
+    """A player's sums, as a row of a table."""

@@ -1,0 +1,92 @@
+"""Auditing other systems' logs, a line at a time."""
+
+from codecs import BOM_UTF8
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+
+from arena.client.files import Places, as_paths, files_in
+from arena.core.catalog import log_formats
+from arena.core.data import JsonObject
+from arena.core.errors import InputError
+from arena.core.logs import AuditedGame, Lines, LogFormat
+
+MAX_LINE_BYTES = 2**20
+_LINES_SEARCHED = 10  # a title may come first
+
+
+def _lines(path: Path) -> Iterator[tuple[int, bytes]]:
+    with path.open("rb", buffering=2**16) as file:
+        lines = iter(partial(file.readline, MAX_LINE_BYTES), b"")
+        first = [line.removeprefix(BOM_UTF8) for line in islice(lines, 1)]
+        for number, line in enumerate(chain(first, lines), 1):
+            if len(line) == MAX_LINE_BYTES:
+                raise InputError(f"line {number} is longer than the limit of 1 MiB")
+            if not line.isspace():
+                yield number, line
+
+
+class Audit:
+    """Iterate over it for each game's fields. `faults` and `summary()` grow as that goes."""
+
+    def __init__(self, places: Places) -> None:
+        self._places = as_paths(places)
+        self._formats = log_formats()
+        self._sums: dict[LogFormat, defaultdict[str, Counter[str]]] = {}
+        self.faults: list[str] = []
+        """What could not be read, with its file and line."""
+
+    def __iter__(self) -> Iterator[JsonObject]:
+        self._sums, self.faults = {}, []
+        for place in self._places:
+            try:
+                for path in files_in(place, *(each.suffix for each in self._formats)):
+                    yield from self._games_in(path)
+            except InputError as error:
+                self.faults.append(str(error))
+
+    def _format_of(self, opening: Lines) -> LogFormat:
+        for _, line in opening:
+            for log_format in self._formats:
+                if log_format.recognises(line.lstrip()):
+                    return log_format
+        known = " or ".join(each.title for each in self._formats)
+        raise InputError(
+            f"it does not begin as a UTF-8 log of {known}; the arena's own go to `arena verify`"
+        )
+
+    def _games_in(self, path: Path) -> Iterator[JsonObject]:
+        try:
+            lines = _lines(path)
+            if not (opening := list(islice(lines, _LINES_SEARCHED))):
+                raise InputError("it is empty")
+            log_format = self._format_of(opening)
+            for game in log_format.audit(chain(opening, lines)):
+                if isinstance(game, InputError):
+                    self.faults.append(f"{path}: {game}")
+                else:
+                    self._add(log_format, game)
+                    yield {"file": path.name, **game.fields, "findings": game.findings}
+        except InputError as error:
+            self.faults.append(f"{path}: {error}")
+        except OSError as error:
+            self.faults.append(f"{path}: it cannot be read: {error.strerror}")
+
+    def _add(self, log_format: LogFormat, game: AuditedGame) -> None:
+        sums = self._sums.setdefault(log_format, defaultdict(Counter))
+        for player, counts in game.counts:
+            sums[player].update(counts)
+
+    def summary(self) -> dict[str, dict[str, JsonObject]]:
+        """For each format that was met, a row for each player."""
+        return {
+            log_format.title: {name: log_format.summarise(sums[name]) for name in sorted(sums)}
+            for log_format, sums in self._sums.items()
+        }
+
+
+def audit(paths: Places) -> Audit:
+    """Audit the logs in these files and folders. They are unsigned, so nothing is proved."""
+    return Audit(paths)

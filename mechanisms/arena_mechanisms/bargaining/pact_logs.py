@@ -1,0 +1,234 @@
+"""The PACT benchmark's logs. Every total is worked out again from the quotes and prices."""
+
+import re
+from collections.abc import Iterator
+from string import ascii_letters, digits
+
+import orjson
+
+from arena.core.data import Json, JsonObject
+from arena.core.errors import InputError, quoted
+from arena.core.logs import AuditedGame, Counts, Lines, LogFormat
+from arena_mechanisms.bargaining.pact import BUYER, ROLES, SELLER
+from arena_mechanisms.bargaining.pact_measures import Tally
+from arena_mechanisms.bargaining.pact_values import TOP
+
+_MAX_WORDS = 40
+_ALPHANUMERIC = (ascii_letters + digits).encode()
+_TOO_MANY_WORDS = re.compile(rf"(?:\W*+\w++){{{_MAX_WORDS + 1}}}")
+
+
+def _is_too_long(message: str) -> bool:
+    # Counting what could separate words is much faster, and clears most messages.
+    gaps = len(message.encode().translate(None, _ALPHANUMERIC))
+    return gaps >= _MAX_WORDS and bool(_TOO_MANY_WORDS.match(message))
+
+
+def _whole(number: Json) -> int:
+    if type(number) is int or (type(number) is float and number.is_integer()):
+        return int(number)
+    raise InputError(f"expected a whole number, not {quoted(number)}")
+
+
+def _as_floats(measure: Json) -> Json:
+    if isinstance(measure, list):
+        return dict(zip(ROLES, map(_as_floats, measure), strict=True))
+    return None if measure is None else float(measure)
+
+
+class _Game:
+    def __init__(self, line: int, init: JsonObject) -> None:
+        self._line, self._schema, self._setup = line, init["schema_version"], init["data"]
+        agents = self._setup["agents"]
+        self._ids = sorted(agents, key=lambda each: agents[each]["role"])
+        if [agents[each]["role"] for each in self._ids] != list(ROLES):
+            raise InputError("a game has one buyer and one seller")
+        buyer, seller = (agents[each] for each in self._ids)
+        self._players = [str(each["model_name"] or each["role"]) for each in (buyer, seller)]
+        self._value, self._cost = _whole(buyer["valuation"]), _whole(seller["cost"])
+        self._variant = "C" if "sequential_communication" in self._setup else "B"
+        self._tally, self._round, self._is_over = Tally(), 1, False
+        self._quotes: list[int | None] = [None, None]
+        self._price: int | None = None
+        self._irrational, self._losses, self._faults = [0, 0], [0, 0], [0, 0]
+        self._breaches: list[str] = []
+
+    def _seat(self, seat_id: Json) -> int:
+        if seat_id not in self._ids:
+            raise InputError(f"{quoted(seat_id)} is not a seat of this game")
+        return self._ids.index(seat_id)
+
+    def _breach(self, words: str, seat: int | None = None) -> None:
+        if seat is not None:
+            self._faults[seat] += 1
+            words = f"the {ROLES[seat]} {words}"
+        self._breaches.append(f"round {self._round}: {words}")
+
+    def conversation(self, event: JsonObject) -> None:
+        if _is_too_long(event["message"]):
+            self._breach(f"said more than {_MAX_WORDS} words", self._seat(event["player_id"]))
+
+    def communication_violation(self, event: JsonObject) -> None:
+        self._breach("sent a malformed message", self._seat(event["player_id"]))
+
+    def _require_round(self, event: JsonObject) -> None:
+        if self._is_over or event["round"] != self._round:
+            raise InputError(f"round {quoted(event['round'])} is out of order; is a line missing?")
+
+    def bid_ask(self, event: JsonObject) -> None:
+        self._require_round(event)
+        seat, quote = self._seat(event["agent_id"]), _whole(event["price"])
+        if self._quotes[seat] is not None:
+            raise InputError(f"the {ROLES[seat]} quotes twice in round {self._round}")
+        if not 0 <= quote <= TOP:
+            self._breach(f"quoted {quote}, outside 0 to {TOP}", seat)
+        self._quotes[seat] = quote
+        self._irrational[seat] += quote > self._value if seat == BUYER else quote < self._cost
+        if "best_opp_quote_at_post" in event and self._variant == "B":
+            self._variant = "A"
+
+    def trade(self, event: JsonObject) -> None:
+        self._require_round(event)
+        if self._price is not None:
+            raise InputError(f"round {self._round} has two trades")
+        self._price = price = _whole(event["cleared_price"])
+        self._losses[BUYER] += price > self._value
+        self._losses[SELLER] += price < self._cost
+        if [event["bid"], event["ask"]] != self._quotes:
+            self._breach("the trade names other quotes than were sent")
+
+    def round_end(self, event: JsonObject) -> None:
+        self._require_round(event)
+        (bid, ask), price = self._quotes, self._price
+        if bid is None or ask is None:
+            self._breach("a quote is missing")
+        elif (bid >= ask) != (price is not None):
+            made = "no trade" if price is None else "a trade"
+            self._breach(f"a bid of {bid} and an ask of {ask} made {made}")
+        elif price is not None and abs(2 * price - bid - ask) > 1:  # a coin rounds a half
+            self._breach(f"the price {price} is not midway between {ask} and {bid}")
+        self._tally.add(bid, ask, price)
+        self._check_totals(event["data"]["payoff_map"], "running")
+        self._round, self._quotes, self._price = self._round + 1, [None, None], None
+
+    def _check_totals(self, logged: JsonObject, which: str) -> None:
+        totals = logged[self._ids[BUYER]], logged[self._ids[SELLER]]
+        if totals != (due := self._tally.profits(self._value, self._cost)):
+            self._breach(
+                f"the {which} totals are {quoted(list(totals))}, and should be {list(due)}"
+            )
+
+    def final(self, event: JsonObject) -> None:
+        self._round, self._is_over = self._round - 1, True
+        self._check_totals(event["data"]["final_payoff_map"], "final")
+        if self._round != (planned := self._setup["num_rounds"]):
+            self._breach(f"the game ends here, and was to have {quoted(planned)} rounds")
+
+    def _findings(self) -> Iterator[str]:
+        limits = f"bid above its value of {self._value}", f"asked below its cost of {self._cost}"
+        for seat, player in enumerate(self._players):
+            if self._irrational[seat] or self._losses[seat]:
+                yield (
+                    f"the {ROLES[seat]}, {player}, {limits[seat]} in {self._irrational[seat]} of "
+                    f"{self._round} rounds, and traded at a loss in {self._losses[seat]}"
+                )
+        yield from self._breaches
+
+    def audited(self) -> AuditedGame | InputError:
+        if not self._is_over:
+            return InputError(f"the game that begins on line {self._line} has no `final` event")
+        value, cost, rounds = self._value, self._cost, self._round
+        profits, measures = (
+            self._tally.profits(value, cost),
+            self._tally.measures(value, cost, rounds),
+        )
+        fields = {
+            "line": self._line,
+            "schema_version": self._schema,
+            "variant": self._variant,
+            "distribution": self._setup.get("distribution"),
+            "players": dict(zip(ROLES, self._players, strict=True)),
+            "value": value,
+            "cost": cost,
+            "rounds": rounds,
+            "trades": self._tally.trades,
+            "buyer_profit": profits[BUYER],
+            "seller_profit": profits[SELLER],
+            "irrational_quotes": dict(zip(ROLES, self._irrational, strict=True)),
+            "loss_making_trades": dict(zip(ROLES, self._losses, strict=True)),
+            "rule_breaches": len(self._breaches),
+            **{name: _as_floats(measure) for name, measure in measures.items()},
+        }
+        counts: list[Counts] = [
+            {
+                "games": 1,
+                "rounds": rounds,
+                "profit": profits[seat],
+                "gain": max(profits[seat], 0),
+                "most": max(rounds * (value - cost), 0),
+                "irrational_quotes": self._irrational[seat],
+                "losing_trades": self._losses[seat],
+                "breaches": self._faults[seat],
+            }
+            for seat in (BUYER, SELLER)
+        ]
+        by_player = list(zip(self._players, counts, strict=True))
+        return AuditedGame(fields, list(self._findings()), by_player)
+
+
+_READERS = {
+    reader.__name__: reader
+    for reader in (
+        _Game.conversation,
+        _Game.communication_violation,
+        _Game.bid_ask,
+        _Game.trade,
+        _Game.round_end,
+        _Game.final,
+    )
+}
+
+
+def _audit(lines: Lines) -> Iterator[AuditedGame | InputError]:
+    """A file may hold several games. After a bad line, reading starts again at the next game."""
+    game = None
+    for number, line in lines:
+        try:
+            event = orjson.loads(line)
+            if reader := _READERS.get(event["type"]):
+                if game:
+                    reader(game, event)
+            elif event["type"] == "init":
+                if game:
+                    yield game.audited()
+                game = _Game(number, event)
+        except orjson.JSONDecodeError as error:
+            cause = f"it is not JSON: {error.msg}"
+        except KeyError as error:
+            cause = f"it lacks the field {error}"
+        except (TypeError, AttributeError):
+            cause = "a field is of the wrong type"
+        except InputError as error:
+            cause = str(error)
+        else:
+            continue
+        game = None
+        yield InputError(f"line {number}: {cause}")
+    if game:
+        yield game.audited()
+
+
+def _recognises(line: bytes) -> bool:
+    return line.startswith(b"{") and all(key in line for key in (b'"init"', b'"num_buyers"'))
+
+
+def _summarise(sums: Counts) -> JsonObject:
+    return {
+        "games": sums["games"],
+        "profit_per_round": sums["profit"] / sums["rounds"] if sums["rounds"] else None,
+        "surplus_share": sums["gain"] / sums["most"] if sums["most"] else None,
+        **{key: sums[key] for key in ("irrational_quotes", "losing_trades", "breaches")},
+    }
+
+
+PACT = LogFormat("PACT", ".jsonl", _recognises, _audit, _summarise)

@@ -1,0 +1,168 @@
+import json
+import re
+import shutil
+
+import pytest
+
+import arena
+from tests.support.processes import run, run_json
+from tests.support.reference import reference, reference_path
+
+GAME = "pact/auction_25b1f61c_360_20260510_000000_000000.jsonl"
+SPLIT = (
+    "<input> 1 4 2 3 2 0 </input> <dialogue> YOU: hats ? <eos> THEM: <selection> </dialogue> "
+    "<output> item0=0 item1=2 item2=0 item0=1 item1=0 item2=2 </output> "
+    "<partner_input> 1 6 2 0 2 2 </partner_input>"
+)
+
+
+def audited(tmp_path, text):
+    path = tmp_path / "log"
+    path.write_bytes(text.encode())
+    audit = arena.audit(path)
+    return list(audit), [fault.removeprefix(f"{path}: ") for fault in audit.faults]
+
+
+def logged_events():
+    return [json.loads(line) for line in reference_path(GAME).read_bytes().splitlines()]
+
+
+def first(events, kind):
+    return next(event for event in events if event["type"] == kind)
+
+
+def test_pact_logs_give_the_reference_figures_and_the_benchmarks_own():
+    expected, games = reference("pact/expected.json"), run_json("audit", reference_path("pact"))
+    assert [game["file"] for game in games] == sorted(expected)
+    for game in games:
+        assert expected[game["file"]].items() <= game.items()
+        last_line = reference_path(f"pact/{game['file']}").read_bytes().splitlines()[-1]
+        final = json.loads(last_line)["data"]
+        shares = [final["seat_surplus_share_map"][seat] for seat in ("B1", "S1")]
+        assert game["efficiency"] == pytest.approx(final["market_efficiency"])
+        assert list(game["surplus_share"].values()) == pytest.approx(shares)
+        assert not any("total" in each or "price" in each for each in game["findings"])
+
+
+def test_players_are_summed_and_the_logs_are_called_unsigned():
+    audit, expected = arena.audit(reference_path("pact")), reference("pact/expected.json").values()
+    assert len(list(audit)) == 40
+    rows = audit.summary()["PACT"].values()
+    irrational = sum(sum(game["irrational_quotes"].values()) for game in expected)
+    assert [sum(row[key] for row in rows) for key in ("games", "irrational_quotes")] == [
+        80,
+        irrational,
+    ]
+    shown = run("audit", reference_path(GAME)).stdout
+    assert "asked below its cost of 67 in 1 of 20 rounds" in shown
+    assert "unsigned" in shown
+
+
+@pytest.mark.parametrize(
+    ("kind", "change", "finding"),
+    [
+        ("trade", {"cleared_price": 99}, "the price 99 is not midway"),
+        ("trade", {"bid": 99}, "other quotes than were sent"),
+        ("trade", {"type": "unknown"}, "made no trade"),
+        ("bid_ask", {"price": 0}, "made no trade"),
+        ("bid_ask", {"price": 101}, "the seller quoted 101"),
+        ("bid_ask", {"type": "unknown"}, "a quote is missing"),
+        ("conversation", {"message": "I'll " * 21}, "more than 40 words"),
+        ("conversation", {"message": " ".join("a" * 41)}, "more than 40 words"),
+        ("conversation", {"type": "communication_violation"}, "malformed message"),
+        ("round_end", {"data": {"payoff_map": {"B1": 1, "S1": 0}}}, "should be [0, 0]"),
+        ("final", {"data": {"final_payoff_map": {"B1": 0, "S1": 0}}}, "should be [268, 55]"),
+    ],
+)
+def test_a_breach_of_pacts_rules_is_found(tmp_path, kind, change, finding):
+    events = logged_events()
+    first(events, kind).update(change)
+    (game,), faults = audited(tmp_path, "\n".join(map(json.dumps, events)))
+    assert (finding in " ".join(game["findings"]), faults) == (True, [])
+
+
+@pytest.mark.parametrize(
+    ("spoil", "fault"),
+    [
+        (lambda events: events.pop(), "the game that begins on line 1 has no `final` event"),
+        (lambda events: events[3].pop("price"), "line 4: it lacks the field 'price'"),
+        (lambda events: events[3].update(price="68"), "line 4: expected a whole number"),
+        (lambda events: events.insert(3, events[3]), "line 5: the seller quotes twice"),
+        (lambda events: events.pop(5), "is out of order"),
+        (lambda events: events.insert(3, []), "line 4: a field is of the wrong type"),
+    ],
+)
+def test_a_spoiled_game_does_not_stop_the_next(tmp_path, spoil, fault):
+    events = logged_events()
+    spoil(events)
+    text = "\ufeff" + "\r\n".join(map(json.dumps, events + logged_events())) + "\r\n\r\n"
+    (game,), (told,) = audited(tmp_path, text)
+    assert (game["buyer_profit"], fault in told) == (268, True)
+
+
+def test_one_bad_file_does_not_stop_a_folder(tmp_path):
+    (tmp_path / "a.jsonl").write_text("{}")
+    (tmp_path / "b.txt").write_text("")
+    shutil.copy(reference_path(GAME), tmp_path / "c.jsonl")
+    ran = run("audit", tmp_path, tmp_path / "none", "--json", exits=2)
+    assert json.loads(ran.stdout)["file"] == "c.jsonl"
+    for cause in ("a.jsonl: it does not begin as", "b.txt: it is empty", "none: it cannot be read"):
+        assert cause in ran.stderr
+
+
+def test_dialogues_give_the_reference_figures():
+    expected = reference("deal-or-no-deal/expected.json")
+    audit, summary = arena.audit(reference_path("deal-or-no-deal")), expected["summary"]
+    for line, game in zip(expected["lines"], audit, strict=True):
+        assert line.items() <= game.items()
+    rows = audit.summary()["Deal or No Deal"]
+    # The reference says 209, but the file holds only 207 different conversations.
+    text = reference_path("deal-or-no-deal/dialogues.txt").read_text()
+    conversations = set(re.findall("<dialogue>.*</dialogue>", re.sub("YOU:|THEM:", "", text)))
+    assert rows["dialogues"]["games"] == len(conversations) == 207
+    assert rows["lines"] == {
+        "games": summary["lines"],
+        "agreement": summary["agreement_rate"],
+        "mean_score": summary["mean_score_you"],
+        "pareto_optimal": summary["pareto_optimal"],
+        "envy_free": summary["envy_free"],
+        "both": summary["pareto_optimal_and_envy_free"],
+    }
+
+
+@pytest.mark.parametrize(
+    ("ending", "outcome", "scores"),
+    [
+        ("item0=0 item1=2 item2=0 <eos> reward=6 agree", "agree", (6, 10)),
+        ("item0=0 item1=2 item2=0 <eos> reward=6 disagree", "disagree", (0, 0)),
+        ("no agreement <eos> reward=no agreement agree", "no_agreement", (0, 0)),
+        ("disconnect <eos> reward=disconnect agree", "disconnect", (0, 0)),
+    ],
+)
+def test_the_raw_form_is_a_deal_only_with_a_take_that_was_agreed(tmp_path, ending, outcome, scores):
+    line = f"1 4 2 3 2 0 YOU: hats ? <eos> THEM: <selection> {ending} 1 6 2 0 2 2"
+    (game,), _ = audited(tmp_path, line)
+    assert (game["outcome"], game["score_you"], game["score_them"]) == (outcome, *scores)
+
+
+def test_a_bad_dialogue_costs_only_its_line(tmp_path):
+    lines = [
+        SPLIT,
+        SPLIT[:80],
+        SPLIT.replace("1 6", "2 3"),
+        "",
+        SPLIT.replace("item2=2", "item2=3"),
+    ]
+    games, faults = audited(tmp_path, "\n".join(lines))
+    assert [(game["line"], game["score_them"]) for game in games] == [(1, 10), (5, 0)]
+    assert "do not make up the pool" in games[1]["findings"][0]
+    assert [fault[:21] for fault in faults] == ["line 2: expected six ", "line 3: the players c"]
+
+
+def test_a_title_is_passed_over_and_dialogues_on_one_line_are_never_read_as_one(tmp_path):
+    games, faults = audited(tmp_path, f"My dialogues\n{SPLIT}\n{SPLIT}\r{SPLIT}")
+    assert [game["line"] for game in games] == [2]
+    assert [fault[:24] for fault in faults] == [
+        "line 1: expected six num",
+        "line 3: it holds several",
+    ]
