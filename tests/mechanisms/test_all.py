@@ -19,13 +19,14 @@ SHORT = {
     "english": {"max_bid": 40, "step": 10},
     "fair_division": {"items": ["car", "piano"], "proposals": 3},
     "pact": {"rounds": 2},
+    "supply_chain": {"rounds": 2},
     "vcg": {"items": 2, "max_bid": 9},
 }
 PLAYTHROUGHS = Path(__file__).with_name("playthroughs")
 
 
 def test_the_catalog_is_not_empty():
-    assert len(NAMES) >= 19
+    assert len(NAMES) >= 20
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -35,7 +35,9 @@ async def play_out(client, mechanism, seats):
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
-@pytest.mark.parametrize("mechanism", ["vcg", "alternating_offers", "pact", "deal_or_no_deal"])
+@pytest.mark.parametrize(
+    "mechanism", ["vcg", "alternating_offers", "pact", "deal_or_no_deal", "supply_chain"]
+)
 async def test_a_host_plays_a_match_that_carries_its_verdicts(server, mode, mechanism):
     async with Client(f"{server.url}/mcp", mode=mode) as client:
         result = await play_out(client, mechanism, ["open", find_mechanism(mechanism).baseline])

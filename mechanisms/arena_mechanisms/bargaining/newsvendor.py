@@ -1,0 +1,38 @@
+"""What stock earns a retailer under normal demand. In decimals, it is the same anywhere."""
+
+from decimal import Context, Decimal, localcontext
+from fractions import Fraction
+from functools import lru_cache
+
+from arena.core.amounts import Amount
+
+HIGH_DEMAND, LOW_DEMAND = 80, 40
+DEVIATION = 10
+UNIT_COST, RETAIL_PRICE = 30, 60
+
+_PEAK_DENSITY = Decimal("0.3989422804014326779399460599343818684759")
+
+
+def _unmet_demand(mean: int, stock: Decimal) -> Decimal:
+    z = (stock - mean) / DEVIATION
+    density = _PEAK_DENSITY * (-z * z / 2).exp()
+    # The distribution function is 1/2 + density * (z + z^3/3 + z^5/(3*5) + ...).
+    series, term, divisor = Decimal(0), z, 1
+    while series + term != series:
+        series, divisor = series + term, divisor + 2
+        term *= z * z / divisor
+    return DEVIATION * (density - z * (Decimal("0.5") - density * series))
+
+
+@lru_cache(maxsize=1024)
+def revenue(mean: int, quantity: Amount) -> Fraction:
+    """Expected, to the nearest cent. Demand below 0 counts as 0, and unsold stock is worthless."""
+    with localcontext(Context(prec=40)):
+        stock = Decimal(quantity.numerator) / quantity.denominator
+        sold = _unmet_demand(mean, Decimal(0)) - _unmet_demand(mean, stock)
+        return round(Fraction(RETAIL_PRICE * sold), 2)
+
+
+def best_surplus(mean: int) -> Fraction:
+    """The margin is half the price, so the best stock is the median demand."""
+    return revenue(mean, mean) - UNIT_COST * mean
