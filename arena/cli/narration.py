@@ -7,6 +7,7 @@ from rich.text import Text
 from arena.cli.output import say, show_table, styled
 from arena.core.amounts import read_amount, show_amount
 from arena.core.data import Json, JsonObject
+from arena.core.errors import InputError
 from arena.verifier.report import Check, Report, SeatReport, Status, Verdict
 
 EXIT_CODES = {Status.VALID: 0, Status.INVALID: 1, Status.UNREADABLE: 2, Status.INCOMPLETE: 3}
@@ -33,6 +34,18 @@ def in_words(value: Json) -> str:
     if value is None:
         return "none"
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _measure(value: Json) -> str:
+    """As `in_words`, with exact fractions as decimals."""
+    if isinstance(value, list):
+        return f"[{'; '.join(map(_measure, value))}]"
+    if isinstance(value, dict):
+        return ", ".join(f"{key}: {_measure(item)}" for key, item in value.items())
+    try:
+        return show_amount(read_amount(value))
+    except InputError:
+        return in_words(value)
 
 
 def action_in_words(action: JsonObject) -> str:
@@ -82,9 +95,9 @@ def show_seats(report: Report) -> None:
         for row, seat in enumerate(report.seats)
     ]
     show_table(("Seat", "Name", "Moves", "Values", *shown), rows)
-    for facts in (outcome.get("summary"), outcome.get("metrics")):
-        for key, value in (facts or {}).items():
-            say(styled(f"{key}:", "bold"), in_words(value))
+    for part, spell in (("summary", in_words), ("metrics", _measure)):
+        for key, value in (outcome.get(part) or {}).items():
+            say(styled(f"{key}:", "bold"), spell(value))
     if report.aborted:
         say(styled("aborted:", "bold red"), report.aborted)
 

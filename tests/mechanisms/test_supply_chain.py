@@ -9,6 +9,7 @@ from arena_agents.signaller import benchmark
 from arena_mechanisms.bargaining.newsvendor import best_surplus, revenue
 from tests.server.test_service import at_once
 from tests.support.agents import scripted, sends
+from tests.support.processes import run
 
 PATIENCE = [("0.9", "0.9"), ("0.7", "0.9"), ("0.4", "0.9"), ("0.9", "0.4")]
 
@@ -104,3 +105,8 @@ def test_the_longest_delay_stays_exact():
     buyer = scripted(*[{"type": "pass"}] * 10, {"type": "accept", "offer": 20})
     match = play([buyer, late], rounds=20, first="buyer", seller_patience="0.37", values=[80, 30])
     assert Fraction(match.utilities[1]) == 600 * Fraction("0.37") ** 19
+
+
+def test_a_person_is_shown_its_metrics_as_decimals():
+    settings = ("--param", "first=buyer", "--param", "values=[80,30]")
+    assert "buyer_share: about 0.5263" in run("play", "supply_chain", *settings).stdout
