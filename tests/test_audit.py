@@ -31,6 +31,10 @@ def first(events, kind):
     return next(event for event in events if event["type"] == kind)
 
 
+def last(events, kind):
+    return first(reversed(events), kind)
+
+
 def test_pact_logs_give_the_reference_figures_and_the_benchmarks_own():
     expected, games = reference("pact/expected.json"), run_json("audit", reference_path("pact"))
     assert [game["file"] for game in games] == sorted(expected)
@@ -89,6 +93,8 @@ def test_a_breach_of_pacts_rules_is_found(tmp_path, kind, change, finding):
         (lambda events: events[3].update(price="68"), "line 4: expected a whole number"),
         (lambda events: events.insert(3, events[3]), "line 5: the seller quotes twice"),
         (lambda events: events.pop(5), "is out of order"),
+        (lambda events: events.remove(last(events, "round_end")), "round 20 has no end"),
+        (lambda events: events[0]["data"]["agents"]["B1"].update(valuation=500), "from 0 to 100"),
         (lambda events: events.insert(3, []), "line 4: a field is of the wrong type"),
     ],
 )
@@ -98,6 +104,21 @@ def test_a_spoiled_game_does_not_stop_the_next(tmp_path, spoil, fault):
     text = "\ufeff" + "\r\n".join(map(json.dumps, events + logged_events())) + "\r\n\r\n"
     (game,), (told,) = audited(tmp_path, text)
     assert (game["buyer_profit"], fault in told) == (268, True)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "fault"),
+    [
+        (slice(0), slice(-1, None), "line 162: it belongs to no game"),
+        (slice(0), slice(1, None), "line 162: it belongs to no game"),
+        (slice(-1, None), slice(0), "line 1: it belongs to no game"),
+    ],
+)
+def test_stray_lines_are_told_once_and_change_no_game(tmp_path, before, after, fault):
+    events = logged_events()
+    lines = map(json.dumps, events[before] + events + events[after])
+    (game,), (told,) = audited(tmp_path, "\n".join(lines))
+    assert (game["rounds"], game["rule_breaches"], told.startswith(fault)) == (20, 0, True)
 
 
 def test_one_bad_file_does_not_stop_a_folder(tmp_path):

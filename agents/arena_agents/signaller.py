@@ -103,6 +103,9 @@ def signaller(turn: Turn) -> JsonObject:
         if profit_of(turn.seat, turn.values, standing["deal"]) >= max(needed, 0):
             return {"type": "accept", "offer": standing["offer"]}
     offer = solved.buyer_offers[turn.values] if turn.seat == BUYER else max(solved.seller_plans)[1]
+    if turn.seat != BUYER and [move["type"] for move in turn.view["history"][-1:]] == ["pass"]:
+        # Against a very patient seller, low demand cannot be signalled without a loss.
+        offer = Contract(LOW, UNIT_COST * LOW + solved.seller_needs[LOW] - _ROUNDING / 2)
     deal = {"quantity": f"{offer.quantity:.3f}", "payment": f"{offer.payment:.2f}"}
     if profit_of(turn.seat, turn.values, deal) < 0:
         return {"type": "pass"}

@@ -110,3 +110,10 @@ def test_the_longest_delay_stays_exact():
 def test_a_person_is_shown_its_metrics_as_decimals():
     settings = ("--param", "first=buyer", "--param", "values=[80,30]")
     assert "buyer_share: about 0.5263" in run("play", "supply_chain", *settings).stdout
+
+
+@pytest.mark.parametrize(("buyers", "sellers"), [("0.4", "0.98"), ("0.7", "0.99"), ("0.9", 1)])
+def test_low_demand_makes_a_deal_even_with_a_very_patient_seller(buyers, sellers):
+    for first in ("buyer", "seller"):
+        match = play(values=[40, 30], first=first, buyer_patience=buyers, seller_patience=sellers)
+        assert metric(match, "efficiency") == 1

@@ -46,8 +46,10 @@ class _Game:
         buyer, seller = (agents[each] for each in self._ids)
         self._players = [str(each["model_name"] or each["role"]) for each in (buyer, seller)]
         self._value, self._cost = _whole(buyer["valuation"]), _whole(seller["cost"])
+        if not (0 <= self._value <= TOP and 0 <= self._cost <= TOP):
+            raise InputError(f"a value and a cost are from 0 to {TOP}")
         self._variant = "C" if "sequential_communication" in self._setup else "B"
-        self._tally, self._round, self._is_over = Tally(), 1, False
+        self._tally, self._round = Tally(), 1
         self._quotes: list[int | None] = [None, None]
         self._price: int | None = None
         self._irrational, self._losses, self._faults = [0, 0], [0, 0], [0, 0]
@@ -72,7 +74,7 @@ class _Game:
         self._breach("sent a malformed message", self._seat(event["player_id"]))
 
     def _require_round(self, event: JsonObject) -> None:
-        if self._is_over or event["round"] != self._round:
+        if event["round"] != self._round:
             raise InputError(f"round {quoted(event['round'])} is out of order; is a line missing?")
 
     def bid_ask(self, event: JsonObject) -> None:
@@ -119,7 +121,10 @@ class _Game:
             )
 
     def final(self, event: JsonObject) -> None:
-        self._round, self._is_over = self._round - 1, True
+        is_under_way = self._price is not None or self._quotes != [None, None]
+        if is_under_way and not event["data"].get("aborted"):
+            raise InputError(f"round {self._round} has no end; is a line missing?")
+        self._round -= 1
         self._check_totals(event["data"]["final_payoff_map"], "final")
         if self._round != (planned := self._setup["num_rounds"]):
             self._breach(f"the game ends here, and was to have {quoted(planned)} rounds")
@@ -134,9 +139,10 @@ class _Game:
                 )
         yield from self._breaches
 
-    def audited(self) -> AuditedGame | InputError:
-        if not self._is_over:
-            return InputError(f"the game that begins on line {self._line} has no `final` event")
+    def unfinished(self) -> InputError:
+        return InputError(f"the game that begins on line {self._line} has no `final` event")
+
+    def audited(self) -> AuditedGame:
         value, cost, rounds = self._value, self._cost, self._round
         profits, measures = (
             self._tally.profits(value, cost),
@@ -191,17 +197,22 @@ _READERS = {
 
 def _audit(lines: Lines) -> Iterator[AuditedGame | InputError]:
     """A file may hold several games. After a bad line, reading starts again at the next game."""
-    game = None
+    game, is_skipping = None, False
     for number, line in lines:
         try:
             event = orjson.loads(line)
             if reader := _READERS.get(event["type"]):
                 if game:
                     reader(game, event)
+                    if reader is _Game.final:
+                        yield game.audited()
+                        game = None
+                elif not is_skipping:
+                    raise InputError("it belongs to no game; is an `init` line missing?")
             elif event["type"] == "init":
                 if game:
-                    yield game.audited()
-                game = _Game(number, event)
+                    yield game.unfinished()
+                game, is_skipping = _Game(number, event), False
         except orjson.JSONDecodeError as error:
             cause = f"it is not JSON: {error.msg}"
         except KeyError as error:
@@ -212,10 +223,10 @@ def _audit(lines: Lines) -> Iterator[AuditedGame | InputError]:
             cause = str(error)
         else:
             continue
-        game = None
+        game, is_skipping = None, True
         yield InputError(f"line {number}: {cause}")
     if game:
-        yield game.audited()
+        yield game.unfinished()
 
 
 def _recognises(line: bytes) -> bool:
