@@ -22,12 +22,12 @@ def leaky_refusal(self, state, seat, action):
 
 
 def careless_read(self, state, seat, action):
-    state.paid += 1
+    state.tally.paid += 1
     return Pact.read(self, state, seat, action)
 
 
 def peeking_settlement(self, state):
-    return self._total(state.trades, state.values[0] or 0)
+    return self._total(state.tally.trades, state.values[0] or 0)
 
 
 def wrong_pivot(self, reports):
