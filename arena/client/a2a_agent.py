@@ -34,13 +34,13 @@ from arena.core.agent import NoAnswer, Turn
 from arena.core.data import Json, JsonObject
 from arena.core.errors import InputError, unknown
 from arena.core.prompt import turn_as_data, turn_as_text
+from arena.core.redaction import Redactor
 from arena.ledger.envelopes import Envelope
 
 SIGNER_EXTENSION = "urn:negotiation-arena:signer:1"
 
 _BUSY = (TaskState.TASK_STATE_SUBMITTED, TaskState.TASK_STATE_WORKING)
 _ANSWERED = (TaskState.TASK_STATE_COMPLETED, TaskState.TASK_STATE_INPUT_REQUIRED)
-_SHORTEST_SECRET = 8
 _FIRST_POLL_S, _SLOWEST_POLL_S = 0.02, 1.0
 
 
@@ -113,17 +113,6 @@ def _absorb(task: Task, event: StreamResponse) -> None:
             same[0].CopyFrom(update.artifact)
 
 
-def _without(secret: str | None, reply: Json) -> Json:
-    """A shorter secret, or one of digits alone, could be part of an honest move."""
-    if not secret or len(secret) < _SHORTEST_SECRET or secret.isdigit():
-        return reply
-    if isinstance(reply, dict):
-        return {_without(secret, key): _without(secret, each) for key, each in reply.items()}
-    if isinstance(reply, list):
-        return [_without(secret, each) for each in reply]
-    return reply.replace(secret, "...") if isinstance(reply, str) else reply
-
-
 class A2AAgent:
     """Speaks A2A 1.0 or 0.3, by JSON-RPC or HTTP+JSON, as the agent's card says."""
 
@@ -137,6 +126,7 @@ class A2AAgent:
         """A caller that may restart within a match gives the same secret `context_key` again."""
         self.target = target
         self._context_key = context_key or secrets.token_bytes(32)
+        self._redactor = Redactor(target.bearer, "...")
         self.__name__ = target.name
         self._http = outbound_client(target.url, target.bearer, guard, **options)
         self._client: Client | None = None
@@ -204,11 +194,9 @@ class A2AAgent:
             parts = [*([new_text_part(text)] if text else ()), new_data_part(data)]
             message = Message(context_id=context_id, role=Role.ROLE_USER, parts=parts)
             message.message_id = uuid.uuid4().hex
-            return _without(self.target.bearer, await self._send(message))
+            return self._redactor.data(await self._send(message))
         except Exception as error:
-            told = (
-                str(error).replace(self.target.bearer, "...") if self.target.bearer else str(error)
-            )
+            told = self._redactor.error(str(error))
             cause = told.strip().partition("\n")[0][:300] or type(error).__name__
             raise NoAnswer("transport", f"{self.target.name} could not be used: {cause}") from None
 

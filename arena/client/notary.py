@@ -99,8 +99,7 @@ class Notary:
         action, repairs = read_reply(reply, self.opened["repair"])
         if not isinstance(action, dict):
             raise MalformedReply("an action is a JSON object")
-        mended = mend(action, schema)
-        if self.opened["repair"] and mended.has_form:
+        if self.opened["repair"] and (mended := mend(action, schema)).has_form:
             return Reading(mended.action, repairs + mended.repairs, reply)
         return Reading(action, repairs, reply)
 

@@ -180,9 +180,8 @@ class Session:
                 logger.warning("%s gave no answer in time in turn %d", self._name, turn["turn"])
                 return None
             except NoAnswer as failure:
-                asked.attach(
-                    "failure", str(failure)
-                )  # a skip is unsigned, so the next move names it
+                # A skip is unsigned, so the next move names this.
+                asked.attach("failure", str(failure))
                 return self._skip(place, failure.cause, str(failure))
             except InputError as refusal:
                 self._refusals.append(str(refusal))

@@ -18,7 +18,7 @@ from pydantic_ai.settings import ModelSettings
 
 from arena.core.agent import NoAnswer, Turn
 from arena.core.data import Json
-from arena_agents.llm.keys import Redactor, named_key
+from arena_agents.llm.keys import key_redactor, named_key
 from arena_agents.llm.options import Spec
 from arena_agents.llm.providers import open_model
 from arena_agents.llm.question import Question
@@ -63,7 +63,7 @@ class Caller:
         key = named_key(spec.options.key_env)
         self._spec = spec
         self._model = open_model(spec, key)
-        self._redact = Redactor(key)
+        self._redact = key_redactor(key)
         self._spent = 0
         # The library's own retries would sleep while the seat's clock ran.
         self._settings = ModelSettings(max_retries=0)

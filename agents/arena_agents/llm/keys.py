@@ -3,9 +3,9 @@
 import os
 
 from arena.core.errors import InputError
+from arena.core.redaction import Redactor
 
 _SECRET_NAMES = ("_KEY", "_TOKEN", "_SECRET")
-_SHORTEST_SECRET = 8
 
 
 def named_key(variable: str | None) -> str | None:
@@ -19,21 +19,7 @@ def named_key(variable: str | None) -> str | None:
     return key
 
 
-class Redactor:
+def key_redactor(key: str | None) -> Redactor:
     """A server may echo a key, and each provider's library reads a variable of its own."""
-
-    def __init__(self, key: str | None) -> None:
-        held = [value.strip() for name, value in os.environ.items() if name.endswith(_SECRET_NAMES)]
-        self._key = key
-        # Anything shorter, or all digits, could be part of an honest move.
-        secrets = [s for s in (key or "", *held) if len(s) >= _SHORTEST_SECRET and not s.isdigit()]
-        self._secrets = sorted(secrets, key=len, reverse=True)
-
-    def text(self, text: str) -> str:
-        for secret in self._secrets:
-            text = text.replace(secret, "[key]")
-        return text
-
-    def error(self, text: str) -> str:
-        text = self.text(text)
-        return text.replace(self._key, "[key]") if self._key else text
+    held = [value.strip() for name, value in os.environ.items() if name.endswith(_SECRET_NAMES)]
+    return Redactor(key, "[key]", held)

@@ -1,0 +1,36 @@
+"""Keeping a key out of what is recorded, when the other side echoes it."""
+
+from collections.abc import Iterable
+
+from arena.core.data import Json
+
+_SHORTEST_SECRET = 8
+
+
+class Redactor:
+    def __init__(self, key: str | None, mark: str, others: Iterable[str] = ()) -> None:
+        self._key, self._mark = key, mark
+        # Anything shorter, or all digits, could be part of an honest move.
+        secrets = [
+            s for s in (key or "", *others) if len(s) >= _SHORTEST_SECRET and not s.isdigit()
+        ]
+        self._secrets = sorted(secrets, key=len, reverse=True)
+
+    def text(self, text: str) -> str:
+        for secret in self._secrets:
+            text = text.replace(secret, self._mark)
+        return text
+
+    def data(self, data: Json) -> Json:
+        if not self._secrets:
+            return data
+        if isinstance(data, dict):
+            return {self.text(key): self.data(each) for key, each in data.items()}
+        if isinstance(data, list):
+            return [self.data(each) for each in data]
+        return self.text(data) if isinstance(data, str) else data
+
+    def error(self, text: str) -> str:
+        """An error holds no move, so even a short key is taken out."""
+        text = self.text(text)
+        return text.replace(self._key, self._mark) if self._key else text
