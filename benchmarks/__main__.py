@@ -4,8 +4,14 @@ import os
 import platform
 import sys
 from importlib import import_module
+from pathlib import Path
+from pkgutil import iter_modules
 
-NAMES = ("verification", "moves", "workbench", "calling", "auditing")
+NAMES = [
+    module.name
+    for module in iter_modules([str(Path(__file__).parent)])
+    if module.name not in ("__main__", "measuring")
+]
 
 print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores")
 missed = False

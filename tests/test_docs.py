@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.reference import ROOT
 
-PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("protocol_specs/*.md")]
+PAGES = [ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("protocol_specs/*.md")]
 
 
 def blocks(page, language):

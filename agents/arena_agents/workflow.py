@@ -71,7 +71,7 @@ def workflow(turn: Turn) -> JsonObject:
 
 def advice(turn: Turn) -> JsonObject | None:
     """What the workflow would show a model. As in the paper, the first round is unaided."""
-    if turn.family != "claims" or turn.view["phase"] != "talk" or turn.view["round"] == 1:
+    if turn.view["phase"] != "talk" or turn.view["round"] == 1:
         return None
     position = _Position(turn)
 

@@ -11,6 +11,7 @@ from arena.core.amounts import Amount
 from arena.core.data import Json, JsonObject, Model
 from arena.core.draws import Draws
 from arena.core.errors import InputError
+from arena.core.promises import Promise
 
 SECRET = "secret"
 """Marks a parameter, as `Annotated[int, SECRET]`, that is committed to and not published."""
@@ -59,6 +60,28 @@ class Risk(NamedTuple):
     """The most that the move could lose."""
     words: str
     """What the seat did, to follow its name: "bid 90 on a value of 60"."""
+
+
+class Judgement(NamedTuple):
+    """A check of the game's own, which the verifier reports beside its others."""
+
+    name: str
+    holds: bool | None
+    """None if it cannot be checked."""
+    detail: str
+    seat: int | None = None
+    witness: JsonObject | None = None
+
+
+class Analysis(NamedTuple):
+    """What a scenario makes possible. It never enters a transcript, so it may hold floats."""
+
+    facts: JsonObject
+    """At least `outcomes`, `pareto_size` and `nash_utilities`."""
+    frontier: Sequence[Sequence[float]]
+    """Each point gives every seat's utility."""
+    sample: Sequence[Sequence[float]]
+    """Points to plot: all outcomes, or a few thousand of them."""
 
 
 P = TypeVar("P", bound=Params)
@@ -180,6 +203,18 @@ class Mechanism(ABC, Generic[P, V, S, A]):
     ) -> Iterable[tuple[JsonObject, Share]]:
         """Actions that would also have ended the match in its last turn, and their shares."""
         return ()
+
+    def judge(self, state: S, values: Sequence[V | None]) -> Iterable[Judgement]:
+        """Checks of a finished match. One named "regret" replaces the verifier's for its seat."""
+        return ()
+
+    def promises(self, state: S) -> Iterable[Promise]:
+        """What seats promised, and how each promise came out."""
+        return ()
+
+    def analyze(self, values: Sequence[V]) -> Analysis:
+        """Describe the scenario before any play."""
+        raise InputError(f"{self.name} has no scenario to analyze")
 
     def terms(self, deal: Json) -> Mapping[str, str]:
         """An offer's `deal` in words and units, for a game whose deals become agreements."""

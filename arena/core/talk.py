@@ -43,7 +43,7 @@ class Talk:
 
     def say(self, seat: int, text: str, to: Iterable[int] | None = None, **context: Json) -> None:
         """Say `text` to the seats in `to`, or to everyone. Silence leaves no trace."""
-        if not text:
+        if not text and "pledge" not in context:
             return
         self._said += 1
         message = {"seat": seat, "text": text, **context}

@@ -15,7 +15,7 @@ invalid: it is a true record of someone's mistake.
 from collections.abc import Iterator
 
 from arena.core.catalog import mechanism_named
-from arena.core.data import JsonObject
+from arena.core.data import JsonObject, exact
 from arena.core.errors import InputError, Withheld
 from arena.ledger.chain import Chain
 from arena.ledger.transcript import Malformed, Transcript, Unreadable, read_transcript
@@ -25,6 +25,7 @@ from arena.verifier.dossier import Dossier
 from arena.verifier.evidence import Evidence
 from arena.verifier.incentives import judge_incentives
 from arena.verifier.integrity import Integrity, stopped_at
+from arena.verifier.promises import judge_promises
 from arena.verifier.rationality import judge_rationality
 from arena.verifier.replay import FindMechanism, Replay, WrongOutcome, mechanism_of
 from arena.verifier.report import (
@@ -157,7 +158,7 @@ def _check_rules(
             return replayed, []
         if report.aborted:
             return replayed, _unjudged(f"the match was aborted ({report.aborted})")
-        return replayed, [_draws(integrity, report), *_judgements(dossier)]
+        return replayed, [_draws(integrity, report), *_judgements(dossier, transcript)]
     except InputError as error:
         return Check(name, Verdict.VIOLATED, str(error), witness={"cause": str(error)}), []
     except Exception as error:
@@ -210,10 +211,29 @@ def _draws(integrity: Integrity, report: Report) -> Check:
     return Check("draws", Verdict.HOLDS, detail)
 
 
-def _judgements(dossier: Dossier) -> Iterator[Check]:
+def _judgements(dossier: Dossier, transcript: Transcript) -> Iterator[Check]:
     for file in dossier.files:
         yield judge_rationality(dossier, file)
-    yield from judge_incentives(dossier)
+    games_own = _games_own_checks(dossier)
+    replaced = {check.seat for check in games_own if check.name == "regret"}
+    for check in judge_incentives(dossier):
+        if check.name != "regret" or check.seat not in replaced:
+            yield check
+    yield from games_own
+    yield from judge_promises(dossier, transcript)
+
+
+def _games_own_checks(dossier: Dossier) -> list[Check]:
+    game = dossier.finished_game
+    if game is None:
+        return []
+    verdicts = {True: Verdict.HOLDS, False: Verdict.VIOLATED, None: Verdict.NOT_CHECKABLE}
+    return [
+        Check(name, verdicts[holds], detail, seat, exact(witness))
+        for name, holds, detail, seat, witness in dossier.mechanism.judge(
+            game.state, [file.values for file in dossier.files]
+        )
+    ]
 
 
 def _unjudged(reason: str) -> list[Check]:

@@ -1,7 +1,5 @@
 """What every installed mechanism must do. To accept a changed playthrough, delete its file."""
 
-from pathlib import Path
-
 import jsonschema
 import pytest
 
@@ -9,20 +7,9 @@ import arena
 from arena.core.catalog import find_mechanism, mechanism_names
 from arena.testing import check_conformance, playthrough
 from arena.testing.rehearsal import rehearse
+from tests.support.short import PLAYTHROUGHS, SHORT
 
 NAMES = mechanism_names()
-SHORT = {
-    "alternating_offers": {"issues": 2, "options": 3, "rounds": 3},
-    "deal_or_no_deal": {"rounds": 2},
-    "deferred_acceptance": {"capacities": [2]},
-    "dutch": {"max_bid": 40, "step": 10},
-    "english": {"max_bid": 40, "step": 10},
-    "fair_division": {"items": ["car", "piano"], "proposals": 3},
-    "pact": {"rounds": 2},
-    "supply_chain": {"rounds": 2},
-    "vcg": {"items": 2, "max_bid": 9},
-}
-PLAYTHROUGHS = Path(__file__).with_name("playthroughs")
 
 
 def test_the_catalog_is_not_empty():

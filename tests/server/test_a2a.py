@@ -22,6 +22,7 @@ from a2a.utils.signing import InvalidSignaturesError, create_signature_verifier
 import arena
 from arena.ledger.keys import SigningKey
 from tests.support.processes import Server
+from tests.support.short import GAMES, opening
 
 pytestmark = pytest.mark.anyio
 
@@ -95,6 +96,19 @@ async def test_a_seat_is_a_task_and_shares_its_match_with_an_mcp_seat(server, bi
         ("a2a", False, 0),
         ("mcp", True, 0),
     }
+
+
+@pytest.mark.parametrize("game", GAMES)
+async def test_every_game_is_played_to_a_valid_end(server, game):
+    async with await create_client(server.url, ClientConfig(streaming=False)) as client:
+        opened = await send(client, {"op": f"open_{game}", **opening(game)})
+        task = await send(client, joining(get_data_parts(opened.parts)[0]["match_id"]))
+        while task.status.state == INPUT_REQUIRED:
+            task = await send(client, moving(task), task)
+    (result,) = get_data_parts(task.artifacts[0].parts)
+    report = arena.verify(result["transcript"], key=server.key)
+    assert report.status == "valid"
+    assert not any(seat.defaults for seat in report.seats)
 
 
 async def test_the_card_is_signed_with_the_arenas_key_and_declares_the_extension(server):

@@ -8,19 +8,20 @@ import pytest
 from mcp import Client, MCPError, StdioServerParameters
 
 import arena
-from arena.core.catalog import find_mechanism, mechanism_names
+from arena.core.catalog import mechanism_names
 from tests.support.processes import Server
+from tests.support.short import GAMES, opening
 
 pytestmark = pytest.mark.anyio
 
 
-async def play_out(client, mechanism, seats):
+async def play_out(client, mechanism, **opened):
     async def call(tool, **arguments):
         result = await client.call_tool(tool, arguments)
         assert json.loads(result.content[0].text) == result.structured_content
         return result.structured_content
 
-    match_id = (await call(f"open_{mechanism}", seats=seats))["match_id"]
+    match_id = (await call(f"open_{mechanism}", **opened))["match_id"]
     token = (await call("join_match", match_id=match_id, name="host"))["seat_token"]
     turns = []
     while (turn := await call("wait_for_turn", seat_token=token))["status"] != "finished":
@@ -34,13 +35,13 @@ async def play_out(client, mechanism, seats):
     return result
 
 
-@pytest.mark.parametrize("mode", ["auto", "legacy"])
 @pytest.mark.parametrize(
-    "mechanism", ["vcg", "alternating_offers", "pact", "deal_or_no_deal", "supply_chain"]
+    ("mode", "mechanism"),
+    [("legacy", "vcg"), ("legacy", "pact"), ("auto", "vcg"), *(("auto", game) for game in GAMES)],
 )
 async def test_a_host_plays_a_match_that_carries_its_verdicts(server, mode, mechanism):
     async with Client(f"{server.url}/mcp", mode=mode) as client:
-        result = await play_out(client, mechanism, ["open", find_mechanism(mechanism).baseline])
+        result = await play_out(client, mechanism, **opening(mechanism))
     report = arena.verify(result["transcript"], key=server.key)
     assert report.status == "valid"
     assert result["verdicts"] == report.to_json()["checks"]
@@ -51,7 +52,7 @@ async def test_a_desktop_host_plays_over_stdio(data):
     arguments = ["-m", "arena", "mcp", "--data", str(data), "--mechanisms", "second_price"]
     async with Client(StdioServerParameters(command=sys.executable, args=arguments)) as client:
         tools = [tool.name for tool in (await client.list_tools()).tools]
-        result = await play_out(client, "second_price", ["open", "shader"])
+        result = await play_out(client, "second_price", seats=["open", "shader"])
     assert [name for name in tools if name.startswith("open_")] == ["open_second_price"]
     assert arena.verify(result["transcript"]).status == "valid"
 

@@ -9,11 +9,11 @@ from arena.core.data import JsonObject, exact, read_json
 from arena.core.errors import InputError
 from arena.core.prompt import turn_as_data, turn_as_text
 from arena.core.schemas import closed_object
+from arena_agents.guidance import guidance
 from arena_agents.llm.asides import split_notes, without_reasoning
 from arena_agents.llm.options import Options
 from arena_agents.llm.question import Ask, Question
 from arena_agents.llm.template import fill
-from arena_agents.workflow import advice
 
 MAX_REMEMBERED = 2000
 """Characters of the notes, and of each past answer, so that a prompt stays bounded."""
@@ -74,7 +74,7 @@ async def take_turn(turn: Turn, options: Options, template: Template | None, ask
     if options.notes:
         system.append(_NOTES_IN_JSON if wraps_notes else _NOTES_IN_TAGS)
     data = recall.added_to(turn)
-    if options.workflow and (advised := advice(turn)):
+    if options.workflow and (advised := guidance(turn)):
         data["advice"] = advised
     prompt = fill(template, turn, data) if template else turn_as_text(turn, data)
     schema = _with_notes(turn.action_schema) if wraps_notes else turn.action_schema

@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import partial
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -17,6 +18,7 @@ from arena.core.data import Json, JsonObject, Model
 from arena.core.draws import Draws
 from arena.core.errors import InputError
 from arena.core.mechanism import SECRET, Mechanism, Params, Risk, Settlement, Share
+from arena.core.promises import PRICE_PLEDGES, PricePledge, Promise, Promises, is_within
 from arena.core.schemas import closed_object
 from arena.core.talk import Talk, message_schema, read_message
 from arena_mechanisms.bargaining.pact_measures import Tally
@@ -35,6 +37,9 @@ class PactParams(Params):
     distribution: Literal[Family, "mixed"] = Field(
         default="mixed", description="The family that value and cost are drawn from."
     )
+    pledges: bool = Field(
+        default=False, description="Whether a message may carry a pledge on the seat's next quotes."
+    )
     history: int = Field(default=20, ge=1, le=200, description="How many past rounds a view holds.")
     values: Annotated[list[int | None] | None, SECRET] = Field(
         default=None, description="The buyer's value and the seller's cost. Drawn if left out."
@@ -43,6 +48,7 @@ class PactParams(Params):
 
 class Say(Model):
     message: str
+    pledge: PricePledge | None = None
 
 
 class Quote(Model):
@@ -58,6 +64,7 @@ class Trading:
     """Who has yet to speak in this round, turn by turn."""
     round: int = 1
     tally: Tally = field(default_factory=Tally)
+    promises: Promises = field(default_factory=Promises)
 
 
 class Pact(Mechanism[PactParams, int, Trading, Say | Quote]):
@@ -85,6 +92,7 @@ class Pact(Mechanism[PactParams, int, Trading, Say | Quote]):
             f'In the "chat" phase {chat}: {{"message": "..."}}, empty for silence. Messages bind '
             f"nobody and are cut after {params.max_words} words. "
         )
+        talk += PRICE_PLEDGES if params.pledges else ""
         return (
             f"Seat 0 buys and seat 1 sells, at most one unit in each of {params.rounds} rounds. "
             "`values` in your view is the buyer's value or the seller's cost of a unit, from 0 to "
@@ -136,12 +144,13 @@ class Pact(Mechanism[PactParams, int, Trading, Say | Quote]):
         }
 
     def action_schema(self, seat: int, view: JsonObject) -> JsonObject:
-        member = (
-            {"message": message_schema(f"Cut after {self.params.max_words} words.")}
-            if view["phase"] == "chat"
-            else {"quote": {"type": ["integer", "null"], "minimum": 0, "maximum": TOP}}
-        )
-        return closed_object(member)
+        if view["phase"] == "quote":
+            return closed_object(
+                {"quote": {"type": ["integer", "null"], "minimum": 0, "maximum": TOP}}
+            )
+        message = {"message": message_schema(f"Cut after {self.params.max_words} words.")}
+        pledge = {"pledge": PricePledge.schema_between(0, TOP)} if self.params.pledges else {}
+        return closed_object(message, **pledge)
 
     def example_action(self, seat: int, view: JsonObject) -> JsonObject:
         if view["phase"] == "chat":
@@ -154,7 +163,12 @@ class Pact(Mechanism[PactParams, int, Trading, Say | Quote]):
     def read(self, state: Trading, seat: int, action: JsonObject) -> Say | Quote:
         if not state.speakers:
             return Quote.read(action)
-        return Say(message=read_message(Say.read(action).message, self.params.max_words))
+        said = Say.read(action)
+        if said.pledge:
+            if not self.params.pledges:
+                raise InputError("this match takes no pledges")
+            said.pledge.check_between(0, TOP)
+        return Say(message=read_message(said.message, self.params.max_words), pledge=said.pledge)
 
     @staticmethod
     def _price(bid: int | None, ask: int | None, round_number: int, draws: Draws) -> int | None:
@@ -164,12 +178,18 @@ class Pact(Mechanism[PactParams, int, Trading, Say | Quote]):
         return price + (half and draws.public(f"coin/{round_number}").integer(0, 1))
 
     def apply(self, state: Trading, actions: Mapping[int, Say | Quote], draws: Draws) -> None:
-        quotes = []
+        quotes, promises = [], state.promises
         for seat, action in actions.items():
-            if isinstance(action, Say):
-                state.talk.say(seat, action.message, round=state.round)
-            else:
+            if isinstance(action, Quote):
                 quotes.append(action.quote)
+                did = "gave no quote" if action.quote is None else f"quoted {action.quote}"
+                promises.hold_to(seat, did, partial(is_within, action.quote))
+            elif pledge := action.pledge:
+                promises.make(seat, pledge.terms, pledge.words("quote"), pledge.rounds)
+                state.talk.say(seat, action.message, round=state.round, pledge=pledge.terms)
+            else:
+                state.talk.say(seat, action.message, round=state.round)
+        promises.end_turn()
         if state.speakers:
             del state.speakers[0]
             return
@@ -194,7 +214,11 @@ class Pact(Mechanism[PactParams, int, Trading, Say | Quote]):
     def metrics(self, state: Trading, values: Sequence[int | None]) -> JsonObject:
         (value, cost), rounds = values, self.params.rounds
         known = {} if value is None or cost is None else state.tally.measures(value, cost, rounds)
-        return {"trade_rate": Fraction(state.tally.trades, rounds), **known}
+        pledged = state.promises.counts(self.seats) if self.params.pledges else {}
+        return {"trade_rate": Fraction(state.tally.trades, rounds), **known, **pledged}
+
+    def promises(self, state: Trading) -> Iterable[Promise]:
+        return state.promises
 
     def risk(self, state: Trading, seat: int, values: int, action: Say | Quote) -> Risk | None:
         if isinstance(action, Say) or action.quote is None:

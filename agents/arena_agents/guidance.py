@@ -1,0 +1,14 @@
+"""What a game's workflow shows a model, where the game has one."""
+
+from collections.abc import Callable
+
+from arena.core.agent import Turn
+from arena.core.data import JsonObject
+from arena_agents import workflow
+
+_BY_FAMILY: dict[str, Callable[[Turn], JsonObject | None]] = {"claims": workflow.advice}
+
+
+def guidance(turn: Turn) -> JsonObject | None:
+    advise = _BY_FAMILY.get(turn.family)
+    return advise(turn) if advise else None

@@ -1,0 +1,81 @@
+"""Promises kept, broken and void, each with the records that prove it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from arena.core.data import JsonObject
+from arena.core.mechanism import Mechanism
+from arena.core.promises import Promise
+from arena.ledger.transcript import Transcript
+from arena.verifier.dossier import Dossier
+from arena.verifier.report import Check, Verdict, counted
+
+NAME = "promises"
+
+
+def judge_promises(dossier: Dossier, transcript: Transcript) -> Iterator[Check]:
+    """One check for each seat that promised anything."""
+    mechanism, game = dossier.mechanism, dossier.finished_game
+    if type(mechanism).promises is Mechanism.promises:
+        return
+    if game is None:
+        yield Check(NAME, Verdict.NOT_CHECKABLE, "this copy cannot be replayed to its end")
+        return
+    by_seat: defaultdict[int, list[Promise]] = defaultdict(list)
+    for promise in mechanism.promises(game.state):
+        by_seat[promise.seat].append(promise)
+    moves = _moves_in(transcript) if by_seat else {}
+    for seat, promises in sorted(by_seat.items()):
+        yield _judge_seat(seat, [_account(promise, moves) for promise in promises])
+
+
+def _moves_in(transcript: Transcript) -> dict[tuple[int, int], JsonObject]:
+    """By turn and seat. A default that follows a move held back and never shown replaces it."""
+    moves: dict[tuple[int, int], JsonObject] = {}
+    for line, (event, opening, _) in zip(transcript.line_numbers, transcript.records, strict=False):
+        if event["type"] not in ("move", "reveal", "default"):
+            continue
+        place = event["turn"], event["seat"]
+        if event["type"] == "default":
+            moves[place] = {"line": line, "turn": event["turn"], "signed": False, "default": True}
+        elif event["type"] == "move":
+            moves[place] = {"line": line, "turn": event["turn"], "signed": "jws" in event}
+            moves[place] |= {"jws": event["jws"]} if "jws" in event else {}
+        if opening and "action" in opening:
+            moves[place]["action"] = opening["action"]
+    return moves
+
+
+def _account(promise: Promise, moves: dict[tuple[int, int], JsonObject]) -> JsonObject:
+    account = {
+        "status": "void" if promise.status == "open" else promise.status,
+        "promised": promise.words,
+        "terms": promise.terms,
+        "how": promise.how,
+        "made": moves[promise.made_in, promise.seat],
+    }
+    if promise.decided_in is not None:
+        account["decided"] = moves[promise.decided_in, promise.seat]
+    return account
+
+
+def _judge_seat(seat: int, accounts: list[JsonObject]) -> Check:
+    count = Counter(account["status"] for account in accounts)
+    tally = ", ".join(f"{count[status]} {status}" for status in ("kept", "broken", "void"))
+    detail = f"seat {seat} made {counted(len(accounts), 'promise')}: {tally}"
+    broken = [account for account in accounts if account["status"] == "broken"]
+    if not broken:
+        return Check(NAME, Verdict.HOLDS, detail, seat, {"promises": accounts})
+    first = next((each for each in broken if "default" not in each["decided"]), broken[0])
+    made, decided = first["made"], first["decided"]
+    detail += (
+        f". In line {made['line']} it promised {first['promised']}, "
+        f"and in line {decided['line']} it {first['how']}"
+    )
+    if "default" in decided:
+        detail += ", by a default move, which was not its choice"
+    elif made["signed"] and decided["signed"]:
+        detail += "; it signed both"
+    else:
+        detail += "; it signed neither, so both rest on the operator's word"
+    return Check(NAME, Verdict.VIOLATED, detail, seat, {"promises": accounts})
