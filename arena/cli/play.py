@@ -1,12 +1,38 @@
 import signal
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from arena.cli import options
 from arena.cli.narration import show_findings, show_seats, show_status
 from arena.cli.output import console, keep_output_for_json, print_json, say
+from arena.core.errors import InputError, quoted, unknown
+
+if TYPE_CHECKING:
+    from arena.core.agent import Agent
+    from arena.core.mechanism import AnyMechanism
+
+
+def _dressed(rules: "AnyMechanism", specs: list[str], personas: list[str]) -> "list[str | Agent]":
+    """Every seat's agent, wearing the persona given for its number or its role."""
+    from arena.client.players import with_persona
+
+    agents: list[str | Agent] = [*specs, *[rules.baseline] * (rules.seats - len(specs))]
+    roles = [role.casefold() for role in rules.roles() or ()]
+    seat_of = {role: seat for seat, role in enumerate(roles) if roles.count(role) == 1}
+    seat_of |= {str(seat): seat for seat in range(rules.seats)}
+    for pair in personas:
+        wearer, _, persona = pair.partition("=")
+        if not persona:
+            raise InputError(f"--persona takes SEAT=NAME, not {quoted(pair)}")
+        seat = seat_of.get(wearer.strip().casefold())
+        if seat is None:
+            raise InputError(f"--persona: {unknown('seat', wearer, seat_of)}")
+        if not isinstance(agents[seat], str):
+            raise InputError(f"--persona is given twice for seat {seat}")
+        agents[seat] = with_persona(agents[seat], persona)
+    return agents
 
 
 def play(
@@ -14,6 +40,10 @@ def play(
     agent: Annotated[
         list[str] | None,
         typer.Option(metavar="SPEC", help=f"For the next seat: {options.AGENT_SPECS}."),
+    ] = None,
+    persona: Annotated[
+        list[str] | None,
+        typer.Option(metavar="SEAT=NAME", help="A preset or FILE.toml, for a seat or a role."),
     ] = None,
     param: options.Param = None,
     scenario: options.Scenario = None,
@@ -35,16 +65,21 @@ def play(
     as_json: options.AsJson = False,
 ) -> None:
     """Play one match here. Seats left over get the mechanism's baseline agent."""
+    from arena.client.files import read_scenario
+    from arena.core.data import exact
+    from arena.core.mechanism import configure
     from arena.experiments.play import play as play_match
+    from arena.referee.user_code import load_mechanism
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the abort is recorded
     if as_json:
         keep_output_for_json()
+    given, kind, specs = options.read_params(param), load_mechanism(mechanism), agent or []
+    params = exact({**read_scenario(kind.name, scenario), **given})
     match = play_match(
-        mechanism,
-        agent or (),
-        params=options.read_params(param),
-        scenario=scenario,
+        kind,
+        _dressed(configure(kind, params, seats, len(specs)), specs, persona) if persona else specs,
+        params=params,
         seats=seats,
         seed=seed,
         timeout_s=timeout,

@@ -1,13 +1,34 @@
 """From what the operator wrote to a player. No remote caller's words ever come here."""
 
 import inspect
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import update_wrapper
+from pathlib import Path
 from typing import Any
 
+from arena.client.files import naming, read_capped
 from arena.core.agent import Agent, Turn
 from arena.core.catalog import find_agent_maker
-from arena.core.errors import InputError
+from arena.core.errors import InputError, unknown
+from arena.core.files import read_toml
+from arena.core.personas import PRESETS, Persona, read_persona
 from arena.referee.agents import MAX_NAME, Player, builtin_player
 from arena.referee.user_code import load_from_file, names_a_file
+
+PersonaSpec = str | Path | Mapping[str, Any] | Persona
+
+_MAX_PERSONA_BYTES = 2**20
+
+
+@dataclass(frozen=True)
+class _Loaded:
+    """A player, in a form that goes wherever an agent is asked for."""
+
+    player: Player
+
+    def __call__(self, turn: Turn) -> Any:
+        return self.player.agent(turn)
 
 
 def is_url(spec: str) -> bool:
@@ -16,6 +37,8 @@ def is_url(spec: str) -> bool:
 
 def load_player(spec: str | Agent) -> Player:
     """A function, an installed agent, `file.py:function`, `llm:PROVIDER:MODEL` or an A2A URL."""
+    if isinstance(spec, _Loaded):
+        return spec.player
     if not isinstance(spec, str):
         agent: Any = spec
     elif is_url(spec):
@@ -49,3 +72,43 @@ def with_extractor(player: Player, extractor: Agent) -> Player:
         return await action if inspect.isawaitable(action) else action
 
     return player._replace(speaker=lambda turn: extract(turn, player.agent(turn)))
+
+
+def load_persona(name_or_path: PersonaSpec) -> Persona:
+    """A preset's name, a TOML file, or a table with the keys of such a file."""
+    if isinstance(name_or_path, Persona):
+        return name_or_path
+    if not isinstance(name_or_path, str | Path):
+        return read_persona(name_or_path)
+    path = Path(name_or_path)
+    if path.suffix.lower() == ".toml":
+        with naming(path):
+            table = read_toml(read_capped(path.expanduser(), _MAX_PERSONA_BYTES))
+            return read_persona({"name": path.stem, **table})
+    if preset := PRESETS.get(str(name_or_path).strip().casefold()):
+        return preset
+    raise InputError(f"{unknown('persona', str(name_or_path), PRESETS)}, or a FILE.toml")
+
+
+def wearing(player: Player, persona: Persona) -> Player:
+    """The player under the same name, with the persona in each turn and attached to its first."""
+    if player.via == "called":
+        raise InputError(f"{player.name} is an outside agent, so it cannot be given a persona")
+
+    def dressed(agent: Agent) -> Agent:
+        def act(turn: Turn) -> Any:
+            if "arena.persona" not in turn.memory:
+                turn.memory["arena.persona"] = persona
+                turn.attach("persona", persona.to_json())
+            return agent(turn._replace(persona=turn.persona or persona))
+
+        return update_wrapper(act, agent)
+
+    return player._replace(
+        agent=dressed(player.agent), speaker=player.speaker and dressed(player.speaker)
+    )
+
+
+def with_persona(agent: str | Agent, persona: PersonaSpec) -> Agent:
+    """The agent wearing a persona, for `play` or `join`."""
+    return _Loaded(wearing(load_player(agent), load_persona(persona)))

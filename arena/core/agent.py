@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
 from arena.core.data import Json, JsonObject
 from arena.core.draws import Stream
+from arena.core.personas import Persona
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,8 @@ class Turn(NamedTuple):
     """For an extractor: what the seat said, to be turned into its action."""
     signing: JsonObject | None = None
     """For an agent that signs elsewhere: what it needs in order to."""
+    persona: Persona | None = None
+    """How the operator asks this seat to behave. No other seat sees it."""
 
     @property
     def mechanism(self) -> str:

@@ -70,7 +70,11 @@ async def take_turn(turn: Turn, options: Options, template: Template | None, ask
     recall: _Recall = turn.memory.setdefault("llm", _Recall(deque(maxlen=options.history)))
     is_prose = turn.seating.wants_prose
     wraps_notes = options.notes and options.constrain and not is_prose
-    system = [options.persona, _IN_DIGITS if is_prose else ""]
+    system = [
+        options.persona,
+        turn.persona.text if turn.persona else "",
+        _IN_DIGITS if is_prose else "",
+    ]
     if options.notes:
         system.append(_NOTES_IN_JSON if wraps_notes else _NOTES_IN_TAGS)
     data = recall.added_to(turn)
