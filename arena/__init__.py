@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from arena.core.mechanism import Settlement as Settlement
     from arena.core.mechanism import Share as Share
     from arena.core.talk import Talk as Talk
+    from arena.experiments.analyze import analyze as analyze
     from arena.experiments.audit import audit as audit
     from arena.experiments.check import check as check
     from arena.experiments.clear import clear as clear
@@ -51,6 +52,7 @@ _HOMES = {
     "Share": "core.mechanism",
     "Talk": "core.talk",
     "Turn": "core.agent",
+    "analyze": "experiments.analyze",
     "audit": "experiments.audit",
     "check": "experiments.check",
     "clear": "experiments.clear",

@@ -10,7 +10,7 @@ from pkgutil import iter_modules
 NAMES = [
     module.name
     for module in iter_modules([str(Path(__file__).parent)])
-    if module.name not in ("__main__", "measuring")
+    if module.name not in ("__main__", "measuring", "peer")
 ]
 
 print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores")

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from arena.cli import (
+    analyze,
     audit,
     check,
     clear,
@@ -46,6 +47,7 @@ for command in (
     check.check,
     clear.clear,
     design.design,
+    analyze.analyze,
     serve.serve,
     mcp.mcp,
     opening.open_,

@@ -5,7 +5,7 @@ import inspect
 import re
 import secrets
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial, update_wrapper
 from hashlib import sha256
@@ -157,14 +157,19 @@ def log_formats() -> list[LogFormat]:
     return [entry.load() for entry in _registered("log_formats").values()]
 
 
-def find_reader(mechanism: str, suffix: str) -> Reader:
-    """The reader registered as `mechanism.suffix`."""
-    readers = _registered("readers")
-    entry = readers.get(f"{mechanism}{suffix.lower()}")
-    if entry is None:
-        known = [name[len(mechanism) :] for name in readers if name.startswith(f"{mechanism}.")]
-        if not known:
-            raise InputError(f"{mechanism} takes no scenario file")
-        raise InputError(f"a scenario file for {mechanism} must end in {' or '.join(known)}")
-    reader: Reader = entry.load()
-    return reader
+def scenario_formats() -> list[tuple[str, str]]:
+    """The mechanism and the suffix of each reader, which is registered as `mechanism.suffix`."""
+    parts = (name.partition(".") for name in _registered("readers"))
+    return [(mechanism, f".{suffix}") for mechanism, _, suffix in parts]
+
+
+def find_reader(mechanism: str, suffixes: Iterable[str]) -> Reader:
+    """The mechanism's reader for the first of these suffixes that it knows."""
+    known = [suffix for name, suffix in scenario_formats() if name == mechanism]
+    if not known:
+        raise InputError(f"{mechanism} takes no scenario file")
+    for suffix in map(str.lower, suffixes):
+        if suffix in known:
+            reader: Reader = _registered("readers")[mechanism + suffix].load()
+            return reader
+    raise InputError(f"a scenario file for {mechanism} must end in {' or '.join(known)}")

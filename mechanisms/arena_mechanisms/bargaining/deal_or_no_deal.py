@@ -13,7 +13,7 @@ from pydantic import Field
 from arena.core.data import Json, JsonObject, Model
 from arena.core.draws import Draws
 from arena.core.errors import IllegalMove, InputError
-from arena.core.mechanism import Mechanism, Params, Settlement, Share
+from arena.core.mechanism import Analysis, Mechanism, Params, Settlement, Share
 from arena.core.schemas import closed_object
 from arena.core.talk import Talk, message_schema, read_message
 from arena_mechanisms.bargaining.split_beliefs import Claim, belief_of, judge_belief
@@ -222,3 +222,14 @@ class DealOrNoDeal(Mechanism[SplitParams, PerItem, Splitting, Say | Take]):
             for seat in range(2)
         ]
         return {**judge_split(pool, known, self._deal_from(pool, state.takes)), "beliefs": beliefs}
+
+    def analyze(self, values: Sequence[PerItem], draws: Draws | None = None) -> Analysis:
+        """The splits of the whole pool. Leftovers add only outcomes that these match or beat."""
+        from arena.economics.frontier import describe
+
+        pool, (first, second) = self._pool(draws or Draws(None, None)), values
+        splits = [(worth(first, each), worth(second, rest(pool, each))) for each in bundles(pool)]
+        found, judged = describe(splits, reserved=(0, 0)), judge_split(pool, values, None)
+        own = {"pool": named(pool), "values": [named(each) for each in values]}
+        kept = ("envy_free_exists", "best_envy_free_total", "difficulty")
+        return found._replace(facts=found.facts | own | {key: judged[key] for key in kept})

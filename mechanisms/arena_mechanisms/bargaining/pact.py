@@ -17,7 +17,7 @@ from arena.core.amounts import Amount
 from arena.core.data import Json, JsonObject, Model
 from arena.core.draws import Draws
 from arena.core.errors import InputError
-from arena.core.mechanism import SECRET, Mechanism, Params, Risk, Settlement, Share
+from arena.core.mechanism import SECRET, Analysis, Mechanism, Params, Risk, Settlement, Share
 from arena.core.promises import PRICE_PLEDGES, PricePledge, Promise, Promises, is_within
 from arena.core.schemas import closed_object
 from arena.core.talk import Talk, message_schema, read_message
@@ -240,3 +240,16 @@ class Pact(Mechanism[PactParams, int, Trading, Say | Quote]):
             price = self._price(bid, ask, last["round"], draws)
             total = self._total(trades + (price is not None), paid + (price or 0))
             yield {"quote": quote}, total.share(seat)
+
+    def analyze(self, values: Sequence[int]) -> Analysis:
+        """One round, whose outcomes are each price and no trade."""
+        from arena.economics.frontier import describe
+
+        value, cost = values
+        trades = [(value - price, price - cost) for price in range(TOP + 1)]
+        found = describe([*trades, (0, 0)], reserved=(0, 0))
+        surplus = max(value - cost, 0)
+        own = {"value": value, "cost": cost, "surplus_per_round": surplus}
+        return found._replace(
+            facts=found.facts | own | {"best_surplus": surplus * self.params.rounds}
+        )

@@ -13,7 +13,7 @@ from arena.core.amounts import Amount, Number, read_amount, show_amount
 from arena.core.data import Json, JsonObject
 from arena.core.draws import Draws
 from arena.core.errors import InputError
-from arena.core.mechanism import SECRET, Risk, Share
+from arena.core.mechanism import SECRET, Analysis, Risk, Share
 from arena.economics.issues import Agenda
 from arena_mechanisms.bargaining.newsvendor import (
     DEVIATION,
@@ -142,3 +142,8 @@ class SupplyChain(OfferProtocol[SupplyParams, int]):
             "discounted_efficiency": sum(kept) / most,
             "buyer_share": Fraction(profits[BUYER], sum(profits)) if sum(profits) > 0 else None,
         }
+
+    def analyze(self, values: Sequence[int]) -> Analysis:
+        from arena_mechanisms.bargaining.supply_frontier import analyze_supply
+
+        return analyze_supply(values[BUYER], _MOST_UNITS)
