@@ -91,7 +91,7 @@ def rational_rows(utilities: Matrix, reserved: Sequence[Amount]) -> Rows:
 
 def _rough_gains(matrix: NDArray[Any], reserved: Sequence[Amount]) -> NDArray[np.float64]:
     """Subtracted exactly and then rounded, so that a small gain keeps its precision."""
-    if matrix.dtype == object or any(abs(floor) >= _SAFE_IN_INT64 for floor in reserved):
+    if matrix.dtype == object or any(abs(ceil(floor)) >= _SAFE_IN_INT64 for floor in reserved):
         return np.asarray(matrix - np.array(reserved, dtype=object), dtype=np.float64)
     whole = matrix - np.array([ceil(floor) for floor in reserved])
     return np.asarray(whole + np.array([float(ceil(floor) - floor) for floor in reserved]))

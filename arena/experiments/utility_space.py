@@ -42,7 +42,7 @@ def _chart(points: Points, rows: list[JsonObject]) -> alt.Chart:
     # Plain data is passed over by Altair's schema check, which is slow on thousands of rows.
     chart: alt.Chart = alt.Chart({"values": rows}).encode(
         color=alt.Color("kind:N", scale=_scale(points, 0), title=None),
-        opacity=alt.Opacity("kind:N", scale=_scale(points, 4), legend=None),
+        opacity=alt.Opacity("kind:N", scale=_scale(points, 4), title=None),
     )
     return chart
 
@@ -61,7 +61,7 @@ def _scatter(points: Points, roles: Sequence[str], across: int, up: int, side: i
             x=alt.X("x:Q", title=f"Utility of {roles[across]}", scale=padded),
             y=alt.Y("y:Q", title=f"Utility of {roles[up]}", scale=padded),
             shape=alt.Shape("kind:N", scale=_scale(points, 1), title=None),
-            size=alt.Size("kind:N", scale=_scale(points, 2), legend=None),
+            size=alt.Size("kind:N", scale=_scale(points, 2), title=None),
         )
         .properties(width=side, height=side)
     )
@@ -85,7 +85,7 @@ def _parallel(points: Points, roles: Sequence[str]) -> alt.Chart:
             x=alt.X("party:N", sort=names, title=None, axis=across, scale=alt.Scale(padding=0.1)),
             y=alt.Y("utility:Q", title="Utility"),
             detail="line:N",
-            strokeWidth=alt.StrokeWidth("kind:N", scale=_scale(points, 3), legend=None),
+            strokeWidth=alt.StrokeWidth("kind:N", scale=_scale(points, 3), title=None),
         )
         .properties(width=max(560, 70 * len(roles)), height=380)
     )
