@@ -1,0 +1,1 @@
+"""Ratings with intervals, from a plain list of results."""

@@ -1,0 +1,73 @@
+"""95% intervals that treat all the matches on one seed as a single observation.
+
+Each resample gives every seed a random weight (Rubin's Bayesian bootstrap). Unlike drawing with
+replacement, that never drops a seed, so no agent, link or denominator goes missing.
+"""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import ndtri, stdtrit
+
+from arena.core.data import JsonObject
+
+Floats = NDArray[np.float64]
+
+RESAMPLES = 1000
+MAX_BLOCKS = 1000
+"""Further seeds are dealt round these blocks, which are then as independent as seeds are."""
+MIN_SEEDS = 6
+"""With fewer, even a clean sweep is not significant at 5%."""
+TAIL = 0.025
+NORMAL_WIDTH = float(ndtri(1 - TAIL))
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float | None = None
+    high: float | None = None
+
+    @property
+    def excludes_zero(self) -> bool:
+        return self.low is not None and self.high is not None and not self.low <= 0 <= self.high
+
+    def to_json(self) -> JsonObject:
+        return self._asdict()
+
+
+@lru_cache(maxsize=4)
+def seed_weights(blocks: int) -> Floats:
+    """A row for each resample. Row 0 is the data as it is. The same data gets the same rows."""
+    weights = np.random.default_rng(0).standard_exponential((RESAMPLES + 1, blocks))
+    weights[0] = 1
+    weights /= weights.mean(axis=1, keepdims=True)
+    weights.setflags(write=False)
+    return weights
+
+
+def has_enough(seeds: ArrayLike) -> NDArray[np.bool_]:
+    return np.asarray(seeds).round(6) >= MIN_SEEDS
+
+
+def bounds(values: Floats, seeds: ArrayLike) -> tuple[Floats, Floats]:
+    """The interval of each column, whose rows follow `seed_weights`; NaN on too few seeds.
+
+    Percentiles are too narrow on few seeds, so they are stretched to the width of Student's t.
+    """
+    count = np.where(has_enough(seeds), seeds, np.nan)
+    stretch = np.sqrt((count + 1) / (count - 1)) * stdtrit(count - 1, 1 - TAIL) / NORMAL_WIDTH
+    low, high = np.quantile(values[1:] - values[0], [TAIL, 1 - TAIL], axis=0)
+    return values[0] + stretch * np.minimum(low, 0), values[0] + stretch * np.maximum(high, 0)
+
+
+def as_estimate(value: float, low: float, high: float) -> Estimate:
+    # Rounding clears the dust of floating point, which must not pass for a difference.
+    rounded = [round(float(each), 9) + 0.0 for each in (value, low, high)]
+    return Estimate(rounded[0]) if np.isnan(low) else Estimate(*rounded)
+
+
+def estimate(values: Floats, seeds: float) -> Estimate:
+    low, high = bounds(values, seeds)
+    return as_estimate(values[0], float(low), float(high))
