@@ -72,6 +72,7 @@ def test_the_label_is_the_models_name_and_never_a_path(model, spec, label):
         (f"llm:local:m?base_url=http://me:{KEY}@127.0.0.1/", "key_env"),
         (f"{NOWHERE}&temprature=1", "did you mean 'temperature'"),
         (f"{NOWHERE}&temperature=nan", "temperature: "),
+        (f"{NOWHERE}&decay=0.5", "need workflow=true"),
         (f"{NOWHERE}&budget=0", "budget: "),
         (f"{NOWHERE}&history=1&history=2", "each option once"),
         (f"{NOWHERE}&{KEY}", "name=value"),
@@ -119,6 +120,54 @@ def test_the_workflow_advises_a_model_from_the_second_round(model):
         4,
         True,
     )
+
+
+def claim(books, hats, balls):
+    return {"claim": {"books": books, "hats": hats, "balls": balls}}
+
+
+def split(model, options, replies, theirs=(1, 1, 1)):
+    """Two rounds in which the model first claims a hat and two balls. Gives the claims heard."""
+    model.replies = [json.dumps(each) for each in (claim(0, 1, 2), *replies, {"take": None})]
+    heard = []
+
+    def other(turn):
+        heard[:] = [{"claim": each["claim"]} for each in turn.view["claims"] if each["seat"] == 0]
+        return claim(*theirs) if turn.view["phase"] == "talk" else {"take": None}
+
+    params = {"pool": [1, 1, 3], "values": [[1, 3, 2], [1, 6, 1]], "rounds": 2}
+    agents = [model.spec(f"workflow=1&{options}"), other]
+    assert arena.play("deal_or_no_deal", agents, params=params).defaults == 0
+    assert not model.replies
+    return heard
+
+
+def test_a_model_redrafts_until_it_repeats_its_claim_and_only_that_is_sent(model):
+    heard = split(model, "", [claim(1, 0, 1), claim(0, 0, 3), claim(0, 0, 3)])
+    assert heard == [claim(0, 1, 2), claim(0, 0, 3)]
+    reviews = [turn["draft"]["review"] for turn in model.turns if "draft" in turn]
+    assert [(r["your_score"], r["you_would_envy"]) for r in reviews] == [(3, True), (6, False)]
+
+
+@pytest.mark.parametrize(("options", "calls"), [("", 11), ("redrafts=1", 2), ("redrafts=0", 1)])
+def test_redrafts_are_limited(model, options, calls):
+    drafts = [claim(0, 0, number % 4) for number in range(calls)]
+    assert split(model, options, drafts)[-1] == drafts[-1]
+
+
+def test_a_refused_answer_earns_no_more_redrafts(model):
+    replies = [claim(0, 0, 1), claim(0, 0, 9), claim(0, 0, 2)]
+    assert split(model, "redrafts=1", replies)[-1] == claim(0, 0, 2)
+
+
+@pytest.mark.parametrize(
+    ("decay", "theirs", "percent"),
+    # 9 of the 21 values left would not envy, or 12 of all 26 if the other proposes the split.
+    [(0, (1, 1, 1), 43), (0.5, (1, 1, 1), 21), (1, (1, 1, 1), 0), (0.5, (1, 0, 1), 46)],
+)
+def test_a_refused_claim_decays_unless_the_other_proposed_it(model, decay, theirs, percent):
+    split(model, f"decay={decay}", [claim(0, 1, 2)] * 2, theirs)
+    assert model.turns[2]["draft"]["review"]["percent_chance_accepted"] == percent
 
 
 def test_settings_reach_the_server_and_the_call_is_attached_in_private(model):

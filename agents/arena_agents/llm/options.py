@@ -2,10 +2,10 @@
 
 import re
 from pathlib import PureWindowsPath
-from typing import NamedTuple
+from typing import NamedTuple, Self
 from urllib.parse import unquote, urlsplit
 
-from pydantic import ConfigDict, Field, field_validator
+from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from arena.core.data import Model
 from arena.core.errors import InputError
@@ -21,6 +21,8 @@ class Options(Model):
     template: str | None = Field(None, min_length=1)
     notes: bool = False
     workflow: bool = False
+    redrafts: int = Field(10, ge=0, le=10)
+    decay: float = Field(0, ge=0, le=1)
     history: int = Field(0, ge=0)
     temperature: float | None = Field(None, ge=0, le=2)
     max_tokens: int | None = Field(None, ge=1)
@@ -28,6 +30,12 @@ class Options(Model):
     constrain: bool = False
     base_url: str | None = None
     key_env: str | None = None
+
+    @model_validator(mode="after")
+    def _tunes_only_what_is_on(self) -> Self:
+        if self.model_fields_set & {"redrafts", "decay"} and not self.workflow:
+            raise ValueError("redrafts and decay need workflow=true")
+        return self
 
     @field_validator("base_url")
     @classmethod

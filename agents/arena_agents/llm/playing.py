@@ -9,7 +9,7 @@ from arena.core.data import JsonObject, exact, read_json
 from arena.core.errors import InputError
 from arena.core.prompt import turn_as_data, turn_as_text
 from arena.core.schemas import closed_object
-from arena_agents.guidance import guidance
+from arena_agents.llm.advising import advised
 from arena_agents.llm.asides import split_notes, without_reasoning
 from arena_agents.llm.options import Options
 from arena_agents.llm.question import Ask, Question
@@ -70,31 +70,28 @@ async def take_turn(turn: Turn, options: Options, template: Template | None, ask
     recall: _Recall = turn.memory.setdefault("llm", _Recall(deque(maxlen=options.history)))
     is_prose = turn.seating.wants_prose
     wraps_notes = options.notes and options.constrain and not is_prose
-    system = [
-        options.persona,
-        turn.persona.text if turn.persona else "",
-        _IN_DIGITS if is_prose else "",
-    ]
+    system = [options.persona, turn.persona.text if turn.persona else ""]
+    if is_prose:
+        system.append(_IN_DIGITS)
     if options.notes:
         system.append(_NOTES_IN_JSON if wraps_notes else _NOTES_IN_TAGS)
-    data = recall.added_to(turn)
-    if options.workflow and (advised := guidance(turn)):
-        data["advice"] = advised
-    prompt = fill(template, turn, data) if template else turn_as_text(turn, data)
     schema = _with_notes(turn.action_schema) if wraps_notes else turn.action_schema
 
-    said = await ask(
-        turn,
-        Question("player", "\n\n".join(filter(None, system)), prompt, None if is_prose else schema),
-    )
-
-    recall.was_cut_off = said is None
-    text = without_reasoning(said or "", is_prose)
-    answer: Reply = text
-    if options.notes:
+    async def answer_with(extra: JsonObject) -> Reply:
+        data = recall.added_to(turn) | extra
+        prompt = fill(template, turn, data) if template else turn_as_text(turn, data)
+        told = "\n\n".join(filter(None, system))
+        said = await ask(turn, Question("player", told, prompt, None if is_prose else schema))
+        recall.was_cut_off = said is None
+        text = without_reasoning(said or "", is_prose)
+        if not options.notes:
+            return text
         answer, notes = _unwrap_notes(text) if wraps_notes else split_notes(text, is_prose)
         if notes is not None:
             recall.notes = notes[:MAX_REMEMBERED]
             turn.attach("notes", recall.notes)
+        return answer
+
+    answer = await (advised(turn, options, answer_with) if options.workflow else answer_with({}))
     recall.keep(turn, answer)
     return answer
