@@ -99,7 +99,7 @@ def rank(method: str, matches: int, links: Links, spread: Spread) -> Leaderboard
     sizes = np.bincount(links.group)[links.group]
     order = sorted(
         range(len(links.names)),
-        key=lambda agent: (-sizes[agent], links.group[agent], -round(spread.values[agent], 6)),
+        key=lambda agent: (-sizes[agent], links.group[agent], -spread.values[agent].round(6)),
     )
     leads = [spread.leads(agent) for agent in range(len(order))]
     compared = {pair: _compare(links, spread, leads, *pair) for pair in combinations(order, 2)}

@@ -5,7 +5,7 @@ replacement, that never drops a seed, so no agent, link or denominator goes miss
 """
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,7 +13,7 @@ from scipy.special import ndtri, stdtrit
 
 from arena.core.data import JsonObject
 
-Floats = NDArray[np.float64]
+Floats = NDArray[np.floating[Any]]
 
 RESAMPLES = 1000
 MAX_BLOCKS = 1000
