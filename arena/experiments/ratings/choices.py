@@ -73,7 +73,7 @@ class Contests:
             slope = (won[going] - self._expected(here, contests)) @ self._makeup
             slope -= self._penalty * here
             if guide is not None and count < _GUIDED_STEPS:
-                step = slope @ guide
+                step: Floats = slope @ guide
             else:
                 step = np.linalg.solve(self._curvature(here, contests), slope[..., None])[..., 0]
             # Shortened like this, Newton's step on a logistic likelihood cannot overshoot.
