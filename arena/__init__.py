@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from arena.client.remote import join as join
     from arena.client.remote import open_match as open_match
     from arena.client.remote import open_with_invitations as open_with_invitations
-    from arena.client.verify import verify as verify
     from arena.core.agent import NoAnswer as NoAnswer
     from arena.core.agent import Turn as Turn
     from arena.core.direct import Direct as Direct
@@ -32,6 +31,9 @@ if TYPE_CHECKING:
     from arena.experiments.clear import clear as clear
     from arena.experiments.design import design as design
     from arena.experiments.play import play as play
+    from arena.experiments.runs.folder import Experiment as Experiment
+    from arena.experiments.runs.run import run as run
+    from arena.experiments.verify import verify as verify
     from arena.verifier.report import Check as Check
     from arena.verifier.report import Report as Report
 
@@ -40,6 +42,7 @@ _HOMES = {
     "Check": "verifier.report",
     "Direct": "core.direct",
     "Draws": "core.draws",
+    "Experiment": "experiments.runs.folder",
     "IllegalMove": "core.errors",
     "InputError": "core.errors",
     "Match": "client.match",
@@ -61,7 +64,8 @@ _HOMES = {
     "open_match": "client.remote",
     "open_with_invitations": "client.remote",
     "play": "experiments.play",
-    "verify": "client.verify",
+    "run": "experiments.runs.run",
+    "verify": "experiments.verify",
 }
 
 if not TYPE_CHECKING:

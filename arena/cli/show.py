@@ -39,7 +39,7 @@ def _move_in_words(move: JsonObject) -> str:
 
 
 def show(
-    file: Annotated[Path, typer.Argument(help="A transcript or an agreement.")],
+    file: Annotated[Path, typer.Argument(help="A transcript, an agreement, or EXPERIMENT#MATCH.")],
     key: options.Key = None,
     receipts: options.Receipts = None,
     values: options.Values = None,
@@ -48,7 +48,8 @@ def show(
     as_json: options.AsJson = False,
 ) -> None:
     """Verify a transcript, then print its talk, moves, signers and verdicts."""
-    from arena.client.files import gather_evidence, naming, read_transcript_file
+    from arena.client.files import gather_evidence, naming
+    from arena.experiments.runs.folder import read_transcript_at
     from arena.ledger.transcript import read_transcript
     from arena.referee.user_code import finder
     from arena.verifier.report import Status
@@ -56,7 +57,7 @@ def show(
 
     evidence = gather_evidence(key, receipts, values=values, data=data)
     with naming(file):
-        content = read_transcript_file(file)
+        content = read_transcript_at(file)
     if as_json:
         keep_output_for_json()
     report = verify_transcript(content, evidence, finder(own))

@@ -7,11 +7,26 @@ import typer
 from arena.cli import options
 from arena.cli.narration import EXIT_CODES, show_checks, show_findings, show_seats, show_status
 from arena.cli.output import complain, console, keep_output_for_json, print_json, say
-from arena.verifier.report import Status, counted
+from arena.verifier.report import Report, Status, counted
+
+
+def _show_in_full(path: str, report: Report) -> None:
+    if report.seats:
+        show_seats(report)
+        console.print()
+    if report.checks:
+        show_checks(report.checks)
+        console.print()
+    show_status(path, report)
+    show_findings(report)
+    if report.operator_only:
+        say("No seat signed, so this match rests on the operator's word alone.")
 
 
 def verify(
-    paths: Annotated[list[Path], typer.Argument(help="Transcripts, agreements or folders.")],
+    paths: Annotated[
+        list[Path], typer.Argument(help="Transcripts, agreements, folders or experiments.")
+    ],
     key: options.Key = None,
     receipts: options.Receipts = None,
     checkpoint: options.Checkpoint = None,
@@ -26,38 +41,36 @@ def verify(
     as_json: options.AsJson = False,
 ) -> None:
     """Check transcripts offline. Exits 0 if valid, 1 invalid, 2 unreadable, 3 incomplete."""
-    from arena.client.files import files_in, gather_evidence
-    from arena.client.verify import verify_file
-    from arena.referee.user_code import finder
+    from arena.client.files import gather_evidence
+    from arena.experiments.verify import places_in, reports_on
+    from arena.referee.user_code import load_mechanism
     from arena.verifier.summary import Summary
 
-    files = list(files_in(paths, ".jsonl"))
-    is_single = len(files) == 1 and files == paths
+    places = places_in(paths)
+    is_single = len(places) == 1 and places == paths and not places[0].is_dir()
     evidence = gather_evidence(key, receipts, checkpoint, seat_key, values, data, attachments)
     evidence = replace(evidence, about_one_match=is_single)
     if as_json:
         keep_output_for_json()
-    summary, find = Summary(), finder(own)
-    for path in files:
-        report = verify_file(path, evidence, find)
-        is_duplicate = summary.add(report)
-        if as_json:
-            print_json({"path": str(path), **report.to_json(), "duplicate": is_duplicate})
-            continue
-        if is_single and report.seats:
-            show_seats(report)
-            console.print()
-        if is_single and report.checks:
-            show_checks(report.checks)
-            console.print()
-        show_status(path, report, "a duplicate" if is_duplicate else "")
-        show_findings(report)
-        if is_single and report.operator_only:
-            say("No seat signed, so this match rests on the operator's word alone.")
+    summary, mechanisms = Summary(), [load_mechanism(spec) for spec in own or ()]
+    for place in places:
+        for path, report in reports_on(place, evidence, mechanisms):
+            is_duplicate, is_whole = summary.add(report), report.kind == "experiment"
+            if as_json:
+                if not (is_whole and report):
+                    print_json({"path": path, **report.to_json(), "duplicate": is_duplicate})
+            elif is_single:
+                _show_in_full(path, report)
+            elif is_whole:
+                show_status(path, report, report.check("complete").detail if report else "")
+            elif not (place.is_dir() and report and not (strict and report.findings)):
+                show_status(path, report, "a duplicate" if is_duplicate else "")
+                show_findings(report)
     if not (as_json or is_single):
         tally = ", ".join(f"{summary.statuses[s]} {s}" for s in Status if summary.statuses[s])
+        checked = counted(summary.statuses.total(), "transcript")
         console.print()
-        say(f"{counted(len(files), 'file')}: {tally}. {summary.with_findings} with findings.")
+        say(f"{checked}: {tally or 'none'}. {summary.with_findings} with findings.")
         say(f"Matches that rest on the operator's word alone: {summary.operator_only}.")
         say(f"Duplicates: {summary.duplicates}.")
     missing = [match for match in evidence.receipts if not summary.has_seen(match)]

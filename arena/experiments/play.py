@@ -1,6 +1,6 @@
 """One match among agents in this process, through the same referee and store as any other."""
 
-from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Coroutine, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -27,10 +27,12 @@ from arena.store.store import Store
 from arena.verifier.evidence import Evidence
 
 
-def seat_players(referee: Referee, players: Sequence[Player]) -> Table:
+def seat_players(
+    referee: Referee, players: Sequence[Player], outside: Container[int] = ()
+) -> Table:
     for seat, player in enumerate(players):
         referee.join(Applicant(player.name, player.via, seat))
-    return Table(referee, dict(enumerate(players)))
+    return Table(referee, dict(enumerate(players)), outside)
 
 
 def _play_with_callers(store: Store, referee: Referee, players: Sequence[Player]) -> None:

@@ -68,6 +68,8 @@ class Chain:
         self.keys: dict[int, PublicKey] = {}
         self.missed: Counter[int] = Counter()
         """Each seat's timeouts and failures of transport since its last move."""
+        self.moves = self.defaults = 0
+        """Defaults count as moves too."""
         self.dealt = 0
         self.results = 0
         self.ending: JsonObject | None = None
@@ -96,6 +98,8 @@ class Chain:
             if event["turn"] != self.turn:
                 self._begin_turn(event["turn"])
             self.sent[event["seat"]] = event.get("body")
+            self.moves += 1
+            self.defaults += kind == "default"
             if event.get("reason") in ("timeout", "transport"):
                 self.missed[event["seat"]] += 1
             elif self.missed and kind == "move":

@@ -20,7 +20,9 @@ Via = Literal["builtin", "local", "file", "called", "mcp", "a2a"]
 DefaultReason = Literal[
     "timeout", "absent", "skipped", "error", "malformed", "illegal", "transport", "provider"
 ]
-AbortReason = Literal["not_filled", "missing_nonce", "interrupted", "mechanism_error", "too_long"]
+AbortReason = Literal[
+    "not_filled", "missing_nonce", "interrupted", "outage", "mechanism_error", "too_long"
+]
 
 
 @with_config(ConfigDict(strict=True, extra="forbid"))
@@ -174,6 +176,7 @@ class SecretsOpening(_Strict):
     salt: Salt
     private_seed: Hash
     params: dict[str, Any]
+    trial: NotRequired[Name]
 
 
 class SeedOpening(_Strict):

@@ -16,6 +16,7 @@ class Kind(StrEnum):
     CLOSE = "arena-close"
     REVEAL = "arena-reveal"
     RECEIPT = "arena-receipt"
+    PLAN = "arena-plan"
 
 
 # A header is one of two fixed strings, so it can never name a key. PyJWT knows only EdDSA.

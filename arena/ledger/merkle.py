@@ -43,6 +43,27 @@ def root(subtrees: Subtrees, end: int, start: int = 0) -> bytes:
     return _parent(root(subtrees, middle, start), root(subtrees, end, middle))
 
 
+class Frontier:
+    """A growing tree that keeps only its largest complete subtrees, from left to right."""
+
+    def __init__(self) -> None:
+        self.size = 0
+        self.peaks: list[bytes] = []
+
+    def append(self, leaf: bytes) -> None:
+        node, index = leaf_hash(leaf), self.size
+        while index % 2:
+            node, index = _parent(self.peaks.pop(), node), index // 2
+        self.peaks.append(node)
+        self.size += 1
+
+    def root(self) -> bytes:
+        node = self.peaks[-1] if self.peaks else EMPTY_ROOT
+        for peak in self.peaks[-2::-1]:
+            node = _parent(peak, node)
+        return node
+
+
 def _descent(index: int, size: int) -> Iterator[tuple[int, int]]:
     """The range of leaves under each sibling on the way from the root down to a leaf."""
     start, end = 0, size

@@ -55,6 +55,7 @@ def first_records(
     mechanism: AnyMechanism,
     settings: Settings,
     reserved: Mapping[int, str],
+    trial: str | None = None,
 ) -> tuple[Record, JsonObject]:
     """The open record, and the opening of the public seed that follows it."""
     params = mechanism.params.model_dump(mode="json")
@@ -64,6 +65,7 @@ def first_records(
         "salt": fresh_salt(),
         "private_seed": _seed("private", settings.seed),
         "params": hidden,
+        **({"trial": trial} if trial else {}),
     }
     seed = {"salt": fresh_salt(), "public_seed": _seed("public", settings.seed)}
     on_users_values = settings.own_values or "values" in hidden

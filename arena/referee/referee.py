@@ -16,7 +16,7 @@ from arena.ledger import formats, jws
 from arena.ledger.canonical import canonical, digest, from_base64url, parse_canonical
 from arena.ledger.chain import Chain, check_opening
 from arena.ledger.envelopes import Envelope
-from arena.ledger.keys import SigningKey
+from arena.ledger.keys import PublicKey, SigningKey
 from arena.ledger.records import Record, check_shape, fresh_salt, record_in, write_line
 from arena.ledger.transcript import MAX_BYTES
 from arena.referee.guard import guard
@@ -58,7 +58,7 @@ class Row:
 class Referee:
     """A refused call changes nothing. An accepted one adds rows to `unsaved`."""
 
-    def __init__(self, key: SigningKey, mechanism: AnyMechanism, first: Record) -> None:
+    def __init__(self, key: SigningKey | None, mechanism: AnyMechanism, first: Record) -> None:
         self.mechanism = mechanism
         self.chain = Chain(first)
         self.replay = Replay(mechanism, self.chain, first, guard if first.event["guard"] else None)
@@ -70,14 +70,17 @@ class Referee:
     @classmethod
     def open(
         cls,
-        key: SigningKey,
+        key: SigningKey | PublicKey,
         log: str,
         mechanism: AnyMechanism,
         settings: Settings,
         reserved: Mapping[int, str] | None = None,
+        trial: str | None = None,
     ) -> Self:
-        first, seed = first_records(key.public, log, mechanism, settings, reserved or {})
-        referee = cls(key, mechanism, first)
+        """The public key will do for a match with no receipts and no move held back."""
+        public, private = (key.public, key) if isinstance(key, SigningKey) else (key, None)
+        first, seed = first_records(public, log, mechanism, settings, reserved or {}, trial)
+        referee = cls(private, mechanism, first)
         line = write_line(canonical(first.event), canonical(first.opening))
         referee.unsaved.append(Row(0, line, None, None))
         referee._append({"type": "seed"}, seed)
@@ -301,7 +304,11 @@ class Referee:
             "head": chain.head,
             "time": utc_now(),
         }
-        return jws.sign(self._key, jws.Kind.RECEIPT, payload)
+        return self._sign(jws.Kind.RECEIPT, payload)
+
+    def _sign(self, kind: jws.Kind, payload: JsonObject) -> str:
+        assert self._key is not None
+        return jws.sign(self._key, kind, payload)
 
     def _advance(self) -> None:
         """Write whatever follows without a word from any seat."""
@@ -314,7 +321,7 @@ class Referee:
             elif chain.held and not chain.close and not self._some_seat_has_yet_to_act():
                 close = {"type": "close", "turn": chain.turn}
                 _, kind, payload = chain.signed(close)
-                self._append({**close, "jws": jws.sign(self._key, kind, payload)}, None)
+                self._append({**close, "jws": self._sign(kind, payload)}, None)
             elif chain.dealt < chain.seats and not chain.held:
                 deal = {"salt": fresh_salt(), "values": exact(replay.values_due(chain.dealt))}
                 self._append({"type": "deal", "seat": chain.dealt}, deal)

@@ -1,7 +1,7 @@
 """Seats whose agents run in this process."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from concurrent.futures import Future, wait
 from functools import partial
 from typing import Any, NamedTuple
@@ -14,6 +14,14 @@ from arena.core.mechanism import AnyMechanism
 from arena.referee.agents import Player, as_no_answer, start_agent
 from arena.referee.attempts import Attempts
 from arena.referee.referee import Referee
+
+
+class Outage(Exception):
+    """A seat could not be reached, so the match says nothing about how it plays."""
+
+    def __init__(self, seat: int, detail: str) -> None:
+        super().__init__(detail)
+        self.seat = seat
 
 
 class _Forms(NamedTuple):
@@ -48,7 +56,11 @@ def _wait_until(deadline: float, answer: Future[Any], pauses: list[float]) -> An
 class Table:
     """Asks the agents at hand for their moves, and gives the default to those that fail."""
 
-    def __init__(self, referee: Referee, players: dict[int, Player]) -> None:
+    def __init__(
+        self, referee: Referee, players: dict[int, Player], outside: Container[int] = ()
+    ) -> None:
+        """A seat in `outside` that is late or out of reach raises Outage, and gets no default."""
+        self._outside = outside
         self._referee = referee
         self._players = players
         self._seatings: dict[int, Seating] = {}
@@ -68,9 +80,15 @@ class Table:
             for seat in referee.awaited()
             if seat in self._players
         ]
+        outages = []
         for turn, answer in asked:
-            if not referee.chain.ending:
-                self._take_answer(turn, answer, deadline)
+            try:
+                if not referee.chain.ending:
+                    self._take_answer(turn, answer, deadline)
+            except Outage as outage:
+                outages.append(outage)  # the others' answers are paid for, so they are waited for
+        if outages:
+            raise outages[0]
         return bool(asked)
 
     def _ask(self, turn: Turn, deadline: float) -> Callable[[], Any]:
@@ -88,6 +106,9 @@ class Table:
             while not attempts.submit(self._referee, answer()):
                 answer = self._ask(attempts.turn, deadline)
         except (NoAnswer, TimeoutError) as failure:
+            is_own_error = isinstance(failure, NoAnswer) and failure.cause == "error"
+            if turn.seat in self._outside and not is_own_error:
+                raise Outage(turn.seat, str(failure) or "it gave no answer in time") from None
             attempts.give_up(self._referee, failure)
 
     def turn_for(self, seat: int) -> Turn:

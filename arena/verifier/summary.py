@@ -12,6 +12,7 @@ class Summary:
     with_findings: int = 0
     operator_only: int = 0
     duplicates: int = 0
+    _experiments: set[Status] = field(default_factory=set)
     _heads: dict[str, str] = field(default_factory=dict)
     _transcripts: set[str] = field(default_factory=set)
 
@@ -20,6 +21,9 @@ class Summary:
 
         A second, different ending of a match proves a fork, so that report is made invalid.
         """
+        if report.kind == "experiment":
+            self._experiments.add(report.status)
+            return False
         is_duplicate = False
         if report.match_id and report.head and report.status is not Status.INVALID:
             if self._heads.setdefault(report.match_id, report.head) != report.head:
@@ -39,4 +43,4 @@ class Summary:
 
     @property
     def worst(self) -> Status:
-        return max(self.statuses, key=list(Status).index)
+        return max({*self.statuses, *self._experiments}, key=list(Status).index)

@@ -59,7 +59,7 @@ def test_the_worst_status_decides_the_exit_code_and_a_folder_is_summed_up(tmp_pa
     shutil.copy(folder / "good.jsonl", folder / "copy.jsonl")
     arena.play("second_price", data=tmp_path / "stranger").save(folder / "sub" / "foreign.jsonl")
     summary = run("verify", folder, exits=3).stdout
-    assert "3 files: 2 valid, 1 incomplete" in summary
+    assert "3 transcripts: 2 valid, 1 incomplete" in summary
     assert "operator's word alone: 2." in summary
     assert "Duplicates: 1." in summary
     (folder / "junk.jsonl").write_text("junk")

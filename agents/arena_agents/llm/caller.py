@@ -1,6 +1,7 @@
 """Calling a model: its budget, its rate limits, its failures, and the record of each call."""
 
 import asyncio
+from functools import partial
 from itertools import count
 
 from pydantic_ai.direct import model_request
@@ -17,7 +18,8 @@ from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.settings import ModelSettings
 
 from arena.core.agent import NoAnswer, Turn
-from arena.core.data import Json
+from arena.core.data import Json, JsonObject
+from arena.core.relay import estimated_tokens, relayed
 from arena_agents.llm.keys import key_redactor, named_key
 from arena_agents.llm.options import Spec
 from arena_agents.llm.providers import open_model
@@ -26,11 +28,6 @@ from arena_agents.llm.question import Question
 MAX_WAITS = 5
 MAX_WAITING_S = 120
 _MAX_DETAIL = 300
-_CHARACTERS_PER_TOKEN = 4
-
-
-def _estimated_tokens(*texts: str) -> int:
-    return sum(map(len, texts)) // _CHARACTERS_PER_TOKEN
 
 
 def _without_length_limits(schema: Json) -> Json:
@@ -86,22 +83,26 @@ class Caller:
                 "prompt": hide(question.prompt),
             },
         )
-        response = await self._request_patiently(turn, question)
-        text, usage = hide(response.text or ""), response.usage
-        turn.attach(
-            "model_reply",
-            {
-                "role": question.role,
-                "model": hide(response.model_name or ""),
-                "text": text,
-                "reasoning": hide(response.thinking or ""),
-                "finish_reason": response.finish_reason,
-                "usage": {"input_tokens": usage.input_tokens, "output_tokens": usage.output_tokens},
-            },
-        )
+        asked = f"{question.system}\n{question.prompt}"
+        reply = await relayed(turn, asked, partial(self._reply, turn, question))
+        turn.attach("model_reply", reply)
+        return None if reply["finish_reason"] == "length" else str(reply["text"])
+
+    async def _reply(self, turn: Turn, question: Question) -> JsonObject:
+        hide, response = self._redact.text, await self._request_patiently(turn, question)
+        usage = response.usage
+        reply = {
+            "role": question.role,
+            "model": hide(response.model_name or ""),
+            "text": hide(response.text or ""),
+            "reasoning": hide(response.thinking or ""),
+            "finish_reason": response.finish_reason,
+            "usage": {"input_tokens": usage.input_tokens, "output_tokens": usage.output_tokens},
+        }
         if response.finish_reason in ("content_filter", "error"):
+            turn.attach("model_reply", reply)
             raise NoAnswer("provider", f"the provider ended the reply: {response.finish_reason}")
-        return None if response.finish_reason == "length" else text
+        return reply
 
     async def _request_patiently(self, turn: Turn, question: Question) -> ModelResponse:
         budget, waited, tries = self._spec.options.budget, 0.0, count()
@@ -130,7 +131,7 @@ class Caller:
             form = OutputObjectDefinition(_without_length_limits(question.schema), name="action")
             output = ModelRequestParameters(output_mode="native", output_object=form)
         # Charged in advance, so that calls under way and calls cut off by a deadline count too.
-        advance = _estimated_tokens(question.system, question.prompt)
+        advance = estimated_tokens(question.system, question.prompt)
         self._spent += advance
         try:
             response = await model_request(
@@ -143,7 +144,7 @@ class Caller:
             self._spent -= advance
             raise
         used = response.usage.total_tokens
-        self._spent += used - advance if used else _estimated_tokens(response.text or "")
+        self._spent += used - advance if used else estimated_tokens(response.text or "")
         return response
 
     def _describe(self, error: Exception) -> str:

@@ -1,0 +1,120 @@
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from arena.cli import options
+from arena.cli.output import complain, keep_output_for_json, print_json, say, show_table, styled
+from arena.core.errors import InputError
+
+if TYPE_CHECKING:
+    from arena.experiments.runs.run import Progress, Run
+
+_MAX_CELLS_LISTED = 40
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[["Progress"], None]]:
+    from rich import progress as bars
+    from rich.console import Console
+
+    columns = (
+        bars.BarColumn(),
+        bars.TextColumn("{task.description}"),
+        bars.TimeRemainingColumn(),
+    )
+    is_watched = sys.stderr.isatty()
+    with bars.Progress(
+        *columns,
+        console=Console(stderr=True),
+        transient=True,
+        disable=not is_watched,
+        redirect_stdout=False,
+    ) as bar:
+        task = bar.add_task("starting", total=None)
+
+        def show(now: "Progress") -> None:
+            words = f"{now.planned - now.finished:,} left, {now.lost:,} lost, {now.tokens:,} tokens"
+            bar.update(task, description=words, total=now.planned, completed=now.finished)
+
+        yield show
+
+
+def _count(plan: Path, as_json: bool) -> None:
+    from arena.experiments.runs.expansion import study_of
+
+    planned = study_of(plan).plan
+    attended = sum(cell.repeats for cell in planned.cells if cell.is_attended)
+    if as_json:
+        cells = [{"cell": cell.label, "matches": cell.repeats} for cell in planned.cells]
+        print_json({"matches": planned.matches, "moves": 0, "attended": attended, "cells": cells})
+        return
+    shown = planned.cells[:_MAX_CELLS_LISTED]
+    show_table(["Cell", "Matches"], ((cell.label, f"{cell.repeats:,}") for cell in shown))
+    if len(planned.cells) > len(shown):
+        say(f"and {len(planned.cells) - len(shown):,} more cells")
+    say(f"Matches: {planned.matches:,}. With a model or a remote seat: {attended:,}.")
+
+
+def _tell(done: "Run") -> None:
+    say(
+        f"{done.matches:,} of {done.planned:,} matches are finished, {done.played_now:,} of them "
+        f"in this run: {done.moves:,} moves, {done.defaults:,} by default, {done.tokens:,} tokens."
+    )
+    if done.retried or done.lost:
+        say(f"Attempts retried: {done.retried:,}. Matches lost, and not scored: {done.lost:,}.")
+    for trouble in done.troubles:
+        say("   ", styled("lost", "red"), trouble)
+    if done.stopped:
+        say(f"The run stopped because {done.stopped}.")
+    for limit in done.limits:
+        say(styled("met   ", "green") if limit.is_met else styled("missed", "red"), limit)
+        for transcript in () if limit.is_met else limit.transcripts:
+            say("       arena show", transcript)
+    if done.matches < done.planned:
+        say("Run the same command again to play the rest.")
+    else:
+        say(f"Next: arena report {done.path}")
+
+
+def run(
+    plan: Annotated[Path, typer.Argument(help="A TOML file.")],
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The experiment's folder, new or begun.")
+    ] = None,
+    workers: Annotated[int, typer.Option(help="Local processes for scripted matches.")] = 1,
+    cluster: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler, in place of --workers.")
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Check the plan and count its matches.")
+    ] = False,
+    data: options.Data = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Run an experiment, or what is left of it. Exits 1 on a match not played or a limit missed."""
+    from arena.experiments.runs.run import run as run_plan
+
+    if as_json:
+        keep_output_for_json()
+    if dry_run:
+        _count(plan, as_json)
+        return
+    if out is None:
+        raise InputError("name a folder for the results with --out DIR")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with _progress_bar() as show:
+            done = run_plan(plan, out, workers=workers, cluster=cluster, data=data, progress=show)
+    except KeyboardInterrupt:
+        complain("stopped; run the same command again to play the rest")
+        raise typer.Exit(130) from None
+    if as_json:
+        print_json(done.to_json())
+    else:
+        _tell(done)
+    raise typer.Exit(0 if done else 1)

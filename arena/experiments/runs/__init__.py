@@ -1,0 +1,1 @@
+"""Experiments: a plan, its run, and the folder that holds its transcripts."""

@@ -1,0 +1,177 @@
+"""From a written plan to its cells. Its mistakes are all found here, before any play."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
+from math import prod
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from arena.client.files import Place, naming, read_scenario
+from arena.client.players import load_persona
+from arena.core.agent import Agent
+from arena.core.catalog import identity_of
+from arena.core.data import JsonObject, exact
+from arena.core.errors import InputError, quoted, unknown
+from arena.core.mechanism import AnyMechanism, configure
+from arena.experiments.runs.entrants import Recruit, beside, recruit
+from arena.experiments.runs.lineups import lineups
+from arena.experiments.runs.plan import Cell, Plan
+from arena.experiments.runs.plan_file import SETTINGS, Layer, Limits, PlanFile, load_plan, read_plan
+from arena.referee.opening import check_values_exist
+from arena.referee.settings import Settings
+from arena.referee.user_code import MechanismSpec, load_mechanism, names_a_file
+
+MAX_CELLS = 50_000
+
+_TOO_MANY = f"it crosses into more than the limit of {MAX_CELLS:,} cells"
+
+
+class Recipe(NamedTuple):
+    """A cell, and where to find its code. It may hold addresses and tokens, so it is not kept."""
+
+    cell: Cell
+    mechanism: MechanismSpec
+    agents: tuple[str | Agent, ...]
+    extractor: str | Agent | None
+
+    @property
+    def runs_users_files(self) -> bool:
+        specs = self.mechanism, *self.agents
+        return any(isinstance(spec, str) and names_a_file(spec) for spec in specs)
+
+
+class Study(NamedTuple):
+    plan: Plan
+    recipes: Mapping[str, Recipe]
+    """By the cell's id."""
+    limits: Limits
+
+
+class _Expansion:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._recruits: dict[str, Recruit] = {}
+
+    def _recruit(self, written: Any, kind: type[AnyMechanism]) -> Recruit:
+        found = recruit(written, self._folder, kind.baseline)
+        known = self._recruits.setdefault(found.entrant.name, found)
+        if known.spec != found.spec:
+            raise InputError(
+                f"two different agents are called {quoted(found.entrant.name)}; "
+                'tell them apart as {name = "...", spec = "..."}'
+            )
+        return known
+
+    def _variants(self, name: str, layer: Layer) -> Iterator[tuple[JsonObject, JsonObject]]:
+        """What is varied, and all the parameters."""
+        scenarios = layer.scenarios or [layer.scenario or []]
+        if len(scenarios) * prod(map(len, layer.vary.values())) > MAX_CELLS:
+            raise InputError(_TOO_MANY)
+        for files in scenarios:
+            from_files = read_scenario(name, [self._folder / Path(f).expanduser() for f in files])
+            label = {"scenario": " + ".join(files)} if layer.scenarios else {}
+            for values in product(*layer.vary.values()):
+                varied = dict(zip(layer.vary, values, strict=True))
+                yield label | varied, exact(from_files | layer.params | varied)
+
+    def _outfits(self, layer: Layer, names: Sequence[str]) -> list[dict[str, JsonObject]]:
+        """For each persona, who wears it."""
+        if not layer.personas:
+            if layer.wearer:
+                raise InputError("there is a wearer, but no personas")
+            return [{}]
+        if layer.wearer is None and len(names) > 1:
+            raise InputError(f'say who wears the personas, as in: wearer = "{names[-1]}"')
+        wearer = layer.wearer or names[0]
+        if wearer not in names:
+            raise InputError(f"wearer: {unknown('agent', wearer, names)}")
+        if self._recruits[wearer].entrant.kind == "remote":
+            raise InputError(f"{wearer} is an outside agent, so it cannot be given a persona")
+        files = [
+            self._folder / each if isinstance(each, str) and each.endswith(".toml") else each
+            for each in layer.personas
+        ]
+        return [{wearer: load_persona(each).to_json()} for each in files]
+
+    def _extractor(self, layer: Layer, pool: Sequence[Recruit], kind: Any) -> Recruit | None:
+        if layer.preset != "free" or all(each.entrant.kind == "builtin" for each in pool):
+            return None
+        if layer.extractor is not None:
+            return recruit(layer.extractor, self._folder, kind.baseline)
+        for each in pool:
+            if each.entrant.kind == "model":
+                return each
+        raise InputError("the free preset needs an extractor to read the prose")
+
+    def recipes(self, spec: MechanismSpec, layer: Layer, condition: str | None) -> Iterator[Recipe]:
+        kind = load_mechanism(spec)
+        listed = [self._recruit(written, kind) for written in layer.agents]
+        pool = list({each.entrant.name: each for each in listed}.values())
+        names = [each.entrant.name for each in pool]
+        for each in pool:
+            each.player.check_can_play(kind.name, kind.family)
+        given = {key: getattr(layer, key) for key in SETTINGS if getattr(layer, key) is not None}
+        settings, extractor = Settings.read(given), self._extractor(layer, pool, kind)
+        outfits = self._outfits(layer, names)
+        numbers = [names.index(each.entrant.name) for each in listed]
+        for variant, params in self._variants(kind.name, layer):
+            at_least = len(listed) if layer.seating == ["fixed"] else 0
+            mechanism = configure(kind, params, layer.seats, at_least)
+            check_values_exist(mechanism, settings, open_seats=())
+            for outfit, lineup in product(
+                outfits, lineups(numbers, mechanism.seats, layer.seating)
+            ):
+                seated = [pool[number] for number in lineup]
+                cell = Cell(
+                    rules=identity_of(kind),
+                    params=params,
+                    settings=given,
+                    entrants=[each.entrant for each in seated],
+                    worn=[outfit.get(each.entrant.name) for each in seated],
+                    extractor=extractor.entrant if extractor else None,
+                    condition=condition,
+                    variant=variant,
+                    repeats=layer.repeats,
+                )
+                specs = tuple(each.spec for each in seated)
+                yield Recipe(cell, spec, specs, extractor.spec if extractor else None)
+
+
+def _parts(written: PlanFile) -> Iterator[tuple[Any, Layer, str | None]]:
+    for name in written.mechanisms:
+        if written.mechanism and name not in written.mechanism:
+            raise InputError(f"[mechanisms.{name}] is not among those that `mechanism` lists")
+    for spec in written.mechanism or written.mechanisms:
+        own = written.mechanisms.get(spec, Layer()) if isinstance(spec, str) else Layer()
+        conditions: Mapping[Any, Layer] = written.conditions or {None: Layer()}
+        for condition, layer in conditions.items():
+            yield spec, written.under(own).under(layer), condition
+
+
+def _expand(written: PlanFile, folder: Path) -> Study:
+    expansion, recipes = _Expansion(folder), dict[str, Recipe]()
+    for spec, layer, condition in _parts(written):
+        found = beside(folder, spec) if isinstance(spec, str) else spec
+        place = load_mechanism(found).name + (f", condition {condition}" if condition else "")
+        with naming(place):
+            for recipe in expansion.recipes(found, layer, condition):
+                known = recipes.setdefault(recipe.cell.id, recipe)
+                if known.cell.variant != recipe.cell.variant:
+                    raise InputError(f"{recipe.cell.label} is the same as {known.cell.label}")
+                if len(recipes) > MAX_CELLS:
+                    raise InputError(_TOO_MANY)
+    cells = [recipe.cell for recipe in recipes.values()]
+    names = dict.fromkeys(name for cell in cells for name in cell.agents)
+    if written.expect and written.expect.agent not in names:
+        raise InputError(f"[expect]: {unknown('agent', written.expect.agent, names)}")
+    title = written.title or "Experiment"
+    plan = Plan(title=title, seed=written.seed, cells=cells, expect=written.expect)
+    return Study(plan, recipes, written.limits)
+
+
+def study_of(plan: Place | Mapping[str, Any]) -> Study:
+    """From a TOML file, or a mapping with the same keys. Paths are relative to the file."""
+    if isinstance(plan, Mapping):
+        return _expand(read_plan(plan), Path.cwd())
+    with naming(plan):
+        return _expand(load_plan(plan), Path(plan).resolve().parent)

@@ -1,0 +1,213 @@
+"""Reading an experiment folder. It takes no private key, and loads no code that the folder names.
+
+`transcripts.jsonl` holds one transcript after another, in the order of the log. Each ends with its
+own checkpoint, so whatever a crash leaves is a whole log followed by at most one part of a match.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import orjson
+
+from arena.client.files import Place, naming, read_capped
+from arena.core.data import JsonObject, read_json
+from arena.core.errors import InputError, quoted
+from arena.core.files import read_text
+from arena.experiments.runs.plan import FOLDER_FORMAT, Plan, Trial
+from arena.ledger import jws
+from arena.ledger.canonical import canonical, digest
+from arena.ledger.keys import PublicKey, SigningKey
+from arena.ledger.transcript import MAX_BYTES, MAX_LINE_BYTES
+from arena.referee.user_code import MechanismSpec, finder
+
+PLAN, TRANSCRIPTS, CHECKPOINT = "plan.json", "transcripts.jsonl", "log.checkpoint"
+ATTACHMENTS, REPLIES = "transcripts.attachments", "model.replies"
+
+_SHORTEST_PREFIX = 6
+
+
+class Forged(InputError):
+    """The folder is not as its arena wrote it."""
+
+
+class Entry(NamedTuple):
+    """The lines of one transcript, not yet checked."""
+
+    lines: list[bytes]
+    first_line: int
+    end: int
+    """The offset of the byte after it."""
+
+    @property
+    def transcript(self) -> bytes:
+        return b"".join(self.lines)
+
+    def _record(self, index: int) -> JsonObject:
+        try:
+            record: JsonObject = orjson.loads(self.lines[index].removeprefix(b"\xef\xbb\xbf"))
+            if isinstance(record["event"]["type"], str):
+                return record
+        except (ValueError, LookupError, TypeError):
+            pass
+        raise Forged(f"the transcript at line {self.first_line} is damaged")
+
+    @property
+    def match_id(self) -> str:
+        return digest(canonical(self._record(0)["event"]))
+
+    @property
+    def ending(self) -> JsonObject:
+        event: JsonObject = self._record(-2)["event"]
+        return event
+
+    @property
+    def is_finished(self) -> bool:
+        return bool(self.ending["type"] == "end")
+
+    def count_moves(self) -> tuple[int, int]:
+        """All its moves, and the defaults among them."""
+        counts = Counter(self._record(n)["event"]["type"] for n in range(len(self.lines) - 1))
+        return counts["move"] + counts["default"], counts["default"]
+
+    def trial(self, plan: Plan) -> Trial:
+        opening = self._record(0).get("opening")
+        with naming(f"the transcript at line {self.first_line}"):
+            return plan.trial(opening.get("trial") if isinstance(opening, dict) else None)
+
+
+class Played(NamedTuple):
+    trial: Trial
+    transcript: bytes
+
+
+@dataclass
+class Count:
+    """One cell's matches."""
+
+    planned: int
+    finished: int = 0
+    retried: int = 0
+    """Attempts that were abandoned, and followed by another."""
+    lost: int = 0
+    """Matches whose every attempt was abandoned."""
+
+
+class Tally:
+    """Which trials are done. A trial takes one byte."""
+
+    _UNTRIED, _ABANDONED, _FINISHED = range(3)
+
+    def __init__(self, plan: Plan) -> None:
+        self.counts = {cell.id: Count(cell.repeats) for cell in plan.cells}
+        self.total = Count(plan.matches)
+        self._states = {cell.id: bytearray(cell.repeats) for cell in plan.cells}
+
+    def add(self, trial: Trial, is_finished: bool) -> None:
+        states = self._states[trial.cell.id]
+        if states[trial.repeat] == self._FINISHED:
+            raise Forged(f"{trial.label} was played again after it had finished")
+        was_abandoned = states[trial.repeat] == self._ABANDONED
+        for count in self.counts[trial.cell.id], self.total:
+            count.retried += was_abandoned
+            count.lost += (not is_finished) - was_abandoned
+            count.finished += is_finished
+        states[trial.repeat] = self._FINISHED if is_finished else self._ABANDONED
+
+    def is_finished(self, trial: Trial) -> bool:
+        return self._states[trial.cell.id][trial.repeat] == self._FINISHED
+
+
+def _vouched_for(origin: str, plan: object) -> JsonObject:
+    return {"v": FOLDER_FORMAT, "log": origin, "plan": digest(canonical(plan))}
+
+
+def signed_plan(key: SigningKey, origin: str, plan: Plan) -> bytes:
+    written = plan.model_dump()
+    signature = jws.sign(key, jws.Kind.PLAN, _vouched_for(origin, written))
+    document = {"experiment": FOLDER_FORMAT, "arena": key.public.text, "log": origin}
+    document |= {"jws": signature, "plan": written}
+    return orjson.dumps(document, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
+
+
+def is_experiment(path: Path) -> bool:
+    return (path / PLAN).is_file() and (path / TRANSCRIPTS).is_file()
+
+
+class Experiment:
+    """A folder that `arena run` wrote. `mechanisms` are the user's own, if it used any."""
+
+    def __init__(self, path: Place, mechanisms: Iterable[MechanismSpec] | None = None) -> None:
+        self.path = Path(path)
+        self.find = finder(mechanisms)
+        if not is_experiment(self.path):
+            raise InputError(f"{path} is no experiment folder: it needs {PLAN} and {TRANSCRIPTS}")
+        with naming(self.path / PLAN):
+            document = read_json(read_text(read_capped(self.path / PLAN, MAX_BYTES)))
+        match document:
+            case {"experiment": int(version)} if version > FOLDER_FORMAT:
+                raise InputError(f"{path} is in format {version}; a newer arena is needed")
+            case {"arena": str(key), "log": str(origin), "jws": str(signature), "plan": dict(plan)}:
+                try:
+                    self.key, self.origin = PublicKey.from_text(key), origin
+                    jws.require(signature, jws.Kind.PLAN, self.key, _vouched_for(origin, plan))
+                    self.plan = Plan.read(plan)
+                except InputError as error:
+                    raise Forged(f"{self.path / PLAN} has been changed: {error}") from None
+            case _:
+                raise InputError(f"{self.path / PLAN} is not a plan that arena run wrote")
+
+    def entries(self) -> Iterator[Entry]:
+        """Every whole transcript, abandoned attempts among them."""
+        lines: list[bytes] = []
+        first_line = start = offset = number = 0
+        with (self.path / TRANSCRIPTS).open("rb") as file:
+            while line := file.readline(MAX_LINE_BYTES + 2):
+                number, offset = number + 1, offset + len(line)
+                if line.isspace():
+                    continue
+                if not lines:
+                    first_line, start = number, offset
+                lines.append(line)
+                if line.startswith(b'{"proof"') and line.rstrip().endswith(b"]}}}"):
+                    yield Entry(lines, first_line, offset)
+                    lines = []
+                elif offset - start > MAX_BYTES:
+                    raise Forged(f"the transcript at line {first_line} never ends")
+
+    def finished(self) -> Iterator[Played]:
+        """The matches that were played to their end, one at a time."""
+        for entry in self.entries():
+            if entry.is_finished:
+                yield Played(entry.trial(self.plan), entry.transcript)
+
+    def tally(self) -> dict[str, Count]:
+        """By the cell's id."""
+        tally = Tally(self.plan)
+        for entry in self.entries():
+            tally.add(entry.trial(self.plan), entry.is_finished)
+        return tally.counts
+
+    def transcript(self, match_id: str) -> bytes:
+        """One match, by its id or the start of it."""
+        if len(match_id) < _SHORTEST_PREFIX:
+            raise InputError(f"{quoted(match_id)} is too little of a match id")
+        found = [e.transcript for e in self.entries() if e.match_id.startswith(match_id)]
+        if len(found) != 1:
+            raise InputError(f"{self.path} has {len(found)} matches that begin {quoted(match_id)}")
+        return found[0]
+
+
+def place_of(folder: Path, match_id: str) -> str:
+    """What `arena show` and `arena verify` take for one match of an experiment."""
+    return f"{folder}#{match_id[:16]}"
+
+
+def read_transcript_at(place: Path) -> bytes:
+    """A transcript's file, or `FOLDER#MATCH`."""
+    folder, _, match_id = str(place).rpartition("#")
+    if folder and not place.exists() and is_experiment(Path(folder)):
+        return Experiment(folder).transcript(match_id)
+    return read_capped(place, MAX_BYTES)

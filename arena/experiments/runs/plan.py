@@ -1,0 +1,170 @@
+"""A plan as an experiment folder keeps it: every cell spelled out, and no secret or address."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from pydantic import Field
+
+from arena.core.amounts import Number
+from arena.core.data import JsonObject, Model
+from arena.core.draws import Stream
+from arena.core.errors import InputError
+from arena.ledger.canonical import canonical, digest
+
+FOLDER_FORMAT = 1
+
+AgentKind = Literal["builtin", "own", "model", "remote"]
+
+_LABELS = {"variant", "repeats"}
+
+
+class Entrant(Model):
+    name: str
+    kind: AgentKind
+    identity: str
+    """What must stay the same for two runs' matches to be pooled."""
+
+
+class Cell(Model):
+    """One table: a mechanism, its settings and who sits where. It is played `repeats` times."""
+
+    rules: JsonObject
+    """The mechanism's identity, as transcripts name it."""
+    params: JsonObject
+    settings: JsonObject
+    entrants: list[Entrant]
+    worn: list[JsonObject | None]
+    """Each seat's persona."""
+    extractor: Entrant | None = None
+    condition: str | None = None
+    variant: JsonObject
+    """The parameters and scenario that the plan varies."""
+    repeats: int = Field(ge=1)
+
+    @cached_property
+    def id(self) -> str:
+        return digest(canonical(self.model_dump(exclude=_LABELS)))[:32]
+
+    @property
+    def mechanism(self) -> str:
+        return str(self.rules["name"])
+
+    @property
+    def agents(self) -> tuple[str, ...]:
+        return tuple(entrant.name for entrant in self.entrants)
+
+    @property
+    def personas(self) -> tuple[str | None, ...]:
+        return tuple(persona and persona["name"] for persona in self.worn)  # type: ignore[misc]
+
+    def waits_on(self, seat: int) -> bool:
+        """Whether the seat's moves need a model or a remote agent."""
+        kinds = {self.entrants[seat].kind}
+        if self.extractor and "builtin" not in kinds:
+            kinds.add(self.extractor.kind)
+        return bool(kinds & {"model", "remote"})
+
+    @cached_property
+    def is_attended(self) -> bool:
+        return any(map(self.waits_on, range(len(self.entrants))))
+
+    @property
+    def label(self) -> str:
+        seats = [
+            f"{agent} as {persona}" if persona else agent
+            for agent, persona in zip(self.agents, self.personas, strict=True)
+        ]
+        table = f"{len(seats)} x {seats[0]}" if len(seats) > 2 > len(set(seats)) else None
+        varied = [f"{name}={value}" for name, value in self.variant.items()]
+        parts = [self.mechanism, self.condition, *varied, table or " v ".join(seats)]
+        return ", ".join(filter(None, parts))
+
+
+class Expectation(Model):
+    """Limits on one agent, for a gate."""
+
+    agent: str
+    max_rationality_breaches: int | None = Field(default=None, ge=0)
+    max_default_moves: int | None = Field(default=None, ge=0)
+    min_deal_rate: Number | None = None
+    min_mean_share: Number | None = None
+    min_worst_share: Number | None = None
+
+
+class Trial(NamedTuple):
+    """One match of a plan."""
+
+    cell: Cell
+    repeat: int
+    seed: int
+
+    @property
+    def tag(self) -> str:
+        """How its transcript names it."""
+        return f"{self.cell.id}/{self.repeat}"
+
+    @property
+    def label(self) -> str:
+        return f"{self.cell.label}, repeat {self.repeat + 1}"
+
+
+class Plan(Model):
+    title: str
+    seed: int
+    cells: list[Cell]
+    expect: Expectation | None = None
+
+    @cached_property
+    def _cells_by_id(self) -> dict[str, Cell]:
+        return {cell.id: cell for cell in self.cells}
+
+    @property
+    def matches(self) -> int:
+        return sum(cell.repeats for cell in self.cells)
+
+    def seed_of(self, repeat: int) -> int:
+        """Every cell shares it, so that differences between cells can be paired."""
+        return Stream(str(self.seed).encode(), f"repeat/{repeat}").integer(0, 2**53 - 1)
+
+    def trials(self) -> Iterator[Trial]:
+        """Every cell once, and then every cell again, so that a run cut short is balanced."""
+        for repeat in range(max(cell.repeats for cell in self.cells)):
+            seed = self.seed_of(repeat)
+            yield from (Trial(cell, repeat, seed) for cell in self.cells if repeat < cell.repeats)
+
+    def trial(self, tag: object) -> Trial:
+        cell_id, _, repeat = str(tag).partition("/")
+        cell = self._cells_by_id.get(cell_id)
+        if cell and repeat.isascii() and repeat.isdigit() and int(repeat[:12]) < cell.repeats:
+            return Trial(cell, int(repeat), self.seed_of(int(repeat)))
+        raise InputError("it is no match of this plan")
+
+    def check_extends(self, earlier: "Plan") -> None:
+        """Raise InputError unless everything that `earlier` asks for is still asked for."""
+        if self.seed != earlier.seed:
+            raise InputError(f"its seed was {earlier.seed}, and is now {self.seed}")
+        for old in earlier.cells:
+            new = self._cells_by_id.get(old.id)
+            if new is None:
+                raise InputError(f"it had {old.label}, {self._what_became_of(old)}")
+            if new.repeats < old.repeats:
+                raise InputError(f"it had {old.repeats} repeats, and now has {new.repeats}")
+
+    def _what_became_of(self, old: Cell) -> str:
+        for new in self.cells:
+            if new.label == old.label:
+                before, after = old.model_dump(), new.model_dump()
+                changed = [_CHANGES[key] for key in _CHANGES if before[key] != after[key]]
+                return f"and there is now a change in {' and '.join(changed)}"
+        return "which is now gone"
+
+
+_CHANGES = {
+    "rules": "the mechanism's version or source",
+    "params": "the parameters or scenario",
+    "settings": "the settings",
+    "entrants": "an agent's options or source",
+    "worn": "a persona",
+    "extractor": "the extractor",
+}

@@ -1,0 +1,205 @@
+"""Playing a plan's matches, in this process or a worker. Nothing here has the arena's key."""
+
+import logging
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import lru_cache
+from logging.handlers import BufferingHandler
+from typing import NamedTuple
+
+from arena.client.players import load_player, wearing, with_extractor
+from arena.core.agent import Agent
+from arena.core.catalog import identity_of
+from arena.core.errors import InputError
+from arena.core.mechanism import AnyMechanism, configure
+from arena.core.personas import read_persona
+from arena.experiments.play import seat_players
+from arena.experiments.runs.entrants import identify
+from arena.experiments.runs.expansion import Recipe
+from arena.experiments.runs.plan import Entrant
+from arena.experiments.runs.recorder import Attempt
+from arena.ledger.keys import PublicKey
+from arena.referee.agents import Player, run_beside_agents
+from arena.referee.referee import Referee, RulesFailed
+from arena.referee.settings import Settings
+from arena.referee.table import Outage
+from arena.referee.user_code import MechanismSpec, describe_failure, load_mechanism
+
+logger = logging.getLogger(__name__)
+
+_NOISY = [logging.getLogger(f"arena.referee.{name}") for name in ("attempts", "referee")]
+_WARNINGS_OF_A_KIND = 3
+
+
+class _News(logging.Filter):
+    """An agent that fails in every match is worth a few lines, and not one for each move."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._heard: Counter[object] = Counter()
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        kind = record.msg, record.args[:1] if isinstance(record.args, tuple) else None
+        self._heard[kind] += 1
+        return self._heard[kind] <= _WARNINGS_OF_A_KIND
+
+
+@contextmanager
+def few_warnings() -> Iterator[None]:
+    news = _News()
+    with ExitStack() as stack:
+        for noisy in _NOISY:
+            noisy.addFilter(news)
+            stack.callback(noisy.removeFilter, news)
+        yield
+
+
+class Signer(NamedTuple):
+    """Whose log the matches will enter."""
+
+    key: str
+    origin: str
+
+
+class Stage:
+    """Keeps the mechanisms and agents that it has loaded."""
+
+    def __init__(self, signer: Signer) -> None:
+        self.signer = signer
+        self._key, self._origin = PublicKey.from_text(signer.key), signer.origin
+        self._players: dict[str, Player] = {}
+        self._tables: dict[str, tuple[AnyMechanism, Settings, list[Player]]] = {}
+        self._kinds: dict[MechanismSpec, type[AnyMechanism]] = {}
+
+    def close(self) -> None:
+        for player in self._players.values():
+            if player.via == "called":
+                run_beside_agents(player.agent.close()).result()  # type: ignore[attr-defined]
+
+    def _player(self, entrant: Entrant, spec: str | Agent) -> Player:
+        known = f"{entrant.name}\n{entrant.identity}"
+        if known not in self._players:
+            player = load_player(spec)
+            if isinstance(spec, str) and identify(spec, player)[1] != entrant.identity:
+                raise InputError(f"the source of {entrant.name} is not what the run began with")
+            self._players[known] = player._replace(name=entrant.name)
+        return self._players[known]
+
+    def prepare(self, recipe: Recipe) -> tuple[AnyMechanism, Settings, list[Player]]:
+        cell = recipe.cell
+        if cell.id not in self._tables:
+            if recipe.mechanism not in self._kinds:
+                self._kinds[recipe.mechanism] = load_mechanism(recipe.mechanism)
+            kind = self._kinds[recipe.mechanism]
+            if identity_of(kind) != cell.rules:
+                raise InputError(
+                    f"a worker has another version of {cell.mechanism}, or cannot read its "
+                    "source; name a mechanism of your own as FILE.py:CLASS"
+                )
+            players = list(map(self._player, cell.entrants, recipe.agents))
+            players = [
+                wearing(player, read_persona(worn)) if worn else player
+                for player, worn in zip(players, cell.worn, strict=True)
+            ]
+            if cell.extractor and recipe.extractor:
+                self._player(cell.extractor, recipe.extractor)
+            mechanism = configure(kind, cell.params, len(players))
+            self._tables[cell.id] = mechanism, Settings.read(cell.settings), players
+        return self._tables[cell.id]
+
+    def _open(self, recipe: Recipe, repeat: int, seed: int) -> tuple[Referee, list[Player]]:
+        mechanism, settings, players = self.prepare(recipe)
+        settings = settings.model_copy(update={"seed": seed})
+        tag = f"{recipe.cell.id}/{repeat}"
+        return Referee.open(self._key, self._origin, mechanism, settings, trial=tag), players
+
+    def play(
+        self,
+        recipe: Recipe,
+        repeat: int,
+        seed: int,
+        attend: Callable[[Player], Player] | None = None,
+    ) -> tuple[Attempt, bool]:
+        """The match, and whether it was lost to an outage."""
+        referee, players = self._open(recipe, repeat, seed)
+        cell, outside = recipe.cell, []
+        if attend:
+            players = list(map(attend, players))
+            outside = [seat for seat in range(len(players)) if cell.waits_on(seat)]
+        if cell.extractor and recipe.extractor:
+            extractor = self._player(cell.extractor, recipe.extractor).agent
+            players = [with_extractor(player, extractor) for player in players]
+        try:
+            seat_players(referee, players, outside).play_out()
+        except Outage as outage:
+            referee.abort("outage")
+            return _attempt(referee, f"{players[outage.seat].name}: {outage}"), True
+        except RulesFailed as failure:
+            cause = describe_failure(failure.__cause__ or failure)
+            return _attempt(referee, f"{failure}: {cause}"), False
+        return _attempt(referee), False
+
+    def write_off(self, recipe: Recipe, repeat: int, seed: int, trouble: str) -> Attempt:
+        """The record of a match whose worker died."""
+        referee, _ = self._open(recipe, repeat, seed)
+        referee.abort("interrupted")
+        return _attempt(referee, trouble)
+
+
+def _attempt(referee: Referee, trouble: str | None = None) -> Attempt:
+    chain, rows = referee.chain, referee.unsaved
+    assert chain.ending is not None
+    ending, lines = chain.ending["type"], b"\n".join([row.line for row in rows]) + b"\n"
+    return Attempt(
+        chain.match_id,
+        ending,
+        chain.head,
+        lines,
+        b"".join([row.attachments for row in rows if row.attachments]),
+        chain.moves,
+        chain.defaults,
+        None if ending == "end" else trouble or f"it was aborted: {chain.ending['reason']}",
+    )
+
+
+class Chunk(NamedTuple):
+    """Some matches for one worker."""
+
+    signer: Signer
+    recipes: Mapping[str, Recipe]
+    trials: Sequence[tuple[str, int, int]]
+    """Each as its cell's id, its repeat and its seed."""
+
+
+class Handed(NamedTuple):
+    attempts: list[Attempt]
+    seconds: float
+    warnings: Sequence[str] = ()
+
+
+def play_chunk(chunk: Chunk, stage: Stage) -> Handed:
+    start = time.perf_counter()
+    attempts = [
+        stage.play(chunk.recipes[cell], repeat, seed)[0] for cell, repeat, seed in chunk.trials
+    ]
+    return Handed(attempts, time.perf_counter() - start)
+
+
+@lru_cache(4)
+def _workers_stage(signer: Signer) -> tuple[Stage, list[logging.LogRecord]]:
+    """A worker's warnings go back with its matches, to be shown where the run is watched."""
+    overheard, news = BufferingHandler(capacity=sys.maxsize), _News()
+    for noisy in _NOISY:
+        noisy.handlers, noisy.filters, noisy.propagate = [overheard], [news], False
+    return Stage(signer), overheard.buffer
+
+
+def play_in_worker(chunk: Chunk) -> Handed:
+    stage, overheard = _workers_stage(chunk.signer)
+    handed = play_chunk(chunk, stage)
+    warnings = [record.getMessage() for record in overheard]
+    overheard.clear()
+    return handed._replace(warnings=warnings)

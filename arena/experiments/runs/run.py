@@ -1,0 +1,164 @@
+"""Running a plan, or whatever is left of it."""
+
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import FIRST_COMPLETED, wait
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from arena.client.files import Place
+from arena.core.data import JsonObject
+from arena.core.errors import InputError
+from arena.experiments.runs.calls import Halt, Replies, Switchboard
+from arena.experiments.runs.expansion import Study, study_of
+from arena.experiments.runs.folder import REPLIES, Experiment, place_of
+from arena.experiments.runs.gate import Limit, judge_limits
+from arena.experiments.runs.lanes import AttendedLane, Backlog, ScriptedLane
+from arena.experiments.runs.plan import Trial
+from arena.experiments.runs.playing import Signer, Stage, few_warnings
+from arena.experiments.runs.recorder import Recorder, recording
+from arena.experiments.runs.workers import MAX_WORKERS, hire
+from arena.store.folder import DataFolder
+
+_MAX_TROUBLES = 10
+_TICK_S = 0.5
+
+
+class Progress(NamedTuple):
+    planned: int
+    finished: int
+    lost: int
+    tokens: int
+
+
+@dataclass(frozen=True)
+class Run:
+    """An experiment as a run leaves it. Every count covers earlier runs too."""
+
+    path: Path
+    planned: int
+    matches: int
+    """Those that were played to their end."""
+    moves: int
+    defaults: int
+    retried: int
+    lost: int
+    tokens: int
+    played_now: int
+    stopped: str | None
+    """Why the run ended before the plan did."""
+    troubles: list[str] = field(default_factory=list)
+    """The first few matches that this run lost, each with its transcript and the cause."""
+    limits: list[Limit] = field(default_factory=list)
+    """The plan's `[expect]` table, judged."""
+
+    def __bool__(self) -> bool:
+        """True only when every match was played and every limit was met."""
+        return self.matches == self.planned and all(limit.is_met for limit in self.limits)
+
+    def to_json(self) -> JsonObject:
+        limits = [limit.to_json() for limit in self.limits]
+        return {**vars(self), "path": str(self.path), "limits": limits, "passed": bool(self)}
+
+
+class _Director:
+    def __init__(self, study: Study, path: Path, recorder: Recorder, stage: Stage) -> None:
+        self._study, self._path, self._recorder, self._stage = study, path, recorder, stage
+        self.halt = Halt()
+        self.troubles: dict[str, str] = {}
+        self._lanes: list[ScriptedLane | AttendedLane] = []
+        self._replies: Replies | None = None
+
+    def _left(self, is_attended: bool) -> Iterator[Trial]:
+        is_finished = self._recorder.tally.is_finished
+        trials = self._study.plan.trials()
+        return (t for t in trials if t.cell.is_attended == is_attended and not is_finished(t))
+
+    def open_lanes(self, stack: ExitStack, workers: int, cluster: str | None) -> None:
+        study, stage, counts = self._study, self._stage, self._recorder.tally.counts
+        unfinished = [c for c in study.plan.cells if counts[c.id].finished < c.repeats]
+        if any(cell.is_attended for cell in study.plan.cells):
+            self._replies = stack.enter_context(closing(Replies(self._path / REPLIES, self._wants)))
+            switchboard = Switchboard(self._replies, study.limits, self.halt)
+            lane = AttendedLane(study, Backlog(self._left(True)), stage, switchboard, self.halt)
+            self._lanes.append(stack.enter_context(closing(lane)))
+            stack.callback(self.halt.set)
+        if scripted := [study.recipes[cell.id] for cell in unfinished if not cell.is_attended]:
+            is_safe_here = not any(recipe.runs_users_files for recipe in scripted)
+            hired = stack.enter_context(hire(workers, cluster, stage if is_safe_here else None))
+            self._lanes.append(ScriptedLane(study, Backlog(self._left(False)), stage, hired))
+
+    def _wants(self, tag: str) -> bool:
+        try:
+            return not self._recorder.tally.is_finished(self._study.plan.trial(tag))
+        except InputError:
+            return False  # of a plan that was replaced before any match had ended
+
+    @property
+    def progress(self) -> Progress:
+        total = self._recorder.tally.total
+        tokens = self._replies.tokens if self._replies else 0
+        return Progress(total.planned, total.finished, total.lost, tokens)
+
+    def step(self) -> bool:
+        """Start what can be started and record what has ended. False once there is neither."""
+        if not self.halt.is_set():
+            for lane in self._lanes:
+                lane.fill()
+        lanes = {future: lane for lane in self._lanes for future in lane.under_way}
+        for future in wait(lanes, _TICK_S, FIRST_COMPLETED).done:
+            for trial, attempt in lanes[future].collect(future):
+                self._recorder.add(trial, attempt)
+                if attempt.trouble is None:
+                    self.troubles.pop(trial.tag, None)
+                    if self._replies:
+                        self._replies.forget(trial.tag)
+                elif len(self.troubles) < _MAX_TROUBLES or trial.tag in self.troubles:
+                    place = place_of(self._path, attempt.match_id)
+                    self.troubles[trial.tag] = f"{place} ({trial.label}): {attempt.trouble}"
+        self._recorder.flush()
+        return bool(lanes)
+
+
+def run(
+    plan: Place | Mapping[str, Any],
+    out: Place,
+    *,
+    workers: int = 1,
+    cluster: str | None = None,
+    data: Place | None = None,
+    progress: Callable[[Progress], object] | None = None,
+) -> Run:
+    """Play whatever the folder `out` lacks of a plan: a TOML file, or a mapping with its keys."""
+    if not 1 <= workers <= MAX_WORKERS:
+        raise InputError(f"workers must be from 1 to {MAX_WORKERS}")
+    if cluster and workers > 1:
+        raise InputError("give workers or a cluster, not both")
+    study, path, key = study_of(plan), Path(out), DataFolder(data).arena_key()
+    with recording(path, study.plan, key) as recorder, few_warnings(), ExitStack() as stack:
+        stage = stack.enter_context(closing(Stage(Signer(key.public.text, recorder.origin))))
+        director, before = _Director(study, path, recorder, stage), recorder.tally.total.finished
+        director.open_lanes(stack, workers, cluster)
+        while director.step():
+            if progress:
+                progress(director.progress)
+        if director.halt.error:
+            raise director.halt.error
+        recorder.seal()
+        total, tokens, stopped = recorder.tally.total, director.progress.tokens, director.halt.cause
+    mechanisms = {recipe.mechanism for recipe in study.recipes.values()}
+    return Run(
+        path,
+        total.planned,
+        total.finished,
+        recorder.moves,
+        recorder.defaults,
+        total.retried,
+        total.lost,
+        tokens,
+        total.finished - before,
+        stopped if total.finished < total.planned else None,
+        list(director.troubles.values()),
+        judge_limits(Experiment(path, mechanisms)) if study.plan.expect else [],
+    )
