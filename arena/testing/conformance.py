@@ -13,6 +13,8 @@ from arena.core.game import Game
 from arena.core.mechanism import AnyMechanism, Mechanism, configure
 from arena.referee.user_code import MechanismSpec, load_mechanism
 from arena.testing.walk import (
+    FIRST_TURNS,
+    LONG_MATCH,
     ConformanceError,
     Walk,
     draws_for,
@@ -24,7 +26,6 @@ from arena.testing.walk import (
 from arena.verifier.certificate import certify
 
 _JUNK: tuple[Json, ...] = (None, True, -1, 2**53 - 1, "", "1/0", "junk", [], [[]], {}, {"": {}})
-_TURNS_PROBED = 30
 _SEATS_PROBED = 6
 _SEARCH_BUDGET = 1_000_000
 
@@ -37,23 +38,32 @@ def check_conformance(
     matches: int = 20,
     seed: int = 0,
 ) -> None:
-    """Play seeded random matches, and raise ConformanceError at the first broken promise."""
+    """Play seeded random matches, and raise ConformanceError at the first broken promise.
+
+    A match of over 5,000 moves counts twice, and is replayed whole but probed in a sample of turns.
+    """
     if matches < 1:
         raise ValueError("checking no match would check nothing")
     kind = load_mechanism(mechanism)
     written: JsonObject = exact(params or {})
     rules = configure(kind, written, seats)
+    counted = 0
     for match_seed in range(seed, seed + matches):
         values = rules.params.values or _dealt(rules, match_seed)
         walk = Walk(rules, match_seed, values)
-        _replay_is_deterministic(walk, written)
-        _example_and_default_are_legal(walk)
-        _illegal_actions_change_nothing(walk)
+        history = _history(walk, walk.begin())
+        _replay_is_deterministic(walk, written, history)
+        _illegal_actions_change_nothing(walk, history)
+        _only_proper_actions_are_legal(walk)
+        _silence_has_an_outcome(walk)
         _secrets_stay_secret(walk, _dealt(rules, match_seed + matches))
         _runs_without_values(walk)
         _alternatives_are_true(walk)
         for claim in sorted(rules.claims & _CLAIMS_IN_PLAY.keys()):
             _CLAIMS_IN_PLAY[claim](walk)
+        counted += 1 + (walk.moves > LONG_MATCH)
+        if counted >= matches:
+            break
     _claims_survive_a_search(rules)
 
 
@@ -73,7 +83,7 @@ def _history(walk: Walk, game: Game, probe_with_junk: bool = False) -> list[Json
     """Everything that is shown and decided when the walk's script is played in `game`."""
     history: list[Json] = []
     for actions in walk.again(game):
-        if probe_with_junk and game.turn <= _TURNS_PROBED:
+        if probe_with_junk and game.turn <= FIRST_TURNS:
             for seat, action in islice(actions.items(), _SEATS_PROBED):
                 for spoiled in _spoiled(action):
                     is_legal(game, seat, spoiled)
@@ -81,14 +91,15 @@ def _history(walk: Walk, game: Game, probe_with_junk: bool = False) -> list[Json
     return [*history, None if game.actors else game.outcome()]
 
 
-def _replay_is_deterministic(walk: Walk, params: JsonObject) -> None:
+def _replay_is_deterministic(walk: Walk, params: JsonObject, history: list[Json]) -> None:
     afresh = configure(type(walk.mechanism), params, walk.mechanism.seats)
     replayed = _history(walk, Game(afresh, walk.values, draws_for(walk.seed)))
-    if replayed != _history(walk, walk.begin()) or replayed[-1] != walk.outcome:
+    if replayed != history or replayed[-1] != walk.outcome:
         raise ConformanceError("the same values, draws and actions replay differently")
 
 
-def _example_and_default_are_legal(walk: Walk) -> None:
+def _only_proper_actions_are_legal(walk: Walk) -> None:
+    """The example and the default are legal, and an action with an unknown key is not."""
     mechanism, game = walk.mechanism, walk.begin()
     for actions in walk.again(game):
         for seat in actions:
@@ -97,8 +108,13 @@ def _example_and_default_are_legal(walk: Walk) -> None:
             for name, action in (("example", example), ("default", default)):
                 if not is_legal(game, seat, exact(action)):
                     raise ConformanceError(f"the {name} action {action} is not legal")
-    game = walk.begin()
-    for _ in range(len(walk.script) + _TURNS_PROBED):
+            if is_legal(game, seat, {**actions[seat], "no such key": 1}):
+                raise ConformanceError("an action with an unknown key is not refused")
+
+
+def _silence_has_an_outcome(walk: Walk) -> None:
+    mechanism, game = walk.mechanism, walk.begin()
+    for _ in range(len(walk.script) + FIRST_TURNS):
         take_turn(game, {seat: mechanism.default_action(game.state, seat) for seat in game.actors})
     if not game.actors:
         with expecting("a match of default moves must have an outcome"):
@@ -117,14 +133,9 @@ def _spoiled(action: JsonObject) -> Iterator[JsonObject]:
                 yield {**action, key: [*value, junk]}
 
 
-def _illegal_actions_change_nothing(walk: Walk) -> None:
-    if _history(walk, walk.begin(), probe_with_junk=True) != _history(walk, walk.begin()):
+def _illegal_actions_change_nothing(walk: Walk, history: list[Json]) -> None:
+    if _history(walk, walk.begin(), probe_with_junk=True) != history:
         raise ConformanceError("reading an action changes the match")
-    game = walk.begin()
-    for actions in walk.again(game):
-        for seat, action in actions.items():
-            if is_legal(game, seat, {**action, "no such key": 1}):
-                raise ConformanceError("an action with an unknown key is not refused")
 
 
 def _told(walk: Walk, values: Sequence[Json], seat: int) -> Iterator[Json]:
@@ -138,7 +149,7 @@ def _told(walk: Walk, values: Sequence[Json], seat: int) -> Iterator[Json]:
     yield mechanism.rules()
     for actions in walk.again(game):
         yield shown(game, seat)
-        if seat in actions and seat in game.actors and game.turn <= _TURNS_PROBED:
+        if seat in actions and seat in game.actors and game.turn <= FIRST_TURNS:
             view = mechanism.view(game.state, seat)
             yield mechanism.action_schema(seat, view), mechanism.example_action(seat, view)
             yield [_refusal(game, seat, spoiled) for spoiled in _spoiled(actions[seat])]
@@ -158,6 +169,8 @@ def _secrets_stay_secret(walk: Walk, other_values: Sequence[Json]) -> None:
             own if index == seat or other is None else other
             for index, (own, other) in enumerate(zip(walk.values, other_values, strict=True))
         ]
+        if changed == list(walk.values):
+            continue  # no other seat's secrets can differ, so this would be only another replay
         # Secrets may rightly end one play sooner than the other, so only the overlap is compared.
         for one, another in zip(
             _told(walk, walk.values, seat), _told(walk, changed, seat), strict=False
@@ -184,9 +197,11 @@ def _runs_without_values(walk: Walk) -> None:
 
 
 def _alternatives_are_true(walk: Walk) -> None:
-    if not walk.script:
+    mechanism = walk.mechanism
+    alternatives = type(mechanism).last_move_alternatives
+    if not walk.script or alternatives is Mechanism.last_move_alternatives:
         return
-    mechanism, before_last = walk.mechanism, walk.begin()
+    before_last = walk.begin()
     for actions in walk.script[:-1]:
         take_turn(before_last, actions)
     for seat in _probed_seats(walk):
@@ -214,9 +229,11 @@ def _claims_survive_a_search(mechanism: AnyMechanism) -> None:
 def _is_individually_rational(walk: Walk) -> None:
     """No seat loses by moves that carry no risk."""
     mechanism = walk.mechanism
-    if isinstance(mechanism, Direct) and type(mechanism).risk is Mechanism.risk:
+    if type(mechanism).risk is not Mechanism.risk:
+        walk = Walk(mechanism, walk.seed, walk.values, avoids_risk=True)
+    elif isinstance(mechanism, Direct):
         return  # it names no risks, and truthful play is searched on its grid
-    outcome = Walk(mechanism, walk.seed, walk.values, avoids_risk=True).outcome
+    outcome = walk.outcome
     pairs = zip(outcome["utilities"], outcome["outside_options"], strict=True)
     for seat, (utility, outside) in enumerate(pairs):
         if read_amount(utility) < read_amount(outside):

@@ -7,7 +7,7 @@ from typing import Any
 from arena.core.data import Json, exact
 from arena.core.mechanism import configure
 from arena.referee.user_code import MechanismSpec, load_mechanism
-from arena.testing.walk import Walk, draws_for
+from arena.testing.walk import Walk, draws_for, take_turn
 
 
 def _spelled(value: Json) -> str:
@@ -28,11 +28,12 @@ def playthrough(
     lines = [f"{kind.name} version {kind.version} {_spelled(params or {})}", "", rules.rules(), ""]
     lines += [f"seat {seat} has {_spelled(values)}" for seat, values in enumerate(walk.values)]
     game = walk.begin()
-    for actions in walk.again(game):
+    for actions in walk.script:
         lines += ["", f"turn {game.turn}"]
         for seat, action in actions.items():
             if view := rules.view(game.state, seat):
                 lines.append(f"  seat {seat} sees {_spelled(view)}")
             lines.append(f"  seat {seat} sends {_spelled(action)}")
+        take_turn(game, actions)
     lines += ["", *(f"{key}: {_spelled(value)}" for key, value in walk.outcome.items())]
     return "\n".join(lines) + "\n"

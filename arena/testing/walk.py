@@ -1,8 +1,10 @@
 """Plays of a mechanism with no referee, kept step by step so that two can be compared."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from types import TracebackType
+from typing import Any
 
 from arena.core.data import Json, JsonObject, exact
 from arena.core.draws import Draws, Stream
@@ -14,6 +16,11 @@ from arena.ledger.canonical import canonical, parse_canonical
 
 MAX_TURNS = 200_000
 
+LONG_MATCH = 5000
+"""The most moves in a match whose every turn is probed."""
+FIRST_TURNS = 30
+
+_SAMPLED_TURNS = 200
 _SAMPLES_PER_MOVE = 20
 
 Script = list[dict[int, JsonObject]]
@@ -24,14 +31,19 @@ class ConformanceError(AssertionError):
     """A mechanism breaks the contract. The message says how."""
 
 
-@contextmanager
-def expecting(promise: str) -> Iterator[None]:
-    try:
-        yield
-    except ConformanceError:
-        raise
-    except Exception as error:
-        raise ConformanceError(f"{promise}, but got {type(error).__name__}: {error}") from error
+class expecting:
+    """Turns any other exception into a broken promise. A generator here would slow every move."""
+
+    def __init__(self, promise: str) -> None:
+        self._promise = promise
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _: object, error: BaseException | None, __: TracebackType | None) -> None:
+        if isinstance(error, Exception) and not isinstance(error, ConformanceError):
+            got = f"{type(error).__name__}: {error}"
+            raise ConformanceError(f"{self._promise}, but got {got}") from error
 
 
 def draws_for(seed: int) -> Draws:
@@ -40,25 +52,42 @@ def draws_for(seed: int) -> Draws:
 
 def shown(game: Game, seat: int) -> bytes:
     with expecting("a view must be JSON with no float"):
-        view = canonical(game.view(seat))
-        parse_canonical(view)
+        return _without_floats(canonical(game.view(seat)))
+
+
+@lru_cache(maxsize=1024)
+def _without_floats(view: bytes) -> bytes:
+    """Cached, since every probe of a match shows the same views again."""
+    parse_canonical(view)
     return view
 
 
 def take_turn(game: Game, actions: dict[int, JsonObject]) -> None:
-    checked = {seat: game.read(seat, action) for seat, action in actions.items()}
+    _act(game, {seat: game.read(seat, action) for seat, action in actions.items()})
+
+
+def _act(game: Game, checked: dict[int, Any]) -> None:
     with expecting("a legal action must apply"):
         for seat, action in checked.items():
             game.act(seat, action)
 
 
 def is_legal(game: Game, seat: int, action: Json) -> bool:
-    with expecting(f"the action {action!r} must be taken, or refused with an InputError"):
+    return _checked(game, {seat: action}) is not None
+
+
+def _checked(game: Game, actions: dict[int, Json]) -> dict[int, Any] | None:
+    """The actions as the mechanism reads them, or None if it refuses one."""
+    checked = {}
+    for seat, action in actions.items():
         try:
-            game.read(seat, action)
+            checked[seat] = game.read(seat, action)
         except IllegalMove:
-            return False
-    return True
+            return None
+        except Exception:
+            with expecting(f"the action {action!r} must be taken, or refused with an InputError"):
+                raise
+    return checked
 
 
 def _random_action(game: Game, seat: int, stream: Stream, avoids_risk: bool) -> JsonObject:
@@ -99,16 +128,30 @@ class Walk:
         with expecting("an outcome must be made of exact amounts and JSON"):
             self.outcome = game.outcome()
 
+    @cached_property
+    def moves(self) -> int:
+        return sum(map(len, self.script))
+
+    @cached_property
+    def probed_turns(self) -> Container[int]:
+        """Every turn; or of a long match the first, the last, and a sample of those between."""
+        last = len(self.script)
+        if self.moves <= LONG_MATCH:
+            return range(1, last + 1)
+        stream = Stream(str(self.seed).encode(), "probed turns")
+        sampled = (stream.integer(1, last) for _ in range(_SAMPLED_TURNS))
+        return {*range(1, FIRST_TURNS + 1), *sampled, last}
+
     def begin(self) -> Game:
         with expecting("dealt values must be accepted, and a match must start"):
             return Game(self.mechanism, self.values, draws_for(self.seed))
 
     def again(self, game: Game) -> Iterator[dict[int, JsonObject]]:
-        """Play the script in `game`, yielding each turn's actions just before they are taken."""
-        for actions in self.script:
-            yield actions
-            if list(game.actors) != list(actions) or not all(
-                is_legal(game, seat, action) for seat, action in actions.items()
-            ):
+        """Play the script in `game`, yielding each probed turn's actions before they are taken."""
+        for turn, actions in enumerate(self.script, 1):
+            if turn in self.probed_turns:
+                yield actions
+            checked = _checked(game, actions) if list(game.actors) == list(actions) else None
+            if checked is None:
                 return
-            take_turn(game, actions)
+            _act(game, checked)

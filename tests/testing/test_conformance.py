@@ -30,6 +30,10 @@ def peeking_settlement(self, state):
     return self._total(state.tally.trades, state.values[0] or 0)
 
 
+def late(state):
+    return 0.5 if 30 < state.round < 55 else 0
+
+
 def wrong_pivot(self, reports):
     """Each winner pays what the others would have had without it, and gets no credit back."""
     allocation, _ = Vcg.rule(self, reports)
@@ -98,3 +102,17 @@ def test_a_planted_flaw_is_found(finding, base, members, monkeypatch):
     monkeypatch.setattr(walk, "MAX_TURNS", 500)
     with pytest.raises(ConformanceError, match=finding):
         check_conformance(type("Flawed", (base,), members), {"rounds": 2} if base is Pact else {})
+
+
+@pytest.mark.parametrize(
+    ("finding", "members"),
+    [
+        ("no float", {"view": lambda self, s, seat: {**Pact.view(self, s, seat), "x": late(s)}}),
+        ("replay differently", {"metrics": lambda *_: {"now": next(TICKS)}}),
+    ],
+)
+def test_a_flaw_late_in_a_long_match_is_found(finding, members, monkeypatch):
+    monkeypatch.setattr(walk, "LONG_MATCH", 100)
+    monkeypatch.setattr(walk, "_SAMPLED_TURNS", 10)
+    with pytest.raises(ConformanceError, match=finding):
+        check_conformance(type("Flawed", (Pact,), members), {"rounds": 60, "history": 1}, matches=1)
