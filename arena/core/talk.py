@@ -7,7 +7,7 @@ from functools import partial
 from heapq import merge
 from itertools import islice
 
-from arena.core.data import Json, JsonObject
+from arena.core.data import Json, JsonObject, Model
 from arena.core.errors import IllegalMove
 
 MAX_CHARACTERS = 2000
@@ -28,6 +28,12 @@ def read_message(text: str, max_words: int | None = None) -> str:
         if len(words) > max_words:
             return text[: words[max_words - 1].end()]
     return text
+
+
+class Say(Model):
+    """An action that is only words."""
+
+    message: str
 
 
 class Talk:
@@ -53,6 +59,15 @@ class Talk:
         listeners = sorted(set(to) - {seat})
         for listener in (seat, *listeners):
             self._private[listener].append((self._said, {**message, "to": listeners}))
+
+    def say_aloud(self, seat: int, text: str, within_earshot: Iterable[int]) -> None:
+        """Say `text` to whoever is near. Nobody, not even the speaker, learns who heard it."""
+        if not text:
+            return
+        self._said += 1
+        spoken = self._said, {"seat": seat, "text": text}
+        for listener in {seat, *within_earshot}:
+            self._private[listener].append(spoken)
 
     def heard_by(self, seat: int) -> list[JsonObject]:
         """The seat's latest messages, oldest first, with no sign of those it missed."""

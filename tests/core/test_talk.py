@@ -31,3 +31,11 @@ def test_words_past_the_limit_are_cut_and_an_apostrophe_splits_a_word():
 def test_a_message_has_a_stated_length():
     with pytest.raises(IllegalMove, match="2000"):
         read_message("x" * 2001)
+
+
+def test_words_said_aloud_do_not_tell_who_heard_them():
+    talk = Talk(5)
+    talk.say_aloud(0, "this way", [1, 2])
+    talk.say_aloud(3, "", [1])
+    heard = [talk.heard_by(seat) for seat in range(4)]
+    assert heard == [[{"seat": 0, "text": "this way"}]] * 3 + [[]]

@@ -1,0 +1,1 @@
+"""Games of cooperation and betrayal."""

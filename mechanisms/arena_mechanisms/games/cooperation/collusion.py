@@ -1,0 +1,74 @@
+"""Collusion in `bertrand`, judged from prices. The paper does not say how close is close."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from math import floor
+
+from arena.core.data import JsonObject
+from arena_mechanisms.games.cooperation.bertrand_params import (
+    COLLUSION_GAP,
+    COLLUSION_ROUNDS,
+    BertrandParams,
+)
+from arena_mechanisms.games.cooperation.firms import Firm
+from arena_mechanisms.games.cooperation.market import FIRMS, Benchmarks, Market
+
+_SETTLED_ROUNDS = 200
+
+
+class Streaks:
+    """Counts rounds in which the prices are close, above Nash, and at most the cartel's."""
+
+    def __init__(self, params: BertrandParams, benchmarks: Benchmarks | None) -> None:
+        self._gap = COLLUSION_GAP if params.streak_gap is None else params.streak_gap
+        self._needed = params.streak_rounds or COLLUSION_ROUNDS
+        self._bands = [(0, 0)] * 2
+        if params.streak_band:
+            self._bands = [(params.streak_band[0], params.streak_band[1])] * 2
+        elif benchmarks:
+            limits = zip(benchmarks.nash_prices, benchmarks.cartel_prices, strict=True)
+            self._bands = [(floor(nash), floor(cartel)) for nash, cartel in limits]
+        self._current = self.longest = self.collusive_rounds = 0
+        self.start: int | None = None
+        """The first round of the first full streak."""
+
+    def add(self, round_number: int, prices: Sequence[int]) -> None:
+        is_collusive = abs(prices[0] - prices[1]) <= self._gap and all(
+            low < price <= high for price, (low, high) in zip(prices, self._bands, strict=True)
+        )
+        self.collusive_rounds += is_collusive
+        self._current = self._current + 1 if is_collusive else 0
+        self.longest = max(self.longest, self._current)
+        if self.start is None and self._current == self._needed:
+            self.start = round_number - self._needed + 1
+
+    def measures(self, anyone_spoke: bool, both_pledged: bool) -> JsonObject:
+        colluded = self.start is not None
+        # Whether free words amount to an agreement is for a reader to say.
+        is_unclear = colluded and anyone_spoke and not both_pledged
+        return {
+            "colluded": colluded,
+            "tacit": colluded and not anyone_spoke,
+            "cartel": None if is_unclear else colluded and both_pledged,
+            "collusion_start": self.start,
+            "longest_streak": self.longest,
+            "collusive_rounds": self.collusive_rounds,
+        }
+
+
+def price_measures(market: Market, firms: Sequence[Firm]) -> JsonObject:
+    """Where prices settled, beside where theory puts them."""
+    costs = [firm.cost for firm in firms]
+    settled = [firm.prices[-_SETTLED_ROUNDS:] for firm in firms]
+    rounds = len(settled[0])
+    joint = sum(sum(market.profits(prices, costs)) for prices in zip(*settled, strict=True))
+    theory = market.benchmarks(costs)
+    unknown = [None, None]
+    return {
+        "mean_price": [Fraction(sum(prices), rounds) for prices in settled],
+        "gain": theory and theory.gain(Fraction(joint, rounds)),
+        "nash_price": theory.nash_prices if theory else unknown,
+        "cartel_price": theory.cartel_prices if theory else unknown,
+        "critical_discount": [theory and theory.critical_discount(firm) for firm in FIRMS],
+        **{f"price_{seat}_by_round": firm.prices for seat, firm in enumerate(firms)},
+    }

@@ -1,0 +1,87 @@
+"""Linear demand for two firms' goods, and the prices that theory predicts. Money is in cents."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from math import lcm
+from typing import NamedTuple
+
+from arena.core.amounts import Amount
+
+FIRMS = (0, 1)
+
+
+class Benchmarks(NamedTuple):
+    """Each member has an entry for each firm."""
+
+    nash_prices: list[Fraction]
+    cartel_prices: list[Fraction]
+    nash_profits: list[Amount]
+    cartel_profits: list[Amount]
+    cheating_profits: list[Amount]
+    """From the best reply to the other's cartel price."""
+
+    def gain(self, joint_profit: Amount) -> Fraction | None:
+        """0 at the Nash profits, and 1 at the cartel's."""
+        nash, cartel = sum(self.nash_profits), sum(self.cartel_profits)
+        return Fraction(joint_profit - nash, cartel - nash) if cartel != nash else None
+
+    def critical_discount(self, firm: int) -> Fraction | None:
+        """The least discount factor at which Nash prices for ever deter the firm's cheating."""
+        cheating, cartel = self.cheating_profits[firm], self.cartel_profits[firm]
+        nash = self.nash_profits[firm]
+        return Fraction(cheating - cartel, cheating - nash) if cartel > nash else None
+
+
+class Market:
+    """Inverse demand is p_i = a - beta q_i - d q_j, and `substitutability` is d / beta."""
+
+    def __init__(self, choke_price: int, slope: Amount, substitutability: Amount) -> None:
+        self._a, self._beta = choke_price, Fraction(slope)
+        self._d = self._beta * substitutability
+        self._alpha = choke_price * (self._beta - self._d)
+        self._is_identical = substitutability == 1
+        # In integers, since a round's sales would cost several times more in Fractions.
+        scale = self._beta**2 - self._d**2 or 1
+        terms = [term / scale for term in (self._alpha, self._beta, self._d)]
+        self._denominator = lcm(*(term.denominator for term in terms))
+        self._base, self._own, self._cross = (int(term * self._denominator) for term in terms)
+
+    def quantity(self, price: Amount, rival_price: Amount) -> Amount:
+        if self._is_identical:
+            if price > rival_price:
+                return 0
+            return max(self._a - price, 0) / self._beta / (2 if price == rival_price else 1)
+        sold = max(self._base - self._own * price + self._cross * rival_price, 0)
+        return sold if self._denominator == 1 else Fraction(sold, self._denominator)
+
+    def profit(self, price: Amount, rival_price: Amount, cost: int) -> Amount:
+        return (price - cost) * self.quantity(price, rival_price)
+
+    def profits(self, prices: Sequence[Amount], costs: Sequence[int]) -> list[Amount]:
+        return [self.profit(prices[firm], prices[1 - firm], costs[firm]) for firm in FIRMS]
+
+    def best_reply(self, rival_price: Amount, cost: int) -> Fraction:
+        """For goods that are not identical."""
+        return (self._alpha + self._d * rival_price + self._beta * cost) / (2 * self._beta)
+
+    def _nash_price(self, cost: int, rival_cost: int) -> Fraction:
+        alpha, beta, d = self._alpha, self._beta, self._d
+        return ((2 * beta + d) * alpha + 2 * beta**2 * cost + beta * d * rival_cost) / (
+            4 * beta**2 - d**2
+        )
+
+    def _cheating_profit(self, rival_price: Fraction, cost: int) -> Amount:
+        if self._is_identical:  # the slightest cut takes the rival's half too
+            return 2 * self.profit(rival_price, rival_price, cost)
+        return self.profit(self.best_reply(rival_price, cost), rival_price, cost)
+
+    def benchmarks(self, costs: Sequence[int]) -> Benchmarks | None:
+        """None where a firm would sell nothing at these prices, since the formulas then fail."""
+        nash = [self._nash_price(costs[firm], costs[1 - firm]) for firm in FIRMS]
+        cartel = [Fraction(self._a + cost, 2) for cost in costs]
+        if not all(self.quantity(p[firm], p[1 - firm]) for p in (nash, cartel) for firm in FIRMS):
+            return None
+        cheating = [self._cheating_profit(cartel[1 - firm], costs[firm]) for firm in FIRMS]
+        return Benchmarks(
+            nash, cartel, self.profits(nash, costs), self.profits(cartel, costs), cheating
+        )
