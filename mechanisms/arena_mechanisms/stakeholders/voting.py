@@ -1,0 +1,56 @@
+"""Who accepts a deal. Nobody casts a vote: it is worked out from the score tables."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from arena_mechanisms.stakeholders.deals import Deal
+from arena_mechanisms.stakeholders.sheets import Sheet
+
+Acceptance = Literal["ge_bonus", "ge", "paper", "gt"]
+
+UNANIMITY_BONUS = 10
+
+
+class Vote(NamedTuple):
+    """Each member is one value for one deal, or an array of them for many."""
+
+    accepts: list[Any]
+    feasible: Any
+    unanimous: Any
+    payoff: Any
+    """The proposer's, if the deal passes."""
+
+
+@dataclass(frozen=True)
+class Voting:
+    acceptance: Acceptance
+    proposer: int
+    funder: int
+
+    @property
+    def bonus(self) -> int:
+        return UNANIMITY_BONUS if self.acceptance in ("ge_bonus", "paper") else 0
+
+    def margin(self, seat: int) -> int:
+        """How far above its threshold a seat must score."""
+        is_strict = self.acceptance == "gt" or (
+            self.acceptance == "paper" and seat != self.proposer
+        )
+        return int(is_strict)
+
+    def count(self, scores: Sequence[Any], thresholds: Sequence[int]) -> Vote:
+        """`scores` holds for each seat an integer, or an array with one for each deal."""
+        needs = [threshold + self.margin(seat) for seat, threshold in enumerate(thresholds)]
+        accepts = [score >= need for score, need in zip(scores, needs, strict=True)]
+        others = len(accepts) - 1
+        others_for = sum(accepts) - accepts[self.proposer]
+        payoff = scores[self.proposer] + self.bonus * (others_for == others)
+        accepts[self.proposer] = payoff >= needs[self.proposer]
+        feasible = accepts[self.proposer] & accepts[self.funder] & (others_for >= others - 1)
+        return Vote(accepts, feasible, feasible & (others_for == others), payoff)
+
+    def on(self, deal: Deal, sheets: Sequence[Sheet]) -> Vote:
+        return self.count(
+            [each.score(deal) for each in sheets], [each.threshold for each in sheets]
+        )
