@@ -8,6 +8,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from pydantic import TypeAdapter
 
 from arena.client.session import Wishes
+from arena.core.agent import Turn
 from arena.core.draws import Stream
 from arena.core.schemas import plain_schema
 from arena.ledger import formats, jws
@@ -107,6 +108,10 @@ def generated() -> dict[str, str]:
     return {path: json.dumps(content, indent=1) + "\n" for path, content in files.items()}
 
 
+def _accepts(turn: Turn) -> dict[str, object]:
+    return {"type": "accept", "offer": turn.view["standing_offer"]["offer"]}
+
+
 def _transcripts() -> dict[str, str]:
     key = SigningKey()
     seats = {"seats": ["open", "open", "truthful"]}
@@ -114,12 +119,17 @@ def _transcripts() -> dict[str, str]:
     auction = rehearse("second_price", ["truthful"] * 2, seats, wishes, arena_key=key)
     small = {"issues": 1, "options": 3, "rounds": 3, "disclosure": "private"}
     bargain = rehearse("alternating_offers", ["conceder"] * 2, small, arena_key=key)
+    agents = ["conceder", *[_accepts] * 2]
+    stacked = rehearse(
+        "alternating_offers", agents, {**small, "seats": ["open"] * 3}, arena_key=key
+    )
     lines = auction.whole.splitlines(keepends=True)
     cases = {
         "auction.jsonl": (auction.whole, "valid"),
         "negotiation.jsonl": (bargain.whole, "valid"),
         "negotiation-seat-0.jsonl": (bargain.copies[0].transcript, "incomplete"),
         "agreement.jsonl": (bargain.copies[0].agreement or "", "valid"),
+        "agreement-of-three.jsonl": (stacked.copies[0].agreement or "", "valid"),
         "edited-opening.jsonl": (auction.whole.replace('"bid":', '"bid":1', 1), "invalid"),
         "edited-event.jsonl": (auction.whole.replace('"builtin"', '"local"'), "invalid"),
         "edited-proof.jsonl": (auction.whole.replace('"index":1', '"index":0'), "invalid"),

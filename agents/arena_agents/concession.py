@@ -14,10 +14,11 @@ _STEPS = 2**20
 _SIDES = {"buyer": (-1, 0, "bid", "ask"), "seller": (1, 100, "ask", "bid")}
 
 
-def _demand(turn: Turn, best: int, floor: int, exponent: float) -> int:
+def demand_now(turn: Turn, best: int, floor: int, exponent: float) -> int:
     """Falls from `best` in the first round to `floor` in the last, as 1 - t^(1/exponent)."""
-    round_number, rounds = turn.view["round"], turn.view["rounds"]
-    elapsed = (round_number - 1) / (rounds - 1) if rounds > 1 else 1
+    view = turn.view
+    later_rounds = view["rounds"] - 1
+    elapsed = (view["round"] - 1) / later_rounds if later_rounds else 1
     conceded: int = round(elapsed ** (1 / exponent) * _STEPS)
     return best - (best - floor) * conceded // _STEPS
 
@@ -36,14 +37,14 @@ def _quote(turn: Turn, exponent: float) -> int:
         return value + sign * margin(last["price"], best)
     floor = min(margin(last.get(other), 0), best)
     gives_ground = bool(last) and best > floor  # by a tick at least, or a gap of 1 would stay
-    return value + sign * _demand(turn, best - gives_ground, floor, exponent)
+    return value + sign * demand_now(turn, best - gives_ground, floor, exponent)
 
 
 def _concede(turn: Turn, exponent: float) -> JsonObject:
-    if turn.family == "offers":
+    if turn.seating.family == "offers":
         ladder = ladder_of(turn)
-        demand = _demand(turn, ladder.best, ladder.floor, exponent)
-        return ladder.respond(turn, accept_from=demand, offer_from=demand)
+        demand = demand_now(turn, ladder.best, ladder.floor, exponent)
+        return ladder.respond(turn, demand, demand)
     quote = _quote(turn, exponent)
     if turn.view["phase"] == "chat":
         return {"message": f"I will quote {quote} this round."}

@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from math import prod
 
 from arena.core.agent import Turn
 from arena.core.data import JsonObject
@@ -13,11 +12,33 @@ _MOST_RUNGS = 1024
 _MOST_CHOICES = 64
 
 
-def _thinned(items: Sequence[int], most: int) -> Sequence[int]:
+def thinned(items: Sequence[int], most: int) -> Sequence[int]:
     """At most `most` evenly spaced items, with the first and the last among them."""
     if len(items) <= most:
         return items
     return [items[step * (len(items) - 1) // (most - 1)] for step in range(most)]
+
+
+def considered(preferences: Preferences, issue: int) -> Sequence[int]:
+    """Every option of an issue. Of a range, even steps and the corners of the seat's scores."""
+    size, corners = preferences.agenda.issues[issue].size, preferences.corners[issue]
+    if len(corners) == size:
+        return corners
+    return sorted({*thinned(range(size), _MOST_CHOICES), *corners})
+
+
+def preferences_of(turn: Turn) -> Preferences:
+    return Preferences(Agenda.from_params(turn.params), turn.values)
+
+
+def floor_of(preferences: Preferences) -> int:
+    """The fewest points worth having."""
+    return max(preferences.reservation_points, preferences.worst)
+
+
+def is_last_word(turn: Turn) -> bool:
+    """Whether an offer made now would come too late for everyone to accept."""
+    return turn.view["round"] == turn.view["rounds"] and turn.seat > 0
 
 
 class Ladder:
@@ -27,48 +48,52 @@ class Ladder:
         self._preferences = preferences
         self._agenda = preferences.agenda
         # A rung is one integer: its points times `_deals`, plus the number of its deal.
-        self._deals = prod(issue.size for issue in self._agenda.issues)
+        self._deals = deals = self._agenda.size
+        self._places = []
         rungs: Sequence[int] = [0]
         place = 1
-        for number, issue in enumerate(self._agenda.issues):
-            choices = {*_thinned(range(issue.size), _MOST_CHOICES), *preferences.corners[number]}
-            steps = sorted(
-                preferences.issue_points(number, choice) * self._deals + choice * place
-                for choice in choices
-            )
-            steps = list(_thinned(steps, _MOST_CHOICES))
-            rungs = _thinned(sorted([rung + step for step in steps for rung in rungs]), _MOST_RUNGS)
+        for number, (issue, table) in enumerate(
+            zip(self._agenda.issues, preferences.tables, strict=True)
+        ):
+            steps = [table[at] * deals + at * place for at in considered(preferences, number)]
+            kept = thinned(sorted(steps), _MOST_CHOICES)
+            rungs = thinned(sorted([rung + step for step in kept for rung in rungs]), _MOST_RUNGS)
+            self._places.append((issue.name, issue.written, place, issue.size))
             place *= issue.size
         self._rungs = rungs
-        self.best = rungs[-1] // self._deals
-        self.floor = max(preferences.reservation_points, rungs[0] // self._deals)
-        """The fewest points worth having."""
+        self.best, self.floor = preferences.best, floor_of(preferences)
+        self._offered: tuple[int | None, JsonObject] = None, {}
+        self._faced: tuple[JsonObject, int] = {}, 0
 
     def _deal_worth(self, points: int) -> JsonObject:
         """The deal that gives least among those that give `points` or more."""
-        number = self._rungs[bisect_left(self._rungs, points * self._deals)] % self._deals
-        choices = []
-        for issue in self._agenda.issues:
-            number, choice = divmod(number, issue.size)
-            choices.append(choice)
-        return self._agenda.deal(choices)
+        rung = self._rungs[bisect_left(self._rungs, points * self._deals)]
+        last_rung, deal = self._offered
+        if rung != last_rung:
+            deal = {}
+            for name, written, place, size in self._places:
+                deal[name] = written(rung // place % size)
+            self._offered = rung, deal
+        return deal
 
     def respond(self, turn: Turn, accept_from: int, offer_from: int) -> JsonObject:
         """Accept an offer that is worth enough, or make one. Never goes below no deal."""
         if self.best < self.floor:
             return {"type": "quit"}
-        view = turn.view
-        if standing := view["standing_offer"]:
-            is_last_word = view["round"] == view["rounds"] and turn.seat == turn.seats - 1
-            worth = self._preferences.points(self._agenda.choices(standing["deal"]))
-            if worth >= (self.floor if is_last_word else accept_from):
+        if standing := turn.view["standing_offer"]:
+            deal, worth = self._faced
+            if standing["deal"] != deal:  # a seat that holds out repeats itself
+                deal = standing["deal"]
+                worth = self._preferences.points(self._agenda.choices(deal))
+                self._faced = deal, worth
+            if worth >= accept_from or (worth >= self.floor and is_last_word(turn)):
                 return {"type": "accept", "offer": standing["offer"]}
         return {"type": "offer", "deal": self._deal_worth(offer_from)}
 
 
 def ladder_of(turn: Turn) -> Ladder:
-    ladder: Ladder | None = turn.memory.get("ladder")
+    memory = turn.seating.memory
+    ladder: Ladder | None = memory.get("ladder")
     if ladder is None:
-        preferences = Preferences(Agenda.from_params(turn.params), turn.values)
-        ladder = turn.memory["ladder"] = Ladder(preferences)
+        ladder = memory["ladder"] = Ladder(preferences_of(turn))
     return ladder

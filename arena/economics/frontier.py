@@ -4,9 +4,11 @@
 Results are row numbers. Every comparison that decides one is exact.
 """
 
-from collections.abc import Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from math import ceil, prod
+from operator import sub
 from typing import Any
 
 import numpy as np
@@ -22,14 +24,14 @@ MOST_SAMPLED = 3000
 MOST_LISTED = 100_000
 _MOST_COMPARED_AT_ONCE = 2**22
 _BLOCK = 256
-_SAFE_IN_INT64 = 2**62
+SAFE_IN_INT64 = 2**62
 _NEARLY = 1e-9  # far above the rounding of the floats that shortlist rows
 
 
 def as_matrix(utilities: Matrix) -> NDArray[Any]:
     """An array of int64 where differences cannot overflow, and of Python numbers otherwise."""
     matrix = np.asarray(utilities)
-    if matrix.dtype.kind in "bi" and max(-int(matrix.min()), int(matrix.max())) < _SAFE_IN_INT64:
+    if matrix.dtype.kind in "bi" and max(-int(matrix.min()), int(matrix.max())) < SAFE_IN_INT64:
         return matrix.astype(np.int64, copy=False)
     return np.asarray(utilities, dtype=object)
 
@@ -61,17 +63,42 @@ def _undominated(matrix: NDArray[Any], order: Rows) -> Rows:
     return np.concatenate(kept)
 
 
-def pareto_set(utilities: Matrix) -> Rows:
-    """The first row of each distinct undominated point, from the best for party 0 down."""
-    matrix = _comparable(as_matrix(utilities))
+def _undominated_of_three(matrix: NDArray[Any], order: Rows) -> Rows:
+    """Of rows from the best for party 0 down, those outside the earlier rows' staircase."""
+    seconds: list[int] = []  # rising
+    thirds: list[int] = []  # negated, and so rising too
+    kept = []
+    for row, second, third in zip(
+        order.tolist(), matrix[order, 1].tolist(), (-matrix[order, 2]).tolist(), strict=True
+    ):
+        step = bisect_left(seconds, second)
+        if step == len(seconds) or thirds[step] > third:
+            beaten = slice(bisect_left(thirds, third), bisect_right(seconds, second, step))
+            seconds[beaten], thirds[beaten] = (second,), (third,)
+            kept.append(row)
+    return np.array(kept)
+
+
+def unbeaten(matrix: NDArray[Any]) -> Rows:
+    """As `pareto_set`, for what `as_matrix` gave."""
+    matrix = _comparable(matrix)
     order = np.lexsort(-matrix.T[::-1])
     if matrix.shape[1] == 2:
-        second = matrix[order, 1]
-        return order[np.concatenate(([True], second[1:] > np.maximum.accumulate(second)[:-1]))]
+        record = np.maximum.accumulate(matrix[:, 1].take(order))
+        is_record = np.empty(len(order), dtype=bool)
+        is_record[0], is_record[1:] = True, record[1:] != record[:-1]
+        return order[is_record]
+    if matrix.shape[1] == 3:
+        return _undominated_of_three(matrix, order)
     # Rows that are good all round beat the most others, so they go first.
     shares = (matrix - matrix.min(axis=0)) / np.maximum(np.ptp(matrix, axis=0), 1)
     by_total = order[np.argsort(-shares.sum(axis=1)[order], kind="stable")]
     return order[np.isin(order, _undominated(matrix, by_total))]
+
+
+def pareto_set(utilities: Matrix) -> Rows:
+    """The first row of each distinct undominated point, from the best for party 0 down."""
+    return unbeaten(as_matrix(utilities))
 
 
 def is_efficient(utilities: Matrix) -> NDArray[np.bool_]:
@@ -81,42 +108,61 @@ def is_efficient(utilities: Matrix) -> NDArray[np.bool_]:
     return np.isin(point.ravel(), point.ravel()[pareto_set(matrix)])
 
 
+class _Gains:
+    """What the rows that leave nobody below its reservation value give beyond it."""
+
+    def __init__(self, matrix: NDArray[Any], reserved: Sequence[Amount]) -> None:
+        self._matrix, self._reserved = matrix, reserved
+        # Subtracted exactly and then rounded, so that a small gain keeps its precision.
+        floors = [ceil(floor) for floor in reserved]
+        if matrix.dtype == object or max(-min(floors), *floors) >= SAFE_IN_INT64:
+            whole, rest = matrix - np.array(reserved, dtype=object), [0.0] * len(floors)
+        else:
+            whole, rest = matrix - floors, list(map(float, map(sub, floors, reserved)))
+        self.rows = (whole.min(axis=1) >= 0).nonzero()[0]
+        self._whole = whole.take(self.rows, axis=0)
+        self._rough = self._whole.astype(np.float64) + rest
+
+    def _exact(self, row: int) -> list[Amount]:
+        return list(map(sub, self._matrix[row].tolist(), self._reserved))
+
+    def _best(self, rough: NDArray[np.float64], merit: Callable[[list[Amount]], Any]) -> Rows:
+        rows: Rows = self.rows[rough >= rough.max() - _NEARLY]
+        if len(rows) == 1:
+            return rows
+        merits = [merit(self._exact(row)) for row in rows]
+        most = max(merits)
+        rows = rows[[each == most for each in merits]]
+        return rows[unbeaten(self._matrix[rows])]
+
+    def nash(self) -> Rows:
+        if not len(self.rows):
+            return self.rows
+        with np.errstate(divide="ignore"):
+            return self._best(np.log(self._rough).sum(axis=1), prod)
+
+    def kalai_smorodinsky(self) -> Rows:
+        if not len(self.rows):
+            return self.rows
+        bests = self.rows[self._whole.argmax(axis=0)]
+        ideal = [self._exact(row)[party] for party, row in enumerate(bests)]
+
+        def shares(gains: list[Amount]) -> list[Fraction]:
+            return sorted(Fraction(g, most) for g, most in zip(gains, ideal, strict=True) if most)
+
+        gainers = [party for party, most in enumerate(ideal) if most]
+        rough = self._rough.take(gainers, axis=1) / [float(ideal[party]) for party in gainers]
+        return self._best(rough.min(axis=1, initial=1), shares)
+
+
 def rational_rows(utilities: Matrix, reserved: Sequence[Amount]) -> Rows:
     """The rows that leave nobody below its reservation value."""
-    matrix = as_matrix(utilities)
-    floors = reserved if matrix.dtype == object else map(ceil, reserved)
-    suits = [column >= floor for column, floor in zip(matrix.T, floors, strict=True)]
-    return np.flatnonzero(np.all(suits, axis=0))
-
-
-def _rough_gains(matrix: NDArray[Any], reserved: Sequence[Amount]) -> NDArray[np.float64]:
-    """Subtracted exactly and then rounded, so that a small gain keeps its precision."""
-    if matrix.dtype == object or any(abs(ceil(floor)) >= _SAFE_IN_INT64 for floor in reserved):
-        return np.asarray(matrix - np.array(reserved, dtype=object), dtype=np.float64)
-    whole = matrix - np.array([ceil(floor) for floor in reserved])
-    return np.asarray(whole + np.array([float(ceil(floor) - floor) for floor in reserved]))
-
-
-def _gains(point: NDArray[Any], reserved: Sequence[Amount]) -> list[Amount]:
-    return [utility - floor for utility, floor in zip(point.tolist(), reserved, strict=True)]
-
-
-def _best_rows(matrix: NDArray[Any], rows: Rows, merits: Sequence[Any]) -> Rows:
-    most = max(merits)
-    best = rows[[merit == most for merit in merits]]
-    return best[pareto_set(matrix[best])]
+    return _Gains(as_matrix(utilities), reserved).rows
 
 
 def nash_points(utilities: Matrix, reserved: Sequence[Amount]) -> Rows:
     """The points of the Pareto set with the largest product of gains. None if none is rational."""
-    matrix = as_matrix(utilities)
-    rows = rational_rows(matrix, reserved)
-    if not len(rows):
-        return rows
-    with np.errstate(divide="ignore"):
-        logs = np.log(_rough_gains(matrix[rows], reserved)).sum(axis=1)
-    rows = rows[logs >= logs.max() - _NEARLY]
-    return _best_rows(matrix, rows, [prod(_gains(matrix[row], reserved)) for row in rows])
+    return _Gains(as_matrix(utilities), reserved).nash()
 
 
 def kalai_smorodinsky_points(utilities: Matrix, reserved: Sequence[Amount]) -> Rows:
@@ -124,18 +170,13 @@ def kalai_smorodinsky_points(utilities: Matrix, reserved: Sequence[Amount]) -> R
 
     Ties go to the next smallest share, and so on. A party that cannot gain does not count.
     """
-    matrix = as_matrix(utilities)
-    rows = rational_rows(matrix, reserved)
-    if not len(rows):
-        return rows
-    ideal = _gains(matrix[rows].max(axis=0), reserved)
-    gainers = [party for party, gain in enumerate(ideal) if gain]
-    shares = _rough_gains(matrix[rows], reserved)[:, gainers] / [float(ideal[p]) for p in gainers]
-    smallest = shares.min(axis=1, initial=1)
-    rows = rows[smallest >= smallest.max() - _NEARLY]
-    gains = (_gains(matrix[row], reserved) for row in rows)
-    merits = [sorted(Fraction(each[party], ideal[party]) for party in gainers) for each in gains]
-    return _best_rows(matrix, rows, merits)
+    return _Gains(as_matrix(utilities), reserved).kalai_smorodinsky()
+
+
+def solutions(matrix: NDArray[Any], reserved: Sequence[Amount]) -> tuple[Rows, Rows]:
+    """The Nash and the Kalai-Smorodinsky points, of what `as_matrix` gave."""
+    gains = _Gains(matrix, reserved)
+    return gains.nash(), gains.kalai_smorodinsky()
 
 
 def sampled_rows(count: int) -> Rows:
@@ -161,15 +202,14 @@ def describe(
         return rows
 
     frontier = matrix[pareto_set(matrix)]
+    nash, kalai = solutions(frontier, reserved)
     facts = {
         "outcomes": len(matrix),
         "pareto_size": len(frontier),
         "pareto_size_rational": len(rational_rows(frontier, reserved)),
         "reserved": shown([reserved])[0],
-        "nash_utilities": shown(frontier[nash_points(frontier, reserved)]),
-        "kalai_smorodinsky_utilities": shown(
-            frontier[kalai_smorodinsky_points(frontier, reserved)]
-        ),
+        "nash_utilities": shown(frontier[nash]),
+        "kalai_smorodinsky_utilities": shown(frontier[kalai]),
     }
     listed = frontier[:: -(-len(frontier) // MOST_LISTED)]
     return Analysis(facts, shown(listed), shown(matrix[sampled_rows(len(matrix))]))

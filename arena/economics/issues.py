@@ -1,7 +1,9 @@
 """What a negotiation is about. A deal picks one numbered choice for each issue."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache
+from math import prod
+from operator import call
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
@@ -11,11 +13,12 @@ from arena.core.data import Json, JsonObject, Model
 from arena.core.errors import InputError, quoted, unknown
 from arena.core.schemas import closed_object
 
-MAX_ISSUES = 32
+MAX_ISSUES = 64
 MAX_OPTIONS = 1000
+MAX_LABEL = 200
 _MAX_STEPS = 10**12
 
-Label = Annotated[str, Field(min_length=1, max_length=200)]
+Label = Annotated[str, Field(min_length=1, max_length=MAX_LABEL)]
 Choices = Sequence[int]
 
 
@@ -43,6 +46,9 @@ class OptionIssue:
         self.name, self.options, self.unit = name, options, unit
         self.size = len(options)
         self._choice_of = {option: choice for choice, option in enumerate(options)}
+        self.written: Callable[[int], int | str] = options.__getitem__
+        self.look_up: Callable[[Json], int] = self._choice_of.__getitem__
+        """As `choice`, but quicker, and with no message worth showing."""
         if len(self._choice_of) < self.size:
             raise InputError(f"issue {quoted(name)} lists an option twice")
 
@@ -51,9 +57,6 @@ class OptionIssue:
             return self._choice_of[written]
         except (KeyError, TypeError):
             raise InputError(unknown(f"option of {self.name}", written, self.options)) from None
-
-    def written(self, choice: int) -> int | str:
-        return self.options[choice]
 
     @property
     def extent(self) -> str:
@@ -97,6 +100,8 @@ class RangeIssue:
             raise InputError(f"{self.name} must be {self.extent}, not {quoted(written)}")
         return choice
 
+    look_up = choice
+
     def written(self, choice: int) -> int | str:
         amount = self.amount(choice)
         return write_decimal(amount, self._places) if self._places else int(amount)
@@ -130,14 +135,15 @@ class Agenda:
         self.names = [issue.name for issue in issues]
         if len(set(self.names)) < len(issues):
             raise InputError("two issues have the same name")
+        self.size = prod(issue.size for issue in issues)
+        self._readers = [issue.look_up for issue in issues]
+        self._writers = [issue.written for issue in issues]
 
     @classmethod
-    def from_params(cls, params: JsonObject) -> Self:
+    def from_params(cls, params: JsonObject) -> "Agenda":
         """From `issues`, which lists them or counts generated ones with `options` each."""
         if isinstance(params["issues"], int):
-            options = [f"option_{number + 1}" for number in range(params["options"])]
-            names = [f"issue_{number + 1}" for number in range(params["issues"])]
-            return cls([OptionIssue(name, options) for name in names])
+            return _generated(params["issues"], params["options"])
         return cls(
             [
                 OptionIssue(spec.name, spec.options, spec.unit)
@@ -159,16 +165,23 @@ class Agenda:
     def choices(self, deal: Json) -> Choices:
         if type(deal) is not dict:
             raise InputError(f"a deal is an object with these keys: {', '.join(self.names)}")
-        if deal.keys() != set(self.names):
-            self.check_covered(deal)
+        try:
+            if len(deal) == len(self.names):
+                return list(map(call, self._readers, map(deal.__getitem__, self.names)))
+        except (KeyError, TypeError):
+            pass  # the slow way names the fault
+        self.check_covered(deal)
         return [issue.choice(deal[issue.name]) for issue in self.issues]
 
     def deal(self, choices: Choices) -> JsonObject:
-        return {
-            issue.name: issue.written(choice)
-            for issue, choice in zip(self.issues, choices, strict=True)
-        }
+        return dict(zip(self.names, map(call, self._writers, choices)))  # noqa: B905
 
     @property
     def schema(self) -> JsonObject:
         return closed_object({issue.name: issue.schema for issue in self.issues})
+
+
+@lru_cache(maxsize=4)
+def _generated(issues: int, options: int) -> Agenda:
+    names = [f"option_{number + 1}" for number in range(options)]
+    return Agenda([OptionIssue(f"issue_{number + 1}", names) for number in range(issues)])

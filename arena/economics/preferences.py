@@ -2,9 +2,11 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
+from decimal import ROUND_HALF_EVEN, Context
 from fractions import Fraction
 from itertools import pairwise
 from math import ceil, lcm
+from operator import getitem
 from typing import Annotated
 
 from pydantic import Field
@@ -32,6 +34,10 @@ class PreferenceSpec(Model):
     )
     reservation: Number = Field(default=0, description="The score of having no deal.")
     discount: Number = Field(default=1, description="What one more round multiplies a score by.")
+    deadline_discount: Number = Field(
+        default=1, description="Or what a score is multiplied by in the last round, as in Genius."
+    )
+    cap: Number | None = Field(default=None, description="The most that a deal can score.")
 
 
 def read_discount(written: Json) -> Amount:
@@ -46,12 +52,13 @@ def read_discount(written: Json) -> Amount:
 def _option_curve(issue: OptionIssue, scores: Json) -> Curve:
     if type(scores) is not dict:
         raise InputError("give a score for each option, by name")
-    for option in scores.keys() - issue.options:
-        raise InputError(unknown("option", option, issue.options))
-    for option in issue.options:
-        if option not in scores:
-            raise InputError(f"the option {quoted(option)} has no score")
-    return [(choice, read_amount(scores[option])) for choice, option in enumerate(issue.options)]
+    if scores.keys() != set(issue.options):
+        for option in scores:
+            if option not in issue.options:
+                raise InputError(unknown("option", option, issue.options))
+        missing = next(option for option in issue.options if option not in scores)
+        raise InputError(f"the option {quoted(missing)} has no score")
+    return list(enumerate(map(read_amount, map(scores.__getitem__, issue.options))))
 
 
 def _range_curve(issue: RangeIssue, points: Json) -> Curve:
@@ -78,6 +85,22 @@ def _curve(issue: Issue, scores: Json) -> Curve:
         raise InputError(f"scores of {issue.name}: {error}") from None
 
 
+class _Line:
+    """A range's points, by choice. They are straight between its corners."""
+
+    def __init__(self, corners: Sequence[int], points: Sequence[int]) -> None:
+        self._corners, self._points = corners, points
+
+    def __getitem__(self, choice: int) -> int:
+        corners, points = self._corners, self._points
+        left = bisect_right(corners, choice) - 1
+        past = choice - corners[left]
+        if not past:
+            return points[left]
+        slope = (points[left + 1] - points[left]) // (corners[left + 1] - corners[left])
+        return points[left] + slope * past
+
+
 class Preferences:
     """Scores are kept as whole `points`, of which `scale` make one unit of utility."""
 
@@ -87,48 +110,82 @@ class Preferences:
         self.agenda = agenda
         self.reservation = read_amount(spec.reservation)
         self.discount = read_discount(spec.discount)
+        self.deadline_discount = read_amount(spec.deadline_discount)
+        if not 0 < self.deadline_discount <= 1:
+            raise InputError("deadline_discount must be above 0 and at most 1")
+        if self.discount != 1 and self.deadline_discount != 1:
+            raise InputError("give discount or deadline_discount, not both")
         curves = [_curve(issue, spec.scores[issue.name]) for issue in agenda.issues]
-        self.scale = _common_scale(curves)
+        cap = None if spec.cap is None else read_amount(spec.cap)
+        self.scale = scale = _common_scale(curves, cap or 0)
         self.corners: Sequence[Sequence[int]] = [[at for at, _ in curve] for curve in curves]
         """For each issue, the choices at which the score was given."""
-        self._points = [[int(score * self.scale) for _, score in curve] for curve in curves]
-        self.reservation_points = ceil(self.reservation * self.scale)
+        given = [[int(score * scale) for _, score in curve] for curve in curves]
+        self.tables: Sequence[Sequence[int] | _Line] = [
+            points if len(points) == issue.size else _Line(corners, points)
+            for issue, corners, points in zip(agenda.issues, self.corners, given, strict=True)
+        ]
+        """For each issue, the points of each choice."""
+        most = sum(map(max, given))
+        self.best = most if cap is None else min(most, int(cap * scale))
+        self.is_capped = self.best < most
+        self.worst = min(sum(map(min, given)), self.best)
+        self.reach = sum(max(map(abs, points)) for points in given)
+        """No sum of some issues' points is further from 0."""
+        self.reservation_points = ceil(self.reservation * scale)
         """The fewest points that are no worse than having no deal."""
 
     def issue_points(self, issue: int, choice: int) -> int:
-        corners, points = self.corners[issue], self._points[issue]
-        left = bisect_right(corners, choice) - 1
-        past = choice - corners[left]
-        if not past:
-            return points[left]
-        slope = (points[left + 1] - points[left]) // (corners[left + 1] - corners[left])
-        return points[left] + slope * past
+        return self.tables[issue][choice]
 
     def points(self, choices: Choices) -> int:
-        return sum(map(self.issue_points, range(len(choices)), choices))
+        total: int = sum(map(getitem, self.tables, choices))
+        return total if total < self.best else self.best
 
     def score(self, choices: Choices) -> Amount:
-        return Fraction(self.points(choices), self.scale)
+        return _simplest(self.points(choices), self.scale)
 
-    def decay(self, round_number: int) -> Amount:
-        """The discount by a round, rounded up to 12 places so that it stays short and above 0."""
-        # Exact powers grow with the round, so the squares are kept to 36 places.
-        unit = _DISCOUNT_SCALE**3
-        product, square, power = unit, int(self.discount * unit), round_number - 1
-        while power > 0:
-            if power % 2:
-                product = product * square // unit
-            square, power = square * square // unit, power // 2
-        return Fraction(max(1, -(-product // _DISCOUNT_SCALE**2)), _DISCOUNT_SCALE)
+    def decay(self, round_number: int, rounds: int) -> Amount:
+        """The discount by a round, to 12 places so that it stays short, and never 0."""
+        if self.deadline_discount != 1:
+            kept = _kept_by_deadline(self.deadline_discount, round_number - 1, max(rounds - 1, 1))
+        elif self.discount != 1:
+            kept = _kept_by_round(self.discount, round_number - 1)
+        else:
+            return 1
+        return Fraction(max(1, kept), _DISCOUNT_SCALE)
 
 
-def _common_scale(curves: Sequence[Curve]) -> int:
+def _simplest(points: int, scale: int) -> Amount:
+    return points if scale == 1 else Fraction(points, scale)
+
+
+def _kept_by_round(discount: Amount, power: int) -> int:
+    """Rounded up. Exact powers grow with the round, so the squares are kept to 36 places."""
+    unit = _DISCOUNT_SCALE**3
+    product, square = unit, int(discount * unit)
+    while power > 0:
+        if power % 2:
+            product = product * square // unit
+        square, power = square * square // unit, power // 2
+    return -(-product // _DISCOUNT_SCALE**2)
+
+
+def _kept_by_deadline(discount: Amount, elapsed: int, out_of: int) -> int:
+    """Rounded to the nearest. Decimal ln and exp round correctly, so every machine agrees."""
+    digits = Context(prec=30, rounding=ROUND_HALF_EVEN)
+    logarithm = digits.ln(digits.divide(discount.numerator, discount.denominator))
+    kept = digits.exp(digits.divide(digits.multiply(logarithm, elapsed), out_of))
+    return round(Fraction(kept) * _DISCOUNT_SCALE)
+
+
+def _common_scale(curves: Sequence[Curve], cap: Amount) -> int:
     """A multiplier under which the score of every choice is whole."""
-    scale = 1
+    scale = cap.denominator
     for curve in curves:
-        scale = lcm(scale, *(score.denominator for _, score in curve))
-        for (start, first), (end, last) in pairwise(curve):
-            if end - start > 1:
+        scale = lcm(scale, *{score.denominator for _, score in curve})
+        if curve[-1][0] >= len(curve):
+            for (start, first), (end, last) in pairwise(curve):
                 scale = lcm(scale, Fraction(last - first, end - start).denominator)
         if scale > _MAX_SCALE:
             raise InputError("the scores are too finely divided to add exactly; use rounder points")

@@ -1,6 +1,7 @@
-"""Two parties take turns to offer, accept or walk away, after Rubinstein (1982).
+"""Parties take turns to offer, accept or walk away, after Rubinstein (1982).
 
-Utilities are additive over issues. As in Genius, the reservation value is discounted too.
+More than two follow the stacked alternating offers of the ANAC competitions. Utilities are
+additive over issues. As in Genius, the reservation value is discounted too.
 """
 
 from collections.abc import Sequence
@@ -12,7 +13,7 @@ from arena.core.amounts import Amount, Number, read_amount, show_amount, write_a
 from arena.core.data import Json, JsonObject
 from arena.core.draws import Draws
 from arena.core.errors import InputError
-from arena.core.mechanism import SECRET, Risk, Share
+from arena.core.mechanism import SECRET, Analysis, Risk, Share
 from arena.economics.issues import MAX_ISSUES, MAX_OPTIONS, Agenda, IssueSpec, Label
 from arena.economics.preferences import Preferences, read_discount
 from arena_mechanisms.bargaining.generated import BEST_SCORE, opposed_values
@@ -22,6 +23,8 @@ from arena_mechanisms.bargaining.offer_protocol import (
     OfferProtocol,
     ProtocolParams,
 )
+
+MAX_SEATS = 16
 
 Issues = Annotated[
     Annotated[int, Field(ge=1, le=MAX_ISSUES), Tag("count")]
@@ -44,8 +47,8 @@ class OffersParams(ProtocolParams):
         default=1, description="For generated values: what each round multiplies a score by."
     )
     title: str = Field(default="", max_length=200)
-    description: str = Field(default="", max_length=20_000, description="What both seats know.")
-    roles: Annotated[list[Label], Field(min_length=2, max_length=2)] | None = Field(
+    description: str = Field(default="", max_length=20_000, description="What every seat knows.")
+    roles: Annotated[list[Label], Field(min_length=2, max_length=MAX_SEATS)] | None = Field(
         default=None, description="What each seat is called."
     )
     values: Annotated[list[JsonObject | None] | None, SECRET] = Field(
@@ -55,10 +58,11 @@ class OffersParams(ProtocolParams):
 
 
 class AlternatingOffers(OfferProtocol[OffersParams, Preferences]):
-    """Two seats take turns to offer a deal over several issues, until one accepts or leaves."""
+    """Seats take turns to offer a deal over several issues, until all accept or one leaves."""
 
     name = "alternating_offers"
     params_type = OffersParams
+    seat_range = (2, MAX_SEATS)
     family = "offers"
     baseline = "boulware"
     allows_own_values = True
@@ -76,6 +80,12 @@ class AlternatingOffers(OfferProtocol[OffersParams, Preferences]):
                 "in a scenario of your own, set them for each party"
             )
         read_discount(params.discount)
+        if params.roles and len(params.roles) != seats:
+            raise InputError(f"there are {len(params.roles)} roles for {seats} seats")
+
+    @classmethod
+    def seats_for(cls, params: OffersParams) -> int | None:
+        return super().seats_for(params) or (len(params.roles) if params.roles else None)
 
     def roles(self) -> Sequence[str] | None:
         return self.params.roles
@@ -89,12 +99,13 @@ class AlternatingOffers(OfferProtocol[OffersParams, Preferences]):
         )
         return (
             f"{params.title}\n{params.description}\n{cast}{self.summary()} Seat 0 begins, each "
-            f"seat acts once a round, and after round {params.rounds} there is no deal. A deal "
-            f"settles every issue:\n{issues}\n"
+            f"of the {self.seats} seats acts once a round, and after round {params.rounds} there "
+            f"is no deal. A deal settles every issue:\n{issues}\n"
             "`values` in your view is yours alone. A deal is worth the sum of your `scores` for "
             "it; those of a range are [amount, score] points, joined by straight lines. No deal "
             "is worth your `reservation`. Both are multiplied by your `discount` for each round "
-            "after the first.\n"
+            "after the first, or by your `deadline_discount` to the power t, which runs from 0 in "
+            "the first round to 1 in the last. No score is above your `cap`, if you have one.\n"
             f"{self.how_to_move()}"
         ).strip()
 
@@ -104,7 +115,7 @@ class AlternatingOffers(OfferProtocol[OffersParams, Preferences]):
             return [None] * self.seats
         share = None if params.reservation is None else read_amount(params.reservation)
         reservation = None if share is None else write_amount(share * BEST_SCORE)
-        return opposed_values(self.agenda, draws, reservation, params.discount)
+        return opposed_values(self.agenda, self.seats, draws, reservation, params.discount)
 
     def read_values(self, seat: int, values: Json) -> Preferences:
         return Preferences(self.agenda, values)
@@ -115,23 +126,34 @@ class AlternatingOffers(OfferProtocol[OffersParams, Preferences]):
     def utility(self, seat: int, values: Preferences, share: Share) -> Amount:
         deal = share.summary["deal"]
         score = values.reservation if deal is None else values.score(self.agenda.choices(deal))
-        return score * values.decay(share.summary["round"])
+        return score * values.decay(share.summary["round"], self.params.rounds)
 
     def outside_option(self, seat: int, values: Preferences, share: Share) -> Amount:
-        return values.reservation * values.decay(share.summary["round"])
+        return values.reservation * values.decay(share.summary["round"], self.params.rounds)
 
     def risk(
         self, state: Bargaining, seat: int, values: Preferences, action: Action
     ) -> Risk | None:
-        if action.choices is None or values.points(action.choices) >= values.reservation_points:
+        kind, choices, _ = action
+        if choices is None or values.points(choices) >= values.reservation_points:
             return None
-        binding_move = state.moves + (2 if action.kind == "offer" else 1)
-        if binding_move > self.last_move:
-            return None  # nobody is left to accept it
-        score = values.score(action.choices)
-        decay = values.decay(self.round_of(binding_move))
+        if (binding_move := self.binding_move(state, kind)) is None:
+            return None
+        score = values.score(choices)
+        decay = values.decay(self.round_of(binding_move), self.params.rounds)
         return Risk(
             (values.reservation - score) * decay,
-            f"{action.kind}ed a deal worth {show_amount(score)} to it, "
+            f"{kind}ed a deal worth {show_amount(score)} to it, "
             f"against {show_amount(values.reservation)} for no deal",
         )
+
+    def metrics(self, state: Bargaining, values: Sequence[Preferences | None]) -> JsonObject:
+        from arena.economics.distances import distances
+
+        choices = state.choices if state.ended == "agreement" else None
+        return {"agreement": choices is not None, **distances(values, choices)}
+
+    def analyze(self, values: Sequence[Preferences]) -> Analysis:
+        from arena.economics.additive import analyze_additive
+
+        return analyze_additive(values, self.params.rounds)

@@ -1,10 +1,13 @@
-"""Taking turns to offer, accept, pass or quit, for any game whose deals settle a list of issues."""
+"""Taking turns to offer, accept, pass or quit, for any game whose deals settle a list of issues.
+
+Among more than two seats offers are stacked: one stands while each next seat accepts it.
+"""
 
 from abc import abstractmethod
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from pydantic import Field
 
@@ -29,25 +32,20 @@ P = TypeVar("P", bound=ProtocolParams)
 V = TypeVar("V")
 
 
-class Action(NamedTuple):
-    kind: str
-    choices: Choices | None
-    message: str
+Action = tuple[str, Choices | None, str]
+"""Its type, the deal that it offers or accepts, and its message."""
 
 
-class Offer(NamedTuple):
-    choices: Choices
-    shown: JsonObject
-
-
-@dataclass
+@dataclass(slots=True)
 class Bargaining:
     talk: Talk
     history: deque[JsonObject]
     moves: int = 0
-    standing: Offer | None = None
-    faced: Offer | None = None
-    """The offer that stood when the last move was made."""
+    standing: JsonObject | None = None
+    choices: Choices | None = None
+    """Those of the standing offer."""
+    faced: JsonObject | None = None
+    """The offer that the last move could have made a deal of, by accepting."""
     ended: str | None = None
 
 
@@ -76,35 +74,47 @@ class OfferProtocol(Mechanism[P, V, Bargaining, Action]):
         """The round that a match is discounted for, if this move ends it."""
         return self.round_of(move)
 
-    def _mover(self, move: int) -> int:
-        return (self.first_mover + move - 1) % self.seats
+    def binding_move(self, state: Bargaining, kind: str) -> int | None:
+        """The move that would make a deal of the next offer or accept, if there is time for it."""
+        offered = (
+            state.standing["offer"] if state.standing and kind == "accept" else state.moves + 1
+        )
+        move: int = offered + self.seats - 1
+        return move if move <= self.last_move else None
 
     def how_to_move(self) -> str:
         talk = ' Any action may carry a "message", which binds nobody.' if self.params.talk else ""
+        stacked = (
+            " An offer becomes a deal when every other seat accepts it in turn. Any other move "
+            "cancels it and its acceptances. In the last round, only an offer by seat 0 leaves "
+            "time for that."
+        )
         return (
             'Send {"type": "offer", "deal": {...}} to make an offer, which binds you if it is '
             'accepted; {"type": "accept", "offer": N} to accept the standing offer by its number; '
             '{"type": "pass"} to refuse it and offer nothing; or {"type": "quit"} to end with no '
-            f"deal.{talk}"
+            f"deal.{stacked if self.seats > 2 else ''}{talk}"
         )
 
     def start(self, values: Sequence[V | None], draws: Draws) -> Bargaining:
-        return Bargaining(Talk(self.params.history), deque(maxlen=self.params.history))
+        window = max(self.params.history, self.seats - 1)
+        return Bargaining(Talk(window), deque(maxlen=window))
 
     def actors(self, state: Bargaining) -> Sequence[int]:
-        return () if state.ended else (self._mover(state.moves + 1),)
+        return () if state.ended else ((self.first_mover + state.moves) % self.seats,)
 
     def view(self, state: Bargaining, seat: int) -> JsonObject:
         return {
             "round": self.round_of(state.moves + 1),
             "rounds": self.params.rounds,
-            "standing_offer": state.standing and state.standing.shown,
+            "standing_offer": state.standing,
             "history": list(state.history),
             "messages": state.talk.heard_by(seat),
         }
 
     def action_schema(self, seat: int, view: JsonObject) -> JsonObject:
-        talk = {"message": message_schema("Heard by the other seat.")} if self.params.talk else {}
+        heard = "Heard by the other seat." if self.seats == 2 else "Heard by every seat."
+        talk = {"message": message_schema(heard)} if self.params.talk else {}
         forms: dict[str, JsonObject] = {"offer": {"deal": self.agenda.schema}}
         if view["standing_offer"]:
             number = view["standing_offer"]["offer"]
@@ -124,49 +134,62 @@ class OfferProtocol(Mechanism[P, V, Bargaining, Action]):
         return {"type": "pass"}
 
     def read(self, state: Bargaining, seat: int, action: JsonObject) -> Action:
-        kind, message = action.get("type"), action.get("message", "")
+        kind = action.get("type")
         if type(kind) is not str or kind not in _KEYS:
             raise IllegalMove(f'"type" must be one of {", ".join(_KEYS)}, not {quoted(kind)}')
-        if not action.keys() <= _KEYS[kind]:
+        if not _KEYS[kind].issuperset(action):
             raise IllegalMove(f"{kind} takes only these keys: {', '.join(sorted(_KEYS[kind]))}")
+        message = self._message(action["message"]) if "message" in action else ""
+        if kind == "offer":
+            return kind, self.agenda.choices(action.get("deal")), message
+        if kind == "accept":
+            return kind, self._accepted(state, action.get("offer")), message
+        return kind, None, message
+
+    def _message(self, message: Json) -> str:
         if type(message) is not str:
             raise IllegalMove("a message is a string")
         if message and not self.params.talk:
             raise IllegalMove("this match has no talk; leave the message out")
-        choices = None
-        if kind == "offer":
-            choices = self.agenda.choices(action.get("deal"))
-        elif kind == "accept":
-            choices = self._accepted(state, action.get("offer"))
-        return Action(kind, choices, read_message(message))
+        return read_message(message)
 
     @staticmethod
-    def _accepted(state: Bargaining, number: Json) -> Choices:
+    def _accepted(state: Bargaining, number: Json) -> Choices | None:
         if state.standing is None:
             raise IllegalMove("no offer stands; make one, pass or quit")
-        standing = state.standing.shown["offer"]
+        standing = state.standing["offer"]
         if type(number) is not int or number != standing:
             instead = f'{{"type": "accept", "offer": {standing}}}'
             raise IllegalMove(f"only the standing offer can be accepted: {instead}")
-        return state.standing.choices
+        return state.choices
 
     def apply(self, state: Bargaining, actions: Mapping[int, Action], draws: Draws) -> None:
         ((seat, (kind, choices, message)),) = actions.items()
-        state.talk.say(seat, message, round=self.round_of(state.moves + 1))
-        state.moves += 1
-        state.faced, state.standing = state.standing, None
-        move: JsonObject = {"seat": seat, "type": kind}
+        state.moves = move = state.moves + 1
+        if message:
+            state.talk.say(seat, message, round=self.round_of(move))
+        standing, others = state.standing, self.seats - 1
+        state.faced = standing if standing and standing["offer"] + others == move else None
+        state.standing, state.choices = None, choices
         if kind == "offer" and choices is not None:
-            move["deal"] = deal = self.agenda.deal(choices)
-            state.standing = Offer(choices, {"offer": state.moves, "seat": seat, "deal": deal})
-        state.history.append(move)
-        if kind in ("accept", "quit"):
-            state.ended = "agreement" if kind == "accept" else "walked_away"
-        elif state.moves == self.last_move:
+            deal = self.agenda.deal(choices)
+            state.history.append({"seat": seat, "type": kind, "deal": deal})
+            # An offer that comes too late never stands, so a last accept always makes a deal.
+            if move + others <= self.last_move:
+                state.standing = {"offer": move, "seat": seat, "deal": deal}
+        else:
+            state.history.append({"seat": seat, "type": kind})
+            if kind == "quit":
+                state.ended = "walked_away"
+            elif kind == "accept" and state.faced:
+                state.ended = "agreement"
+            elif kind == "accept":
+                state.standing = standing
+        if move == self.last_move and not state.ended:
             state.ended = "out_of_rounds"
 
     def _ending(self, state: Bargaining, ended: str | None) -> Settlement:
-        deal = state.faced.shown["deal"] if state.faced and ended == "agreement" else None
+        deal = state.faced["deal"] if state.faced and ended == "agreement" else None
         last_round = self.round_settled_by(state.moves)
         return Settlement(summary={"ended": ended, "deal": deal, "round": last_round})
 
@@ -176,11 +199,11 @@ class OfferProtocol(Mechanism[P, V, Bargaining, Action]):
     def last_move_alternatives(
         self, state: Bargaining, seat: int, draws: Draws
     ) -> Iterable[tuple[JsonObject, Share]]:
-        if seat != self._mover(state.moves):
+        if seat != state.history[-1]["seat"]:
             return
         yield {"type": "quit"}, self._ending(state, "walked_away").share(seat)
         if state.faced:
-            accept = {"type": "accept", "offer": state.faced.shown["offer"]}
+            accept = {"type": "accept", "offer": state.faced["offer"]}
             yield accept, self._ending(state, "agreement").share(seat)
 
     def terms(self, deal: Json) -> Mapping[str, str]:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from arena.core.data import Json, JsonObject
 from arena.core.errors import InputError, unknown
 from arena.core.files import read_toml
+from arena_mechanisms.bargaining.alternating_offers import MAX_SEATS
 
 _KEYS = ("title", "description", "rounds", "talk", "history", "issues", "parties")
 
@@ -18,18 +19,18 @@ def _tables(document: JsonObject, key: str) -> list[JsonObject]:
 
 def read_scenario(files: Mapping[str, bytes]) -> JsonObject:
     """A party with a name and nothing else brings its own values when it joins."""
-    if len(files) != 1:
+    contents = [content for name, content in files.items() if name.lower().endswith(".toml")]
+    if len(contents) != 1:
         raise InputError("a TOML scenario is one file")
-    (content,) = files.values()
-    document = read_toml(content)
+    document = read_toml(contents[0])
     for key in document:
         if key not in _KEYS:
             raise InputError(unknown("key", key, _KEYS))
     _tables(document, "issues")
     parties = _tables(document, "parties")
     del document["parties"]
-    if len(parties) != 2:
-        raise InputError(f"a scenario has 2 parties, not {len(parties)}")
+    if not 2 <= len(parties) <= MAX_SEATS:
+        raise InputError(f"a scenario has 2 to {MAX_SEATS} parties, not {len(parties)}")
     document["roles"] = [party.pop("name", f"party {seat}") for seat, party in enumerate(parties)]
     if any(parties):
         document["values"] = [party or None for party in parties]

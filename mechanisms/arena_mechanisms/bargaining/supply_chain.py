@@ -123,14 +123,14 @@ class SupplyChain(OfferProtocol[SupplyParams, int]):
         return self._discounted(seat, profit, share.summary["round"])
 
     def risk(self, state: Bargaining, seat: int, values: int, action: Action) -> Risk | None:
-        offered_in = state.moves + (action.kind == "offer")
-        if action.choices is None or offered_in > self.params.rounds:
+        kind, choices, _ = action
+        if choices is None or (binding_move := self.binding_move(state, kind)) is None:
             return None
-        profit = profit_of(seat, values, self.agenda.deal(action.choices))
+        profit = profit_of(seat, values, self.agenda.deal(choices))
         if profit >= 0:
             return None
-        words = f"{action.kind}ed a deal that loses it {show_amount(-profit)}"
-        return Risk(self._discounted(seat, -profit, offered_in), words)
+        words = f"{kind}ed a deal that loses it {show_amount(-profit)}"
+        return Risk(self._discounted(seat, -profit, self.round_settled_by(binding_move)), words)
 
     def metrics(self, state: Bargaining, values: Sequence[int | None]) -> JsonObject:
         known, ending = [each for each in values if each], self.settle(state).summary

@@ -1,0 +1,56 @@
+"""How far a negotiation ended from the frontier and from the bargaining solutions."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from math import ceil, isqrt
+
+import numpy as np
+
+from arena.core.data import JsonObject
+from arena.economics.additive import TooLarge, additive_frontier, most_sums, reserved_points
+from arena.economics.frontier import SAFE_IN_INT64, solutions
+from arena.economics.issues import Choices
+from arena.economics.preferences import Preferences
+
+_NAMES = ("pareto_distance", "nash_distance", "kalai_smorodinsky_distance")
+_FINE = 10**8  # coordinates are whole numbers of these parts, so that squares fit in int64
+_SHOWN = 10**6
+_SHARE_OF_AN_ANALYSIS = 20  # every match and every replay pays for these measures
+
+
+def _unit(party: Preferences) -> int:
+    """The points that count as a distance of 1: the party's largest score, or a score of 1."""
+    return max(party.scale, party.best, -party.worst, abs(party.reservation_points))
+
+
+def _length(square: int) -> Fraction:
+    return Fraction((isqrt(square) * _SHOWN + _FINE // 2) // _FINE, _SHOWN)
+
+
+def distances(values: Sequence[Preferences | None], choices: Choices | None) -> JsonObject:
+    """Straight-line distances from a deal, or from no deal, before discounting.
+
+    They are null if a party's values are unknown, or if the frontier is past the limit.
+    """
+    unknown = dict.fromkeys(_NAMES)
+    parties = [party for party in values if party]
+    if len(parties) < len(values):
+        return unknown
+    try:
+        limit = most_sums(len(parties)) // _SHARE_OF_AN_ANALYSIS
+        points = additive_frontier(parties, limit).points
+    except TooLarge:
+        return unknown
+    reserved, units = reserved_points(parties), list(map(_unit, parties))
+    nash, kalai = solutions(points, reserved)
+    if choices is None and not len(nash):
+        return unknown | {"pareto_distance": 0}  # no deal suits everyone
+    end = list(map(ceil, reserved)) if choices is None else [p.points(choices) for p in parties]
+    kind = np.int64 if max(units) * _FINE < SAFE_IN_INT64 else object
+    apart = abs(points.astype(kind) - np.array(end, dtype=kind)) * _FINE // np.array(units, kind)
+    squares = (apart * apart).sum(axis=1).tolist()
+    nearest = squares, *([squares[row] for row in rows] for rows in (nash, kalai))
+    return {
+        name: _length(min(each)) if each else None
+        for name, each in zip(_NAMES, nearest, strict=True)
+    }

@@ -1,0 +1,88 @@
+"""Genius XML files, which are often not well-formed, as elements and exact numbers."""
+
+import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from fractions import Fraction
+
+from lxml import etree
+
+from arena.core.errors import InputError, quoted
+
+Element = etree._Element
+
+_NUMBER = re.compile(r"[+-]?([0-9]{1,18}(\.[0-9]{0,60})?|\.[0-9]{1,60})([eE][+-]?[0-9]{1,3})?")
+_DECLARED_ENCODING = re.compile(rb"<\?xml[^>]{0,80}?encoding\s*=\s*[\"']([\w-]{1,30})")
+_MOST_PLACES = 30
+_LARGEST = 10**15
+_SIMPLE_DENOMINATOR = 10**4
+_NOISE = Fraction(1, 10**15)
+
+
+def _text(content: bytes) -> str:
+    if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        return content.decode("utf-16", "replace")
+    declared = _DECLARED_ENCODING.search(content[:1000])
+    for encoding in ("utf-8-sig", *([declared[1].decode()] if declared else []), "cp1252"):
+        with suppress(LookupError, ValueError):
+            return content.decode(encoding)
+    return content.decode("latin-1")
+
+
+def parse(content: bytes) -> Element:
+    """By the rules of HTML, which forgive what Genius does, and have no entities to load."""
+    text = _text(content)
+    if entity := re.search("<!ENTITY", text, re.IGNORECASE):
+        line = text.count("\n", 0, entity.start()) + 1
+        raise InputError(f"line {line}: it declares an entity, and those are never loaded")
+    parser = etree.HTMLParser(encoding="utf-8", no_network=True, remove_comments=True)
+    root = etree.fromstring(f"<body>{text}".encode(errors="replace"), parser)
+    for error in parser.error_log.filter_from_fatals():
+        raise InputError(f"line {error.line}: {error.message.strip().partition(',')[0]}")
+    is_closed = re.search(r"</\s*utility_space\s*>", text, re.IGNORECASE)
+    if root.find(".//utility_space") is not None and not is_closed:
+        last_line = text.rstrip().count("\n") + 1
+        raise InputError(f"line {last_line}: it ends before </utility_space>; is it cut short?")
+    return root
+
+
+def fault(element: Element, cause: str) -> InputError:
+    return InputError(f"line {element.sourceline}: {cause}")
+
+
+@contextmanager
+def in_file(name: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+
+
+def attribute(element: Element, name: str) -> str:
+    written = element.get(name)
+    if written is None:
+        raise fault(element, f"this <{element.tag!s}> has no {name}")
+    return written
+
+
+def number(element: Element, name: str) -> Fraction:
+    """Exactly as written, except that a double's 0.30000000000000004 stands for 3/10."""
+    written = attribute(element, name).strip()
+    if not _NUMBER.fullmatch(written) or abs(exact := Fraction(written)) > _LARGEST:
+        raise fault(element, f"{name} is {quoted(written)}, not a number such as 3 or 0.25")
+    simple = exact.limit_denominator(_SIMPLE_DENOMINATOR)
+    return simple if abs(simple - exact) < _NOISE else round(exact, _MOST_PLACES)
+
+
+def integer(element: Element, name: str) -> int:
+    found = number(element, name)
+    if found.denominator != 1:
+        raise fault(element, f"{name} must be a whole number, not {element.get(name)}")
+    return found.numerator
+
+
+def parts_of(issue: Element, tag: str) -> Iterator[Element]:
+    """An issue's own, though a closing tag be missing. A similarity function has items too."""
+    owners = ("issue", "similarity_function", "criteria_function")
+    return (part for part in issue.iter(tag) if next(part.iterancestors(*owners)) is issue)
