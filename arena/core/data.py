@@ -19,22 +19,26 @@ JsonObject = dict[str, Any]
 
 MAX_DEPTH = 16
 _MAX_DECIMAL_PLACES = 30
+# Named once, as `A | B` makes a new object each time and every move passes through here.
+_AS_THEY_ARE, _MAPPINGS, _SEQUENCES = (str, bool, type(None)), (dict, Mapping), (list, tuple)
 
 
 def exact(value: object, depth: int = 0) -> Json:
     """A copy with no floats: 5.0 becomes 5, and 12.5 becomes "12.5". No amount changes."""
-    if isinstance(value, str | bool) or value is None:
+    if isinstance(value, _AS_THEY_ARE):
         return value
     if depth >= MAX_DEPTH:
         raise InputError(f"the data is nested more than {MAX_DEPTH} deep")
-    if isinstance(value, dict | Mapping):
+    if type(value) is int and -MAX_SAFE_INTEGER <= value <= MAX_SAFE_INTEGER:
+        return value
+    if isinstance(value, _MAPPINGS):
         copy = {}
         for key, item in value.items():
             if type(key) is not str:
                 raise InputError(f"keys must be strings, not {quoted(key)}")
             copy[key] = item if type(item) is str else exact(item, depth + 1)
         return copy
-    if isinstance(value, list | tuple):
+    if isinstance(value, _SEQUENCES):
         return [exact(item, depth + 1) for item in value]
     return _exact_number(value)
 

@@ -12,6 +12,9 @@ from arena.core.errors import InputError, explain
 from arena.ledger.canonical import canonical, digest
 
 
+_random_bytes = secrets.SystemRandom().randbytes
+
+
 class Record(NamedTuple):
     event: JsonObject
     opening: JsonObject | None
@@ -20,7 +23,7 @@ class Record(NamedTuple):
 
 
 def fresh_salt() -> str:
-    return secrets.token_hex(16)
+    return _random_bytes(16).hex()
 
 
 def commitment(opening: Mapping[str, Any]) -> str:

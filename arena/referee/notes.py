@@ -18,6 +18,12 @@ class Notes(NamedTuple):
     cause: formats.DefaultReason | None = None
 
 
+def with_repairs(notes: Notes | None, repairs: Sequence[str], turn: int, reply: object) -> Notes:
+    """A mended reply is kept as it was sent."""
+    raw, notes = {"turn": turn, "kind": "reply", "content": reply}, notes or Notes()
+    return notes._replace(repairs=repairs, attached=[*notes.attached, raw])
+
+
 def write_notes(event: JsonObject, notes: Notes, match_id: str) -> bytes | None:
     """Put the notes in the event, and return the attachments that they name, as JSON Lines."""
     lines = seal_attachments(notes.attached, match_id, event["seat"])

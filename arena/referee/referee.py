@@ -20,7 +20,7 @@ from arena.ledger.keys import PublicKey, SigningKey
 from arena.ledger.records import Record, check_shape, fresh_salt, record_in, write_line
 from arena.ledger.transcript import MAX_BYTES
 from arena.referee.guard import guard
-from arena.referee.notes import Notes, write_notes
+from arena.referee.notes import Notes, with_repairs, write_notes
 from arena.referee.opening import first_records, utc_now
 from arena.referee.seating import Applicant, join_event
 from arena.referee.settings import Settings
@@ -162,21 +162,10 @@ class Referee:
         if seat in self.chain.keys:
             raise IllegalMove("this seat joined with a key, so it must send a signed envelope")
         may_repair = self.chain.opened["repair"]
-
-        def accept(action: Json, repairs: list[str]) -> None:
-            noted = notes
-            if repairs:
-                raw = {"turn": turn, "kind": "reply", "content": reply}
-                noted = notes or Notes()
-                noted = noted._replace(repairs=repairs, attached=[*noted.attached, raw])
-            opening = {"salt": fresh_salt(), "action": action}
-            self._accept(
-                {"type": "move", "seat": seat, "turn": turn}, opening, wants_receipt, noted
-            )
-
         action, repairs = read_reply(reply, may_repair)
         try:
-            accept(action, repairs)
+            noted = with_repairs(notes, repairs, turn, reply) if repairs else notes
+            self._witness(seat, turn, action, wants_receipt, noted)
         except GuardedMove:
             raise
         except IllegalMove as refusal:
@@ -184,7 +173,14 @@ class Referee:
             if not (may_repair and mended.repairs and mended.has_form):
                 is_a_matter_of_rules = mended.has_form and not mended.repairs
                 raise refusal if is_a_matter_of_rules else MalformedReply(str(refusal)) from None
-            accept(mended.action, repairs + mended.repairs)
+            noted = with_repairs(notes, repairs + mended.repairs, turn, reply)
+            self._witness(seat, turn, mended.action, wants_receipt, noted)
+
+    def _witness(
+        self, seat: int, turn: int, action: Json, wants_receipt: bool, notes: Notes | None
+    ) -> None:
+        event = {"type": "move", "seat": seat, "turn": turn}
+        self._accept(event, {"salt": fresh_salt(), "action": action}, wants_receipt, notes)
 
     def _action_schema(self, seat: int) -> JsonObject:
         game = self.replay.game
