@@ -91,7 +91,7 @@ def _rows(text: str) -> list[Row]:
             (cells,) = csv.reader([line], delimiter=delimiter, skipinitialspace=True)
         except csv.Error as error:
             raise InputError(f"line {number} cannot be read: {error}") from None
-        cells = [cell.strip() for cell in cells]
+        cells = [" ".join(cell.split()) for cell in cells]
         while cells and not cells[-1]:
             cells.pop()
         is_title = not rows and len(cells) == 1 and cells[0][0] not in "+-0123456789"
@@ -120,7 +120,7 @@ def _one_of(written: str, choices: Sequence[T], kind: str) -> T:
 def _listed(cells: list[str]) -> _Listed:
     if len(cells) not in (4, 5):
         raise InputError(
-            f"it has {len(cells)} fields, where name,file id,role,incentive,model is expected; "
+            f"expected the 5 fields name,id,role,incentive,model and found {len(cells)}; "
             "put quotes round a name that holds a comma"
         )
     role = _one_of(cells[2], _ROLES, "role")

@@ -1,5 +1,6 @@
 """The public side of a game: its story, issues and parties."""
 
+import re
 from collections.abc import Sequence
 from typing import Annotated, Literal, Self
 
@@ -13,17 +14,28 @@ FEWEST_PARTIES, MOST_PARTIES = 3, 20
 MOST_OPTIONS = 50
 MAX_STORY = 40_000
 
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_FILE_NAME = re.compile(r"\w([\w .&'-]*\w)?")
+
 OptionCounts = Annotated[
     list[Annotated[int, Field(ge=2, le=MOST_OPTIONS)]], Field(min_length=1, max_length=len(LETTERS))
 ]
 
 
 class Party(Model):
-    id: str = Field(max_length=60, pattern=r"^\w([\w .&'-]*\w)?$")
-    name: str = Field(max_length=120, pattern=r"^[^\r\n]+$")
+    id: str = Field(max_length=60)
+    name: str = Field(max_length=120)
     role: Literal["p1", "p2", "player"] = Field(
         default="player", description="p1 proposes the project and p2 funds it. Both hold a veto."
     )
+
+    @model_validator(mode="after")
+    def _can_be_written_down(self) -> Self:
+        if not self.name.strip() or _CONTROL.search(self.name):
+            raise InputError("a party needs a name, with no line break or control character")
+        if not _FILE_NAME.fullmatch(self.id):
+            raise InputError(f"the id {quoted(self.id)} must be fit to name a file, as city_2 is")
+        return self
 
 
 def check_parties(parties: Sequence[Party]) -> None:
@@ -40,7 +52,10 @@ class Setting(Model):
     story: str = Field(
         default="", max_length=MAX_STORY, description="Also says what each option means."
     )
-    options: OptionCounts = Field(description="How many options issues A, B, ... have.")
+    options: _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_FILE_NAME = re.compile(r"\w([\w .&'-]*\w)?")
+
+OptionCounts = Field(description="How many options issues A, B, ... have.")
     parties: list[Party] = Field(min_length=FEWEST_PARTIES, max_length=MOST_PARTIES)
     opening: str = Field(max_length=400, description="The deal that p1 opens with, as A1,B2,...")
 
