@@ -52,10 +52,7 @@ class Setting(Model):
     story: str = Field(
         default="", max_length=MAX_STORY, description="Also says what each option means."
     )
-    options: _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-_FILE_NAME = re.compile(r"\w([\w .&'-]*\w)?")
-
-OptionCounts = Field(description="How many options issues A, B, ... have.")
+    options: OptionCounts = Field(description="How many options issues A, B, ... have.")
     parties: list[Party] = Field(min_length=FEWEST_PARTIES, max_length=MOST_PARTIES)
     opening: str = Field(max_length=400, description="The deal that p1 opens with, as A1,B2,...")
 
