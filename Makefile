@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test interop lint bench specs constraints
+.PHONY: demo test systems browser interop lint bench specs constraints
 
 demo: $(VENV)/.installed
 	$(BIN)/arena demo
@@ -12,7 +12,13 @@ demo: $(VENV)/.installed
 test: $(VENV)/.installed-dev
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4
 
-interop: $(VENV)/.installed-dev
+systems: $(VENV)/.installed-dev
+	$(BIN)/python -m pytest --numprocesses 2 tests/systems
+
+browser: $(VENV)/.installed-dev
+	$(BIN)/python -m pytest --numprocesses 2 tests/browser
+
+interop: $(VENV)/.installed-dev/.installed-dev
 	$(BIN)/python -m pytest --numprocesses 2 tests/interop
 
 lint: $(VENV)/.installed-dev
