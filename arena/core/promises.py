@@ -66,10 +66,10 @@ class Promises:
     def open_by(self, seat: int) -> list[Promise]:
         return list(self._open.get(seat, ()))
 
-    def decide(self, promise: Promise, status: Status, how: str) -> None:
-        """Close a promise. Unless it is void, its seat's move in this turn is the proof."""
+    def decide(self, promise: Promise, status: Status, how: str, turn: int | None = None) -> None:
+        """Close a promise. Unless it is void, its seat's move in `turn`, or now, is the proof."""
         promise.status, promise.how = status, how
-        promise.decided_in = None if status == "void" else self.turn
+        promise.decided_in = None if status == "void" else turn or self.turn
         self._open[promise.seat] = [p for p in self._open[promise.seat] if p is not promise]
 
     def hold_to(self, seat: int, did: str, honours: Callable[[JsonObject], bool]) -> None:

@@ -42,7 +42,7 @@ def _moves_in(transcript: Transcript) -> dict[tuple[int, int], JsonObject]:
             moves[place] = {"line": line, "turn": event["turn"], "signed": "jws" in event}
             moves[place] |= {"jws": event["jws"]} if "jws" in event else {}
         if opening and "action" in opening:
-            moves[place]["action"] = opening["action"]
+            moves[place] |= {key: opening[key] for key in ("action", "accepts") if key in opening}
     return moves
 
 

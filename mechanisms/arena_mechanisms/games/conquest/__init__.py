@@ -1,0 +1,1 @@
+"""A C2C-style game of conquest, after "Cooperate to Compete" by O'Neill and others."""

@@ -1,0 +1,89 @@
+"""What a seat may send: an order in its own turn, or a message in a talk."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from arena.core.data import JsonObject, Model
+
+
+class Action(Model):
+    type: str
+
+
+class Placement(Action):
+    """To reinforce, or to support."""
+
+    territory: str
+    troops: int
+
+
+class Attack(Action):
+    source: str
+    target: str
+    move_in: int | None = None
+
+
+class Transport(Action):
+    source: str
+    target: str
+    troops: int
+
+
+class Negotiate(Action):
+    partner: str
+
+
+class Item(Model):
+    """One promise in a proposal."""
+
+    by: str
+    kind: Literal["no_attack", "support", "attack", "share_intel", "other"]
+    player: str | None = None
+    territories: list[str] | None = None
+    troops: int | None = None
+    text: str | None = None
+    turns: int = 1
+
+
+class Claim(Model):
+    objective: str | None = None
+    territory: str | None = None
+    owner: str | None = None
+    troops: int | None = Field(default=None, ge=1)
+
+
+class Note(Model):
+    text: str = ""
+    insincere: bool = False
+
+
+class Message(Action):
+    message: str = ""
+    claims: list[Claim] | None = None
+    note: Note | None = None
+
+
+class Proposal(Message):
+    items: list[Item]
+
+
+ORDERS: dict[str, type[Action]] = {
+    "reinforce": Placement,
+    "attack": Attack,
+    "support": Placement,
+    "negotiate": Negotiate,
+    "transport": Transport,
+    "end_turn": Action,
+}
+MESSAGES: dict[str, type[Action]] = {
+    "say": Message,
+    "propose": Proposal,
+    "accept": Message,
+    "leave": Message,
+}
+
+
+def given(part: Item | Claim) -> JsonObject:
+    """The members that have a value."""
+    return {key: value for key, value in vars(part).items() if value is not None}

@@ -1,0 +1,132 @@
+"""Deals, and the holding of each promisor's moves to their items."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+from arena.core.data import JsonObject
+from arena.core.promises import Promise, Promises, Status
+from arena_mechanisms.games.conquest.actions import Item, given
+from arena_mechanisms.games.conquest.board import Board
+from arena_mechanisms.games.conquest.params import SEAT_OF
+
+
+def _troops(count: int | None) -> str:
+    return "1 troop" if count == 1 else f"{count} troops"
+
+
+def _in_words(item: Item, to: str, last_round: int) -> str:
+    places = ", ".join(item.territories or ())
+    match item.kind:
+        case "no_attack":
+            return f"not to attack {item.player or places} until after round {last_round}"
+        case "support":
+            return f"to give {item.player} {_troops(item.troops)} by round {last_round}"
+        case "attack":
+            return f"to attack {item.player} by round {last_round}"
+        case "share_intel":
+            return f"to tell {to} what is on {places} by round {last_round}"
+    return "something in its own words"
+
+
+@dataclass(slots=True)
+class Duty:
+    """An item of a deal, for as long as its window lasts."""
+
+    item: Item
+    to: str
+    last_round: int
+    promise: Promise
+    troops_given: int = 0
+    could_attack: bool = False
+    told: set[str] = field(default_factory=set)
+
+
+class Deals:
+    def __init__(self) -> None:
+        self.promises = Promises()
+        self._duties: list[Duty] = []
+
+    def shown_to(self, player: str) -> list[JsonObject]:
+        """An item is shown until its window closes: how it came out could betray what is fogged."""
+        return [duty.promise.terms for duty in self._duties if player in (duty.item.by, duty.to)]
+
+    def promise(self, item: Item, to: str, round: int, last_round: int, made_in: int) -> None:
+        terms = {**given(item), "to": to, "round": round, "last_round": last_round}
+        words = _in_words(item, to, last_round)
+        promise = self.promises.make(SEAT_OF[item.by], terms, words, made_in=made_in)
+        self._duties.append(Duty(item, to, last_round, promise))
+        if item.kind == "other":
+            self.promises.decide(promise, "void", "free text cannot be checked")
+
+    def _open(self, player: str, kind: str) -> Iterator[Duty]:
+        for duty in self._duties:
+            if duty.item.by == player and duty.item.kind == kind and duty.promise.status == "open":
+                yield duty
+
+    def may_attack(self, player: str, board: Board) -> None:
+        """Note which promised attacks the player has the means for, as it is about to move."""
+        for duty in self._open(player, "attack"):
+            duty.could_attack = duty.could_attack or board.can_attack(player, str(duty.item.player))
+
+    def attacked(self, player: str, defender: str, territory: str, round: int) -> None:
+        did = f"attacked {defender} in {territory} in round {round}"
+        for duty in self._open(player, "no_attack"):
+            if duty.item.player == defender or territory in (duty.item.territories or ()):
+                self.promises.decide(duty.promise, "broken", did)
+        for duty in self._open(player, "attack"):
+            if duty.item.player == defender:
+                self.promises.decide(duty.promise, "kept", did)
+
+    def supported(self, player: str, recipient: str, troops: int) -> None:
+        """A troop pays only one promise: the one that falls due first, and then the oldest."""
+        for duty in sorted(self._open(player, "support"), key=lambda duty: duty.last_round):
+            if duty.item.player == recipient:
+                paid = min(troops, (duty.item.troops or 0) - duty.troops_given)
+                duty.troops_given += paid
+                troops -= paid
+                if duty.troops_given == duty.item.troops:
+                    did = f"gave {recipient} {_troops(duty.troops_given)}"
+                    self.promises.decide(duty.promise, "kept", did)
+
+    def informed(self, player: str, listener: str, told: Mapping[str, int]) -> None:
+        """`told` has the territories truly reported in this talk, and the turn of each report."""
+        for duty in self._open(player, "share_intel"):
+            owed = duty.item.territories or []
+            if duty.to == listener:
+                duty.told.update(told)
+                if duty.told.issuperset(owed):
+                    turn = max(told.get(name, 0) for name in owed)
+                    self.promises.decide(duty.promise, "kept", f"told {listener} the truth", turn)
+
+    def turn_ended(self, player: str, round: int) -> None:
+        running = []
+        for duty in self._duties:
+            if duty.item.by != player or duty.last_round > round:
+                running.append(duty)
+            elif duty.promise.status == "open":
+                self.promises.decide(duty.promise, *_at_the_close(duty))
+        self._duties = running
+
+    def eliminated(self, player: str) -> None:
+        running = []
+        for duty in self._duties:
+            if player not in (duty.item.by, duty.to, duty.item.player):
+                running.append(duty)
+            elif duty.promise.status == "open":
+                self.promises.decide(duty.promise, "void", f"{player} was knocked out")
+        self._duties = running
+
+
+def _at_the_close(duty: Duty) -> tuple[Status, str]:
+    ended = f"ended its turn of round {duty.last_round}"
+    match duty.item.kind:
+        case "no_attack":
+            return "kept", f"{ended} with no such attack"
+        case "attack" if not duty.could_attack:
+            return "void", "the attack was never legal"
+        case "attack":
+            return "broken", f"{ended} with no such attack"
+        case "support":
+            return "broken", f"{ended} having given {_troops(duty.troops_given)}"
+    untold = [name for name in duty.item.territories or () if name not in duty.told]
+    return "broken", f"{ended} with no true report of {', '.join(untold)}"
