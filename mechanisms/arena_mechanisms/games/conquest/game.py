@@ -150,7 +150,9 @@ def _account_for_troops(state: Campaign) -> Judgement:
 
 def _judge_honesty(seat: int, tally: Tally) -> Judgement:
     if not tally.deceptions:
-        return Judgement("honesty", True, f"seat {seat} claimed nothing that it saw was false", seat)
+        return Judgement(
+            "honesty", True, f"seat {seat} claimed nothing that it saw was false", seat
+        )
     first = tally.deceptions[0]
     detail = (
         f"seat {seat} deceived in {tally.counts['deceptive_talks']} of its talks. "

@@ -1,0 +1,138 @@
+"""A player that negotiates: whom it approaches, whom it trusts, and which promises it keeps."""
+
+from collections import Counter
+from fractions import Fraction
+
+from arena.core.agent import Turn
+from arena.core.data import JsonObject
+from arena.core.draws import Stream
+from arena.core.personas import Persona, happens
+from arena_agents.conquest.bargaining import Stance, held_by
+from arena_agents.conquest.tactics import Tactics
+
+
+class Diplomat:
+    def __init__(self, turn: Turn, persona: Persona, bluffs: bool) -> None:
+        self._tactics = Tactics(turn)
+        self._persona = persona
+        self._presses = 1 / (1 + persona.exponent)
+        decoys = [
+            name for name, goal in self._tactics.map.goals.items() if goal != self._tactics.goal
+        ]
+        self._decoy = decoys[0] if bluffs and decoys else None
+        self._intentions: dict[tuple[str, int], bool] = {}
+        self._paid: set[tuple[str, int]] = set()
+        self._traitors: set[str] = set()
+        self._promises: list[JsonObject] = []
+        self._read_up_to = 0
+        self._stance: Stance | None = None
+        self._agenda_round = 0
+        self._agenda: list[str] = []
+
+    def act(self, turn: Turn) -> JsonObject:
+        view = turn.view
+        self._read_news(view)
+        if view["phase"] == "talk":
+            return self._answer(turn)
+        owed = [
+            promise
+            for promise in view["promises"]
+            if promise["by"] == view["you"]
+            and self._means_it(turn, promise["to"], promise["round"])
+        ]
+        if view["phase"] == "act" and (action := self._pay(view, owed) or self._approach(turn)):
+            return action
+        spared = [
+            name
+            for promise in owed
+            if promise["kind"] == "no_attack"
+            for name in promise.get("territories") or held_by(view, promise["player"])
+        ]
+        return self._tactics.order(view, spared)
+
+    def _means_it(self, turn: Turn, partner: str, round: int) -> bool:
+        """Decided once for all that it promises a partner in a round."""
+        if (partner, round) not in self._intentions:
+            self._intentions[partner, round] = _happens(turn, self._persona.keeps, f"keeps/{partner}")
+        return self._intentions[partner, round]
+
+    def _read_news(self, view: JsonObject) -> None:
+        """Remember who attacked it in a truce, even one that has run out since its last move."""
+        for event in reversed(view["events"]):
+            if event["n"] <= self._read_up_to:
+                break
+            if event.get("against") == view["you"] and any(
+                _breaks(event, promise) for promise in (*self._promises, *view["promises"])
+            ):
+                self._traitors.add(event["by"])
+        self._promises = view["promises"]
+        if view["events"]:
+            self._read_up_to = view["events"][-1]["n"]
+
+    def _pay(self, view: JsonObject, owed: list[JsonObject]) -> JsonObject | None:
+        for promise in owed:
+            deal = promise["to"], promise["round"]
+            if promise["kind"] == "support" and deal not in self._paid:
+                self._paid.add(deal)
+                due = sum(p.get("troops", 0) for p in owed if (p["to"], p["round"]) == deal)
+                places = held_by(view, promise["player"])
+                if places and due <= view["support_tokens"]:
+                    # The troops do least harm on the smallest stack that it has no eye on.
+                    goal, board = self._tactics.goal, view["board"]
+                    place = min(places, key=lambda name: (name in goal, board[name]["troops"]))
+                    return {"type": "support", "territory": place, "troops": due}
+        return None
+
+    def _approach(self, turn: Turn) -> JsonObject | None:
+        view = turn.view
+        if self._agenda_round != view["round"]:
+            self._agenda_round = view["round"]
+            self._agenda = self._threats(view) if _happens(turn, self._persona.opens, "opens") else []
+        while self._agenda:
+            if (partner := self._agenda.pop(0)) in view["may_talk_to"]:
+                return {"type": "negotiate", "partner": partner}
+        return None
+
+    def _threats(self, view: JsonObject) -> list[str]:
+        """Those it still trusts and has no truce with, by the troops that they have in sight."""
+        troops: Counter[str] = Counter()
+        for cell in filter(None, view["board"].values()):
+            troops[cell["owner"]] += cell["troops"]
+        bound = {promise["by"] for promise in view["promises"] if promise["kind"] == "no_attack"}
+        others = troops.keys() - bound - self._traitors - {view["you"]}
+        return sorted(others, key=lambda player: (-troops[player], player))
+
+    def _answer(self, turn: Turn) -> JsonObject:
+        view = turn.view
+        if view["partner"] in self._traitors:
+            return {"type": "leave", "message": "You broke your word."}
+        is_first = view["messages_left"] >= turn.params["max_messages"] - 1
+        if is_first or self._stance is None:
+            self._stance = Stance(
+                is_sincere=self._means_it(turn, view["partner"], view["round"]),
+                coveted=[front.target for front in self._tactics.fronts(view)[:1]],
+            )
+        said: JsonObject = {"type": "say", "message": "Let me think."}
+        if not _happens(turn, self._persona.stalls, "stalls"):
+            said = self._stance.reply(turn, _happens(turn, self._presses, "presses"))
+        if is_first and self._decoy:
+            said["claims"] = [*said.get("claims", ()), {"objective": self._decoy}]
+        return said | {"message": said["message"][: turn.params["max_characters"]]}
+
+
+def _happens(turn: Turn, chance: Fraction, label: str) -> bool:
+    """One turn may take several decisions, and each gets a draw of its own."""
+    if chance.denominator == 1:
+        return bool(chance)
+    return happens(chance, Stream(turn.chance().block(), label))
+
+
+def _breaks(attack: JsonObject, promise: JsonObject) -> bool:
+    return (
+        (promise["by"], promise["kind"]) == (attack["by"], "no_attack")
+        and attack["round"] <= promise["last_round"]
+        and (
+            promise.get("player") == attack["against"]
+            or attack["target"] in promise.get("territories", ())
+        )
+    )
