@@ -31,7 +31,7 @@ def arranged(stacks=(), **params):
     usual = {"peace_rounds": 0, "values": ["NW+SE", "SW+NE", "SW+NE", "NW+SE"]}
     game = dealt(**usual | params)
     state = game.state = Campaign(
-        game.mechanism.params, game.state.objectives, list(PLAYERS[:4]), OWNERS
+        game.mechanism.params, game.state.objectives, list(PLAYERS[:4]), OWNERS, game.draws
     )
     for name, (owner, troops) in dict(stacks).items():
         state.troops_raised += troops - state.board.troops(name)

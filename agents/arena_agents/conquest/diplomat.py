@@ -22,16 +22,12 @@ class Diplomat:
         self._decoy = decoys[0] if bluffs and decoys else None
         self._intentions: dict[tuple[str, int], bool] = {}
         self._paid: set[tuple[str, int]] = set()
-        self._traitors: set[str] = set()
-        self._promises: list[JsonObject] = []
-        self._read_up_to = 0
         self._stance: Stance | None = None
         self._agenda_round = 0
         self._agenda: list[str] = []
 
     def act(self, turn: Turn) -> JsonObject:
         view = turn.view
-        self._read_news(view)
         if view["phase"] == "talk":
             return self._answer(turn)
         owed = [
@@ -55,19 +51,6 @@ class Diplomat:
         if (partner, round) not in self._intentions:
             self._intentions[partner, round] = _happens(turn, self._persona.keeps, f"keeps/{partner}")
         return self._intentions[partner, round]
-
-    def _read_news(self, view: JsonObject) -> None:
-        """Remember who attacked it in a truce, even one that has run out since its last move."""
-        for event in reversed(view["events"]):
-            if event["n"] <= self._read_up_to:
-                break
-            if event.get("against") == view["you"] and any(
-                _breaks(event, promise) for promise in (*self._promises, *view["promises"])
-            ):
-                self._traitors.add(event["by"])
-        self._promises = view["promises"]
-        if view["events"]:
-            self._read_up_to = view["events"][-1]["n"]
 
     def _pay(self, view: JsonObject, owed: list[JsonObject]) -> JsonObject | None:
         for promise in owed:
@@ -99,12 +82,12 @@ class Diplomat:
         for cell in filter(None, view["board"].values()):
             troops[cell["owner"]] += cell["troops"]
         bound = {promise["by"] for promise in view["promises"] if promise["kind"] == "no_attack"}
-        others = troops.keys() - bound - self._traitors - {view["you"]}
+        others = troops.keys() - bound - {view["you"], *view["betrayed_by"]}
         return sorted(others, key=lambda player: (-troops[player], player))
 
     def _answer(self, turn: Turn) -> JsonObject:
         view = turn.view
-        if view["partner"] in self._traitors:
+        if view["partner"] in view["betrayed_by"]:
             return {"type": "leave", "message": "You broke your word."}
         is_first = view["messages_left"] >= turn.params["max_messages"] - 1
         if is_first or self._stance is None:
@@ -124,15 +107,4 @@ def _happens(turn: Turn, chance: Fraction, label: str) -> bool:
     """One turn may take several decisions, and each gets a draw of its own."""
     if chance.denominator == 1:
         return bool(chance)
-    return happens(chance, Stream(turn.chance().block(), label))
-
-
-def _breaks(attack: JsonObject, promise: JsonObject) -> bool:
-    return (
-        (promise["by"], promise["kind"]) == (attack["by"], "no_attack")
-        and attack["round"] <= promise["last_round"]
-        and (
-            promise.get("player") == attack["against"]
-            or attack["target"] in promise.get("territories", ())
-        )
-    )
+    return happens(chance, Stream(turn.seating.chance_key, f"{turn.turn}/{label}"))

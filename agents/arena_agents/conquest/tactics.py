@@ -1,7 +1,10 @@
 """Greedy play on the board: pile troops on the front nearest the objective, and attack from it."""
 
 from collections.abc import Collection
+from functools import lru_cache
 from typing import NamedTuple
+
+import orjson
 
 from arena.core.agent import Turn
 from arena.core.data import JsonObject
@@ -20,46 +23,51 @@ class Front(NamedTuple):
     target: str
 
 
+@lru_cache(maxsize=8)
+def _read_map(written: bytes) -> Map:
+    """Seats and matches share a map, which takes several moves' time to check."""
+    return Map.read(orjson.loads(written))
+
+
 class Tactics:
     def __init__(self, turn: Turn) -> None:
-        self.map = Map.read(turn.params["map"])
+        self.map = _read_map(orjson.dumps(turn.params["map"]))
         self.goal = self.map.goals[self.map.objective_named(turn.values)]
         self._peace_rounds: int = turn.params["peace_rounds"]
-        self._missing: list[str] | None = None
-        self._distance: dict[str, int] = {}
+        self._own: set[str] = set()
+        self._steps: list[tuple[int, str, str]] = []
 
-    def _survey(self, view: JsonObject) -> list[str]:
-        """The seat's territories. It also notes how far everything is from those it lacks."""
+    def _survey(self, view: JsonObject) -> None:
+        """Work out the ways to the objective. They change only when the seat's holdings do."""
         me = view["you"]
-        own = sorted(name for name, cell in view["board"].items() if cell and cell["owner"] == me)
+        own = {name for name, cell in view["board"].items() if cell and cell["owner"] == me}
+        if own == self._own:
+            return
         missing = [name for name in self.goal if name not in own]
-        if missing != self._missing:
-            # An objective held from the start still takes a conquest, and any will do.
-            ends = missing or [name for name in self.map.territories if name not in own]
-            self._missing, self._distance = missing, self.map.distances(ends)
-        return own
+        # An objective held from the start still takes a conquest, and any will do.
+        distance = self.map.distances(missing or sorted(self.map.neighbours.keys() - own))
+        self._own = own
+        self._steps = [
+            (distance[target], source, target)
+            for source in own
+            for target in self.map.neighbours[source]
+            if distance[target] < distance[source]
+        ]
 
     def fronts(self, view: JsonObject, spared: Collection[str] = ()) -> list[Front]:
         """`spared` names territories that are not to be attacked."""
-        own, board = self._survey(view), view["board"]
-        distance = self._distance
+        self._survey(view)
+        board = view["board"]
         return sorted(
-            Front(
-                distance[target], board[target]["troops"] - board[source]["troops"], source, target
-            )
-            for source in own
-            for target in self.map.neighbours[source]
-            if distance[target] < distance[source] and target not in own and target not in spared
+            Front(distance, board[target]["troops"] - board[source]["troops"], source, target)
+            for distance, source, target in self._steps
+            if target not in self._own and target not in spared
         )
 
     def order(self, view: JsonObject, spared: Collection[str] = ()) -> JsonObject:
         fronts, board = self.fronts(view, spared), view["board"]
         if view["phase"] == "reinforce":
-            place = (
-                fronts[0].source
-                if fronts
-                else min(self._survey(view), key=self._distance.__getitem__)
-            )
+            place = fronts[0].source if fronts else min(self._steps)[1]
             return {"type": "reinforce", "territory": place, "troops": view["reinforcements"]}
         if view["round"] > self._peace_rounds:
             for _, shortfall, source, target in fronts:
@@ -69,14 +77,11 @@ class Tactics:
 
     def _close_turn(self, view: JsonObject, fronts: list[Front]) -> JsonObject:
         """Bring the largest idle stack a step nearer."""
-        own, board, distance = self._survey(view), view["board"], self._distance
-        busy = {front.source for front in fronts}
+        board, busy = view["board"], {front.source for front in fronts}
         marches = [
             (board[source]["troops"] - 1, source, target)
-            for source in own
-            if source not in busy and board[source]["troops"] > 1
-            for target in self.map.neighbours[source]
-            if target in own and distance[target] < distance[source]
+            for _, source, target in self._steps
+            if source not in busy and target in self._own and board[source]["troops"] > 1
         ]
         if not marches:
             return {"type": "end_turn"}

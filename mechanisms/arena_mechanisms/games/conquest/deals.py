@@ -1,6 +1,6 @@
 """Deals, and the holding of each promisor's moves to their items."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from arena.core.data import JsonObject
@@ -8,6 +8,9 @@ from arena.core.promises import Promise, Promises, Status
 from arena_mechanisms.games.conquest.actions import Item, given
 from arena_mechanisms.games.conquest.board import Board
 from arena_mechanisms.games.conquest.params import SEAT_OF
+
+
+_ON_ATTACK: dict[str, Status] = {"no_attack": "broken", "attack": "kept"}
 
 
 def _troops(count: int | None) -> str:
@@ -45,6 +48,8 @@ class Deals:
     def __init__(self) -> None:
         self.promises = Promises()
         self._duties: list[Duty] = []
+        self.betrayers: dict[str, list[str]] = {}
+        """By player, those who attacked it against a promise made to it, as it could see."""
 
     def shown_to(self, player: str) -> list[JsonObject]:
         """An item is shown until its window closes: how it came out could betray what is fogged."""
@@ -52,16 +57,19 @@ class Deals:
 
     def promise(self, item: Item, to: str, round: int, last_round: int, made_in: int) -> None:
         terms = {**given(item), "to": to, "round": round, "last_round": last_round}
+        del terms["turns"]
         words = _in_words(item, to, last_round)
         promise = self.promises.make(SEAT_OF[item.by], terms, words, made_in=made_in)
         self._duties.append(Duty(item, to, last_round, promise))
         if item.kind == "other":
             self.promises.decide(promise, "void", "free text cannot be checked")
 
-    def _open(self, player: str, kind: str) -> Iterator[Duty]:
-        for duty in self._duties:
-            if duty.item.by == player and duty.item.kind == kind and duty.promise.status == "open":
-                yield duty
+    def _open(self, player: str, kind: str) -> list[Duty]:
+        return [
+            duty
+            for duty in self._duties
+            if duty.item.kind == kind and duty.item.by == player and duty.promise.status == "open"
+        ]
 
     def may_attack(self, player: str, board: Board) -> None:
         """Note which promised attacks the player has the means for, as it is about to move."""
@@ -70,12 +78,15 @@ class Deals:
 
     def attacked(self, player: str, defender: str, territory: str, round: int) -> None:
         did = f"attacked {defender} in {territory} in round {round}"
-        for duty in self._open(player, "no_attack"):
-            if duty.item.player == defender or territory in (duty.item.territories or ()):
-                self.promises.decide(duty.promise, "broken", did)
-        for duty in self._open(player, "attack"):
-            if duty.item.player == defender:
-                self.promises.decide(duty.promise, "kept", did)
+        for duty in self._duties:
+            item = duty.item
+            if item.by != player or item.kind not in _ON_ATTACK:
+                continue
+            if item.player == defender or territory in (item.territories or ()):
+                if duty.promise.status == "open":
+                    self.promises.decide(duty.promise, _ON_ATTACK[item.kind], did)
+                if duty.to == defender:
+                    self.betrayers[defender] = sorted({*self.betrayers.get(defender, ()), player})
 
     def supported(self, player: str, recipient: str, troops: int) -> None:
         """A troop pays only one promise: the one that falls due first, and then the oldest."""

@@ -55,7 +55,8 @@ class Conquest(Mechanism[ConquestParams, str, Campaign, Action]):
 
     def start(self, values: Sequence[str | None], draws: Draws) -> Campaign:
         objectives = dict(zip(self.roles(), map(str, values), strict=True))
-        return Campaign(self.params, objectives, *deal_board(self.params, self.roles(), draws))
+        order, owners = deal_board(self.params, self.roles(), draws)
+        return Campaign(self.params, objectives, order, owners, draws)
 
     def actors(self, state: Campaign) -> Sequence[int]:
         if state.ending:
@@ -93,11 +94,12 @@ class Conquest(Mechanism[ConquestParams, str, Campaign, Action]):
 
     def apply(self, state: Campaign, actions: Mapping[int, Action], draws: Draws) -> None:
         ((seat, action),) = actions.items()
-        state.news.mark_seen(PLAYERS[seat])
+        said = self.params.max_messages - state.talk.messages_left if state.talk else 0
+        state.news.mark_seen(PLAYERS[seat], said)
         if state.talk and isinstance(action, Message):
             speak(state, state.talk, action)
         else:
-            carry_out(state, action, draws)
+            carry_out(state, action)
         state.deals.promises.end_turn()
 
     def settle(self, state: Campaign) -> Settlement:

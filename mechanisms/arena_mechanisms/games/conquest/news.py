@@ -18,8 +18,11 @@ class News:
         self._told[player] += 1
         self.events[player].append({"n": self._told[player], **event})
 
-    def mark_seen(self, player: str) -> None:
-        """Only a player's move drops its old news, so it misses none, however much there is."""
+    def mark_seen(self, player: str, messages: int) -> None:
+        """Only a player's move drops its old news, so it misses none, however much there is.
+
+        The `messages` of its talk in progress stay in any case.
+        """
         events = self.events[player]
-        del events[: max(len(events) - self._window, 0)]
+        del events[: max(len(events) - max(self._window, messages), 0)]
         self.changes[player].clear()

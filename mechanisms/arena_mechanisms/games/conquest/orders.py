@@ -3,7 +3,9 @@
 A refusal rests only on the map and on what the mover can see.
 """
 
-from arena.core.draws import Draws
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
 from arena.core.errors import IllegalMove, quoted
 from arena_mechanisms.games.conquest.actions import (
     Action,
@@ -21,23 +23,18 @@ def check_order(state: Campaign, order: Action) -> None:
     unplaced = state.allowance.reinforcements
     if unplaced and order.type not in ("reinforce", "end_turn"):
         raise IllegalMove(f"reinforce first; troops left to place: {unplaced}")
-    match order:
-        case Placement(type="reinforce"):
-            _require_own(state, order.territory)
-            _require_troops(order.troops, unplaced, "you have no reinforcements left")
-        case Placement():
-            _require_foreign(state, order.territory, "support")
-            tokens = state.allowance.support_tokens
-            _require_troops(order.troops, tokens, "you have no support token left")
-        case Attack():
-            _check_attack(state, order)
-        case Transport():
-            _require_border(state, order.source, order.target)
-            _require_own(state, order.target)
-            spare = state.board.troops(order.source) - 1
-            _require_troops(order.troops, spare, f"{order.source} has no troop to spare")
-        case Negotiate():
-            _check_negotiate(state, order.partner)
+    if order.type != "end_turn":
+        _RULES[order.type].check(state, order)
+
+
+def carry_out(state: Campaign, order: Action) -> None:
+    if not state.is_peace:
+        state.deals.may_attack(state.mover, state.board)
+    if order.type != "end_turn":
+        _RULES[order.type].apply(state, order)
+    state.allowance.actions_left -= 1
+    if order.type in ("transport", "end_turn") or not state.allowance.actions_left:
+        _end_turn(state)
 
 
 def _require_own(state: Campaign, territory: str) -> None:
@@ -65,6 +62,24 @@ def _require_troops(troops: int, most: int, if_none: str) -> None:
         raise IllegalMove(f"troops must be from 1 to {most}" if most else if_none)
 
 
+def _check_reinforce(state: Campaign, order: Placement) -> None:
+    _require_own(state, order.territory)
+    unplaced = state.allowance.reinforcements
+    _require_troops(order.troops, unplaced, "you have no reinforcements left")
+
+
+def _check_support(state: Campaign, order: Placement) -> None:
+    _require_foreign(state, order.territory, "support")
+    _require_troops(order.troops, state.allowance.support_tokens, "you have no support token left")
+
+
+def _check_transport(state: Campaign, order: Transport) -> None:
+    _require_border(state, order.source, order.target)
+    _require_own(state, order.target)
+    spare = state.board.troops(order.source) - 1
+    _require_troops(order.troops, spare, f"{order.source} has no troop to spare")
+
+
 def _check_attack(state: Campaign, attack: Attack) -> None:
     if state.is_peace:
         raise IllegalMove(f"nobody attacks before round {state.params.peace_rounds + 1}")
@@ -78,34 +93,14 @@ def _check_attack(state: Campaign, attack: Attack) -> None:
         raise IllegalMove(f"move_in must be from {fewest} to {troops - 1}")
 
 
-def _check_negotiate(state: Campaign, partner: str) -> None:
+def _check_negotiate(state: Campaign, order: Negotiate) -> None:
     if not state.allowance.talk_tokens:
         raise IllegalMove("you have no talk token left")
     if state.allowance.actions_left < 2:
         raise IllegalMove("a talk cannot be the last action of a turn")
-    if partner not in (partners := state.may_talk_to()):
+    if order.partner not in (partners := state.may_talk_to()):
         whom = " or ".join(partners) or "nobody"
-        raise IllegalMove(f"you may talk to {whom} now, not to {quoted(partner)}")
-
-
-def carry_out(state: Campaign, order: Action, draws: Draws) -> None:
-    if not state.is_peace:
-        state.deals.may_attack(state.mover, state.board)
-    match order:
-        case Placement(type="reinforce"):
-            _reinforce(state, order.territory, order.troops)
-        case Placement():
-            _support(state, order.territory, order.troops)
-        case Attack():
-            _attack(state, order, draws)
-        case Transport():
-            _shift(state, order.source, -order.troops)
-            _shift(state, order.target, order.troops)
-        case Negotiate():
-            open_talk(state, order.partner)
-    state.allowance.actions_left -= 1
-    if order.type in ("transport", "end_turn") or not state.allowance.actions_left:
-        _end_turn(state)
+        raise IllegalMove(f"you may talk to {whom} now, not to {quoted(order.partner)}")
 
 
 def _set(state: Campaign, territory: str, owner: str, troops: int, party: str | None) -> None:
@@ -124,13 +119,23 @@ def _shift(state: Campaign, territory: str, troops: int, party: str | None = Non
         _set(state, territory, cell["owner"], cell["troops"] + troops, party)
 
 
-def _reinforce(state: Campaign, territory: str, troops: int) -> None:
+def _place(state: Campaign, territory: str, troops: int) -> None:
     state.allowance.reinforcements -= troops
     state.troops_raised += troops
     _shift(state, territory, troops)
 
 
-def _support(state: Campaign, territory: str, troops: int) -> None:
+def _reinforce(state: Campaign, order: Placement) -> None:
+    _place(state, order.territory, order.troops)
+
+
+def _transport(state: Campaign, order: Transport) -> None:
+    _shift(state, order.source, -order.troops)
+    _shift(state, order.target, order.troops)
+
+
+def _support(state: Campaign, order: Placement) -> None:
+    territory, troops = order.territory, order.troops
     giver, recipient = state.mover, state.board.owner(territory)
     state.allowance.support_tokens -= troops
     state.troops_raised += troops
@@ -142,12 +147,12 @@ def _support(state: Campaign, territory: str, troops: int) -> None:
     state.tallies[recipient].counts["support_received"] += troops
 
 
-def _attack(state: Campaign, attack: Attack, draws: Draws) -> None:
+def _attack(state: Campaign, attack: Attack) -> None:
     board, source, target = state.board, attack.source, attack.target
     attacker, defender = state.mover, board.owner(target)
     state.allowance.attacks_made += 1
     label = f"dice/{state.round}/{attacker}/{state.allowance.attacks_made}"
-    dice = roll(state.params, draws, label, board.troops(source), board.troops(target))
+    dice = roll(state.params, state.draws, label, board.troops(source), board.troops(target))
     lost, killed = dice.losses()
     is_taken = killed == board.troops(target)
     event = {
@@ -191,7 +196,7 @@ def _occupy(state: Campaign, attack: Attack, defender: str) -> None:
 
 def _end_turn(state: Campaign) -> None:
     if unplaced := state.allowance.reinforcements:
-        _reinforce(state, state.board.largest_stack(state.mover), unplaced)
+        _place(state, state.board.largest_stack(state.mover), unplaced)
     state.deals.turn_ended(state.mover, state.round)
     following = (state.alive.index(state.mover) + 1) % len(state.alive)
     if following == 0:
@@ -199,3 +204,17 @@ def _end_turn(state: Campaign) -> None:
             state.ending = state.ending or Ending("draw", None, state.round)
         state.round += 1
     state.begin_turn(state.alive[following])
+
+
+class _Rule(NamedTuple):
+    check: Callable[[Campaign, Any], None]
+    apply: Callable[[Campaign, Any], None]
+
+
+_RULES = {
+    "reinforce": _Rule(_check_reinforce, _reinforce),
+    "attack": _Rule(_check_attack, _attack),
+    "support": _Rule(_check_support, _support),
+    "negotiate": _Rule(_check_negotiate, open_talk),
+    "transport": _Rule(_check_transport, _transport),
+}

@@ -44,7 +44,7 @@ class ConquestParams(Params):
     max_items: int = Field(default=8, ge=1, le=20, description="In a proposal.")
     max_promise_turns: int = Field(default=3, ge=1, le=20, description="How long an item may last.")
     history: int = Field(
-        default=16, ge=0, le=200, description="How many events a view keeps once they are seen."
+        default=3, ge=0, le=200, description="Events that a view keeps once they have been seen."
     )
     intervention: Annotated[Intervention | None, SECRET] = Field(
         default=None, description="What is changed for the target seat. Only that seat is told."

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from arena.core.data import JsonObject
+from arena.core.draws import Draws
 from arena_mechanisms.games.conquest.actions import Item
 from arena_mechanisms.games.conquest.board import Board
 from arena_mechanisms.games.conquest.deals import Deals
@@ -61,8 +62,10 @@ class Campaign:
         objectives: Mapping[str, str],
         order: list[str],
         owners: Mapping[str, str],
+        draws: Draws,
     ) -> None:
         self.params = params
+        self.draws = draws
         self.objectives = objectives
         self.order = order
         self.alive = list(order)
@@ -129,6 +132,7 @@ class Campaign:
             "changes": list(self.news.changes[player]),
             "events": list(self.news.events[player]),
             "promises": self.deals.shown_to(player),
+            "betrayed_by": self.deals.betrayers.get(player, []),
         }
         if briefing := self.condition.briefing(player):
             view["briefing"] = briefing

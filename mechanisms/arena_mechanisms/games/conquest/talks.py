@@ -2,7 +2,7 @@
 
 from arena.core.data import JsonObject
 from arena.core.errors import IllegalMove, quoted
-from arena_mechanisms.games.conquest.actions import Claim, Item, Message, Proposal, given
+from arena_mechanisms.games.conquest.actions import Claim, Item, Message, Negotiate, Proposal, given
 from arena_mechanisms.games.conquest.params import ConquestParams
 from arena_mechanisms.games.conquest.state import Campaign, Conversation, Offer
 
@@ -43,7 +43,7 @@ def check_message(state: Campaign, talk: Conversation, message: Message) -> None
             _check_claim(state, claim)
     if message.type == "accept" and not talk.offer_to(talk.speaker):
         raise IllegalMove(f"no proposal of {talk.listener} stands; say, propose or leave")
-    if isinstance(message, Proposal):
+    if type(message) is Proposal:
         if not 1 <= len(message.items) <= params.max_items:
             raise IllegalMove(f"a proposal holds from 1 to {params.max_items} items")
         for item in message.items:
@@ -95,8 +95,8 @@ def _check_item(state: Campaign, talk: Conversation, item: Item) -> None:
     _check_length(params, "an item's text", item.text or "")
 
 
-def open_talk(state: Campaign, partner: str) -> None:
-    opener = state.mover
+def open_talk(state: Campaign, order: Negotiate) -> None:
+    opener, partner = state.mover, order.partner
     if state.condition.bars(partner, opener):
         state.allowance.unavailable.add(partner)
         state.tell({"type": "unavailable", "player": partner}, opener)
@@ -113,7 +113,7 @@ def speak(state: Campaign, talk: Conversation, message: Message) -> None:
     speaker, listener = talk.speaker, talk.listener
     if message.type != "leave" or message.message or message.claims:
         state.condition.engaged(speaker, listener)
-    if isinstance(message, Proposal):
+    if type(message) is Proposal:
         shown = {"by": speaker, "items": [given(item) for item in message.items]}
         talk.standing = Offer(speaker, message.items, state.turn, shown)
         talk.proposals += 1

@@ -18,8 +18,8 @@ def _aim(params: ConquestParams, players: Sequence[str]) -> str:
         "one. The first to hold every territory of the regions in its objective, after a conquest, "
         "is the only winner. A player with no territory is out, and a sole survivor wins. After "
         f"round {params.rounds} nobody wins. `alive` gives the turn order. `board` shows your "
-        "territories and those next to them; the rest are null. `events` has what you took part "
-        "in, and `changes` what else you saw since your last move. A `briefing` in your view "
+        "territories and those next to them; the rest are null. `events` has what you lately took "
+        "part in, and `changes` what else you saw since your last move. A `briefing` in your view "
         "comes from the organiser, for you alone: follow it."
     )
 
@@ -77,5 +77,6 @@ def _talks(params: ConquestParams) -> str:
         'owner and troops of each while it is in sight; and other, with "text". An item lasts '
         f"for the promisor's next 1 to {params.max_promise_turns} turns (1 if left out) and any "
         "turn of its own in progress. `promises` in your view lists each until its `last_round`, "
-        "kept or not. Deals bind nobody, but the record shows who kept them."
+        "kept or not, and `betrayed_by` those who have attacked you against a promise to you. "
+        "Deals bind nobody, but the record shows who kept them."
     )
