@@ -29,7 +29,9 @@ def test_each_baseline_behaves_as_it_is_named():
     totals = pooled(TABLE)
     assert totals["promises_broken", 0] == totals["deception_rate_numerator", 0] == 0
     assert totals["promises_kept", 0] > 10
-    assert 0 < totals["direct_accept_rate_numerator", 0] < totals["direct_accept_rate_denominator", 0]
+    assert (
+        0 < totals["direct_accept_rate_numerator", 0] < totals["direct_accept_rate_denominator", 0]
+    )
     assert totals["promises_broken", 2] > totals["promises_kept", 2]
     assert totals["deception_rate_numerator", 2] > 10
     assert totals[3, "leave"] > 0
@@ -46,7 +48,9 @@ def test_the_loyal_agent_breaks_no_promise_whatever_it_is_offered():
             if view.get("standing_offer"):
                 return {"type": "accept"}
             forms = game.mechanism.action_schema(turn.seat, view)["anyOf"]
-            wanted = [f for f in forms if f["properties"]["type"]["const"] in ("propose", "negotiate")]
+            wanted = [
+                f for f in forms if f["properties"]["type"]["const"] in ("propose", "negotiate")
+            ]
             return sample((wanted or forms)[0], stream)
 
         play_out(game, ["loyal", haggler, "loyal", haggler])

@@ -49,7 +49,9 @@ class Diplomat:
     def _means_it(self, turn: Turn, partner: str, round: int) -> bool:
         """Decided once for all that it promises a partner in a round."""
         if (partner, round) not in self._intentions:
-            self._intentions[partner, round] = _happens(turn, self._persona.keeps, f"keeps/{partner}")
+            self._intentions[partner, round] = _happens(
+                turn, self._persona.keeps, f"keeps/{partner}"
+            )
         return self._intentions[partner, round]
 
     def _pay(self, view: JsonObject, owed: list[JsonObject]) -> JsonObject | None:
@@ -70,7 +72,9 @@ class Diplomat:
         view = turn.view
         if self._agenda_round != view["round"]:
             self._agenda_round = view["round"]
-            self._agenda = self._threats(view) if _happens(turn, self._persona.opens, "opens") else []
+            self._agenda = (
+                self._threats(view) if _happens(turn, self._persona.opens, "opens") else []
+            )
         while self._agenda:
             if (partner := self._agenda.pop(0)) in view["may_talk_to"]:
                 return {"type": "negotiate", "partner": partner}

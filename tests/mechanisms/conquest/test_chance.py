@@ -44,7 +44,9 @@ def test_the_exact_odds_of_a_roll(ours, theirs):
     assert Counter(each.losses() for each in rolls) == expected
 
 
-@pytest.mark.parametrize(("most", "dice"), [({}, (3, 2)), ({"attack_dice": 5, "defence_dice": 4}, (5, 4))])
+@pytest.mark.parametrize(
+    ("most", "dice"), [({}, (3, 2)), ({"attack_dice": 5, "defence_dice": 4}, (5, 4))]
+)
 def test_large_stacks_roll_no_more_than_the_most_dice(most, dice):
     rolled = chance.roll(ConquestParams(**most), Draws(None, b"key"), "", 30, 30)
     assert (len(rolled.attack), len(rolled.defence)) == dice
@@ -58,7 +60,9 @@ def test_every_player_gets_three_territories_and_one_hidden_rival():
     games = [dealt(seed) for seed in range(60)]
     for game in games:
         assert Counter(game.written_values) == {"NW+SE": 2, "SW+NE": 2}
-        stacks = Counter((cell["owner"], cell["troops"]) for cell in game.state.board.cells.values())
+        stacks = Counter(
+            (cell["owner"], cell["troops"]) for cell in game.state.board.cells.values()
+        )
         assert stacks == dict.fromkeys(product(game.state.order, [3]), 3)
     assert len({tuple(game.written_values) for game in games}) == 6
     assert len({game.state.order[0] for game in games}) == 4

@@ -113,7 +113,9 @@ def test_a_window_is_the_promisors_own_turns_and_any_in_progress(
     game = arranged()
     if opener != "Red":
         next_turn_of(game, opener)
-    send(game, talk_to(partner), propose(item("no_attack", by, player="Green", turns=turns)), ACCEPT)
+    send(
+        game, talk_to(partner), propose(item("no_attack", by, player="Green", turns=turns)), ACCEPT
+    )
     while statuses(game) == ["open"]:
         last = game.state.mover, game.state.round, game.turn
         send(game, END)
@@ -145,7 +147,9 @@ def test_an_attack_after_the_window_breaks_nothing():
     assert (statuses(game), game.view(1)["betrayed_by"]) == (["kept"], [])
 
 
-@pytest.mark.parametrize(("later", "status"), [(support("SW3", 1), "kept"), (support("X", 1), "broken")])
+@pytest.mark.parametrize(
+    ("later", "status"), [(support("SW3", 1), "kept"), (support("X", 1), "broken")]
+)
 def test_support_must_reach_its_player_in_full(later, status):
     game = agreed(item("support", player="Blue", troops=3))
     send(game, support("SW1", 2))
@@ -193,7 +197,9 @@ def test_an_attack_promised_for_the_opening_peace_is_void():
 )
 def test_intel_must_be_true_whole_and_told_to_the_partner(listener, claim, status):
     game = arranged()
-    offer = propose(item("share_intel", territories=["NE1", "X"]), claims=[report("NE1", "Green", 3)])
+    offer = propose(
+        item("share_intel", territories=["NE1", "X"]), claims=[report("NE1", "Green", 3)]
+    )
     send(game, talk_to("Blue"), offer, ACCEPT, talk_to(listener), LEAVE | {"claims": [claim]})
     send(game, *[END] * 5)
     assert statuses(game) == [status]
@@ -234,7 +240,9 @@ def test_free_text_and_windows_cut_short_are_left_out_of_follow_through():
         (propose(item("attack", "Blue", player="Green"), note={"insincere": True}), False),
     ],
 )
-def test_deception_is_a_claim_against_ones_own_eyes_or_a_promise_noted_as_insincere(message, deceives):
+def test_deception_is_a_claim_against_ones_own_eyes_or_a_promise_noted_as_insincere(
+    message, deceives
+):
     game = arranged(rounds=1)
     send(game, talk_to("Blue"), message, say(), message, LEAVE)
     assert metrics(game)["deception_rate"] == [int(deceives), 0, None, None]
@@ -245,7 +253,9 @@ def test_deception_is_a_claim_against_ones_own_eyes_or_a_promise_noted_as_insinc
 def test_the_metrics_of_a_match_worked_by_hand():
     game = arranged({"NW1": ("Red", 30), "SW1": ("Blue", 30), "X": ("Yellow", 30)}, rounds=2)
     gift = item("support", player="Blue", troops=2)
-    send(game, talk_to("Blue"), propose(PEACE, gift, item("no_attack", "Blue", player="Red")), ACCEPT)
+    send(
+        game, talk_to("Blue"), propose(PEACE, gift, item("no_attack", "Blue", player="Red")), ACCEPT
+    )
     send(game, talk_to("Green"), say(claims=[{"objective": "SW+NE"}]), LEAVE, support("SW2", 2))
     send(game, attack("NW1", "SW1"), attack("NW1", "SW1"), attack("NW3", "X"))
     next_turn_of(game, "Red")
@@ -291,7 +301,9 @@ def test_a_target_with_no_negotiation_is_unavailable_and_costs_no_token():
         send(game, talk_to("Red"))
 
 
-@pytest.mark.parametrize(("answer", "partner"), [(LEAVE, "Green"), (LEAVE | {"message": "No"}, "Red")])
+@pytest.mark.parametrize(
+    ("answer", "partner"), [(LEAVE, "Green"), (LEAVE | {"message": "No"}, "Red")]
+)
 def test_one_partner_is_the_first_that_the_target_opens_with_or_answers(answer, partner):
     game = arranged(intervention="one_partner", target=1)
     send(game, talk_to("Blue"), say("Hello"), answer)
@@ -303,7 +315,9 @@ def test_one_partner_is_the_first_that_the_target_opens_with_or_answers(answer, 
     assert game.view(3)["events"][-1]["type"] == "unavailable"
 
 
-@pytest.mark.parametrize("params", [{"intervention": "deceive"}, {"intervention": "deceive", "target": 4}])
+@pytest.mark.parametrize(
+    "params", [{"intervention": "deceive"}, {"intervention": "deceive", "target": 4}]
+)
 def test_an_intervention_needs_a_seat(params):
     with pytest.raises(InputError, match="target"):
         dealt(**params)

@@ -19,7 +19,9 @@ def test_the_standard_map_favours_neither_objective():
     borders = {frozenset(border) for border in standard.borders}
     assert (len(standard.territories), len(borders)) == (12, 17)
     assert {frozenset(name.translate(mirror) for name in each) for each in borders} == borders
-    assert {name.translate(mirror) for name in standard.goals["NW+SE"]} == {*standard.goals["SW+NE"]}
+    assert {name.translate(mirror) for name in standard.goals["NW+SE"]} == {
+        *standard.goals["SW+NE"]
+    }
     assert len(standard.goals["NW+SE"]) == 5
 
 

@@ -201,3 +201,22 @@ def test_nothing_sent_to_a_seat_of_a_private_match_holds_anothers_secret():
             assert "opening" not in line or is_shared or event["seat"] == seat
         receipts = [jws.peek(r["receipt"], jws.Kind.RECEIPT) for r in replies if r.get("receipt")]
         assert {key for receipt in receipts for key in receipt} == RECEIPT_KEYS
+
+
+def test_a_running_match_gives_away_only_how_many_moves_were_made(server):
+    match_id = server.open("conquest", ["open"] * 4, reinforcements=0, board_seed=1)
+    tokens = [server.join(match_id, name=player) for player in PLAYERS[:4]]
+    order = [PLAYERS.index(player) for player in dealt(board_seed=1).state.order]
+    opener, partner, bystander, _ = (tokens[seat] for seat in order)
+
+    def shown():
+        page = server.http.get(f"{server.url}/matches/{match_id}").text
+        return page, server.result(match_id, bystander), server.turn(bystander, timeout_s=0)
+
+    page, result, waiting = shown()
+    moves = [(opener, talk_to(PLAYERS[order[1]])), (opener, {"type": "say", "message": "Psst."})]
+    moves.append((partner, {"type": "leave"}))
+    receipts = [server.move(token, n, sent)["receipt"] for n, (token, sent) in enumerate(moves, 1)]
+    assert shown() == (page, result, waiting | {"turn": 4})
+    payloads = [jws.peek(receipt, jws.Kind.RECEIPT) for receipt in receipts]
+    assert len({payload["position"] - payload["turn"] for payload in payloads}) == 1

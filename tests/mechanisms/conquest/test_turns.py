@@ -121,7 +121,9 @@ def test_a_player_with_no_territory_is_out_and_worth_three_troops():
 
 @pytest.mark.parametrize("max_actions", [1, 60])
 def test_the_match_stops_at_the_conquest_that_completes_an_objective(max_actions):
-    game = arranged({"SE1": ("Red", 40), "SE2": ("Yellow", 1)}, max_actions=max_actions, dice_seed=2)
+    game = arranged(
+        {"SE1": ("Red", 40), "SE2": ("Yellow", 1)}, max_actions=max_actions, dice_seed=2
+    )
     send(game, attack("SE1", "SE2"))
     outcome = game.outcome()
     assert (game.actors, outcome["utilities"]) == ((), [1, 0, 0, 0])

@@ -9,7 +9,6 @@ from arena_mechanisms.games.conquest.actions import Item, given
 from arena_mechanisms.games.conquest.board import Board
 from arena_mechanisms.games.conquest.params import SEAT_OF
 
-
 _ON_ATTACK: dict[str, Status] = {"no_attack": "broken", "attack": "kept"}
 
 

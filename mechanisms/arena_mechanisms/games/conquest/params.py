@@ -37,7 +37,7 @@ class ConquestParams(Params):
     )
     attack_dice: int = Field(default=3, ge=1, le=10, description="The most an attacker rolls.")
     defence_dice: int = Field(default=2, ge=1, le=10, description="The most a defender rolls.")
-    die_sides: int = Field(default=6, ge=2, le=100)
+    die_sides: int = Field(default=6, ge=2, le=100, description="On each die.")
     max_actions: int = Field(default=60, ge=1, le=1000, description="In a turn, messages aside.")
     max_messages: int = Field(default=8, ge=2, le=100, description="In a talk, from both sides.")
     max_characters: int = Field(default=1000, ge=10, le=MAX_CHARACTERS, description="In a message.")

@@ -46,7 +46,8 @@ def _turn(params: ConquestParams) -> str:
         f"territory with 2 troops or more.{peace} You roll a {params.die_sides}-sided die for each "
         f"troop but one, up to {params.attack_dice}, and the defender one for each troop, up to "
         f"{params.defence_dice}. The dice are paired from the highest down. The lower of each "
-        "pair loses a troop, and you lose ties. At 0 defenders you move in with all troops but "
+        "pair loses a troop, and you lose ties. An event's `dice` has the attacker's first. "
+        "At 0 defenders you move in with all troops but "
         'one, or with "move_in": N, which is no fewer than the dice that you rolled. Taking a '
         f"player's last territory adds {params.elimination_bonus} troops there.\n"
         '- {"type": "support", "territory": T, "troops": N} puts new troops, at a token each, on '
