@@ -19,11 +19,14 @@ if TYPE_CHECKING:
     from arena.core.errors import ArenaError as ArenaError
     from arena.core.errors import IllegalMove as IllegalMove
     from arena.core.errors import InputError as InputError
+    from arena.core.mechanism import Analysis as Analysis
+    from arena.core.mechanism import Judgement as Judgement
     from arena.core.mechanism import Mechanism as Mechanism
     from arena.core.mechanism import Params as Params
     from arena.core.mechanism import Risk as Risk
     from arena.core.mechanism import Settlement as Settlement
     from arena.core.mechanism import Share as Share
+    from arena.core.promises import Promises as Promises
     from arena.core.talk import Talk as Talk
     from arena.experiments.analyze import analyze as analyze
     from arena.experiments.audit import audit as audit
@@ -38,6 +41,7 @@ if TYPE_CHECKING:
     from arena.verifier.report import Report as Report
 
 _HOMES = {
+    "Analysis": "core.mechanism",
     "ArenaError": "core.errors",
     "Check": "verifier.report",
     "Direct": "core.direct",
@@ -45,10 +49,12 @@ _HOMES = {
     "Experiment": "experiments.runs.folder",
     "IllegalMove": "core.errors",
     "InputError": "core.errors",
+    "Judgement": "core.mechanism",
     "Match": "client.match",
     "Mechanism": "core.mechanism",
     "NoAnswer": "core.agent",
     "Params": "core.mechanism",
+    "Promises": "core.promises",
     "Report": "verifier.report",
     "Risk": "core.mechanism",
     "Settlement": "core.mechanism",

@@ -12,6 +12,8 @@ from arena.verifier.report import Check, Report, SeatReport, Status, Verdict
 
 EXIT_CODES = {Status.VALID: 0, Status.INVALID: 1, Status.UNREADABLE: 2, Status.INCOMPLETE: 3}
 
+_MOST_LISTED = 12
+
 _STYLES: dict[str, str] = {
     Status.VALID: "bold green",
     Status.INVALID: "bold red",
@@ -39,7 +41,9 @@ def in_words(value: Json) -> str:
 def _measure(value: Json) -> str:
     """As `in_words`, with exact fractions as decimals."""
     if isinstance(value, list):
-        return f"[{'; '.join(map(_measure, value))}]"
+        shown = [_measure(item) for item in value[:_MOST_LISTED]]
+        more = [f"and {len(value) - len(shown):,} more"] * (len(value) > len(shown))
+        return f"[{'; '.join(shown + more)}]"
     if isinstance(value, dict):
         return ", ".join(f"{key}: {_measure(item)}" for key, item in value.items())
     try:

@@ -203,7 +203,7 @@ class A2AAgent:
     async def __call__(self, turn: Turn) -> Json:
         data, context_id = turn_as_data(turn), self._context_of(turn.seating.match_id, turn.seat)
         constant: JsonObject = {"rules": turn.rules, "params": turn.params}
-        constant |= {"family": turn.family, "seats": turn.seats}
+        constant |= {"mechanism": turn.mechanism, "family": turn.family, "seats": turn.seats}
         sent = {**data, **constant, **(turn.signing or {})}
         reply = await self.exchange(context_id, sent, turn_as_text(turn, data))
         return _envelope_in(reply) if turn.signing else reply

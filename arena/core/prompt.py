@@ -13,9 +13,9 @@ _ANSWER_IN_PROSE = "Answer in plain words, and say exactly what you do in this t
 
 
 def turn_as_data(turn: Turn) -> JsonObject:
+    """It leaves out the mechanism's name, which would tell a model what the textbooks say."""
     data = {
         "match_id": turn.seating.match_id,
-        "mechanism": turn.mechanism,
         "seat": turn.seat,
         "turn": turn.turn,
         "view": turn.view,

@@ -11,7 +11,6 @@ from arena.core.data import Json, JsonObject
 from arena.core.errors import InputError, explain
 from arena.ledger.canonical import canonical, digest
 
-
 _random_bytes = secrets.SystemRandom().randbytes
 
 

@@ -9,9 +9,11 @@ from sqlalchemy import Connection, create_engine, event, inspect, make_url, text
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 
 from arena.core.errors import InputError, Unavailable
-from arena.store.tables import SCHEMA_REVISION
 
 _BUSY_TIMEOUT_S = 30
+_MIGRATIONS = Path(__file__).with_name("migrations")
+
+SCHEMA_REVISION = max(path.name[:4] for path in _MIGRATIONS.glob("versions/[0-9]*.py"))
 
 
 class Conflict(Unavailable):
@@ -77,6 +79,5 @@ def _upgrade(connection: Connection) -> None:
     from alembic import command, config  # slow to load, and seldom needed
 
     settings = config.Config(attributes={"connection": connection})
-    migrations = str(Path(__file__).with_name("migrations"))
-    settings.set_main_option("script_location", migrations.replace("%", "%%"))
+    settings.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
     command.upgrade(settings, "head")

@@ -1,8 +1,6 @@
-"""The tables. A change here needs a migration, and a new SCHEMA_REVISION."""
+"""The tables. A change here needs a migration."""
 
 from sqlalchemy import JSON, Boolean, Column, Index, Integer, LargeBinary, MetaData, Table, Text
-
-SCHEMA_REVISION = "0001"
 
 metadata = MetaData()
 

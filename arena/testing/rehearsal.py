@@ -12,7 +12,7 @@ from arena.client.match import Match
 from arena.client.players import load_player
 from arena.client.session import Session, Wishes
 from arena.core.agent import Agent
-from arena.core.data import JsonObject, exact
+from arena.core.data import JsonObject
 from arena.core.errors import InputError
 from arena.ledger.disclosure import export
 from arena.ledger.keys import SigningKey
@@ -40,13 +40,8 @@ def rehearse(
     through: Callable[[Call], Call] = lambda call: call,
     arena_key: SigningKey | None = None,
 ) -> Rehearsal:
-    """The agents take the first seats, in order, and sit out if the parameters leave them none.
-
-    `through` can stand between them and the arena.
-    """
+    """The agents take the first seats, in order. `through` can stand between them and the arena."""
     kind = load_mechanism(mechanism)
-    params = {k: v for k, v in (arguments or {}).items() if k in kind.params_type.model_fields}
-    agents = agents[: kind.seats_for(kind.params_type.read(exact(params), "parameter"))]
 
     async def run(home: Path, store: Store) -> Rehearsal:
         operations = Operations(store, [kind])

@@ -4,10 +4,10 @@ import jsonschema
 import pytest
 
 import arena
-from arena.core.catalog import find_mechanism, mechanism_names
+from arena.core.catalog import mechanism_names
 from arena.testing import check_conformance, playthrough
 from arena.testing.rehearsal import rehearse
-from tests.support.short import PLAYTHROUGHS, SHORT
+from tests.support.short import PLAYTHROUGHS, SHORT, opening
 
 NAMES = mechanism_names()
 
@@ -46,6 +46,6 @@ def test_signed_seats_can_play_the_example_which_fits_the_schema(name):
         jsonschema.validate(turn.example_action, turn.action_schema)
         return turn.example_action
 
-    agents = [echo, *["random"] * (find_mechanism(name).default_seats - 1)]
+    agents = [echo, *["random"] * (len(opening(name)["seats"]) - 1)]
     match = rehearse(name, agents, SHORT.get(name)).copies[0]
     assert (match.verify().status, match.defaults) == ("valid", 0)

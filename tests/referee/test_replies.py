@@ -10,6 +10,7 @@ from arena.testing.rehearsal import rehearse
 from tests.support.agents import bids, scripted, sends
 from tests.support.forgery import check, events, parsed
 from tests.support.reference import reference
+from tests.support.short import SHORT
 
 OPTIONS = {"Price": ["low", "high"], "Delivery time": ["fast", "slow"]}
 BARGAIN = {
@@ -138,9 +139,8 @@ def test_the_guard_lets_an_ordinary_risk_and_every_example_action_pass():
         arena.play("all_pay", bids(30, 40), params={"values": [50, 50]}, guard=True).defaults == 0
     )
     for name in mechanism_names():
-        assert (
-            arena.play(name, [lambda turn: turn.example_action], guard=True, seed=2).defaults == 0
-        )
+        echo = [lambda turn: turn.example_action]
+        assert arena.play(name, echo, params=SHORT.get(name), guard=True, seed=2).defaults == 0
 
 
 def test_failures_are_counted_apart_from_one_another_and_from_disagreement():

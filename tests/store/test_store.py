@@ -10,9 +10,10 @@ from sqlalchemy import create_engine
 
 import arena
 from arena.core.errors import InputError
+from arena.store.database import SCHEMA_REVISION
 from arena.store.folder import DataFolder
 from arena.store.store import Store
-from arena.store.tables import SCHEMA_REVISION, metadata
+from arena.store.tables import metadata
 from tests.support.processes import ARENA, run
 
 
