@@ -1,0 +1,1 @@
+"""Exact solutions of games between two players who know every payoff."""
