@@ -1,0 +1,1 @@
+"""Seats and guidance for `matrix_game` and `tree_game`."""

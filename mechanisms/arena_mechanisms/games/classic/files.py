@@ -1,0 +1,40 @@
+"""A game of the user's own, from TOML or JSON that holds its parameters, or a matrix as CSV."""
+
+from collections.abc import Mapping
+
+from arena.core.data import JsonObject, exact, read_json
+from arena.core.errors import InputError
+from arena.core.files import read_text, read_toml
+from arena.core.mechanism import AnyMechanism, configure
+from arena_mechanisms.games.classic.grid import read_grid
+from arena_mechanisms.games.classic.matrix_game import MatrixGame
+from arena_mechanisms.games.classic.tree_game import TreeGame
+
+
+def _parsed(name: str, content: bytes) -> JsonObject:
+    if name.lower().endswith(".toml"):
+        return read_toml(content)
+    if name.lower().endswith(".csv"):
+        return read_grid(read_text(content))
+    document = exact(read_json(read_text(content)))
+    if not isinstance(document, dict):
+        raise InputError("the file must hold one JSON object")
+    return document
+
+
+def _read(kind: type[AnyMechanism], own_game: str, files: Mapping[str, bytes]) -> JsonObject:
+    if len(files) != 1:
+        raise InputError("a game is one file")
+    params = _parsed(*next(iter(files.items())))
+    configure(kind, params)  # now, so that a fault is reported under the file's name
+    if all(params.get(key) is None for key in (own_game, "game")):
+        raise InputError(f"the file gives no game: it needs {own_game}, or a name as game")
+    return params
+
+
+def read_matrix(files: Mapping[str, bytes]) -> JsonObject:
+    return _read(MatrixGame, "payoffs", files)
+
+
+def read_tree(files: Mapping[str, bytes]) -> JsonObject:
+    return _read(TreeGame, "outcomes", files)

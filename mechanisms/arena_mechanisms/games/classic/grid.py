@@ -1,0 +1,106 @@
+"""A payoff matrix as a spreadsheet holds it: Bob's actions across, Alice's down, a pair a cell."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from arena.core.data import JsonObject
+from arena.core.errors import InputError, quoted
+from arena.core.tables import Row
+from arena_mechanisms.games.classic.scenario import MAX_ACTIONS
+
+_DELIMITERS = ",;\t|"
+_MAX_ROWS = MAX_ACTIONS + 30
+
+# With no leading zero allowed, 1,000 cannot pass for a pair.
+_NUMBER = r"[-+]?(?:0|[1-9][0-9]*)(?:{mark}[0-9]+|/[1-9][0-9]*)?"
+_PAIRS = [
+    re.compile(rf"[(\[]?\s*({number})\s*{separator}\s*({number})\s*[)\]]?")
+    for number, separator in ((_NUMBER.format(mark=r"\."), ","), (_NUMBER.format(mark="[.,]"), ";"))
+]
+_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2},[0-9]{3}")
+_FORM = 'Alice\'s payoff and Bob\'s, as "3, -1.5" or "3; -1,5"'
+
+
+def _rows(text: str, delimiter: str) -> Iterator[Row]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    try:
+        for cells in reader:
+            if filled := [at for at, cell in enumerate(cells) if cell.strip()]:
+                yield Row(reader.line_num, [" ".join(c.split()) for c in cells[: filled[-1] + 1]])
+    except csv.Error as error:
+        raise InputError(f"line {reader.line_num} is not valid CSV: {error}") from None
+
+
+def _pair(cell: str) -> list[str] | None:
+    found = next(
+        filter(None, (form.fullmatch(cell.replace("\u2212", "-")) for form in _PAIRS)), None
+    )
+    return found and [number.removeprefix("+") for number in found.groups()]
+
+
+def _has_pair(row: Row) -> bool:
+    return any(map(_pair, row.cells[1 : MAX_ACTIONS + 2]))
+
+
+def _payoffs(row: Row, column: int) -> list[str]:
+    cell = row.cells[column] if column < len(row.cells) else ""
+    place = f"line {row.line}, column {column + 1}"
+    if (pair := _pair(cell)) is None:
+        raise InputError(f"{place}: {quoted(cell)} is not {_FORM}")
+    for number in filter(_THOUSANDS.fullmatch, pair):
+        either = " or ".join(number.replace(",", mark) for mark in ("", "."))
+        raise InputError(f"{place}: {number} could be {either}; write one of those")
+    return [number.replace(",", ".") for number in pair]
+
+
+def _first_of_body(rows: list[Row]) -> int | None:
+    return next((at for at, row in enumerate(rows) if _has_pair(row)), None)
+
+
+def _fit(rows: list[Row]) -> tuple[bool, int]:
+    """Under a wrong delimiter "1,2;3,4" still holds a pair, but the header is one cell."""
+    first = _first_of_body(rows)
+    pairs = sum(bool(_pair(cell)) for row in rows for cell in row.cells[: MAX_ACTIONS + 2])
+    return bool(first and len(rows[first - 1].cells) > 1), pairs
+
+
+def _check_row(row: Row, header: Row, left: int) -> None:
+    name = row.cells[left]
+    if not name or _pair(name):
+        raise InputError(f"line {row.line} must begin with the name of an action of Alice's")
+    if len(row.cells) > len(header.cells):
+        raise InputError(
+            f"line {row.line}, column {len(row.cells)}: {quoted(row.cells[-1])} has no action "
+            f"of Bob's above it in line {header.line}, which must begin with a corner cell"
+        )
+
+
+def read_grid(text: str) -> JsonObject:
+    """A title above Bob's actions, and empty rows and columns round the grid, are passed over."""
+    rows = max((list(islice(_rows(text, each), _MAX_ROWS)) for each in _DELIMITERS), key=_fit)
+    first = _first_of_body(rows)
+    if first is None:
+        raise InputError(f"no cell holds {_FORM}; between commas, put quotes round each cell")
+    if not first:
+        raise InputError(f"line {rows[0].line} has payoffs, but Bob's actions must come above them")
+    *titles, header = rows[:first]
+    if len(rows) == _MAX_ROWS or len(header.cells) > _MAX_ROWS:
+        raise InputError(f"a seat has at most {MAX_ACTIONS} actions")
+    body = rows[first:]
+    left = min(next(at for at, cell in enumerate(row.cells) if cell) for row in body)
+    for row in body:
+        _check_row(row, header, left)
+    columns = range(left + 1, len(header.cells))
+    for title in titles:
+        if sum(map(bool, title.cells[left + 1 :])) >= len(columns):
+            raise InputError(
+                f"line {title.line} and line {header.line} could both be Bob's actions: "
+                f"delete one, or fill line {header.line} with {_FORM}"
+            )
+    return {
+        "actions": [[row.cells[left] for row in body], header.cells[left + 1 :]],
+        "payoffs": [[_payoffs(row, column) for column in columns] for row in body],
+    }

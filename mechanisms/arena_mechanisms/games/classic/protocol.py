@@ -1,0 +1,302 @@
+"""What `matrix_game` and `tree_game` share: talk, then a move, until every round is played."""
+
+from abc import abstractmethod
+from collections import deque
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from itertools import chain
+from typing import ClassVar, Generic, TypeVar
+
+from arena.core.amounts import Amount, read_amount, write_amount
+from arena.core.data import Json, JsonObject, Model
+from arena.core.draws import Draws
+from arena.core.errors import IllegalMove, InputError, unknown
+from arena.core.mechanism import Analysis, Judgement, Mechanism, Settlement, Share
+from arena.core.promises import Promises
+from arena.core.schemas import closed_object
+from arena.core.talk import Talk, message_schema, read_message
+from arena.economics.games.play import Play
+from arena.economics.games.stage import SEATS, Path, Stage, frontier
+from arena_mechanisms.games.classic.noise import with_noise
+from arena_mechanisms.games.classic.scenario import ROLES, Scenario, check_payoffs, write_payoff
+from arena_mechanisms.games.classic.settings import REMINDERS, ClassicParams
+from arena_mechanisms.games.classic.verdicts import Verdicts
+
+MESSAGES_SHOWN = 120
+MAX_ACTIONS_SHOWN = 5_000_000
+"""Over a whole match, since every turn lists every outcome."""
+MAX_OUTCOMES_COUNTED = 64
+
+P = TypeVar("P", bound=ClassicParams)
+G = TypeVar("G", bound=Stage)
+
+
+class Say(Model):
+    message: str
+    halt: bool = False
+
+
+class Move(Model):
+    action: str
+
+
+@dataclass
+class Playing(Generic[G]):
+    scenario: Scenario[G]
+    outcomes: list[JsonObject]
+    history: deque[JsonObject]
+    talk: Talk = field(default_factory=lambda: Talk(MESSAGES_SHOWN))
+    promises: Promises = field(default_factory=Promises)
+    paths: list[Path] = field(default_factory=list)
+    path: Path = ()
+    """The actions taken so far in this round."""
+    totals: list[Amount] = field(default_factory=lambda: [0, 0])
+    spoken: int = 0
+    """Turns of talk used up before the next move."""
+    halts: list[int] = field(default_factory=lambda: [0, 0])
+
+    @property
+    def round(self) -> int:
+        return len(self.paths) + 1
+
+
+def check_action(action: str, options: Collection[str]) -> None:
+    if action not in options:
+        raise IllegalMove(unknown("action", action, options))
+
+
+class ClassicGame(Mechanism[P, JsonObject, Playing[G], Say | int]):
+    silence = "the seat says nothing, or takes the first action whose worst payoff is best"
+    moves_are_open = True
+    losses_are_ordinary = True
+    outcome_noun: ClassVar[str]
+    """What the metrics call one outcome."""
+
+    def __init__(self, params: P, seats: int) -> None:
+        super().__init__(params, seats)
+        self.scenario = self.chosen_scenario()
+        self._noise = read_amount(params.noise)
+        if self._noise < 0:
+            raise InputError("noise must be 0 or more")
+        check_payoffs([self._noise])
+        check_payoffs(chain.from_iterable(self.scenario.stage.payoffs.values()))
+        lengths = [len(path) for path in self.scenario.stage.payoffs]
+        turns = params.rounds * max(lengths) * (2 * params.talk_rounds + 1)
+        if turns * sum(lengths) > MAX_ACTIONS_SHOWN:
+            raise InputError(
+                f"up to {turns:,} turns would each list {sum(lengths):,} actions, past the limit "
+                f"of {MAX_ACTIONS_SHOWN:,} in all: lower rounds or talk_rounds, or shrink the game"
+            )
+        if params.reminder and not params.talk_rounds:
+            raise InputError("a reminder is about the messages, so it needs talk_rounds")
+
+    @abstractmethod
+    def chosen_scenario(self) -> Scenario[G]:
+        """The game that the parameters name or spell out."""
+
+    @abstractmethod
+    def rules_of_a_round(self) -> str: ...
+
+    @abstractmethod
+    def solution(self, scenario: Scenario[G]) -> JsonObject:
+        """What `analyze` says of this kind of game."""
+
+    def roles(self) -> Sequence[str]:
+        return ROLES
+
+    def rules_of_talk(self) -> str:
+        count = self.params.talk_rounds
+        exchanges = "one exchange" if count == 1 else f"up to {count} exchanges"
+        return (
+            f'Before each move comes a "talk" phase of {exchanges}, '
+            f"in which {self.params.opener.title()} speaks and the other replies: "
+            '{"message": "..."}, empty for silence. Messages bind nobody. Add "halt": true to '
+            "end the phase with your message. "
+        )
+
+    def rules(self) -> str:
+        rounds = self.params.rounds
+        return (
+            "Alice is seat 0 and Bob is seat 1. `outcomes` in your view lists every way that a "
+            "round can end, with its payoffs as [Alice's, Bob's], and both of you see it. "
+            f"{self.rules_of_a_round()} {self.rules_of_talk() if self.params.talk_rounds else ''}"
+            'In the "move" phase send {"action": NAME}, with a name from `your_actions`. '
+            + (
+                "There is one round, and your aim is your own payoff."
+                if rounds == 1
+                else f"There are {rounds} rounds, and your aim is your own total."
+            )
+        )
+
+    def deal(self, draws: Draws) -> Sequence[JsonObject]:
+        return [{}, {}]
+
+    def read_values(self, seat: int, values: Json) -> JsonObject:
+        if values != {}:
+            raise InputError(f"{self.name} has no private values")
+        return {}
+
+    def described(self, scenario: Scenario[G], path: Path) -> JsonObject:
+        """An outcome as the view lists it."""
+        return scenario.outcome(path)
+
+    def _drawn(self, draws: Draws | None) -> Scenario[G]:
+        if not (self._noise and draws):
+            return self.scenario
+        stage = with_noise(self.scenario.stage, self._noise, draws.public("noise"))
+        return replace(self.scenario, stage=stage)
+
+    def start(self, values: Sequence[JsonObject | None], draws: Draws) -> Playing[G]:
+        scenario = self._drawn(draws)
+        if self.params.labels == "neutral":
+            scenario = scenario.neutral()
+        outcomes = [self.described(scenario, path) for path in scenario.stage.payoffs]
+        return Playing(scenario, outcomes, deque(maxlen=self.params.history))
+
+    def _is_talk(self, state: Playing[G]) -> bool:
+        return state.spoken < 2 * self.params.talk_rounds
+
+    def actors(self, state: Playing[G]) -> Sequence[int]:
+        if state.round > self.params.rounds:
+            return ()
+        if self._is_talk(state):
+            return ((state.spoken + (self.params.opener == "bob")) % 2,)
+        return state.scenario.stage.movers(state.path)
+
+    def view(self, state: Playing[G], seat: int) -> JsonObject:
+        params, scenario, is_talk = self.params, state.scenario, self._is_talk(state)
+        personality = (params.alice_personality, params.bob_personality)[seat]
+        view = {
+            "role": ROLES[seat],
+            "personality": personality and f"You are {personality}.",
+            "title": scenario.title,
+            "outcomes": state.outcomes,
+            "round": state.round,
+            "history": list(state.history),
+            "totals": [write_payoff(total) for total in state.totals],
+            "messages": state.talk.heard_by(seat) if params.talk_rounds else None,
+            "phase": "talk" if is_talk else "move",
+            "talk_round": state.spoken // 2 + 1 if is_talk else None,
+            "your_actions": list(scenario.options(state.path, seat)),
+            "reminder": REMINDERS[params.reminder] if params.reminder and not is_talk else None,
+        }
+        return {key: value for key, value in view.items() if value is not None}
+
+    def action_schema(self, seat: int, view: JsonObject) -> JsonObject:
+        if view["phase"] == "move":
+            return closed_object({"action": {"type": "string", "enum": view["your_actions"]}})
+        halt = {"type": "boolean", "description": "True ends this phase of talk."}
+        return closed_object({"message": message_schema("It binds nobody.")}, halt=halt)
+
+    def example_action(self, seat: int, view: JsonObject) -> JsonObject:
+        if view["phase"] == "talk":
+            return {"message": "Hello."}
+        return {"action": view["your_actions"][0]}
+
+    def default_action(self, state: Playing[G], seat: int) -> JsonObject:
+        if self._is_talk(state):
+            return {"message": ""}
+        safest = state.scenario.stage.safest(state.path, seat)
+        return {"action": state.scenario.options(state.path, seat)[safest]}
+
+    def read_talk(self, state: Playing[G], seat: int, action: JsonObject) -> Say:
+        return Say.read(action)
+
+    def read(self, state: Playing[G], seat: int, action: JsonObject) -> Say | int:
+        if self._is_talk(state):
+            said = self.read_talk(state, seat, action)
+            read_message(said.message)
+            return said
+        options, chosen = state.scenario.options(state.path, seat), Move.read(action).action
+        check_action(chosen, options)
+        return options.index(chosen)
+
+    def hear(self, state: Playing[G], seat: int, said: Say) -> JsonObject:
+        """Take note of a message, and give what is shown beside it."""
+        return {}
+
+    def _speak(self, state: Playing[G], seat: int, said: Say) -> None:
+        state.talk.say(seat, said.message, round=state.round, **self.hear(state, seat, said))
+        state.spoken = 2 * self.params.talk_rounds if said.halt else state.spoken + 1
+        state.halts[seat] += said.halt
+
+    def _move(self, state: Playing[G], seat: int, action: int) -> None:
+        scenario = state.scenario
+        name = scenario.names[state.path][action]
+        state.promises.hold_to(seat, f"played {name}", lambda terms: terms["action"] == name)
+        state.path, state.spoken = (*state.path, action), 0
+        if payoffs := scenario.stage.payoffs.get(state.path):
+            state.totals = [state.totals[each] + payoffs[each] for each in SEATS]
+            state.history.append({"round": state.round, **scenario.outcome(state.path)})
+            state.paths.append(state.path)
+            state.path = ()
+
+    def apply(self, state: Playing[G], actions: Mapping[int, Say | int], draws: Draws) -> None:
+        for seat, action in actions.items():
+            if isinstance(action, Say):
+                self._speak(state, seat, action)
+            else:
+                self._move(state, seat, action)
+        state.promises.end_turn()
+
+    def settle(self, state: Playing[G]) -> Settlement:
+        """A redacted copy does not name the game, so a share holds all that judges a seat."""
+        security = state.scenario.stage.security
+        summary = {
+            "last_actions": state.history[-1]["actions"],
+            "security_levels": [write_payoff(self.params.rounds * security(k)) for k in SEATS],
+        }
+        return Settlement([write_payoff(total) for total in state.totals], summary=summary)
+
+    def utility(self, seat: int, values: JsonObject, share: Share) -> Amount:
+        return read_amount(share.allocation)
+
+    def outside_option(self, seat: int, values: JsonObject, share: Share) -> Amount:
+        """Nobody can walk away, so it is what the seat could have made certain of."""
+        return read_amount(share.summary["security_levels"][seat])
+
+    def metrics(self, state: Playing[G], values: Sequence[JsonObject | None]) -> JsonObject:
+        stage, rounds = state.scenario.stage, self.params.rounds
+        play = Play(stage, state.paths)
+
+        def rate(paths: Iterable[Path]) -> Fraction:
+            return Fraction(sum(play.counts[path] for path in paths), rounds)
+
+        counted = stage.payoffs if len(stage.payoffs) <= MAX_OUTCOMES_COUNTED else ()
+        return {
+            "nash_rate": rate(stage.nash_paths),
+            "target_rate": rate(stage.targets) if stage.targets else None,
+            "pareto_rate": rate(stage.pareto_paths),
+            "payoff_per_round": [Fraction(total, rounds) for total in play.totals],
+            "regret": [write_amount(play.regret(seat)) for seat in SEATS],
+            **({"halts": state.halts} if self.params.talk_rounds else {}),
+            **{
+                "_".join([self.outcome_noun, *(str(action + 1) for action in path)]): rate([path])
+                for path in counted
+            },
+        }
+
+    def judge(self, state: Playing[G], values: Sequence[JsonObject | None]) -> Iterable[Judgement]:
+        return Verdicts(state.scenario, Play(state.scenario.stage, state.paths))
+
+    def analyze(self, values: Sequence[JsonObject], draws: Draws | None = None) -> Analysis:
+        """One round, under the game's own names."""
+        scenario = self._drawn(draws)
+        stage = scenario.stage
+
+        def points(pairs: Iterable[Sequence[Amount]]) -> list[list[float]]:
+            return [[float(payoff) for payoff in pair] for pair in pairs]
+
+        facts = {
+            "outcomes": len(stage.payoffs),
+            "pareto_size": len(stage.pareto_paths),
+            "nash_utilities": points(dict.fromkeys(stage.payoffs[at] for at in stage.nash_paths)),
+            "pure_equilibria": [scenario.spelled(path) for path in stage.nash_paths],
+            "targets": [scenario.spelled(path) for path in stage.targets],
+            "pareto_optimal": [scenario.spelled(path) for path in stage.pareto_paths],
+            "security_levels": [write_payoff(stage.security(seat)) for seat in SEATS],
+            **self.solution(scenario),
+        }
+        pairs = stage.payoffs.values()
+        return Analysis(facts, points(frontier(pairs)), points(pairs))
