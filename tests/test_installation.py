@@ -28,10 +28,12 @@ def test_the_wheel_holds_everything_and_works_away_from_the_source(tmp_path):
         "arena_agents",
         "arena_mechanisms",
     }
+    for folder in ("static", "templates"):
+        for source in (ROOT / "arena/server/web" / folder).rglob("*"):
+            assert (site / source.relative_to(ROOT)).exists()
     script = (
-        "import arena, arena.server.pages as pages, arena_agents, arena_mechanisms;"
+        "import arena, arena_agents, arena_mechanisms;"
         "assert all('site' in m.__file__ for m in (arena, arena_agents, arena_mechanisms));"
-        "pages._TEMPLATES.get_template('lobby.html');"
         "assert arena.play('pact').verify()"
     )
     run(

@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 
 from mcp.server.streamable_http_manager import StreamableHTTPASGIApp, StreamableHTTPSessionManager
 from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.routing import Route
 
@@ -15,7 +16,10 @@ from arena.server.a2a_plumbing import a2a_routes
 from arena.server.gate import MAX_BODY_BYTES, Door, Gate
 from arena.server.mcp_face import mcp_server
 from arena.server.operations import Operations
-from arena.server.pages import page_routes, refusal_page
+from arena.server.web import api, assets, lobby, log, match, seat
+from arena.server.web.site import Site
+
+_PAGES = (api, assets, lobby, log, match, seat)
 
 
 def create_app(operations: Operations, urls: list[str], needs_token: bool = False) -> Starlette:
@@ -33,15 +37,16 @@ def create_app(operations: Operations, urls: list[str], needs_token: bool = Fals
             yield
 
     published, door = urls[-1], Door(urls, operations.service.credentials.account, needs_token)
+    site = Site(operations, published, needs_token)
     return Starlette(
         routes=[
             Route("/mcp", mcp),
             Route("/mcp/", mcp),
             *a2a_routes(ArenaHandler(operations), signed_card(operations, published, needs_token)),
-            *page_routes(operations, published),
+            *(route for page in _PAGES for route in page.routes(site)),
         ],
         middleware=[Middleware(Gate, door)],
-        exception_handlers={ArenaError: refusal_page},
+        exception_handlers={ArenaError: site.error_page, HTTPException: site.error_page},
         lifespan=lifespan,
         max_body_size=MAX_BODY_BYTES,
     )

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.processes import run
 
-PATHS = ["/mcp", "/a2a", "/a2a/rest/message:send"]
+PATHS = ["/mcp", "/a2a", "/a2a/rest/message:send", "/api/list_matches"]
 
 
 @pytest.mark.parametrize("path", PATHS)
@@ -46,6 +46,45 @@ def test_pages_link_to_matches_and_keep_agents_words_as_text(server):
         assert "&lt;script&gt;" in html
         assert "<script>" not in html
         assert "<i>" not in html
+
+
+@pytest.mark.parametrize("path", ["/", "/static/arena.css", "/nowhere", "/matches/ffffffffffff"])
+def test_a_page_loads_nothing_from_elsewhere_and_tells_nobody_its_address(server, path):
+    headers = server.http.get(server.url + path, headers={"Accept": "text/html"}).headers
+    policy = headers["content-security-policy"]
+    assert "default-src 'none'" in policy
+    assert "frame-ancestors 'none'" in policy
+    assert "unsafe" not in policy
+    assert headers["referrer-policy"] == "no-referrer"
+
+
+def test_a_browser_gets_an_error_as_a_page(server):
+    page = server.http.get(f"{server.url}/matches/<b>ffffff", headers={"Accept": "text/html"})
+    assert page.status_code == 404
+    assert "There is no match &#39;&lt;b&gt;ffffff&#39;." in page.text
+
+
+def test_scripts_call_the_same_operations_as_agents(server):
+    opened = server.post("/api/open_second_price", json={"seats": ["invite", "truthful"]}).json()
+    assert len(opened["invitations"]) == 1
+    assert server.call("get_match", match_id=opened["match_id"])["status"] == "open"
+    for path, body, cause in (
+        ("/api/open_second_price", {"seats": ["nobody"]}, "unknown agent"),
+        ("/api/open_sesame", {}, "unknown operation"),
+        ("/api/list_matches", [], "one JSON object"),
+    ):
+        refused = server.post(path, json=body)
+        assert refused.status_code == 400
+        assert cause in refused.json()["error"]
+
+
+def test_no_other_site_can_act_through_a_visitors_browser(server):
+    for headers in (
+        {"Content-Type": "text/plain"},
+        {"Origin": "http://localhost:1", "Sec-Fetch-Site": "same-site"},
+    ):
+        assert server.post("/api/open_second_price", json={}, headers=headers).status_code == 403
+    assert server.http.get(f"{server.url}/api/open_second_price").status_code == 405
 
 
 def test_other_routes(server):

@@ -1,0 +1,83 @@
+"""What every page shares: templates, security headers, and a spectator's view of the arena."""
+
+from http import HTTPStatus
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, PlainTextResponse, Response
+
+from arena.core.data import JsonObject
+from arena.core.errors import InputError, Unavailable
+from arena.server.callers import Caller
+from arena.server.operations import Operations
+
+_POLICY = (
+    "default-src 'none'",
+    *(f"{kind}-src 'self'" for kind in ("script", "style", "img", "connect")),
+    "form-action 'self'",
+    "base-uri 'none'",
+    "frame-ancestors 'none'",
+)
+HEADERS = {
+    "Content-Security-Policy": "; ".join(_POLICY),
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-cache",
+}
+
+_MOST_DIGITS = 15
+
+
+class NotFound(InputError):
+    pass
+
+
+def whole_number(request: Request, name: str) -> int:
+    written = request.query_params.get(name, "")
+    if not (written.isascii() and written.isdigit() and len(written) <= _MOST_DIGITS):
+        raise InputError(f"{name} must be a whole number")
+    return int(written)
+
+
+class Site:
+    def __init__(self, operations: Operations, url: str, needs_token: bool) -> None:
+        self.operations, self.url, self.needs_token = operations, url, needs_token
+        self.store = operations.service.store
+        self.templates = Environment(
+            loader=PackageLoader("arena.server.web"),
+            autoescape=True,
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            auto_reload=False,
+        )
+        self.templates.globals |= {"url": url, "needs_token": needs_token}
+
+    async def ask(self, operation: str, arguments: JsonObject) -> JsonObject:
+        """Run an operation that anyone may: one that reads what is public."""
+        return await self.operations.call(operation, arguments, Caller("mcp"))
+
+    def page(self, template: str, /, status_code: int = 200, **context: object) -> Response:
+        html = self.templates.get_template(template).render(context)
+        return HTMLResponse(html, status_code, HEADERS)
+
+    async def error_page(self, request: Request, error: Exception) -> Response:
+        """A page for a browser, and the bare cause for any other client."""
+        status = HTTPStatus(_status_of(request, error))
+        cause = error.detail if isinstance(error, HTTPException) else str(error)
+        if "text/html" in request.headers.get("accept", ""):
+            response = self.page("error.html", status, heading=status.phrase, cause=cause)
+        else:
+            response = PlainTextResponse(cause, status, HEADERS)
+        if isinstance(error, HTTPException):
+            response.headers.update(error.headers or {})
+        return response
+
+
+def _status_of(request: Request, error: Exception) -> int:
+    if isinstance(error, HTTPException):
+        return error.status_code
+    if isinstance(error, InputError):
+        return 404 if isinstance(error, NotFound) or "match_id" in request.path_params else 400
+    return 503 if isinstance(error, Unavailable) else 500
