@@ -15,8 +15,10 @@ _MATCHES = {
 
 
 def _play(mechanism: str, rounds: int, data: str) -> None:
+    """Both sides play as many rounds in all, or a lucky spell would favour the short one."""
     agents, params = _MATCHES[mechanism]
-    arena.play(mechanism, agents, params={**params, "rounds": rounds}, seed=1, data=data)
+    for _ in range(_LONG // rounds):
+        arena.play(mechanism, agents, params={**params, "rounds": rounds}, seed=1, data=data)
 
 
 def measure() -> Iterator[Figure]:
@@ -25,4 +27,4 @@ def measure() -> Iterator[Figure]:
             plays = [partial(_play, mechanism, rounds, data) for rounds in (_LONG, _SHORT)]
             long, short = cpu_seconds(*plays, repeats=3)
             what = f"a round of {mechanism}, stored, in {_LONG:,} rounds to {_SHORT}"
-            yield Figure(what, long / _LONG * 1e6, short / _SHORT * 1e6, "µs", 1.2)
+            yield Figure(what, long / _LONG * 1e6, short / _LONG * 1e6, "µs", 1.2)
