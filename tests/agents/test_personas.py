@@ -7,8 +7,10 @@ import arena
 from arena.client.players import load_persona, load_player, wearing, with_persona
 from arena.core.draws import Stream
 from arena.core.personas import happens
+from tests.support.agents import sends
 from tests.support.mock_model import MockModel
 from tests.support.processes import run
+from tests.support.scripted_game import begin, play_out
 
 
 def numbers(persona):
@@ -87,6 +89,31 @@ def test_a_model_reads_the_text_and_nobody_else_learns_of_it():
     assert personas_in(match.attachments) == [(0, "anxious")]
     assert not any(secret in str(seen) + match.transcript for secret in ("anxious", text))
     assert match.verify().seats[0].name == "org/mock:7b"
+
+
+def haggle(other, rounds=4, **numbers):
+    """The partner's price is its score, and it has 20 with no deal."""
+    scores = [{"scores": {"price": [[0, 0], [60, 60]]}, "reservation": 20}] * 2
+    params = {"issues": [{"name": "price", "min": 0, "max": 60}], "values": scores}
+    game = begin("alternating_offers", params | {"rounds": rounds})
+    sent, _ = play_out(game, ["partner", sends(other)], {0: load_persona({"name": "p", **numbers})})
+    return [action["deal"]["price"] if "deal" in action else action["type"] for action in sent]
+
+
+@pytest.mark.parametrize(
+    ("exponent", "demands"),
+    [(1, [50, 40, 30, 20]), (0.5, [58, 50, 38, 20]), (2, [40, 32, 26, 20])],
+)
+def test_the_partner_demands_what_its_exponent_says(exponent, demands):
+    assert haggle({"type": "pass"}, exponent=exponent) == demands
+
+
+def test_the_partner_accepts_opens_and_stalls_by_its_numbers():
+    offer = {"type": "offer", "deal": {"price": 30}}
+    assert haggle(offer, opens=0) == ["pass", 40, "accept"]
+    assert haggle(offer, stalls=1) == ["pass"] * 4
+    stalled = haggle({"type": "pass"}, rounds=300, stalls=0.4).count("pass")
+    assert stalled == pytest.approx(120, abs=25)
 
 
 def test_the_command_dresses_a_left_over_seat_by_its_role(tmp_path):

@@ -1,0 +1,1 @@
+"""Mediation: from private comparisons to one draft that every party may sign."""
