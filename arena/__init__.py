@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from arena.experiments.check import check as check
     from arena.experiments.clear import clear as clear
     from arena.experiments.design import design as design
+    from arena.experiments.judging.judge import judge as judge
     from arena.experiments.play import play as play
     from arena.experiments.runs.folder import Experiment as Experiment
     from arena.experiments.runs.run import run as run
@@ -67,6 +68,7 @@ _HOMES = {
     "clear": "experiments.clear",
     "design": "experiments.design",
     "join": "client.remote",
+    "judge": "experiments.judging.judge",
     "open_match": "client.remote",
     "open_with_invitations": "client.remote",
     "play": "experiments.play",

@@ -136,6 +136,9 @@ class NoAnswer(Exception):
 MAX_ATTEMPTS = 3
 """How often an agent function is asked for a legal action before its seat gets the default."""
 
+JUDGING = "judging"
+"""The family of a turn that is put to a judge: `rules` is its rubric, and `view` the record."""
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 

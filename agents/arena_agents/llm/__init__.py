@@ -1,8 +1,9 @@
 """Language models as agents, named `llm:PROVIDER:MODEL?option=value`."""
 
-from arena.core.agent import Agent, Reply, Turn
+from arena.core.agent import JUDGING, Agent, Reply, Turn
 from arena.core.errors import InputError
 from arena_agents.llm.extraction import extract
+from arena_agents.llm.judging import give_opinion
 from arena_agents.llm.options import read_spec
 from arena_agents.llm.playing import take_turn
 from arena_agents.llm.template import read_template
@@ -21,6 +22,8 @@ def make_agent(written: str) -> Agent:
     caller = Caller(spec)
 
     async def agent(turn: Turn) -> Reply:
+        if turn.family == JUDGING:
+            return await give_opinion(turn, caller.ask)
         if turn.prose is not None:
             return await extract(turn, turn.prose, caller.ask)
         return await take_turn(turn, spec.options, template, caller.ask)

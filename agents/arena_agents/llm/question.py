@@ -8,7 +8,7 @@ from arena.core.data import JsonObject
 
 
 class Question(NamedTuple):
-    role: Literal["player", "extractor"]
+    role: Literal["player", "extractor", "judge"]
     system: str
     prompt: str
     schema: JsonObject | None

@@ -1,0 +1,16 @@
+"""A model as judge. The rubric is its system prompt, and all that seats said stays in one block."""
+
+from arena.core.agent import Turn
+from arena.core.prompt import fenced
+from arena_agents.llm.asides import without_reasoning
+from arena_agents.llm.question import Ask, Question
+
+_AGAIN = " Your last answer was refused; `refusal` says why."
+
+
+async def give_opinion(turn: Turn, ask: Ask) -> str:
+    data = {"record": turn.view, "answer_schema": turn.action_schema}
+    system = turn.rules + (_AGAIN if turn.refusal else "")
+    prompt = fenced({**data, "refusal": turn.refusal} if turn.refusal else data)
+    said = await ask(turn, Question("judge", system, prompt, turn.action_schema))
+    return without_reasoning(said or "", is_prose=False)
