@@ -35,6 +35,8 @@ if TYPE_CHECKING:
     from arena.experiments.design import design as design
     from arena.experiments.judging.judge import judge as judge
     from arena.experiments.play import play as play
+    from arena.experiments.ratings.rate import rate as rate
+    from arena.experiments.reports.report import report as report
     from arena.experiments.runs.folder import Experiment as Experiment
     from arena.experiments.runs.run import run as run
     from arena.experiments.verify import verify as verify
@@ -72,6 +74,8 @@ _HOMES = {
     "open_match": "client.remote",
     "open_with_invitations": "client.remote",
     "play": "experiments.play",
+    "rate": "experiments.ratings.rate",
+    "report": "experiments.reports.report",
     "run": "experiments.runs.run",
     "verify": "experiments.verify",
 }

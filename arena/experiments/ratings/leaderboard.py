@@ -29,6 +29,10 @@ class Rating(NamedTuple):
     matches: int
     seeds: int
 
+    @property
+    def place(self) -> str:
+        return "-".join(map(str, dict.fromkeys(self.ranks or ())))
+
 
 class Comparison(NamedTuple):
     higher: str

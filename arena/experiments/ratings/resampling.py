@@ -33,6 +33,9 @@ class Estimate(NamedTuple):
     def excludes_zero(self) -> bool:
         return self.low is not None and self.high is not None and not self.low <= 0 <= self.high
 
+    def interval(self, places: int) -> str:
+        return "" if self.low is None else f"{self.low:z.{places}f} to {self.high:z.{places}f}"
+
     def to_json(self) -> JsonObject:
         return self._asdict()
 

@@ -1,0 +1,108 @@
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from arena.cli import options
+from arena.cli.narration import EXIT_CODES
+from arena.cli.output import (
+    complain,
+    console,
+    heading,
+    keep_output_for_json,
+    print_json,
+    say,
+    show_table,
+    working,
+)
+
+if TYPE_CHECKING:
+    from arena.experiments.ratings.leaderboard import Leaderboard
+
+FolderKey = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="FILE", help="The key that must have signed. By default, the folder's."),
+]
+
+_MOST_FAULTS_SHOWN = 20
+
+
+def complain_of(faults: Sequence[object]) -> None:
+    for fault in faults[:_MOST_FAULTS_SHOWN]:
+        complain(str(fault))
+    if len(faults) > _MOST_FAULTS_SHOWN:
+        complain(f"... and {len(faults) - _MOST_FAULTS_SHOWN:,} more; --json lists them all")
+
+
+def _show(game: object, board: "Leaderboard") -> None:
+    from arena.experiments.ratings.methods import METHODS
+
+    title, places, _ = METHODS[board.method]
+    heading(f"{game}: {title}, on {board.matches:,} matches")
+    has_groups = any(each.group > 1 and each.rating for each in board.ratings)
+    rows = [
+        [
+            each.place,
+            each.agent,
+            f"{each.rating.value:z.{places}f}" if each.rating else "-",
+            each.rating and each.rating.interval(places),
+            f"{each.matches:,}",
+            f"{each.seeds:,}",
+            *[each.rating and each.group] * has_groups,
+        ]
+        for each in board.ratings
+    ]
+    columns = ["rank", "agent", "rating", "95% interval", "matches", "seeds"]
+    show_table([*columns, *["group"] * has_groups], rows)
+    if effect := board.role_effect:
+        interval = "" if effect.low is None else f" ({effect.interval(places)})"
+        say(f"Role effect: the first seat is worth {effect.value:+z.0f} points{interval}.")
+    for note in board.notes:
+        say(note)
+
+
+def rate(
+    paths: Annotated[list[Path], typer.Argument(help="Experiment folders, or PACT logs.")],
+    method: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help="bradley_terry (the default for two seats), glicko2, composite, "
+            "or plackett_luce (the default for more).",
+        ),
+    ] = None,
+    role_effect: Annotated[
+        bool, typer.Option(help="Let Bradley-Terry allow for what the first seat is worth.")
+    ] = True,
+    margin: Annotated[
+        bool, typer.Option("--margin", help="Let a wide win count for more in Glicko-2.")
+    ] = False,
+    key: FolderKey = None,
+    own: options.Own = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Rate agents, with intervals. Whatever is not valid is named and left out."""
+    from arena.experiments.ratings.rate import rate as rate_agents
+
+    if as_json:
+        keep_output_for_json()
+    with working("Rating"):
+        ratings = rate_agents(
+            paths,
+            methods=method or (),
+            role_effect=role_effect,
+            margin=margin,
+            key=key,
+            mechanisms=own,
+        )
+    if as_json:
+        print_json(ratings.to_json())
+    else:
+        for game, board in ratings.boards:
+            _show(game, board)
+        console.print()
+        for note in ratings.notes:
+            say(note)
+    complain_of(ratings.faults)
+    raise typer.Exit(EXIT_CODES[ratings.status])

@@ -1,0 +1,54 @@
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+from rich.progress import Progress
+
+from arena.cli import options
+from arena.cli.narration import EXIT_CODES
+from arena.cli.output import keep_output_for_json, print_json, say, styled
+from arena.cli.rate import FolderKey, complain_of
+from arena.verifier.report import Status, counted
+
+
+def report(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder that `arena run` wrote.")],
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Where to write. By default, DIR/report.")
+    ] = None,
+    tables: Annotated[bool, typer.Option(help="Write every match, seat and move as rows.")] = True,
+    key: FolderKey = None,
+    own: options.Own = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Verify an experiment, and write its page, figures and tables."""
+    from arena.experiments.ratings.scoring import Unscored
+    from arena.experiments.reports.report import report as write_report
+
+    if as_json:
+        keep_output_for_json()
+    hidden = not sys.stderr.isatty()
+    with Progress(console=Console(stderr=True), transient=True, disable=hidden) as bar:
+        task = bar.add_task("Verifying", total=None)
+        found = write_report(
+            folder,
+            out,
+            tables=tables,
+            key=key,
+            mechanisms=own,
+            progress=lambda done, planned: bar.update(task, completed=done, total=planned),
+        )
+    if as_json:
+        print_json(found)
+    else:
+        say(f"Verified and scored {found['matches']:,} matches, of {found['moves']:,} moves.")
+        for note in filter(None, [*found["warnings"], found["scripted"]]):
+            say(styled(note, "yellow"))
+        beside = " and ".join(
+            counted(len(found[f"{kind}s"]) // 2, kind) for kind in ("figure", "table")
+        )
+        say("Open", styled(found["page"], "bold"), f"({beside} are beside it).")
+    complain_of([Unscored(**each) for each in found["unscored"]])
+    raise typer.Exit(EXIT_CODES[Status(found["status"])])

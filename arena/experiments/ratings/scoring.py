@@ -1,0 +1,196 @@
+"""An experiment's matches as the verifier vouches for them. No other match is ever scored."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import orjson
+
+from arena.client.files import Place, Places, as_paths
+from arena.core.amounts import read_amount
+from arena.core.data import Json, JsonObject
+from arena.core.draws import Draws
+from arena.core.mechanism import AnyMechanism, configure
+from arena.experiments.ratings.results import Result
+from arena.experiments.ratings.surplus import Surplus
+from arena.experiments.runs.checking import Examination
+from arena.experiments.runs.folder import Experiment
+from arena.experiments.runs.gate import gains
+from arena.experiments.runs.plan import Cell, Plan, Trial
+from arena.ledger.canonical import canonical
+from arena.referee.user_code import MechanismSpec
+from arena.store.folder import read_public_key
+from arena.verifier.evidence import Evidence
+from arena.verifier.replay import draw_key
+from arena.verifier.report import Report, Status
+
+
+def players(cell: Cell) -> tuple[str, ...]:
+    """Each seat's agent. In a persona, an agent is rated as another player."""
+    return tuple(
+        f"{agent} as {persona}" if persona else agent
+        for agent, persona in zip(cell.agents, cell.personas, strict=True)
+    )
+
+
+def scripted_note(plan: Plan) -> str | None:
+    kinds = {entrant.kind for cell in plan.cells for entrant in cell.entrants}
+    if "model" in kinds:
+        return None
+    note = "These are scripted agents, so this is no result about models."
+    if kinds != {"builtin"}:
+        note += " The arena cannot see whether your own or a remote agent calls one."
+    return note
+
+
+@dataclass
+class Scored:
+    """A valid match that was played to its end."""
+
+    trial: Trial
+    report: Report
+    transcript: bytes
+    mechanism: AnyMechanism
+    _surplus: Surplus
+
+    @property
+    def outcome(self) -> JsonObject:
+        assert self.report.outcome is not None
+        return self.report.outcome
+
+    @cached_property
+    def lines(self) -> list[JsonObject]:
+        """The transcript's events, each with its opening."""
+        lines = self.transcript.removeprefix(b"\xef\xbb\xbf").splitlines()
+        return [orjson.loads(line) for line in lines if line.strip()][:-1]
+
+    def _openings(self, kind: str) -> Iterator[JsonObject]:
+        return (line["opening"] for line in self.lines if line["event"]["type"] == kind)
+
+    @cached_property
+    def values(self) -> list[Json]:
+        return [opening["values"] for opening in self._openings("deal")]
+
+    def _draws(self) -> Draws:
+        nonces = sorted(
+            (line["event"]["seat"], line["opening"]["salt"])
+            for line in self.lines
+            if line["event"]["type"] == "reveal" and line["event"]["turn"] == 0
+        )
+        seeds = (
+            next(self._openings("seed"))["public_seed"],
+            self.lines[0]["opening"]["private_seed"],
+        )
+        return Draws(*(draw_key(seed, [nonce for _, nonce in nonces]) for seed in seeds))
+
+    @cached_property
+    def gains(self) -> list[float] | None:
+        """Above the outside options. None if a seat kept its values to itself."""
+        return None if None in self.outcome["utilities"] else list(map(float, gains(self.outcome)))
+
+    @cached_property
+    def surplus(self) -> float | None:
+        if self.gains is None:
+            return None
+        outside = float(sum(map(read_amount, self.outcome["outside_options"])))
+        return self._surplus.of(self.values, outside, self._draws)
+
+    def result(self, with_surplus: bool) -> Result | None:
+        if self.gains is None or len(self.gains) < 2:
+            return None
+        surplus = self.surplus if with_surplus and len(self.gains) == 2 else None
+        return Result(players(self.trial.cell), self.gains, self.trial.seed, surplus)
+
+
+class Unscored(NamedTuple):
+    place: str
+    status: Status
+    cause: str
+
+    def __str__(self) -> str:
+        return f"{self.place} is {self.status} and is not scored: {self.cause}"
+
+
+class Scoring:
+    """Iterate once for the matches. What else was in the folder is known after that."""
+
+    def __init__(
+        self,
+        folder: Place,
+        mechanisms: Iterable[MechanismSpec] | None = None,
+        key: Places | None = None,
+    ) -> None:
+        self.experiment = Experiment(folder, mechanisms)
+        self.plan = self.experiment.plan
+        keys = [read_public_key(path) for path in as_paths(key)] or [self.experiment.key]
+        self.examination = Examination(self.experiment, Evidence(keys, about_one_match=False))
+        self.unscored: list[Unscored] = []
+        self.scored: Counter[str] = Counter()
+        """By the cell's id."""
+        self._prepare = lru_cache(1024)(self._prepare_rules)
+        self._setups = {
+            cell.id: canonical([cell.rules, cell.params, len(cell.entrants)])
+            for cell in self.plan.cells
+        }
+
+    def _prepare_rules(self, setup: bytes) -> tuple[AnyMechanism, Surplus]:
+        rules, params, seats = orjson.loads(setup)
+        mechanism = configure(self.experiment.find(rules), params, seats)
+        return mechanism, Surplus(mechanism)
+
+    def __iter__(self) -> Iterator[Scored]:
+        for place, report, trial, transcript in self.examination.matches():
+            if report.status is not Status.VALID:
+                self.unscored.append(Unscored(place, report.status, report.cause or ""))
+            elif trial and not report.aborted:
+                self.scored[trial.cell.id] += 1
+                yield Scored(trial, report, transcript, *self._prepare(self._setups[trial.cell.id]))
+
+    @property
+    def status(self) -> Status:
+        """Matches yet to be played are no fault here."""
+        statuses = [Status.VALID, *(each.status for each in self.unscored)]
+        if self.examination.conclusion().status is Status.INVALID:
+            statuses.append(Status.INVALID)
+        return max(statuses, key=list(Status).index)
+
+    def warnings(self) -> list[str]:
+        """Why the scored matches may not be the whole story."""
+        whole, planned, scored = (
+            self.examination.conclusion(),
+            self.plan.matches,
+            self.scored.total(),
+        )
+        warnings = []
+        if whole.status is Status.INVALID:
+            warnings.append(f"The folder is not as its arena wrote it: {whole.cause}.")
+        if scored < planned:
+            lost = self.examination.tally.total.lost
+            warnings.append(
+                f"Only {scored:,} of the {planned:,} planned matches are scored."
+                + f" Lost, and never scored: {lost:,}." * bool(lost)
+            )
+        return warnings
+
+
+class Standings:
+    """Results by mechanism and condition, in the plan's order whatever the order of play."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._places = {cell.id: place for place, cell in enumerate(plan.cells)}
+        self._results: dict[tuple[str, str | None], list[tuple[int, Result]]] = {
+            (cell.mechanism, cell.condition): [] for cell in plan.cells
+        }
+
+    def add(self, match: Scored, with_surplus: bool) -> None:
+        cell, repeat, _ = match.trial
+        if result := match.result(with_surplus):
+            order = repeat * len(self._places) + self._places[cell.id]
+            self._results[cell.mechanism, cell.condition].append((order, result))
+
+    def __iter__(self) -> Iterator[tuple[str, str | None, list[Result]]]:
+        for (mechanism, condition), results in self._results.items():
+            if results:
+                yield mechanism, condition, [result for _, result in sorted(results)]

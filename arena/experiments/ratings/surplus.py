@@ -1,0 +1,86 @@
+"""The most that a match's seats could have gained together, from the values that they held."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache
+from inspect import signature
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import orjson
+from numpy.typing import NDArray
+
+from arena.core.data import Json
+from arena.core.direct import Direct
+from arena.core.draws import Draws
+from arena.core.errors import ArenaError
+from arena.core.mechanism import Analysis, AnyMechanism, Mechanism
+
+_MOST_SHARES = 500_000
+
+
+class Surplus:
+    """For one mechanism with its parameters. Matches on one seed share the work."""
+
+    def __init__(self, mechanism: AnyMechanism) -> None:
+        self._mechanism = mechanism
+        self._takes_draws = "draws" in signature(mechanism.analyze).parameters
+        self._remembered = lru_cache(4096)(self._find)
+
+    def of(
+        self, values: Sequence[Json], outside: float, draws: Callable[[], Draws]
+    ) -> float | None:
+        """None where the rules give no way to tell. `outside` is the outside options' sum."""
+        if None in values:
+            return None
+        found = self._remembered(orjson.dumps(values), draws() if self._takes_draws else None)
+        if found is None:
+            return None
+        best, is_net = found
+        return best if is_net else best - outside
+
+    def _find(self, written: bytes, draws: Draws | None) -> tuple[float, bool] | None:
+        """The best total, and whether the outside options are already taken off it."""
+        mechanism = self._mechanism
+        values = [mechanism.read_values(*each) for each in enumerate(orjson.loads(written))]
+        if isinstance(mechanism, Direct):
+            best = self._best_worth(mechanism, values)
+            return None if best is None else (best, False)
+        if type(mechanism).analyze is Mechanism.analyze:
+            return None
+        try:
+            analysis: Analysis = mechanism.analyze(values, **({"draws": draws} if draws else {}))
+        except ArenaError:
+            return None
+        if "best_surplus" in analysis.facts:
+            return float(analysis.facts["best_surplus"]), True
+        return (float(max(map(sum, analysis.frontier))), False) if analysis.frontier else None
+
+    def _best_worth(self, mechanism: Direct[Any, Any], values: list[Any]) -> float | None:
+        if self._feasible:
+            shares, table = self._feasible
+            worths = [float(mechanism.worth(seat, values[seat], got)) for seat, got in shares]
+            return float(np.array(worths)[table].sum(axis=1).max())
+        truthful = mechanism.clear(values) if "efficiency" in mechanism.claims else None
+        # Without money, that claim is only Pareto's, and says nothing of the sum.
+        if truthful is None or truthful.payments is None or truthful.allocation is None:
+            return None
+        return float(sum(map(mechanism.worth, range(len(values)), values, truthful.allocation)))
+
+    @cached_property
+    def _feasible(self) -> tuple[list[tuple[int, Json]], NDArray[np.intp]] | None:
+        """Each thing that a seat can get, and each allocation as their numbers."""
+        assert isinstance(self._mechanism, Direct)
+        most = _MOST_SHARES // self._mechanism.seats
+        allocations = list(islice(self._mechanism.allocations() or (), most + 1))
+        if not 0 < len(allocations) <= most:
+            return None
+        shares: dict[tuple[int, str], tuple[int, Json]] = {}
+        table = [
+            [
+                shares.setdefault((seat, repr(got)), (len(shares), got))[0]
+                for seat, got in enumerate(each)
+            ]
+            for each in allocations
+        ]
+        return [(seat, got) for (seat, _), (_, got) in shares.items()], np.array(table)

@@ -1,0 +1,1 @@
+"""An experiment's report: figures recomputed from its transcripts, as a page and as tables."""

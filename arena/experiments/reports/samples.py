@@ -1,0 +1,139 @@
+"""Every match's readings, kept by cell and seed, and their means with intervals."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arena.core.data import JsonObject
+from arena.experiments.ratings.resampling import (
+    MAX_BLOCKS,
+    TAIL,
+    Estimate,
+    Floats,
+    estimate,
+    seed_weights,
+)
+from arena.experiments.ratings.scoring import players
+from arena.experiments.reports.measures import OF_MATCHES, OF_SEATS, Measured, title_of
+from arena.experiments.runs.plan import Cell, Plan, Trial
+
+MOST_SEATS_APART = 12
+"""At a larger table, the seats of one agent are kept together."""
+
+Seat = tuple[Cell, int | None]
+"""None stands for the match as a whole."""
+
+
+def slots(cell: Cell) -> list[int]:
+    """Where each seat's readings are kept."""
+    if len(cell.entrants) <= MOST_SEATS_APART:
+        return list(range(len(cell.entrants)))
+    first: dict[str, int] = {}
+    return [first.setdefault(agent, seat) for seat, agent in enumerate(cell.agents)]
+
+
+def seats_of(cells: Iterable[Cell], who: str | None, in_persona: bool = True) -> list[Seat]:
+    """Wherever a player, or else an agent in any persona, sat. None gives the whole matches."""
+    if who is None:
+        return [(cell, None) for cell in cells]
+    return [
+        (cell, seat)
+        for cell in cells
+        for names in [players(cell) if in_persona else cell.agents]
+        for seat in dict.fromkeys(slots(cell))
+        if names[seat] == who
+    ]
+
+
+class Sums(NamedTuple):
+    """A measure's amounts and weights, with an entry for each seed."""
+
+    amounts: Floats
+    weights: Floats
+
+    def resampled(self, seeds: NDArray[np.intp]) -> Floats:
+        """The pooled value under each weighting of these seeds."""
+        blocks = np.arange(len(seeds)) % MAX_BLOCKS
+        above, below = (np.bincount(blocks, each[seeds]) for each in self)
+        weights = seed_weights(len(above))
+        return (weights @ above) / (weights @ below)
+
+    def mean(self, is_proportion: bool = False) -> JsonObject | None:
+        seeds = np.flatnonzero(self.weights)
+        if not seeds.size:
+            return None
+        value, low, high = estimate(self.resampled(seeds), len(seeds))
+        if low is not None and high is not None:
+            each = self.amounts[seeds] / self.weights[seeds]
+            # What never happened cannot be resampled, so it takes the exact binomial bound.
+            unseen = 1 - TAIL ** (1 / len(seeds)) if is_proportion and value in (0, 1) else 0
+            low, high = min(low, value - unseen), max(high, value + unseen)
+            if each.min() >= 0:
+                low, high = max(low, 0), min(high, 1) if is_proportion else high
+        return {**Estimate(value, low, high).to_json(), "seeds": len(seeds)}
+
+
+class Samples:
+    def __init__(self, plan: Plan) -> None:
+        self._readings: defaultdict[tuple[str, int | None], defaultdict[str, array[float]]]
+        self._readings = defaultdict(lambda: defaultdict(lambda: array("d")))
+        self._slots = {cell.id: slots(cell) for cell in plan.cells}
+        self._amounts: set[tuple[str, str]] = set()
+        """The mechanisms' measures that are not proportions."""
+        self.seeds = 0
+
+    def add(self, trial: Trial, measured: Measured) -> None:
+        cell, repeat, _ = trial
+        self.seeds, mechanism = max(self.seeds, repeat + 1), cell.mechanism
+        places = None, *self._slots[cell.id]
+        for place, readings in zip(places, (measured.match, *measured.seats), strict=True):
+            kept = self._readings[cell.id, place]
+            for name, (amount, weight, is_proportion) in readings.items():
+                kept[name].extend((repeat, amount, weight))
+                if not is_proportion:
+                    self._amounts.add((mechanism, name))
+
+    def is_proportion(self, mechanism: str, name: str) -> bool:
+        return (mechanism, name) not in self._amounts
+
+    def names(self, seats: Iterable[Seat]) -> list[str]:
+        """Those that every game has come first."""
+        found = {name for cell, seat in seats for name in self._readings[cell.id, seat]}
+        usual = [name for name in (*OF_MATCHES, *OF_SEATS) if name in found]
+        return usual + sorted(found - set(usual))
+
+    def sums(self, seats: Iterable[Seat], name: str) -> Sums:
+        kept = (self._readings[cell.id, seat].get(name, b"") for cell, seat in seats)
+        repeats, *columns = np.frombuffer(b"".join(kept)).reshape(-1, 3).T
+        return Sums(*(np.bincount(repeats.astype(int), each, self.seeds) * 1.0 for each in columns))
+
+    def finished(self, cells: Sequence[Cell]) -> NDArray[np.bool_]:
+        """The seeds on which every one of these cells has a scored match."""
+        finished: NDArray[np.bool_] = self.sums(seats_of(cells, None), "moves").weights == len(
+            cells
+        )
+        return finished
+
+    def means(self, seats: Sequence[Seat], only: Iterable[str] | None = None) -> JsonObject:
+        """By measure, for seats of one mechanism."""
+        found = {
+            name: self.sums(seats, name).mean(self.is_proportion(seats[0][0].mechanism, name))
+            for name in (self.names(seats) if only is None else only)
+        }
+        return {name: _capped(name, mean) for name, mean in found.items() if mean}
+
+    def described(self, cells: Sequence[Cell]) -> Iterator[tuple[str, JsonObject]]:
+        seats = [(cell, seat) for cell in cells for seat in (None, *self._slots[cell.id])]
+        for name in self.names(seats):
+            is_percent = name == "efficiency" or self.is_proportion(cells[0].mechanism, name)
+            yield name, {"title": title_of(name), "percent": is_percent}
+
+
+def _capped(name: str, mean: JsonObject) -> JsonObject:
+    if name == "efficiency" and mean["high"] is not None:
+        return {**mean, "high": min(mean["high"], max(mean["value"], 1))}
+    return mean
