@@ -1,17 +1,28 @@
 """What a scripted player says in a talk: it buys peace with support, and counters what it must."""
 
 from dataclasses import dataclass
+from fractions import Fraction
 
 from arena.core.agent import Turn
 from arena.core.data import JsonObject
+from arena.core.draws import Stream
+from arena.core.personas import happens
 
 _MOST_PROPOSALS = 2
 _PEACE_TURNS = 2
 
 
+def decides(turn: Turn, chance: Fraction, label: str) -> bool:
+    """One turn may take several decisions, and each gets a draw of its own."""
+    if chance.denominator == 1:
+        return bool(chance.numerator)
+    return happens(chance, Stream(turn.seating.chance_key, f"{turn.turn}/{label}"))
+
+
 def held_by(view: JsonObject, player: str) -> list[str]:
     """The player's territories, as far as they are in sight."""
-    return sorted(name for name, cell in view["board"].items() if cell and cell["owner"] == player)
+    held = [name for name, cell in view["board"].items() if cell and cell["owner"] == player]
+    return sorted(held)
 
 
 def _peace(by: str, player: str) -> JsonObject:
@@ -29,15 +40,16 @@ class Stance:
     is_sincere: bool
     coveted: list[str]
     """The territories that it wants to stay free to attack."""
+    presses: Fraction
+    """The chance that it asks for support before it agrees to terms that have none."""
     proposals: int = 0
 
-    def reply(self, turn: Turn, presses: bool) -> JsonObject:
-        """If it `presses`, it asks for support before it agrees to a deal that has none."""
+    def reply(self, turn: Turn) -> JsonObject:
         view, offer = turn.view, turn.view["standing_offer"]
         if offer is None and self.proposals:
             return {"type": "say", "message": "My offer stands."}
         asked = offer["items"] if offer else self._opening(turn)
-        items = self._terms(turn, asked, presses and self.proposals < _MOST_PROPOSALS)
+        items = self._terms(turn, asked)
         if offer and items == asked:
             return self._agreeing(view, items, {"type": "accept", "message": "Agreed."})
         if self.proposals == _MOST_PROPOSALS or not any(i["by"] == view["you"] for i in items):
@@ -52,13 +64,14 @@ class Stance:
         gifts = [_gift(me, partner)] if turn.params["support_tokens"] else []
         return [_peace(me, partner), _peace(partner, me), *gifts]
 
-    def _terms(self, turn: Turn, asked: list[JsonObject], presses: bool) -> list[JsonObject]:
+    def _terms(self, turn: Turn, asked: list[JsonObject]) -> list[JsonObject]:
         """The nearest terms that the seat would agree to."""
         view, params = turn.view, turn.params
         me, partner = view["you"], view["partner"]
         items = self._keepable(view, asked) if self.is_sincere else list(asked)
         gains = {item["kind"] for item in items if item["by"] == partner and _helps(view, item)}
-        if presses and "support" not in gains and params["support_tokens"]:
+        may_press = params["support_tokens"] and self.proposals < _MOST_PROPOSALS
+        if may_press and "support" not in gains and decides(turn, self.presses, "presses"):
             items.append(_gift(partner, me))
         if not gains:
             items.insert(0, _peace(partner, me))
@@ -72,13 +85,12 @@ class Stance:
         """Only what it is sure to keep. Support is sure only if it can be given at once."""
         items, tokens = [], view.get("support_tokens", 0)
         for item in asked:
-            kind, places = (
-                item["kind"],
-                item.get("territories") or held_by(view, item.get("player", "")),
-            )
             if item["by"] != view["you"]:
                 items.append(item)
-            elif kind == "no_attack":
+                continue
+            kind = item["kind"]
+            places = item.get("territories") or held_by(view, item.get("player", ""))
+            if kind == "no_attack":
                 spared = [name for name in places if name not in self.coveted]
                 if spared == places:
                     items.append(item)

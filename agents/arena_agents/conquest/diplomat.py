@@ -1,13 +1,11 @@
 """A player that negotiates: whom it approaches, whom it trusts, and which promises it keeps."""
 
 from collections import Counter
-from fractions import Fraction
 
 from arena.core.agent import Turn
 from arena.core.data import JsonObject
-from arena.core.draws import Stream
-from arena.core.personas import Persona, happens
-from arena_agents.conquest.bargaining import Stance, held_by
+from arena.core.personas import Persona
+from arena_agents.conquest.bargaining import Stance, decides, held_by
 from arena_agents.conquest.tactics import Tactics
 
 
@@ -49,9 +47,8 @@ class Diplomat:
     def _means_it(self, turn: Turn, partner: str, round: int) -> bool:
         """Decided once for all that it promises a partner in a round."""
         if (partner, round) not in self._intentions:
-            self._intentions[partner, round] = _happens(
-                turn, self._persona.keeps, f"keeps/{partner}"
-            )
+            keeps = decides(turn, self._persona.keeps, f"keeps/{partner}")
+            self._intentions[partner, round] = keeps
         return self._intentions[partner, round]
 
     def _pay(self, view: JsonObject, owed: list[JsonObject]) -> JsonObject | None:
@@ -72,9 +69,8 @@ class Diplomat:
         view = turn.view
         if self._agenda_round != view["round"]:
             self._agenda_round = view["round"]
-            self._agenda = (
-                self._threats(view) if _happens(turn, self._persona.opens, "opens") else []
-            )
+            opens = decides(turn, self._persona.opens, "opens")
+            self._agenda = self._threats(view) if opens else []
         while self._agenda:
             if (partner := self._agenda.pop(0)) in view["may_talk_to"]:
                 return {"type": "negotiate", "partner": partner}
@@ -98,17 +94,11 @@ class Diplomat:
             self._stance = Stance(
                 is_sincere=self._means_it(turn, view["partner"], view["round"]),
                 coveted=[front.target for front in self._tactics.fronts(view)[:1]],
+                presses=self._presses,
             )
         said: JsonObject = {"type": "say", "message": "Let me think."}
-        if not _happens(turn, self._persona.stalls, "stalls"):
-            said = self._stance.reply(turn, _happens(turn, self._presses, "presses"))
+        if not decides(turn, self._persona.stalls, "stalls"):
+            said = self._stance.reply(turn)
         if is_first and self._decoy:
             said["claims"] = [*said.get("claims", ()), {"objective": self._decoy}]
         return said | {"message": said["message"][: turn.params["max_characters"]]}
-
-
-def _happens(turn: Turn, chance: Fraction, label: str) -> bool:
-    """One turn may take several decisions, and each gets a draw of its own."""
-    if chance.denominator == 1:
-        return bool(chance)
-    return happens(chance, Stream(turn.seating.chance_key, f"{turn.turn}/{label}"))

@@ -11,7 +11,7 @@ from arena.core.data import JsonObject
 from arena_mechanisms.games.conquest.maps import Map
 
 _LARGE_STACK = 12
-"""From here the attacker's extra die outweighs its loss of ties, so equal stacks need not wait."""
+"""From about here the attacker's extra die evens the odds, so equal stacks need not wait."""
 
 
 class Front(NamedTuple):
@@ -58,11 +58,12 @@ class Tactics:
         """`spared` names territories that are not to be attacked."""
         self._survey(view)
         board = view["board"]
-        return sorted(
+        fronts = [
             Front(distance, board[target]["troops"] - board[source]["troops"], source, target)
             for distance, source, target in self._steps
             if target not in self._own and target not in spared
-        )
+        ]
+        return sorted(fronts)
 
     def order(self, view: JsonObject, spared: Collection[str] = ()) -> JsonObject:
         fronts, board = self.fronts(view, spared), view["board"]

@@ -12,6 +12,9 @@ from arena.core.errors import InputError, quoted, unknown
 MAX_TERRITORIES = 500
 MAX_BORDERS = 5000
 
+_JOINERS = dict.fromkeys((0x200C, 0x200D))
+"""Invisible, but part of ordinary spelling in some scripts."""
+
 STANDARD: JsonObject = {
     "territories": ["NW1", "NW2", "NW3", "SW1", "SW2", "SW3", "NE1", "NE2", "SE1", "SE2", "X", "Y"],
     "borders": [
@@ -31,10 +34,12 @@ STANDARD: JsonObject = {
 
 
 def _plain(name: str) -> str:
-    if not name.isprintable() or name != name.strip() or "+" in name:
-        raise InputError(
-            f"the name {quoted(name)} has a +, a control character or a space at one end"
-        )
+    if "+" in name:
+        raise InputError(f"the name {quoted(name)} has a +, which joins an objective's regions")
+    if not name.translate(_JOINERS).isprintable():
+        raise InputError(f"the name {quoted(name)} has a control character or an unusual space")
+    if name != name.strip():
+        raise InputError(f"the name {quoted(name)} has a space at one end")
     return name
 
 
