@@ -5,6 +5,7 @@ import pytest
 from tests.support.reference import ROOT
 
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("protocol_specs/*.md")]
+PAGES += ROOT.glob("examples/*/README.md")
 
 
 def blocks(page, language):

@@ -44,10 +44,10 @@ def _progress_bar() -> Iterator[Callable[["Progress"], None]]:
         yield show
 
 
-def _count(plan: Path, as_json: bool) -> None:
+def _count(plan: Path, repeats: int | None, as_json: bool) -> None:
     from arena.experiments.runs.expansion import study_of
 
-    planned = study_of(plan).plan
+    planned = study_of(plan, repeats).plan
     attended = sum(cell.repeats for cell in planned.cells if cell.is_attended)
     if as_json:
         cells = [{"cell": cell.label, "matches": cell.repeats} for cell in planned.cells]
@@ -86,6 +86,7 @@ def run(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The experiment's folder, new or begun.")
     ] = None,
+    repeats: Annotated[int | None, typer.Option(help="In place of the plan's.")] = None,
     workers: Annotated[int, typer.Option(help="Local processes for scripted matches.")] = 1,
     cluster: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler, in place of --workers.")
@@ -102,14 +103,14 @@ def run(
     if as_json:
         keep_output_for_json()
     if dry_run:
-        _count(plan, as_json)
+        _count(plan, repeats, as_json)
         return
     if out is None:
         raise InputError("name a folder for the results with --out DIR")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with _progress_bar() as show:
-            done = run_plan(plan, out, workers=workers, cluster=cluster, data=data, progress=show)
+            done = run_plan(plan, out, repeats=repeats, workers=workers, cluster=cluster, data=data, progress=show)
     except KeyboardInterrupt:
         complain("stopped; run the same command again to play the rest")
         raise typer.Exit(130) from None

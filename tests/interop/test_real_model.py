@@ -2,11 +2,12 @@
 
 import json
 import os
+import tomllib
 
 import pytest
 
 import arena
-from tests.support.reference import unavailable
+from tests.support.reference import EXAMPLES, unavailable
 
 
 @pytest.fixture
@@ -51,3 +52,12 @@ def test_the_server_holds_it_to_a_schema_that_allows_talk(smol):
     match = arena.play("alternating_offers", [smol], params=params, seed=1, timeout_s=120)
     assert match.verify()
     assert "".join(replies_in(match)[0]["content"]["text"].split()).startswith('{"type":"')
+
+
+def test_a_ready_study_runs_with_it_in_every_seat(smol, tmp_path):
+    plan = tomllib.loads((EXAMPLES / "studies/revenue_equivalence.toml").read_text("utf-8"))
+    plan |= {"agents": [smol], "mechanism": ["first_price", "second_price"], "mechanisms": {}}
+    done = arena.run({**plan, "concurrency": 2, "timeout_s": 120}, tmp_path / "run", repeats=2)
+    assert (bool(done), done.matches, done.defaults) == (True, 4, 0)
+    assert done.tokens > 1000
+    assert arena.verify(tmp_path / "run", attachments=tmp_path / "run").status == "valid"

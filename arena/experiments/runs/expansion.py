@@ -1,6 +1,7 @@
 """From a written plan to its cells. Its mistakes are all found here, before any play."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from itertools import product
 from math import prod
 from pathlib import Path
@@ -48,11 +49,16 @@ class Study(NamedTuple):
 
 
 class _Expansion:
-    def __init__(self, folder: Path) -> None:
+    """Of one mechanism. `listed` are the plan's own agents, which a condition may name."""
+
+    def __init__(self, folder: Path, listed: Sequence[Any]) -> None:
         self._folder = folder
+        self._named = {str(each.get("name")): each for each in listed if isinstance(each, Mapping)}
         self._recruits: dict[str, Recruit] = {}
 
     def _recruit(self, written: Any, kind: type[AnyMechanism]) -> Recruit:
+        if isinstance(written, str):
+            written = self._named.get(written, written)
         found = recruit(written, self._folder, kind.baseline)
         known = self._recruits.setdefault(found.entrant.name, found)
         if known.spec != found.spec:
@@ -148,13 +154,16 @@ def _parts(written: PlanFile) -> Iterator[tuple[Any, Layer, str | None]]:
             yield spec, written.under(own).under(layer), condition
 
 
-def _expand(written: PlanFile, folder: Path) -> Study:
-    expansion, recipes = _Expansion(folder), dict[str, Recipe]()
+def _expand(written: PlanFile, folder: Path, repeats: int | None) -> Study:
+    recipes: dict[str, Recipe] = {}
+    expansion_of = cache(lambda mechanism: _Expansion(folder, written.agents))
     for spec, layer, condition in _parts(written):
+        if repeats is not None:
+            layer = layer.under(Layer.read({"repeats": repeats}))
         found = beside(folder, spec) if isinstance(spec, str) else spec
         place = load_mechanism(found).name + (f", condition {condition}" if condition else "")
         with naming(place):
-            for recipe in expansion.recipes(found, layer, condition):
+            for recipe in expansion_of(spec).recipes(found, layer, condition):
                 known = recipes.setdefault(recipe.cell.id, recipe)
                 if known.cell.variant != recipe.cell.variant:
                     raise InputError(f"{recipe.cell.label} is the same as {known.cell.label}")
@@ -169,9 +178,9 @@ def _expand(written: PlanFile, folder: Path) -> Study:
     return Study(plan, recipes, written.limits)
 
 
-def study_of(plan: Place | Mapping[str, Any]) -> Study:
+def study_of(plan: Place | Mapping[str, Any], repeats: int | None = None) -> Study:
     """From a TOML file, or a mapping with the same keys. Paths are relative to the file."""
     if isinstance(plan, Mapping):
-        return _expand(read_plan(plan), Path.cwd())
+        return _expand(read_plan(plan), Path.cwd(), repeats)
     with naming(plan):
-        return _expand(load_plan(plan), Path(plan).resolve().parent)
+        return _expand(load_plan(plan), Path(plan).resolve().parent, repeats)

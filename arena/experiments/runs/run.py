@@ -125,6 +125,7 @@ def run(
     plan: Place | Mapping[str, Any],
     out: Place,
     *,
+    repeats: int | None = None,
     workers: int = 1,
     cluster: str | None = None,
     data: Place | None = None,
@@ -135,7 +136,7 @@ def run(
         raise InputError(f"workers must be from 1 to {MAX_WORKERS}")
     if cluster and workers > 1:
         raise InputError("give workers or a cluster, not both")
-    study, path, key = study_of(plan), Path(out), DataFolder(data).arena_key()
+    study, path, key = study_of(plan, repeats), Path(out), DataFolder(data).arena_key()
     with recording(path, study.plan, key) as recorder, few_warnings(), ExitStack() as stack:
         stage = stack.enter_context(closing(Stage(Signer(key.public.text, recorder.origin))))
         director, before = _Director(study, path, recorder, stage), recorder.tally.total.finished
