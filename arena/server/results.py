@@ -48,7 +48,8 @@ class Results:
         lines, report = self._store.lines(match_id), self._report(match_id, reader)
         transcript, agreement, own = export(lines, reader), None, None
         if listing["signed_agreement"] and (seat is not None or listing["disclosure"] == "public"):
-            agreement = export_agreement(transcript, self._find)
+            # A seat's copy may withhold others' moves. An agreement opens only those it signed on.
+            agreement = export_agreement(export(lines, "auditor"), self._find)
         if seat is not None and listing["status"] == "finished":
             own = seat_result(orjson.loads(lines[-2])["opening"]["outcome"], seat)
         return {

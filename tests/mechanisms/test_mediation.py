@@ -197,12 +197,13 @@ def test_the_scripted_party_signs_nothing_on_a_brief_that_it_cannot_read():
     [(FLAT, 2, "Large room: to the drummer"), (BAKERY, 3, "Recipes: shared")],
 )
 def test_a_signed_draft_is_an_agreement_that_shows_nothing_else(scenario, seats, term):
-    params = read_scenario("mediation", scenario) | {"page": 60, "disclosure": "public"}
+    params = read_scenario("mediation", scenario) | {"page": 60}
     copy = rehearse("mediation", ["comparer"] * seats, params).copies[1]
     report = arena.Match(copy.match_id, copy.agreement, copy.evidence).verify()
     assert (report.status, report.kind) == ("valid", "agreement")
     assert term in report.terms
     assert not any(secret in copy.agreement for secret in ('"prefer"', "abroad", "scores"))
+    assert "abroad" not in copy.transcript
 
 
 @pytest.mark.parametrize(
