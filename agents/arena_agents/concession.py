@@ -14,11 +14,11 @@ _STEPS = 2**20
 _SIDES = {"buyer": (-1, 0, "bid", "ask"), "seller": (1, 100, "ask", "bid")}
 
 
-def demand_now(turn: Turn, best: int, floor: int, exponent: float) -> int:
-    """Falls from `best` in the first round to `floor` in the last, as 1 - t^(1/exponent)."""
+def demand_now(turn: Turn, best: int, floor: int, exponent: float, horizon: float = 1) -> int:
+    """Falls as 1 - t^(1/exponent), from `best` to `floor` at a share `horizon` of the rounds."""
     view = turn.view
-    later_rounds = view["rounds"] - 1
-    elapsed = (view["round"] - 1) / later_rounds if later_rounds else 1
+    gone, allowed = view["round"] - 1, (view["rounds"] - 1) * horizon
+    elapsed = gone / allowed if gone < allowed else 1
     conceded: int = round(elapsed ** (1 / exponent) * _STEPS)
     return best - (best - floor) * conceded // _STEPS
 

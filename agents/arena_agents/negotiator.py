@@ -24,6 +24,8 @@ class Negotiator:
     def __init__(self, turn: Turn) -> None:
         self.own = own = preferences_of(turn)
         self.floor = floor_of(own)
+        self.kept = float(own.decay(turn.view["rounds"], turn.view["rounds"]))
+        """The share of a score that discounting leaves by the last round."""
         self.ranked = [
             sorted(considered(own, number), key=table.__getitem__, reverse=True)
             for number, table in enumerate(own.tables)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena.economics.additive import Merger
+from arena.economics.frontier import unbeaten
 from arena.economics.issues import Choices, RangeIssue
 from arena.economics.preferences import Preferences
 from arena_agents.ladder import considered, thinned
@@ -52,8 +53,11 @@ class FrequencyModel:
             merger = Merger()
             for choices, gains, wants in zip(self._choices, self._gains, self._wants, strict=True):
                 theirs = ((wants - wants.min()) * _GRAINS / total).astype(np.int64)
-                merger.add(choices, np.array([gains, theirs]))
-                merger.keep(np.array(thinned(range(len(merger.points)), _MOST_POINTS)))
+                table = np.array([gains, theirs])
+                best = unbeaten(table.T).tolist()
+                merger.add([choices[column] for column in best], table[:, best])
+                if len(merger.points) > _MOST_POINTS:
+                    merger.keep(np.array(thinned(range(len(merger.points)), _MOST_POINTS)))
             self._frontier = Frontier(self._own, merger)
         return self._frontier
 
@@ -77,4 +81,4 @@ class Frontier:
         """This seat's points at the guessed Nash point."""
         own, (gains, theirs) = self._own, self._merger.points.T
         reserved = (floor - own.worst) * _GRAINS // max(own.best - own.worst, 1)
-        return max(self._points(int(((gains - reserved) * theirs).argmax())), floor)
+        return self._points(int(((gains - reserved) * theirs).argmax()))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 from heapq import heappop, heappush
+from math import log
 from typing import Annotated
 
 from pydantic import Field
@@ -14,14 +15,21 @@ from arena_agents.concession import Exponent, demand_now
 from arena_agents.negotiator import Negotiator, beats_my_next, best_near_the_end, negotiate
 
 _LAST_MINUTE = 0.03  # the exponent of a demand that falls only just before the deadline
+_MOST_LOST = 0.6  # a seat takes as its deadline the round by which discounting has cost this much
 
 
-def _hurried(me: Negotiator, turn: Turn, exponent: float) -> float:
-    """The more that waiting for the deadline would cost, the sooner a seat concedes."""
-    if "kept" not in turn.memory:
-        turn.memory["kept"] = float(me.own.decay(turn.view["rounds"], turn.view["rounds"]))
-    kept: float = turn.memory["kept"]
-    return exponent + (1 - kept)
+def _falling(me: Negotiator, turn: Turn, least: int, exponent: float) -> int:
+    """The more that waiting would cost, the sooner a demand falls."""
+    horizon = min(log(1 - _MOST_LOST) / log(me.kept), 1) if me.kept < 1 else 1
+    return demand_now(turn, me.own.best, least, exponent + (1 - me.kept) / 2, horizon)
+
+
+def _fair(me: Negotiator) -> int:
+    """The guessed Nash point, but no less than half of what the seat could gain.
+
+    The model knows little of choices that nobody has asked for, and so may guess far too low.
+    """
+    return max(me.model.frontier().nash(me.floor), (me.floor + me.own.best) // 2)
 
 
 def _kindest(me: Negotiator, demand: int) -> Choices:
@@ -31,30 +39,28 @@ def _kindest(me: Negotiator, demand: int) -> Choices:
     return agreed if agreed and me.own.points(agreed) >= demand else deal
 
 
+def _last_minute(me: Negotiator, turn: Turn, fair: int) -> int:
+    """Falls to the best that the others have backed, or else to a quarter of a fair gain."""
+    agreed = me.own.points(me.best_agreed) if me.best_agreed else me.floor
+    return _falling(me, turn, max(agreed, me.floor + (fair - me.floor) // 4), _LAST_MINUTE)
+
+
 def by_the_clock(exponent: float, me: Negotiator, turn: Turn) -> Choices:
     """Concede to the guessed Nash point in good time, and below it only at the last minute."""
-    fair = me.model.frontier().nash(me.floor)
-    demand = demand_now(turn, me.own.best, fair, _hurried(me, turn, exponent))
-    return _kindest(me, min(demand, _last_minute(me, turn)))
-
-
-def _last_minute(me: Negotiator, turn: Turn) -> int:
-    """Falls to the best that the others have backed, or else halfway from no deal to fair."""
-    fair = me.model.frontier().nash(me.floor)
-    agreed = me.own.points(me.best_agreed) if me.best_agreed else me.floor
-    return demand_now(turn, me.own.best, max(agreed, (me.floor + fair) // 2), _LAST_MINUTE)
+    fair = _fair(me)
+    return _kindest(me, min(_falling(me, turn, fair, exponent), _last_minute(me, turn, fair)))
 
 
 def in_kind(goodwill: float, me: Negotiator, turn: Turn) -> Choices:
     """Go as far towards the guessed Nash point as the least giving other has, and a bit more."""
-    fair = me.model.frontier().nash(me.floor)
+    fair = _fair(me)
     given = [
         (me.most_backed[seat] - first) / (fair - first) if first < fair else 1
         for seat, first in me.first_backed.items()
     ]
-    conceded = min(min(given) + _hurried(me, turn, goodwill), 1) if given else 0
+    conceded = min(min(given) + goodwill + (1 - me.kept) / 2, 1) if given else 0
     demand = me.own.best - (me.own.best - fair) * round(conceded * 1000) // 1000
-    return _kindest(me, min(demand, _last_minute(me, turn)))
+    return _kindest(me, min(demand, _last_minute(me, turn, fair)))
 
 
 def _from_best_down(me: Negotiator) -> Iterator[Choices]:

@@ -15,7 +15,7 @@ from arena.economics.preferences import Preferences
 _NAMES = ("pareto_distance", "nash_distance", "kalai_smorodinsky_distance")
 _FINE = 10**8  # coordinates are whole numbers of these parts, so that squares fit in int64
 _SHOWN = 10**6
-_SHARE_OF_AN_ANALYSIS = 20  # every match and every replay pays for these measures
+_SHARE_OF_AN_ANALYSIS = 10  # every match and every replay pays for these measures
 
 
 def _unit(party: Preferences) -> int:

@@ -22,8 +22,8 @@ Rows = NDArray[np.intp]
 
 MOST_SAMPLED = 3000
 MOST_LISTED = 100_000
-_MOST_COMPARED_AT_ONCE = 2**22
-_BLOCK = 256
+_MOST_COMPARED_AT_ONCE = 2**27
+_BLOCK = 2048
 SAFE_IN_INT64 = 2**62
 _NEARLY = 1e-9  # far above the rounding of the floats that shortlist rows
 
@@ -43,23 +43,30 @@ def _comparable(matrix: NDArray[Any]) -> NDArray[Any]:
     return np.column_stack([np.unique(column, return_inverse=True)[1] for column in matrix.T])
 
 
-def _covers(better: NDArray[Any], worse: NDArray[Any]) -> NDArray[np.bool_]:
-    """For each pair of rows, whether the first is at least as good for everyone."""
-    covers = np.ones((len(better), len(worse)), dtype=bool)
+def _times_covered(better: NDArray[Any], rows: NDArray[Any]) -> NDArray[Any]:
+    """For each row, how many of `better` are at least as good for everyone.
+
+    For one party, those are the first few in its order. Such sets are kept as bits.
+    """
+    words = -(-len(better) // 64)
+    covering = np.full((len(rows), words), ~np.uint64(0))
     for party in range(better.shape[1]):
-        covers &= better[:, party, None] >= np.ascontiguousarray(worse[:, party])
-    return covers
+        order = np.argsort(-better[:, party])
+        bits = np.zeros((len(better) + 1, words), dtype=np.uint64)
+        bits[np.arange(len(better)) + 1, order // 64] = 1 << (order % 64).astype(np.uint64)
+        as_good = np.searchsorted(-better[order, party], -rows[:, party], side="right")
+        covering &= np.bitwise_or.accumulate(bits).take(as_good, axis=0)
+    return np.asarray(np.bitwise_count(covering).sum(axis=1))
 
 
 def _undominated(matrix: NDArray[Any], order: Rows) -> Rows:
-    """Of rows in an order in which none is beaten by a later one, those that none beats."""
+    """Of distinct rows, in an order in which none is beaten by a later one, the unbeaten."""
     kept = []
     while len(order):
-        size = max(1, min(_BLOCK, _MOST_COMPARED_AT_ONCE // len(order)))
-        block, order = order[:size], order[size:]
-        block = block[~np.triu(_covers(matrix[block], matrix[block]), 1).any(axis=0)]
-        kept.append(block)
-        order = order[~_covers(matrix[block], matrix[order]).any(axis=0)]
+        size = max(64, min(_BLOCK, _MOST_COMPARED_AT_ONCE // len(order)))
+        times = _times_covered(matrix[order[:size]], matrix[order])
+        kept.append(order[:size][times[:size] == 1])  # by itself
+        order = order[size:][times[size:] == 0]
     return np.concatenate(kept)
 
 
@@ -90,6 +97,7 @@ def unbeaten(matrix: NDArray[Any]) -> Rows:
         return order[is_record]
     if matrix.shape[1] == 3:
         return _undominated_of_three(matrix, order)
+    order = order[np.concatenate(([True], np.diff(matrix[order], axis=0).any(axis=1)))]
     # Rows that are good all round beat the most others, so they go first.
     shares = (matrix - matrix.min(axis=0)) / np.maximum(np.ptp(matrix, axis=0), 1)
     by_total = order[np.argsort(-shares.sum(axis=1)[order], kind="stable")]
@@ -119,7 +127,7 @@ class _Gains:
             whole, rest = matrix - np.array(reserved, dtype=object), [0.0] * len(floors)
         else:
             whole, rest = matrix - floors, list(map(float, map(sub, floors, reserved)))
-        self.rows = (whole.min(axis=1) >= 0).nonzero()[0]
+        self.rows: Rows = (whole.min(axis=1) >= 0).nonzero()[0]
         self._whole = whole.take(self.rows, axis=0)
         self._rough = self._whole.astype(np.float64) + rest
 

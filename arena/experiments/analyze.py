@@ -90,7 +90,10 @@ class Analyst:
         read, faults = {}, {}
         for name in names:
             try:
-                read[name] = read_scenario_files(name, files)
+                params = read_scenario_files(name, files)
+                if len(names) > 1:  # a reader may leave it to its mechanism to refuse a key
+                    configure(find_mechanism(name), exact({**params, **self.params}), self.seats)
+                read[name] = params
             except InputError as error:
                 faults[name] = str(error)
         if len(read) > 1:

@@ -13,7 +13,7 @@ _MOST_SEATS_PAIRED = 3
 _MOST_LINES = 300
 _LOOKS = {  # colour, shape, area, line width, opacity; later kinds are drawn on top
     "Outcomes": ("#b4b4b4", "circle", 14, 0.5, 0.5),
-    "Pareto frontier": ("#0072b2", "circle", 36, 0.8, 0.7),
+    "Pareto frontier": ("#0072b2", "circle", 36, 0.8, 0.6),
     "No deal": ("#000000", "cross", 110, 2, 1),
     "Kalai-Smorodinsky": ("#009e73", "square", 190, 5, 0.9),
     "Nash": ("#d55e00", "diamond", 130, 2.5, 1),
@@ -35,7 +35,8 @@ def _points(analysis: Analysis) -> Points:
 
 
 def _scale(points: Points, look: int) -> alt.Scale:
-    return alt.Scale(domain=list(points), range=[_LOOKS[kind][look] for kind in points])
+    looks = [_LOOKS[kind][look] for kind in points]
+    return alt.Scale(type="ordinal", domain=list(points), range=looks)
 
 
 def _chart(points: Points, rows: list[JsonObject]) -> alt.Chart:
@@ -70,7 +71,7 @@ def _scatter(points: Points, roles: Sequence[str], across: int, up: int, side: i
 
 def _parallel(points: Points, roles: Sequence[str]) -> alt.Chart:
     """One line for each outcome, across an axis for each party."""
-    names = [f"{seat}: {role}" for seat, role in enumerate(roles)]
+    names = [f"{role} ({n})" if roles.count(role) > 1 else role for n, role in enumerate(roles)]
     rows = [
         {"kind": kind, "line": f"{layer}/{number}", "party": name, "utility": float(utility)}
         for layer, (kind, each) in enumerate(points.items())

@@ -49,12 +49,14 @@ def test_products_that_floats_and_int64_confuse_are_told_apart():
     assert frontier.nash_points([(3 * n, n), (n, 3 * n)], (0, 0)).tolist() == [0, 1]
 
 
-def test_a_frontier_of_many_blocks():
-    rows = np.random.default_rng(1).integers(30, size=(1500, 4))
-    rows[:, 3] -= 3 * rows[:, :3].sum(axis=1)
+@pytest.mark.parametrize("parties", [3, 5])
+def test_a_frontier_of_many_blocks(parties, monkeypatch):
+    monkeypatch.setattr(frontier, "_BLOCK", 100)
+    rows = np.random.default_rng(1).integers(20, size=(600, parties))
+    rows[:, 0] -= 3 * rows[:, 1:].sum(axis=1)
     pairs = rows[:, None] - rows[None]
     is_beaten = ((pairs >= 0).all(axis=2) & (pairs > 0).any(axis=2)).any(axis=0)
-    assert 256 < (~is_beaten).sum() < len(rows)
+    assert 100 < (~is_beaten).sum() < len(rows)
     assert (frontier.is_efficient(rows) == ~is_beaten).all()
 
 

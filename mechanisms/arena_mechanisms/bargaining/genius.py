@@ -124,7 +124,7 @@ def _weighted_scores(root: Element, issues: Mapping[int, Issue]) -> list[dict[Js
     weights = {integer(each, "index"): number(each, "value") for each in root.iter("weight")}
     for index in sorted(elements.keys() - issues.keys()):
         raise fault(elements[index], f"the domain has no issue with the index {index}")
-    weighted = []
+    weighted: list[dict[Json, Amount]] = []
     for index, (name, values) in issues.items():
         if index not in elements:
             raise InputError(f"it lacks the domain's issue {quoted(name)}, with the index {index}")
@@ -159,7 +159,9 @@ def _profile(root: Element, issues: Mapping[int, Issue]) -> JsonObject:
         raise fault(element, f"{cause}; only additive ones are supported")
     weighted = _weighted_scores(root, issues)
     if lcm(*(score.denominator for each in weighted for score in each.values())) > 10**_PLACES:
-        weighted = [{at: round(score, _PLACES) for at, score in each.items()} for each in weighted]
+        weighted = [
+            {at: round(Fraction(score), _PLACES) for at, score in each.items()} for each in weighted
+        ]
     scores = {
         issue.name: [[at, _written(score)] for at, score in each.items()]
         if "min" in issue.spec
@@ -181,7 +183,8 @@ def _stem(name: str) -> str:
 
 def _sorted_out(files: Mapping[str, bytes]) -> tuple[dict[str, Element], dict[str, Element]]:
     """The domains and the profiles. A folder may also hold a pareto.xml, which is neither."""
-    domains, profiles = {}, {}
+    domains: dict[str, Element] = {}
+    profiles: dict[str, Element] = {}
     for name, content in files.items():
         if not name.lower().endswith(".xml"):
             continue
