@@ -9,6 +9,7 @@ from alembic.migration import MigrationContext
 from sqlalchemy import create_engine
 
 import arena
+import arena.store.standings
 from arena.core.errors import InputError
 from arena.store.database import SCHEMA_REVISION
 from arena.store.folder import DataFolder

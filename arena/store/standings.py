@@ -1,0 +1,286 @@
+"""What ended matches add up to, kept so that no page reads more as the store grows."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, Self
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Column,
+    Connection,
+    Index,
+    Integer,
+    Select,
+    Table,
+    Text,
+    func,
+    insert,
+    literal,
+    select,
+    update,
+)
+
+from arena.core.data import JsonObject
+from arena.store.database import Database
+from arena.store.store import LIVE
+from arena.store.tables import matches, metadata
+
+RATED = "rated"
+
+_WAITING = "waiting"
+_ENROLLED_AT_ONCE = 5000
+
+
+class Tally(NamedTuple):
+    """An agent's conduct, in one match or in many."""
+
+    won: int = 0
+    drawn: int = 0
+    lost: int = 0
+    moves: int = 0
+    defaults: int = 0
+    reports: int = 0
+    """Sealed reports that could be compared with the seat's true values."""
+    truthful: int = 0
+    judged: int = 0
+    """Seats whose rationality could be checked."""
+    breaches: int = 0
+    kept: int = 0
+    broken: int = 0
+
+    @classmethod
+    def total(cls, parts: Iterable["Tally"]) -> Self:
+        return cls(*map(sum, zip(*parts, strict=True)))
+
+    @property
+    def matches(self) -> int:
+        return self.won + self.drawn + self.lost
+
+
+class Standing(NamedTuple):
+    agent: str
+    mechanism: str
+    identity: JsonObject
+    tally: Tally
+
+
+class Ruling(NamedTuple):
+    leaf: int
+    mechanism: str
+    ruling: str
+    """RATED, or why not."""
+    result: JsonObject | None = None
+    standings: Sequence[Standing] = ()
+
+
+class Ended(NamedTuple):
+    leaf: int
+    listing: JsonObject
+
+
+class Appearance(NamedTuple):
+    leaf: int
+    listing: JsonObject
+    tally: Tally
+
+
+class Board(NamedTuple):
+    rated: int
+    """How many rated matches there were when it was fitted."""
+    board: JsonObject
+
+
+rulings = Table(
+    "rulings",
+    metadata,
+    Column("leaf", Integer, primary_key=True, autoincrement=False),
+    Column("mechanism", Text, nullable=False),
+    # It leaves "waiting" in the transaction that counts the match, so a match counts once.
+    Column("ruling", Text, nullable=False),
+    Column("result", JSON),
+    Index("rulings_by_kind", "ruling", "mechanism", "leaf"),
+)
+
+ruling_counts = Table(
+    "ruling_counts",
+    metadata,
+    Column("mechanism", Text, primary_key=True),
+    Column("ruling", Text, primary_key=True),
+    Column("matches", BigInteger, nullable=False),
+)
+
+tallies = Table(
+    "tallies",
+    metadata,
+    Column("agent", Text, primary_key=True),
+    Column("mechanism", Text, primary_key=True),
+    Column("identity", JSON, nullable=False),
+    *(Column(name, BigInteger, nullable=False) for name in Tally._fields),
+)
+
+appearances = Table(
+    "appearances",
+    metadata,
+    Column("agent", Text, primary_key=True),
+    Column("leaf", Integer, primary_key=True, autoincrement=False),
+    Column("tally", JSON, nullable=False),
+)
+
+boards = Table(
+    "boards",
+    metadata,
+    Column("mechanism", Text, primary_key=True),
+    Column("rated", BigInteger, nullable=False),
+    Column("board", JSON, nullable=False),
+)
+
+Index("matches_by_both", matches.c.mechanism, matches.c.status, matches.c.leaf)
+
+# Leaves are committed in order, so no match can appear behind the last that was enrolled.
+_IS_NEW = matches.c.leaf > select(func.coalesce(func.max(rulings.c.leaf), -1)).scalar_subquery()
+
+
+class Standings:
+    """Every method blocks. Where two processes race, one may get a Conflict and change nothing."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def _rows(self, query: Select[*tuple[Any, ...]]) -> Sequence[Any]:
+        with self._database.reading() as connection:
+            return connection.execute(query).all()
+
+    def enrol(self) -> None:
+        """Put every new match on the waiting list."""
+        new = select(matches.c.leaf, matches.c.mechanism, literal(_WAITING)).where(_IS_NEW)
+        some = new.order_by(matches.c.leaf).limit(_ENROLLED_AT_ONCE)
+        while self._rows(new.limit(1)):
+            with self._database.writing() as connection:
+                connection.execute(
+                    insert(rulings).from_select(["leaf", "mechanism", "ruling"], some)
+                )
+
+    def due(self, mechanisms: Collection[str], but: Collection[int], limit: int) -> list[Ended]:
+        """Matches on the waiting list that have ended, but for those with the given leaves."""
+        query = (
+            select(rulings.c.leaf, matches.c.listing)
+            .join(matches, matches.c.leaf == rulings.c.leaf)
+            .where(rulings.c.ruling == _WAITING, rulings.c.mechanism.in_(mechanisms))
+            .where(matches.c.status.not_in(LIVE), rulings.c.leaf.not_in(but))
+        )
+        return [Ended(*row) for row in self._rows(query.limit(limit))]
+
+    def is_behind(self, mechanisms: Collection[str], but: Collection[int]) -> bool:
+        """Whether any match has ended and has no ruling."""
+        new = select(matches.c.leaf).where(
+            _IS_NEW, matches.c.mechanism.in_(mechanisms), matches.c.status.not_in(LIVE)
+        )
+        return bool(self._rows(new.limit(1)) or self.due(mechanisms, but, 1))
+
+    def record(self, made: Iterable[Ruling]) -> None:
+        """Count each match, unless it has been counted. Rows are locked in one order."""
+        with self._database.writing() as connection:
+            fresh = [each for each in sorted(made, key=_leaf) if _claim(connection, each)]
+            counts = Counter((each.mechanism, each.ruling) for each in fresh)
+            for (mechanism, ruling), count in sorted(counts.items()):
+                key = {"mechanism": mechanism, "ruling": ruling}
+                _add(connection, ruling_counts, key, {"matches": count})
+            _add_standings(connection, fresh)
+
+    def counts(self) -> dict[str, dict[str, int]]:
+        """How many matches had each ruling, by mechanism."""
+        counts: defaultdict[str, dict[str, int]] = defaultdict(dict)
+        for mechanism, ruling, count in self._rows(select(ruling_counts)):
+            counts[mechanism][ruling] = count
+        return dict(counts)
+
+    def latest_results(self, mechanism: str, limit: int) -> list[JsonObject]:
+        query = select(rulings.c.result).where(
+            rulings.c.ruling == RATED, rulings.c.mechanism == mechanism
+        )
+        return [
+            row.result for row in self._rows(query.order_by(rulings.c.leaf.desc()).limit(limit))
+        ]
+
+    def unfitted(self) -> dict[str, int]:
+        """The number of rated matches, of each mechanism whose board was fitted to fewer."""
+        query = (
+            select(ruling_counts.c.mechanism, ruling_counts.c.matches)
+            .outerjoin(boards, boards.c.mechanism == ruling_counts.c.mechanism)
+            .where(ruling_counts.c.ruling == RATED)
+            .where(ruling_counts.c.matches > func.coalesce(boards.c.rated, 0))
+        )
+        return dict(self._rows(query))
+
+    def post(self, mechanism: str, board: Board) -> None:
+        """Keep a board, unless another process has kept a newer one."""
+        is_its = boards.c.mechanism == mechanism
+        with self._database.writing() as connection:
+            if connection.scalar(select(boards.c.rated).where(is_its)) is None:
+                connection.execute(insert(boards), {"mechanism": mechanism, **board._asdict()})
+            else:
+                older = update(boards).where(is_its, boards.c.rated < board.rated)
+                connection.execute(older.values(board._asdict()))
+
+    def boards(self, mechanisms: Collection[str]) -> dict[str, Board]:
+        query = select(boards).where(boards.c.mechanism.in_(mechanisms))
+        return {row.mechanism: Board(row.rated, row.board) for row in self._rows(query)}
+
+    def of(self, agents: Collection[str], mechanism: str | None = None) -> list[Standing]:
+        query = select(tallies).where(tallies.c.agent.in_(agents)).order_by(tallies.c.mechanism)
+        if mechanism:
+            query = query.where(tallies.c.mechanism == mechanism)
+        return [
+            Standing(row.agent, row.mechanism, row.identity, Tally(*row[-len(Tally._fields) :]))
+            for row in self._rows(query)
+        ]
+
+    def appearances(self, agent: str, before: int | None, limit: int) -> list[Appearance]:
+        """An agent's rated matches, newest first."""
+        query = (
+            select(appearances.c.leaf, matches.c.listing, appearances.c.tally)
+            .join(matches, matches.c.leaf == appearances.c.leaf)
+            .where(appearances.c.agent == agent)
+            .order_by(appearances.c.leaf.desc())
+        )
+        if before is not None:
+            query = query.where(appearances.c.leaf < literal(before, BigInteger))
+        rows = self._rows(query.limit(limit))
+        return [Appearance(leaf, listing, Tally(**tally)) for leaf, listing, tally in rows]
+
+
+def _leaf(ruling: Ruling) -> int:
+    return ruling.leaf
+
+
+def _claim(connection: Connection, made: Ruling) -> bool:
+    waiting = update(rulings).where(rulings.c.leaf == made.leaf, rulings.c.ruling == _WAITING)
+    return connection.execute(waiting.values(ruling=made.ruling, result=made.result)).rowcount == 1
+
+
+def _add(
+    connection: Connection,
+    table: Table,
+    key: Mapping[str, str],
+    amounts: Mapping[str, int],
+    **fixed: JsonObject,
+) -> None:
+    row = update(table).filter_by(**key)
+    sums = {name: table.c[name] + amount for name, amount in amounts.items()}
+    if not connection.execute(row.values(sums)).rowcount:
+        connection.execute(insert(table), {**key, **amounts, **fixed})
+
+
+def _add_standings(connection: Connection, fresh: Sequence[Ruling]) -> None:
+    gathered: defaultdict[tuple[str, str], list[Standing]] = defaultdict(list)
+    seen = []
+    for made in fresh:
+        for each in made.standings:
+            gathered[each.agent, each.mechanism].append(each)
+            seen.append({"agent": each.agent, "leaf": made.leaf, "tally": each.tally._asdict()})
+    for (agent, mechanism), parts in sorted(gathered.items()):
+        key, total = {"agent": agent, "mechanism": mechanism}, Tally.total(p.tally for p in parts)
+        _add(connection, tallies, key, total._asdict(), identity=parts[0].identity)
+    if seen:
+        connection.execute(insert(appearances), seen)
