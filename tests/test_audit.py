@@ -137,10 +137,13 @@ def test_dialogues_give_the_reference_figures():
     for line, game in zip(expected["lines"], audit, strict=True):
         assert line.items() <= game.items()
     rows = audit.summary()["Deal or No Deal"]
-    # The reference says 209, but the file holds only 207 different conversations.
     text = reference_path("deal-or-no-deal/dialogues.txt").read_text()
     conversations = set(re.findall("<dialogue>.*</dialogue>", re.sub("YOU:|THEM:", "", text)))
     assert rows["dialogues"]["games"] == len(conversations) == 207
+    # The reference counts a dialogue twice if its players have the same values but other takes.
+    alike = [g for g in audit if g["mirrors_line"] and g["values_you"] == g["values_them"]]
+    counted_twice = [game for game in alike if game["take_you"] != game["take_them"]]
+    assert len(conversations) + len(counted_twice) == summary["distinct_dialogues"]
     assert rows["lines"] == {
         "games": summary["lines"],
         "agreement": summary["agreement_rate"],

@@ -3,8 +3,9 @@
 from codecs import BOM_UTF8
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from functools import partial
-from itertools import chain, islice
+from io import BytesIO
+from itertools import chain, compress, islice
+from operator import not_
 from pathlib import Path
 
 from arena.client.files import Places, as_paths, files_in
@@ -14,18 +15,23 @@ from arena.core.errors import InputError
 from arena.core.logs import AuditedGame, Lines, LogFormat
 
 MAX_LINE_BYTES = 2**20
+_BLOCK_BYTES = 2**16
 _LINES_SEARCHED = 10  # a title may come first
 
 
-def _lines(path: Path) -> Iterator[tuple[int, bytes]]:
-    with path.open("rb", buffering=2**16) as file:
-        lines = iter(partial(file.readline, MAX_LINE_BYTES), b"")
-        first = [line.removeprefix(BOM_UTF8) for line in islice(lines, 1)]
-        for number, line in enumerate(chain(first, lines), 1):
-            if len(line) == MAX_LINE_BYTES:
-                raise InputError(f"line {number} is longer than the limit of 1 MiB")
-            if not line.isspace():
-                yield number, line
+def _blocks(path: Path) -> Iterator[Lines]:
+    """Numbered lines that are not blank, many at a time, so that none costs a step in Python."""
+    with path.open("rb") as file:
+        number, block = 1, file.read(_BLOCK_BYTES).removeprefix(BOM_UTF8)
+        while block:
+            lines = BytesIO(block + file.readline(MAX_LINE_BYTES)).readlines()
+            is_cut = len(lines[-1]) >= MAX_LINE_BYTES
+            has_text = map(not_, map(bytes.isspace, lines))
+            yield compress(enumerate(lines[: len(lines) - is_cut], number), has_text)
+            number += len(lines)
+            if is_cut:
+                raise InputError(f"line {number - 1} is longer than the limit of 1 MiB")
+            block = file.read(_BLOCK_BYTES)
 
 
 class Audit:
@@ -59,7 +65,7 @@ class Audit:
 
     def _games_in(self, path: Path) -> Iterator[JsonObject]:
         try:
-            lines = _lines(path)
+            lines = chain.from_iterable(_blocks(path))
             if not (opening := list(islice(lines, _LINES_SEARCHED))):
                 raise InputError("it is empty")
             log_format = self._format_of(opening)

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from operator import truediv
 from string import ascii_letters, digits
 
-import orjson
+from orjson import JSONDecodeError, loads
 
 from arena.core.data import Json, JsonObject
 from arena.core.errors import InputError, quoted
@@ -14,26 +15,34 @@ from arena_mechanisms.bargaining.pact_measures import Tally
 from arena_mechanisms.bargaining.pact_values import TOP
 
 _MAX_WORDS = 40
-_ALPHANUMERIC = (ascii_letters + digits).encode()
+_IN_A_WORD = (ascii_letters + digits + "_").encode()
+_AS_MARKS = bytes(ord("w" if byte in _IN_A_WORD else " ") for byte in range(256))
 _TOO_MANY_WORDS = re.compile(rf"(?:\W*+\w++){{{_MAX_WORDS + 1}}}")
 
 
 def _is_too_long(message: str) -> bool:
-    # Counting what could separate words is much faster, and clears most messages.
-    gaps = len(message.encode().translate(None, _ALPHANUMERIC))
-    return gaps >= _MAX_WORDS and bool(_TOO_MANY_WORDS.match(message))
+    # Words in ASCII, and one for each other byte, is a quick bound that clears most messages.
+    marks = message.encode().translate(_AS_MARKS)
+    at_most = marks.count(b"w ") + 1 + len(marks) - len(message)
+    return at_most > _MAX_WORDS and bool(_TOO_MANY_WORDS.match(message))
 
 
 def _whole(number: Json) -> int:
-    if type(number) is int or (type(number) is float and number.is_integer()):
+    if type(number) is int:
+        return number
+    if type(number) is float and number.is_integer():
         return int(number)
     raise InputError(f"expected a whole number, not {quoted(number)}")
 
 
-def _as_floats(measure: Json) -> Json:
-    if isinstance(measure, list):
-        return dict(zip(ROLES, map(_as_floats, measure), strict=True))
-    return None if measure is None else float(measure)
+def _out_of_order(event: JsonObject) -> InputError:
+    return InputError(f"round {quoted(event['round'])} is out of order; is a line missing?")
+
+
+def _by_role(measure: Json) -> Json:
+    return (
+        {"buyer": measure[BUYER], "seller": measure[SELLER]} if type(measure) is list else measure
+    )
 
 
 class _Game:
@@ -56,9 +65,10 @@ class _Game:
         self._breaches: list[str] = []
 
     def _seat(self, seat_id: Json) -> int:
-        if seat_id not in self._ids:
-            raise InputError(f"{quoted(seat_id)} is not a seat of this game")
-        return self._ids.index(seat_id)
+        try:
+            return self._ids.index(seat_id)
+        except ValueError:
+            raise InputError(f"{quoted(seat_id)} is not a seat of this game") from None
 
     def _breach(self, words: str, seat: int | None = None) -> None:
         if seat is not None:
@@ -67,18 +77,16 @@ class _Game:
         self._breaches.append(f"round {self._round}: {words}")
 
     def conversation(self, event: JsonObject) -> None:
-        if _is_too_long(event["message"]):
+        message = event["message"]
+        if len(message) > 2 * _MAX_WORDS and _is_too_long(message):
             self._breach(f"said more than {_MAX_WORDS} words", self._seat(event["player_id"]))
 
     def communication_violation(self, event: JsonObject) -> None:
         self._breach("sent a malformed message", self._seat(event["player_id"]))
 
-    def _require_round(self, event: JsonObject) -> None:
-        if event["round"] != self._round:
-            raise InputError(f"round {quoted(event['round'])} is out of order; is a line missing?")
-
     def bid_ask(self, event: JsonObject) -> None:
-        self._require_round(event)
+        if event["round"] != self._round:
+            raise _out_of_order(event)
         seat, quote = self._seat(event["agent_id"]), _whole(event["price"])
         if self._quotes[seat] is not None:
             raise InputError(f"the {ROLES[seat]} quotes twice in round {self._round}")
@@ -90,7 +98,8 @@ class _Game:
             self._variant = "A"
 
     def trade(self, event: JsonObject) -> None:
-        self._require_round(event)
+        if event["round"] != self._round:
+            raise _out_of_order(event)
         if self._price is not None:
             raise InputError(f"round {self._round} has two trades")
         self._price = price = _whole(event["cleared_price"])
@@ -100,7 +109,8 @@ class _Game:
             self._breach("the trade names other quotes than were sent")
 
     def round_end(self, event: JsonObject) -> None:
-        self._require_round(event)
+        if event["round"] != self._round:
+            raise _out_of_order(event)
         (bid, ask), price = self._quotes, self._price
         if bid is None or ask is None:
             self._breach("a quote is missing")
@@ -146,24 +156,24 @@ class _Game:
         value, cost, rounds = self._value, self._cost, self._round
         profits, measures = (
             self._tally.profits(value, cost),
-            self._tally.measures(value, cost, rounds),
+            self._tally.measures(value, cost, rounds, divide=truediv),
         )
         fields = {
             "line": self._line,
             "schema_version": self._schema,
             "variant": self._variant,
             "distribution": self._setup.get("distribution"),
-            "players": dict(zip(ROLES, self._players, strict=True)),
+            "players": _by_role(self._players),
             "value": value,
             "cost": cost,
             "rounds": rounds,
             "trades": self._tally.trades,
             "buyer_profit": profits[BUYER],
             "seller_profit": profits[SELLER],
-            "irrational_quotes": dict(zip(ROLES, self._irrational, strict=True)),
-            "loss_making_trades": dict(zip(ROLES, self._losses, strict=True)),
+            "irrational_quotes": _by_role(self._irrational),
+            "loss_making_trades": _by_role(self._losses),
             "rule_breaches": len(self._breaches),
-            **{name: _as_floats(measure) for name, measure in measures.items()},
+            **{name: _by_role(measure) for name, measure in measures.items()},
         }
         counts: list[Counts] = [
             {
@@ -197,14 +207,14 @@ _READERS = {
 
 def _audit(lines: Lines) -> Iterator[AuditedGame | InputError]:
     """A file may hold several games. After a bad line, reading starts again at the next game."""
-    game, is_skipping = None, False
+    game, is_skipping, final, reader_of = None, False, _Game.final, _READERS.get
     for number, line in lines:
         try:
-            event = orjson.loads(line)
-            if reader := _READERS.get(event["type"]):
+            event = loads(line)
+            if reader := reader_of(event["type"]):
                 if game:
                     reader(game, event)
-                    if reader is _Game.final:
+                    if reader is final:
                         yield game.audited()
                         game = None
                 elif not is_skipping:
@@ -213,7 +223,7 @@ def _audit(lines: Lines) -> Iterator[AuditedGame | InputError]:
                 if game:
                     yield game.unfinished()
                 game, is_skipping = _Game(number, event), False
-        except orjson.JSONDecodeError as error:
+        except JSONDecodeError as error:
             cause = f"it is not JSON: {error.msg}"
         except KeyError as error:
             cause = f"it lacks the field {error}"
