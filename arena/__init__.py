@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from arena.client.match import Match as Match
+    from arena.client.players import with_persona as with_persona
     from arena.client.remote import join as join
     from arena.client.remote import open_match as open_match
     from arena.client.remote import open_with_invitations as open_with_invitations
@@ -78,6 +79,7 @@ _HOMES = {
     "report": "experiments.reports.report",
     "run": "experiments.runs.run",
     "verify": "experiments.verify",
+    "with_persona": "client.players",
 }
 
 if not TYPE_CHECKING:

@@ -1,14 +1,12 @@
-"""What a game's workflow shows a model, where the game has one."""
+"""The steps of a classic game's workflow, for a model to take."""
 
 from collections.abc import Callable
 
 from arena.core.agent import Turn
 from arena.core.data import JsonObject
-from arena_agents import workflow
 from arena_agents.classic import steps
 
 _BY_FAMILY: dict[str, Callable[[Turn], JsonObject | None]] = {
-    "claims": workflow.advice,
     "matrix": steps.scan_steps,
     "tree": steps.induction_steps,
 }

@@ -110,7 +110,15 @@ def run(
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with _progress_bar() as show:
-            done = run_plan(plan, out, repeats=repeats, workers=workers, cluster=cluster, data=data, progress=show)
+            done = run_plan(
+                plan,
+                out,
+                repeats=repeats,
+                workers=workers,
+                cluster=cluster,
+                data=data,
+                progress=show,
+            )
     except KeyboardInterrupt:
         complain("stopped; run the same command again to play the rest")
         raise typer.Exit(130) from None

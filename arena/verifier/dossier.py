@@ -12,6 +12,8 @@ from arena.core.mechanism import AnyMechanism, Risk, Share
 from arena.ledger.records import Record
 from arena.verifier.report import Check, SeatReport, Verdict
 
+_WITHHELD = "its values are withheld from this copy"
+
 
 class RiskyMove(NamedTuple):
     turn: int
@@ -24,7 +26,7 @@ class SeatFile:
     report: SeatReport
     values: Any = None
     """The mechanism's form of the seat's values, where they are known."""
-    why_unknown: str = "its values are withheld from this copy"
+    why_unknown: str = _WITHHELD
     share: Share | None = None
     moves_judged: int = 0
     risky_moves: list[RiskyMove] = field(default_factory=list)
@@ -77,8 +79,12 @@ class Dossier:
         event, opening, _ = record
         if opening is None:
             return
-        if event["type"] == "deal" and opening["values"] is not None:
-            self._learn_values(self.files[event["seat"]], opening["values"])
+        if event["type"] == "deal":
+            file = self.files[event["seat"]]
+            if opening["values"] is not None:
+                self._learn_values(file, opening["values"])
+            if file.values is None and file.why_unknown == _WITHHELD:
+                file.why_unknown = "it has no values to be judged by"
         elif event["type"] == "result":
             self._note_result(self.files[event["seat"]], opening["result"])
 
