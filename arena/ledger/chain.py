@@ -7,7 +7,7 @@ from arena.core.data import JsonObject
 from arena.core.errors import InputError
 from arena.ledger import formats, jws
 from arena.ledger.canonical import digest
-from arena.ledger.formats import FORMAT_VERSION
+from arena.ledger.formats import FORMAT_VERSION, REMOTE
 from arena.ledger.keys import PublicKey
 from arena.ledger.records import Record, check_shape, commitment
 
@@ -240,7 +240,7 @@ class Chain:
                 return "only a signed move can be held back"
         elif event["reason"] == "absent" and not self.is_absent(seat):
             return "the seat has not missed enough deadlines to be called absent"
-        elif event["reason"] not in _BY_SILENCE and self.roster[seat]["via"] in ("mcp", "a2a"):
+        elif event["reason"] not in _BY_SILENCE and self.roster[seat]["via"] in REMOTE:
             return "a seat that joined by itself gets the default only by silence or by asking"
         if turn == self.turn + 1:
             return "a move held back in the last turn is still open" if self.held else None
@@ -254,4 +254,4 @@ class Chain:
         return bool(self.missed[seat] >= self.opened["absent_after"])
 
     def keeps_own_values(self, join: JsonObject) -> bool:
-        return bool(self.opened["own_values"]) and join["via"] in ("mcp", "a2a", "file")
+        return bool(self.opened["own_values"]) and join["via"] in (*REMOTE, "file")

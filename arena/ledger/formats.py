@@ -16,7 +16,9 @@ Count = Annotated[int, Field(ge=0)]
 Version = Annotated[int, Field(ge=FORMAT_VERSION, le=FORMAT_VERSION)]
 
 Disclosure = Literal["public", "private"]
-Via = Literal["builtin", "local", "file", "called", "mcp", "a2a"]
+Via = Literal["builtin", "local", "file", "called", "mcp", "a2a", "human"]
+REMOTE: tuple[Via, ...] = ("mcp", "a2a", "human")
+"""How a seat comes that calls the arena itself. `human` is by the seat page."""
 DefaultReason = Literal[
     "timeout", "absent", "skipped", "error", "malformed", "illegal", "transport", "provider"
 ]

@@ -145,7 +145,7 @@ class Referee:
     def join(self, applicant: Applicant) -> int:
         """Take the seat asked for, or the first that the applicant may have."""
         event = join_event(self.chain, applicant)
-        self._accept(event, None, wants_receipt=applicant.via in ("mcp", "a2a"))
+        self._accept(event, None, wants_receipt=applicant.via in formats.REMOTE)
         seat: int = event["seat"]
         return seat
 

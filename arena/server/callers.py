@@ -13,9 +13,10 @@ _MOST_CACHED = 10_000
 
 
 class Caller(NamedTuple):
-    via: Literal["mcp", "a2a"]
+    via: Literal["mcp", "a2a", "human"]
     account: Account | None = None
-    """None only where no token is needed, which is on the operator's own machine."""
+    """None only where no token is needed, which is on the operator's own machine, and for an
+    invited person, who may do nothing but play that seat."""
     context_id: str = ""
 
     @property

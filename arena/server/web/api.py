@@ -38,7 +38,7 @@ def _caller(site: Site, request: Request) -> Caller:
     """A caller with no account has an organiser's rights, so it is let in only on loopback."""
     if site.needs_token and request.state.account is None:
         raise _NoToken("this arena needs a valid access token; its operator gives them out")
-    return Caller("mcp", request.state.account)
+    return Caller("human", request.state.account)
 
 
 def routes(site: Site) -> list[BaseRoute]:
