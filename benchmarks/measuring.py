@@ -24,7 +24,7 @@ class Figure(NamedTuple):
     def __str__(self) -> str:
         target = "" if self.target is None else f", at most {self.target:g} allowed"
         return (
-            f"{self.what}: {self.ratio:.2f}x{target}{' MISSED' * self.is_missed} "
+            f"{self.what}: {self.ratio:#.3g}x{target}{' MISSED' * self.is_missed} "
             f"({self.measured:.4g} against {self.floor:.4g} {self.unit})"
         )
 

@@ -24,7 +24,7 @@ class Match:
     """The arena's key, and what a seat kept: its receipts, its key and its own values."""
     seat: int | None = None
     agreement: str | None = field(default=None, repr=False)
-    """The signed agreement, if both seats signed and made a deal."""
+    """The signed agreement, if every seat signed and they made a deal."""
     attachments: str = field(default="", repr=False)
     """Prompts, raw replies and notes, as JSON Lines. They are never part of the transcript."""
     find_mechanism: FindMechanism = field(default=mechanism_named, repr=False)

@@ -212,8 +212,8 @@ class Mechanism(ABC, Generic[P, V, S, A]):
         """What seats promised, and how each promise came out."""
         return ()
 
-    def analyze(self, values: Sequence[V]) -> Analysis:
-        """Describe the scenario before any play."""
+    def analyze(self, values: Sequence[V], draws: Draws) -> Analysis:
+        """Describe the scenario before any play. Part of it, such as a pool, may be drawn."""
         raise InputError(f"{self.name} has no scenario to analyze")
 
     def terms(self, deal: Json) -> Mapping[str, str]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from inspect import signature
 from pathlib import Path
 from typing import Any
 
@@ -73,9 +72,7 @@ class Analyst:
                 )
             values = [rules.read_values(seat, each) for seat, each in enumerate(written)]
             roles = rules.roles() or [f"seat {seat}" for seat in range(rules.seats)]
-            # A game that draws part of its scenario in public, such as a pool, asks for the draws.
-            asked = {"draws": draws} if "draws" in signature(rules.analyze).parameters else {}
-            return Scenario(path, kind.name, roles, rules.analyze(values, **asked))
+            return Scenario(path, kind.name, roles, rules.analyze(values, draws))
 
     def _formats(self) -> list[tuple[str, str]]:
         return [each for each in scenario_formats() if not self.kind or each[0] == self.kind.name]

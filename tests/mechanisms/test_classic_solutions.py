@@ -4,6 +4,7 @@ from fractions import Fraction
 
 import pytest
 
+from arena import Draws
 from tests.support.classic import TREES, begin, stage_of, written
 
 THIRD = Fraction(1, 3)
@@ -134,7 +135,7 @@ def test_noise_is_seeded_bounded_and_keeps_the_pure_equilibria(game, noise):
 
 
 def test_analysis_speaks_in_the_games_own_names():
-    facts, frontier, sample = begin("stag_hunt").mechanism.analyze([{}, {}])
+    facts, frontier, sample = begin("stag_hunt").mechanism.analyze([{}, {}], Draws(None, None))
     assert facts == {
         "outcomes": 4,
         "pareto_size": 1,
@@ -149,7 +150,9 @@ def test_analysis_speaks_in_the_games_own_names():
         "continuum_of_equilibria": False,
     }
     assert (frontier, len(sample)) == ([[3, 3]], 4)
-    assert begin("monopoly").mechanism.analyze([{}, {}]).facts["backward_induction"] == [
+    assert begin("monopoly").mechanism.analyze([{}, {}], Draws(None, None)).facts[
+        "backward_induction"
+    ] == [
         {"after": [], "seat": 0, "action": "enter"},
         {"after": ["enter"], "seat": 1, "action": "accommodate"},
     ]

@@ -20,7 +20,7 @@ def send(game, **action):
 
 
 def facts_of(game):
-    return game.mechanism.analyze(game.values).facts
+    return game.mechanism.analyze(game.values, game.draws).facts
 
 
 def play_out(game, spec):

@@ -153,7 +153,7 @@ class AlternatingOffers(OfferProtocol[OffersParams, Preferences]):
         choices = state.choices if state.ended == "agreement" else None
         return {"agreement": choices is not None, **distances(values, choices)}
 
-    def analyze(self, values: Sequence[Preferences]) -> Analysis:
+    def analyze(self, values: Sequence[Preferences], draws: Draws) -> Analysis:
         from arena.economics.additive import analyze_additive
 
         return analyze_additive(values, self.params.rounds)

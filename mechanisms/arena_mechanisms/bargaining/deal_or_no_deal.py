@@ -223,11 +223,11 @@ class DealOrNoDeal(Mechanism[SplitParams, PerItem, Splitting, Say | Take]):
         ]
         return {**judge_split(pool, known, self._deal_from(pool, state.takes)), "beliefs": beliefs}
 
-    def analyze(self, values: Sequence[PerItem], draws: Draws | None = None) -> Analysis:
+    def analyze(self, values: Sequence[PerItem], draws: Draws) -> Analysis:
         """The splits of the whole pool. Leftovers add only outcomes that these match or beat."""
         from arena.economics.frontier import describe
 
-        pool, (first, second) = self._pool(draws or Draws(None, None)), values
+        pool, (first, second) = self._pool(draws), values
         splits = [(worth(first, each), worth(second, rest(pool, each))) for each in bundles(pool)]
         found, judged = describe(splits, reserved=(0, 0)), judge_split(pool, values, None)
         own = {"pool": named(pool), "values": [named(each) for each in values]}

@@ -241,7 +241,7 @@ class Pact(Mechanism[PactParams, int, Trading, Say | Quote]):
             total = self._total(trades + (price is not None), paid + (price or 0))
             yield {"quote": quote}, total.share(seat)
 
-    def analyze(self, values: Sequence[int]) -> Analysis:
+    def analyze(self, values: Sequence[int], draws: Draws) -> Analysis:
         """One round, whose outcomes are each price and no trade."""
         from arena.economics.frontier import describe
 

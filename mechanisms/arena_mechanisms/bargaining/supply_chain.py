@@ -143,7 +143,7 @@ class SupplyChain(OfferProtocol[SupplyParams, int]):
             "buyer_share": Fraction(profits[BUYER], sum(profits)) if sum(profits) > 0 else None,
         }
 
-    def analyze(self, values: Sequence[int]) -> Analysis:
+    def analyze(self, values: Sequence[int], draws: Draws) -> Analysis:
         from arena_mechanisms.bargaining.supply_frontier import analyze_supply
 
         return analyze_supply(values[BUYER], _MOST_UNITS)

@@ -249,7 +249,7 @@ class Mediation(Mechanism[MediationParams, Preferences | None, Case, Move]):
             **judge_draft(state.draft, values[: self.parties]),
         }
 
-    def analyze(self, values: Sequence[Preferences | None]) -> Analysis:
+    def analyze(self, values: Sequence[Preferences | None], draws: Draws) -> Analysis:
         from arena.economics.additive import analyze_additive
 
         known = [party for party in values if party]

@@ -295,7 +295,7 @@ class Stakeholders(Mechanism[StakeholderParams, Sheet, Talks, Speech | Guesses])
         utility = self.utility(seat, state.sheets[seat], self.settle(state).share(seat))
         return [proposers_regret(state.sheets, self.voting, utility)]
 
-    def analyze(self, values: Sequence[Sheet]) -> Analysis:
+    def analyze(self, values: Sequence[Sheet], draws: Draws) -> Analysis:
         from arena_mechanisms.stakeholders.analysis import describe_game
 
         return describe_game(self.cast, values)

@@ -141,7 +141,7 @@ class ClassicGame(Mechanism[P, JsonObject, Playing[G], Say | int]):
         """An outcome as the view lists it."""
         return scenario.outcome(path)
 
-    def _drawn(self, draws: Draws | None) -> Scenario[G]:
+    def _drawn(self, draws: Draws) -> Scenario[G]:
         if not (self._noise and draws):
             return self.scenario
         stage = with_noise(self.scenario.stage, self._noise, draws.public("noise"))
@@ -280,7 +280,7 @@ class ClassicGame(Mechanism[P, JsonObject, Playing[G], Say | int]):
     def judge(self, state: Playing[G], values: Sequence[JsonObject | None]) -> Iterable[Judgement]:
         return Verdicts(state.scenario, Play(state.scenario.stage, state.paths))
 
-    def analyze(self, values: Sequence[JsonObject], draws: Draws | None = None) -> Analysis:
+    def analyze(self, values: Sequence[JsonObject], draws: Draws) -> Analysis:
         """One round, under the game's own names."""
         scenario = self._drawn(draws)
         stage = scenario.stage
