@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Generic, TypeVar, cast
 
 from arena.core.amounts import Amount, require_exact
 from arena.core.data import Json, JsonObject, exact
+from arena.core.display import AnyDisplay
 from arena.core.draws import Draws
 from arena.core.errors import ArenaError, IllegalMove, InputError
 from arena.core.mechanism import Mechanism, P, Settlement, Share
@@ -231,6 +232,11 @@ class Direct(Mechanism[P, R, Sealed[R], R | None]):
 
     def utility(self, seat: int, values: R, share: Share) -> Amount:
         return self.worth(seat, values, share.allocation) - (share.payment or 0)
+
+    def display(self) -> AnyDisplay:
+        from arena.core.direct_display import DirectDisplay
+
+        return DirectDisplay(self)
 
     def metrics(self, state: Sealed[R], values: Sequence[R | None]) -> JsonObject:
         settlement = self.settle(state)

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from arena.core.amounts import Amount
 from arena.core.data import Json, JsonObject, Model
+from arena.core.display import AnyDisplay, Display
 from arena.core.draws import Draws
 from arena.core.errors import InputError
 from arena.core.promises import Promise
@@ -215,6 +216,10 @@ class Mechanism(ABC, Generic[P, V, S, A]):
     def analyze(self, values: Sequence[V], draws: Draws) -> Analysis:
         """Describe the scenario before any play. Part of it, such as a pool, may be drawn."""
         raise InputError(f"{self.name} has no scenario to analyze")
+
+    def display(self) -> AnyDisplay:
+        """A new follower of one match, for the pages. By default, nothing shows until the end."""
+        return Display(self)
 
     def terms(self, deal: Json) -> Mapping[str, str]:
         """An offer's `deal` in words and units, for a game whose deals become agreements."""

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from arena.core.amounts import Number, read_amount, write_amount
 from arena.core.data import JsonObject, Model
+from arena.core.display import AnyDisplay
 from arena.core.errors import InputError
 from arena.core.mechanism import SECRET
 from arena.core.promises import MAX_PLEDGED_ROUNDS, Promise, for_rounds
@@ -134,6 +135,11 @@ class MatrixGame(ClassicGame[MatrixParams, Matrix]):
             "first_action_rate": [Fraction(count, self.params.rounds) for count in firsts],
             **(state.promises.counts(self.seats) if self.params.pledges else {}),
         }
+
+    def display(self) -> AnyDisplay:
+        from arena_mechanisms.games.classic.display import MatrixDisplay
+
+        return MatrixDisplay(self)
 
     def solution(self, scenario: Scenario[Matrix]) -> JsonObject:
         matrix, names = scenario.stage, [scenario.options((), seat) for seat in SEATS]

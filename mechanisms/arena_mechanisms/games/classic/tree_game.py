@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from arena.core.data import JsonObject
+from arena.core.display import AnyDisplay
 from arena.core.errors import InputError
 from arena.core.mechanism import SECRET
 from arena.economics.games.stage import Path
@@ -60,6 +61,11 @@ class TreeGame(ClassicGame[TreeParams, Tree]):
 
     def view(self, state: Playing[Tree], seat: int) -> JsonObject:
         return {"played": state.scenario.spelled(state.path), **super().view(state, seat)}
+
+    def display(self) -> AnyDisplay:
+        from arena_mechanisms.games.classic.display import TreeDisplay
+
+        return TreeDisplay(self)
 
     def solution(self, scenario: Scenario[Tree]) -> JsonObject:
         tree = scenario.stage

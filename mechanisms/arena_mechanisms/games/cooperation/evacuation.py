@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple
 
 from arena.core.amounts import Amount
 from arena.core.data import Json, JsonObject
+from arena.core.display import AnyDisplay
 from arena.core.draws import Draws
 from arena.core.errors import IllegalMove, InputError, unknown
 from arena.core.mechanism import Mechanism, Settlement, Share
@@ -234,6 +235,11 @@ class Evacuation(Mechanism[EvacuationParams, str, Escape, str]):
 
     def utility(self, seat: int, values: str, share: Share) -> Amount:
         return int(share.allocation["exit"] is not None)
+
+    def display(self) -> AnyDisplay:
+        from arena_mechanisms.games.cooperation.evacuation_display import EvacuationDisplay
+
+        return EvacuationDisplay(self)
 
     def metrics(self, state: Escape, values: Sequence[str | None]) -> JsonObject:
         return state.crowd.measures(self.params.rounds)

@@ -1,0 +1,154 @@
+"""Pictures as data. The pages draw them with one script, which knows no game.
+
+A picture is a run of parts. Each kind of panel below makes its own frame and its own marks. A part
+replaces any earlier one of its panel with the same id, so a turn gives only what it changed.
+Pictures never enter a transcript, so they may hold floats.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from arena.core.amounts import Amount
+from arena.core.data import Json, JsonObject
+
+Part = JsonObject
+Picture = Iterable[Part]
+
+Label = str | int
+"""Words, or the number of a seat, which is shown by its name."""
+
+SEAT_COLOURS = ("blue", "orange", "teal", "purple", "pink", "olive")
+COLOURS = (*SEAT_COLOURS, "red", "green", "yellow", "black", "white", "grey", "ink")
+
+Colour = str | int
+"""One of COLOURS, or the number of the seat whose colour it is."""
+
+Real = Amount | float
+
+
+@dataclass(frozen=True)
+class Panel:
+    name: str
+
+    def _part(self, kind: str, key: str, **members: Json) -> Part:
+        given = {k: v for k, v in members.items() if v is not None and v is not False}
+        return {"panel": self.name, "id": key, "kind": kind, **given}
+
+    def _frame(self, kind: str, title: str, **members: Json) -> Part:
+        return self._part(kind, "", title=title, **members)
+
+    def key(self, label: str, colour: Colour) -> Part:
+        """An entry in the legend."""
+        return self._part("key", f"key:{label}", label=label, colour=colour)
+
+    def erase(self, mark: str) -> Part:
+        return self._part("erased", mark)
+
+
+class Bars(Panel):
+    def frame(self, title: str, series: Sequence[str]) -> Part:
+        """Of up to three series, the first is pale, the second full and the third dark."""
+        return self._frame("bars", title, series=list(series))
+
+    def bars(self, row: Label, amounts: Sequence[Real | None], note: str | None = None) -> Part:
+        """A row, with an amount for each series."""
+        lengths = [None if amount is None else float(amount) for amount in amounts]
+        return self._part("row", f"row:{row}", label=row, amounts=lengths, note=note)
+
+
+class Plot(Panel):
+    def frame(self, title: str, x: Label, y: Label) -> Part:
+        return self._frame("plot", title, x=x, y=y)
+
+    def series(
+        self,
+        label: Label,
+        colour: Colour,
+        style: Literal["line", "steps", "dots", "ring", "cloud"] = "line",
+        points: Iterable[Sequence[Real]] = (),
+    ) -> Part:
+        """A cloud is a backdrop, which does not stretch the axes."""
+        pairs = [[float(x), float(y)] for x, y in points]
+        members = {"label": label, "colour": colour, "style": style, "points": pairs}
+        return self._part("series", f"series:{label}", **members)
+
+    def point(self, series: Label, number: int, x: Real, y: Real) -> Part:
+        """One more point of a series, which `number` tells from its others."""
+        return self._part("point", f"{series}:{number}", series=series, at=[float(x), float(y)])
+
+    def level(self, label: str, y: Real, colour: Colour = "grey") -> Part:
+        return self._part("level", f"level:{label}", label=label, y=float(y), colour=colour)
+
+
+class Matrix(Panel):
+    def frame(self, title: str, rows: Sequence[Label], columns: Sequence[Label]) -> Part:
+        return self._frame("matrix", title, rows=list(rows), columns=list(columns))
+
+    def cell(
+        self,
+        row: int,
+        column: int,
+        text: Label,
+        note: str | None = None,
+        colour: Colour | None = None,
+    ) -> Part:
+        """Its id is "ROW,COLUMN". A colour picks it out."""
+        place = {"row": row, "column": column}
+        return self._part("cell", f"{row},{column}", **place, text=text, note=note, colour=colour)
+
+
+class Graph(Panel):
+    def frame(self, title: str, size: tuple[int, int] | None = None) -> Part:
+        """`size` is the columns and rows that nodes stand in. With none, the page places them."""
+        return self._frame("graph", title, size=size and list(size))
+
+    def node(
+        self,
+        name: str,
+        text: str = "",
+        *,
+        label: Label | None = None,
+        at: tuple[float, float] | None = None,
+        colour: Colour | None = None,
+        marked: bool = False,
+        hint: str | None = None,
+    ) -> Part:
+        """`text` is inside it and `label` below. `hint` says it all in words."""
+        members = {"label": label, "colour": colour, "marked": marked, "hint": hint}
+        return self._part("node", name, text=text, at=at and list(at), **members)
+
+    def edge(
+        self,
+        name: str,
+        source: str,
+        target: str,
+        label: str | None = None,
+        colour: Colour | None = None,
+    ) -> Part:
+        """With a colour, it is drawn as an arrow."""
+        return self._part("edge", name, ends=[source, target], label=label, colour=colour)
+
+    def area(self, label: str, nodes: Sequence[str], colour: Colour = "grey") -> Part:
+        return self._part("area", f"area:{label}", label=label, nodes=list(nodes), colour=colour)
+
+
+class Grid(Panel):
+    def frame(self, title: str, rows: int, columns: int) -> Part:
+        return self._frame("grid", title, size=[columns, rows])
+
+    def tile(self, name: str, cell: Sequence[int], colour: Colour, hint: str | None = None) -> Part:
+        """A cell is (row, column), from 0 at the top left."""
+        return self._part("tile", name, at=[cell[1], cell[0]], colour=colour, hint=hint)
+
+    def token(self, name: str, cell: Sequence[int], colour: Colour, marked: bool = False) -> Part:
+        return self._part("token", name, at=[cell[1], cell[0]], colour=colour, marked=marked)
+
+
+class Ledger(Panel):
+    def frame(self, title: str, empty: str) -> Part:
+        """The latest lines are shown, or `empty` while there are none."""
+        return self._frame("ledger", title, empty=empty)
+
+    def line(self, name: str, seat: int, text: str, badge: str, colour: Colour) -> Part:
+        return self._part("line", name, seat=seat, text=text, badge=badge, colour=colour)

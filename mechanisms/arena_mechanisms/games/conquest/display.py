@@ -1,0 +1,111 @@
+"""The map. Spectators of a match in play see it all in fog, and no move changes that."""
+
+from collections.abc import Mapping, Sequence
+from itertools import islice
+from typing import Any
+
+from arena.core.data import JsonObject
+from arena.core.display import Actions, Display
+from arena.core.pictures import Graph, Ledger, Part, Picture
+from arena.core.promises import Promise
+from arena_mechanisms.games.conquest.actions import Action, Attack, Placement, Transport
+from arena_mechanisms.games.conquest.board import Cell
+from arena_mechanisms.games.conquest.game import Conquest
+from arena_mechanisms.games.conquest.maps import STANDARD
+from arena_mechanisms.games.conquest.params import PLAYERS
+from arena_mechanisms.games.conquest.state import Campaign
+
+_MAP, _PROMISES = Graph("map"), Ledger("promises")
+_ORDER = "+order"  # no territory has a + in its name
+
+_STANDARD_SIZE = 7, 5
+_STANDARD_PLACES = {
+    "NW1": (0, 1),
+    "NW2": (1.3, 0),
+    "NW3": (1.6, 1.2),
+    "NE1": (4.7, 0),
+    "NE2": (6, 1),
+    "SW1": (0, 3),
+    "SW2": (1.3, 4),
+    "SW3": (1.6, 2.8),
+    "SE1": (4.7, 4),
+    "SE2": (6, 3),
+    "X": (3, 2.55),
+    "Y": (3.4, 1.2),
+}
+_TONES = {"open": "grey", "kept": "green", "broken": "red", "void": "grey"}
+
+
+class ConquestDisplay(Display[Conquest, Campaign]):
+    """A territory's mark has the territory's name as its id."""
+
+    def __init__(self, mechanism: Conquest) -> None:
+        super().__init__(mechanism)
+        self._map = mechanism.params.map
+        self._is_standard = self._map.borders == STANDARD["borders"]
+        self._cells: dict[str, tuple[Cell, bool]] = {}
+        self._promised = 0
+        self._open: dict[int, Promise] = {}
+
+    def round(self, state: Campaign) -> int:
+        return state.round
+
+    def _territory(self, name: str, cell: Mapping[str, Any] | None, marked: bool = False) -> Part:
+        at = _STANDARD_PLACES[name] if self._is_standard else None
+        if cell is None:
+            return _MAP.node(name, "?", label=name, at=at, hint=f"{name}: in fog")
+        owner, troops = cell["owner"], str(cell["troops"])
+        hint = f"{name}: {owner}, with {troops}"
+        return _MAP.node(
+            name, troops, label=name, at=at, colour=owner.lower(), marked=marked, hint=hint
+        )
+
+    def _land(self, title: str) -> Picture:
+        yield _MAP.frame(title, _STANDARD_SIZE if self._is_standard else None)
+        for region in self._map.regions:
+            yield _MAP.area(f"{region.name} +{region.bonus}", region.territories)
+        for one, other in self._map.borders:
+            yield _MAP.edge(f"{one}+{other}", one, other)
+
+    def public_picture(self, state: Campaign, actions: Actions) -> Picture:
+        if not actions:
+            yield from self._land("The map, in fog until the match is over")
+            yield from (self._territory(name, None) for name in self._map.territories)
+
+    def seat_picture(self, seat: int, view: JsonObject) -> Picture:
+        yield from self._land(f"The map, as {view['you']} sees it")
+        yield from (_MAP.key(player, player.lower()) for player in view["alive"])
+        yield from (self._territory(name, cell) for name, cell in view["board"].items())
+
+    def picture(self, state: Campaign, actions: Actions, values: Sequence[Any]) -> Picture:
+        if not actions:
+            yield from self._land("The map, with no fog")
+            for player, objective in state.objectives.items():
+                yield _MAP.key(f"{player} needs {objective}", player.lower())
+            yield _PROMISES.frame("Promises", "None has been made yet.")
+        placed_on = None
+        for seat, action in actions.items():
+            yield _arrow(seat, action)
+            placed_on = action.territory if isinstance(action, Placement) else None
+        for name, cell in state.board.cells.items():
+            if self._cells.get(name) != (shown := (cell, name == placed_on)):
+                self._cells[name] = shown
+                yield self._territory(name, *shown)
+        yield from self._promises(state)
+
+    def _promises(self, state: Campaign) -> Picture:
+        fresh = dict(islice(enumerate(state.deals.promises), self._promised, None))
+        self._promised += len(fresh)
+        for number, promise in (self._open | fresh).items():
+            status = "void" if state.ending and promise.status == "open" else promise.status
+            if number in fresh or status != "open":
+                words = f"promised {promise.terms['to']} {promise.words}"
+                words += f", and {promise.how}" if status in ("kept", "broken") else ""
+                yield _PROMISES.line(str(number), promise.seat, words, status, _TONES[status])
+        self._open = {n: each for n, each in (self._open | fresh).items() if each.status == "open"}
+
+
+def _arrow(seat: int, action: Action) -> Part:
+    if isinstance(action, Attack | Transport):
+        return _MAP.edge(_ORDER, action.source, action.target, action.type, PLAYERS[seat].lower())
+    return _MAP.erase(_ORDER)
