@@ -307,6 +307,39 @@ def test_revenue_is_compared_across_mechanisms_and_utility_is_not(tmp_path, undr
     assert [means_of(game, "truthful")["utility"] > 0 for game in found["games"]] == [True, False]
 
 
+def test_variants_are_also_compared_one_by_one(tmp_path, undrawn):
+    plan = {"mechanism": "first_price", "seats": 2, "repeats": 1}
+    plan["vary"] = {"values": [[30, 10], [70, 50]]}
+    plan["conditions"] = {"one": {"agents": "truthful"}, "other": {"agents": [overbids]}}
+    (game,) = studied(tmp_path, **plan)[1]["games"]
+    rises = {
+        compared["within"]: change["value"]
+        for compared in game["differences"]
+        for change in compared["changes"]
+        if change["measure"] == "revenue"
+    }
+    assert rises == {None: 50, "values=[30, 10]": 70, "values=[70, 50]": 30}
+    utilities = [row["means"]["utility"]["value"] for row in game["agents_by_variant"]]
+    assert utilities == [0, -35, 0, -15]
+
+
+def test_one_agent_in_two_roles_is_shown_and_compared_by_role(tmp_path, undrawn):
+    plan = {"mechanism": "pact", "agents": "truthful", "repeats": 1}
+    plan["params"] = {"values": [61, 20], "chat": "off"}
+    plan["conditions"] = {"one": {"params": {"rounds": 1}}, "three": {"params": {"rounds": 3}}}
+    folder, found = studied(tmp_path, **plan)
+    (game,), earned = found["games"], [seat["utility"] for seat in rows(folder, "seats")]
+    assert sum(earned) == 4 * 41
+    assert [(row["role"], row["means"]["utility"]["value"]) for row in game["roles"]] == [
+        ("buyer", earned[0]),
+        ("buyer", earned[2]),
+        ("seller", earned[1]),
+        ("seller", earned[3]),
+    ]
+    changes = {c["role"]: c["value"] for c in game["differences"][0]["changes"] if c["role"]}
+    assert changes == {"buyer": earned[2] - earned[0], "seller": earned[3] - earned[1]}
+
+
 def test_a_bargains_efficiency_is_against_the_best_deal(tmp_path, undrawn):
     plan = {"mechanism": "deal_or_no_deal", "agents": "workflow", "repeats": 3}
     folder, _ = studied(tmp_path, **plan)
@@ -348,7 +381,7 @@ def test_what_never_happened_gets_the_exact_bound():
 
 
 def test_rate_reads_a_folder_once_however_often_it_is_named(auction):
-    ratings = arena.rate([auction[0], auction[0]])
+    ratings = arena.rate([auction[0], auction[0].parent])
     (_, honest), (game, reckless) = ratings.boards
     assert (str(game), reckless.matches) == ("second_price, reckless", 2 * SEEDS)
     assert honest.compare("truthful", "rival").verdict == "too_close"

@@ -16,7 +16,8 @@ from arena.experiments.ratings.leaderboard import Leaderboard
 from arena.experiments.ratings.methods import METHODS, Options, method_named, suited_to
 from arena.experiments.ratings.results import Result
 from arena.experiments.ratings.scoring import Scoring, Standings, scripted_note
-from arena.experiments.runs.folder import is_experiment
+from arena.experiments.runs.folder import TRANSCRIPTS, is_experiment
+from arena.experiments.verify import places_in
 from arena.referee.user_code import MechanismSpec
 from arena.verifier.report import Status
 
@@ -109,6 +110,15 @@ def _pact_result(game: JsonObject) -> Result:
     )
 
 
+def _places(paths: Places) -> list[Path]:
+    """A folder that holds experiments stands for them, and for the logs beside them."""
+    return [
+        place
+        for path in as_paths(paths)
+        for place in (places_in([path]) if any(path.rglob(TRANSCRIPTS)) else [path])
+    ]
+
+
 def rate(
     paths: Places,
     *,
@@ -127,7 +137,7 @@ def rate(
     )
     if margin and "glicko2" not in chosen:
         raise InputError("only the method glicko2 takes a margin")
-    places, own, gathering = as_paths(paths), list(mechanisms or ()), _Gathering()
+    places, own, gathering = _places(paths), list(mechanisms or ()), _Gathering()
     for folder in filter(is_experiment, places):
         gathering.take_experiment(Scoring(folder, own, key), "composite" in chosen)
     if logs := [place for place in places if not is_experiment(place)]:

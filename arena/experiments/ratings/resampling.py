@@ -67,7 +67,7 @@ def bounds(values: Floats, seeds: ArrayLike) -> tuple[Floats, Floats]:
 
 def as_estimate(value: float, low: float, high: float) -> Estimate:
     # Rounding clears the dust of floating point, which must not pass for a difference.
-    rounded = [round(float(each), 9) + 0.0 for each in (value, low, high)]
+    rounded = [round(float(f"{each:.13g}"), 9) + 0.0 for each in (value, low, high)]
     return Estimate(rounded[0]) if np.isnan(low) else Estimate(*rounded)
 
 

@@ -15,6 +15,7 @@ from arena.core.direct import Direct
 from arena.core.draws import Draws
 from arena.core.errors import ArenaError
 from arena.core.mechanism import Analysis, AnyMechanism, Mechanism
+from arena.referee.user_code import running_rules_of
 
 _MOST_SHARES = 500_000
 
@@ -33,7 +34,8 @@ class Surplus:
         """None where the rules give no way to tell. `outside` is the outside options' sum."""
         if None in values:
             return None
-        found = self._remembered(orjson.dumps(values), draws() if self._takes_draws else None)
+        with running_rules_of(type(self._mechanism)):
+            found = self._remembered(orjson.dumps(values), draws() if self._takes_draws else None)
         if found is None:
             return None
         best, is_net = found

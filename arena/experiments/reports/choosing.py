@@ -8,6 +8,7 @@ import numpy as np
 from arena.core.data import JsonObject
 from arena.experiments.ratings.scoring import players
 from arena.experiments.reports.grouping import (
+    MOST_VARIANTS_APART,
     condition_of,
     grouped,
     joined,
@@ -20,14 +21,13 @@ from arena.experiments.runs.plan import Cell
 from arena.ledger.canonical import canonical
 
 _MOST_CHOICES = 6
-_MOST_VARIANTS_APART = 12
 
 
 def choices(samples: Samples, cells: Sequence[Cell]) -> Iterator[JsonObject]:
     """Within each condition or, if the conditions only say who sits where, across them."""
     cells = [cell for cell in cells if len(cell.entrants) == 2]
     variants = grouped(cells, variant_of)
-    if len(variants) > _MOST_VARIANTS_APART:
+    if len(variants) > MOST_VARIANTS_APART:
         variants = {None: cells}
     for variant, alike in variants.items():
         conditions = grouped(alike, condition_of)

@@ -79,7 +79,9 @@ def _of_game(game: JsonObject) -> Iterator[Drawing]:
         rows = [
             {
                 "label": joined(
-                    each["condition"], f"{each['after']} less {each['before']}", change["agent"]
+                    each["within"],
+                    f"{each['after']} less {each['before']}",
+                    change["agent"] or change["role"],
                 ),
                 **{key: change[key] for key in ("value", "low", "high")},
             }
@@ -121,9 +123,10 @@ def draw(found: JsonObject, path: Path) -> list[Figure]:
         for name, chart in _of_game(game):
             title = f"{mechanism}: {name}"
             figures.append(Figure(title, folder.save(title, chart), None, None))
+        lines = list(dict.fromkeys(p["line"] for curve in game["curves"] for p in curve["points"]))
         for curve in game["curves"]:
             title = f"{mechanism}: {curve['title'].lower()} by {curve['along']}"
-            chart = plots.lines(curve["points"], curve["along"])
+            chart = plots.lines(curve["points"], curve["along"], lines)
             svg = plots.as_svg(chart)
             figures.append(
                 Figure(title, folder.save(title, chart), (mechanism, curve["measure"]), svg)

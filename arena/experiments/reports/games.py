@@ -1,15 +1,16 @@
 """The figures of one mechanism. Those of different mechanisms are never pooled."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import combinations
+from functools import partial
+from itertools import chain, combinations, product
 from typing import TypeVar
 
 import numpy as np
 
 from arena.core.data import JsonObject
-from arena.experiments.ratings.scoring import players
 from arena.experiments.reports.choosing import choices
 from arena.experiments.reports.grouping import (
+    MOST_VARIANTS_APART,
     agents_in,
     company_of,
     condition_of,
@@ -21,7 +22,7 @@ from arena.experiments.reports.grouping import (
 )
 from arena.experiments.reports.measures import OF_SEATS
 from arena.experiments.reports.pairing import Pairing
-from arena.experiments.reports.samples import Samples, Seat, Sums, seats_of, slots
+from arena.experiments.reports.samples import MOST_SEATS_APART, Samples, Seat, Sums, seats_of
 from arena.experiments.runs.plan import Cell
 
 T = TypeVar("T")
@@ -45,8 +46,16 @@ def _worst(utilities: Mapping[str, float]) -> str | None:
 
 class GameFigures:
     def __init__(self, samples: Samples, cells: Sequence[Cell], roles: Roles) -> None:
-        self._samples, self._cells, self._roles = samples, cells, roles
+        self._samples, self._cells = samples, cells
+        self._roles = {
+            cell.id: names
+            for cell in cells
+            if (names := roles.get(cell.id)) and len(names) <= MOST_SEATS_APART
+        }
+        self._role_names = list(dict.fromkeys(chain.from_iterable(self._roles.values())))
         self._conditions = grouped(cells, condition_of)
+        variants = grouped(cells, variant_of)
+        self._variants = variants if 1 < len(variants) <= MOST_VARIANTS_APART else {}
 
     def to_json(self) -> JsonObject:
         samples, cells = self._samples, self._cells
@@ -55,7 +64,12 @@ class GameFigures:
             "overall": samples.means(seats_of(cells, None)),
             "outcomes": self._outcomes("variant", variant_of),
             "outcomes_by_table": self._outcomes("table", company_of),
-            "agents": list(self._agents()),
+            "agents": list(self._agents(self._cells)),
+            "agents_by_variant": [
+                {**row, "variant": variant}
+                for variant, alike in self._variants.items()
+                for row in self._agents(alike)
+            ],
             "roles": list(self._by_role()),
             "personas": list(self._personas()),
             "differences": [*self._between_conditions(), *self._between_personas()],
@@ -73,30 +87,31 @@ class GameFigures:
             for name, alike in grouped(cells, key).items()
         ]
 
-    def _agents(self) -> Iterator[JsonObject]:
-        for condition, cells in self._conditions.items():
-            for player in players_in(cells):
-                means = self._samples.means(seats_of(cells, player))
-                yield {"condition": condition, "agent": player, "means": means}
+    def _agents(self, among: Sequence[Cell]) -> Iterator[JsonObject]:
+        for player in players_in(among):
+            for condition, cells in grouped(among, condition_of).items():
+                if seats := seats_of(cells, player):
+                    yield {
+                        "condition": condition,
+                        "agent": player,
+                        "means": self._samples.means(seats),
+                    }
+
+    def _in_role(self, role: str, cells: Sequence[Cell]) -> list[Seat]:
+        return [
+            (cell, seat)
+            for cell in cells
+            for seat, name in enumerate(self._roles.get(cell.id, ()))
+            if name == role
+        ]
 
     def _by_role(self) -> Iterator[JsonObject]:
-        for condition, cells in self._conditions.items():
-            found: dict[tuple[str, str], list[Seat]] = {}
-            for cell in cells:
-                roles, names = self._roles.get(cell.id), players(cell)
-                if roles and len(set(slots(cell))) == len(roles):
-                    for seat, role in enumerate(roles):
-                        found.setdefault((role, names[seat]), []).append((cell, seat))
-            for role in dict.fromkeys(role for role, _ in found):
-                for player in players_in(cells):
-                    if seats := found.get((role, player)):
-                        means = self._samples.means(seats, OF_SEATS)
-                        yield {
-                            "condition": condition,
-                            "role": role,
-                            "agent": player,
-                            "means": means,
-                        }
+        for role, (condition, cells) in product(self._role_names, self._conditions.items()):
+            in_role = {(cell.id, seat) for cell, seat in self._in_role(role, cells)}
+            for player in players_in(cells):
+                if seats := [s for s in seats_of(cells, player) if (s[0].id, s[1]) in in_role]:
+                    means = self._samples.means(seats, OF_SEATS)
+                    yield {"condition": condition, "role": role, "agent": player, "means": means}
 
     def _worn(self) -> Iterator[tuple[str | None, dict[str, list[Cell]]]]:
         for condition, cells in self._conditions.items():
@@ -135,13 +150,23 @@ class GameFigures:
     def _differences(
         self, between: str, levels: Mapping[T, list[Cell]], within: str | None
     ) -> Iterator[JsonObject]:
+        # Where each agent keeps one role, the agents' own differences say it all.
+        parts = {
+            (agent, role)
+            for cell in self._cells
+            for agent, role in zip(cell.agents, self._roles.get(cell.id, ()), strict=False)
+        }
+        is_telling = len(parts) > len({agent for agent, _ in parts})
+        roles = {role: partial(self._in_role, role) for role in self._role_names if is_telling}
         for before, after in _compared(list(levels)):
-            changes = list(Pairing(self._samples, levels[before], levels[after]).differences())
-            names = {"before": before, "after": after, "condition": within}
+            changes = list(Pairing(self._samples, levels[before], levels[after]).differences(roles))
+            names = {"before": before, "after": after, "within": within}
             yield {"between": between, **names, "changes": changes}
 
     def _between_conditions(self) -> Iterator[JsonObject]:
-        return self._differences("conditions", self._conditions, None)
+        yield from self._differences("conditions", self._conditions, None)
+        for variant, alike in self._variants.items():
+            yield from self._differences("conditions", grouped(alike, condition_of), variant)
 
     def _between_personas(self) -> Iterator[JsonObject]:
         for condition, worn in self._worn():

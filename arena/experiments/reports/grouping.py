@@ -10,6 +10,8 @@ from arena.experiments.runs.plan import Cell
 
 K = TypeVar("K", bound=Hashable)
 
+MOST_VARIANTS_APART = 24
+
 
 def grouped(cells: Iterable[Cell], key: Callable[[Cell], K]) -> dict[K, list[Cell]]:
     """In the plan's order."""

@@ -126,7 +126,8 @@ def _of_match(match: Scored, own: Readings) -> Readings:
     elif "efficiency" not in outcome["metrics"] and match.gains and (match.surplus or 0) > 0:
         # What is paid to the mechanism is not lost: it goes to whoever runs it.
         made = sum(match.gains) + readings.get("revenue", Reading(0)).amount
-        readings["efficiency"] = Reading(made / (match.surplus or 0))
+        # A bonus that is no part of any deal's score can carry a match past the best deal.
+        readings["efficiency"] = Reading(min(made / (match.surplus or 0), 1))
     return readings | own
 
 

@@ -1,6 +1,7 @@
 """Differences between two sets of cells, on the seeds that both have finished."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 from scipy.special import bdtr
@@ -8,12 +9,20 @@ from scipy.special import bdtr
 from arena.core.data import JsonObject
 from arena.experiments.ratings.resampling import Floats, estimate
 from arena.experiments.reports.grouping import agents_in, grouped, variant_of
-from arena.experiments.reports.samples import Samples, Sums, seats_of
+from arena.experiments.reports.samples import Samples, Seat, Sums, seats_of
 from arena.experiments.runs.plan import Cell
 
 Cells = Sequence[Cell]
+Choice = Callable[[Cells], list[Seat]]
+"""Picks the seats of some cells that a difference is about."""
 
 SIGNIFICANT = 0.05
+_COUNTED_BY_EVENT = ("default_moves", "promises_honoured")
+"""Proportions that are no match's yes or no, so McNemar's test does not apply."""
+
+
+def _matches(cells: Cells) -> list[Seat]:
+    return seats_of(cells, None)
 
 
 def mcnemar(changes: Floats) -> JsonObject:
@@ -73,21 +82,29 @@ class Pairing:
                 return [(before[each], after[each]) for each in before]
         return [self._sides]
 
-    def _sums(self, side: int, agent: str | None, name: str) -> Sums:
+    def _sums(self, side: int, choose: Choice, name: str) -> Sums:
         total = np.zeros((2, self._samples.seeds))
-        for stratum in self._strata:
-            seats = seats_of(stratum[1] if side else stratum[0], agent, in_persona=False)
-            total += np.array(self._samples.sums(seats, name)) * stratum[2]
+        for before, after, finished in self._strata:
+            total += (
+                np.array(self._samples.sums(choose(after if side else before), name)) * finished
+            )
         return Sums(*total)
 
-    def of(self, name: str, old: str | None = None, new: str | None = None) -> JsonObject | None:
+    def of(self, name: str, old: Choice = _matches, new: Choice = _matches) -> JsonObject | None:
         is_binary = self._samples.is_proportion(self._sides[0][0].mechanism, name)
-        is_binary &= name not in ("default_moves", "promises_honoured")
+        is_binary &= name not in _COUNTED_BY_EVENT
         return difference(self._sums(0, old, name), self._sums(1, new, name), is_binary)
 
-    def differences(self) -> Iterator[JsonObject]:
-        for old, new in [(None, None), *self._counterparts.items()]:
-            agent = old if old == new else f"{old} → {new}"
-            for name in self._samples.names(seats_of(self._sides[0], old, in_persona=False)):
-                if found := self.of(name, old, new):
-                    yield {"measure": name, "agent": agent, **found}
+    def differences(self, roles: Mapping[str, Choice]) -> Iterator[JsonObject]:
+        """Every measure of the matches and of each agent, and the utility of each of `roles`."""
+        subjects: list[tuple[str | None, Choice, Choice]] = [(None, _matches, _matches)]
+        for old, new in self._counterparts.items():
+            seats = (partial(seats_of, who=each, in_persona=False) for each in (old, new))
+            subjects.append((old if old == new else f"{old} → {new}", next(seats), next(seats)))
+        for agent, before, after in subjects:
+            for name in self._samples.names(before(self._sides[0])):
+                if found := self.of(name, before, after):
+                    yield {"measure": name, "agent": agent, "role": None, **found}
+        for role, choose in roles.items():
+            if found := self.of("utility", choose, choose):
+                yield {"measure": "utility", "agent": None, "role": role, **found}

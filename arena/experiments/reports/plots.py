@@ -77,9 +77,11 @@ def heat_map(pairs: list[JsonObject], agents: list[str]) -> alt.LayerChart:
     return alt.LayerChart(layer=[tiles, figures], width=alt.Step(56), height=alt.Step(36))
 
 
-def lines(points: list[JsonObject], along: str) -> alt.LayerChart:
-    """A line, in a band of its interval, for each `line`."""
-    names = [_legible(name) for name in dict.fromkeys(point["line"] for point in points)]
+def lines(points: list[JsonObject], along: str, every: list[str]) -> alt.LayerChart:
+    """A line and a band for each `line`. Its place in `every` gives it one colour in all charts."""
+    drawn = list(dict.fromkeys(point["line"] for point in points))
+    places = map(every.index, drawn) if len(every) <= len(_COLOURS) else range(len(drawn))
+    names, colours = list(map(_legible, drawn)), [_COLOURS[each % len(_COLOURS)] for each in places]
     legend = alt.Legend(orient="bottom", direction="vertical", symbolType="stroke", symbolOpacity=1)
     steps = len({point["x"] for point in points})
     base = _chart(points).encode(
@@ -92,7 +94,7 @@ def lines(points: list[JsonObject], along: str) -> alt.LayerChart:
         color=alt.Color(
             "line:N",
             title=None,
-            scale=alt.Scale(domain=names, range=_COLOURS),
+            scale=alt.Scale(domain=names, range=colours),
             legend=legend if any(names) else None,
         ),
     )
