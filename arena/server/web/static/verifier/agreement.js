@@ -1,0 +1,62 @@
+// Checks that the line in front of an agreement, which nobody signs, says what its parties signed.
+
+import { canonical } from "./canonical.js";
+import { demand } from "./faults.js";
+import { termsOf, wordingOf } from "./terms.js";
+
+export class Agreement {
+  /** The terms, once they are known to be those that every party signed. */
+  terms = null;
+
+  #claim;
+  #actions = [];
+  #openings = 0;
+
+  constructor(claim) {
+    this.#claim = claim;
+  }
+
+  add(record, seats) {
+    const { type, turn } = record.event;
+    if (record.opening) this.#openings += 1;
+    if (!turn || type === "close") return;
+    this.#actions.push(record);
+    if (this.#actions.length >= 2 * seats) this.#actions = this.#actions.slice(-seats);
+  }
+
+  check({ open, joins, ending }, match) {
+    demand(this.#claim.match === match, "its first line names another match");
+    demand(ending.type === "end", "the match was aborted");
+    const deals = this.#signedDeals(open.seats);
+    const { parties, terms } = this.#claim;
+    const isSeat = ({ seat, name, key }, index) =>
+      seat === index && name === joins.get(seat).name && key === joins.get(seat).key;
+    demand(parties.length === open.seats && parties.every(isSeat), "its parties are not the seats");
+
+    const wording = wordingOf(open);
+    if (!wording) return;
+    const hasRole = ({ seat, role }) => role === (wording.roles?.[seat] ?? null);
+    demand(parties.every(hasRole), "its parties have other roles than in the match");
+    const signed = deals.map((deal) => termsOf(deal, wording));
+    const areClaimed = (each) => !each || canonical(each) === canonical(terms);
+    demand(signed.every(areClaimed), "its terms are not those that every party signed");
+    if (!signed.includes(null)) this.terms = terms;
+  }
+
+  /** The deal in the offer, and in each accept. */
+  #signedDeals(seats) {
+    const last = this.#actions.slice(-seats);
+    const signed = last.filter(({ event, opening }) => event.jws && opening);
+    const signers = new Set(signed.map(({ event }) => event.seat));
+    demand(seats > 1 && signers.size === seats, "it does not end with a signed move by each seat");
+    demand(this.#openings === seats, "it opens more than the offer and its accepts");
+    const [offer, ...accepts] = last.map(({ opening }) => opening);
+    demand(offer.action.type === "offer", "no offer comes before the accepts");
+    for (const { seat, action, accepts: named } of accepts) {
+      const namesOffer = action.offer === offer.turn && named?.offer === offer.turn;
+      const isAccept = action.type === "accept" && namesOffer && named.seat === offer.seat;
+      demand(isAccept, `seat ${seat} did not accept the offer`);
+    }
+    return [offer.action.deal, ...accepts.map((accept) => accept.accepts.deal)];
+  }
+}

@@ -1,0 +1,92 @@
+// Makes the checks that need no game, a record at a time, and stops at the first fault:
+//
+// 1. The events form one chain, in an order that the protocol allows.
+// 2. Every signature is by the right key, over the right thing.
+// 3. Every opening matches its commitment.
+// 4. The match's start and ending are in a log that the arena signed.
+// 5. An agreement's first line says what was signed.
+
+import { Agreement } from "./agreement.js";
+import { Commitments } from "./commitments.js";
+import { Violation, demand } from "./faults.js";
+import { hash } from "./hash.js";
+import { checkSigner, isIncluded, readCheckpoint } from "./log.js";
+import { Order } from "./order.js";
+import { Signatures } from "./signatures.js";
+
+export class Integrity {
+  order = new Order();
+  signatures = new Signatures();
+  commitments = new Commitments();
+  agreement;
+  events = 0;
+  match;
+  head;
+  checkpoint;
+  /** The `name` and `detail` of the check that failed, if one has. */
+  fault;
+
+  constructor(trustedKey) {
+    this.trustedKey = trustedKey;
+  }
+
+  async add(record, number) {
+    if (record.agreement) this.agreement = new Agreement(record.agreement);
+    else if (record.proof) await this.#finish(record.proof);
+    else await this.#addEvent(record, `line ${number}: `);
+  }
+
+  async #run(name, check, where = "") {
+    if (this.fault) return;
+    try {
+      await check();
+    } catch (error) {
+      if (!(error instanceof Violation)) throw error;
+      this.fault = { name, detail: where + error.message };
+    }
+  }
+
+  async #addEvent(record, where) {
+    const { event } = record;
+    await this.#run("chain", () => this.#link(event), where);
+    await this.#run(
+      "signatures",
+      () => this.signatures.check(event, this.order, this.match),
+      where,
+    );
+    await this.#run("commitments", () => this.commitments.check(record, this.match), where);
+    if (!this.fault) this.agreement?.add(record, this.order.open.seats);
+  }
+
+  async #link(event) {
+    demand(event.prev === this.head, "it does not follow from the line before");
+    this.order.add(event);
+    this.head = await hash(event);
+    this.match ??= this.head;
+    this.events += 1;
+  }
+
+  async #finish(proof) {
+    await this.#run("chain", () => demand(this.order.ending, "the match never ends"));
+    await this.#run("signatures", () => this.#checkArena(proof));
+    await this.#run("inclusion", () => this.#checkInclusion(proof));
+    await this.#run("agreement", () => this.agreement?.check(this.order, this.match));
+  }
+
+  async #checkArena(proof) {
+    const { arena, log } = this.order.open;
+    this.checkpoint = readCheckpoint(proof.checkpoint);
+    demand(this.checkpoint.origin === log, "the checkpoint is of another log");
+    await checkSigner(this.checkpoint, await this.signatures.key(arena, "the arena"));
+    demand(!this.trustedKey || this.trustedKey === arena, "it is not signed by the key given");
+  }
+
+  async #checkInclusion({ open, end }) {
+    const { match, head, checkpoint } = this;
+    const first = { type: "open", match, head: match };
+    const last = { type: this.order.ending.type, match, head };
+    demand(await isIncluded(first, open, checkpoint), "the match's start is not in the signed log");
+    demand(await isIncluded(last, end, checkpoint), "the match's ending is not in the signed log");
+    demand(open.index < end.index, "the match entered the log only after it had ended");
+  }
+}

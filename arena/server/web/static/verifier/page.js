@@ -1,0 +1,123 @@
+// Connects the page's controls to the verifier.
+
+import { BadKey, fingerprint, newKeyPair, readKey } from "./keys.js";
+import { verify } from "./verify.js";
+import { banner, detailsOf, summaryOf, visible } from "./view.js";
+
+const MAX_KEY_BYTES = 4096;
+
+const byId = (id) => document.getElementById(id);
+const chosen = { file: null, key: null };
+let running = new AbortController();
+
+function show(summary, details = []) {
+  byId("summary").replaceChildren(summary);
+  byId("details").replaceChildren(...details);
+}
+
+/** Checks what is chosen. A check still under way is dropped, so no stale verdict can show. */
+async function check() {
+  if (!chosen.file) return;
+  running.abort();
+  const { signal } = (running = new AbortController());
+  const progress = Object.assign(document.createElement("progress"), { ariaLabel: "Progress" });
+  show(banner("", "Checking", chosen.file.name, progress));
+  try {
+    const onProgress = (share) => (progress.value = share);
+    const report = await verify(chosen.file, { key: chosen.key, onProgress, signal });
+    if (!signal.aborted) show(summaryOf(report), detailsOf(report));
+  } catch (error) {
+    const advice = `Choose the file again. The browser said: ${error.message}`;
+    if (!signal.aborted) show(banner("warn", "No verdict", "The check did not finish", advice));
+  }
+}
+
+function useTranscript(file) {
+  chosen.file = file;
+  byId("transcript-name").textContent = visible(file.name);
+  check();
+}
+
+function noteOnKey(text, isFault = false) {
+  byId("key-note").textContent = text;
+  byId("key-text").ariaInvalid = String(isFault);
+}
+
+async function useKey(text) {
+  chosen.key = null;
+  noteOnKey("");
+  try {
+    if (text.trim()) chosen.key = readKey(text);
+  } catch (error) {
+    if (!(error instanceof BadKey)) throw error;
+    noteOnKey(`This key is not used: ${error.message}.`, true);
+  }
+  check();
+  const { key } = chosen;
+  const shown = key && (await fingerprint(key));
+  if (key && key === chosen.key) noteOnKey(`Using key ${shown}.`);
+}
+
+/** The start of a file, or nothing if it cannot be read, as a folder cannot. */
+const startOf = (file) =>
+  file
+    .slice(0, MAX_KEY_BYTES)
+    .text()
+    .catch(() => "");
+
+async function useKeyFile(file) {
+  const text = (await startOf(file)).trim() || "(an empty file)";
+  byId("key-text").value = text.includes("PRIVATE KEY") ? "" : text;
+  await useKey(text);
+}
+
+async function useDropped(files) {
+  const starts = await Promise.all(files.map(startOf));
+  const keys = files.filter((_, index) => /^\s*(-----BEGIN|[\w-]{43}\s*$)/.test(starts[index]));
+  const transcripts = files.filter((file) => !keys.includes(file));
+  if (keys.length > 1 || transcripts.length > 1) {
+    running.abort();
+    show(banner("warn", "No verdict", "Too many files", "Drop one transcript and one key."));
+    return;
+  }
+  if (keys.length) await useKeyFile(keys[0]);
+  if (transcripts.length) useTranscript(transcripts[0]);
+}
+
+function onPick(id, use) {
+  byId(id).addEventListener("change", ({ target }) => {
+    const [file] = target.files;
+    target.value = ""; // so that the same file can be picked again after an edit
+    if (file) use(file);
+  });
+}
+
+function listen() {
+  onPick("transcript", useTranscript);
+  onPick("key", useKeyFile);
+  byId("key-text").addEventListener("input", ({ target }) => useKey(target.value));
+  for (const type of ["dragover", "dragleave", "drop"]) {
+    document.addEventListener(type, (event) => {
+      if (!event.dataTransfer.types.includes("Files")) return;
+      event.preventDefault();
+      document.body.classList.toggle("dragging", type === "dragover");
+      if (type === "drop") useDropped([...event.dataTransfer.files]);
+    });
+  }
+}
+
+async function hasEd25519() {
+  try {
+    return Boolean(await newKeyPair());
+  } catch {
+    return false;
+  }
+}
+
+listen();
+if (await hasEd25519()) {
+  byId("inputs").disabled = false;
+} else {
+  const needs = "It needs Ed25519 in WebCrypto: a recent browser, on HTTPS or localhost.";
+  show(banner("warn", "No verdict", "This page cannot work here", needs));
+}

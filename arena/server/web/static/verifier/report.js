@@ -1,0 +1,67 @@
+// What the verifier says: a status, its cause and the checks, named as in `arena verify --json`.
+
+import { fingerprint } from "./keys.js";
+
+const CHECKS = ["signatures", "chain", "commitments", "inclusion"];
+
+const holds = (name, detail) => ({ name, verdict: "holds", detail });
+const unchecked = (name, detail) => ({ name, verdict: "not_checkable", detail });
+
+export const counted = (count, noun) =>
+  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+export const unreadable = (cause) => ({ status: "unreadable", cause, checks: [] });
+
+export function invalid(fault) {
+  const others = CHECKS.filter((name) => name !== fault.name);
+  const checks = others.map((name) => unchecked(name, "left open, since another check failed"));
+  const violated = { ...fault, verdict: "violated" };
+  return { status: "invalid", cause: fault.detail, checks: [violated, ...checks] };
+}
+
+/** The report on a file in which no check failed. */
+export async function reportOn(integrity) {
+  const { open, joins, ending } = integrity.order;
+  const arena = await fingerprint(open.arena);
+  const checks = [
+    signatures(integrity, arena),
+    holds("chain", `${counted(integrity.events, "event")} follow one another, in an allowed order`),
+    commitments(integrity),
+    holds("inclusion", "the match's start and ending are both in the arena's signed log"),
+    ...(integrity.agreement ? [agreement(integrity.agreement)] : []),
+    unchecked("replay", "this page does not replay the game's rules"),
+  ];
+  const seats = [...joins.values()].sort((a, b) => a.seat - b.seat);
+  return {
+    status: "incomplete",
+    cause: checks.find(({ verdict }) => verdict !== "holds").detail,
+    checks,
+    kind: integrity.agreement ? "agreement" : "transcript",
+    match_id: integrity.match,
+    head: integrity.head,
+    mechanism: open.mechanism.name,
+    arena,
+    aborted: ending.reason ?? null,
+    operator_only: seats.every(({ key }) => !key || key === open.arena),
+    opener_knew_secrets: open.seeded || open.secret_params.length > 0,
+    seats: seats.map(({ seat, name, key = null }) => ({ seat, name, key })),
+    terms: integrity.agreement?.terms ?? null,
+  };
+}
+
+function signatures({ trustedKey, signatures: { count } }, arena) {
+  const all = counted(count + 1, "signature"); // the checkpoint has one too
+  if (trustedKey) return holds("signatures", `${all} checked, under the arena key given`);
+  return unchecked("signatures", `no trusted key: the file names arena key ${arena}`);
+}
+
+function commitments({ agreement, commitments: { opened, withheld } }) {
+  const detail = `${counted(opened, "opening")} checked against what was committed to`;
+  if (agreement || !withheld) return holds("commitments", detail);
+  return unchecked("commitments", `redacted: ${counted(withheld, "opening")} withheld, ${detail}`);
+}
+
+function agreement({ terms }) {
+  if (terms) return holds("agreement", "every party signed the terms in its first line");
+  return unchecked("agreement", "its terms are unchecked: this page cannot put its deal in words");
+}

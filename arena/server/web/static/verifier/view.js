@@ -1,0 +1,125 @@
+// Shows a report. Whatever comes from a file goes in as text, never as markup.
+
+import { counted } from "./report.js";
+
+const MAX_SEATS_SHOWN = 50;
+const HIDDEN_CHARACTERS = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
+const VERDICTS = { holds: "Holds", violated: "Violated", not_checkable: "Not checked" };
+
+/** Spells out the characters that could hide or reorder what stands beside them. */
+export const visible = (text) =>
+  text.replace(
+    HIDDEN_CHARACTERS,
+    (each) => `\\u${each.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+
+function element(tag, className, ...children) {
+  const made = Object.assign(document.createElement(tag), { className });
+  made.append(...children.map((child) => (typeof child === "string" ? visible(child) : child)));
+  return made;
+}
+
+const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1)}.`;
+const card = (title, ...children) =>
+  element("section", "card", element("h3", "", title), ...children);
+
+export const banner = (tone, label, title, text) =>
+  element(
+    "div",
+    `banner ${tone}`,
+    element("p", "label", label),
+    element("h2", "", title),
+    element("p", "", text),
+  );
+
+export function summaryOf({ status, cause, checks, kind }) {
+  if (status === "invalid") {
+    return banner("bad", "Invalid", "Do not rely on this file", sentence(cause));
+  }
+  if (status === "unreadable") {
+    return banner("bad", "Unreadable", "This file could not be read", sentence(cause));
+  }
+  const isOpen = (name) => checks.some((each) => each.name === name && each.verdict !== "holds");
+  if (isOpen("signatures")) {
+    const text = "It agrees with itself, but anyone could have made it. Add the arena's key.";
+    return banner("warn", "Incomplete: no key", "Who signed this file is unknown", text);
+  }
+  const limit =
+    kind === "agreement"
+      ? "Whether the game's rules allow the deal is unchecked."
+      : "The rules were not replayed, so a wrong payment or a rigged draw that the arena itself signed would not show here.";
+  const rest = `${limit} For that, run arena verify.`;
+  if (isOpen("agreement")) {
+    return banner(
+      "warn",
+      "Incomplete: terms unchecked",
+      "Signed, but its terms are unchecked",
+      rest,
+    );
+  }
+  if (isOpen("commitments")) {
+    const title = "Signed by this arena, with parts withheld";
+    return banner("warn", "Incomplete: redacted, and rules not replayed", title, rest);
+  }
+  return banner(
+    "sound",
+    "Incomplete: rules not replayed",
+    "Signed by this arena, and unaltered",
+    rest,
+  );
+}
+
+export function detailsOf(report) {
+  if (!report.checks.length) return [];
+  const cards = [card("Checks", element("ul", "rows", ...report.checks.map(checkRow)))];
+  if (!report.match_id) return cards;
+  if (report.terms) {
+    const terms = report.terms.map((term) => element("li", "", element("bdi", "", term)));
+    cards.push(card("Terms", element("ul", "rows", ...terms)));
+  }
+  return [...cards, matchCard(report), seatsCard(report)];
+}
+
+const checkRow = ({ name, verdict, detail }) =>
+  element(
+    "li",
+    "check",
+    element("strong", "", name),
+    element("span", `pill ${verdict}`, VERDICTS[verdict]),
+    element("span", "quiet", sentence(detail)),
+  );
+
+function matchCard({ mechanism, aborted, match_id, head, arena, opener_knew_secrets }) {
+  const facts = [
+    ["Mechanism", element("bdi", "", mechanism)],
+    ["Ending", aborted ? `Aborted: ${aborted.replaceAll("_", " ")}` : "Recorded as finished"],
+    ...(opener_knew_secrets ? [["Secrets", "Known to whoever opened the match"]] : []),
+    ["Arena key", element("code", "", arena)],
+    ["Match id", element("code", "", match_id)],
+    ["Last head", element("code", "", head)],
+  ];
+  const entries = facts.flatMap(([name, value]) => [
+    element("dt", "", name),
+    element("dd", "", value),
+  ]);
+  return card("Match", element("dl", "", ...entries));
+}
+
+function seatsCard({ seats, operator_only }) {
+  const rows = seats.slice(0, MAX_SEATS_SHOWN).map(seatRow);
+  const more = seats.length - rows.length;
+  if (more) rows.push(element("li", "quiet", `and ${counted(more, "other seat")}`));
+  const note = operator_only
+    ? "No seat signed with a key of its own, so every move rests on the operator's word."
+    : "A name proves nothing: compare a signed seat's key with the one that you know.";
+  return card("Seats", element("ul", "rows", ...rows), element("p", "quiet", note));
+}
+
+const seatRow = ({ seat, name, key }) =>
+  element(
+    "li",
+    "seat",
+    element("strong", "", `${seat}. `, element("bdi", "", name)),
+    element("span", "pill", key ? "Signed" : "Witnessed"),
+    key ? element("code", "quiet", key) : element("span", "quiet", "On the operator's word."),
+  );

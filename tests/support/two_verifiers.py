@@ -1,0 +1,105 @@
+"""Gives the same files to the JavaScript verifier and to the Python one."""
+
+import base64
+import json
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+
+from arena.client.session import Wishes
+from arena.core.catalog import mechanism_named
+from arena.core.errors import InputError
+from arena.ledger.disclosure import export
+from arena.ledger.keys import SigningKey
+from arena.testing.rehearsal import rehearse
+from arena.verifier.evidence import Evidence
+from arena.verifier.verify import verify_transcript
+from tests.support.agents import scripted, sends
+from tests.support.forgery import parsed
+from tests.support.reference import ROOT
+from tests.support.static_site import static_site
+from tests.verifier.test_agreement import CONTRACT, offer
+
+ARENA = SigningKey()
+VERIFY_ALL = """async ([files, key]) => {
+  const { verify } = await import("./verifier/verify.js");
+  const blobs = files.map((file) => new Blob([Uint8Array.fromBase64(file)]));
+  return JSON.stringify(await Promise.all(blobs.map((blob) => verify(blob, { key }))));
+}"""
+
+
+@contextmanager
+def verifier_tab(browser):
+    with static_site(ROOT / "arena/server/web/static") as url, browser.new_context() as context:
+        page = context.new_page()
+        page.goto(f"{url}/verify.html")
+        yield page
+
+
+@cache
+def genuine_files():
+    def play(*match):
+        with ThreadPoolExecutor() as pool:  # Playwright holds this thread's event loop
+            return pool.submit(rehearse, *match, arena_key=ARENA).result()
+
+    seats = {"seats": ["open", "open", "truthful"]}
+    auction = play("second_price", ["truthful"] * 2, seats, [Wishes(hold_back=True), Wishes()])
+    talkers = ["conceder", sends({"message": "héllo 😀\u2028"})]
+    trading = play("pact", talkers, {"rounds": 1, "values": [80, 20]})
+    accept = {"type": "accept", "offer": 1}
+    contract = play("alternating_offers", [scripted(offer(12.5)), sends(accept)], CONTRACT)
+    order = sends({"type": "offer", "deal": {"quantity": "101/2", "payment": 2000}})
+    supply = play("supply_chain", [order, sends(accept)], {"first": "buyer"})
+    shares = sends({"type": "offer", "deal": {"item_1": 2, "item_2": 0}})
+    division = play("fair_division", [shares, sends(accept), sends(accept)], {"items": 2})
+    texts = {
+        "auction": auction.whole,
+        "trading": trading.whole,
+        "redacted": export(trading.whole.encode().splitlines(), 0),
+        "contract": contract.copies[0].agreement,
+        "supply": supply.copies[0].agreement,
+        "division": division.copies[0].agreement,
+    }
+    return {name: text.encode() for name, text in texts.items()}
+
+
+def lines_of(content):
+    return parsed(content.decode())
+
+
+def in_javascript(tab, files, key=ARENA.public):
+    encoded = [base64.b64encode(file).decode() for file in files]
+    return json.loads(tab.evaluate(VERIFY_ALL, [encoded, key and key.text]))
+
+
+def no_rules(_):
+    raise InputError("no rules")
+
+
+def in_python(file, key):
+    """Only an agreement is given the rules, to put its terms in words."""
+    find = mechanism_named if b'{"agreement":' in file[:20] else no_rules
+    return verify_transcript(file, Evidence([key] if key else []), find).to_json()
+
+
+def gist(report):
+    verdicts = {check["name"]: check["verdict"] for check in report["checks"]}
+    if report["status"] in ("invalid", "unreadable"):
+        return report["status"], *(name for name in verdicts if verdicts[name] == "violated")
+    gaps = [name for name in ("signatures", "commitments") if verdicts[name] != "holds"]
+    return "sound", *gaps
+
+
+def agreed(tab, files, key=ARENA.public):
+    """What both verifiers say of each file: its status, and the checks that fail or stay open."""
+    said = []
+    for file, ours in zip(files, in_javascript(tab, files, key), strict=True):
+        theirs = in_python(file, key)
+        assert gist(ours) == gist(theirs), (ours["cause"], theirs["cause"], file[:20_000])
+        assert ours["status"] != "valid"
+        if ours["status"] == "incomplete":
+            for field in ("match_id", "head", "aborted", "operator_only", "opener_knew_secrets"):
+                assert ours[field] == theirs[field]
+            assert ours["terms"] == theirs["terms"]
+        said.append(" ".join(gist(ours)))
+    return said
