@@ -15,7 +15,8 @@ Data = Annotated[
     typer.Option(metavar="DIR", help="A data folder, with keys and a store of its own."),
 ]
 Database = Annotated[
-    str | None, typer.Option(metavar="URL", help="An SQLite file in place of the data folder's.")
+    str | None,
+    typer.Option(metavar="URL", help="postgresql://... or sqlite:///..., in place of arena.db."),
 ]
 Param = Annotated[
     list[str] | None,

@@ -1,4 +1,6 @@
 import asyncio
+import gc
+import signal
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from ipaddress import IPv4Network, IPv6Network, ip_network
@@ -91,4 +93,6 @@ def serve(
             if not (needs_token or is_only_local(urlsplit(listening.urls[-1]).hostname)):
                 complain("anyone who reaches --public-url is an organiser; add --require-tokens")
             app = create_app(operations, listening.urls, needs_token)
+            signal.signal(signal.SIGTERM, signal.default_int_handler)  # a clean stop exits with 0
+            gc.freeze()  # all that is loaded by now stays, so the collector need not walk it
             asyncio.run(Server(app, listening, announce, hall.release_waiters).run_until_stopped())

@@ -30,6 +30,10 @@ class ConnectionLost(ArenaError):
     """The call may or may not have arrived. Sending it again is safe."""
 
 
+class Postponed(ConnectionLost):
+    """The arena answered that it cannot do this now."""
+
+
 def base_url(url: str, endings: Sequence[str] = _ARENA_PATHS) -> str:
     """A server's address, from any address that it publishes."""
     url = url if "://" in url else f"http://{url}"
@@ -48,7 +52,7 @@ def base_url(url: str, endings: Sequence[str] = _ARENA_PATHS) -> str:
 
 def _answer(data: JsonObject) -> JsonObject:
     if "error" in data:
-        raise (ConnectionLost if data.get("retryable") else Refused)(data["error"])
+        raise (Postponed if data.get("retryable") else Refused)(data["error"])
     return data
 
 

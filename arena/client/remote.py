@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, TypeVar
 
-from arena.client.connection import ConnectionLost, Protocol, base_url, connect
+from arena.client.connection import ConnectionLost, Postponed, Protocol, base_url, connect
 from arena.client.files import Place, Places, read_scenario, read_values
 from arena.client.match import Match
 from arena.client.players import load_player
@@ -81,7 +81,8 @@ async def _see_through(
             async with connect(url, protocol, token) as call:
                 return await session.run(call)
         except ConnectionLost as loss:
-            if session.answers > answers:
+            # Silence from the start means a wrong address, and is not waited out.
+            if session.answers > answers or (isinstance(loss, Postponed) and not give_up_at):
                 logger.warning("%s; trying again for %g s", loss, patience_s)
                 answers, give_up_at = session.answers, time.monotonic() + patience_s
             if time.monotonic() >= give_up_at:

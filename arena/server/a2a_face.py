@@ -4,7 +4,6 @@ A seat's task is read afresh from its match at every call and is stored nowhere 
 survives a restart, carries no history, and cannot be failed by a bad message.
 """
 
-import asyncio
 import secrets
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import contextmanager
@@ -18,12 +17,13 @@ from a2a.types import Message, Task, TaskState
 from a2a.utils import errors
 
 from arena.core.data import JsonObject
-from arena.core.errors import ArenaError, InputError
+from arena.core.errors import ArenaError, InputError, Unavailable
 from arena.core.repair import read_reply
 from arena.server.a2a_plumbing import PlainHandler, agent_message
-from arena.server.assessor import TASK_PREFIX, Assessment, Assessor
+from arena.server.assessor import TASK_PREFIX, Assessor
 from arena.server.callers import Caller, UnknownSeat
 from arena.server.operations import HOW_TO_PLAY, Operations, as_answer, masking
+from arena.store.assessments import Assessment
 from arena.store.batch import Grant
 
 # The official client gives up after 5 s of silence.
@@ -99,7 +99,8 @@ def _as_protocol_errors() -> Iterator[None]:
     except UnknownSeat:
         raise errors.TaskNotFoundError from None
     except ArenaError as error:
-        raise errors.InternalError(str(error)) from None
+        retry = {"retryable": "true"} if isinstance(error, Unavailable) else None
+        raise errors.InternalError(str(error), retry) from None
 
 
 def _task(
@@ -125,12 +126,13 @@ class ArenaHandler(PlainHandler):
     async def _find(self, task_id: str, context: ServerCallContext) -> Subject:
         caller = Caller("a2a", context.state["account"])
         if task_id.startswith(TASK_PREFIX):
-            return self._assessor.find(task_id, caller)
+            return await self._assessor.find(task_id, caller)
         return await self._seat(task_id, caller)
 
     async def _handle(self, message: Message, context: ServerCallContext) -> Subject | Message:
         """Run a message's operation. It concerns a seat if it joins, or plays within a task."""
-        caller = Caller("a2a", context.state["account"], message.context_id[:200])
+        context_id = message.context_id[:200].replace("\0", "")  # PostgreSQL stores no NUL
+        caller = Caller("a2a", context.state["account"], context_id)
         seat = await self._find(message.task_id, context) if message.task_id else None
         if isinstance(seat, Assessment):
             return seat
@@ -159,14 +161,17 @@ class ArenaHandler(PlainHandler):
     async def _assess(self, request: JsonObject, caller: Caller) -> Assessment:
         try:
             return await self._assessor.begin(request, caller)
+        except Unavailable:
+            raise
         except ArenaError as error:
             context_id = caller.context_id or secrets.token_hex(16)
-            return Assessment(secrets.token_hex(16), caller, context_id, 0, failure=str(error))
+            return Assessment(secrets.token_hex(16), None, context_id, 0, {}, str(error))
 
     async def _read(self, subject: Subject, wait_s: float = 0) -> Task:
         if isinstance(subject, Assessment):
             return await self._read_assessment(subject, wait_s)
-        turn, result = await self._service.next_turn(subject.grant, wait_s), None
+        has_moved = {"turn", "receipt"} <= (subject.answer or {}).keys()
+        turn, result = await self._service.next_turn(subject.grant, wait_s, has_moved), None
         if turn["status"] == "finished":
             arguments = {"match_id": subject.grant.match_id, "seat_token": subject.id}
             result = await self._operations.call("get_result", arguments, subject.caller)
@@ -174,18 +179,13 @@ class ArenaHandler(PlainHandler):
         return _task(subject, _STATES[turn["status"]], parts, result)
 
     async def _read_assessment(self, assessment: Assessment, wait_s: float) -> Task:
-        if assessment.work and wait_s:
-            self._service.hall.check_is_open()
-            await asyncio.wait([assessment.work], timeout=wait_s)
-        said = assessment.failure or f"{len(assessment.results)} of {assessment.planned} played"
-        state, result = _WORKING, None
-        if assessment.failure:
-            state = (
-                TaskState.TASK_STATE_FAILED if assessment.planned else TaskState.TASK_STATE_REJECTED
-            )
-        elif assessment.is_over:
-            state, result = TaskState.TASK_STATE_COMPLETED, self._assessor.artifact(assessment)
-        return _task(assessment, state, [new_text_part(said)], result)
+        if not assessment.planned:
+            refusal = [new_text_part(str(assessment.failure))]
+            return _task(assessment, TaskState.TASK_STATE_REJECTED, refusal, None)
+        played, failure, result = await self._assessor.standing(assessment, wait_s)
+        state = TaskState.TASK_STATE_COMPLETED if result else _WORKING
+        said = [new_text_part(failure or f"{played} of {assessment.planned} played")]
+        return _task(assessment, TaskState.TASK_STATE_FAILED if failure else state, said, result)
 
     async def on_message_send(
         self, params: types.SendMessageRequest, context: ServerCallContext

@@ -1,8 +1,10 @@
 """Assessments as AgentBeats asks for them: participants by URL, a config, and results back."""
 
 import asyncio
+import re
 import secrets
-from dataclasses import dataclass, field
+from contextlib import suppress
+from typing import NamedTuple
 
 from pydantic import Field
 
@@ -14,12 +16,19 @@ from arena.ledger.disclosure import export
 from arena.referee.agents import builtin_player
 from arena.server.callers import Caller, UnknownSeat
 from arena.server.operations import Operations, masking
+from arena.store.assessments import ASSESSING, Assessment
+from arena.store.batch import Duty, Place
+from arena.store.database import Conflict
+from arena.store.store import LIVE
+from arena.store.tokens import Account
 from arena.verifier.evidence import Evidence
 from arena.verifier.verify import verify_transcript
 
 TASK_PREFIX = "assessment_"
 
-_MOST_KEPT = 32
+_TASK_ID = re.compile(f"{TASK_PREFIX}[0-9a-f]{{32}}")
+_MOST_RUNNING = 32
+_BETWEEN_MATCHES_S = 0.1
 
 
 class Request(Model):
@@ -36,34 +45,27 @@ class Config(Model):
     """The mechanism's parameters and the match's settings."""
 
 
-@dataclass
-class Assessment:
-    id: str
-    caller: Caller
-    context_id: str
-    planned: int
-    results: list[JsonObject] = field(default_factory=list)
-    transcripts: list[str] = field(default_factory=list)
-    failure: str | None = None
-    work: "asyncio.Task[None] | None" = None
-
-    @property
-    def is_over(self) -> bool:
-        return self.failure is not None or len(self.results) == self.planned
+class Standing(NamedTuple):
+    played: int
+    failure: str | None
+    artifact: JsonObject | None
+    """Once every match has been played."""
 
 
 class Assessor:
-    """Assessments are held in memory. Their matches are stored as any other."""
+    """An assessment is stored, and opening its matches is a duty. So any server carries it on."""
 
     def __init__(self, operations: Operations) -> None:
         self._lobby, self._service = operations.lobby, operations.service
-        self._assessments: dict[str, Assessment] = {}
+        self._store, self._hall = self._service.store, self._service.hall
+        self._hall.pulse.take_on(ASSESSING, self._run)
 
-    def find(self, task_id: str, caller: Caller) -> Assessment:
-        assessment = self._assessments.get(task_id)
-        if assessment is None or assessment.caller.account_id != caller.account_id:
-            raise UnknownSeat("there is no such assessment")
-        return assessment
+    async def find(self, task_id: str, caller: Caller) -> Assessment:
+        if _TASK_ID.fullmatch(task_id):
+            assessment = await asyncio.to_thread(self._store.assessments.find, task_id)
+            if assessment and assessment.account == caller.account_id:
+                return assessment
+        raise UnknownSeat("there is no such assessment")
 
     async def begin(self, asked: JsonObject, caller: Caller) -> Assessment:
         """The first match is opened now, so that a wrong request is rejected at once."""
@@ -74,21 +76,19 @@ class Assessor:
         config = Config.read({k: v for k, v in request.config.items() if k not in flat})
         if not all(map(is_url, request.participants.values())):
             raise InputError("each participant is the http or https address of an A2A agent")
-        if len(self._assessments) >= _MOST_KEPT:
-            oldest = next((each for each in self._assessments.values() if each.is_over), None)
-            if oldest is None:
-                raise Unavailable("too many assessments are running; try again later")
-            del self._assessments[oldest.id]
+        assessments = self._store.assessments
+        if await asyncio.to_thread(assessments.count_running) >= _MOST_RUNNING:
+            raise Unavailable("too many assessments are running; try again later")
         roles, seats = self._seats(request, config)
         arguments = {**flat, **config.params, "seats": seats}
-        first = await self._lobby.open_match(config.mechanism, arguments, caller)
+        task_id = TASK_PREFIX + secrets.token_hex(16)
+        await self._lobby.open_match(config.mechanism, arguments, caller, Place(task_id, 0))
         context_id = caller.context_id or secrets.token_hex(16)
-        assessment = Assessment(
-            TASK_PREFIX + secrets.token_hex(16), caller, context_id, config.matches
-        )
-        self._assessments[assessment.id] = assessment
-        work = self._run(assessment, config.mechanism, arguments, roles, first["match_id"])
-        assessment.work = self._service.hall.in_background(work)
+        assessment = Assessment(task_id, caller.account_id, context_id, config.matches, roles)
+        details = {"mechanism": config.mechanism, "arguments": arguments, "account": caller.account}
+        duty = self._hall.pulse.new_duty(task_id, ASSESSING, details)
+        await asyncio.to_thread(assessments.begin, assessment, duty)
+        self._hall.pulse.begin(duty)
         return assessment
 
     def _seats(self, request: Request, config: Config) -> tuple[dict[str, int], list[str]]:
@@ -110,34 +110,52 @@ class Assessor:
             seats[seat] = request.participants[role]
         return roles, seats
 
-    async def _run(
-        self,
-        assessment: Assessment,
-        name: str,
-        arguments: JsonObject,
-        roles: dict[str, int],
-        match_id: str,
-    ) -> None:
+    async def _run(self, duty: Duty) -> None:
+        name, arguments, account = (duty.details[k] for k in ("mechanism", "arguments", "account"))
+        caller = Caller("a2a", account and Account(*account))
+        planned = (await self.find(duty.id, caller)).planned
         try:
             with masking():
-                while True:
-                    await self._service.hall.wait_until_over(match_id)
-                    await asyncio.to_thread(self._record, assessment, match_id, roles)
-                    if assessment.is_over:
-                        return
-                    if arguments.get("seed") is not None:
-                        arguments = {**arguments, "seed": arguments["seed"] + 1}
-                    opened = await self._lobby.open_match(name, arguments, assessment.caller)
-                    match_id = opened["match_id"]
+                while len(opened := await asyncio.to_thread(self._store.series, duty.id)) < planned:
+                    await self._hall.wait_until_over(opened[-1]["match_id"])
+                    seed, place = arguments.get("seed"), Place(duty.id, len(opened))
+                    reseeded = {} if seed is None else {"seed": seed + place.number}
+                    with suppress(Conflict):
+                        await self._lobby.open_match(name, arguments | reseeded, caller, place)
+        except Unavailable:
+            raise
         except ArenaError as error:
-            assessment.failure = str(error)
+            await asyncio.to_thread(self._store.assessments.fail, duty.id, str(error))
 
-    def _record(self, assessment: Assessment, match_id: str, roles: dict[str, int]) -> None:
-        """The organiser chose every player and any values, so it is given whole transcripts."""
-        store = self._service.store
-        transcript = export(store.lines(match_id), "auditor")
+    async def standing(self, assessment: Assessment, wait_s: float) -> Standing:
+        """How far it has come, once a match in play has ended or `wait_s` have passed."""
+        if wait_s:
+            self._hall.check_is_open()
+            last = (await asyncio.to_thread(self._store.series, assessment.id))[-1]
+            with suppress(TimeoutError):
+                async with asyncio.timeout(wait_s):
+                    await asyncio.sleep(_BETWEEN_MATCHES_S)
+                    await self._hall.wait_until_over(last["match_id"])
+        return await asyncio.to_thread(self._standing, assessment.id)
+
+    def _standing(self, task_id: str) -> Standing:
+        assessment = self._store.assessments.find(task_id)
+        assert assessment is not None
+        ended = [m["match_id"] for m in self._store.series(task_id) if m["status"] not in LIVE]
+        if len(ended) < assessment.planned:
+            return Standing(len(ended), assessment.failure, None)
+        # The organiser chose every player and any values, so it is given whole transcripts.
+        transcripts = [export(self._store.lines(match_id), "auditor") for match_id in ended]
+        artifact = {
+            "results": [self._result(each, assessment.roles) for each in transcripts],
+            "transcripts": transcripts,
+            "key": self._store.key.public.pem.decode(),
+        }
+        return Standing(len(ended), None, artifact)
+
+    def _result(self, transcript: str, roles: dict[str, int]) -> JsonObject:
         report = verify_transcript(
-            transcript.encode(), Evidence([store.key.public]), self._service.find
+            transcript.encode(), Evidence([self._store.key.public]), self._service.find
         )
         seats = report.to_json()["seats"]
         participants = {
@@ -148,20 +166,10 @@ class Assessor:
             }
             for role, seat in roles.items()
         }
-        assessment.transcripts.append(transcript)
-        assessment.results.append(
-            {
-                "match_id": match_id,
-                "status": report.status.value,
-                "aborted": report.aborted,
-                "outcome": report.outcome,
-                "participants": participants,
-            }
-        )
-
-    def artifact(self, assessment: Assessment) -> JsonObject:
         return {
-            "results": assessment.results,
-            "transcripts": assessment.transcripts,
-            "key": self._service.store.key.public.pem.decode(),
+            "match_id": report.match_id,
+            "status": report.status.value,
+            "aborted": report.aborted,
+            "outcome": report.outcome,
+            "participants": participants,
         }

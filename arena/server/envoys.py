@@ -1,32 +1,31 @@
 """Seats that the server fills by calling someone's A2A agent."""
 
 import asyncio
-import logging
-import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from functools import partial
 from urllib.parse import urlsplit
 
 from arena.client.a2a_agent import A2AAgent, Target
 from arena.client.addresses import AddressGuard
 from arena.client.handshake import Handshake
 from arena.core.agent import NoAnswer, Turn
-from arena.core.errors import InputError, Unavailable
+from arena.core.errors import InputError
 from arena.referee.attempts import Attempts
 from arena.referee.referee import Referee, RulesFailed
 from arena.referee.table import Table
-from arena.server.live import LiveMatch
+from arena.server.live import Change, LiveMatch
+from arena.server.pulse import patiently
 from arena.server.service import Service
+from arena.store.batch import Duty
 from arena.store.description import describe
 
-logger = logging.getLogger(__name__)
-
+_CALLING = "calls"
 _IDLE_S = 30
-_RETRY_S = 1
 
 
 class Envoys:
-    """With no guard, this process calls nobody."""
+    """A match's calls are a duty, so one server makes them. With no guard, it calls nobody."""
 
     def __init__(self, service: Service, guard: AddressGuard | None) -> None:
         self._service, self._store, self._guard = service, service.store, guard
@@ -38,77 +37,112 @@ class Envoys:
         for host in {urlsplit(target.url).hostname or "" for target in targets}:
             await self._guard.resolve(host)
 
-    async def remember(self, match_id: str, targets: Mapping[int, Target]) -> None:
-        if targets:
-            await asyncio.to_thread(self._store.keep_calls, match_id, targets)
+    def duty(self, match_id: str, targets: Mapping[int, Target]) -> Duty | None:
+        details = {str(seat): list(target) for seat, target in targets.items()}
+        return self._service.hall.pulse.new_duty(match_id, _CALLING, details) if targets else None
 
     async def resume(self) -> None:
-        for match_id, seat, target in (
-            await asyncio.to_thread(self._store.calls) if self._guard else ()
-        ):
-            self.send(match_id, {seat: Target(*target)})
+        if self._guard:
+            self._service.hall.pulse.take_on(_CALLING, self._attend_all)
 
-    def send(self, match_id: str, targets: Mapping[int, Target]) -> None:
-        for seat, target in targets.items():
-            self._service.hall.in_background(self._attend(match_id, seat, target))
+    async def _attend_all(self, duty: Duty) -> None:
+        async with asyncio.TaskGroup() as envoys:
+            for seat, target in duty.details.items():
+                envoys.create_task(self._attend(duty.id, int(seat), Target(*target)))
 
     async def _attend(self, match_id: str, seat: int, target: Target) -> None:
         agent = A2AAgent(target, self._guard, self._store.secret("context", match_id).encode())
         try:
-            while True:
-                with suppress(Unavailable, RulesFailed):
-                    if live := await self._service.hall.find(match_id):
-                        await self._play(live, match_id, seat, agent)
-                    return
-                await asyncio.sleep(_RETRY_S)
-        except Exception:
-            logger.exception("seat %d of %s is no longer called", seat, match_id)
+            await patiently(partial(self._see_through, match_id, seat, agent))
         finally:
             await agent.close()
 
-    async def _play(self, live: LiveMatch, match_id: str, seat: int, agent: A2AAgent) -> None:
+    async def _see_through(self, match_id: str, seat: int, agent: A2AAgent) -> None:
+        hall = self._service.hall
+        await hall.sync()
+        live = await hall.find(match_id) or hall.ended(match_id)
         async with live.settled() as referee:
-            shake = Handshake(agent, seat, referee.chain, live.change)
-        tables: dict[Referee, Table] = {}  # the referee is replaced after a failed write
-        if seat not in referee.chain.roster and not referee.chain.ending:
-            await shake.join(
-                await asyncio.to_thread(describe, self._store, match_id, self._service.find)
+            shake = Handshake(agent, seat, referee.chain, partial(_change, live))
+            must_join = seat not in referee.chain.roster and not referee.chain.ending
+        if must_join:
+            description = await asyncio.to_thread(
+                describe, self._store, match_id, self._service.find
             )
-        while not referee.chain.ending:
-            async with live.settled() as referee:
-                is_awaited, turn = referee.awaits(seat), None
-                if is_awaited and referee.step == "move":
-                    tables = {referee: tables.get(referee) or Table(referee, {})}
-                    turn = tables[referee].turn_for(seat)
-            if turn:
-                await _take_turn(live, agent, turn)
-            elif is_awaited:
-                await shake.reveal(referee.chain.close)
-            elif not referee.chain.ending:
-                await live.next_change(_IDLE_S)
-        if seat in referee.chain.keys:
-            async with live.settled():  # the ending is durable once the match is free again
-                lines = await asyncio.to_thread(self._store.lines, match_id)
-            await shake.hand_over(lines)
+            with suppress(InputError):  # the match has expired, or the join was stored after all
+                await shake.join(description)
+        if seat in (await _play(live, shake)).chain.keys:
+            await shake.hand_over(await asyncio.to_thread(self._store.lines, match_id))
+
+
+async def _change(live: LiveMatch, act: Change) -> None:
+    """An agent's answer is kept while the database is away."""
+    with suppress(RulesFailed):
+        await patiently(partial(live.change, act))
+
+
+async def _play(live: LiveMatch, shake: Handshake) -> Referee:
+    """Returns once the match is over."""
+    tables: dict[Referee, Table] = {}  # the referee is replaced after a failed write
+    turn: Turn | None = None
+
+    def prepare(referee: Referee) -> None:
+        nonlocal tables, turn
+        tables, turn = {referee: tables.get(referee) or Table(referee, {})}, None
+        if referee.awaits(shake.seat) and referee.step == "move":
+            turn = tables[referee].turn_for(shake.seat)
+
+    while True:
+        async with live.settled() as referee:
+            if referee.chain.ending:
+                return referee
+            is_awaited, step, close = referee.awaits(shake.seat), referee.step, referee.chain.close
+        if not is_awaited:
+            await live.next_change(_IDLE_S)
+        elif step == "reveal":
+            await shake.reveal(close)
+        else:
+            await _change(live, prepare)  # rules that fail to make a view abort the match
+            if turn and not live.stored.is_over:
+                await _take_turn(live, shake.agent, turn)
 
 
 async def _take_turn(live: LiveMatch, agent: A2AAgent, turn: Turn) -> None:
     attempts, is_done = Attempts(turn), False
-    answer: object = None
 
-    def hand_in(referee: Referee) -> None:
+    def is_open(referee: Referee) -> bool:
+        return referee.turn == turn.turn and referee.awaits(turn.seat)
+
+    async def until_closed() -> None:
+        while True:
+            async with live.settled() as referee:
+                if not is_open(referee):
+                    return
+            await live.next_change(_IDLE_S)
+
+    def hand_in(answer: object, referee: Referee) -> None:
         nonlocal is_done
         is_done = True
-        if referee.turn != turn.turn or not referee.awaits(turn.seat):
-            return
-        if isinstance(answer, NoAnswer | TimeoutError):
+        if is_open(referee) and isinstance(answer, NoAnswer | TimeoutError):
             attempts.give_up(referee, answer)
-        else:
+        elif is_open(referee):
             is_done = attempts.submit(referee, answer)
 
     while not is_done:
+        # The deadline is not kept here, since an outage moves it.
+        asking = asyncio.create_task(_ask(agent, attempts.turn))
+        closing = asyncio.create_task(patiently(until_closed))
         try:
-            answer = await asyncio.wait_for(agent(attempts.turn), live.deadline - time.time())
-        except (NoAnswer, TimeoutError) as failure:
-            answer = failure
-        await live.change(hand_in)
+            await asyncio.wait([asking, closing], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            is_answered = not asking.cancel()
+            closing.cancel()
+        if not is_answered:
+            return
+        await _change(live, partial(hand_in, asking.result()))
+
+
+async def _ask(agent: A2AAgent, turn: Turn) -> object:
+    try:
+        return await agent(turn)
+    except (NoAnswer, TimeoutError) as failure:
+        return failure

@@ -1,35 +1,42 @@
-"""Every match in play. They live in the store, so a restart or a second process finds them."""
+"""Every match in play. They live in the store, so a restart or another replica finds them."""
 
 import asyncio
-import logging
 from collections.abc import AsyncIterator, Coroutine
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 
+from arena.core.data import JsonObject
 from arena.core.errors import ArenaError, Unavailable
 from arena.referee.referee import Referee
-from arena.server.live import Change, LiveMatch, Venue, load_referee
+from arena.server.live import Change, LiveMatch, Venue
+from arena.server.pulse import Pulse
+from arena.store.batch import Duty, Place
+from arena.store.beats import Echo
+from arena.store.progress import Changes, changes_since
 from arena.store.store import LIVE, Store
 from arena.store.writer import Writer
 from arena.verifier.replay import FindMechanism
 
-logger = logging.getLogger(__name__)
-
-_SYNC_EVERY_S = 0.5
+_SYNC_EVERY_S, _SYNC_ALONE_EVERY_S = 0.02, 0.25
+_IDLE_S = 30
 
 
 class Hall:
     def __init__(self, store: Store, find: FindMechanism) -> None:
         self._is_closing = False
-        self._store = store
+        self._store, self._writer = store, Writer(store)
         self._live: dict[str, LiveMatch] = {}
-        self._not_resumable: dict[str, str] = {}
-        self._loading = asyncio.Lock()
+        self._expiring: set[str] = set()
+        self._seen = 0
+        self._syncing = asyncio.Lock()
+        self._next_sync: asyncio.Task[None] | None = None
         self._tasks: set[asyncio.Task[Any]] = set()
         self._background: set[asyncio.Task[None]] = set()
-        self._venue = Venue(store, Writer(store), find, self._spawn, self._remove)
+        self.pulse = Pulse(store.database, self._writer)
+        self._venue = Venue(store, self._writer, self.pulse, find, self._spawn, self.sync)
 
     def _spawn(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
+        """Work that is finished before the arena stops, even if its caller has hung up."""
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
@@ -46,92 +53,122 @@ class Hall:
         if self._is_closing:
             raise Unavailable("the arena is stopping; try again")
 
-    async def wait_until_over(self, match_id: str) -> None:
-        while live := await self.find(match_id):
-            await live.next_change(_SYNC_EVERY_S)
-
-    def _remove(self, match_id: str) -> None:
-        self._live.pop(match_id, None)
-
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        """Resume every match, each with a fresh deadline: time spent down counts against nobody."""
-        await self._sync()
+        await self.pulse.beat()  # before any deadline is shown, it is put off by the time down
+        await self.sync()
+        self.in_background(self.pulse.keep_beating(self._expire_due))
         self.in_background(self._keep_in_sync())
         try:
             yield
         finally:
             self.release_waiters()
-            await asyncio.gather(*self._background, *self._tasks, return_exceptions=True)
-            for live in self._live.values():
-                live.stop_clock()
-            await self._venue.writer.close()
+            await self.pulse.finish()
+            while unfinished := self._background | self._tasks:
+                await asyncio.gather(*unfinished, return_exceptions=True)
+                await asyncio.sleep(0)
+            await self.pulse.leave()
+            await self._writer.close()
 
     def release_waiters(self) -> None:
+        """Begin to stop. Moves under way are still stored and answered."""
         self._is_closing = True
+        self.pulse.stop()
         for task in self._background:
             task.cancel()
         for live in self._live.values():
-            live.stop_clock()
             live.wake()
 
-    async def open(self, referee: Referee, seat_builtins: Change) -> None:
+    async def open(
+        self,
+        referee: Referee,
+        seat_builtins: Change,
+        duty: Duty | None = None,
+        place: Place | None = None,
+    ) -> JsonObject:
+        """Returns the match's listing. Raises Conflict if another match has taken the place."""
         match_id = referee.chain.match_id
-        live = self._live[match_id] = LiveMatch(self._venue, referee)
-        try:
-            await live.change(seat_builtins)
-        except ArenaError:
-            self._remove(match_id)
-            raise
+
+        async def store_it() -> JsonObject:
+            live = self._live[match_id] = LiveMatch(self._venue, match_id)
+            try:
+                listing = await live.open(referee, seat_builtins, duty, place)
+            finally:
+                if not live.stored.version:
+                    del self._live[match_id]
+            if duty:
+                self.pulse.begin(duty)
+            return listing
+
+        listing: JsonObject = await asyncio.shield(self._spawn(store_it()))
+        return listing
 
     async def find(self, match_id: str) -> LiveMatch | None:
         """The match, unless it is over."""
-        if match_id in self._live:
-            return self._live[match_id]
-        listing = await asyncio.to_thread(self._store.listing, match_id)
-        if listing["status"] not in LIVE:
-            return None
-        await self._sync()
-        if match_id in self._not_resumable:
-            raise ArenaError(f"this server cannot run that match: {self._not_resumable[match_id]}")
-        return self._live.get(match_id)
+        if match_id not in self._live:
+            listing = await asyncio.to_thread(self._store.listing, match_id)
+            if listing["status"] not in LIVE:
+                return None
+            await self.sync()
+        live = self._live.get(match_id)
+        return live if live and not live.stored.is_over else None
+
+    def ended(self, match_id: str) -> LiveMatch:
+        """A match that is over, to be read as one in play is."""
+        live = LiveMatch(self._venue, match_id)
+        live.stored = live.stored._replace(is_over=True)
+        return live
+
+    async def wait_until_over(self, match_id: str) -> None:
+        while live := await self.find(match_id):
+            await live.next_change(_IDLE_S)
+
+    async def sync(self) -> None:
+        """Hear of all that was stored before this call. Calls that come together share a query."""
+        self._next_sync = self._next_sync or self._spawn(self._sync())
+        await asyncio.shield(self._next_sync)
+
+    async def _sync(self) -> None:
+        async with self._syncing:
+            self._next_sync = None
+            self._hear(await asyncio.to_thread(changes_since, self._store.database, self._seen))
+
+    def _hear(self, changes: Changes) -> None:
+        self._seen, news = changes.version, changes.matches
+        if changes.is_whole:
+            for match_id in self._live.keys() - news.keys():
+                known = self._live[match_id].stored
+                if 0 < known.version <= changes.version:
+                    news[match_id] = known._replace(is_over=True, length=known.length + 1)
+        for match_id, stored in news.items():
+            live = self._live.get(match_id)
+            if live is None and not stored.is_over:
+                live = self._live[match_id] = LiveMatch(self._venue, match_id)
+            if live:
+                live.hear(stored)
+            if live and stored.is_over:
+                del self._live[match_id]
 
     async def _keep_in_sync(self) -> None:
         while True:
-            await asyncio.sleep(_SYNC_EVERY_S)
+            is_shared = self.pulse.has_company and self._live
+            await asyncio.sleep(_SYNC_EVERY_S if is_shared else _SYNC_ALONE_EVERY_S)
             try:
-                await self._sync()
-            except Unavailable as error:
-                logger.warning("%s", error)
+                await self.sync()
+            except Unavailable:
+                await asyncio.sleep(_SYNC_ALONE_EVERY_S)
 
-    async def _sync(self) -> None:
-        """Take up what other processes on this store have opened, moved or ended."""
-        async with self._loading:
-            known = dict(self._live)
-            stored = await asyncio.to_thread(self._store.live_lengths)
-            for match_id, live in known.items():
-                if match_id not in stored or stored[match_id] > live.length:
-                    self._spawn(self._refresh(live))
-            for match_id in stored.keys() - known.keys() - self._not_resumable.keys():
-                if match_id not in self._live:
-                    await self._resume(match_id)
+    def _expire_due(self, echo: Echo) -> None:
+        for match_id in set(echo.due) - self._expiring:
+            self._expiring.add(match_id)
+            self._spawn(self._expire(match_id, echo.now))
 
-    async def _refresh(self, live: LiveMatch) -> None:
+    async def _expire(self, match_id: str, now: float) -> None:
+        """Every replica may try. The store takes one's record, and the next beat finds any left."""
         try:
-            await live.refresh()
-        except Unavailable as error:
-            logger.warning("%s", error)
-
-    async def _resume(self, match_id: str) -> None:
-        try:
-            referee = await asyncio.to_thread(load_referee, self._venue, match_id)
-        except Unavailable:
-            raise
-        except Exception as error:
-            # One match whose plugin is gone or broken must not keep the others from resuming.
-            cause = str(error) if isinstance(error, ArenaError) else "its rules failed"
-            logger.warning("match %s is not resumed: %s", match_id, cause)
-            self._not_resumable[match_id] = cause
-            return
-        self._live[match_id] = LiveMatch(self._venue, referee)
-        self._live[match_id].announce()
+            with suppress(ArenaError):
+                await self.sync()
+                if live := self._live.get(match_id):
+                    await live.expire(now)
+        finally:
+            self._expiring.discard(match_id)

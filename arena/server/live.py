@@ -3,16 +3,19 @@
 import asyncio
 import logging
 import time
-from collections.abc import AsyncIterator, Callable, Coroutine
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import asynccontextmanager, suppress
 from typing import Any, NamedTuple
 
-from arena.core.errors import InputError, Unavailable
+from arena.core.data import JsonObject
+from arena.core.errors import ArenaError, InputError, Unavailable
 from arena.referee.agents import builtin_player
 from arena.referee.referee import Referee, Row, RulesFailed
 from arena.referee.table import Table
-from arena.store.batch import Batch, Grant
-from arena.store.database import Conflict
+from arena.server.pulse import Pulse
+from arena.store.batch import Batch, Duty, Grant, Place
+from arena.store.database import Conflict, DatabaseFailed
+from arena.store.progress import Progress, note_return
 from arena.store.store import Store
 from arena.store.writer import Writer
 from arena.verifier.replay import FindMechanism
@@ -22,8 +25,8 @@ logger = logging.getLogger(__name__)
 Change = Callable[[Referee], Grant | None]
 
 _MOST_CONFLICTS = 8
-_RETRY_EXPIRY_S = 1
 _TURNS_BETWEEN_BREATHS = 100
+_UNSTORED = Progress(version=0, length=0, is_over=False, deadline=0.0, returned=None)
 
 
 class Venue(NamedTuple):
@@ -31,78 +34,176 @@ class Venue(NamedTuple):
 
     store: Store
     writer: Writer
+    pulse: Pulse
     find: FindMechanism
     spawn: Callable[[Coroutine[Any, Any, Any]], asyncio.Task[Any]]
-    on_end: Callable[[str], object]
+    sync: Callable[[], Awaitable[None]]
 
 
 class LiveMatch:
-    def __init__(self, venue: Venue, referee: Referee) -> None:
+    """Its records are read only when someone here needs them, wherever they were written."""
+
+    def __init__(self, venue: Venue, match_id: str) -> None:
+        self.match_id = match_id
         self.joining = asyncio.Lock()
-        self.deadline = 0.0
+        self.stored = _UNSTORED
+        """The latest that this server has heard."""
         self._venue = venue
-        self._referee = referee
+        self._referee: Referee | None = None
         self._table: Table | None = None
+        self._fault: str | None = None
         self._lock = asyncio.Lock()
         self._changed = asyncio.Event()
-        self._is_ahead_of_store = False
-        self._timer: asyncio.TimerHandle | None = None
-        self._timed: tuple[int, str] | None = None
 
     @property
-    def length(self) -> int:
-        return self._referee.chain.length
+    def deadline(self) -> float:
+        """By the database's clock, so it is the same on every server."""
+        return self.stored.deadline
 
-    @asynccontextmanager
-    async def settled(self) -> AsyncIterator[Referee]:
-        """The referee, holding nothing that the store does not."""
-        async with self._lock:
-            await self._forget_unsaved()
-            yield self._referee
+    @property
+    def seconds_left(self) -> float:
+        return max(self.deadline - time.time() - self._venue.pulse.clock_offset, 0)
+
+    def hear(self, stored: Progress) -> None:
+        known = self.stored
+        if stored.version >= known.version and stored != known:
+            self.stored = stored
+            self._venue.pulse.beat_by(stored.deadline)
+            self.wake()
+
+    def wake(self) -> None:
+        self._changed.set()
+        self._changed = asyncio.Event()
 
     async def next_change(self, timeout_s: float) -> None:
         with suppress(TimeoutError):
             async with asyncio.timeout(timeout_s):
                 await self._changed.wait()
 
+    @asynccontextmanager
+    async def settled(self) -> AsyncIterator[Referee]:
+        """The referee, holding all that has been heard of, and nothing that the store does not."""
+        async with self._lock:
+            yield await self._caught_up()
+
+    async def _caught_up(self) -> Referee:
+        while True:
+            referee, stored = self._referee, self.stored
+            if referee and referee.chain.ending:
+                return referee
+            if referee and referee.chain.length >= stored.length and not stored.is_over:
+                break
+            self._referee = await self._read(stored)
+        for seat, missed in (stored.returned or {}).items():
+            if referee.chain.missed[int(seat)] == missed:
+                referee.mark_present(int(seat))
+        return referee
+
+    async def _read(self, stored: Progress) -> Referee:
+        if self._fault:
+            raise ArenaError(self._fault)
+        store, referee = self._venue.store, self._referee
+        start = referee.chain.length if referee else 0
+        limit = None if stored.is_over else stored.length - start
+        lines = await asyncio.to_thread(store.lines, self.match_id, start, limit)
+        if not lines:
+            raise Unavailable("the database has lost records of this match")
+        try:
+            if referee:
+                referee.catch_up(lines)
+                return referee
+            self._table = None
+            return await asyncio.to_thread(Referee.resume, store.key, lines, self._venue.find)
+        except Exception as error:
+            # Its plugin is gone or broken, which trying again would not mend.
+            cause = str(error) if isinstance(error, ArenaError) else "its rules failed"
+            logger.warning("match %s is not resumed: %s", self.match_id, cause)
+            self._referee, self._fault = None, f"this server cannot run that match: {cause}"
+            raise ArenaError(self._fault) from None
+
+    async def mark_present(self, referee: Referee, seat: int) -> None:
+        """An absent seat is waited for again, whichever server takes the next move."""
+        referee.mark_present(seat)
+        missed, told = referee.chain.missed[seat], self.stored.returned or {}
+        if referee.chain.is_absent(seat) and told.get(str(seat)) != missed:
+            database = self._venue.store.database
+            await self._venue.writer.run(lambda: note_return(database, self.match_id, seat, missed))
+
+    async def open(
+        self, referee: Referee, act: Change, duty: Duty | None, place: Place | None
+    ) -> JsonObject:
+        async with self._lock:
+            listing = (await self._attempt(referee, act, duty, place)).listing
+        assert listing is not None
+        return listing
+
     async def change(self, act: Change) -> list[Row]:
         """Make a change, and return its rows once durable. Hanging up cannot leave half of it."""
         rows: list[Row] = await asyncio.shield(self._venue.spawn(self._change(act)))
         return rows
 
+    async def expire(self, now: float) -> None:
+        """Make the defaults, unless the match has moved on or been given more time."""
+
+        def expire(referee: Referee) -> None:
+            if self.deadline <= now and not referee.chain.ending:
+                referee.expire()
+
+        await self._change(expire)
+
     async def _change(self, act: Change) -> list[Row]:
         async with self._lock:
-            for _ in range(_MOST_CONFLICTS):
-                await self._forget_unsaved()
-                try:
-                    return await self._attempt(act)
-                except Conflict:
-                    continue
-                except InputError:
-                    # The refusal may only mean that another process has moved the match on.
-                    if not await self._catch_up():
-                        raise
-            raise Unavailable("the match is changing too quickly; try again")
+            try:
+                return await self._persist(act)
+            except DatabaseFailed:
+                self._venue.pulse.excuse(self.match_id)
+                raise
 
-    async def _attempt(self, act: Change) -> list[Row]:
-        referee, grant, failure = self._referee, None, None
+    async def _persist(self, act: Change) -> list[Row]:
+        if self._venue.pulse.has_company:  # cheaper than losing a race and replaying the match
+            await self._venue.sync()
+        for _ in range(_MOST_CONFLICTS):
+            referee = await self._caught_up()
+            try:
+                return (await self._attempt(referee, act)).rows
+            except Conflict:
+                await self._venue.sync()
+            except InputError:
+                # The refusal may only mean that another server has moved the match on.
+                await self._venue.sync()
+                if referee.chain.ending or self.stored.length <= referee.chain.length:
+                    raise
+        raise Unavailable("the match is changing too quickly; try again")
+
+    async def _attempt(
+        self, referee: Referee, act: Change, duty: Duty | None = None, place: Place | None = None
+    ) -> Batch:
+        step = (referee.turn, referee.step) if self.stored.length else None
+        grant = failure = None
         try:
             grant = act(referee)
-            await self._play_builtin_seats()
+            await self._play_builtin_seats(referee)
         except RulesFailed as error:
             failure = error
         batch = Batch.take(referee, hosted=True, grant=grant)
         if batch.rows:
-            self._is_ahead_of_store = True
-            await self._venue.writer.save(batch)
-            self._is_ahead_of_store = False
-        self.announce()
+            allowed_s = None if (referee.turn, referee.step) == step else _allowed_s(referee)
+            await self._save(referee, batch._replace(allowed_s=allowed_s, duty=duty, place=place))
         if failure:
             raise failure
-        return batch.rows
+        return batch
 
-    async def _play_builtin_seats(self) -> None:
-        referee = self._referee
+    async def _save(self, referee: Referee, batch: Batch) -> None:
+        # A write that fails may have been stored all the same, so only the store can say.
+        self._referee = None
+        version, now = await self._venue.writer.save(batch)
+        self._referee = referee
+        deadline = self.deadline if batch.allowed_s is None else now + batch.allowed_s
+        if version > self.stored.version:
+            is_over = batch.last_leaf is not None
+            self.hear(Progress(version, batch.end, is_over, deadline, self.stored.returned))
+
+    async def _play_builtin_seats(self, referee: Referee) -> None:
         if referee.step != "move":
             return
         self._table = self._table or Table(
@@ -117,70 +218,7 @@ class LiveMatch:
             if referee.turn % _TURNS_BETWEEN_BREATHS == 0:
                 await asyncio.sleep(0)
 
-    async def _forget_unsaved(self) -> None:
-        if self._is_ahead_of_store:
-            match_id = self._referee.chain.match_id
-            self._referee = await asyncio.to_thread(load_referee, self._venue, match_id)
-            self._table, self._is_ahead_of_store = None, False
-            self.announce()
 
-    async def refresh(self) -> None:
-        async with self.settled():
-            await self._catch_up()
-
-    async def _catch_up(self) -> bool:
-        referee = self._referee
-        if referee.chain.ending:
-            return False
-        store, chain = self._venue.store, referee.chain
-        lines = await asyncio.to_thread(store.lines, chain.match_id, chain.length)
-        if lines:
-            referee.catch_up(lines)
-            self.announce()
-        return bool(lines)
-
-    def announce(self) -> None:
-        """Wake those who wait, and start the clock of a step that has just begun."""
-        referee = self._referee
-        self.wake()
-        step = (referee.turn, referee.step)
-        if step == self._timed:
-            return
-        self._timed = step
-        self.stop_clock()
-        if referee.step == "over":
-            self._venue.on_end(referee.chain.match_id)
-            return
-        allowed = "join_timeout_ms" if referee.step == "join" else "timeout_ms"
-        seconds = referee.chain.opened[allowed] / 1000
-        self.deadline = time.time() + seconds
-        self._expire_in(seconds, step)
-
-    def wake(self) -> None:
-        self._changed.set()
-        self._changed = asyncio.Event()
-
-    def stop_clock(self) -> None:
-        if self._timer:
-            self._timer.cancel()
-
-    def _expire_in(self, seconds: float, step: tuple[int, str]) -> None:
-        self._timer = asyncio.get_running_loop().call_later(
-            seconds, lambda: self._venue.spawn(self._expire(step))
-        )
-
-    async def _expire(self, step: tuple[int, str]) -> None:
-        def expire(referee: Referee) -> None:
-            if (referee.turn, referee.step) == step:
-                referee.expire()
-
-        try:
-            with suppress(RulesFailed):
-                await self._change(expire)
-        except Unavailable as error:
-            logger.warning("a deadline could not be recorded: %s", error)
-            self._expire_in(_RETRY_EXPIRY_S, step)
-
-
-def load_referee(venue: Venue, match_id: str) -> Referee:
-    return Referee.resume(venue.store.key, venue.store.lines(match_id), venue.find)
+def _allowed_s(referee: Referee) -> float:
+    allowed = "join_timeout_ms" if referee.step == "join" else "timeout_ms"
+    return float(referee.chain.opened[allowed] / 1000)

@@ -4,11 +4,12 @@ import asyncio
 import hmac
 import secrets
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 from arena.client.a2a_agent import Target, read_target
 from arena.client.players import is_url
 from arena.core.data import JsonObject
-from arena.core.errors import InputError, unknown
+from arena.core.errors import InputError, Unavailable, unknown
 from arena.core.mechanism import AnyMechanism, configure
 from arena.ledger.canonical import digest
 from arena.ledger.chain import BY_CALL, BY_INVITATION
@@ -22,13 +23,16 @@ from arena.server import requests
 from arena.server.callers import Caller
 from arena.server.envoys import Envoys
 from arena.server.service import Service
-from arena.store.batch import Grant
+from arena.store.batch import Grant, Place
+from arena.store.database import Conflict
 from arena.store.description import describe, public_part
 
 MAX_HOSTED_SEATS = 1000
 
 _SHORTEST_SECRET = 16
 _MOST_CONSIDERED = 100
+_MOST_RACES_LOST = 20
+_TOO_BUSY = "others keep taking the seats first; try again"
 _SHORTEST_FAIR_TURN_S = 30
 _TOLD_ON_JOINING = ("match_id", "mechanism", "rules", "params", "timeout_s", "silence")
 
@@ -67,7 +71,9 @@ class Lobby:
             raise InputError(unknown("mechanism", name, self._mechanisms))
         return self._mechanisms[name]
 
-    async def open_match(self, name: str, arguments: JsonObject, caller: Caller) -> JsonObject:
+    async def open_match(
+        self, name: str, arguments: JsonObject, caller: Caller, place: Place | None = None
+    ) -> JsonObject:
         kind, params = self.published(name), dict(arguments)
         seats = requests.Seats.read({"seats": params.pop("seats", None)}).seats
         settings = Settings.read({k: params.pop(k) for k in Settings.model_fields if k in params})
@@ -92,12 +98,11 @@ class Lobby:
             for seat, player in seating.builtins.items():
                 referee.join(Applicant(player.name, "builtin", seat))
 
-        await self._envoys.remember(match_id, seating.called)
-        await self._service.hall.open(referee, seat_builtins)
-        self._envoys.send(match_id, seating.called)
+        duty = self._envoys.duty(match_id, seating.called)
+        listing = await self._service.hall.open(referee, seat_builtins, duty, place)
         invited = [seat for seat, holder in seating.reserved.items() if holder == BY_INVITATION]
         return {
-            **public_part(await asyncio.to_thread(store.listing, match_id)),
+            **public_part(listing),
             "invitations": [self._invitation(match_id, seat) for seat in invited],
         }
 
@@ -119,6 +124,16 @@ class Lobby:
     async def _next(self, name: str, caller: Caller) -> str:
         """The oldest match that is fair to a stranger, or else a new one with the defaults."""
         self.published(name)
+        for _ in range(_MOST_RACES_LOST):
+            # Read first, so that replicas which both find no match try to open the same one.
+            place = await asyncio.to_thread(self._store.next_place, f"matchmaking/{name}")
+            if match_id := await self._oldest_fair(name, caller):
+                return match_id
+            with suppress(Conflict):
+                return str((await self.open_match(name, {}, caller, place))["match_id"])
+        raise Unavailable(_TOO_BUSY)
+
+    async def _oldest_fair(self, name: str, caller: Caller) -> str | None:
         page = await asyncio.to_thread(self._store.page, "open", name, limit=_MOST_CONSIDERED)
         for listing in reversed(page.listings):
             is_fair = not (listing["opener_knew_secrets"] or listing["own_values"])
@@ -126,7 +141,7 @@ class Lobby:
             is_free = listing["free_seats"] and caller.account_id not in accounts
             if is_free and is_fair and await self._gives_time(listing["match_id"]):
                 return str(listing["match_id"])
-        return str((await self.open_match(name, {}, caller))["match_id"])
+        return None
 
     async def _gives_time(self, match_id: str) -> bool:
         return bool((await self._describe(match_id))["timeout_s"] >= _SHORTEST_FAIR_TURN_S)
@@ -139,8 +154,7 @@ class Lobby:
         name = request.mechanism or request.match_id or ""
         if request.mechanism or name in self._mechanisms:
             async with self._matchmaking:
-                if await credentials.grant(token) is None:
-                    await self._seat(await self._next(name, caller), token, request, caller)
+                await self._seat_in_next(name, token, request, caller)
         else:
             listing = await asyncio.to_thread(self._store.listing, name)
             await self._seat(listing["match_id"], token, request, caller)
@@ -160,6 +174,21 @@ class Lobby:
             "seat_token": token,
             "receipt": joined.receipt,
         }
+
+    async def _seat_in_next(
+        self, name: str, token: str, request: requests.JoinMatch, caller: Caller
+    ) -> None:
+        for _ in range(_MOST_RACES_LOST):
+            if await self._service.credentials.grant(token):
+                return
+            match_id = await self._next(name, caller)
+            try:
+                await self._seat(match_id, token, request, caller)
+            except InputError:
+                # Another replica may have filled it meanwhile.
+                if (await asyncio.to_thread(self._store.listing, match_id))["free_seats"]:
+                    raise
+        raise Unavailable(_TOO_BUSY)
 
     async def _seat(
         self, match_id: str, token: str, request: requests.JoinMatch, caller: Caller
@@ -182,10 +211,15 @@ class Lobby:
             seat = referee.join(applicant)
             return Grant(digest(token.encode()), match_id, seat, context_id, caller.account_id)
 
+        credentials = self._service.credentials
         if live := await self._service.hall.find(match_id):
             async with live.joining:
-                if await self._service.credentials.grant(token) is None:
-                    await live.change(join)
+                try:
+                    if await credentials.grant(token) is None:
+                        await live.change(join)
+                except (InputError, Unavailable):
+                    if await credentials.grant(token) is None:  # or else a repeat got there first
+                        raise
 
     def _invited(self, match_id: str, invitation: str) -> int:
         seat = int(invitation.partition("-")[0])

@@ -39,21 +39,27 @@ class Service:
         grant = await self.credentials.seat_of(request.seat_token, caller)
         return await self.next_turn(grant, min(request.timeout_s, requests.MAX_WAIT_S))
 
-    async def next_turn(self, grant: Grant, timeout_s: float) -> JsonObject:
+    async def next_turn(
+        self, grant: Grant, timeout_s: float, is_synced: bool = False
+    ) -> JsonObject:
+        """`is_synced` says that this server has heard of all that the seat may know already."""
         give_up_at = time.monotonic() + timeout_s
+        if not is_synced:  # or a seat could be asked again for a move that it made elsewhere
+            await self.hall.sync()
         live = await self.hall.find(grant.match_id)
         if live is None:
             listing = await asyncio.to_thread(self.store.listing, grant.match_id)
             return idle(grant, "finished", listing["turns"] + 1)
         while True:
             async with live.settled() as referee:
-                referee.mark_present(grant.seat)
-                turn = turn_for(referee, grant, live.deadline)
+                turn, heard = turn_for(referee, grant, live), live.stored
+                await live.mark_present(referee, grant.seat)
             time_left = give_up_at - time.monotonic()
             if turn["status"] != "waiting" or time_left <= 0:
                 return turn
             self.hall.check_is_open()
-            await live.next_change(time_left)
+            if live.stored is heard:
+                await live.next_change(time_left)
 
     async def submit_move(self, request: requests.SubmitMove, caller: Caller) -> JsonObject:
         grant = await self.credentials.seat_of(request.seat_token, caller)
@@ -85,10 +91,9 @@ class Service:
             # With this, a seat that does not sign can still check the hash in its receipt.
             answer["salt"] = orjson.loads(row.line)["opening"]["salt"]
         if request.wait_s:
+            wait_s = min(request.wait_s, requests.MAX_WAIT_S)
             with suppress(Unavailable):  # the move stands, so its receipt must not be lost
-                answer["next"] = await self.next_turn(
-                    grant, min(request.wait_s, requests.MAX_WAIT_S)
-                )
+                answer["next"] = await self.next_turn(grant, wait_s, is_synced=True)
         return answer
 
     async def get_result(self, request: requests.GetResult, caller: Caller) -> JsonObject:

@@ -1,11 +1,11 @@
 """What a seat is told when it asks for its turn."""
 
-import time
 from datetime import UTC, datetime
 
 from arena.core.data import JsonObject
 from arena.referee.opening import write_time
 from arena.referee.referee import Referee
+from arena.server.live import LiveMatch
 from arena.store.batch import Grant
 
 
@@ -22,15 +22,15 @@ def idle(grant: Grant, status: str, turn: int) -> JsonObject:
     }
 
 
-def turn_for(referee: Referee, grant: Grant, deadline: float) -> JsonObject:
+def turn_for(referee: Referee, grant: Grant, live: LiveMatch) -> JsonObject:
     seat, chain, game = grant.seat, referee.chain, referee.replay.game
     if not referee.awaits(seat):
         return idle(grant, "finished" if chain.ending else "waiting", referee.turn)
     turn = {
         **idle(grant, "your_turn", referee.turn),
         "step": referee.step,
-        "deadline": write_time(datetime.fromtimestamp(deadline, UTC)),
-        "seconds_left": round(max(deadline - time.time(), 0), 3),
+        "deadline": write_time(datetime.fromtimestamp(live.deadline, UTC)),
+        "seconds_left": round(live.seconds_left, 3),
     }
     if referee.step == "reveal":
         return {**turn, "close": chain.close}

@@ -18,6 +18,22 @@ class Grant(NamedTuple):
     account: str | None
 
 
+class Duty(NamedTuple):
+    """Work that one server does at a time. One named after a match keeps that match's time too."""
+
+    id: str
+    kind: str
+    holder: str
+    details: JsonObject
+
+
+class Place(NamedTuple):
+    """A match's number in a series, which only one match can have."""
+
+    series: str
+    number: int
+
+
 class Batch(NamedTuple):
     match_id: str
     rows: list[Row]
@@ -26,6 +42,18 @@ class Batch(NamedTuple):
     last_leaf: bytes | None
     hosted: bool
     grant: Grant | None
+    allowed_s: float | None = None
+    """The time for a step that the batch begins, in a hosted match."""
+    duty: Duty | None = None
+    place: Place | None = None
+
+    @property
+    def start(self) -> int:
+        return self.rows[0].position
+
+    @property
+    def end(self) -> int:
+        return self.rows[-1].position + 1
 
     @classmethod
     def take(cls, referee: Referee, hosted: bool, grant: Grant | None = None) -> Self:

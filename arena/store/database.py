@@ -1,16 +1,17 @@
 """Connections that commit durably, to a database whose tables are up to date."""
 
-import sqlite3
+import logging
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
-from sqlalchemy import Connection, create_engine, event, inspect, make_url, text
-from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
+from sqlalchemy import Connection, exc, inspect, text
 
 from arena.core.errors import InputError, Unavailable
+from arena.store.engines import backend_for
 
-_BUSY_TIMEOUT_S = 30
+logger = logging.getLogger(__name__)
+
 _MIGRATIONS = Path(__file__).with_name("migrations")
 
 SCHEMA_REVISION = max(path.name[:4] for path in _MIGRATIONS.glob("versions/[0-9]*.py"))
@@ -19,54 +20,61 @@ SCHEMA_REVISION = max(path.name[:4] for path in _MIGRATIONS.glob("versions/[0-9]
 class Conflict(Unavailable):
     """Another writer was there first."""
 
+    def __init__(self) -> None:
+        super().__init__("another request was there first; try again")
 
-def _make_durable(connection: sqlite3.Connection, _: object) -> None:
-    connection.isolation_level = None  # transactions are begun by `Database.writing`
-    # The mode is kept in the file, so it does no harm to lose a race to set it.
-    with suppress(sqlite3.OperationalError):
-        connection.execute("PRAGMA journal_mode = WAL")
-    connection.execute("PRAGMA synchronous = FULL")
+
+class DatabaseFailed(Unavailable):
+    """The database is away, or cannot write."""
 
 
 class Database:
     def __init__(self, url: str) -> None:
+        self._backend = backend_for(url)
+        self._last_cause: str | None = None
         try:
-            parsed = make_url(url)
-        except ArgumentError:
-            raise InputError("a database URL looks like sqlite:///path/to/arena.db") from None
-        if parsed.drivername != "sqlite" or parsed.database in (None, "", ":memory:"):
-            raise InputError("the database must be an SQLite file: sqlite:///path/to/arena.db")
-        path = Path(str(parsed.database))
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if not path.exists():
-            path.touch(mode=0o600)  # it will hold every seat's secrets
-        self._engine = create_engine(
-            parsed, connect_args={"timeout": _BUSY_TIMEOUT_S}, hide_parameters=True
-        )
-        event.listen(self._engine, "connect", _make_durable)
-        with self.writing() as connection:
-            _upgrade(connection)
+            with self._backend.engine.connect() as connection:
+                self._backend.begin(connection)
+                _upgrade(connection)
+                connection.commit()
+        except exc.DBAPIError as error:
+            self.close()
+            cause = self._backend.cause_of(error)
+            raise DatabaseFailed(f"the database cannot be opened: {cause}") from None
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
+        """Each statement sees all that was committed before it began."""
         try:
-            with self._engine.connect() as connection:
+            with self._backend.engine.connect() as connection:
                 yield connection
-        except IntegrityError:
-            raise Conflict("another request was there first; try again") from None
-        except DBAPIError as error:
-            raise Unavailable(f"the database failed, and nothing changed: {error.orig}") from None
+        except exc.IntegrityError:
+            raise Conflict from None
+        except (exc.DBAPIError, exc.TimeoutError) as error:
+            raise self._failure(error, "nothing changed") from None
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
         """One transaction. Writers queue at its start, so all processes share one log order."""
         with self.reading() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            self._backend.begin(connection)
             yield connection
-            connection.commit()
+            try:
+                connection.commit()
+            except exc.DBAPIError as error:
+                raise self._failure(error, "the change may or may not be stored") from None
+        self._last_cause = None
+
+    def _failure(self, error: exc.SQLAlchemyError, effect: str) -> DatabaseFailed:
+        """The cause may name hosts and users, so only the operator's log has it."""
+        cause = self._backend.cause_of(error)
+        if cause != self._last_cause:
+            self._last_cause = cause
+            logger.warning("the database failed: %s", cause)
+        return DatabaseFailed(f"the database failed, and {effect}; try again")
 
     def close(self) -> None:
-        self._engine.dispose()
+        self._backend.engine.dispose()
 
 
 def _upgrade(connection: Connection) -> None:

@@ -1,7 +1,7 @@
 """The arena's append-only log, kept as the complete subtrees of a Merkle tree."""
 
 import secrets
-from functools import partial
+from collections.abc import Iterable, Iterator
 
 from sqlalchemy import Connection, bindparam, insert, select, update
 
@@ -12,16 +12,58 @@ from arena.ledger.checkpoint import Checkpoint, sign_checkpoint
 from arena.ledger.keys import SigningKey
 from arena.store.tables import logs, subtrees
 
-_SUBTREE = select(subtrees.c.hash).where(
-    subtrees.c.height == bindparam("height"), subtrees.c.position == bindparam("position")
-)
+_SIZE = select(logs.c.size)
+_HASHES = select(subtrees).where(subtrees.c.node.in_(bindparam("nodes", expanding=True)))
+_ADD_HASHES, _RESIZE = insert(subtrees), update(logs)
+_MOST_ASKED_AT_ONCE = 10_000
 
 
-def _subtree(connection: Connection, height: int, position: int) -> bytes:
-    found: bytes = connection.execute(
-        _SUBTREE, {"height": height, "position": position}
-    ).scalar_one()
-    return found
+def _node(height: int, position: int) -> int:
+    return (position << height + 1) + (1 << height) - 1
+
+
+def _peaks(size: int) -> Iterator[int]:
+    """The largest complete subtrees of a tree."""
+    for height in range(size.bit_length()):
+        if size >> height & 1:
+            yield _node(height, (size >> height) - 1)
+
+
+def _siblings(leaf: int, size: int) -> Iterator[int]:
+    for height in range(size.bit_length()):
+        yield _node(height, leaf >> height ^ 1)
+
+
+class Tree:
+    """As much of the log as some proofs need, in memory. It may grow before it is stored."""
+
+    def __init__(self, key: SigningKey, origin: str, size: int, hashes: dict[int, bytes]) -> None:
+        self._key, self._origin, self._hashes = key, origin, hashes
+        self.size = size
+        self.added: list[JsonObject] = []
+
+    def _subtree(self, height: int, position: int) -> bytes:
+        return self._hashes[_node(height, position)]
+
+    def append(self, leaf: bytes) -> int:
+        for height, position, completed in merkle.appended(self._subtree, self.size, leaf):
+            node = _node(height, position)
+            self._hashes[node] = completed
+            self.added.append({"node": node, "hash": completed})
+        self.size += 1
+        return self.size - 1
+
+    def checkpoint(self) -> str:
+        root = merkle.root(self._subtree, self.size)
+        return sign_checkpoint(self._key, Checkpoint(self._origin, self.size, root))
+
+    def inclusion(self, index: int) -> JsonObject:
+        path = merkle.inclusion_proof(self._subtree, index, self.size)
+        return {"index": index, "path": [node.hex() for node in path]}
+
+    def consistency(self, old: int) -> JsonObject:
+        path = merkle.consistency_proof(self._subtree, old, self.size)
+        return {"old": old, "new": self.size, "path": [node.hex() for node in path]}
 
 
 class Log:
@@ -36,32 +78,26 @@ class Log:
             connection.execute(insert(logs).values(origin=self.origin, key=key.public.text, size=0))
 
     def size(self, connection: Connection) -> int:
-        size: int = connection.execute(select(logs.c.size)).scalar_one()
+        size: int = connection.execute(_SIZE).scalar_one()
         return size
 
-    def append(self, connection: Connection, leaf: bytes) -> int:
-        index = self.size(connection)
-        completed = [
-            {"height": height, "position": position, "hash": node}
-            for height, position, node in merkle.appended(
-                partial(_subtree, connection), index, leaf
-            )
-        ]
-        connection.execute(insert(subtrees), completed)
-        connection.execute(update(logs).values(size=index + 1))
-        return index
+    def tree(self, connection: Connection, size: int, leaves: Iterable[int] = ()) -> Tree:
+        """The log at a size, with what proofs about its last leaf and `leaves` need."""
+        wanted = set(_peaks(size))
+        for leaf in {*leaves, size - 1} - {-1}:
+            wanted.update(_siblings(leaf, size), _peaks(leaf + 1))
+        nodes, hashes = sorted(wanted), dict[int, bytes]()
+        for start in range(0, len(nodes), _MOST_ASKED_AT_ONCE):
+            some = {"nodes": nodes[start : start + _MOST_ASKED_AT_ONCE]}
+            hashes.update((node, found) for node, found in connection.execute(_HASHES, some))
+        return Tree(self._key, self.origin, size, hashes)
 
-    def checkpoint(self, connection: Connection, size: int) -> str:
-        root = merkle.root(partial(_subtree, connection), size)
-        return sign_checkpoint(self._key, Checkpoint(self.origin, size, root))
-
-    def inclusion(self, connection: Connection, index: int, size: int) -> JsonObject:
-        path = merkle.inclusion_proof(partial(_subtree, connection), index, size)
-        return {"index": index, "path": [node.hex() for node in path]}
+    def keep(self, connection: Connection, grown: Tree) -> None:
+        connection.execute(_ADD_HASHES, grown.added)
+        connection.execute(_RESIZE, {"size": grown.size})
 
     def consistency(self, connection: Connection, old: int, new: int) -> JsonObject:
         size = self.size(connection)
         if not 0 < old <= new <= size:
             raise InputError(f"old and new must be sizes from 1 to {size}, in that order")
-        path = merkle.consistency_proof(partial(_subtree, connection), old, new)
-        return {"old": old, "new": new, "path": [node.hex() for node in path]}
+        return self.tree(connection, new, [old - 1]).consistency(old)

@@ -1,22 +1,37 @@
 """The tables. A change here needs a migration."""
 
-from sqlalchemy import JSON, Boolean, Column, Index, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
 
 metadata = MetaData()
+
+# SQLite's INTEGER has 64 bits already, and only that spelling orders a table by its key.
+_LONG = BigInteger().with_variant(Integer, "sqlite")
 
 logs = Table(
     "logs",
     metadata,
     Column("origin", Text, primary_key=True),
     Column("key", Text, nullable=False),
-    Column("size", Integer, nullable=False),
+    Column("size", _LONG, nullable=False),
 )
 
 subtrees = Table(
     "subtrees",
     metadata,
-    Column("height", Integer, primary_key=True, autoincrement=False),
-    Column("position", Integer, primary_key=True, autoincrement=False),
+    # The place of the subtree's root in a walk of the tree from left to right.
+    Column("node", _LONG, primary_key=True, autoincrement=False),
     Column("hash", LargeBinary, nullable=False),
 )
 
@@ -24,13 +39,17 @@ matches = Table(
     "matches",
     metadata,
     # The index of the match's first leaf, which also orders matches by age.
-    Column("leaf", Integer, primary_key=True, autoincrement=False),
+    Column("leaf", _LONG, primary_key=True, autoincrement=False),
     Column("id", Text, nullable=False, unique=True),
     Column("mechanism", Text, nullable=False),
     Column("status", Text, nullable=False),
     # False for a match played inside one process, which no server can resume.
     Column("hosted", Boolean, nullable=False),
     Column("listing", JSON, nullable=False),
+    # Of two servers that open the same match of a series, one loses.
+    Column("series", Text),
+    Column("number", _LONG),
+    Index("matches_by_series", "series", "number", unique=True),
     Index("matches_by_status", "status", "leaf"),
     Index("matches_by_mechanism", "mechanism", "leaf"),
 )
@@ -43,7 +62,7 @@ records = Table(
     Column("position", Integer, primary_key=True, autoincrement=False),
     Column("line", LargeBinary, nullable=False),
     Column("seat", Integer),
-    Column("turn", Integer),
+    Column("turn", _LONG),
     Column("receipt", Text),
     Column("attachments", LargeBinary),
 )
@@ -58,13 +77,53 @@ seats = Table(
     Column("account", Text),
 )
 
-calls = Table(
-    "calls",
+clock = Table(
+    "clock",
     metadata,
-    # How to reach a called seat's agent, bearer token and all. It is deleted when the match ends.
+    # One row, which every write of a server moves on. All times are the database's, in seconds.
+    Column("version", _LONG, nullable=False),
+    Column("last_tick", Double, nullable=False),
+)
+
+progress = Table(
+    "progress",
+    metadata,
+    # Hosted matches in play, and those that have only just ended. So it stays small.
     Column("match_id", Text, primary_key=True),
-    Column("seat", Integer, primary_key=True, autoincrement=False),
-    Column("target", JSON, nullable=False),
+    Column("version", _LONG, nullable=False),
+    Column("length", Integer, nullable=False),
+    Column("is_over", Boolean, nullable=False),
+    Column("deadline", Double, nullable=False),
+    Column("allowed_s", Double, nullable=False),
+    Column("returned", JSON(none_as_null=True)),
+)
+
+replicas = Table(
+    "replicas",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("last_beat", Double, nullable=False),
+)
+
+duties = Table(
+    "duties",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("holder", Text, nullable=False),
+    # It may hold agents' bearer tokens, so the row is deleted once the duty is done.
+    Column("details", JSON, nullable=False),
+)
+
+assessments = Table(
+    "assessments",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("account", Text),
+    Column("context_id", Text, nullable=False),
+    Column("planned", Integer, nullable=False),
+    Column("roles", JSON, nullable=False),
+    Column("failure", JSON(none_as_null=True)),
 )
 
 tokens = Table(

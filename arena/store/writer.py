@@ -1,48 +1,60 @@
 """Group commit: batches that arrive while one is being written share the next transaction."""
 
 import asyncio
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import TypeVar
 
 from arena.store.batch import Batch
-from arena.store.database import Conflict
+from arena.store.database import DatabaseFailed
+from arena.store.progress import Tick
 from arena.store.store import Store
+
+T = TypeVar("T")
 
 
 class Writer:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._thread = ThreadPoolExecutor(1, "arena-writer")
-        self._queued: list[tuple[Batch, asyncio.Future[None]]] = []
+        self._queued: list[tuple[Batch, asyncio.Future[Tick]]] = []
         self._draining: asyncio.Task[None] | None = None
 
-    async def save(self, batch: Batch) -> None:
-        """Return once the batch is durable."""
-        saved = asyncio.get_running_loop().create_future()
+    async def run(self, write: Callable[[], T]) -> T:
+        """Any other write. On one thread, a server's writes never wait for each other's lock."""
+        return await asyncio.get_running_loop().run_in_executor(self._thread, write)
+
+    async def save(self, batch: Batch) -> Tick:
+        """Return once the batch, which is of a hosted match, is durable."""
+        saved: asyncio.Future[Tick] = asyncio.get_running_loop().create_future()
         self._queued.append((batch, saved))
         if self._draining is None or self._draining.done():
             self._draining = asyncio.create_task(self._drain())
-        await asyncio.shield(saved)
+        return await saved
 
     async def _drain(self) -> None:
         while self._queued:
             group, self._queued = self._queued, []
-            errors = await asyncio.get_running_loop().run_in_executor(
-                self._thread, self._write, [batch for batch, _ in group]
-            )
-            for (_, saved), error in zip(group, errors, strict=True):
-                if error is None:
-                    saved.set_result(None)
+            outcomes = await self.run(partial(self._write, [batch for batch, _ in group]))
+            for (_, saved), outcome in zip(group, outcomes, strict=True):
+                if saved.cancelled():
+                    continue
+                if isinstance(outcome, Exception):
+                    saved.set_exception(outcome)
                 else:
-                    saved.set_exception(error)
+                    saved.set_result(outcome)
 
-    def _write(self, batches: list[Batch]) -> list[Exception | None]:
+    def _write(self, batches: list[Batch]) -> list[Tick | Exception]:
         try:
-            self._store.save(batches)
+            tick = self._store.save(batches)
         except Exception as error:
-            if isinstance(error, Conflict) and len(batches) > 1:
-                return [self._write([batch])[0] for batch in batches]  # only the loser fails
-            return [error] * len(batches)
-        return [None] * len(batches)
+            if isinstance(error, DatabaseFailed) or len(batches) == 1:
+                return [error] * len(batches)
+            half = len(batches) // 2  # only the batch at fault fails
+            return self._write(batches[:half]) + self._write(batches[half:])
+        assert tick is not None
+        return [tick] * len(batches)
 
     async def close(self) -> None:
         if self._draining:

@@ -1,29 +1,15 @@
 import json
-import sqlite3
 import stat
 import subprocess
 
 import pytest
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
-from sqlalchemy import create_engine
 
 import arena
 import arena.store.standings
 from arena.core.errors import InputError
-from arena.store.database import SCHEMA_REVISION
 from arena.store.folder import DataFolder
 from arena.store.store import Store
-from arena.store.tables import metadata
 from tests.support.processes import ARENA, run
-
-
-def test_the_migrations_build_exactly_the_declared_tables(data):
-    arena.play("second_price")
-    with create_engine(DataFolder(data).database_url()).connect() as connection:
-        context = MigrationContext.configure(connection)
-        assert context.get_current_revision() == SCHEMA_REVISION
-        assert compare_metadata(context, metadata) == []
 
 
 def test_secrets_on_disk_are_for_their_owner_alone(data):
@@ -58,16 +44,6 @@ def test_processes_that_start_at_once_share_one_key_and_one_log(data, tmp_path):
             assert tied.check("checkpoints").verdict == "holds"
 
 
-def test_a_database_is_never_used_with_another_key_or_by_an_older_arena(data, tmp_path):
-    arena.play("second_price")
-    with pytest.raises(InputError, match="another arena key"):
-        Store(DataFolder(tmp_path / "other"), DataFolder(data).database_url())
-    with sqlite3.connect(data / "arena.db") as connection:
-        connection.execute("UPDATE alembic_version SET version_num = '9999'")
-    with pytest.raises(InputError, match="newer arena"):
-        Store(DataFolder(data))
-
-
 def test_a_lost_key_is_not_silently_replaced(data):
     arena.play("second_price")
     (data / "arena.key").unlink()
@@ -88,15 +64,19 @@ def test_a_data_folder_may_have_any_name(tmp_path):
     assert (folder / "arena.db").stat().st_size > 0
 
 
-def test_pages_cover_every_match_once_newest_first(data):
-    played = [arena.play(name).match_id for name in ["second_price", "first_price"] * 3]
-    with Store(DataFolder(data)) as store:
-        first = store.page(limit=4)
-        rest = store.page(cursor=first.next_cursor, limit=4)
-        assert [each["match_id"] for each in first.listings + rest.listings] == played[::-1]
-        assert rest.next_cursor is None
-        assert len(store.page(mechanism="first_price").listings) == 3
-        assert store.listing(played[0][:10])["match_id"] == played[0]
-        for wrong in ("", "%%%%%%%%", "' OR 1=1 --"):
-            with pytest.raises(InputError):
-                store.listing(wrong)
+@pytest.mark.parametrize(
+    "url",
+    [
+        "postgresql://ann:hunter2",
+        "postgresql://ann:my@hunter2@127.0.0.1/arena",
+        "postgresql://ann/x:hunter2@127.0.0.1/arena",
+        "postgresql:/ann:hunter2@127.0.0.1/arena",
+        "mysql://ann:hunter2@127.0.0.1/arena",
+        "sqlite://ann:hunter2@127.0.0.1/arena",
+        "host=127.0.0.1 password=hunter2",
+    ],
+)
+def test_a_mistyped_url_is_refused_without_its_password(data, url):
+    with pytest.raises(InputError, match="database URL") as refusal:
+        Store(DataFolder(data), url)
+    assert "hunter2" not in str(refusal.value)

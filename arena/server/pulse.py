@@ -1,0 +1,146 @@
+"""This server among its replicas: it beats, does its share of the duties, and finds what is due."""
+
+import asyncio
+import logging
+import math
+import secrets
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
+from typing import TypeVar
+
+from arena.core.data import JsonObject
+from arena.core.errors import Unavailable
+from arena.store.batch import Duty
+from arena.store.beats import LEASE_S, Beat, Echo, beat, leave
+from arena.store.database import Database
+from arena.store.writer import Writer
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+Work = Callable[[Duty], Awaitable[None]]
+
+_BEAT_EVERY_S, _IDLE_BEAT_EVERY_S, _CLOSEST_BEATS_S = 0.4, 2.0, 0.01
+_LEASE_MARGIN_S = 1.0
+_RETRY_S = 0.5
+
+
+class Pulse:
+    def __init__(self, database: Database, writer: Writer) -> None:
+        self.has_company = False
+        self.clock_offset = 0.0
+        """How far the database's clock is ahead of this machine's."""
+        self._database, self._writer = database, writer
+        self._replica = secrets.token_hex(8)
+        self._works: dict[str, Work] = {}
+        self._begun: dict[str, asyncio.Task[None]] = {}
+        self._done: set[str] = set()
+        self._stalled: set[str] = set()
+        self._lapse: asyncio.TimerHandle | None = None
+        self._next_beat = math.inf
+        self._hurry = asyncio.Event()
+        self._is_stopped = False
+
+    def take_on(self, kind: str, work: Work) -> None:
+        """Do duties of this kind from now on. Work may be cut short, and begun again anywhere."""
+        self._works[kind] = work
+        self.beat_by(0)
+
+    def new_duty(self, duty_id: str, kind: str, details: JsonObject) -> Duty:
+        """A duty of this server's, to be stored and then begun."""
+        return Duty(duty_id, kind, self._replica, details)
+
+    def begin(self, duty: Duty) -> None:
+        if duty.holder == self._replica and duty.id not in self._begun and not self._is_stopped:
+            self._begun[duty.id] = asyncio.create_task(self._do(duty))
+
+    async def _do(self, duty: Duty) -> None:
+        try:
+            await patiently(partial(self._works[duty.kind], duty))
+        except Exception:
+            logger.exception("%s %s is left undone until a restart", duty.kind, duty.id[:16])
+        else:
+            self._done.add(duty.id)
+
+    def excuse(self, match_id: str) -> None:
+        """A change could not be stored, so the match's present step will begin again."""
+        self._stalled.add(match_id)
+
+    def beat_by(self, deadline: float) -> None:
+        moment = min(deadline - self.clock_offset, time.time() + _BEAT_EVERY_S)
+        if moment < self._next_beat:
+            self._next_beat = moment
+            self._hurry.set()
+
+    async def beat(self) -> Echo:
+        sent = Beat(self._replica, [*self._works], {*self._begun}, [*self._done], [*self._stalled])
+        loop = asyncio.get_running_loop()
+        lapse_at = loop.time() + LEASE_S - _LEASE_MARGIN_S
+
+        def send() -> tuple[Echo, float]:
+            return beat(self._database, sent), time.time()
+
+        echo, answered_at = await self._writer.run(send)
+        self.has_company, self.clock_offset = echo.has_company, echo.now - answered_at
+        self._stalled.difference_update(sent.stalled)
+        self._done.difference_update(sent.done)
+        for duty_id in sent.done:
+            self._begun.pop(duty_id, None)
+        if sent.replica == self._replica:
+            if self._lapse:
+                self._lapse.cancel()
+            self._lapse = loop.call_at(lapse_at, self._give_up_duties)
+        for duty in echo.duties:
+            self.begin(duty)
+        return echo
+
+    def _give_up_duties(self) -> None:
+        """Others are about to take them, so this server stops, and goes on under a new name."""
+        for task in self._begun.values():
+            task.cancel()
+        self._replica, self._begun = secrets.token_hex(8), {}
+
+    async def keep_beating(self, on_due: Callable[[Echo], None]) -> None:
+        while True:
+            self._next_beat = time.time() + _IDLE_BEAT_EVERY_S
+            try:
+                echo = await self.beat()
+            except Unavailable:
+                self.beat_by(math.inf)
+            else:
+                on_due(echo)
+                if echo.next_deadline is not None or echo.due:
+                    self.beat_by(echo.next_deadline or math.inf)
+            await asyncio.sleep(_CLOSEST_BEATS_S)
+            await self._until_next_beat()
+
+    async def _until_next_beat(self) -> None:
+        with suppress(TimeoutError):
+            while (wait_s := self._next_beat - time.time()) > 0:
+                self._hurry.clear()
+                async with asyncio.timeout(min(wait_s, _IDLE_BEAT_EVERY_S)):
+                    await self._hurry.wait()
+
+    def stop(self) -> None:
+        self._is_stopped = True
+        for task in self._begun.values():
+            task.cancel()
+
+    async def finish(self) -> None:
+        await asyncio.gather(*self._begun.values(), return_exceptions=True)
+
+    async def leave(self) -> None:
+        if self._lapse:
+            self._lapse.cancel()
+        with suppress(Unavailable):
+            await self._writer.run(partial(leave, self._database, self._replica, self._done))
+
+
+async def patiently(work: Callable[[], Awaitable[T]]) -> T:
+    """Try until the arena is available."""
+    while True:
+        with suppress(Unavailable):
+            return await work()
+        await asyncio.sleep(_RETRY_S)

@@ -1,0 +1,48 @@
+"""Assessments, so that any server can report on one. Their matches are a series of that name."""
+
+from typing import NamedTuple
+
+from sqlalchemy import func, insert, select, update
+
+from arena.store.batch import Duty
+from arena.store.database import Database
+from arena.store.tables import assessments, duties
+
+ASSESSING = "assessment"
+"""The kind of duty that opens an assessment's matches."""
+
+
+class Assessment(NamedTuple):
+    id: str
+    account: str | None
+    context_id: str
+    planned: int
+    roles: dict[str, int]
+    """Each participant's seat."""
+    failure: str | None = None
+
+
+class Assessments:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def begin(self, assessment: Assessment, duty: Duty) -> None:
+        with self._database.writing() as connection:
+            connection.execute(insert(assessments), assessment._asdict())
+            connection.execute(insert(duties), duty._asdict())
+
+    def find(self, assessment_id: str) -> Assessment | None:
+        query = select(assessments).where(assessments.c.id == assessment_id)
+        with self._database.reading() as connection:
+            row = connection.execute(query).first()
+        return Assessment(*row) if row else None
+
+    def fail(self, assessment_id: str, failure: str) -> None:
+        chosen = update(assessments).where(assessments.c.id == assessment_id)
+        with self._database.writing() as connection:
+            connection.execute(chosen.values(failure=failure))
+
+    def count_running(self) -> int:
+        query = select(func.count()).where(duties.c.kind == ASSESSING)
+        with self._database.reading() as connection:
+            return connection.execute(query).scalar_one()

@@ -1,0 +1,104 @@
+"""A server's heartbeat: it keeps its duties, takes over a dead server's, and learns what is due."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from sqlalchemy import (
+    Connection,
+    Double,
+    Text,
+    bindparam,
+    delete,
+    exists,
+    func,
+    insert,
+    select,
+    update,
+)
+
+from arena.store.batch import Duty
+from arena.store.database import Database
+from arena.store.progress import Tick, forget_endings, restart_steps, tick
+from arena.store.tables import duties, progress, replicas
+
+LEASE_S = 6.0
+"""A server that has not beaten for this long loses its duties."""
+
+
+class Beat(NamedTuple):
+    replica: str
+    kinds: Collection[str] = ()
+    """Of the duties that it can do."""
+    known: Collection[str] = ()
+    """The duties that it has begun."""
+    done: Collection[str] = ()
+    stalled: Collection[str] = ()
+    """Matches in which it could not store a change, so that a seat may have lost time."""
+
+
+class Echo(NamedTuple):
+    now: float
+    has_company: bool
+    duties: list[Duty]
+    """Those that it holds and has not begun."""
+    due: list[str]
+    next_deadline: float | None
+
+
+_ME, _NOW = bindparam("me", type_=Text), bindparam("now", type_=Double)
+_EXPIRE = delete(replicas).where((replicas.c.id == _ME) | (replicas.c.last_beat < bindparam("old")))
+_ENROL, _COUNT = insert(replicas), select(func.count()).select_from(replicas)
+_FINISH = delete(duties).where(duties.c.id == bindparam("duty"))
+_HELD_OR_ORPHANED = select(duties.c.id, duties.c.kind, duties.c.holder).where(
+    (duties.c.holder == _ME) | duties.c.holder.not_in(select(replicas.c.id))
+)
+# Only the server that calls a match's agents knows that they have had their time.
+_DUE = select(progress.c.match_id).where(
+    ~progress.c.is_over,
+    progress.c.deadline <= _NOW,
+    ~exists().where(duties.c.id == progress.c.match_id, duties.c.holder != _ME),
+)
+_NEXT_DEADLINE = select(func.min(progress.c.deadline)).where(
+    ~progress.c.is_over, progress.c.deadline > _NOW
+)
+
+
+def beat(database: Database, sent: Beat) -> Echo:
+    with database.writing() as connection:
+        at = tick(connection)
+        connection.execute(_EXPIRE, {"me": sent.replica, "old": at.now - LEASE_S})
+        connection.execute(_ENROL, {"id": sent.replica, "last_beat": at.now})
+        if sent.done:
+            connection.execute(_FINISH, [{"duty": each} for each in sent.done])
+        if sent.stalled:
+            restart_steps(connection, at, list(sent.stalled))
+        forget_endings(connection, at)
+        to_begin = _take_duties(connection, at, sent)
+        return Echo(
+            at.now,
+            connection.execute(_COUNT).scalar_one() > 1,
+            to_begin,
+            list(connection.scalars(_DUE, {"me": sent.replica, "now": at.now})),
+            connection.scalar(_NEXT_DEADLINE, {"now": at.now}),
+        )
+
+
+def _take_duties(connection: Connection, at: Tick, sent: Beat) -> list[Duty]:
+    taken = []
+    for duty_id, kind, holder in connection.execute(_HELD_OR_ORPHANED, {"me": sent.replica}).all():
+        if kind not in sent.kinds or duty_id in sent.known:
+            continue
+        is_this = duties.c.id == duty_id
+        if holder != sent.replica:
+            connection.execute(update(duties).where(is_this).values(holder=sent.replica))
+            restart_steps(connection, at, [duty_id])  # the agent will be asked again
+        taken.append(Duty(*connection.execute(select(duties).where(is_this)).one()))
+    return taken
+
+
+def leave(database: Database, replica: str, done: Collection[str]) -> None:
+    """Let others take over at once."""
+    with database.writing() as connection:
+        connection.execute(delete(replicas).where(replicas.c.id == replica))
+        if done:
+            connection.execute(_FINISH, [{"duty": each} for each in done])

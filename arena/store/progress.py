@@ -1,0 +1,125 @@
+"""How far each hosted match has come and when its step is due: what servers keep in step by.
+
+Every write of a server ticks one clock, which numbers the changes. A server asks for those after
+the last that it saw. A long silence between ticks means that nobody could move, so the deadlines
+are put off by as long.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sqlalchemy import Connection, Double, bindparam, delete, func, insert, select, update
+
+from arena.store.batch import Batch
+from arena.store.database import Conflict, Database
+from arena.store.engines import DatabaseTime
+from arena.store.tables import clock, progress
+
+OUTAGE_S = 1.0
+"""A longer silence is an outage."""
+
+RECONNECT_S = 1.0
+"""What seats are given, beyond an outage, to notice that it is over."""
+
+ENDINGS_KEPT = 1000
+"""For how many ticks a match that is over stays among the changes."""
+
+
+class Tick(NamedTuple):
+    version: int
+    now: float
+
+
+class Progress(NamedTuple):
+    version: int
+    length: int
+    is_over: bool
+    deadline: float
+    returned: dict[str, int] | None
+    """Absent seats that have called since, each with the deadlines that it had missed by then."""
+
+
+class Changes(NamedTuple):
+    version: int
+    matches: dict[str, Progress]
+    is_whole: bool
+    """Whether every match in play is there, so that any other is over."""
+
+
+_READ_CLOCK = select(clock.c.version, clock.c.last_tick, DatabaseTime())
+_SET_CLOCK, _BEGIN = update(clock), insert(progress)
+_ADVANCE = (
+    update(progress)
+    .where(progress.c.match_id == bindparam("id"), progress.c.length == bindparam("start"))
+    .values(
+        deadline=func.coalesce(bindparam("due", type_=Double), progress.c.deadline),
+        allowed_s=func.coalesce(bindparam("allowed", type_=Double), progress.c.allowed_s),
+    )
+)
+_CHANGES = select(
+    clock.c.version, progress.c.match_id, *(progress.c[name] for name in Progress._fields)
+).outerjoin_from(clock, progress, progress.c.version > bindparam("seen"))
+
+
+def tick(connection: Connection) -> Tick:
+    version, last_tick, now = connection.execute(_READ_CLOCK).one()
+    version += 1
+    connection.execute(_SET_CLOCK, {"version": version, "last_tick": now})
+    if now - last_tick > OUTAGE_S:
+        later = progress.c.deadline + (now - last_tick + RECONNECT_S)
+        in_play = update(progress).where(~progress.c.is_over)
+        connection.execute(in_play.values(deadline=later, version=version))
+    return Tick(version, now)
+
+
+def advance(connection: Connection, batches: Sequence[Batch]) -> Tick:
+    """Raises Conflict unless each batch begins where its match has come to."""
+    version, now = ticked = tick(connection)
+    begun, moved = [], []
+    for batch in batches:
+        row = {"version": version, "length": batch.end, "is_over": bool(batch.last_leaf)}
+        allowed = batch.allowed_s
+        due = None if allowed is None else now + allowed
+        if batch.start:
+            step = {"due": due, "allowed": allowed}
+            moved.append({**row, **step, "id": batch.match_id, "start": batch.start})
+        else:
+            begun.append({**row, "match_id": batch.match_id, "deadline": due, "allowed_s": allowed})
+    if begun:
+        connection.execute(_BEGIN, begun)
+    if moved and connection.execute(_ADVANCE, moved).rowcount != len(moved):
+        raise Conflict
+    return ticked
+
+
+def restart_steps(connection: Connection, at: Tick, match_ids: Sequence[str]) -> None:
+    """Give the present step of each match its whole time again."""
+    afresh = progress.c.allowed_s + at.now
+    chosen = update(progress).where(
+        progress.c.match_id == bindparam("id"), progress.c.deadline < afresh
+    )
+    rows = [{"id": match_id} for match_id in match_ids]
+    connection.execute(chosen.values(deadline=afresh, version=at.version), rows)
+
+
+def forget_endings(connection: Connection, at: Tick) -> None:
+    is_old = progress.c.version < at.version - ENDINGS_KEPT
+    connection.execute(delete(progress).where(progress.c.is_over, is_old))
+
+
+def note_return(database: Database, match_id: str, seat: int, missed: int) -> None:
+    """Tell every server that an absent seat has called again."""
+    is_match = progress.c.match_id == match_id
+    with database.writing() as connection:
+        others = connection.scalar(select(progress.c.returned).where(is_match)) or {}
+        news = {"returned": {**others, str(seat): missed}, "version": tick(connection).version}
+        connection.execute(update(progress).where(is_match), news)
+
+
+def changes_since(database: Database, seen: int) -> Changes:
+    with database.reading() as connection:
+        rows = connection.execute(_CHANGES, {"seen": seen}).all()
+    version = rows[0][0]
+    if seen and version - seen > ENDINGS_KEPT:
+        return changes_since(database, 0)
+    return Changes(version, {row[1]: Progress(*row[2:]) for row in rows if row[1]}, not seen)

@@ -1,0 +1,99 @@
+"""Writing a group of batches, in a number of statements that does not grow with the group."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Connection, Executable, bindparam, insert, select, update
+
+from arena.core.data import JsonObject
+from arena.ledger.canonical import canonical
+from arena.ledger.records import log_leaf
+from arena.referee.referee import Row
+from arena.store.batch import Batch
+from arena.store.log import Log
+from arena.store.progress import Tick, advance
+from arena.store.tables import duties, matches, records, seats
+
+_ADD_RECORDS, _ADD_MATCHES = insert(records), insert(matches)
+_ADD_SEATS, _ADD_DUTIES = insert(seats), insert(duties)
+_RELIST = update(matches).where(matches.c.id == bindparam("match_id"))
+_FIRST_LEAVES = select(matches.c.id, matches.c.leaf).where(
+    matches.c.id.in_(bindparam("ids", expanding=True))
+)
+
+
+def save(connection: Connection, log: Log, batches: Sequence[Batch]) -> Tick | None:
+    """A match's proof is written with its ending."""
+    batches = [batch for batch in batches if batch.rows]
+    hosted = [batch for batch in batches if batch.hosted]
+    tick = advance(connection, hosted) if hosted else None
+    first_leaves, proofs = _extend(connection, log, batches)
+    relisted = [batch for batch in batches if batch.listing and batch.start]
+    writes: list[tuple[Executable, list[JsonObject]]] = [
+        (_ADD_RECORDS, [_record(b.match_id, row) for b in batches for row in b.rows] + proofs),
+        (_ADD_MATCHES, [_match(b, first_leaves[b.match_id]) for b in batches if not b.start]),
+        (_RELIST, [{"match_id": batch.match_id, **_listed(batch)} for batch in relisted]),
+        (_ADD_SEATS, [batch.grant._asdict() for batch in batches if batch.grant]),
+        (_ADD_DUTIES, [batch.duty._asdict() for batch in batches if batch.duty]),
+    ]
+    for statement, rows in writes:
+        if rows:
+            connection.execute(statement, rows)
+    return tick
+
+
+def _extend(
+    connection: Connection, log: Log, batches: Sequence[Batch]
+) -> tuple[dict[str, int], list[JsonObject]]:
+    """Log the openings and endings. Returns their matches' first leaves, and the proofs' rows."""
+    logged = [batch for batch in batches if batch.last_leaf or not batch.start]
+    if not logged:
+        return {}, []
+    first_leaves: dict[str, int] = {}
+    if earlier := [batch.match_id for batch in logged if batch.start]:
+        first_leaves.update(connection.execute(_FIRST_LEAVES, {"ids": earlier}).all())
+    tree, proofs = log.tree(connection, log.size(connection), first_leaves.values()), []
+    for batch in logged:
+        match_id = batch.match_id
+        if not batch.start:
+            first_leaves[match_id] = tree.append(log_leaf("open", match_id, match_id))
+        if batch.last_leaf:
+            last = tree.append(batch.last_leaf)
+            proof = {
+                "checkpoint": tree.checkpoint(),
+                "open": tree.inclusion(first_leaves[match_id]),
+                "end": tree.inclusion(last),
+            }
+            line = canonical({"proof": proof})
+            proofs.append(_record(match_id, Row(batch.end, line, None, None)))
+    log.keep(connection, tree)
+    return first_leaves, proofs
+
+
+def _record(match_id: str, row: Row) -> JsonObject:
+    return {
+        "match_id": match_id,
+        "position": row.position,
+        "line": row.line,
+        "seat": row.seat,
+        "turn": row.turn,
+        "receipt": row.receipt,
+        "attachments": row.attachments,
+    }
+
+
+def _listed(batch: Batch) -> JsonObject:
+    assert batch.listing is not None
+    return {"status": batch.listing["status"], "listing": batch.listing}
+
+
+def _match(batch: Batch, leaf: int) -> JsonObject:
+    listed, (series, number) = _listed(batch), batch.place or (None, None)
+    return {
+        "leaf": leaf,
+        "id": batch.match_id,
+        "mechanism": listed["listing"]["mechanism"],
+        "hosted": batch.hosted,
+        "series": series,
+        "number": number,
+        **listed,
+    }
