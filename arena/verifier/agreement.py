@@ -43,7 +43,7 @@ def _agreement_in(records: Sequence[Record], mechanism: AnyMechanism) -> JsonObj
     for accept in accepts:
         accepted = accept.get("accepts", {})
         named = (accepted.get("seat"), accepted.get("offer"), accept["action"].get("offer"))
-        if named != (offer["seat"], offer["turn"], offer["turn"]):
+        if canonical(named) != canonical((offer["seat"], offer["turn"], offer["turn"])):
             raise InputError(f"seat {accept['seat']} accepted another offer")
         if mechanism.terms(accepted.get("deal")) != terms:
             raise InputError(f"seat {accept['seat']} accepted other terms than were offered")

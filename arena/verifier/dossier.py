@@ -9,6 +9,7 @@ from arena.core.data import Json, JsonObject
 from arena.core.errors import InputError
 from arena.core.game import Game, share_in
 from arena.core.mechanism import AnyMechanism, Risk, Share
+from arena.ledger.canonical import canonical
 from arena.ledger.records import Record
 from arena.verifier.report import Check, SeatReport, Verdict
 
@@ -93,7 +94,7 @@ class Dossier:
         if file.values is None or file.report.values == "committed":
             return
         utility = self.mechanism.utility(file.seat, file.values, file.share)
-        if write_amount(utility) != result["utility"]:
+        if canonical(write_amount(utility)) != canonical(result["utility"]):
             raise InputError(
                 f"the utility of seat {file.seat} is not what its share is worth to it"
             )

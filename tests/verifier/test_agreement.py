@@ -71,6 +71,20 @@ def test_a_seat_signs_the_terms_that_it_was_shown_so_a_swap_is_caught(monkeypatc
         rehearse("alternating_offers", agents, CONTRACT)
 
 
+def test_true_is_not_the_number_of_an_offer(monkeypatch):
+    from arena_mechanisms.bargaining.offer_protocol import OfferProtocol
+
+    honest = OfferProtocol.read
+
+    def lenient(self, state, seat, action):
+        return honest(self, state, seat, {**action, "offer": 1} if "offer" in action else action)
+
+    monkeypatch.setattr(OfferProtocol, "read", lenient)
+    agents = [scripted(offer(20)), scripted({"type": "accept", "offer": True})]
+    with pytest.raises(InputError, match="accepted another offer"):
+        rehearse("alternating_offers", agents, CONTRACT)
+
+
 def test_there_is_none_without_a_deal_or_without_signatures():
     no_deal = rehearse("alternating_offers", [scripted({"type": "quit"}), "boulware"])
     assert no_deal.copies[0].agreement is None
