@@ -24,8 +24,12 @@ def places_for(*numbers: float | None) -> int:
     return next((places for places, least in enumerate((1000, 100, 1)) if max(known) >= least), 3)
 
 
+def column(rows: Sequence[JsonObject], name: str | None) -> list[JsonObject]:
+    return [row["means"][name] for row in rows if name in row["means"]]
+
+
 def column_places(rows: Sequence[JsonObject], name: str) -> int:
-    means = [row["means"][name] for row in rows if name in row["means"]]
+    means = column(rows, name)
     return places_for(*(mean[end] for mean in means for end in ("value", "low", "high")))
 
 
@@ -76,7 +80,7 @@ def render(found: JsonObject, figures: Sequence[Figure]) -> str:
         lstrip_blocks=True,
     )
     templates.filters["grouped"] = "{:,}".format
-    helpers = places_for, column_places, written, extent, along, measures_in, joined
+    helpers = places_for, column, column_places, written, extent, along, measures_in, joined
     templates.globals |= {helper.__name__: helper for helper in helpers}
     templates.globals |= {"METHODS": METHODS, "MIN_SEEDS": MIN_SEEDS, "OF_SEATS": OF_SEATS}
     return templates.get_template("report.html").render(
