@@ -242,3 +242,9 @@ def test_decimal_amounts_are_dealt_bid_and_judged_in_the_users_units():
 @pytest.mark.parametrize("name", ["vcg", "uniform_price", "mcafee", "dutch"])
 def test_conformance_with_a_decimal_tick(name):
     check_conformance(name, {"tick": "0.25", "max_bid": "1.50"}, matches=4)
+
+
+def test_a_clock_that_sells_to_the_lower_value_says_what_was_lost():
+    agents = ["shader:factor=0.2", "shader:factor=0.9"]
+    match = arena.play("dutch", agents, params={"values": [80, 60], "step": 1})
+    assert match.outcome["metrics"] == {"revenue": 54, "efficiency": "3/4"}

@@ -104,3 +104,8 @@ def test_it_is_played_over_a2a(server):
     opened = arena.open_match(server.url, "deal_or_no_deal", ["open", "workflow"])
     match = arena.join(server.url, "workflow", match=opened, protocol="a2a")
     assert (match.verify().status, match.defaults) == ("valid", 0)
+
+
+def test_hagglers_who_want_different_things_each_get_them():
+    params = {"pool": [1, 2, 2], "values": [[0, 5, 0], [0, 0, 5]]}
+    assert arena.play("deal_or_no_deal", ["haggler"] * 2, params=params).utilities == [10, 10]

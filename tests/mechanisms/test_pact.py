@@ -131,6 +131,7 @@ def test_the_benchmarks_measures():
     outcome = arena.play("pact", [buyer, sends({"quote": 50})], params=params).outcome
     assert outcome["utilities"] == [30, 50]  # trades at 60 and 70
     assert outcome["metrics"] == {
+        "trades_by_round": [1, 1, 0, 0],
         "trade_rate": "1/2",
         "efficiency": "1/2",
         "profit_per_round": ["15/2", "25/2"],

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import ClassVar
 
 from pydantic import Field
@@ -108,7 +109,13 @@ class ClockAuction(Mechanism[ClockParams, Amount, Clock, bool]):
         return (values if share.allocation else 0) - (share.payment or 0)
 
     def metrics(self, state: Clock, values: Sequence[Amount | None]) -> JsonObject:
-        return {"revenue": sum(self.settle(state).payments or ())}
+        sold = self.settle(state)
+        metrics: JsonObject = {"revenue": sum(sold.payments or ())}
+        known = [value for value in values if value is not None]
+        if len(known) == self.seats and any(known):
+            won = sum(value for seat, value in enumerate(known) if sold.share(seat).allocation)
+            metrics["efficiency"] = Fraction(won) / max(known)
+        return metrics
 
     def risk(self, state: Clock, seat: int, values: Amount, action: bool) -> Risk | None:
         return overbid("said yes to", state.price, values, state.price - values) if action else None
