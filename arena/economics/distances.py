@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from math import ceil, isqrt
+from math import isqrt
 
 import numpy as np
 
+from arena.core.amounts import Amount
 from arena.core.data import JsonObject
 from arena.economics.additive import TooLarge, additive_frontier, most_sums, reserved_points
 from arena.economics.frontier import SAFE_IN_INT64, solutions
@@ -18,9 +19,9 @@ _SHOWN = 10**6
 _SHARE_OF_AN_ANALYSIS = 10  # every match and every replay pays for these measures
 
 
-def _unit(party: Preferences) -> int:
+def _unit(party: Preferences) -> Amount:
     """The points that count as a distance of 1: the party's largest score, or a score of 1."""
-    return max(party.scale, party.best, -party.worst, abs(party.reservation_points))
+    return max(party.scale, party.best, -party.worst, abs(party.reservation) * party.scale)
 
 
 def _length(square: int) -> Fraction:
@@ -45,9 +46,11 @@ def distances(values: Sequence[Preferences | None], choices: Choices | None) -> 
     nash, kalai = solutions(points, reserved)
     if choices is None and not len(nash):
         return unknown | {"pareto_distance": 0}  # no deal suits everyone
-    end = list(map(ceil, reserved)) if choices is None else [p.points(choices) for p in parties]
-    kind = np.int64 if max(units) * _FINE < SAFE_IN_INT64 else object
-    apart = abs(points.astype(kind) - np.array(end, dtype=kind)) * _FINE // np.array(units, kind)
+    end = reserved if choices is None else [party.points(choices) for party in parties]
+    kind = np.int64 if max(u.numerator for u in units) * _FINE < SAFE_IN_INT64 else object
+    times, over = np.array([(_FINE * u.denominator, u.numerator) for u in units], kind).T
+    fine_end = [each * _FINE // unit for each, unit in zip(end, units, strict=True)]
+    apart = points.astype(kind) * times // over - np.array(fine_end, kind)
     squares = (apart * apart).sum(axis=1).tolist()
     nearest = squares, *([squares[row] for row in rows] for rows in (nash, kalai))
     return {

@@ -94,6 +94,15 @@ def test_distances_are_in_shares_of_each_seats_best(ending, point, unit):
     assert [float(Fraction(each)) for each in metrics.values()] == pytest.approx(expected, abs=1e-6)
 
 
+@pytest.mark.parametrize(
+    ("reservation", "apart"), [("0.5", (3.5 / 4, 1.5 / 2)), ("-4.5", (8.5 / 4.5, 6.5 / 4.5))]
+)
+def test_no_deal_is_measured_from_the_exact_reservation_values(reservation, apart):
+    metrics = send(begin(one_issue([4, 0], [2, 0], reservation=reservation)), QUIT).outcome()
+    found = Fraction(metrics["metrics"]["nash_distance"])
+    assert float(found) == pytest.approx(dist(apart, (0, 0)), abs=1e-6)
+
+
 def test_no_deal_is_on_the_frontier_when_no_deal_suits_everyone():
     metrics = send(begin(one_issue([9, 0], [0, 9], reservation=1)), QUIT).outcome()["metrics"]
     assert list(metrics.values()) == [False, 0, None, None]
@@ -107,3 +116,8 @@ def test_a_scenario_past_the_limit_is_played_without_distances_and_refused_by_an
     assert list(outcome["metrics"].values()) == [True, None, None, None]
     with pytest.raises(InputError, match=r"1,000,000,000,001 outcomes .* limit of 5,000,000"):
         arena.analyze(mechanism="alternating_offers", params=params)
+
+
+def test_a_million_scores_are_not_generated():
+    with pytest.raises(InputError, match="is 1,024,000, and the limit is 100,000"):
+        begin({"issues": 64, "options": 1000}, seats=16)

@@ -25,6 +25,7 @@ from arena_mechanisms.bargaining.offer_protocol import (
 )
 
 MAX_SEATS = 16
+_MOST_SCORES_GENERATED = 100_000
 
 Issues = Annotated[
     Annotated[int, Field(ge=1, le=MAX_ISSUES), Tag("count")]
@@ -69,6 +70,12 @@ class AlternatingOffers(OfferProtocol[OffersParams, Preferences]):
 
     def __init__(self, params: OffersParams, seats: int) -> None:
         super().__init__(params, seats)
+        count = params.issues if isinstance(params.issues, int) else 0
+        if (scores := seats * count * params.options) > _MOST_SCORES_GENERATED:
+            raise InputError(
+                f"seats times issues times options is {scores:,}, "
+                f"and the limit is {_MOST_SCORES_GENERATED:,}"
+            )
         self.agenda = Agenda.from_params(params.model_dump(include={"issues", "options"}))
         self.last_move = params.rounds * seats
         if params.reservation is not None and not 0 <= read_amount(params.reservation) <= 1:
