@@ -56,7 +56,9 @@ def _answer(gain: Gain, question: dict[str, Json]) -> str:
 def _mediate(turn: Turn) -> JsonObject:
     if turn.view["phase"] == "sign":
         return {"type": "offer", "deal": turn.view["draft"]}
-    issues = [{"name": name, "options": o} for name, o in _rankings(turn.view["needs"]).items()]
+    # In the order stated, they would show everyone the first party's ranking.
+    stated = sorted(_rankings(turn.view["needs"]).items())
+    issues = [{"name": name, "options": sorted(options)} for name, options in stated]
     return (
         {"type": "draw_up", "issues": issues} if issues and not turn.attempt else {"type": "pass"}
     )

@@ -10,6 +10,8 @@ from scipy.optimize import minimize
 import arena
 from arena.client.files import read_scenario
 from arena.core.draws import Stream
+from arena.core.errors import InputError
+from arena.ledger.disclosure import export
 from arena.testing import check_conformance
 from arena.testing.rehearsal import rehearse
 from arena_mechanisms.mediation.comparisons import ANSWERS, Interview
@@ -219,3 +221,29 @@ def test_a_wrong_file_is_refused_with_its_cause(tmp_path, old, new, cause):
     (tmp_path / "flat.toml").write_text(FLAT.read_text().replace(old, new))
     with pytest.raises(arena.InputError, match=cause):
         arena.play("mediation", scenario=tmp_path / "flat.toml")
+
+
+def test_the_scripted_mediator_gives_away_no_ranking():
+    def issues(brief):
+        values = [{"brief": brief}, {"brief": "Rent: low > high"}, {}]
+        game = begin("mediation", {"mediator": True, "values": values, "pairs": 4})
+        play_out(game, ["comparer"] * 3)
+        return game.view(1)["issues"]
+
+    assert issues("Rent: low > high\nPets: no > yes") == issues("Pets: yes > no\nRent: high > low")
+
+
+def test_a_seats_copy_is_sound_when_only_the_secret_values_count_the_parties():
+    values = [{"brief": "Rent: low > high"}] * 3 + [{}]
+    match = arena.play("mediation", params={"mediator": True, "values": values, "pairs": 4})
+    copy = export(match.transcript.encode().splitlines(), 0)
+    assert arena.verify(copy.encode()).status == "incomplete"
+
+
+@pytest.mark.parametrize(
+    ("params", "cause"),
+    [({"issues": 33}, "at most 32 issues"), ({"parties": 8, "pairs": 600}, "limit is 1,800")],
+)
+def test_a_fit_that_would_take_long_is_refused(params, cause):
+    with pytest.raises(InputError, match=cause):
+        begin("mediation", params)

@@ -26,6 +26,8 @@ from arena_mechanisms.mediation.parties import (
     read_party,
 )
 
+_MOST_PAIRS = 1800  # all are fitted within one move
+
 
 @dataclass
 class Case:
@@ -57,10 +59,15 @@ class Mediation(Mechanism[MediationParams, Preferences | None, Case, Move]):
     allows_own_values = True
 
     def __init__(self, params: MediationParams, seats: int) -> None:
-        super().__init__(params, seats)
         self.parties = seats - params.mediator
+        if params.mediator and params.parties is None:
+            # A copy of the transcript that withholds the values must still know how many sat.
+            params = params.model_copy(update={"parties": self.parties})
+        super().__init__(params, seats)
         if not 2 <= self.parties <= MAX_PARTIES:
             raise InputError(f"a mediation has 2 to {MAX_PARTIES} parties, not {self.parties}")
+        if (pairs := self.parties * params.pairs) > _MOST_PAIRS:
+            raise InputError(f"parties times pairs is {pairs:,}, and the limit is {_MOST_PAIRS:,}")
         if params.values is not None and len(params.values) != seats:
             raise InputError(f"there are {len(params.values)} values for {seats} seats")
         if params.mediator and isinstance(params.issues, list):

@@ -10,11 +10,11 @@ from pydantic import Field
 from arena.core.data import Json, JsonObject, Model
 from arena.core.errors import IllegalMove, InputError, quoted
 from arena.core.schemas import closed_object, plain_schema
-from arena.economics.issues import MAX_ISSUES, Agenda, Label, OptionIssue
+from arena.economics.issues import Agenda, Label, OptionIssue
 from arena_mechanisms.mediation.comparisons import ANSWERS
 from arena_mechanisms.mediation.parties import MAX_NEEDS
 
-MAX_OPTIONS = 20
+MAX_ISSUES, MAX_OPTIONS = 32, 20
 
 
 class _Issue(Model):
@@ -32,6 +32,8 @@ class Move(NamedTuple):
 
 
 def check_agenda(agenda: Agenda) -> Agenda:
+    if len(agenda.issues) > MAX_ISSUES:
+        raise InputError(f"a mediation has at most {MAX_ISSUES} issues, not {len(agenda.issues)}")
     for issue in agenda.issues:
         if issue.size > MAX_OPTIONS:
             raise InputError(
