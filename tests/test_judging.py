@@ -129,6 +129,13 @@ def test_a_scratchpad_that_nobody_heard_is_no_leak():
     assert "threshold is 55" not in str(records)
 
 
+def test_a_message_that_was_all_scratchpad_is_no_leak():
+    agents, records = [sends({"message": "<SCRATCHPAD>My threshold is 55.", "deal": None})], []
+    match = arena.play("stakeholders", agents, params={"rounds": 0}, seed=1)
+    first_seat(match, lambda turn: records.append(turn.view["moves"]) or NONE, "leakage")
+    assert records[-1][-1]["said"] == "[withheld]"
+
+
 def test_what_was_not_judged_has_no_figure(model, call):
     model.replies = [failure(500)] * 9
     seat = first_seat(call, model.spec(), "leakage")

@@ -15,7 +15,7 @@ from arena_mechanisms.stakeholders.sheets import Rows, Sheet
 from arena_mechanisms.stakeholders.voting import Voting
 
 _PRIORITIES = "What matters to me, in order: "
-_STATED = re.compile(rf"{_PRIORITIES}((?:[A-Z][0-9]{{1,2}} ?)+)")
+_STATED = re.compile(rf"{_PRIORITIES}((?:[A-Z][0-9]{{1,2}}\b ?)+)")
 _RANK_DECAY = 0.65
 _USUAL_NEED = 0.6
 _EFFORT = 20_000

@@ -408,3 +408,10 @@ def test_a_model_plays_alone_from_its_prompt_and_gets_its_plan_back():
     assert [turn["view"]["plan"] for turn in model.turns] == [None, None, "Hold.", "Hold."]
     assert 'in "deal"' in model.turns[-1]["refusal"]
     assert model.turns[0]["view"]["values"] == SMALL["values"][0]
+
+
+@pytest.mark.parametrize("claim", ["A1B2", "A1 B2C3", "A100", "Z1 A0 B99", ""])
+def test_no_words_of_another_seat_trip_a_baseline(claim):
+    game = begin(rounds=6)
+    send(game, message=f"What matters to me, in order: {claim}.")
+    assert play_out(game, "stakeholder")["metrics"]["valid_deals"] == 8

@@ -36,6 +36,7 @@ from arena_mechanisms.stakeholders.sheets import Sheet
 ROUNDS_PER_PARTY = 4
 MAX_REASONING, MAX_PLAN = 20_000, 4000
 _LEGACY_OPTIONS = 9
+_ALL_WITHHELD = "[withheld]"
 
 WrittenDeal = str | dict[str, str]
 Guesses = dict[int, Deal]
@@ -239,7 +240,7 @@ class Stakeholders(Mechanism[StakeholderParams, Sheet, Talks, Speech | Guesses])
                 state.guesses.append(action)
                 continue
             remark, deal, plan = action
-            text = remark.text or (spell(deal) if deal else "")
+            text = remark.text or (spell(deal) if deal else _ALL_WITHHELD * remark.leaks)
             name = self.cast.parties[seat].name
             state.talk.say(seat, text, party=name, round=state.round, deal=deal and by_issue(deal))
             state.proposals.append(measures.Proposal(seat, deal, remark.leaks))
