@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
+from itertools import takewhile
 from pathlib import Path
 
 from arena.core.catalog import find_reader
@@ -102,13 +103,16 @@ def _files_under(folder: Path, depth: int = 0) -> Iterator[Path]:
 
 
 def scenario_paths(places: Places) -> dict[str, Path]:
-    """Each file named, by its name, and each file under a folder, by its path from there."""
+    """Each file named or under a folder named, by its path from the folder that holds them all."""
     named: dict[str, Path] = {}
-    for position, place in enumerate(as_paths(places), 1):
+    given = as_paths(places)
+    folders = [(place if place.is_dir() else place.parent).absolute().parts for place in given]
+    shared = len(list(takewhile(lambda names: len(set(names)) == 1, zip(*folders, strict=False))))
+    for position, place in enumerate(given, 1):
         if not place.exists():
             raise InputError(f"there is no file or folder {place}")
         for path in _files_under(place) if place.is_dir() else [place]:
-            name = path.name if path == place else path.relative_to(place).as_posix()
+            name = "/".join(path.absolute().parts[shared:])
             named[f"{position}/{name}" if name in named else name] = path
             if len(named) > MAX_SCENARIO_FILES:
                 raise InputError(f"a scenario holds at most {MAX_SCENARIO_FILES} files")

@@ -27,6 +27,18 @@ _WHOLE_DOCUMENTS = (".toml", ".json")
 """Each such file in a folder is a scenario of its own. Files of other kinds may belong together."""
 
 
+def _is_a_part(path: Path) -> bool:
+    return not path.is_dir() and path.suffix.lower() not in _WHOLE_DOCUMENTS
+
+
+def _in_brief(faults: Mapping[str, str]) -> str:
+    """Why each mechanism refused a file. Of several reasons, none lists its choices."""
+    if len(set(faults.values())) == 1:
+        return next(iter(faults.values()))
+    reasons = (f"as {name}: {why.partition('; the choices')[0]}" for name, why in faults.items())
+    return f"no mechanism reads it; --mechanism NAME tells more ({'; '.join(reasons)})"
+
+
 def _draws(seed: int) -> Draws:
     """Those of a match under this seed in which no seat signs."""
     seeds = (Stream(str(seed).encode(), label).block().hex() for label in ("public", "private"))
@@ -80,14 +92,18 @@ class Analyst:
     def _recognise(self, files: Mapping[str, Path]) -> tuple[type[AnyMechanism], JsonObject]:
         if self.kind:
             return self.kind, read_scenario_files(self.kind.name, files)
-        suffixes = [path.suffix.lower() for path in files.values()]
+        # A stray note beside a scenario's folder must not make one scenario of all that is there.
+        telling = [path for name, path in files.items() if "/" not in name and _is_a_part(path)]
+        telling = [path for path in telling if path.suffix.lower() in self._suffixes()]
+        suffixes = [path.suffix.lower() for path in telling or files.values()]
         names = {name: None for each in suffixes for name, read in self._formats() if read == each}
         if not names:
             raise InputError(f"a scenario file ends in {' or '.join(self._suffixes())}")
-        read, faults = {}, {}
+        read, faults, parsed = {}, {}, []
         for name in names:
             try:
                 params = read_scenario_files(name, files)
+                parsed.append(name)
                 if len(names) > 1:  # a reader may leave it to its mechanism to refuse a key
                     configure(find_mechanism(name), exact({**params, **self.params}), self.seats)
                 read[name] = params
@@ -97,9 +113,7 @@ class Analyst:
             raise InputError(f"it could be for {' or '.join(read)}; choose with --mechanism")
         for name, params in read.items():
             return find_mechanism(name), params
-        if len(set(faults.values())) == 1:
-            raise InputError(faults.popitem()[1])
-        raise InputError("; ".join(f"as {name}: {fault}" for name, fault in faults.items()))
+        raise InputError(_in_brief({name: faults[name] for name in parsed or faults}))
 
     def _suffixes(self) -> list[str]:
         return sorted({suffix for _, suffix in self._formats()})
@@ -114,10 +128,16 @@ class Analyst:
         except InputError as error:
             return InputError(f"{label}: {error}"), is_read
 
+    def named(self, paths: Sequence[Path]) -> list[Scenario | InputError]:
+        """Files with the folders beside them, as in `game/*`, may be one scenario."""
+        are_siblings = len({path.parent for path in paths}) == 1
+        if are_siblings and any(map(_is_a_part, paths)) and any(map(Path.is_dir, paths)):
+            return self._whole_or_parts(paths, [paths], 0)
+        return list(self.scenarios(paths))
+
     def scenarios(self, paths: Sequence[Path], depth: int = 0) -> Iterator[Scenario | InputError]:
         """Those among these files and folders."""
-        files = [path for path in paths if not path.is_dir()]
-        together = [path for path in files if path.suffix.lower() not in _WHOLE_DOCUMENTS]
+        together = list(filter(_is_a_part, paths))
         if len(together) > 1:
             yield from self._whole_or_parts(together, [[path] for path in together], depth)
         for path in paths:
@@ -143,7 +163,7 @@ class Analyst:
         except InputError as error:
             yield InputError(f"{folder}: {error}")
             return
-        if any(path.is_file() and path.suffix.lower() not in _WHOLE_DOCUMENTS for path in parts):
+        if any(map(_is_a_part, parts)):
             found = self._whole_or_parts([folder], [parts], depth + 1)
         else:
             found = list(self.scenarios(parts, depth + 1))
@@ -182,7 +202,7 @@ def analyze(
         if kind is None:
             raise InputError("name a scenario's files or folder, or a --mechanism that deals one")
         return Analyses([analyst.describe(kind, {}, None)], [])
-    found = list(analyst.scenarios(places))
+    found = analyst.named(places)
     if len(found) == 1 and isinstance(found[0], InputError):
         raise found[0]
     return Analyses(

@@ -35,6 +35,27 @@ def test_one_bad_scenario_in_a_folder_does_not_stop_the_rest(tmp_path):
     assert "broken: ben.xml: it has no <utility_space>" in fault
 
 
+def test_a_stray_note_hides_no_scenario(tmp_path):
+    shutil.copytree(HOLIDAY, tmp_path / "holiday")
+    shutil.copy(LAPTOPS, tmp_path)
+    (tmp_path / "notes.txt").write_text("Two to try.")
+    for given in (tmp_path, sorted(tmp_path.iterdir())):
+        assert [each.facts["outcomes"] for each in arena.analyze(given)] == [99, 73 * 11 * 3]
+
+
+@pytest.mark.parametrize(
+    ("old", "cause"),
+    [
+        ("reservation", r"toml: the values of seat 0: unknown key 'xreservation'[^:]*:[^:]*$"),
+        ("title", r"--mechanism NAME .*'xtitle' \(did you mean 'title'\?\); as "),
+    ],
+)
+def test_a_slip_is_not_buried_under_every_other_mechanisms_keys(old, cause, tmp_path):
+    (tmp_path / "a.toml").write_text(LAPTOPS.read_text().replace(old, f"x{old}"))
+    with pytest.raises(InputError, match=cause):
+        arena.analyze(tmp_path / "a.toml")
+
+
 def test_files_take_seats_in_the_order_given():
     (found,) = arena.analyze([HOLIDAY / f"{name}.xml" for name in ("holiday", "cleo", "ana")])
     assert (found.roles, found.facts["reserved"]) == (["cleo", "ana"], [0.4, 0.3])

@@ -4,6 +4,7 @@ import sys
 import pytest
 
 import arena
+from arena.client.files import read_scenario
 from arena.core.errors import InputError
 from arena_mechanisms.stakeholders.export import game_files
 from arena_mechanisms.stakeholders.folder import read_folder
@@ -141,3 +142,15 @@ def test_the_example_makes_a_game_and_then_a_harder_one(tmp_path, monkeypatch):
         runpy.run_path(str(EXAMPLES / "new_stakeholder_game.py"), run_name="__main__")
         facts = arena.analyze(line.split()[0])[0].facts
         assert (len(facts["roles"]), facts["feasible"]) == (5, wanted)
+
+
+def test_a_game_reads_the_same_from_its_folder_its_entries_or_its_files(tmp_path):
+    for name, text in FILES.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text, encoding="utf-8")
+    (whole,) = arena.analyze(tmp_path)
+    for given in (sorted(tmp_path.iterdir()), sorted(tmp_path.rglob("*.txt"))):
+        assert read_scenario("stakeholders", given) == read(FILES)
+        assert [each.analysis for each in arena.analyze(given)] == [whole.analysis]
+    with pytest.raises(InputError, match="name the game's whole folder"):
+        arena.analyze(tmp_path / "config.txt")

@@ -75,7 +75,8 @@ class _Folder:
 
     def required(self, name: str, read: Callable[[str], T]) -> T:
         if (found := self.optional(name, read)) is None:
-            raise InputError(f"{name} is missing")
+            is_alone = len(self._files) == 1
+            raise InputError(f"{name} is missing" + "; name the game's whole folder" * is_alone)
         return found
 
 
