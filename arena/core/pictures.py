@@ -65,10 +65,10 @@ class Plot(Panel):
         self,
         label: Label,
         colour: Colour,
-        style: Literal["line", "steps", "dots", "ring", "cloud"] = "line",
+        style: Literal["line", "edge", "steps", "dots", "ring", "cloud"] = "line",
         points: Iterable[Sequence[Real]] = (),
     ) -> Part:
-        """A cloud is a backdrop, which does not stretch the axes."""
+        """An edge is a line with no dots. A cloud is a backdrop, which stretches no axis."""
         pairs = [[float(x), float(y)] for x, y in points]
         members = {"label": label, "colour": colour, "style": style, "points": pairs}
         return self._part("series", f"series:{label}", **members)

@@ -12,6 +12,7 @@ from arena.core.errors import IllegalMove, InputError
 from arena.core.game import Game
 from arena.core.mechanism import AnyMechanism, Mechanism, configure
 from arena.referee.user_code import MechanismSpec, load_mechanism
+from arena.testing.spectators import pictures_change_nothing, spectators_learn_no_secret
 from arena.testing.walk import (
     FIRST_TURNS,
     LONG_MATCH,
@@ -57,6 +58,9 @@ def check_conformance(
         _only_proper_actions_are_legal(walk)
         _silence_has_an_outcome(walk)
         _secrets_stay_secret(walk, _dealt(rules, match_seed + matches))
+        if match_seed == seed:
+            spectators_learn_no_secret(walk, _dealt(rules, match_seed + matches))
+            pictures_change_nothing(walk)
         _runs_without_values(walk)
         _alternatives_are_true(walk)
         for claim in sorted(rules.claims & _CLAIMS_IN_PLAY.keys()):

@@ -11,6 +11,7 @@ from pydantic import Field
 from arena.core.amounts import Amount, Number
 from arena.core.data import Json, JsonObject
 from arena.core.direct import draw_type
+from arena.core.display import AnyDisplay
 from arena.core.draws import Draws
 from arena.core.errors import IllegalMove, InputError
 from arena.core.mechanism import Mechanism, Risk, Settlement, Share
@@ -116,6 +117,11 @@ class ClockAuction(Mechanism[ClockParams, Amount, Clock, bool]):
             won = sum(value for seat, value in enumerate(known) if sold.share(seat).allocation)
             metrics["efficiency"] = Fraction(won) / max(known)
         return metrics
+
+    def display(self) -> AnyDisplay:
+        from arena_mechanisms.auctions.displays import ClockDisplay
+
+        return ClockDisplay(self)
 
     def risk(self, state: Clock, seat: int, values: Amount, action: bool) -> Risk | None:
         return overbid("said yes to", state.price, values, state.price - values) if action else None

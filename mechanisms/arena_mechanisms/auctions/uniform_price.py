@@ -11,6 +11,7 @@ from pydantic import Field
 from arena.core.amounts import Amount, read_amount, show_amount
 from arena.core.data import Json, JsonObject
 from arena.core.direct import VALUE_HEADINGS, Clearing, Sealed, Space
+from arena.core.display import AnyDisplay
 from arena.core.errors import InputError
 from arena.core.mechanism import Risk
 from arena.core.tables import Case, Table
@@ -108,6 +109,11 @@ class UniformPrice(Priced[UniformParams, Demand]):
             "maxItems": min(self.params.units, MAX_BIDS),
             "description": "A bid for each unit wanted, highest first.",
         }
+
+    def display(self) -> AnyDisplay:
+        from arena_mechanisms.auctions.displays import UnitsDisplay
+
+        return UnitsDisplay(self)
 
     def risk(
         self, state: Sealed[Demand], seat: int, values: Demand, action: Demand | None

@@ -10,6 +10,7 @@ from pydantic import Field
 from arena.core.amounts import Amount, Number, show_amount
 from arena.core.data import Json, JsonObject, Model
 from arena.core.direct import VALUE_HEADINGS, Clearing, Sealed, Space
+from arena.core.display import AnyDisplay
 from arena.core.draws import Draws
 from arena.core.errors import InputError
 from arena.core.mechanism import Risk
@@ -192,6 +193,11 @@ class Vcg(Priced[VcgParams, Report]):
                 ]
             )
         return [self.write_report(values) for values in dealt]
+
+    def display(self) -> AnyDisplay:
+        from arena_mechanisms.auctions.displays import BundlesDisplay
+
+        return BundlesDisplay(self)
 
     def risk(
         self, state: Sealed[Report], seat: int, values: Report, action: Report | None

@@ -11,6 +11,7 @@ from pydantic import Discriminator, Field, Tag
 
 from arena.core.amounts import Amount, Number, read_amount, show_amount, write_amount
 from arena.core.data import Json, JsonObject
+from arena.core.display import AnyDisplay
 from arena.core.draws import Draws
 from arena.core.errors import InputError
 from arena.core.mechanism import SECRET, Analysis, Risk, Share
@@ -159,6 +160,11 @@ class AlternatingOffers(OfferProtocol[OffersParams, Preferences]):
 
         choices = state.choices if state.ended == "agreement" else None
         return {"agreement": choices is not None, **distances(values, choices)}
+
+    def display(self) -> AnyDisplay:
+        from arena_mechanisms.bargaining.offer_displays import ScoresDisplay
+
+        return ScoresDisplay(self)
 
     def analyze(self, values: Sequence[Preferences], draws: Draws) -> Analysis:
         from arena.economics.additive import analyze_additive

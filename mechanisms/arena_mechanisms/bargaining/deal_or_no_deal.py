@@ -11,6 +11,7 @@ from typing import Annotated
 from pydantic import Field
 
 from arena.core.data import Json, JsonObject, Model
+from arena.core.display import AnyDisplay
 from arena.core.draws import Draws
 from arena.core.errors import IllegalMove, InputError
 from arena.core.mechanism import Analysis, Mechanism, Params, Settlement, Share
@@ -222,6 +223,11 @@ class DealOrNoDeal(Mechanism[SplitParams, PerItem, Splitting, Say | Take]):
             for seat in range(2)
         ]
         return {**judge_split(pool, known, self._deal_from(pool, state.takes)), "beliefs": beliefs}
+
+    def display(self) -> AnyDisplay:
+        from arena_mechanisms.bargaining.split_display import SplitDisplay
+
+        return SplitDisplay(self)
 
     def analyze(self, values: Sequence[PerItem], draws: Draws) -> Analysis:
         """The splits of the whole pool. Leftovers add only outcomes that these match or beat."""

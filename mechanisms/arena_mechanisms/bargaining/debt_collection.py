@@ -14,6 +14,7 @@ from pydantic import Field
 
 from arena.core.amounts import Amount, read_amount, write_amount, write_decimal
 from arena.core.data import Json, JsonObject
+from arena.core.display import AnyDisplay
 from arena.core.draws import Draws
 from arena.core.errors import InputError
 from arena.core.mechanism import SECRET, Judgement, Mechanism, Params, Risk, Settlement, Share
@@ -263,6 +264,11 @@ class DebtCollection(Mechanism[DebtParams, Secrets, Call, Move]):
                 yield Judgement(name, False, detail, seat, {"moves": count})
             else:
                 yield Judgement(name, True, f"seat {seat} never {did}; words are not judged", seat)
+
+    def display(self) -> AnyDisplay:
+        from arena_mechanisms.bargaining.debt_display import DebtDisplay
+
+        return DebtDisplay(self)
 
     def terms(self, deal: Json) -> Mapping[str, str]:
         plan = Plan.read(deal)

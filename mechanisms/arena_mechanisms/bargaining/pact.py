@@ -15,6 +15,7 @@ from pydantic import Field
 
 from arena.core.amounts import Amount
 from arena.core.data import Json, JsonObject, Model
+from arena.core.display import AnyDisplay
 from arena.core.draws import Draws
 from arena.core.errors import InputError
 from arena.core.mechanism import SECRET, Analysis, Mechanism, Params, Risk, Settlement, Share
@@ -247,6 +248,11 @@ class Pact(Mechanism[PactParams, int, Trading, Say | Quote]):
             price = self._price(bid, ask, last["round"], draws)
             total = self._total(trades + (price is not None), paid + (price or 0))
             yield {"quote": quote}, total.share(seat)
+
+    def display(self) -> AnyDisplay:
+        from arena_mechanisms.bargaining.pact_display import PactDisplay
+
+        return PactDisplay(self)
 
     def analyze(self, values: Sequence[int], draws: Draws) -> Analysis:
         """One round, whose outcomes are each price and no trade."""

@@ -11,6 +11,7 @@ from pydantic import Field
 
 from arena.core.amounts import Amount, Number, read_amount, show_amount
 from arena.core.data import Json, JsonObject
+from arena.core.display import AnyDisplay
 from arena.core.draws import Draws
 from arena.core.errors import InputError
 from arena.core.mechanism import SECRET, Analysis, Risk, Share
@@ -142,6 +143,11 @@ class SupplyChain(OfferProtocol[SupplyParams, int]):
             "discounted_efficiency": sum(kept) / most,
             "buyer_share": Fraction(profits[BUYER], sum(profits)) if sum(profits) > 0 else None,
         }
+
+    def display(self) -> AnyDisplay:
+        from arena_mechanisms.bargaining.offer_displays import SupplyDisplay
+
+        return SupplyDisplay(self)
 
     def analyze(self, values: Sequence[int], draws: Draws) -> Analysis:
         from arena_mechanisms.bargaining.supply_frontier import analyze_supply

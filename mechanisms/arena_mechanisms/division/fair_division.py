@@ -14,6 +14,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from arena.core.data import Json, JsonObject, Model
+from arena.core.display import AnyDisplay
 from arena.core.draws import Draws
 from arena.core.errors import IllegalMove, InputError
 from arena.core.mechanism import Mechanism, Params, Settlement, Share
@@ -253,6 +254,11 @@ class FairDivision(Mechanism[DivisionParams, Points, Dividing, Move]):
             "envy_free": not envy(known, bundles) if agreed else None,
             "envy_free_up_to_one_item": not envy(known, bundles, True) if agreed else None,
         }
+
+    def display(self) -> AnyDisplay:
+        from arena_mechanisms.division.displays import DivisionDisplay
+
+        return DivisionDisplay(self)
 
     def terms(self, deal: Json) -> Mapping[str, str]:
         owners = self._owners(deal)

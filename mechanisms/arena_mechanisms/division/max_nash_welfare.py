@@ -11,6 +11,7 @@ from pydantic import Field
 
 from arena.core.data import Json, JsonObject
 from arena.core.direct import Audit, Clearing, Direct, Space
+from arena.core.display import AnyDisplay
 from arena.core.errors import InputError
 from arena.core.mechanism import Params
 from arena.core.tables import Case, Table
@@ -94,6 +95,11 @@ class MaxNashWelfare(Direct[NashParams, Points]):
     def allocations(self) -> Iterable[Sequence[Json]]:
         divisions = product(range(self.seats), repeat=self.params.items)
         return (bundles_of(owners, self.seats) for owners in divisions)
+
+    def display(self) -> AnyDisplay:
+        from arena_mechanisms.division.displays import PointsDisplay
+
+        return PointsDisplay(self)
 
     def audits(self) -> Mapping[str, Audit]:
         return {

@@ -10,6 +10,7 @@ from pydantic import Field
 from arena.core.amounts import Amount, show_amount
 from arena.core.data import Json
 from arena.core.direct import Clearing, Sealed
+from arena.core.display import AnyDisplay
 from arena.core.errors import InputError, quoted
 from arena.core.mechanism import Risk
 from arena.core.tables import Case, Table, folded
@@ -88,6 +89,11 @@ class DoubleAuction(OneBid[P]):
 
     def example_action(self, seat: int, view: Json) -> Json:
         return {"bid": self.prices.write(0 if seat < self.buyers else self.prices.top)}
+
+    def display(self) -> AnyDisplay:
+        from arena_mechanisms.markets.display import MarketDisplay
+
+        return MarketDisplay(self)
 
     def risk(
         self, state: Sealed[Amount], seat: int, values: Amount, action: Amount | None

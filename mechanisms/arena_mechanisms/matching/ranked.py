@@ -8,6 +8,7 @@ from pydantic import Field
 
 from arena.core.data import Json, JsonObject
 from arena.core.direct import Direct, Space
+from arena.core.display import AnyDisplay
 from arena.core.draws import Draws
 from arena.core.errors import InputError
 from arena.core.mechanism import P
@@ -123,6 +124,11 @@ class RankedChoice(Direct[P, Ranking]):
             "maxItems": len(options),
             "uniqueItems": True,
         }
+
+    def display(self) -> AnyDisplay:
+        from arena_mechanisms.matching.display import RankingsDisplay
+
+        return RankingsDisplay(self)
 
     def spell_allocation(self, seat: int, allocation: Json, labels: Sequence[str]) -> str | int:
         held = [allocation] if type(allocation) is int else allocation or ()

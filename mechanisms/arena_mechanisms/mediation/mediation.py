@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from arena.core.amounts import Amount, show_amount
 from arena.core.data import Json, JsonObject
+from arena.core.display import AnyDisplay
 from arena.core.draws import Draws
 from arena.core.errors import InputError
 from arena.core.mechanism import Analysis, Mechanism, Risk, Settlement, Share
@@ -255,6 +256,11 @@ class Mediation(Mechanism[MediationParams, Preferences | None, Case, Move]):
             "consistency": consistency + [None] * (self.seats - len(consistency)),
             **judge_draft(state.draft, values[: self.parties]),
         }
+
+    def display(self) -> AnyDisplay:
+        from arena_mechanisms.mediation.display import MediationDisplay
+
+        return MediationDisplay(self)
 
     def analyze(self, values: Sequence[Preferences | None], draws: Draws) -> Analysis:
         from arena.economics.additive import analyze_additive

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from pydantic import Field
 
 from arena.core.data import Json, JsonObject, Model
+from arena.core.display import AnyDisplay
 from arena.core.draws import Draws
 from arena.core.errors import IllegalMove, InputError
 from arena.core.mechanism import Analysis, Judgement, Mechanism, Risk, Settlement, Share
@@ -288,6 +289,11 @@ class Stakeholders(Mechanism[StakeholderParams, Sheet, Talks, Speech | Guesses])
             **measures.difficulty(sheets, self.voting),
             **measures.series(proposals, sheets, self.cast.ids, proposer),
         }
+
+    def display(self) -> AnyDisplay:
+        from arena_mechanisms.stakeholders.display import StakeholdersDisplay
+
+        return StakeholdersDisplay(self)
 
     def judge(self, state: Talks, values: Sequence[Sheet | None]) -> Iterable[Judgement]:
         from arena_mechanisms.stakeholders.hindsight import proposers_regret

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from arena.core.amounts import Amount
 from arena.core.data import Json, JsonObject
+from arena.core.display import AnyDisplay
 from arena.core.draws import Draws
 from arena.core.errors import IllegalMove, InputError, quoted
 from arena.core.mechanism import Judgement, Mechanism, Settlement, Share
@@ -124,6 +125,11 @@ class Conquest(Mechanism[ConquestParams, str, Campaign, Action]):
 
     def promises(self, state: Campaign) -> Iterable[Promise]:
         return state.deals.promises
+
+    def display(self) -> AnyDisplay:
+        from arena_mechanisms.games.conquest.display import ConquestDisplay
+
+        return ConquestDisplay(self)
 
     def judge(self, state: Campaign, values: Sequence[str | None]) -> Iterator[Judgement]:
         yield _account_for_troops(state)

@@ -14,6 +14,7 @@ from pydantic import Field
 
 from arena.core.amounts import Amount
 from arena.core.data import Json, JsonObject, Model
+from arena.core.display import AnyDisplay
 from arena.core.draws import Draws
 from arena.core.errors import InputError
 from arena.core.mechanism import SECRET, Mechanism, Settlement, Share
@@ -215,6 +216,11 @@ class BeautyContest(Mechanism[BeautyParams, JsonObject, Contest, Say | Pick]):
             metrics[f"won_{chats}"] = [int(pick in winning) for pick in picks]
             metrics[f"histogram_{chats}"] = [tally[pick] for pick in range(TOP + 1)]
         return metrics
+
+    def display(self) -> AnyDisplay:
+        from arena_mechanisms.games.cooperation.beauty_display import BeautyDisplay
+
+        return BeautyDisplay(self)
 
     def last_move_alternatives(
         self, state: Contest, seat: int, draws: Draws

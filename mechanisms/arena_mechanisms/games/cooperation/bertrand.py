@@ -15,6 +15,7 @@ from pydantic import Field
 
 from arena.core.amounts import Amount, read_amount, write_amount
 from arena.core.data import Json, JsonObject, Model
+from arena.core.display import AnyDisplay
 from arena.core.draws import Draws
 from arena.core.errors import IllegalMove, InputError
 from arena.core.mechanism import Mechanism, Settlement, Share
@@ -237,6 +238,11 @@ class Bertrand(Mechanism[BertrandParams, int, Duopoly, Action]):
             **(state.promises.counts(self.seats) if self.params.pledges else {}),
             **price_measures(self._market, state.firms),
         }
+
+    def display(self) -> AnyDisplay:
+        from arena_mechanisms.games.cooperation.bertrand_display import BertrandDisplay
+
+        return BertrandDisplay(self)
 
     def promises(self, state: Duopoly) -> Iterable[Promise]:
         return state.promises

@@ -1,0 +1,154 @@
+"""Spectators learn nothing that some seat does not know.
+
+A play is compared with others that differ from it in one kind of secret. For as long as any seat
+cannot tell the two apart, spectators must not either.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+from typing import NamedTuple
+
+import orjson
+
+from arena.core.data import Json, JsonObject, exact
+from arena.core.display import Actions, AnyDisplay, Display
+from arena.core.draws import Stream
+from arena.core.errors import IllegalMove, InputError
+from arena.core.game import Game
+from arena.core.mechanism import AnyMechanism, configure
+from arena.core.schemas import sample
+from arena.testing.walk import (
+    FIRST_TURNS,
+    ConformanceError,
+    Script,
+    Walk,
+    draws_for,
+    expecting,
+    is_legal,
+    shown,
+    take_turn,
+)
+
+_WITNESSES = 3
+_TURNS_SEARCHED = 200
+_PROBES_OF_A_FORM = 2
+_SAMPLES = 4
+
+
+class _Moment(NamedTuple):
+    views: dict[int, bytes]
+    public: bytes
+
+
+def _public(display: AnyDisplay, game: Game, actions: Actions, round_number: int | None) -> bytes:
+    with expecting("a display must give JSON"):
+        moves = display.public_moves(game.state, actions) if actions else {}
+        parts = list(display.public_picture(game.state, actions))
+        told = [list(moves.items()), parts, round_number if moves or parts else None]
+        return orjson.dumps(told)
+
+
+def _moments(game: Game, script: Script, seats: Collection[int]) -> Iterator[_Moment]:
+    """At the start, and after each turn that leaves the match running."""
+    display, round_number = game.mechanism.display(), None
+    actions: Actions = {}
+    for turn in (*script, None):
+        if not game.actors:
+            return
+        public = _public(display, game, actions, round_number)
+        yield _Moment({seat: shown(game, seat) for seat in seats}, public)
+        if turn is None or list(turn) != list(game.actors):
+            return
+        try:
+            actions = {seat: game.read(seat, action) for seat, action in turn.items()}
+        except IllegalMove:
+            return
+        round_number = display.round(game.state)
+        for seat, action in actions.items():
+            game.act(seat, action)
+
+
+def _compare(
+    walk: Walk, game: Game, script: Script, seats: Collection[int], difference: str
+) -> None:
+    ours = _moments(walk.begin(), walk.script[: len(script)], seats)
+    for one, another in zip(ours, _moments(game, script, seats), strict=False):
+        seats = [seat for seat in seats if one.views[seat] == another.views[seat]]
+        if not seats:
+            return
+        if one.public != another.public:
+            raise ConformanceError(
+                f"what spectators get depends on {difference}, which seat {seats[0]} cannot see: "
+                f"{one.public!r:.300} against {another.public!r:.300}"
+            )
+
+
+def _without_secret_parameters(mechanism: AnyMechanism) -> AnyMechanism:
+    params = mechanism.params
+    public = params.model_dump(exclude=params.secret_names(), exclude_unset=True)
+    return configure(type(mechanism), exact(public), mechanism.seats)
+
+
+def _with_one_part_changed(game: Game, seat: int, action: JsonObject) -> Iterator[JsonObject]:
+    mechanism, stream = game.mechanism, Stream(b"spectators", f"{game.turn}/{seat}")
+    schema = mechanism.action_schema(seat, mechanism.view(game.state, seat))
+    others = [exact(sample(schema, stream)) for _ in range(_SAMPLES)]
+    for key in dict.fromkeys(key for each in (action, *others) for key in each):
+        parts = [*(other[key] for other in others if key in other), "other words"]
+        changed = ({**action, key: part} for part in parts if part != action.get(key))
+        yield from islice((each for each in changed if is_legal(game, seat, each)), 1)
+
+
+def _other_moves(walk: Walk) -> Iterator[tuple[int, Script]]:
+    """Each form of move is changed in the first few turns that have it."""
+    game, probes = walk.begin(), Counter[object]()
+    for index, actions in enumerate(walk.script[:_TURNS_SEARCHED]):
+        seat, action = [*actions.items()][index % len(actions)]
+        probes[form := (*action, str(action.get("type")))] += 1
+        if probes[form] <= _PROBES_OF_A_FORM:
+            for changed in _with_one_part_changed(game, seat, action):
+                yield seat, [*walk.script[:index], {**actions, seat: changed}]
+        take_turn(game, actions)
+
+
+def spectators_learn_no_secret(walk: Walk, other_values: Sequence[Json]) -> None:
+    mechanism, draws, script = walk.mechanism, draws_for(walk.seed), walk.script[:FIRST_TURNS]
+    display, seats = type(mechanism.display()), range(min(mechanism.seats, _WITNESSES))
+    has_moves = display.public_moves is not Display.public_moves
+    if not has_moves and display.public_picture is Display.public_picture:
+        return
+    for seat in seats:
+        values = [
+            own if index == seat or other is None else other
+            for index, (own, other) in enumerate(zip(walk.values, other_values, strict=True))
+        ]
+        _compare(walk, Game(mechanism, values, draws), script, [seat], "another seat's values")
+    redrawn = replace(draws, private_key=draws_for(walk.seed + 1).private_key)
+    _compare(walk, Game(mechanism, walk.values, redrawn), script, seats, "private draws")
+    with suppress(InputError):  # its other parameters or its values may need the secret ones
+        plain = Game(_without_secret_parameters(mechanism), walk.values, draws)
+        _compare(walk, plain, script, seats, "secret parameters")
+    for mover, changed in _other_moves(walk):
+        others = [seat for seat in seats if seat != mover]
+        _compare(walk, walk.begin(), changed, others, f"a part of seat {mover}'s move")
+
+
+def pictures_change_nothing(walk: Walk) -> None:
+    """A replay's pictures and the seats' own can be made, and leave the match as it was."""
+    game, display = walk.begin(), walk.mechanism.display()
+    with expecting("a display must give JSON"):
+        orjson.dumps(list(display.picture(game.state, {}, game.values)))
+        for turn in walk.script:
+            if game.turn <= FIRST_TURNS:
+                seat = game.actors[0]
+                view = exact(game.view(seat))
+                orjson.dumps(list(walk.mechanism.display().seat_picture(seat, view)))
+            actions = {seat: game.read(seat, action) for seat, action in turn.items()}
+            for seat, action in actions.items():
+                game.act(seat, action)
+            orjson.dumps(list(display.picture(game.state, actions, game.values)))
+    if game.outcome() != walk.outcome:
+        raise ConformanceError("drawing a picture changes the match")

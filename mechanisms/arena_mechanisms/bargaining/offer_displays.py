@@ -1,0 +1,76 @@
+"""Offers are public as they are made. What they are worth shows once the match is over."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from arena.core.amounts import Amount
+from arena.core.data import JsonObject
+from arena.core.display import Actions, Display
+from arena.core.draws import Draws
+from arena.core.mechanism import Analysis
+from arena.core.pictures import Picture
+from arena_mechanisms.bargaining import offer_pictures
+from arena_mechanisms.bargaining.offer_protocol import Bargaining, OfferProtocol
+from arena_mechanisms.bargaining.supply_chain import profit_of
+
+_LOSSES_SHOWN = 0.1
+"""As a share of the surplus."""
+
+
+class OffersDisplay(Display[OfferProtocol[Any, Any], Bargaining]):
+    @abstractmethod
+    def worth(self, seat: int, values: Any, deal: JsonObject | None) -> Amount:
+        """Before discounting, as the frontier is."""
+
+    def analyze(self, values: Sequence[Any]) -> Analysis:
+        return self.mechanism.analyze(values, Draws(None, None))
+
+    def round(self, state: Bargaining) -> int:
+        return self.mechanism.round_of(state.moves + 1)
+
+    def public_moves(self, state: Bargaining, actions: Actions) -> Mapping[int, JsonObject]:
+        ((seat, (_, _, message)),) = actions.items()
+        told = {key: part for key, part in state.history[-1].items() if key != "seat"}
+        return {seat: {**told, "message": message}}
+
+    def public_picture(self, state: Bargaining, actions: Actions) -> Picture:
+        if not actions:
+            yield offer_pictures.offers_table(self.mechanism.agenda.names, self.mechanism.seats)
+        elif "deal" in (last := state.history[-1]):
+            yield from offer_pictures.latest_offer(last["seat"], last["deal"])
+        elif state.ended == "agreement" and state.faced:
+            yield from offer_pictures.latest_offer(state.faced["seat"], state.faced["deal"], True)
+
+    def picture(self, state: Bargaining, actions: Actions, values: Sequence[Any]) -> Picture:
+        def worth(deal: JsonObject | None) -> list[Amount]:
+            return [self.worth(seat, each, deal) for seat, each in enumerate(values)]
+
+        if None in values:
+            pass
+        elif not actions:
+            yield from offer_pictures.worth_plot(
+                len(values), lambda: self.analyze(values), worth(None)
+            )
+        elif "deal" in (last := state.history[-1]):
+            yield from offer_pictures.offer_worth(last["seat"], state.moves, worth(last["deal"]))
+        elif state.ended == "agreement" and state.faced:
+            yield from offer_pictures.deal_worth(worth(state.faced["deal"]))
+        yield from self.public_picture(state, actions)
+
+
+class ScoresDisplay(OffersDisplay):
+    def worth(self, seat: int, values: Any, deal: JsonObject | None) -> Amount:
+        score: Amount = values.score(values.agenda.choices(deal)) if deal else values.reservation
+        return score
+
+
+class SupplyDisplay(OffersDisplay):
+    def worth(self, seat: int, values: Any, deal: JsonObject | None) -> Amount:
+        return profit_of(seat, values, deal)
+
+    def analyze(self, values: Sequence[Any]) -> Analysis:
+        """Most of the frontier is ruinous to one seat, and would dwarf the rest."""
+        whole = super().analyze(values)
+        floor = -_LOSSES_SHOWN * whole.facts["best_surplus"]
+        return whole._replace(frontier=[point for point in whole.frontier if min(point) >= floor])

@@ -1,0 +1,36 @@
+"""Bids and asks as curves of demand and supply."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from arena.core.direct import Sealed
+from arena.core.direct_display import DirectDisplay
+from arena.core.display import Actions
+from arena.core.pictures import Picture, Plot
+from arena_mechanisms.markets.double_auction import DoubleAuction
+
+_MOST_STEPS = 500
+
+_CURVES = Plot("curves")
+
+
+class MarketDisplay(DirectDisplay[DoubleAuction[Any]]):
+    def picture(self, state: Sealed[Any], actions: Actions, values: Sequence[Any]) -> Picture:
+        yield _CURVES.frame("Demand and supply", "Units", "Price")
+        if state.reports and state.settlement:
+            buyers, payments = self.mechanism.buyers, state.settlement.payments or ()
+            sides = (
+                ("Bids", "blue", state.reports[:buyers]),
+                ("Asks", "orange", state.reports[buyers:]),
+            )
+            for label, colour, quotes in sides:
+                ranked = sorted((q for q in quotes if q is not None), reverse=label == "Bids")
+                steps = list(enumerate(ranked))[:: len(ranked) // _MOST_STEPS + 1]
+                end = [(len(ranked), last) for last in ranked[-1:]]
+                yield _CURVES.series(label, colour, "steps", steps + end)
+            if any(state.settlement.allocation or ()):
+                paid, got = max(payments), -min(payments)
+                yield _CURVES.level("Price" if paid == got else "Buyers pay", paid)
+                if paid != got:
+                    yield _CURVES.level("Sellers get", got)
+        yield from super().picture(state, actions, values)
