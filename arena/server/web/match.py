@@ -1,26 +1,129 @@
-"""One match, as a spectator may see it."""
+"""One match, as a spectator may see it: live, and then as a replay."""
+
+import asyncio
+import gzip
+from collections.abc import Sequence
 
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import BaseRoute, Route
 
+from arena.core.data import JsonObject
 from arena.core.errors import InputError
-from arena.server.web.site import HEADERS, Site
+from arena.core.pictures import COLOURS, SEAT_COLOURS
+from arena.server.web.site import HEADERS, NotFound, Site, whole_number
+from arena.server.web.watching.broadcast import Channels
+from arena.server.web.watching.replays import Replay, Replays
+from arena.server.web.watching.wording import in_words, spaced
+from arena.store.store import LIVE
+
+STEPS_IN_A_PAGE = 100
+
+_ABORTS = {
+    "not_filled": "its seats were not filled in time",
+    "missing_nonce": "a seat did not open its share of the draws",
+    "interrupted": "it was interrupted",
+    "outage": "a service that it needed was down",
+    "mechanism_error": "its rules failed",
+    "too_long": "its record grew too long",
+}
 
 
-def routes(site: Site) -> list[BaseRoute]:
-    async def match(request: Request) -> Response:
-        described = await site.ask("get_match", request.path_params)
-        result = await site.ask("get_result", request.path_params)
-        return site.page("match.html", match=result, rules=described["rules"])
+def _cast(seats: Sequence[JsonObject]) -> list[JsonObject]:
+    """Each seat's name and colour. A role that is a colour's name is drawn in that colour."""
+    labels = [seat["role"] or seat["name"] or "free" for seat in seats]
+    are_distinct = len(set(labels)) == len(labels)
+    cast = []
+    for number, (seat, label) in enumerate(zip(seats, labels, strict=True)):
+        role = (seat["role"] or "").lower()
+        colour = role if role in COLOURS else SEAT_COLOURS[number % len(SEAT_COLOURS)]
+        cast.append({"name": label if are_distinct else f"{label} {number}", "colour": colour})
+    return cast
 
-    async def transcript(request: Request) -> Response:
-        text = (await site.ask("get_result", request.path_params))["transcript"]
+
+def _page_holding(step: int, steps: Sequence[JsonObject]) -> range:
+    first = max(step - 1, 0) // STEPS_IN_A_PAGE * STEPS_IN_A_PAGE + 1
+    return range(first, min(first + STEPS_IN_A_PAGE, len(steps)))
+
+
+class _Pages:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._channels, self._replays = Channels(site.operations.service), Replays(site)
+
+    async def _listing(self, request: Request) -> JsonObject:
+        return await asyncio.to_thread(self._site.store.listing, request.path_params["match_id"])
+
+    async def _replay(self, request: Request) -> Replay:
+        listing = await self._listing(request)
+        if listing["status"] in LIVE:
+            raise NotFound("the match is not over, so it has no replay yet")
+        return await self._replays.of(listing["match_id"])
+
+    async def _rules(self, listing: JsonObject) -> str | None:
+        """They may hold a user's own scenario, so a private match does not show them."""
+        if listing["disclosure"] != "public":
+            return None
+        try:
+            return str(
+                (await self._site.ask("get_match", {"match_id": listing["match_id"]}))["rules"]
+            )
+        except InputError:  # its mechanism is not installed here
+            return None
+
+    async def page(self, request: Request) -> Response:
+        listing, replay = await self._listing(request), None
+        if listing["status"] in LIVE:
+            steps = (await self._channels.of(listing["match_id"])).steps
+            has_picture = any(step["parts"] for step in steps)
+        else:
+            replay = await self._replays.of(listing["match_id"])
+            steps, has_picture = replay.steps, replay.has_picture
+        key, step = "turn" if replay else "step", max(len(steps) - 1, 0)
+        if key in request.query_params:
+            step = min(whole_number(request, key), step)
+        return self._site.page(
+            "match.html",
+            match=listing,
+            replay=replay,
+            rules=await self._rules(listing),
+            cast=_cast(listing["seats"]),
+            steps=steps,
+            step=step,
+            step_key=key,
+            shown=_page_holding(step, steps),
+            page_size=STEPS_IN_A_PAGE,
+            has_picture=has_picture,
+            aborts=_ABORTS,
+            in_words=in_words,
+            spaced=spaced,
+        )
+
+    async def events(self, request: Request) -> Response:
+        last_seen = request.headers.get("last-event-id", "")[:9]
+        start = int(last_seen) if last_seen.isascii() and last_seen.isdigit() else 0
+        return await self._channels.events((await self._listing(request))["match_id"], start)
+
+    async def steps(self, request: Request) -> Response:
+        gzipped, headers = (await self._replay(request)).gzipped, {"Vary": "Accept-Encoding"}
+        if "gzip" in request.headers.get("accept-encoding", ""):
+            content, headers["Content-Encoding"] = gzipped, "gzip"
+        else:
+            content = await asyncio.to_thread(gzip.decompress, gzipped)
+        return Response(content, headers=HEADERS | headers, media_type="application/json")
+
+    async def transcript(self, request: Request) -> Response:
+        text = (await self._site.ask("get_result", request.path_params))["transcript"]
         if text is None:
             raise InputError("the match is not over, so it has no transcript yet")
         return PlainTextResponse(text, headers=HEADERS)
 
+
+def routes(site: Site) -> list[BaseRoute]:
+    pages = _Pages(site)
     return [
-        Route("/matches/{match_id}", match),
-        Route("/matches/{match_id}/transcript.jsonl", transcript),
+        Route("/matches/{match_id}", pages.page),
+        Route("/matches/{match_id}/events", pages.events),
+        Route("/matches/{match_id}/replay.json", pages.steps),
+        Route("/matches/{match_id}/transcript.jsonl", pages.transcript),
     ]

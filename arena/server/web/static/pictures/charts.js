@@ -3,7 +3,7 @@
 import { extent, LETTER_WIDTH, scale, sheet, shortened, svg } from "./svg.js";
 
 const SHADES = ["pale", "full", "dark"];
-const BAR = 15;
+const BAR = 17;
 const MOST_DOTS_ON_A_LINE = 60;
 
 const exactly = new Intl.NumberFormat("en", { maximumSignificantDigits: 6 }).format;
@@ -15,7 +15,7 @@ export function bars({ frame, marks, all, width, colour, name, mark, keys }) {
   const rows = marks("row");
   const amounts = [...all("row"), ...rows].flatMap((row) => row.amounts).filter((each) => each !== null);
   const longest = extent(rows.map((row) => name(row.label).length))[1];
-  const left = Math.min(width * 0.32, longest * LETTER_WIDTH) + 12;
+  const left = Math.min(width * 0.32, Math.max(longest, 7) * LETTER_WIDTH) + 12;
   const x = scale(extent([0, 1e-9, ...amounts]), [left, width - 56]);
   const pitch = frame.series.length * BAR + 14;
   const bar = (row, amount, index) => [
@@ -86,11 +86,21 @@ export function plot({ frame, marks, all, width, colour, name, mark, keys }) {
   const ys = ticks([...reach.map(([, y]) => y), ...all("level").map((level) => level.y)], 6);
   const height = Math.round(Math.min(340, Math.max(240, width * 0.56)));
   const left = 30 + LETTER_WIDTH * extent(ys.map((tick) => tickText(tick).length))[1];
-  const [right, top, bottom] = [width - 18, 14, height - 42];
+  const [right, top, bottom] = [width - 18, 18, height - 42];
   const [x, y] = [scale(extent(xs), [left, right]), scale(extent(ys), [bottom, top])];
   const isInside = ([a, b]) => a >= xs[0] && a <= xs.at(-1) && b >= ys[0] && b <= ys.at(-1);
   const places = ({ points, style }) =>
     (style === "cloud" ? points.filter(isInside) : points).map(([a, b]) => [x(a).toFixed(1), y(b).toFixed(1)]);
+  const drawLevel = (level, index, levels) => {
+    const isCrowded = levels.slice(0, index).some((other) => Math.abs(y(other.y) - y(level.y)) < 16);
+    const label = { class: `halo tinted ${isCrowded ? "" : "end"}`, x: isCrowded ? left + 6 : right, y: y(level.y) - 9 };
+    return svg(
+      "g",
+      { class: colour(level.colour) },
+      svg("line", { class: "level", x1: left, x2: right, y1: y(level.y), y2: y(level.y) }),
+      svg("text", label, `${level.label}: ${exactly(level.y)}`),
+    );
+  };
   keys.push(...shown.map((each) => ({ label: name(each.label), look: `${colour(each.colour)} ${each.style}` })));
   return sheet(
     width,
@@ -105,12 +115,6 @@ export function plot({ frame, marks, all, width, colour, name, mark, keys }) {
     svg("text", { class: "middle", transform: `translate(8 ${(top + bottom) / 2}) rotate(-90)` },
       shortened(name(frame.y), bottom - top)),
     shown.map((each) => mark(svg("g", { class: colour(each.colour) }, trace(each, places(each))), each)),
-    marks("level").map((level, index) => svg(
-      "g",
-      { class: colour(level.colour) },
-      svg("line", { class: "level", x1: left, x2: right, y1: y(level.y), y2: y(level.y) }),
-      svg("text", { class: `halo tinted ${index % 2 ? "" : "end"}`, x: index % 2 ? left + 6 : right, y: y(level.y) - 8 },
-        `${level.label}: ${exactly(level.y)}`),
-    )),
+    marks("level").map(drawLevel),
   );
 }

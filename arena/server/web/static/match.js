@@ -1,0 +1,48 @@
+// A match's page. The server has already written its content; this adds the picture and the steps.
+
+import { Player } from "./match/player.js";
+
+const { path, status, step, pageSize, cast } = document.getElementById("match").dataset;
+const isLive = status === "open" || status === "running";
+const player = document.getElementById("play") && new Player(JSON.parse(cast), Number(pageSize), isLive);
+const RETRY_MS = 5000;
+
+function watch() {
+  const badge = document.getElementById("status");
+  const label = badge.textContent;
+  const events = new EventSource(`${path}/events`);
+  events.onopen = () => (badge.textContent = label);
+  events.onerror = () => {
+    badge.textContent = "Reconnecting";
+    // A browser tries again by itself, unless the server refused.
+    if (events.readyState === EventSource.CLOSED) setTimeout(() => location.reload(), RETRY_MS);
+  };
+  events.onmessage = ({ data }) => {
+    const update = JSON.parse(data);
+    if (update.status !== status || (update.steps.length && !player)) {
+      events.close();
+      location.reload();
+      return;
+    }
+    for (const cell of update.names ? document.querySelectorAll("[data-seat]") : []) {
+      cell.textContent = update.names[cell.dataset.seat] ?? "(free)";
+    }
+    player?.add(update.steps.slice(player.length - update.from));
+  };
+}
+
+async function replay() {
+  const response = await fetch(`${path}/replay.json`);
+  if (!response.ok) return;
+  player.add((await response.json()).steps, Number(step));
+  if (location.hash.startsWith("#turn-")) player.bringIntoView();
+  document.getElementById("verdicts").addEventListener("click", (event) => {
+    if (!event.target.matches(".to-turn") || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    player.moveTo(Number(new URL(event.target.href).searchParams.get("turn")));
+    player.bringIntoView();
+  });
+}
+
+if (isLive) watch();
+else if (player) await replay();

@@ -1,0 +1,187 @@
+"""A match in play, as server-sent events. Each update is worked out once, for everyone.
+
+Nothing is sent unless something public has changed, so the stream's timing gives away no more
+than its content.
+"""
+
+import asyncio
+import logging
+from collections import OrderedDict
+from contextlib import suppress
+
+import orjson
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
+
+from arena.core.data import JsonObject
+from arena.core.errors import ArenaError, Unavailable
+from arena.server.service import Service
+from arena.server.web.site import HEADERS
+from arena.server.web.watching.story import Public
+from arena.store.store import LIVE
+
+logger = logging.getLogger(__name__)
+
+MOST_SPECTATORS = 2000
+STALLED_AFTER_S = 10.0
+
+_LEAST_PAUSE_S = 0.2
+_PAUSE_FOR_EACH_SPECTATOR_S = 0.02
+_MOST_PAUSE_S = 5
+_LOOK_EVERY_S = 2
+_KEEP_ALIVE_S = 20
+_STEPS_IN_AN_EVENT = 500
+_IDLE_CHANNELS_KEPT = 16
+
+
+class Channel:
+    """What is public of one match in play. A private match has only its status and its seats."""
+
+    def __init__(self, service: Service, match_id: str) -> None:
+        self.spectators = 0
+        self.steps: list[JsonObject] = []
+        self.standing: JsonObject = {}
+        self._service, self._match_id = service, match_id
+        self._story: Public | None = None
+        self._length = 0
+        self._reading = asyncio.Lock()
+        self._changed = asyncio.Event()
+        self._last_event = (-1, 0, b"")
+        self._following: asyncio.Task[None] | None = None
+
+    async def catch_up(self) -> None:
+        # A reader who hangs up must not free the lock while the thread is still at work.
+        await asyncio.shield(self._catch_up())
+
+    async def _catch_up(self) -> None:
+        async with self._reading:
+            standing = await asyncio.to_thread(self._read)
+            fresh = self._story.steps[len(self.steps) :] if self._story else []
+            if fresh or standing != self.standing:
+                self.steps += fresh
+                self.standing, self._last_event = standing, (-1, 0, b"")
+                self._wake()
+
+    def _read(self) -> JsonObject:
+        store = self._service.store
+        listing = store.listing(self._match_id)
+        if listing["disclosure"] == "public" and listing["status"] in LIVE:
+            lines = store.lines(self._match_id, self._story.chain.length if self._story else 0)
+            if self._story is None:
+                self._story, lines = Public(lines[0], self._service.find), lines[1:]
+            self._story.follow(lines)
+        is_open = listing["status"] == "open"
+        names = [seat["name"] for seat in listing["seats"]] if is_open else None
+        return {"status": listing["status"], "names": names}
+
+    def _wake(self) -> None:
+        self._changed.set()
+        self._changed = asyncio.Event()
+
+    async def _follow(self) -> None:
+        try:
+            while self.spectators and self.standing["status"] in LIVE:
+                await self._wait_for_a_change()
+                await self.catch_up()
+                # Each update costs a write for each spectator, so a crowd gets fewer updates.
+                pause_s = self.spectators * _PAUSE_FOR_EACH_SPECTATOR_S
+                await asyncio.sleep(min(max(pause_s, _LEAST_PAUSE_S), _MOST_PAUSE_S))
+        except ArenaError as error:
+            logger.warning("match %s cannot be shown: %s", self._match_id, error)
+
+    async def _wait_for_a_change(self) -> None:
+        live = await self._service.hall.find(self._match_id)
+        if live is None:  # it is over, or a command on this store is playing it
+            await asyncio.sleep(_LEAST_PAUSE_S)
+            return
+        async with live.settled() as referee:
+            has_changed, self._length = referee.chain.length != self._length, referee.chain.length
+        if not has_changed:
+            await live.next_change(_LOOK_EVERY_S)
+
+    def _event(self, start: int) -> tuple[int, bytes]:
+        """The steps from `start`, and where they end. Those who keep up all ask for the same."""
+        if self._last_event[0] != start:
+            steps = self.steps[start : start + _STEPS_IN_AN_EVENT]
+            data = orjson.dumps({**self.standing, "from": start, "steps": steps})
+            end = start + len(steps)
+            self._last_event = start, end, b"id: %d\ndata: %b\n\n" % (end, data)
+        return self._last_event[1:]
+
+    async def stream(self, start: int, send: Send) -> None:
+        """Until the match ends or the arena stops. TimeoutError means a stalled spectator."""
+        if self._following is None or self._following.done():
+            self._following = self._service.hall.in_background(self._follow())
+            self._following.add_done_callback(lambda _: self._wake())
+        position, standing = min(start, len(self.steps)), None
+        while True:
+            if position < len(self.steps) or standing != self.standing:
+                standing, (position, chunk) = self.standing, self._event(position)
+            elif standing["status"] not in LIVE or self._following.done():
+                return
+            elif await _is_set_within(self._changed, _KEEP_ALIVE_S):
+                continue
+            else:
+                chunk = b":\n\n"
+            async with asyncio.timeout(STALLED_AFTER_S):
+                await send({"type": "http.response.body", "body": chunk, "more_body": True})
+
+
+async def _is_set_within(event: asyncio.Event, seconds: float) -> bool:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()
+    return event.is_set()
+
+
+class Channels:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._channels = OrderedDict[str, Channel]()
+
+    async def of(self, match_id: str) -> Channel:
+        """The match's channel, up to date."""
+        channel = self._channels.pop(match_id, None) or Channel(self._service, match_id)
+        idle = [each for each, other in self._channels.items() if not other.spectators]
+        for each in idle[:-_IDLE_CHANNELS_KEPT]:
+            del self._channels[each]
+        self._channels[match_id] = channel
+        await channel.catch_up()
+        return channel
+
+    async def events(self, match_id: str, start: int) -> Response:
+        self._service.hall.check_is_open()
+        channel = await self.of(match_id)
+        if sum(each.spectators for each in self._channels.values()) >= MOST_SPECTATORS:
+            raise Unavailable(f"{MOST_SPECTATORS:,} spectators are watching; try again later")
+        return _Events(channel, start)
+
+
+class _Events(Response):
+    media_type = "text/event-stream"
+
+    def __init__(self, channel: Channel, start: int) -> None:
+        self._channel, self._start = channel, start
+        self.init_headers({**HEADERS, "X-Accel-Buffering": "no"})
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def until_hung_up() -> None:
+            while (await receive())["type"] != "http.disconnect":
+                pass
+
+        async def stream() -> None:
+            await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
+            # A response left unfinished makes the server close the connection.
+            with suppress(TimeoutError):
+                await self._channel.stream(self._start, send)
+                await send({"type": "http.response.body", "body": b""})
+
+        self._channel.spectators += 1
+        tasks = [asyncio.create_task(work()) for work in (stream, until_hung_up)]
+        try:
+            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            done.pop().result()
+        finally:
+            self._channel.spectators -= 1
+            for task in tasks:
+                task.cancel()

@@ -1,0 +1,78 @@
+"""Matches that are over. Each is replayed once, however many ask for it at the same time."""
+
+import asyncio
+import gzip
+import logging
+from collections import OrderedDict
+from typing import NamedTuple
+
+import orjson
+
+from arena.core.data import JsonObject
+from arena.core.errors import InputError
+from arena.server.web.site import Site
+from arena.server.web.watching.story import Whole
+from arena.server.web.watching.verdicts import Question, questions
+
+logger = logging.getLogger(__name__)
+
+_MOST_KEPT = 32
+_MOST_STEPS_KEPT = 100_000
+
+
+class Replay(NamedTuple):
+    result: JsonObject
+    steps: list[JsonObject]
+    """Without their pictures. There are none in a private match."""
+    values: list[object]
+    questions: list[Question]
+    has_picture: bool
+    gzipped: bytes
+    """The steps with their pictures, as JSON."""
+
+
+class Replays:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._kept = OrderedDict[str, asyncio.Task[Replay]]()
+
+    async def of(self, match_id: str) -> Replay:
+        task = self._kept.pop(match_id, None) or asyncio.create_task(self._make(match_id))
+        self._kept[match_id] = task
+        try:
+            return await asyncio.shield(task)
+        finally:
+            self._make_room()
+
+    def _make_room(self) -> None:
+        steps = 0
+        for count, (match_id, task) in enumerate(reversed(list(self._kept.items()))):
+            if not task.done():
+                continue
+            has_failed = task.cancelled() or task.exception()
+            steps += 0 if has_failed else len(task.result().steps)
+            if has_failed or count >= _MOST_KEPT or (count and steps > _MOST_STEPS_KEPT):
+                del self._kept[match_id]
+
+    async def _make(self, match_id: str) -> Replay:
+        result = await self._site.ask("get_result", {"match_id": match_id})
+        return await asyncio.to_thread(self._replay, result)
+
+    def _replay(self, result: JsonObject) -> Replay:
+        """From the spectator's own copy of the transcript, so it cannot say more than that."""
+        first, *lines = result.pop("transcript").encode().splitlines()
+        steps: list[JsonObject] = []
+        values: list[object] = []
+        if result["disclosure"] == "public":
+            try:
+                story = Whole(first, self._site.operations.service.find)
+                story.follow(lines)
+                steps, values = story.steps, story.values
+            except InputError as error:  # its mechanism is gone, and the verdicts say so
+                logger.warning("match %s cannot be replayed: %s", result["match_id"], error)
+        gzipped = gzip.compress(orjson.dumps({"steps": steps}), compresslevel=3)
+        has_picture = any(step["parts"] for step in steps)
+        for step in steps:
+            del step["parts"]
+        asked = questions(result.pop("verdicts"), steps)
+        return Replay(result, steps, values, asked, has_picture, gzipped)

@@ -1,0 +1,117 @@
+"""A match's stored lines, turned into steps to show: each has moves, and parts of a picture.
+
+`Whole` tells everything, and is only for a public match that is over. `Public` tells only what the
+mechanism says that every seat has seen. It never looks at an action as it was sent.
+"""
+
+import logging
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+
+import orjson
+
+from arena.core.data import JsonObject
+from arena.core.display import Actions, AnyDisplay, Display
+from arena.core.game import Game
+from arena.ledger.chain import Chain
+from arena.ledger.records import Record, record_in
+from arena.server.web.watching.wording import move_in_words
+from arena.verifier.replay import FindMechanism, Replay, mechanism_of
+
+logger = logging.getLogger(__name__)
+
+
+class Story(ABC):
+    def __init__(self, first_line: bytes, find: FindMechanism) -> None:
+        first = record_in(orjson.loads(first_line))
+        if first.event["disclosure"] != "public":
+            raise ValueError("a private match has no story")
+        self.chain = Chain(first)
+        self.steps: list[JsonObject] = []
+        """The first sets the scene, and holds no move."""
+        self._mechanism = mechanism_of(first, find(first.event["mechanism"]))
+        self._replay = Replay(self._mechanism, self.chain, first)
+        self._display: AnyDisplay | None = None
+        self._round: int | None = None
+
+    @abstractmethod
+    def _tell(self, display: AnyDisplay, game: Game, actions: Actions) -> JsonObject | None:
+        """The step for the turn just applied, or for the start."""
+
+    def follow(self, lines: Iterable[bytes]) -> None:
+        """Take the lines from `chain.length` on."""
+        for line in lines:
+            if self.chain.ending is None:
+                self._follow(record_in(orjson.loads(line)))
+
+    def _follow(self, record: Record) -> None:
+        game = self._replay.game
+        # The game fills this dictionary, and starts another when the turn is complete.
+        sent, actors = (game.sent, game.actors) if game else ({}, ())
+        self._replay.follow(record)
+        self.chain.add(record)
+        if game is None and self._replay.game:
+            self._add_step(self._replay.game, {})
+        elif game and game.sent is not sent:
+            self._add_step(game, {seat: sent[seat] for seat in actors})
+
+    def _add_step(self, game: Game, actions: Actions) -> None:
+        try:
+            self._display = self._display or self._mechanism.display()
+            step = self._tell(self._display, game, actions)
+            orjson.dumps(step)
+            next_round = self._display.round(game.state)
+        except Exception:
+            # A plugin's picture must not cost a match its page.
+            logger.exception("the display of %s failed", self._mechanism.name)
+            self._display = Display(self._mechanism)
+            step, next_round = self._tell(self._display, game, actions), None
+        if step is not None:
+            self.steps.append({**step, "round": self._round})
+        self._round = next_round
+
+
+class Public(Story):
+    """A turn with nothing public leaves no step, and steps have no turn numbers."""
+
+    def _tell(self, display: AnyDisplay, game: Game, actions: Actions) -> JsonObject | None:
+        if not game.actors:
+            return None
+        public = display.public_moves(game.state, actions) if actions else {}
+        told = (move_in_words(seat, action) for seat, action in public.items())
+        moves = [move for move in told if move.keys() != {"seat"}]
+        parts = list(display.public_picture(game.state, actions))
+        return {"moves": moves, "parts": parts} if moves or parts or not actions else None
+
+
+class Whole(Story):
+    """Step N is turn N."""
+
+    def __init__(self, first_line: bytes, find: FindMechanism) -> None:
+        super().__init__(first_line, find)
+        self._moves: dict[int, JsonObject] = {}
+
+    @property
+    def values(self) -> list[object]:
+        return [deal and deal["values"] for deal in self._replay.deals]
+
+    def _follow(self, record: Record) -> None:
+        event, opening, _ = record
+        game, seat = self._replay.game, event.get("seat", 0)
+        if game and event["type"] == "default":
+            action = self._mechanism.default_action(game.state, seat)
+            self._moves[seat] = {**move_in_words(seat, action), "default": event["reason"]}
+        elif opening and "action" in opening:
+            signed = {"signed": True} if "jws" in event else {}
+            self._moves[seat] = move_in_words(seat, opening["action"]) | signed
+        elif event["type"] == "abort" and self._moves:
+            self.steps.append({"moves": [*self._moves.values()], "parts": [], "round": self._round})
+        super()._follow(record)
+
+    def _add_step(self, game: Game, actions: Actions) -> None:
+        super()._add_step(game, actions)
+        self._moves = {}
+
+    def _tell(self, display: AnyDisplay, game: Game, actions: Actions) -> JsonObject:
+        parts = list(display.picture(game.state, actions, game.values))
+        return {"moves": [self._moves[seat] for seat in actions], "parts": parts}

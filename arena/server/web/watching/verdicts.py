@@ -1,0 +1,94 @@
+"""The verifier's checks as questions and answers, each with the turns that it concerns."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from arena.core.data import Json, JsonObject
+from arena.server.web.watching.wording import spaced
+
+_QUESTIONS = {
+    "signatures": "Are the signatures genuine?",
+    "chain": "Is the record whole, and in order?",
+    "inclusion": "Is the match in the arena's log?",
+    "commitments": "Is everything as it was sealed?",
+    "replay": "Were the rules followed?",
+    "individual_rationality": "Did each seat stay clear of a loss?",
+    "incentive_compatibility": "Is the truth every seat's best report?",
+    "regret": "Did each seat make its best move?",
+    "budget_balance": "Did it run without a subsidy?",
+    "promises": "Were promises kept?",
+    "draws": "Were the draws beyond the arena's control?",
+    "nash_equilibrium": "Was the play an equilibrium?",
+    "subgame_perfect": "Was it an equilibrium from every point on?",
+    "pareto_optimal": "Was no outcome better for both?",
+    "honesty": "Were the seats' claims true?",
+}
+_ANSWERS = {
+    "violated": ("No", "bad"),
+    "no_violation_found": ("No fault found", "info"),
+    "holds": ("Yes", "good"),
+    "not_checkable": ("Cannot be checked", ""),
+}
+
+
+class Finding(NamedTuple):
+    verdict: str
+    answer: str
+    tone: str
+    detail: str
+    turns: list[int]
+
+
+class Question(NamedTuple):
+    name: str
+    words: str
+    findings: list[Finding]
+    """The worst first."""
+
+
+def _turns_in(witness: Json, rounds: dict[int, int]) -> Iterator[int]:
+    """A witness names a move by its `turn`, or failing that by its `round`."""
+    if isinstance(witness, list):
+        for item in witness:
+            yield from _turns_in(item, rounds)
+    elif isinstance(witness, dict):
+        if type(witness.get("turn")) is int:
+            yield witness["turn"]
+        elif type(witness.get("round")) is int and witness["round"] in rounds:
+            yield rounds[witness["round"]]
+        else:
+            yield from _turns_in(list(witness.values()), rounds)
+
+
+def _turns_of(check: JsonObject, rounds: dict[int, int], last_turn: int) -> list[int]:
+    witness, is_violated = check.get("witness", {}), check["verdict"] == "violated"
+    if check["name"] == "promises":
+        status = "broken" if is_violated else "kept"
+        witness = [each for each in witness.get("promises", ()) if each["status"] == status]
+    elif not is_violated:
+        return []
+    if last_turn == 1:
+        return [1]
+    return sorted({turn for turn in _turns_in(witness, rounds) if 1 <= turn <= last_turn})
+
+
+def questions(checks: Sequence[JsonObject], steps: Sequence[JsonObject]) -> list[Question]:
+    """Those with a violation come first, and otherwise they keep the verifier's order."""
+    last_turns = {step["round"]: turn for turn, step in enumerate(steps)}
+    names = list(dict.fromkeys(check["name"] for check in checks))
+    ranked = sorted(checks, key=lambda c: (names.index(c["name"]), [*_ANSWERS].index(c["verdict"])))
+    asked = []
+    for name, alike in groupby(ranked, key=lambda check: check["name"]):
+        findings = [
+            Finding(
+                check["verdict"],
+                *_ANSWERS[check["verdict"]],
+                check["detail"][:1].upper() + check["detail"][1:],
+                _turns_of(check, last_turns, len(steps) - 1),
+            )
+            for check in alike
+        ]
+        words = _QUESTIONS.get(name, f"{spaced(name).capitalize()}: is all in order?")
+        asked.append(Question(name, words, findings))
+    return sorted(asked, key=lambda question: question.findings[0].verdict != "violated")
