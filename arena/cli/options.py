@@ -91,19 +91,19 @@ Token = Annotated[
 ]
 
 
-def read_params(written: Sequence[str] | None) -> JsonObject:
+def read_params(written: Sequence[str] | None, flag: str = "--param") -> JsonObject:
     params: JsonObject = {}
     for pair in written or ():
         name, separator, text = pair.partition("=")
         if not separator:
-            raise InputError(f"--param takes NAME=VALUE, not {quoted(pair)}")
+            raise InputError(f"{flag} takes NAME=VALUE, not {quoted(pair)}")
         if name in params:
-            raise InputError(f"--param {name} is given twice")
+            raise InputError(f"{flag} {name} is given twice")
         try:
             value = read_json(text)
         except InputError as error:
             if text.lstrip().startswith(("[", "{")):
-                raise InputError(f"--param {name}: {error}") from None
+                raise InputError(f"{flag} {name}: {error}") from None
             value = text
         params[name] = exact(value)
     return params

@@ -16,6 +16,7 @@ from arena.core.errors import InputError
 
 if TYPE_CHECKING:
     from arena.client.addresses import AddressGuard
+    from arena.server.limits import Limits
     from arena.server.operations import Operations
 
 
@@ -26,16 +27,20 @@ def arena_in(
     published: Sequence[str] | None = None,
     own: Sequence[str] | None = None,
     guard: "AddressGuard | None" = None,
+    limits: "Limits | None" = None,
 ) -> Iterator["Operations"]:
     """The operations of the arena that lives in a data folder."""
     from arena.core.catalog import mechanism_names
+    from arena.server.limits import OWN_MACHINE
     from arena.server.operations import Operations
     from arena.store.folder import DataFolder
     from arena.store.store import Store
 
     specs = [spec.strip() for listed in published or () for spec in listed.split(",")]
     with Store(DataFolder(data), database) as store:
-        yield Operations(store, [*(specs or mechanism_names()), *(own or ())], guard)
+        yield Operations(
+            store, [*(specs or mechanism_names()), *(own or ())], guard, limits or OWN_MACHINE
+        )
 
 
 def _networks(written: Sequence[str] | None) -> list[IPv4Network | IPv6Network]:
@@ -60,12 +65,17 @@ def serve(
         list[str] | None,
         typer.Option(metavar="NETWORK", help="Private addresses whose agents may be called."),
     ] = None,
+    limit: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUE", help="Change one of the limits on callers."),
+    ] = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Run an arena: MCP at /mcp, an A2A card, and pages. A restart resumes every match."""
     from arena.client.a2a_agent import is_only_local
     from arena.client.addresses import AddressGuard
     from arena.server.app import create_app
+    from arena.server.limits import Limits
     from arena.server.listener import Listening, Server, is_loopback
 
     def announce() -> None:
@@ -84,7 +94,8 @@ def serve(
         require_tokens or not is_loopback(host),
         AddressGuard(_networks(allow_target)),
     )
-    with arena_in(data, database, published, own, guard) as operations:
+    limits = Limits.chosen(options.read_params(limit, "--limit"), is_public=needs_token)
+    with arena_in(data, database, published, own, guard, limits) as operations:
         store, hall = operations.service.store, operations.service.hall
         if needs_token and not store.tokens.any_exist():
             where = "with --require-tokens" if require_tokens else "beyond loopback"

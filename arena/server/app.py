@@ -13,7 +13,7 @@ from arena.core.errors import ArenaError
 from arena.server.a2a_card import signed_card
 from arena.server.a2a_face import ArenaHandler
 from arena.server.a2a_plumbing import a2a_routes
-from arena.server.gate import MAX_BODY_BYTES, Door, Gate
+from arena.server.gate import Door, Gate
 from arena.server.mcp_face import mcp_server
 from arena.server.operations import Operations
 from arena.server.web import api, assets, lobby, log, match, seat
@@ -36,7 +36,8 @@ def create_app(operations: Operations, urls: list[str], needs_token: bool = Fals
             await operations.envoys.resume()
             yield
 
-    published, door = urls[-1], Door(urls, operations.service.credentials.account, needs_token)
+    published = urls[-1]
+    door = Door(urls, operations.service.credentials.account, needs_token, operations.limits)
     site = Site(operations, published, needs_token)
     return Starlette(
         routes=[
@@ -48,5 +49,5 @@ def create_app(operations: Operations, urls: list[str], needs_token: bool = Fals
         middleware=[Middleware(Gate, door)],
         exception_handlers={ArenaError: site.error_page, HTTPException: site.error_page},
         lifespan=lifespan,
-        max_body_size=MAX_BODY_BYTES,
+        max_body_size=operations.limits.request_bytes,
     )

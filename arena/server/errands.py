@@ -10,30 +10,31 @@ import orjson
 
 from arena.core.catalog import identity_of
 from arena.core.data import JsonObject
-from arena.core.errors import ArenaError, InputError, Unavailable
+from arena.core.errors import ArenaError, InputError
 from arena.referee.user_code import load_mechanism
+from arena.server.limits import OverLimit
 
 logger = logging.getLogger(__name__)
 
-TIME_LIMIT_S = 25
 MOST_WAITING = 4
 
 
 class Errands:
-    def __init__(self) -> None:
+    def __init__(self, time_limit_s: int) -> None:
+        self._time_limit_s = time_limit_s
         self._one_at_a_time = asyncio.Lock()
         self._waiting = 0
 
     async def run(self, errand: JsonObject) -> JsonObject:
         if self._waiting >= MOST_WAITING:
-            raise Unavailable("other searches are waiting their turn; try again in a few seconds")
+            raise OverLimit("other searches are waiting their turn", 5)
         self._waiting += 1
         try:
-            async with asyncio.timeout(TIME_LIMIT_S), self._one_at_a_time:
+            async with asyncio.timeout(self._time_limit_s), self._one_at_a_time:
                 answer = await self._in_a_process(errand)
         except TimeoutError:
             raise InputError(
-                f"it was not done in {TIME_LIMIT_S} s; try a smaller problem"
+                f"it was not done in {self._time_limit_s} s; try a smaller problem"
             ) from None
         finally:
             self._waiting -= 1

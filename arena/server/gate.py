@@ -1,6 +1,8 @@
 """What every request passes before either SDK sees it."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from ipaddress import IPv6Address, IPv6Network
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -12,20 +14,17 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from arena.core.data import Json, read_json
 from arena.core.errors import InputError, Unavailable
 from arena.core.files import read_text
+from arena.server.allowances import Throttle
+from arena.server.limits import OWN_MACHINE, Limits, OverLimit
 from arena.store.tokens import Account
-
-MAX_BODY_BYTES = 2**20
-# Protobuf takes about 12 microseconds for each value, and fails on deep nesting.
-MAX_VALUES = 20_000
-MAX_NESTING = 20
 
 _LOOPBACK_NAMES = ("127.0.0.1", "localhost", "[::1]")
 _PARSE_ERROR = -32700
 
 
-def _check_extent(body: Json) -> None:
+def _check_extent(body: Json, limits: Limits) -> None:
     level, count = [body], 0
-    for _ in range(MAX_NESTING + 1):
+    for _ in range(limits.request_nesting + 1):
         level = [
             child
             for node in level
@@ -33,11 +32,22 @@ def _check_extent(body: Json) -> None:
             for child in (node.values() if isinstance(node, dict) else node)
         ]
         count += len(level)
-        if count > MAX_VALUES:
-            raise InputError(f"a request holds at most {MAX_VALUES} values")
+        if count > limits.request_values:
+            raise InputError(f"a request holds at most {limits.request_values} values")
         if not level:
             return
-    raise InputError(f"a request is nested at most {MAX_NESTING} deep")
+    raise InputError(f"a request is nested at most {limits.request_nesting} deep")
+
+
+def _caller_of(request: Request) -> str:
+    """One household has a whole IPv6 /64, so that counts as one address."""
+    if account := request.state.account:
+        return f"account {account.id}"
+    host = request.client.host if request.client else ""
+    with suppress(ValueError):
+        if ":" in host and not IPv6Address(host).ipv4_mapped:
+            return str(IPv6Network((host, 64), strict=False))
+    return host
 
 
 class Door(NamedTuple):
@@ -46,16 +56,17 @@ class Door(NamedTuple):
     urls: list[str]
     account_of: Callable[[str], Awaitable[Account | None]]
     needs_token: bool
+    limits: Limits = OWN_MACHINE
 
 
 class Gate:
-    """Refuses a foreign Host or Origin, a missing token, and JSON that is ambiguous or costly.
+    """Refuses a foreign Host or Origin, a missing token, greed, and ambiguous or costly JSON.
 
     The size of a body is capped outside this, before any of it is parsed.
     """
 
     def __init__(self, app: ASGIApp, door: Door) -> None:
-        self._app, self._door = app, door
+        self._app, self._door, self._throttle = app, door, Throttle(door.limits)
         given = [urlsplit(url) for url in door.urls]
         hosts = [pattern for name in _LOOPBACK_NAMES for pattern in (name, f"{name}:*")]
         self._origins = TransportSecurityMiddleware(
@@ -73,12 +84,15 @@ class Gate:
             await self._app(scope, receive, send)
             return
         request = Request(scope, receive)
+        if refusal := await self._origins.validate_request(request) or await self._admit(request):
+            await refusal(scope, receive, send)
+            return
+        with self._throttle.holding(_caller_of(request)):
+            await self._pass_on(request, receive, send)
+
+    async def _pass_on(self, request: Request, receive: Receive, send: Send) -> None:
         try:
-            refusal = (
-                await self._origins.validate_request(request)
-                or await self._admit(request)
-                or await self._vet(request)
-            )
+            refusal = await self._vet(request)
         except ClientDisconnect:
             return
         unread: list[Message] = []
@@ -88,7 +102,7 @@ class Gate:
         async def replay() -> Message:
             return unread.pop() if unread else await receive()
 
-        await (refusal or self._app)(scope, replay, send)
+        await (refusal or self._app)(request.scope, replay, send)
 
     async def _admit(self, request: Request) -> Response | None:
         """The card, the key and the pages are open to all, since they hold only what is public."""
@@ -99,18 +113,22 @@ class Gate:
         except Unavailable as error:
             return JSONResponse({"error": str(error)}, 503)
         request.state.account = account
+        try:
+            self._throttle.admit(_caller_of(request))
+        except OverLimit as error:
+            answer = {"error": str(error), "retryable": True, "retry_after_s": error.retry_after_s}
+            return JSONResponse(answer, 429, {"Retry-After": str(error.retry_after_s)})
         is_guarded = self._door.needs_token and request.scope["path"].startswith(("/mcp", "/a2a"))
         if account or not is_guarded:
             return None
         refusal = {"error": "send a valid token as `Authorization: Bearer TOKEN`"}
         return JSONResponse(refusal, 401, {"WWW-Authenticate": "Bearer"})
 
-    @staticmethod
-    async def _vet(request: Request) -> Response | None:
+    async def _vet(self, request: Request) -> Response | None:
         body = await request.body()
         try:
             parsed = read_json(read_text(body)) if body else None
-            _check_extent(parsed)
+            _check_extent(parsed, self._door.limits)
             method = parsed.get("method") if isinstance(parsed, dict) else None
             request.state.rpc_method = str(method)
         except InputError as error:

@@ -22,12 +22,11 @@ from arena.referee.settings import Settings
 from arena.server import requests
 from arena.server.callers import Caller
 from arena.server.envoys import Envoys
+from arena.server.limits import Limits
 from arena.server.service import Service
 from arena.store.batch import Grant, Place
 from arena.store.database import Conflict
 from arena.store.description import describe, public_part
-
-MAX_HOSTED_SEATS = 1000
 
 _SHORTEST_SECRET = 16
 _MOST_CONSIDERED = 100
@@ -57,10 +56,14 @@ class _Seating:
 
 class Lobby:
     def __init__(
-        self, service: Service, envoys: Envoys, mechanisms: Mapping[str, type[AnyMechanism]]
+        self,
+        service: Service,
+        envoys: Envoys,
+        mechanisms: Mapping[str, type[AnyMechanism]],
+        limits: Limits,
     ) -> None:
         self._service, self._store, self._envoys = service, service.store, envoys
-        self._mechanisms = mechanisms
+        self._mechanisms, self._limits = mechanisms, limits
         self._matchmaking = asyncio.Lock()
 
     def _invitation(self, match_id: str, seat: int) -> str:
@@ -76,12 +79,14 @@ class Lobby:
     ) -> JsonObject:
         kind, params = self.published(name), dict(arguments)
         seats = requests.Seats.read({"seats": params.pop("seats", None)}).seats
-        settings = Settings.read({k: params.pop(k) for k in Settings.model_fields if k in params})
+        given = {key: params.pop(key) for key in Settings.model_fields if key in params}
+        settings = self._limits.settings_within(given)
         if settings.preset == "free":
             raise InputError("the free preset needs a model to read prose, so use `arena play`")
         mechanism = configure(kind, params, None if seats is None else len(seats))
-        if mechanism.seats > MAX_HOSTED_SEATS:
-            raise InputError(f"a match on a server has at most {MAX_HOSTED_SEATS} seats")
+        self._limits.check("seats", mechanism.seats, "seats")
+        if type(rounds := getattr(mechanism.params, "rounds", None)) is int:
+            self._limits.check("rounds", rounds, "rounds")
         seating = _Seating(seats or ())
         for player in seating.builtins.values():
             player.check_can_play(kind.name, kind.family)

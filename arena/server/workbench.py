@@ -11,14 +11,14 @@ from arena.referee.user_code import MechanismSpec
 from arena.server import requests
 from arena.server.callers import Caller
 from arena.server.errands import Errands
-from arena.server.lobby import MAX_HOSTED_SEATS
+from arena.server.limits import Limits
 from arena.store.store import Store
 
 
 class Workbench:
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._errands = Errands()
+    def __init__(self, store: Store, limits: Limits) -> None:
+        self._store, self._limits = store, limits
+        self._errands = Errands(limits.search_s)
         self._offered: dict[str, tuple[type[AnyMechanism], str]] = {}
 
     def offer(self, kind: type[AnyMechanism], spec: MechanismSpec) -> None:
@@ -40,8 +40,7 @@ class Workbench:
     async def clear(self, request: requests.Clear, caller: Caller) -> JsonObject:
         answer = await self._run("clear", request.mechanism, request.model_dump())
         if request.transcript:
-            if len(answer["allocation"]) > MAX_HOSTED_SEATS:
-                raise InputError(f"a match on a server has at most {MAX_HOSTED_SEATS} seats")
+            self._limits.check("seats", len(answer["allocation"]), "seats")
             answer["transcript"] = await asyncio.to_thread(self._record, request)
         return answer
 
