@@ -29,9 +29,16 @@ class Refused(InputError):
 class ConnectionLost(ArenaError):
     """The call may or may not have arrived. Sending it again is safe."""
 
+    retry_after_s = 0
+
 
 class Postponed(ConnectionLost):
     """The arena answered that it cannot do this now."""
+
+    def __init__(self, answer: JsonObject) -> None:
+        super().__init__(answer["error"])
+        asked = answer.get("retry_after_s")
+        self.retry_after_s = asked if isinstance(asked, int) else 0
 
 
 def base_url(url: str, endings: Sequence[str] = _ARENA_PATHS) -> str:
@@ -52,7 +59,7 @@ def base_url(url: str, endings: Sequence[str] = _ARENA_PATHS) -> str:
 
 def _answer(data: JsonObject) -> JsonObject:
     if "error" in data:
-        raise (Postponed if data.get("retryable") else Refused)(data["error"])
+        raise Postponed(data) if data.get("retryable") else Refused(data["error"])
     return data
 
 
@@ -121,12 +128,12 @@ def _leaves(error: BaseException) -> Iterator[BaseException]:
         yield error
 
 
-async def _lacks_token(url: str, token: str | None) -> bool:
-    """The MCP client does not say that it got a 401, so the arena is asked plainly."""
+async def _plain_status(url: str, token: str | None) -> int | None:
+    """The MCP client does not say which status it got, so the arena is asked plainly."""
     with suppress(httpx.HTTPError):
         async with httpx.AsyncClient(headers=_headers(token)) as http:
-            return (await http.get(f"{url}/a2a")).status_code == httpx.codes.UNAUTHORIZED
-    return False
+            return (await http.get(f"{url}/a2a")).status_code
+    return None
 
 
 @asynccontextmanager
@@ -140,8 +147,12 @@ async def _naming_failures(url: str, token: str | None) -> AsyncIterator[None]:
         first = next(_leaves(error))
         if type(first).__module__.partition(".")[0] not in _TRANSPORT_LIBRARIES:
             raise first from None
-        if await _lacks_token(url, token):
+        status = await _plain_status(url, token)
+        if status == httpx.codes.UNAUTHORIZED:
             raise InputError(f"{url} needs a valid token; give --token or ARENA_TOKEN") from None
+        if status == httpx.codes.TOO_MANY_REQUESTS:
+            cause = f"{url} has had too many of your requests"
+            raise Postponed({"error": cause, "retry_after_s": 1}) from None
         cause = str(first).strip().partition("\n")[0] or type(first).__name__
         raise ConnectionLost(f"no arena answers at {url}: {cause}") from None
 

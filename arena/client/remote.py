@@ -87,7 +87,7 @@ async def _see_through(
                 answers, give_up_at = session.answers, time.monotonic() + patience_s
             if time.monotonic() >= give_up_at:
                 raise
-            await asyncio.sleep(_RETRY_EVERY_S)
+            await asyncio.sleep(min(max(loss.retry_after_s, _RETRY_EVERY_S), patience_s))
 
 
 def join(

@@ -12,7 +12,7 @@ from arena.store.folder import DataFolder
 from arena.store.store import Store
 from tests.support.processes import Server, ToolError
 
-LIMITS = "requests_per_s=20 connections=2 open_matches=3 rounds=30 seats=4 join_s=5"
+LIMITS = "requests_per_s=20 connections=2 open_matches=3 rounds=30 seats=4 join_s=90"
 
 
 @pytest.fixture(scope="module")
@@ -62,6 +62,20 @@ def test_a_flood_is_refused_while_another_caller_plays(limited):
     assert greedy().status_code == 200
 
 
+@pytest.mark.parametrize("protocol", ["mcp", "a2a"])
+def test_an_agent_that_outruns_its_rate_waits_and_loses_no_move(limited, protocol):
+    token = limited.new_token()
+    match_id = limited.open("pact", ["open", "truthful"], token=token, rounds=8)
+
+    def hasty(turn):
+        if turn.turn == 3:
+            flood(asking(limited, token))
+        return turn.example_action
+
+    match = arena.join(limited.url, hasty, match=match_id, token=token, protocol=protocol)
+    assert match.defaults == 0
+
+
 def test_callers_without_a_token_are_told_apart_by_address(limited):
     def visitor(address):
         headers = {"X-Forwarded-For": address}
@@ -107,7 +121,7 @@ def test_unfinished_matches_are_limited_until_one_expires(limited):
     [
         ("open_pact", {"rounds": 31}, "at most 30 rounds"),
         ("open_second_price", {"seats": ["open"] * 5}, "at most 4 seats"),
-        ("open_pact", {"join_timeout_s": 6}, "at most 5 seconds for its seats"),
+        ("open_pact", {"join_timeout_s": 91}, "at most 90 seconds for its seats"),
         ("open_pact", {"timeout_s": 3601}, "at most 3,600 seconds for a move"),
         ("open_pact", {"absent_after": 11}, "at most 10 missed deadlines"),
     ],
