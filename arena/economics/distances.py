@@ -21,7 +21,8 @@ _SHARE_OF_AN_ANALYSIS = 10  # every match and every replay pays for these measur
 
 def _unit(party: Preferences) -> Amount:
     """The points that count as a distance of 1: the party's largest score, or a score of 1."""
-    return max(party.scale, party.best, -party.worst, abs(party.reservation) * party.scale)
+    reserved = party.reservation * party.scale
+    return max(party.scale, party.best, -party.worst, reserved, -reserved)
 
 
 def _length(square: int) -> Fraction:
