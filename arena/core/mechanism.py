@@ -140,6 +140,10 @@ class Mechanism(ABC, Generic[P, V, S, A]):
         """What each seat is called, where seats differ."""
         return None
 
+    def deals_known_values(self) -> bool:
+        """Whether `deal` hands out secrets that anyone can look up. Such a match is not rated."""
+        return False
+
     @abstractmethod
     def deal(self, draws: Draws) -> Sequence[Json]:
         """Draw every seat's private values, as JSON."""

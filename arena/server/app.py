@@ -16,10 +16,10 @@ from arena.server.a2a_plumbing import a2a_routes
 from arena.server.gate import Door, Gate
 from arena.server.mcp_face import mcp_server
 from arena.server.operations import Operations
-from arena.server.web import api, assets, lobby, log, match, seat
+from arena.server.web import api, assets, catalogue, leaderboards, lobby, log, match, opening, seat
 from arena.server.web.site import Site
 
-_PAGES = (api, assets, lobby, log, match, seat)
+_PAGES = (api, assets, catalogue, leaderboards, lobby, log, match, opening, seat)
 
 
 def create_app(operations: Operations, urls: list[str], needs_token: bool = False) -> Starlette:
@@ -32,7 +32,7 @@ def create_app(operations: Operations, urls: list[str], needs_token: bool = Fals
 
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
-        async with operations.service.hall.running(), sessions.run():
+        async with operations.service.hall.running(), sessions.run(), site.running():
             await operations.envoys.resume()
             yield
 

@@ -83,6 +83,7 @@ def _listing(referee: Referee, hosted: bool) -> JsonObject:
         "disclosure": opened["disclosure"],
         "own_values": opened["own_values"],
         "opener_knew_secrets": chain.opener_knew_secrets,
+        "known_values": referee.mechanism.deals_known_values(),
         "turns": chain.turn if chain.ending else None,
         "signed_agreement": referee.has_signed_agreement,
         "free_seats": free_seats(chain) if hosted else [],

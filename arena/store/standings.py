@@ -10,7 +10,6 @@ from sqlalchemy import (
     Column,
     Connection,
     Index,
-    Integer,
     Select,
     Table,
     Text,
@@ -94,7 +93,7 @@ class Board(NamedTuple):
 rulings = Table(
     "rulings",
     metadata,
-    Column("leaf", Integer, primary_key=True, autoincrement=False),
+    Column("leaf", matches.c.leaf.type, primary_key=True, autoincrement=False),
     Column("mechanism", Text, nullable=False),
     # It leaves "waiting" in the transaction that counts the match, so a match counts once.
     Column("ruling", Text, nullable=False),
@@ -123,7 +122,7 @@ appearances = Table(
     "appearances",
     metadata,
     Column("agent", Text, primary_key=True),
-    Column("leaf", Integer, primary_key=True, autoincrement=False),
+    Column("leaf", matches.c.leaf.type, primary_key=True, autoincrement=False),
     Column("tally", JSON, nullable=False),
 )
 
@@ -245,7 +244,7 @@ class Standings:
             .order_by(appearances.c.leaf.desc())
         )
         if before is not None:
-            query = query.where(appearances.c.leaf < literal(before, BigInteger))
+            query = query.where(appearances.c.leaf < before)
         rows = self._rows(query.limit(limit))
         return [Appearance(leaf, listing, Tally(**tally)) for leaf, listing, tally in rows]
 

@@ -1,16 +1,28 @@
-"""The matches of this arena, newest first."""
+"""The matches of this arena, newest first, and how to connect an agent."""
 
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
-from arena.server.web.site import Site, whole_number
+from arena.server.web.site import Site, cursor_in
+
+PAGE = 25
 
 
 def routes(site: Site) -> list[BaseRoute]:
-    async def lobby(request: Request) -> Response:
-        cursor = whole_number(request, "cursor") if "cursor" in request.query_params else None
-        listed = await site.ask("list_matches", {"cursor": cursor, "limit": 50})
-        return site.page("lobby.html", **listed, mechanisms=site.operations.mechanisms)
+    mechanisms = site.operations.mechanisms
 
-    return [Route("/", lobby)]
+    async def lobby(request: Request) -> Response:
+        asked = request.query_params
+        filters = {name: asked[name] for name in ("status", "mechanism") if asked.get(name)}
+        cursor = cursor_in(request)
+        listed = await site.ask("list_matches", {**filters, "cursor": cursor, "limit": PAGE})
+        return site.page(
+            "lobby.html", **listed, filters=filters, cursor=cursor, mechanisms=mechanisms
+        )
+
+    async def connect(request: Request) -> Response:
+        example = mechanisms.get("second_price") or next(iter(mechanisms.values()))
+        return site.page("connect.html", example=example, key=site.store.key.public)
+
+    return [Route("/", lobby), Route("/connect", connect)]

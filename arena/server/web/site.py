@@ -1,6 +1,10 @@
 """What every page shares: templates, security headers, and a spectator's view of the arena."""
 
+import asyncio
+from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import asynccontextmanager
 from http import HTTPStatus
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.exceptions import HTTPException
@@ -8,7 +12,8 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 
 from arena.core.data import JsonObject
-from arena.core.errors import InputError, Unavailable
+from arena.core.errors import InputError, Unavailable, unknown
+from arena.core.mechanism import AnyMechanism
 from arena.server.callers import Caller
 from arena.server.operations import Operations
 
@@ -40,6 +45,10 @@ def whole_number(request: Request, name: str) -> int:
     return int(written)
 
 
+def cursor_in(request: Request) -> int | None:
+    return whole_number(request, "cursor") if "cursor" in request.query_params else None
+
+
 class Site:
     def __init__(self, operations: Operations, url: str, needs_token: bool) -> None:
         self.operations, self.url, self.needs_token = operations, url, needs_token
@@ -53,6 +62,24 @@ class Site:
             auto_reload=False,
         )
         self.templates.globals |= {"url": url, "needs_token": needs_token}
+        self.templates.policies["json.dumps_kwargs"] = {}  # a schema's members keep their order
+        self.chores: list[Callable[[], Coroutine[Any, Any, None]]] = []
+        """What pages need done in the background, for as long as the server runs."""
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        tasks = [asyncio.create_task(chore()) for chore in self.chores]
+        try:
+            yield
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+
+    def mechanism(self, name: str) -> type[AnyMechanism]:
+        if name not in self.operations.mechanisms:
+            raise NotFound(unknown("mechanism", name, self.operations.mechanisms))
+        return self.operations.mechanisms[name]
 
     async def ask(self, operation: str, arguments: JsonObject) -> JsonObject:
         """Run an operation that anyone may: one that reads what is public."""

@@ -87,9 +87,13 @@ class Cast:
                 raise InputError(f"{party.id} holds a veto, so it cannot be left out")
 
     @property
+    def has_shipped_tables(self) -> bool:
+        return not self._params.values and _story(self._params) is not None
+
+    @property
     def briefs(self) -> Briefs:
         """A shipped game's motives go only with its own tables."""
-        story = None if self._params.values else _story(self._params)
+        story = _story(self._params) if self.has_shipped_tables else None
         return (story.briefs() if story else {}) | (self._params.briefs or {})
 
     def given(self, values: Sequence[Json]) -> list[Sheet]:

@@ -120,6 +120,9 @@ class Stakeholders(Mechanism[StakeholderParams, Sheet, Talks, Speech | Guesses])
     def rules(self) -> str:
         return wording.rules(self.cast, self.params, self.rounds)
 
+    def deals_known_values(self) -> bool:
+        return self.cast.has_shipped_tables
+
     def deal(self, draws: Draws) -> Sequence[Json]:
         return [sheet.written() for sheet in self.cast.dealt(draws)]
 

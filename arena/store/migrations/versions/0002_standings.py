@@ -6,6 +6,7 @@ from alembic import op
 revision = "0002"
 down_revision = "0001"
 
+_LONG = sa.BigInteger().with_variant(sa.Integer, "sqlite")
 _COUNTS = (
     *("won", "drawn", "lost", "moves", "defaults"),
     *("reports", "truthful", "judged", "breaches", "kept", "broken"),
@@ -16,7 +17,7 @@ def upgrade() -> None:
     op.create_index("matches_by_both", "matches", ["mechanism", "status", "leaf"])
     op.create_table(
         "rulings",
-        sa.Column("leaf", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("leaf", _LONG, primary_key=True, autoincrement=False),
         sa.Column("mechanism", sa.Text, nullable=False),
         sa.Column("ruling", sa.Text, nullable=False),
         sa.Column("result", sa.JSON),
@@ -38,7 +39,7 @@ def upgrade() -> None:
     op.create_table(
         "appearances",
         sa.Column("agent", sa.Text, primary_key=True),
-        sa.Column("leaf", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("leaf", _LONG, primary_key=True, autoincrement=False),
         sa.Column("tally", sa.JSON, nullable=False),
     )
     op.create_table(

@@ -1,0 +1,68 @@
+"""Who an agent is, and which matches may be rated. Both follow from a match's public listing."""
+
+from collections import Counter
+from typing import Literal, NamedTuple, Self
+
+from arena.core.data import JsonObject
+from arena.ledger.canonical import canonical, digest
+
+ID_LENGTH = 24
+
+NOT_RATED = {
+    "aborted": "aborted",
+    "known_secrets": "with a seed, values or secret parameters that the opener chose",
+    "known_values": "on published values, which anyone can look up",
+    "private": "private",
+    "own_values": "on the seats' own values",
+    "self_play": "against oneself or alone",
+    "unverified": "with a transcript that did not verify",
+}
+"""Each ruling, in words that follow a number of matches."""
+
+
+class Identity(NamedTuple):
+    """Anyone can claim a name, so an agent is a name together with whatever vouches for it."""
+
+    name: str
+    player: Literal["builtin", "local", "human", "agent"]
+    account: str | None = None
+    key: str | None = None
+    """Only where there is no account, which outlasts a change of key."""
+
+    @classmethod
+    def of(cls, seat: JsonObject) -> Self:
+        name, via, account = seat["name"], seat["via"], seat["account"]
+        if via in ("builtin", "local"):
+            return cls(name, via)
+        key = None if account else seat["key"]
+        return cls(name, "human" if via == "human" else "agent", account, key)
+
+    @property
+    def id(self) -> str:
+        return digest(canonical(list(self)))[:ID_LENGTH]
+
+
+def why_not_rated(listing: JsonObject) -> str | None:
+    reasons = {
+        "aborted": listing["status"] != "finished",
+        "known_secrets": listing["opener_knew_secrets"],
+        "known_values": listing["known_values"],
+        "private": listing["disclosure"] != "public",
+        "own_values": listing["own_values"],
+    }
+    for reason, applies in reasons.items():
+        if applies:
+            return reason
+    return "self_play" if _is_self_play(listing["seats"]) else None
+
+
+def _is_self_play(seats: list[JsonObject]) -> bool:
+    """Built-in agents may fill several seats, as they favour nobody. No other player may."""
+    held = Counter(
+        holder
+        for seat in seats
+        if seat["via"] != "builtin"
+        for holder in (Identity.of(seat).id, seat["key"], seat["account"])
+        if holder
+    )
+    return len(set(map(Identity.of, seats))) < 2 or any(count > 1 for count in held.values())

@@ -1,0 +1,137 @@
+"""Brings the standings up to date, in the background. Any number of servers may do so at once."""
+
+import asyncio
+import inspect
+import logging
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+
+from arena.core.catalog import identity_of, mechanism_names
+from arena.core.data import JsonObject
+from arena.core.errors import Unavailable
+from arena.core.mechanism import AnyMechanism
+from arena.ledger.disclosure import export
+from arena.server.standings.clerk import Clerk, ClerkFailed
+from arena.server.standings.identity import Identity, why_not_rated
+from arena.store.standings import RATED, Board, Ended, Ruling, Standing, Standings, Tally
+from arena.store.store import Store
+
+logger = logging.getLogger(__name__)
+
+WINDOW = 5000
+"""A leaderboard is fitted to this many of its mechanism's latest rated matches."""
+
+_EVERY_S = 60
+_REST_S = 1
+_FIT_AT_LEAST_EVERY_S = 30
+_AT_ONCE = 50
+
+
+def ruling_from(leaf: int, mechanism: str, figures: JsonObject | None) -> Ruling:
+    if figures is None:
+        return Ruling(leaf, mechanism, "unverified")
+    standings = [
+        Standing(Identity(**who).id, mechanism, who, Tally(*tally))
+        for who, tally in figures["tallies"]
+    ]
+    return Ruling(leaf, mechanism, RATED, figures["result"], standings)
+
+
+def _own_files(kind: type[AnyMechanism]) -> list[str]:
+    """How another process loads a mechanism that the operator gave as a file."""
+    if "source" in identity_of(kind) and kind.name not in mechanism_names():
+        with suppress(OSError, TypeError):
+            return [f"{inspect.getfile(kind)}:{kind.__name__}"]
+    return []
+
+
+class Scorer:
+    """It counts only the mechanisms that this server publishes. Others wait for one that does."""
+
+    def __init__(self, store: Store, mechanisms: Mapping[str, type[AnyMechanism]]) -> None:
+        self._store, self._clerk = store, Clerk()
+        self.standings = Standings(store.database)
+        self._own = {name: _own_files(kind) for name, kind in mechanisms.items()}
+        self._is_wanted = asyncio.Event()
+        # What the clerk failed on is left until a restart, so that it holds up nothing else.
+        self._failed_matches: frozenset[int] = frozenset()
+        self._failed_fits: dict[str, int] = {}
+
+    async def hurry(self) -> bool:
+        """Whether anything is left to count. If so, counting starts now."""
+        is_behind = await asyncio.to_thread(self._is_behind)
+        if is_behind:
+            self._is_wanted.set()
+        return is_behind
+
+    def _is_behind(self) -> bool:
+        return self.standings.is_behind([*self._own], self._failed_matches) or bool(
+            self._unfitted()
+        )
+
+    def _unfitted(self) -> dict[str, int]:
+        stale = self.standings.unfitted().items()
+        return {name: rated for name, rated in stale if self._failed_fits.get(name) != rated}
+
+    async def run(self) -> None:
+        try:
+            while True:
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._is_wanted.wait(), _EVERY_S)
+                if not self._is_wanted.is_set():
+                    await self.rest()
+                self._is_wanted.clear()
+                try:
+                    await self.catch_up()
+                except Unavailable as error:
+                    logger.info("the standings must wait: %s", error)
+                except Exception:
+                    logger.exception("the standings could not be brought up to date")
+                await asyncio.sleep(_REST_S)
+        finally:
+            await self.rest()
+
+    async def rest(self) -> None:
+        """Give back the clerk's memory, until there is more to count."""
+        await self._clerk.dismiss()
+
+    async def catch_up(self) -> None:
+        await asyncio.to_thread(self.standings.enrol)
+        fitted_at = time.monotonic()
+        while due := await asyncio.to_thread(
+            self.standings.due, [*self._own], self._failed_matches, _AT_ONCE
+        ):
+            made = [ruling for match in due if (ruling := await self._rule_on(match))]
+            await asyncio.to_thread(self.standings.record, made)
+            if time.monotonic() - fitted_at > _FIT_AT_LEAST_EVERY_S:
+                await self._fit()
+                fitted_at = time.monotonic()
+        await self._fit()
+
+    async def _rule_on(self, match: Ended) -> Ruling | None:
+        match_id, mechanism = match.listing["match_id"], match.listing["mechanism"]
+        if reason := why_not_rated(match.listing):
+            return Ruling(match.leaf, mechanism, reason)
+        question = {
+            "transcript": export(await asyncio.to_thread(self._store.lines, match_id), "spectator"),
+            "key": self._store.key.public.pem.decode(),
+            "own": self._own[mechanism],
+        }
+        try:
+            return ruling_from(match.leaf, mechanism, await self._clerk.ask(question))
+        except ClerkFailed as error:
+            logger.warning("match %s is not in the standings: %s", match_id, error)
+            self._failed_matches |= {match.leaf}
+            return None
+
+    async def _fit(self) -> None:
+        for mechanism, rated in (await asyncio.to_thread(self._unfitted)).items():
+            results = await asyncio.to_thread(self.standings.latest_results, mechanism, WINDOW)
+            try:
+                board = await self._clerk.ask({"results": results})
+            except ClerkFailed as error:
+                logger.warning("the leaderboard of %s is out of date: %s", mechanism, error)
+                self._failed_fits[mechanism] = rated
+            else:
+                await asyncio.to_thread(self.standings.post, mechanism, Board(rated, board))

@@ -1,0 +1,75 @@
+"""What `arena check` says of each mechanism's defaults. It is run once, when first looked for."""
+
+import asyncio
+import time
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from arena.core.data import JsonObject
+from arena.core.direct import Direct
+from arena.core.errors import ArenaError
+from arena.server.web.site import Site
+
+_RETRY_AFTER_S = 300
+
+
+class Property(NamedTuple):
+    name: str
+    is_claimed: bool
+    verdict: str | None = None
+    """None if no search has been made."""
+    detail: str = ""
+
+
+class _Failure(NamedTuple):
+    cause: str
+    retry_at: float
+
+
+class Certificates:
+    def __init__(self, site: Site) -> None:
+        self._site, self._kinds = site, site.operations.mechanisms
+        self._found: dict[str, JsonObject] = {}
+        self._failures: dict[str, _Failure] = {}
+        self._wanted: dict[str, None] = {}
+        self._has_work = asyncio.Event()
+
+    def is_certifiable(self, name: str) -> bool:
+        return issubclass(self._kinds[name], Direct)
+
+    def want(self, names: Iterable[str]) -> bool:
+        """Put these searches first, unless they are done. Says whether any is still to come."""
+        missing = dict.fromkeys(filter(self._needs_search, names))
+        self._wanted = missing | self._wanted
+        if missing:
+            self._has_work.set()
+        return bool(missing)
+
+    def _needs_search(self, name: str) -> bool:
+        is_resting = name in self._failures and time.monotonic() < self._failures[name].retry_at
+        return self.is_certifiable(name) and name not in self._found and not is_resting
+
+    def failure(self, name: str) -> str | None:
+        return self._failures[name].cause if name in self._failures else None
+
+    def properties(self, name: str) -> list[Property]:
+        """All that were searched, and then all that are only claimed."""
+        claims = self._kinds[name].claims
+        searched = [
+            Property(check["name"], check["name"] in claims, check["verdict"], check["detail"])
+            for check in self._found.get(name, {}).get("checks", ())
+        ]
+        unsearched = claims - {each.name for each in searched}
+        return [*searched, *(Property(claim, True) for claim in sorted(unsearched))]
+
+    async def run(self) -> None:
+        while await self._has_work.wait():
+            name = next(iter(self._wanted))
+            try:
+                self._found[name] = await self._site.ask("check_mechanism", {"mechanism": name})
+                self._failures.pop(name, None)
+            except ArenaError as error:
+                self._failures[name] = _Failure(str(error), time.monotonic() + _RETRY_AFTER_S)
+            del self._wanted[name]
+            if not self._wanted:
+                self._has_work.clear()

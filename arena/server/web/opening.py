@@ -1,0 +1,69 @@
+"""The form that opens a match. Its script makes the controls from what is given here."""
+
+import asyncio
+from functools import cache
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import BaseRoute, Route
+
+from arena.core.catalog import agent_names
+from arena.core.data import JsonObject
+from arena.core.errors import InputError
+from arena.core.mechanism import AnyMechanism, configure
+from arena.referee.agents import builtin_player
+from arena.referee.settings import Settings
+from arena.server.lobby import MAX_HOSTED_SEATS
+from arena.server.web.site import Site
+
+
+def _sections(kind: type[AnyMechanism], schema: JsonObject) -> JsonObject:
+    """The opening operation's arguments, as one schema for each part of the form."""
+    secrets = kind.params_type.secret_names() | {"seed"}
+    sections: JsonObject = {
+        name: {"type": "object", "properties": {}, "required": schema.get("required", [])}
+        for name in ("parameters", "settings", "secrets")
+    }
+    for name, member in schema["properties"].items():
+        if name == "seats" or (name == "own_values" and not kind.allows_own_values):
+            continue
+        if name == "preset":  # a server has no model to read prose with
+            member = {**member, "enum": [each for each in member["enum"] if each != "free"]}
+        part = "settings" if name in Settings.model_fields else "parameters"
+        sections["secrets" if name in secrets else part]["properties"][name] = member
+    return sections
+
+
+@cache
+def _seating(kind: type[AnyMechanism]) -> JsonObject:
+    fewest, most = kind.seat_range
+    try:
+        # Where the number of seats can change, so can their roles.
+        roles = configure(kind, {}).roles() if fewest == most else None
+    except InputError:
+        roles = None
+    return {
+        "fewest": fewest,
+        "most": min(most, MAX_HOSTED_SEATS),
+        "usual": kind.default_seats,
+        "roles": list(roles or ()),
+        "agents": [name for name in agent_names() if builtin_player(name).can_play(kind.family)],
+        "baseline": kind.baseline,
+    }
+
+
+def routes(site: Site) -> list[BaseRoute]:
+    mechanisms = site.operations.mechanisms
+
+    async def form(request: Request) -> Response:
+        usual = "second_price" if "second_price" in mechanisms else next(iter(mechanisms))
+        kind = site.mechanism(request.query_params.get("mechanism") or usual)
+        plan = {
+            "mechanism": kind.name,
+            "url": site.url,
+            "seating": await asyncio.to_thread(_seating, kind),
+            "sections": _sections(kind, site.operations.by_name[f"open_{kind.name}"].schema),
+        }
+        return site.page("open.html", kind=kind, mechanisms=mechanisms, plan=plan)
+
+    return [Route("/open", form)]

@@ -1,0 +1,98 @@
+"""The lobby, the catalogue, the form that opens a match, and the standings."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from arena.core.catalog import find_mechanism, mechanism_names
+from tests.support.processes import Server
+
+PATIENCE_MS = 90_000
+PHONE = {"width": 360, "height": 700}
+
+
+@pytest.fixture(scope="module")
+def small(tmp_path_factory):
+    """An arena of its own, whose searches and standings take little work."""
+    with Server(tmp_path_factory.mktemp("small"), "--mechanisms", "boston,pact") as running:
+        yield running
+
+
+def submitted(page):
+    with page.expect_response("**/api/open_*") as answer:
+        page.get_by_role("button", name="Open the match").press("Enter")
+    return answer.value.json()
+
+
+def test_the_form_opens_a_match_of_every_mechanism(page, server):
+    page.goto(f"{server.url}/open")
+    for name in mechanism_names():
+        page.select_option("#mechanism", name)
+        page.wait_for_url(f"**/open?mechanism={name}")
+        page.evaluate("""() => {  // so that every control is made at least once
+            for (const tick of document.querySelectorAll(".if-wanted input")) {
+              tick.click();
+              tick.click();
+            }
+        }""")
+        with page.expect_response("**/api/open_*") as answer:
+            page.evaluate("document.forms.opening.requestSubmit()")
+        match, kind = answer.value.json(), find_mechanism(name)
+        assert (match["mechanism"], len(match["invitations"])) == (name, 1)
+        others = [seat["name"] for seat in match["seats"][1:]]
+        assert others == [kind.baseline] * (kind.default_seats - 1)
+        page.get_by_role("button", name="Open another").press("Enter")
+
+
+def test_a_refusal_keeps_what_was_typed_and_an_invitation_seats_its_holder(page, server, errors):
+    page.goto(f"{server.url}/open?mechanism=second_price")
+    page.get_by_label("Number of seats").fill("2")
+    page.get_by_label("Seat 1").select_option("open")
+    page.locator("summary", has_text="Parameters").press("Enter")
+    page.get_by_label("Max bid").fill("9.50")
+    assert "error" in submitted(page)
+    expect(page.get_by_role("alert")).to_contain_text("tick")
+    assert "400" in errors.pop()
+    page.get_by_label("Tick").fill("0.25")
+    match = submitted(page)
+    expect(page.locator("#opened")).to_be_focused()
+    params = server.call("get_match", match_id=match["match_id"])["params"]
+    assert (params["max_bid"], params["tick"], match["free_seats"]) == ("9.50", "0.25", [1])
+    link = page.locator("#opened code").first.text_content()
+    match_id, invitation = re.fullmatch(f"{server.url}/play#(.+)/(.+)", link).groups()
+    assert server.call("join_match", match_id=match_id, invitation=invitation)["seat"] == 0
+
+
+def test_the_lobby_is_filtered_by_keyboard_with_no_script(new_page, small):
+    wanted = small.open("boston", ["open"] * 3)
+    small.open("boston", ["truthful"] * 3)
+    small.open("pact", ["open"] * 2)
+    page = new_page(java_script_enabled=False)
+    page.goto(small.url)
+    page.keyboard.press("Tab")
+    expect(page.get_by_role("link", name="Skip to the content")).to_be_in_viewport()
+    page.get_by_role("link", name="Open", exact=True).press("Enter")
+    page.wait_for_url("**/?status=open")
+    page.get_by_label("Mechanism", exact=True).press("b")
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    expect(page.locator("tbody th")).to_have_text([f"boston {wanted[:8]}"])
+
+
+def test_pages_fill_in_by_themselves_and_fit_a_phone(new_page, small):
+    name = "<img src=x>" + "W" * 50
+    lobby, catalogue, board = (new_page(viewport=PHONE) for _ in range(3))
+    lobby.goto(small.url)
+    catalogue.goto(f"{small.url}/mechanisms")
+    token = small.join(small.open("boston", ["open", "truthful", "truthful"]), name=name)
+    small.move(token, 1, small.turn(token)["example_action"])
+    board.goto(f"{small.url}/leaderboards/boston")
+    expect(lobby.get_by_text(name)).to_be_visible(timeout=PATIENCE_MS)
+    expect(catalogue.get_by_text("Truthfulness: refuted")).to_be_visible(timeout=PATIENCE_MS)
+    board.get_by_role("link", name=name).first.click(timeout=PATIENCE_MS)
+    expect(board.get_by_role("heading", level=1)).to_contain_text(name)
+    paths = ("", "mechanisms/boston", "leaderboards", "leaderboards/boston", "connect", "open")
+    for url in (board.url, catalogue.url, *(f"{small.url}/{path}" for path in paths)):
+        lobby.goto(url)
+        assert lobby.evaluate("document.documentElement.scrollWidth") == PHONE["width"], url

@@ -1,0 +1,96 @@
+"""The lobby and the catalogue, as they are without JavaScript."""
+
+import asyncio
+
+import pytest
+from lxml import html
+
+from arena.core.errors import InputError
+from arena.experiments.check import check
+from arena.server.web import lobby
+from arena.server.web.certificates import Certificates, Property
+from arena.server.web.site import Site
+from tests.support.web import URL, Arena
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.fixture
+async def web(data):
+    async with Arena(data, "boston", "second_price", "pact") as running:
+        yield running
+
+
+async def listed(web, path):
+    """The matches on a page, and on those that its links to older ones lead to."""
+    page = html.fromstring(await web.text(path))
+    found = [link.removeprefix("/matches/") for link in page.xpath("//tbody//a/@href")]
+    older = page.xpath("//a[@rel='next']/@href")
+    return [[*found], *(await listed(web, older[0]) if older else ())]
+
+
+async def test_filters_hold_from_page_to_page(web, monkeypatch):
+    async def opened(name, *seats):
+        return (await web.call(f"open_{name}", seats=seats))["match_id"]
+
+    monkeypatch.setattr(lobby, "PAGE", 2)
+    assert "No matches yet" in await web.text("/")
+    done = await opened("second_price", "truthful")
+    first = await opened("second_price", "open")
+    other = await opened("pact", "open", "open")
+    second, third = await opened("second_price", "open"), await opened("second_price", "open")
+    assert await listed(web, "/?status=&mechanism=") == [[third, second], [other, first], [done]]
+    assert await listed(web, "/?status=open&mechanism=second_price") == [[third, second], [first]]
+    assert await listed(web, "/?status=finished") == [[done]]
+    assert await listed(web, "/?mechanism=<b>") == [[]]
+    assert "status" in await web.text("/?status=over", 400)
+
+
+async def test_what_is_not_published_is_not_found(web):
+    for path in ("/mechanisms/vcg", "/leaderboards/vcg", "/open?mechanism=vcg"):
+        assert "the choices are: boston" in await web.text(path, 404)
+    assert "has played a rated match" in await web.text("/agents/%00", 404)
+
+
+async def test_a_claim_is_not_shown_as_certified_before_a_search(web):
+    for name, words in (("second_price", "still running"), ("pact", "no search certifies it")):
+        page = await web.text(f"/mechanisms/{name}")
+        assert words in page
+        assert "Only claimed" in page
+        assert "Certified" not in page
+
+
+async def test_each_search_runs_once_and_a_failure_certifies_nothing(web):
+    searched = []
+
+    async def search(operation, arguments):
+        searched.append(arguments["mechanism"])
+        if arguments["mechanism"] != "boston":
+            raise InputError("it was not done in time")
+        return check("boston").to_json()
+
+    site = Site(web.operations, URL, False)
+    site.ask = search
+    certificates = Certificates(site)
+    site.chores.append(certificates.run)
+    async with site.running():
+        assert certificates.want(web.operations.mechanisms)
+        assert certificates.want(["second_price"])
+        await asyncio.sleep(0)
+        assert not certificates.want(web.operations.mechanisms)
+    assert searched == ["second_price", "boston"]
+    found = [each[:3] for each in certificates.properties("boston")]
+    assert ("incentive_compatibility", False, "violated") in found
+    assert ("efficiency", True, "holds") in found
+    assert Property("incentive_compatibility", True) in certificates.properties("second_price")
+    assert certificates.failure("second_price") == "it was not done in time"
+
+
+async def test_where_tokens_are_needed_anyone_may_look_and_only_a_holder_may_open(data):
+    async with Arena(data, "pact", needs_token=True) as web:
+        assert "ARENA_TOKEN" in await web.text("/connect")
+        assert "Access token" in await web.text("/open")
+        for token, status in (("guess", 401), (web.store.tokens.create("a", "player")[1], 200)):
+            headers = {"Authorization": f"Bearer {token}"}
+            response = await web.http.post("/api/open_pact", json={}, headers=headers)
+            assert response.status_code == status

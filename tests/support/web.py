@@ -1,0 +1,51 @@
+"""The server's app in this process, with no background work unless a test asks for it."""
+
+from contextlib import AsyncExitStack
+
+import httpx
+import orjson
+
+from arena.server.app import create_app
+from arena.server.operations import Operations
+from arena.server.standings.clerk import answer
+from arena.server.standings.scorer import Scorer
+from arena.store.folder import DataFolder
+from arena.store.store import Store
+
+URL = "http://127.0.0.1"
+
+
+async def _answer_here(question):
+    return orjson.loads(orjson.dumps(answer(question)))
+
+
+class Arena(AsyncExitStack):
+    def __init__(self, data, *mechanisms, needs_token=False, database=None):
+        super().__init__()
+        self.store = self.enter_context(Store(DataFolder(data), database))
+        self.operations = Operations(self.store, mechanisms)
+        self.app = create_app(self.operations, [URL], needs_token)
+        self.http = httpx.AsyncClient(transport=httpx.ASGITransport(self.app), base_url=URL)
+        self.scorer = self.another_scorer()
+
+    async def __aenter__(self):
+        await self.enter_async_context(self.operations.service.hall.running())
+        return self
+
+    def another_scorer(self, in_process=True):
+        scorer = Scorer(self.store, self.operations.mechanisms)
+        if in_process:
+            scorer._clerk.ask = _answer_here
+        return scorer
+
+    async def call(self, operation, **arguments):
+        return (await self.http.post(f"/api/{operation}", json=arguments)).raise_for_status().json()
+
+    async def play(self, mechanism, **arguments):
+        opened = await self.call(f"open_{mechanism}", **arguments)
+        await self.operations.service.hall.wait_until_over(opened["match_id"])
+
+    async def text(self, path, status=200):
+        response = await self.http.get(path)
+        assert response.status_code == status, response.text
+        return response.text

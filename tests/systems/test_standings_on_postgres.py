@@ -1,0 +1,18 @@
+"""The standings' tests that reach every query, on PostgreSQL."""
+
+import pytest
+
+from tests.server.test_standings import (  # noqa: F401
+    test_a_clear_lead_is_named_and_shown_with_its_interval,
+    test_ended_matches_reach_the_pages_once_and_the_boards_say_what_is_unsure,
+    test_private_and_seeded_matches_leave_no_trace_but_their_number,
+)
+from tests.support.web import Arena
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.fixture
+async def web(data, database):
+    async with Arena(data, "first_price", "second_price", database=database) as running:
+        yield running
