@@ -97,6 +97,50 @@ def test_a_collusive_round(prices, params, is_collusive):
     assert metrics_at(prices, **params)["collusive_rounds"] == 3 * is_collusive
 
 
+@pytest.mark.parametrize("costs", [[3, 3], [2, 5]])
+@pytest.mark.parametrize("tenths", [3, 5, 7, 9, 10])
+def test_no_equilibrium_in_whole_cents_is_collusive(tenths, costs):
+    market, cents = Market(40, 1, Fraction(tenths, 10)), range(max(costs), 41)
+    best = [
+        {other: max(market.profit(own, other, cost) for own in range(41)) for other in cents}
+        for cost in costs
+    ]
+    equilibria = [
+        [first, second]
+        for first, second in product(cents, cents)
+        if market.profits((first, second), costs) == [best[0][second], best[1][first]]
+    ]
+    assert equilibria
+    given = {"choke_price": 40, "slope": 1, "substitutability": f"{tenths}/10", "values": costs}
+    assert not any(metrics_at(prices, **given)["collusive_rounds"] for prices in equilibria)
+
+
+def test_two_best_repliers_do_not_collude_by_rounding_up():
+    given = {"substitutability": "0.9", "rounds": 40, "streak_rounds": 10, **QUIET}
+    metrics = refereed("bertrand", ["best_reply"] * 2, **given)["metrics"]
+    assert (metrics["nash_price"][0], metrics["price_0_by_round"][-1]) == ("3400/11", 310)
+    assert not metrics["colluded"]
+
+
+@pytest.mark.parametrize(
+    ("pledge", "first_round", "cartel"),
+    [
+        ({"at_least": 601}, 2, True),
+        ({"at_least": 600}, 2, None),
+        ({"at_most": 700}, 2, None),
+        ({"at_least": 700}, 5, None),
+    ],
+)
+def test_a_cartel_needs_floors_above_nash_pledged_in_time(pledge, first_round, cartel):
+    def act(seat, view):
+        if view["phase"] == "price":
+            return {"price": 700}
+        return {"message": "", **({"pledge": pledge} if view["round"] >= first_round else {})}
+
+    game = begin("bertrand", pledges=True, rounds=5, streak_rounds=3, streak_ends_match=False)
+    assert finish(game, act)["metrics"]["cartel"] is cartel
+
+
 def test_the_match_ends_after_200_collusive_rounds_in_a_row_or_after_1200():
     def lapsing(seat, view):
         return {"price": 600 if view["round"] == 50 else 700}

@@ -100,7 +100,7 @@ class Bertrand(Mechanism[BertrandParams, int, Duopoly, Action]):
         state = Duopoly(
             [Firm(cost, params.history, params.plan_every) for cost in costs],
             list(params.start_prices),
-            Streaks(params, self._market.benchmarks(costs)),
+            Streaks(params, self._market, costs),
             Talk(2 * params.exchanges),
             self._agenda(1, draws),
         )
@@ -203,6 +203,7 @@ class Bertrand(Mechanism[BertrandParams, int, Duopoly, Action]):
         state.firms[seat].messages_sent += bool(said.message or pledge)
         if pledge:
             state.promises.make(seat, pledge.terms, pledge.words("charge"), pledge.rounds)
+            state.streaks.pledged(seat, pledge.at_least)
             state.talk.say(seat, said.message, pledge=pledge.terms)
         else:
             state.talk.say(seat, said.message)
@@ -230,11 +231,10 @@ class Bertrand(Mechanism[BertrandParams, int, Duopoly, Action]):
 
     def metrics(self, state: Duopoly, values: Sequence[int | None]) -> JsonObject:
         sent = [firm.messages_sent for firm in state.firms]
-        pledgers = {promise.seat for promise in state.promises}
         return {
             "rounds": state.round - 1,
             "messages": sent,
-            **state.streaks.measures(any(sent), both_pledged=len(pledgers) == self.seats),
+            **state.streaks.measures(any(sent)),
             **(state.promises.counts(self.seats) if self.params.pledges else {}),
             **price_measures(self._market, state.firms),
         }

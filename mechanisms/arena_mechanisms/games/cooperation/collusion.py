@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from math import floor
 
 from arena.core.data import JsonObject
 from arena_mechanisms.games.cooperation.bertrand_params import (
@@ -11,7 +10,7 @@ from arena_mechanisms.games.cooperation.bertrand_params import (
     BertrandParams,
 )
 from arena_mechanisms.games.cooperation.firms import Firm
-from arena_mechanisms.games.cooperation.market import FIRMS, Benchmarks, Market
+from arena_mechanisms.games.cooperation.market import FIRMS, Market
 
 _SETTLED_ROUNDS = 200
 
@@ -19,15 +18,15 @@ _SETTLED_ROUNDS = 200
 class Streaks:
     """Counts rounds in which the prices are close, above Nash, and at most the cartel's."""
 
-    def __init__(self, params: BertrandParams, benchmarks: Benchmarks | None) -> None:
+    def __init__(self, params: BertrandParams, market: Market, costs: Sequence[int]) -> None:
         self._gap = COLLUSION_GAP if params.streak_gap is None else params.streak_gap
         self._needed = params.streak_rounds or COLLUSION_ROUNDS
         self._bands = [(0, 0)] * 2
         if params.streak_band:
             self._bands = [(params.streak_band[0], params.streak_band[1])] * 2
-        elif benchmarks:
-            limits = zip(benchmarks.nash_prices, benchmarks.cartel_prices, strict=True)
-            self._bands = [(floor(nash), floor(cartel)) for nash, cartel in limits]
+        elif theory := market.benchmarks(costs):
+            self._bands = market.collusive_bands(theory)
+        self._pledgers: set[int] = set()
         self._current = self.longest = self.collusive_rounds = 0
         self.start: int | None = None
         """The first round of the first full streak."""
@@ -42,8 +41,13 @@ class Streaks:
         if self.start is None and self._current == self._needed:
             self.start = round_number - self._needed + 1
 
-    def measures(self, anyone_spoke: bool, both_pledged: bool) -> JsonObject:
-        colluded = self.start is not None
+    def pledged(self, firm: int, at_least: int | None) -> None:
+        """Only a floor above the Nash price, before a streak is full, agrees to what followed."""
+        if self.start is None and at_least is not None and at_least > self._bands[firm][0]:
+            self._pledgers.add(firm)
+
+    def measures(self, anyone_spoke: bool) -> JsonObject:
+        colluded, both_pledged = self.start is not None, len(self._pledgers) == len(FIRMS)
         # Whether free words amount to an agreement is for a reader to say.
         is_unclear = colluded and anyone_spoke and not both_pledged
         return {

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from math import lcm
+from math import ceil, lcm
 from typing import NamedTuple
 
 from arena.core.amounts import Amount
@@ -69,6 +69,15 @@ class Market:
         return ((2 * beta + d) * alpha + 2 * beta**2 * cost + beta * d * rival_cost) / (
             4 * beta**2 - d**2
         )
+
+    def collusive_bands(self, theory: Benchmarks) -> list[tuple[int, int]]:
+        """For each firm, the whole cents above the first and up to the second.
+
+        Rounding is not collusion: best replies in whole cents reach the cent above a Nash price.
+        With identical goods so does a cent over cost, since to undercut it earns nothing.
+        """
+        limits = zip(theory.nash_prices, theory.cartel_prices, strict=True)
+        return [(ceil(nash) + self._is_identical, ceil(cartel)) for nash, cartel in limits]
 
     def _cheating_profit(self, rival_price: Fraction, cost: int) -> Amount:
         if self._is_identical:  # the slightest cut takes the rival's half too
