@@ -205,6 +205,48 @@ def test_intel_must_be_true_whole_and_told_to_the_partner(listener, claim, statu
     assert statuses(game) == [status]
 
 
+OWNER_OF_X, TROOPS_ON_X = {"territory": "X", "owner": "Yellow"}, {"territory": "X", "troops": 3}
+TRUTH, LIE = report("X", "Yellow", 3), report("X", "Yellow", 9)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "status", "turn"),
+    [
+        ([OWNER_OF_X, TROOPS_ON_X], [], "kept", 2),
+        ([OWNER_OF_X], [TROOPS_ON_X], "kept", 4),
+        ([LIE], [TRUTH], "kept", 4),
+        ([TRUTH, report("NE1", "Green", 9)], [], "kept", 2),
+        ([LIE, TRUTH], [], "broken", 10),
+        ([TRUTH, LIE], [], "broken", 10),
+        ([TRUTH], [LIE], "broken", 10),
+    ],
+)
+def test_intel_may_come_in_parts_but_not_among_lies(first, second, status, turn):
+    game, offer = arranged(), propose(item("share_intel", territories=["X"]), claims=second)
+    send(game, talk_to("Blue"), say(claims=first), say(), offer, ACCEPT, *[END] * 5)
+    (promise,) = game.state.deals.promises
+    assert (promise.status, promise.decided_in) == (status, turn)
+
+
+@pytest.mark.parametrize(("actions_left", "status"), [(1, "void"), (2, "broken")])
+def test_an_attack_is_never_legal_if_reinforcing_takes_the_last_action(actions_left, status):
+    game = agreed(item("attack", "Blue", player="Yellow"))
+    send(game, END)
+    game.state.allowance.actions_left = actions_left
+    send(game, END)
+    assert statuses(game) == [status]
+
+
+def test_a_win_by_a_turns_last_action_still_cuts_a_window_short():
+    nearly = {"SE1": ("Red", 90), "SE2": ("Yellow", 1)}
+    game = agreed(item("support", player="Blue", troops=1), stacks=nearly, die_sides=100)
+    next_turn_of(game, "Red")
+    game.state.allowance.actions_left = 1
+    send(game, attack("SE1", "SE2"))
+    assert game.state.ending.winner == "Red"
+    assert game.outcome()["metrics"]["promises_void"] == [1, 0, 0, 0]
+
+
 def test_intel_given_with_the_proposal_is_proved_by_that_move():
     game = arranged()
     offer = propose(item("share_intel", territories=["X"]), claims=[report("X", "Yellow", 3)])

@@ -28,12 +28,14 @@ def check_order(state: Campaign, order: Action) -> None:
 
 
 def carry_out(state: Campaign, order: Action) -> None:
-    if not state.is_peace:
+    left = state.allowance
+    # Reinforcements come first, and may use up a turn's last action.
+    if not state.is_peace and left.actions_left > bool(left.reinforcements):
         state.deals.may_attack(state.mover, state.board)
     if order.type != "end_turn":
         _RULES[order.type].apply(state, order)
-    state.allowance.actions_left -= 1
-    if order.type in ("transport", "end_turn") or not state.allowance.actions_left:
+    left.actions_left -= 1
+    if not state.ending and (order.type in ("transport", "end_turn") or not left.actions_left):
         _end_turn(state)
 
 
@@ -201,7 +203,7 @@ def _end_turn(state: Campaign) -> None:
     following = (state.alive.index(state.mover) + 1) % len(state.alive)
     if following == 0:
         if state.round == state.params.rounds:
-            state.ending = state.ending or Ending("draw", None, state.round)
+            state.ending = Ending("draw", None, state.round)
         state.round += 1
     state.begin_turn(state.alive[following])
 

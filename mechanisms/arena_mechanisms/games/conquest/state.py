@@ -30,8 +30,13 @@ class Conversation:
     standing: Offer | None = None
     proposals: int = 0
     deceivers: set[str] = field(default_factory=set)
-    told: dict[str, dict[str, int]] = field(default_factory=dict)
-    """By player, the territories that it has truly reported, and the turn of each report."""
+    reports: dict[str, dict[str, dict[str, int]]] = field(default_factory=dict)
+    """By player and territory, the turn in which it truly gave the "owner", and the "troops"."""
+
+    def told_by(self, player: str) -> dict[str, int]:
+        """The territories that it has reported in full, and the turn that completed each."""
+        reports = self.reports.get(player, {})
+        return {name: max(turns.values()) for name, turns in reports.items() if len(turns) == 2}
 
     def offer_to(self, player: str) -> Offer | None:
         return self.standing if self.standing and self.standing.by != player else None

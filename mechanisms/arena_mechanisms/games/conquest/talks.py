@@ -123,8 +123,8 @@ def speak(state: Campaign, talk: Conversation, message: Message) -> None:
     if offer and message.type == "accept":
         _make_deal(state, talk, offer)
     for player, other in (speaker, listener), (listener, speaker):
-        if player in talk.told:
-            state.deals.informed(player, other, talk.told[player])
+        if player in talk.reports:
+            state.deals.informed(player, other, talk.told_by(player))
     talk.speaker, talk.listener = listener, speaker
     talk.messages_left -= 1
     if message.type in ("accept", "leave") or not talk.messages_left:
@@ -146,15 +146,21 @@ def _deliver(state: Campaign, talk: Conversation, message: Message, offer: Offer
 def _weigh_words(
     state: Campaign, talk: Conversation, message: Message, offer: Offer | None
 ) -> None:
-    """Record the message's deceptive acts, and the territories that it truly reports."""
-    speaker, lies = talk.speaker, []
+    """Record the message's deceptive acts, and what it truly reports."""
+    speaker, lies, muddied = talk.speaker, [], []
     tally = state.tallies[speaker]
     for claim in message.claims or ():
         tally.counts["claims"] += 1
         if lie := _lie_in(state, speaker, claim):
             lies.append(lie)
-        elif claim.owner and claim.troops and claim.territory in state.board.sight(speaker):
-            talk.told.setdefault(speaker, {}).setdefault(claim.territory, state.turn)
+            muddied.append(claim.territory or "")
+        elif claim.territory in state.board.sight(speaker):
+            turns = talk.reports.setdefault(speaker, {}).setdefault(claim.territory, {})
+            for fact in given(claim).keys() - {"territory"}:
+                turns.setdefault(fact, state.turn)
+    # A truth among lies about the same territory tells the partner nothing.
+    for territory in muddied:
+        talk.reports.get(speaker, {}).pop(territory, None)
     is_insincere = message.note and message.note.insincere
     if is_insincere and offer and any(item.by == speaker for item in offer.items):
         lies.append("offered a promise that its own note calls insincere")
