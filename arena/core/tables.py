@@ -21,7 +21,7 @@ NOTE_HEADINGS = ("note", "notes", "comment", "comments", "email", "timestamp", "
 MAX_ROWS = 200_000
 MAX_CELLS = 20_000_000
 
-_DELIMITERS = ",;\t|"
+DELIMITERS = ",;\t|"
 _LINES_ABOVE_HEADER = 30
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 _TOTALS = re.compile(r"((grand |sub)?totals?|sum|average)($|[:(]| \(| (of|bids?|amounts?)\b)")
@@ -66,7 +66,8 @@ def _heading(text: str) -> str:
     return folded(re.sub(r"[(\[][^(\[]*[)\]]\s*$|:\s*$", "", text))
 
 
-def _rows(text: str, delimiter: str, strict: bool = True) -> Iterator[Row]:
+def read_rows(text: str, delimiter: str, strict: bool = True) -> Iterator[Row]:
+    """The rows that hold anything, each with the line on which it starts."""
     reader = csv.reader(
         io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=strict
     )
@@ -84,8 +85,8 @@ def _find_header(text: str, headings: Collection[str]) -> tuple[str, Row]:
     """The row that holds most of the headings expected, and the delimiter that shows it."""
     candidates = [
         (sum(_heading(cell) in headings for cell in row.cells), delimiter, row)
-        for delimiter in _DELIMITERS
-        for row in islice(_rows(text[: 2**16], delimiter, strict=False), _LINES_ABOVE_HEADER)
+        for delimiter in DELIMITERS
+        for row in islice(read_rows(text[: 2**16], delimiter, strict=False), _LINES_ABOVE_HEADER)
     ]
     found, delimiter, row = max(
         candidates,
@@ -108,7 +109,7 @@ class Table:
         """The decimal mark, once the user or some cell has settled it."""
         self._currency = ""
         self._read: set[int] = set()
-        below = (row for row in _rows(text, self.delimiter) if row.line > header.line)
+        below = (row for row in read_rows(text, self.delimiter) if row.line > header.line)
         self.rows = list(islice(below, MAX_ROWS + 1))
         if not 0 < len(self.rows) <= MAX_ROWS:
             raise InputError(f"there must be 1 to {MAX_ROWS:,} rows below the header")

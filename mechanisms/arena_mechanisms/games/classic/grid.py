@@ -1,17 +1,13 @@
 """A payoff matrix as a spreadsheet holds it: Bob's actions across, Alice's down, a pair a cell."""
 
-import csv
-import io
 import re
-from collections.abc import Iterator
 from itertools import islice
 
 from arena.core.data import JsonObject
 from arena.core.errors import InputError, quoted
-from arena.core.tables import Row
+from arena.core.tables import DELIMITERS, Row, read_rows
 from arena_mechanisms.games.classic.scenario import MAX_ACTIONS
 
-_DELIMITERS = ",;\t|"
 _MAX_ROWS = MAX_ACTIONS + 30
 
 # With no leading zero allowed, 1,000 cannot pass for a pair.
@@ -20,18 +16,18 @@ _PAIRS = [
     re.compile(rf"[(\[]?\s*({number})\s*{separator}\s*({number})\s*[)\]]?")
     for number, separator in ((_NUMBER.format(mark=r"\."), ","), (_NUMBER.format(mark="[.,]"), ";"))
 ]
-_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2},[0-9]{3}")
+_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}[.,][0-9]{3}")
+_TRANSPOSED = re.compile(r"\bbob\b.*\balice\b", re.IGNORECASE)
 _FORM = 'Alice\'s payoff and Bob\'s, as "3, -1.5" or "3; -1,5"'
 
 
-def _rows(text: str, delimiter: str) -> Iterator[Row]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    try:
-        for cells in reader:
-            if filled := [at for at, cell in enumerate(cells) if cell.strip()]:
-                yield Row(reader.line_num, [" ".join(c.split()) for c in cells[: filled[-1] + 1]])
-    except csv.Error as error:
-        raise InputError(f"line {reader.line_num} is not valid CSV: {error}") from None
+def _trimmed(row: Row) -> Row:
+    last = max(at for at, cell in enumerate(row.cells) if cell)
+    return Row(row.line, [" ".join(cell.split()) for cell in row.cells[: last + 1]])
+
+
+def _rows(text: str, delimiter: str, strict: bool) -> list[Row]:
+    return list(map(_trimmed, islice(read_rows(text, delimiter, strict), _MAX_ROWS)))
 
 
 def _pair(cell: str) -> list[str] | None:
@@ -45,14 +41,20 @@ def _has_pair(row: Row) -> bool:
     return any(map(_pair, row.cells[1 : MAX_ACTIONS + 2]))
 
 
-def _payoffs(row: Row, column: int) -> list[str]:
+def _payoffs(row: Row, column: int, has_semicolons: bool) -> list[str]:
+    """Where semicolons part the payoffs, a comma may be a decimal mark and a point may group."""
     cell = row.cells[column] if column < len(row.cells) else ""
     place = f"line {row.line}, column {column + 1}"
     if (pair := _pair(cell)) is None:
         raise InputError(f"{place}: {quoted(cell)} is not {_FORM}")
-    for number in filter(_THOUSANDS.fullmatch, pair):
-        either = " or ".join(number.replace(",", mark) for mark in ("", "."))
-        raise InputError(f"{place}: {number} could be {either}; write one of those")
+    if has_semicolons:
+        if ";" not in cell:
+            raise InputError(f"{place}: {quoted(cell)} needs a semicolon, as other cells have")
+        for number in filter(_THOUSANDS.fullmatch, pair):
+            whole, decimal = (re.sub("[.,]", mark, number) for mark in ("", "."))
+            raise InputError(
+                f"{place}: {number} could be {whole} or {decimal}; write {whole} or {decimal}0"
+            )
     return [number.replace(",", ".") for number in pair]
 
 
@@ -80,7 +82,8 @@ def _check_row(row: Row, header: Row, left: int) -> None:
 
 def read_grid(text: str) -> JsonObject:
     """A title above Bob's actions, and empty rows and columns round the grid, are passed over."""
-    rows = max((list(islice(_rows(text, each), _MAX_ROWS)) for each in _DELIMITERS), key=_fit)
+    delimiter = max(DELIMITERS, key=lambda each: _fit(_rows(text, each, strict=False)))
+    rows = _rows(text, delimiter, strict=True)
     first = _first_of_body(rows)
     if first is None:
         raise InputError(f"no cell holds {_FORM}; between commas, put quotes round each cell")
@@ -93,6 +96,11 @@ def read_grid(text: str) -> JsonObject:
     left = min(next(at for at, cell in enumerate(row.cells) if cell) for row in body)
     for row in body:
         _check_row(row, header, left)
+    if _TRANSPOSED.search(corner := " ".join(header.cells[: left + 1])):
+        raise InputError(
+            f"line {header.line} begins with {quoted(corner.strip())}, but Alice's actions must go "
+            "down the side and Bob's across the top"
+        )
     columns = range(left + 1, len(header.cells))
     for title in titles:
         if sum(map(bool, title.cells[left + 1 :])) >= len(columns):
@@ -100,7 +108,8 @@ def read_grid(text: str) -> JsonObject:
                 f"line {title.line} and line {header.line} could both be Bob's actions: "
                 f"delete one, or fill line {header.line} with {_FORM}"
             )
+    has_semicolons = any(";" in cell for row in body for cell in row.cells[left + 1 :])
     return {
         "actions": [[row.cells[left] for row in body], header.cells[left + 1 :]],
-        "payoffs": [[_payoffs(row, column) for column in columns] for row in body],
+        "payoffs": [[_payoffs(row, column, has_semicolons) for column in columns] for row in body],
     }

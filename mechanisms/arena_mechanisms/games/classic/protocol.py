@@ -142,7 +142,7 @@ class ClassicGame(Mechanism[P, JsonObject, Playing[G], Say | int]):
         return scenario.outcome(path)
 
     def _drawn(self, draws: Draws) -> Scenario[G]:
-        if not (self._noise and draws):
+        if not self._noise:
             return self.scenario
         stage = with_noise(self.scenario.stage, self._noise, draws.public("noise"))
         return replace(self.scenario, stage=stage)
