@@ -13,7 +13,6 @@ from arena.core.errors import InputError
 from arena.core.mechanism import AnyMechanism, configure
 from arena.referee.agents import builtin_player
 from arena.referee.settings import Settings
-from arena.server.lobby import MAX_HOSTED_SEATS
 from arena.server.web.site import Site
 
 
@@ -35,7 +34,7 @@ def _sections(kind: type[AnyMechanism], schema: JsonObject) -> JsonObject:
 
 
 @cache
-def _seating(kind: type[AnyMechanism]) -> JsonObject:
+def _seating(kind: type[AnyMechanism], most_hosted: int) -> JsonObject:
     fewest, most = kind.seat_range
     try:
         # Where the number of seats can change, so can their roles.
@@ -44,7 +43,7 @@ def _seating(kind: type[AnyMechanism]) -> JsonObject:
         roles = None
     return {
         "fewest": fewest,
-        "most": min(most, MAX_HOSTED_SEATS),
+        "most": min(most, most_hosted),
         "usual": kind.default_seats,
         "roles": list(roles or ()),
         "agents": [name for name in agent_names() if builtin_player(name).can_play(kind.family)],
@@ -61,7 +60,7 @@ def routes(site: Site) -> list[BaseRoute]:
         plan = {
             "mechanism": kind.name,
             "url": site.url,
-            "seating": await asyncio.to_thread(_seating, kind),
+            "seating": await asyncio.to_thread(_seating, kind, site.operations.limits.seats),
             "sections": _sections(kind, site.operations.by_name[f"open_{kind.name}"].schema),
         }
         return site.page("open.html", kind=kind, mechanisms=mechanisms, plan=plan)
