@@ -2,6 +2,7 @@ import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,6 +13,7 @@ from arena.cli.output import complain, keep_output_for_json, print_json, say, sh
 from arena.core.errors import InputError
 
 if TYPE_CHECKING:
+    from arena.experiments.runs.reception import Reception
     from arena.experiments.runs.run import Progress, Run
 
 _MAX_CELLS_LISTED = 40
@@ -44,20 +46,46 @@ def _progress_bar() -> Iterator[Callable[["Progress"], None]]:
         yield show
 
 
+@contextmanager
+def _serve_people(
+    host: str, port: int, public_url: str | None, reception: "Reception"
+) -> Iterator[None]:
+    from arena.server.listener import Listening
+    from arena.server.web.study import serving
+
+    with Listening(host, port, public_url) as listening, serving(reception, listening):
+        if reception.roll.warning:
+            complain(reception.roll.warning)
+        say("Give each participant their own link. It stays the same if you stop and run again.")
+        for person in reception.people.values():
+            link = f"{listening.urls[-1]}/play#{person.invitation}"
+            say(f"  {person.name} ({len(person.left):,} to play)", link)
+        say("Ctrl-C stops the run.")
+        yield
+
+
 def _count(plan: Path, repeats: int | None, as_json: bool) -> None:
     from arena.experiments.runs.expansion import study_of
+    from arena.experiments.runs.roll import Roll
 
     planned = study_of(plan, repeats).plan
+    roll = Roll(planned)
     attended = sum(cell.repeats for cell in planned.cells if cell.is_attended)
     if as_json:
         cells = [{"cell": cell.label, "matches": cell.repeats} for cell in planned.cells]
-        print_json({"matches": planned.matches, "moves": 0, "attended": attended, "cells": cells})
+        counts = {"matches": planned.matches, "moves": 0, "attended": attended}
+        print_json({**counts, "participants": len(roll.names), "cells": cells})
         return
     shown = planned.cells[:_MAX_CELLS_LISTED]
     show_table(["Cell", "Matches"], ((cell.label, f"{cell.repeats:,}") for cell in shown))
     if len(planned.cells) > len(shown):
         say(f"and {len(planned.cells) - len(shown):,} more cells")
     say(f"Matches: {planned.matches:,}. With a model or a remote seat: {attended:,}.")
+    if roll.names:
+        with_people = sum(cell.repeats for cell in planned.cells if cell.human_seats)
+        say(f"With people: {with_people:,}. Participants: {len(roll.names):,}.")
+    if roll.warning:
+        complain(roll.warning)
 
 
 def _tell(done: "Run") -> None:
@@ -94,6 +122,11 @@ def run(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Check the plan and count its matches.")
     ] = False,
+    host: Annotated[
+        str, typer.Option(help="Where the pages of a plan's people listen.")
+    ] = "127.0.0.1",
+    port: options.Port = 8100,
+    public_url: options.PublicUrl = None,
     data: options.Data = None,
     as_json: options.AsJson = False,
 ) -> None:
@@ -118,6 +151,7 @@ def run(
                 cluster=cluster,
                 data=data,
                 progress=show,
+                serve=partial(_serve_people, host, port, public_url),
             )
     except KeyboardInterrupt:
         complain("stopped; run the same command again to play the rest")

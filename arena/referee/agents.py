@@ -14,6 +14,7 @@ from arena.core.errors import InputError
 from arena.referee.user_code import describe_failure
 
 MAX_NAME = 64
+HUMAN = "human"
 
 T = TypeVar("T")
 
@@ -21,7 +22,7 @@ T = TypeVar("T")
 class Player(NamedTuple):
     name: str
     agent: Agent
-    via: Literal["builtin", "local", "called"]
+    via: Literal["builtin", "local", "called", "human"]
     """Built-in agents are trusted to answer at once, and run without a thread or a deadline."""
     speaker: Agent | None = None
     """What to ask in place of `agent`, where its answers need reading first."""
@@ -36,6 +37,10 @@ class Player(NamedTuple):
 
 def builtin_player(spec: str) -> Player:
     """An installed agent. This is all that a remote caller may name."""
+    if spec == HUMAN:
+        raise InputError(
+            'a person needs a link: open a match with the seat "invite", or run a plan with "human"'
+        )
     if len(spec) > MAX_NAME:
         raise InputError(f"an agent's name and options hold at most {MAX_NAME} characters")
     return Player(spec, find_agent(spec), "builtin")

@@ -39,8 +39,9 @@ def scripted_note(plan: Plan) -> str | None:
     kinds = {entrant.kind for cell in plan.cells for entrant in cell.entrants}
     if "model" in kinds:
         return None
-    note = "These are scripted agents, so this is no result about models."
-    if kinds != {"builtin"}:
+    who = "people and scripted agents" if "human" in kinds else "scripted agents"
+    note = f"These are {who}, so this is no result about models."
+    if kinds & {"own", "remote"}:
         note += " The arena cannot see whether your own or a remote agent calls one."
     return note
 

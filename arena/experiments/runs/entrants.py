@@ -5,16 +5,16 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 from arena.client.players import is_url, load_player
-from arena.core.agent import Agent
+from arena.core.agent import Agent, Turn
 from arena.core.catalog import find_agent_maker
 from arena.core.data import Model
 from arena.core.errors import InputError, quoted
 from arena.experiments.runs.plan import AgentKind, Entrant
 from arena.ledger.canonical import digest
-from arena.referee.agents import MAX_NAME, Player
+from arena.referee.agents import HUMAN, MAX_NAME, Player
 from arena.referee.user_code import names_a_file
 
 # How a model is reached and paid for may change between runs, and is not for reviewers.
@@ -47,7 +47,17 @@ def _source_hash(spec: str | Agent) -> str:
     return "unknown"
 
 
+def _never_asked(turn: Turn) -> NoReturn:
+    raise AssertionError("a person's moves come from their page")
+
+
+def load_entrant(spec: str | Agent) -> Player:
+    return Player(HUMAN, _never_asked, "human") if spec == HUMAN else load_player(spec)
+
+
 def identify(spec: str | Agent, player: Player) -> tuple[AgentKind, str]:
+    if player.via == "human":
+        return "human", "a person"
     if player.via == "called":
         return "remote", "an A2A agent"
     if isinstance(spec, str) and player.via == "builtin":
@@ -63,7 +73,7 @@ def recruit(written: Any, folder: Path, baseline: str) -> Recruit:
     spec = named.spec if named else written
     if isinstance(spec, str):
         spec = baseline if spec == "baseline" else beside(folder, spec)
-    player = load_player(spec)
+    player = load_entrant(spec)
     name = named.name if named else player.name
     if not (name.isprintable() and name.strip() and len(name) <= MAX_NAME):
         raise InputError(f"a name is 1 to {MAX_NAME} printable characters, not {quoted(name)}")

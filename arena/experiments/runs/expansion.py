@@ -18,13 +18,16 @@ from arena.experiments.runs.entrants import Recruit, beside, recruit
 from arena.experiments.runs.lineups import lineups
 from arena.experiments.runs.plan import Cell, Plan
 from arena.experiments.runs.plan_file import SETTINGS, Layer, Limits, PlanFile, load_plan, read_plan
+from arena.experiments.runs.roll import Roll
 from arena.referee.opening import check_values_exist
-from arena.referee.settings import Settings
+from arena.referee.settings import TIME_FOR_PEOPLE, Settings
 from arena.referee.user_code import MechanismSpec, load_mechanism, names_a_file
 
 MAX_CELLS = 50_000
 
 _TOO_MANY = f"it crosses into more than the limit of {MAX_CELLS:,} cells"
+# A public transcript would hand a participant the seed of a board that others have yet to play.
+_WITH_PEOPLE: JsonObject = {"timeout_s": TIME_FOR_PEOPLE["timeout_s"], "disclosure": "private"}
 
 
 class Recipe(NamedTuple):
@@ -93,6 +96,8 @@ class _Expansion:
             raise InputError(f"wearer: {unknown('agent', wearer, names)}")
         if self._recruits[wearer].entrant.kind == "remote":
             raise InputError(f"{wearer} is an outside agent, so it cannot be given a persona")
+        if self._recruits[wearer].entrant.kind == "human":
+            raise InputError(f"{wearer} is a person, so cannot be given a persona")
         files = [
             self._folder / each if isinstance(each, str) and each.endswith(".toml") else each
             for each in layer.personas
@@ -100,10 +105,13 @@ class _Expansion:
         return [{wearer: load_persona(each).to_json()} for each in files]
 
     def _extractor(self, layer: Layer, pool: Sequence[Recruit], kind: Any) -> Recruit | None:
-        if layer.preset != "free" or all(each.entrant.kind == "builtin" for each in pool):
+        if layer.preset != "free" or {each.entrant.kind for each in pool} <= {"builtin", "human"}:
             return None
         if layer.extractor is not None:
-            return recruit(layer.extractor, self._folder, kind.baseline)
+            extractor = recruit(layer.extractor, self._folder, kind.baseline)
+            if extractor.entrant.kind == "human":
+                raise InputError("a person cannot be the extractor")
+            return extractor
         for each in pool:
             if each.entrant.kind == "model":
                 return each
@@ -128,10 +136,11 @@ class _Expansion:
                 outfits, lineups(numbers, mechanism.seats, layer.seating)
             ):
                 seated = [pool[number] for number in lineup]
+                has_people = any(each.entrant.kind == "human" for each in seated)
                 cell = Cell(
                     rules=identity_of(kind),
                     params=params,
-                    settings=given,
+                    settings=_WITH_PEOPLE | given if has_people else given,
                     entrants=[each.entrant for each in seated],
                     worn=[outfit.get(each.entrant.name) for each in seated],
                     extractor=extractor.entrant if extractor else None,
@@ -174,7 +183,14 @@ def _expand(written: PlanFile, folder: Path, repeats: int | None) -> Study:
     if written.expect and written.expect.agent not in names:
         raise InputError(f"[expect]: {unknown('agent', written.expect.agent, names)}")
     title = written.title or "Experiment"
-    plan = Plan(title=title, seed=written.seed, cells=cells, expect=written.expect)
+    plan = Plan(
+        title=title,
+        seed=written.seed,
+        cells=cells,
+        expect=written.expect,
+        participants=written.participants,
+    )
+    Roll(plan).check()
     return Study(plan, recipes, written.limits)
 
 

@@ -1,4 +1,4 @@
-"""The two ways in which a run gets its matches played.
+"""The two ways in which a run gets its matches among agents played.
 
 Scripted matches need only CPU, so they go to workers in chunks. Matches with a model or a remote
 seat mostly wait, so they are played on threads here, with the keys, the budget and the replies.

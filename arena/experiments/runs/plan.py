@@ -1,6 +1,6 @@
 """A plan as an experiment folder keeps it: every cell spelled out, and no secret or address."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -14,7 +14,7 @@ from arena.ledger.canonical import canonical, digest
 
 FOLDER_FORMAT = 1
 
-AgentKind = Literal["builtin", "own", "model", "remote"]
+AgentKind = Literal["builtin", "own", "model", "remote", "human"]
 
 _LABELS = {"variant", "repeats"}
 
@@ -69,6 +69,14 @@ class Cell(Model):
     def is_attended(self) -> bool:
         return any(map(self.waits_on, range(len(self.entrants))))
 
+    @cached_property
+    def human_seats(self) -> list[int]:
+        return [seat for seat, entrant in enumerate(self.entrants) if entrant.kind == "human"]
+
+    @cached_property
+    def lane(self) -> Literal["people", "attended", "scripted"]:
+        return "people" if self.human_seats else "attended" if self.is_attended else "scripted"
+
     @property
     def label(self) -> str:
         seats = [
@@ -114,6 +122,7 @@ class Plan(Model):
     seed: int
     cells: list[Cell]
     expect: Expectation | None = None
+    participants: int | None = None
 
     @cached_property
     def _cells_by_id(self) -> dict[str, Cell]:
@@ -127,11 +136,12 @@ class Plan(Model):
         """Every cell shares it, so that differences between cells can be paired."""
         return Stream(str(self.seed).encode(), f"repeat/{repeat}").integer(0, 2**53 - 1)
 
-    def trials(self) -> Iterator[Trial]:
+    def trials(self, cells: Sequence[Cell] | None = None) -> Iterator[Trial]:
         """Every cell once, and then every cell again, so that a run cut short is balanced."""
-        for repeat in range(max(cell.repeats for cell in self.cells)):
+        cells = self.cells if cells is None else cells
+        for repeat in range(max((cell.repeats for cell in cells), default=0)):
             seed = self.seed_of(repeat)
-            yield from (Trial(cell, repeat, seed) for cell in self.cells if repeat < cell.repeats)
+            yield from (Trial(cell, repeat, seed) for cell in cells if repeat < cell.repeats)
 
     def trial(self, tag: object) -> Trial:
         cell_id, _, repeat = str(tag).partition("/")
@@ -150,6 +160,9 @@ class Plan(Model):
                 raise InputError(f"it had {old.label}, {self._what_became_of(old)}")
             if new.repeats < old.repeats:
                 raise InputError(f"it had {old.repeats} repeats, and now has {new.repeats}")
+        before, now = ([c.id for c in plan.cells if c.human_seats] for plan in (earlier, self))
+        if before and (before, earlier.participants) != (now, self.participants):
+            raise InputError("its participants or their cells have changed, and so who plays what")
 
     def _what_became_of(self, old: Cell) -> str:
         for new in self.cells:

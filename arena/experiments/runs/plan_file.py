@@ -83,6 +83,7 @@ class PlanFile(Layer):
     mechanisms: dict[str, Layer] = Field(default_factory=dict)
     conditions: dict[str, Layer] = Field(default_factory=dict)
     seed: int = 0
+    participants: int | None = Field(default=None, ge=1)
     concurrency: int = Field(default=8, ge=1, le=1000)
     budget: int | None = Field(default=None, ge=1)
     retries: int = Field(default=2, ge=0, le=10)

@@ -1,4 +1,4 @@
-"""Playing a plan's matches, in this process or a worker. Nothing here has the arena's key."""
+"""Playing a plan's matches, in this process or a worker. No worker has the arena's key."""
 
 import logging
 import sys
@@ -10,18 +10,18 @@ from functools import lru_cache
 from logging.handlers import BufferingHandler
 from typing import NamedTuple
 
-from arena.client.players import load_player, wearing, with_extractor
+from arena.client.players import wearing, with_extractor
 from arena.core.agent import Agent
 from arena.core.catalog import identity_of
 from arena.core.errors import InputError
 from arena.core.mechanism import AnyMechanism, configure
 from arena.core.personas import read_persona
 from arena.experiments.play import seat_players
-from arena.experiments.runs.entrants import identify
+from arena.experiments.runs.entrants import identify, load_entrant
 from arena.experiments.runs.expansion import Recipe
 from arena.experiments.runs.plan import Entrant
 from arena.experiments.runs.recorder import Attempt
-from arena.ledger.keys import PublicKey
+from arena.ledger.keys import PublicKey, SigningKey
 from arena.referee.agents import Player, run_beside_agents
 from arena.referee.referee import Referee, RulesFailed
 from arena.referee.settings import Settings
@@ -32,6 +32,8 @@ logger = logging.getLogger(__name__)
 
 _NOISY = [logging.getLogger(f"arena.referee.{name}") for name in ("attempts", "referee")]
 _WARNINGS_OF_A_KIND = 3
+
+Attend = Callable[[Player], Player]
 
 
 class _News(logging.Filter):
@@ -82,7 +84,7 @@ class Stage:
     def _player(self, entrant: Entrant, spec: str | Agent) -> Player:
         known = f"{entrant.name}\n{entrant.identity}"
         if known not in self._players:
-            player = load_player(spec)
+            player = load_entrant(spec)
             if isinstance(spec, str) and identify(spec, player)[1] != entrant.identity:
                 raise InputError(f"the source of {entrant.name} is not what the run began with")
             self._players[known] = player._replace(name=entrant.name)
@@ -110,43 +112,54 @@ class Stage:
             self._tables[cell.id] = mechanism, Settings.read(cell.settings), players
         return self._tables[cell.id]
 
-    def _open(self, recipe: Recipe, repeat: int, seed: int) -> tuple[Referee, list[Player]]:
-        mechanism, settings, players = self.prepare(recipe)
+    def open(
+        self, recipe: Recipe, repeat: int, seed: int, key: SigningKey | None = None
+    ) -> Referee:
+        """`key` is for a match whose seats get receipts."""
+        mechanism, settings, _ = self.prepare(recipe)
         settings = settings.model_copy(update={"seed": seed})
         tag = f"{recipe.cell.id}/{repeat}"
-        return Referee.open(self._key, self._origin, mechanism, settings, trial=tag), players
+        return Referee.open(key or self._key, self._origin, mechanism, settings, trial=tag)
 
-    def play(
-        self,
-        recipe: Recipe,
-        repeat: int,
-        seed: int,
-        attend: Callable[[Player], Player] | None = None,
-    ) -> tuple[Attempt, bool]:
-        """The match, and whether it was lost to an outage."""
-        referee, players = self._open(recipe, repeat, seed)
-        cell, outside = recipe.cell, []
+    def cast(self, recipe: Recipe, attend: Attend | None) -> tuple[list[Player], list[int]]:
+        """The players, and the seats whose silence is an outage."""
+        cell, players, outside = recipe.cell, self.prepare(recipe)[2], []
         if attend:
             players = list(map(attend, players))
             outside = [seat for seat in range(len(players)) if cell.waits_on(seat)]
         if cell.extractor and recipe.extractor:
             extractor = self._player(cell.extractor, recipe.extractor).agent
             players = [with_extractor(player, extractor) for player in players]
-        try:
-            seat_players(referee, players, outside).play_out()
-        except Outage as outage:
-            referee.abort("outage")
-            return _attempt(referee, f"{players[outage.seat].name}: {outage}"), True
-        except RulesFailed as failure:
-            cause = describe_failure(failure.__cause__ or failure)
-            return _attempt(referee, f"{failure}: {cause}"), False
-        return _attempt(referee), False
+        return players, outside
+
+    def play(
+        self, recipe: Recipe, repeat: int, seed: int, attend: Attend | None = None
+    ) -> tuple[Attempt, bool]:
+        referee, (players, outside) = self.open(recipe, repeat, seed), self.cast(recipe, attend)
+        return conclude(
+            referee, players, lambda: seat_players(referee, players, outside).play_out()
+        )
 
     def write_off(self, recipe: Recipe, repeat: int, seed: int, trouble: str) -> Attempt:
         """The record of a match whose worker died."""
-        referee, _ = self._open(recipe, repeat, seed)
+        referee = self.open(recipe, repeat, seed)
         referee.abort("interrupted")
         return _attempt(referee, trouble)
+
+
+def conclude(
+    referee: Referee, players: Sequence[Player], play: Callable[[], None]
+) -> tuple[Attempt, bool]:
+    """The match that `play` plays, and whether it was lost to an outage."""
+    try:
+        play()
+    except Outage as outage:
+        referee.abort("outage")
+        return _attempt(referee, f"{players[outage.seat].name}: {outage}"), True
+    except RulesFailed as failure:
+        cause = describe_failure(failure.__cause__ or failure)
+        return _attempt(referee, f"{failure}: {cause}"), False
+    return _attempt(referee), False
 
 
 def _attempt(referee: Referee, trouble: str | None = None) -> Attempt:

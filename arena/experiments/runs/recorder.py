@@ -1,4 +1,4 @@
-"""Writing an experiment folder. This is the only part of a run that holds the arena's key."""
+"""Writing an experiment folder. Only the run's own process holds the arena's key."""
 
 import os
 import secrets
@@ -86,14 +86,15 @@ class Appender:
 
 
 def _earlier_run(path: Path, plan: Plan, key: SigningKey) -> Experiment | None:
-    """The folder's experiment, if it has one that has begun."""
+    """The folder's experiment, if it has one to go on with. Until it has begun, any plan may."""
     if not (path / PLAN).exists():
         if (path / TRANSCRIPTS).exists() and (path / TRANSCRIPTS).stat().st_size:
             raise InputError(f"{path} holds a {TRANSCRIPTS} but no {PLAN}; choose another folder")
         return None
     earlier = Experiment(path)
     if next(earlier.entries(), None) is None and not (path / CHECKPOINT).exists():
-        return None
+        # Its log's name is kept, as participants' links are made from that.
+        return earlier if earlier.key.raw == key.public.raw else None
     if earlier.key.raw != key.public.raw:
         raise InputError(
             f"{path} was begun under arena key {earlier.key.fingerprint}; "
@@ -141,8 +142,8 @@ class Recorder:
         self._frontier = log.frontier
         return end
 
-    def add(self, trial: Trial, attempt: Attempt) -> None:
-        """Enter a match in the log. It is on disk after the next `flush`."""
+    def add(self, trial: Trial, attempt: Attempt) -> bytes:
+        """Log a match, and give its last line. It is on disk after the next `flush`."""
         frontier, match_id = self._frontier, attempt.match_id
         opening = log_leaf("open", match_id, match_id)
         ending = log_leaf(attempt.ending, match_id, attempt.head)
@@ -155,12 +156,14 @@ class Recorder:
         frontier.append(opening)
         frontier.append(ending)
         proof["checkpoint"] = self._signed_checkpoint()
-        self._pending += attempt.lines, canonical({"proof": proof}), b"\n"
+        proof_line = canonical({"proof": proof})
+        self._pending += attempt.lines, proof_line, b"\n"
         if attempt.attachments:
             self._attached.append(attempt.attachments)
         self.tally.add(trial, attempt.trouble is None)
         if attempt.trouble is None:
             self.moves, self.defaults = self.moves + attempt.moves, self.defaults + attempt.defaults
+        return proof_line
 
     def _signed_checkpoint(self) -> str:
         frontier = self._frontier

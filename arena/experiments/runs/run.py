@@ -14,11 +14,13 @@ from arena.experiments.runs.calls import Halt, Replies, Switchboard
 from arena.experiments.runs.expansion import Study, study_of
 from arena.experiments.runs.folder import REPLIES, Experiment, place_of
 from arena.experiments.runs.gate import Limit, judge_limits
-from arena.experiments.runs.lanes import AttendedLane, Backlog, ScriptedLane
+from arena.experiments.runs.lanes import AttendedLane, Backlog, Results, ScriptedLane
 from arena.experiments.runs.plan import Trial
 from arena.experiments.runs.playing import Signer, Stage, few_warnings
+from arena.experiments.runs.reception import Reception, Serve
 from arena.experiments.runs.recorder import Recorder, recording
 from arena.experiments.runs.workers import MAX_WORKERS, hire
+from arena.ledger.keys import SigningKey
 from arena.store.folder import DataFolder
 
 _MAX_TROUBLES = 10
@@ -67,27 +69,43 @@ class _Director:
         self._study, self._path, self._recorder, self._stage = study, path, recorder, stage
         self.halt = Halt()
         self.troubles: dict[str, str] = {}
-        self._lanes: list[ScriptedLane | AttendedLane] = []
+        self._lanes: list[ScriptedLane | AttendedLane | Reception] = []
+        self._switchboard: Switchboard | None = None
+        self._reception: Reception | None = None
         self._replies: Replies | None = None
 
-    def _left(self, is_attended: bool) -> Iterator[Trial]:
+    def _left(self, lane: str) -> Iterator[Trial]:
         is_finished = self._recorder.tally.is_finished
         trials = self._study.plan.trials()
-        return (t for t in trials if t.cell.is_attended == is_attended and not is_finished(t))
+        return (t for t in trials if t.cell.lane == lane and not is_finished(t))
 
     def open_lanes(self, stack: ExitStack, workers: int, cluster: str | None) -> None:
         study, stage, counts = self._study, self._stage, self._recorder.tally.counts
         unfinished = [c for c in study.plan.cells if counts[c.id].finished < c.repeats]
         if any(cell.is_attended for cell in study.plan.cells):
             self._replies = stack.enter_context(closing(Replies(self._path / REPLIES, self._wants)))
-            switchboard = Switchboard(self._replies, study.limits, self.halt)
-            lane = AttendedLane(study, Backlog(self._left(True)), stage, switchboard, self.halt)
+            self._switchboard = Switchboard(self._replies, study.limits, self.halt)
+            lane = AttendedLane(
+                study, Backlog(self._left("attended")), stage, self._switchboard, self.halt
+            )
             self._lanes.append(stack.enter_context(closing(lane)))
             stack.callback(self.halt.set)
-        if scripted := [study.recipes[cell.id] for cell in unfinished if not cell.is_attended]:
+        if scripted := [study.recipes[cell.id] for cell in unfinished if cell.lane == "scripted"]:
             is_safe_here = not any(recipe.runs_users_files for recipe in scripted)
             hired = stack.enter_context(hire(workers, cluster, stage if is_safe_here else None))
-            self._lanes.append(ScriptedLane(study, Backlog(self._left(False)), stage, hired))
+            self._lanes.append(ScriptedLane(study, Backlog(self._left("scripted")), stage, hired))
+
+    def receive_people(self, stack: ExitStack, key: SigningKey, serve: Serve | None) -> None:
+        study, counts = self._study, self._recorder.tally.counts
+        if all(counts[c.id].finished == c.repeats for c in study.plan.cells if c.human_seats):
+            return
+        if serve is None:
+            raise InputError("a plan with people needs their pages served, so use `arena run`")
+        reception = Reception(study, self._recorder, key, self._stage, self._switchboard, self.halt)
+        self._reception = reception
+        self._lanes.append(reception)
+        stack.enter_context(serve(reception))
+        stack.callback(lambda: self._record(reception.close()))
 
     def _wants(self, tag: str) -> bool:
         try:
@@ -107,18 +125,23 @@ class _Director:
             for lane in self._lanes:
                 lane.fill()
         lanes = {future: lane for lane in self._lanes for future in lane.under_way}
-        for future in wait(lanes, _TICK_S, FIRST_COMPLETED).done:
-            for trial, attempt in lanes[future].collect(future):
-                self._recorder.add(trial, attempt)
-                if attempt.trouble is None:
-                    self.troubles.pop(trial.tag, None)
-                    if self._replies:
-                        self._replies.forget(trial.tag)
-                elif len(self.troubles) < _MAX_TROUBLES or trial.tag in self.troubles:
-                    place = place_of(self._path, attempt.match_id)
-                    self.troubles[trial.tag] = f"{place} ({trial.label}): {attempt.trouble}"
-        self._recorder.flush()
+        done = wait(lanes, _TICK_S, FIRST_COMPLETED).done
+        self._record([result for future in done for result in lanes[future].collect(future)])
         return bool(lanes)
+
+    def _record(self, results: Results) -> None:
+        proofs = [self._recorder.add(trial, attempt) for trial, attempt in results]
+        self._recorder.flush()
+        for (trial, attempt), proof in zip(results, proofs, strict=True):
+            if self._reception and trial.cell.human_seats:
+                self._reception.hand_out(trial, attempt, proof)
+            if attempt.trouble is None:
+                self.troubles.pop(trial.tag, None)
+                if self._replies:
+                    self._replies.forget(trial.tag)
+            elif len(self.troubles) < _MAX_TROUBLES or trial.tag in self.troubles:
+                place = place_of(self._path, attempt.match_id)
+                self.troubles[trial.tag] = f"{place} ({trial.label}): {attempt.trouble}"
 
 
 def run(
@@ -130,6 +153,7 @@ def run(
     cluster: str | None = None,
     data: Place | None = None,
     progress: Callable[[Progress], object] | None = None,
+    serve: Serve | None = None,
 ) -> Run:
     """Play whatever the folder `out` lacks of a plan: a TOML file, or a mapping with its keys."""
     if not 1 <= workers <= MAX_WORKERS:
@@ -141,6 +165,7 @@ def run(
         stage = stack.enter_context(closing(Stage(Signer(key.public.text, recorder.origin))))
         director, before = _Director(study, path, recorder, stage), recorder.tally.total.finished
         director.open_lanes(stack, workers, cluster)
+        director.receive_people(stack, key, serve)
         while director.step():
             if progress:
                 progress(director.progress)

@@ -1,5 +1,8 @@
 """The operations for the pages' own scripts: POST /api/OPERATION, with JSON in and out."""
 
+import re
+from collections.abc import Awaitable, Callable
+
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import BaseRoute, Route
@@ -7,9 +10,15 @@ from starlette.routing import BaseRoute, Route
 from arena.core.data import JsonObject, read_json
 from arena.core.errors import ArenaError, InputError, Unavailable
 from arena.core.files import read_text
+from arena.referee.settings import with_time_for_people
 from arena.server.callers import Caller
 from arena.server.operations import as_answer
+from arena.server.web.seat import Illustrator
 from arena.server.web.site import HEADERS, Site
+
+Answer = Callable[[str, JsonObject, Request], Awaitable[JsonObject]]
+
+_MATCH_ID = re.compile("[0-9a-f]{64}")
 
 
 class _CrossSite(InputError):
@@ -34,22 +43,39 @@ async def _arguments(request: Request) -> JsonObject:
     return arguments
 
 
-def _caller(site: Site, request: Request) -> Caller:
-    """A caller with no account has an organiser's rights, so it is let in only on loopback."""
-    if site.needs_token and request.state.account is None:
-        raise _NoToken("this arena needs a valid access token; its operator gives them out")
-    return Caller("human", request.state.account)
-
-
-def routes(site: Site) -> list[BaseRoute]:
+def api_route(answer: Answer) -> Route:
     async def call(request: Request) -> Response:
-        operation = request.path_params["operation"]
         try:
             arguments = await _arguments(request)
-            answer = await site.operations.call(operation, arguments, _caller(site, request))
+            answered = await answer(request.path_params["operation"], arguments, request)
         except ArenaError as error:
             status = next((code for kind, code in _STATUSES if isinstance(error, kind)), 500)
             return JSONResponse(as_answer(error), status, HEADERS)
-        return JSONResponse(answer, headers=HEADERS)
+        return JSONResponse(answered, headers=HEADERS)
 
-    return [Route("/api/{operation}", call, methods=["POST"])]
+    return Route("/api/{operation}", call, methods=["POST"])
+
+
+def _is_for_guests(operation: str, arguments: JsonObject) -> bool:
+    """Whether the call reads what is public, or holds a credential of its own for one seat."""
+    if operation == "join_match":
+        # A mechanism's name in place of the id would open a match before any check.
+        is_one_match = _MATCH_ID.fullmatch(str(arguments.get("match_id")))
+        return bool(is_one_match and arguments.get("invitation"))
+    return operation in ("get_match", "wait_for_turn", "submit_move", "get_result")
+
+
+def routes(site: Site) -> list[BaseRoute]:
+    illustrator = Illustrator(site)
+
+    async def answer(operation: str, arguments: JsonObject, request: Request) -> JsonObject:
+        account = request.state.account
+        # A caller with no account has an organiser's rights, so only loopback lets it do all.
+        if site.needs_token and account is None and not _is_for_guests(operation, arguments):
+            raise _NoToken("this arena needs a valid access token; its operator gives them out")
+        if operation.startswith("open_"):
+            arguments = with_time_for_people(arguments)
+        answered = await site.operations.call(operation, arguments, Caller("human", account))
+        return await illustrator.add_to(answered) if operation == "wait_for_turn" else answered
+
+    return [api_route(answer)]

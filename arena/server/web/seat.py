@@ -1,9 +1,56 @@
-"""A seat for a person."""
+"""A seat for a person. The link's secret is in its fragment, which no browser sends."""
 
-from starlette.routing import BaseRoute
+import asyncio
+import logging
+from functools import lru_cache
 
+import orjson
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import BaseRoute, Route
+
+from arena.core.data import JsonObject
+from arena.core.mechanism import AnyMechanism, configure
 from arena.server.web.site import Site
+
+logger = logging.getLogger(__name__)
+
+_MECHANISMS_CACHED = 64
+
+
+def with_picture(turn: JsonObject, mechanism: AnyMechanism) -> JsonObject:
+    """A picture that fails must not cost the seat its turn."""
+    try:
+        parts = list(mechanism.display().seat_picture(turn["seat"], turn["view"]))
+    except Exception:
+        logger.exception("the picture of %s failed", mechanism.name)
+        parts = []
+    return {**turn, "picture": parts}
+
+
+class Illustrator:
+    """Draws from a seat's view and the public parameters, so that a picture cannot leak."""
+
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._mechanism = lru_cache(_MECHANISMS_CACHED)(self._configure)
+
+    def _configure(self, written: str) -> AnyMechanism:
+        opened = orjson.loads(written)
+        kind = self._site.operations.service.find(opened["mechanism"])
+        return configure(kind, opened["params"], opened["seats"])
+
+    async def add_to(self, turn: JsonObject) -> JsonObject:
+        if turn["view"] is None:
+            return turn
+        described = await self._site.ask("get_match", {"match_id": turn["match_id"]})
+        return await asyncio.to_thread(
+            lambda: with_picture(turn, self._mechanism(described["open"]))
+        )
 
 
 def routes(site: Site) -> list[BaseRoute]:
-    return []
+    async def seat(request: Request) -> Response:
+        return site.page("seat.html")
+
+    return [Route("/play", seat)]

@@ -17,10 +17,14 @@ export const accessToken = {
   set: (token) => sessionStorage.setItem(TOKEN, token.trim()),
 };
 
-/** Resolves to the operation's answer, or rejects with a Refusal that can be shown as it is. */
-export async function call(operation, args = {}, { signal } = {}) {
+/**
+ * Resolves to the operation's answer, or rejects with a Refusal that can be shown as it is.
+ * `asGuest` leaves the access token out, so that a seat is not tied to an account.
+ */
+export async function call(operation, args = {}, { signal, asGuest = false } = {}) {
   const headers = { "Content-Type": "application/json" };
-  if (accessToken.get()) headers.Authorization = `Bearer ${encodeURIComponent(accessToken.get())}`;
+  const token = asGuest ? "" : accessToken.get();
+  if (token) headers.Authorization = `Bearer ${encodeURIComponent(token)}`;
   let response;
   try {
     const request = { method: "POST", headers, body: JSON.stringify(args), signal };

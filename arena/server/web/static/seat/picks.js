@@ -1,0 +1,68 @@
+// Playing on the picture. A member whose options are all marks of the picture can be picked there.
+// Where the forms of an action differ by their `source`, that is picked first, and then a target.
+
+import { inWords } from "../controls/fields.js";
+
+const sourceOf = (form) => form.properties?.source?.const;
+
+const constantsOf = (form) =>
+  Object.fromEntries(Object.entries(form.properties).flatMap(([name, member]) => ("const" in member ? [[name, member.const]] : [])));
+
+export class Picks {
+  #whole;
+  #marks;
+  #sources;
+  #source;
+
+  constructor(schema, picture, draft) {
+    this.#whole = schema;
+    this.#marks = new Set(picture.filter((part) => ["node", "tile"].includes(part.kind)).map((part) => part.id));
+    this.#sources = (schema.anyOf ?? []).map(sourceOf).filter((source) => this.#marks.has(source));
+    this.#source = this.#sources.find((source) => source === draft?.source);
+  }
+
+  /** The forms that are open now, those from the chosen source first. */
+  get #forms() {
+    const all = this.#whole.anyOf ?? [this.#whole];
+    const fromSource = (form) => ({ ...form, title: `${inWords(form.properties.type?.const ?? "go")} from ${this.#source}` });
+    return [
+      ...all.filter((form) => this.#source && sourceOf(form) === this.#source).map(fromSource),
+      ...all.filter((form) => !this.#sources.includes(sourceOf(form))),
+    ];
+  }
+
+  get #places() {
+    const isPlace = ([, member]) => member.enum?.every((option) => this.#marks.has(option));
+    const placesIn = (form) => Object.entries(form.properties ?? {}).filter(isPlace).map(([name, member]) => ({ form, name, marks: member.enum }));
+    return this.#forms.flatMap(placesIn);
+  }
+
+  get schema() {
+    return this.#sources.length ? { ...this.#whole, anyOf: this.#forms } : this.#whole;
+  }
+
+  get pickable() {
+    return [...this.#sources, ...this.#places.flatMap((place) => place.marks)];
+  }
+
+  picked(draft) {
+    return [this.#source, ...this.#places.map((place) => draft?.[place.name])].filter(Boolean);
+  }
+
+  get hint() {
+    if (this.#source) return `Now pick a neighbour of ${this.#source} on the map, or pick ${this.#source} again to let go of it.`;
+    if (this.#sources.length) return "To attack or to move troops, first pick one of your own territories on the map.";
+    return this.#places.length ? "Pick a place on the picture, or choose it below." : "";
+  }
+
+  /** The draft that picking this mark begins. */
+  pick(mark) {
+    const place = this.#places.find((each) => each.marks.includes(mark));
+    if (place) {
+      this.#source = sourceOf(place.form);
+      return { ...constantsOf(place.form), [place.name]: mark };
+    }
+    this.#source = mark === this.#source ? undefined : mark;
+    return this.#source && constantsOf(this.#forms[0]);
+  }
+}

@@ -1,0 +1,62 @@
+// One match, from taking the seat to its result.
+
+import { Refusal } from "../api.js";
+import { holdAlone } from "./keep.js";
+import { honoursReceipts, viewToSign } from "./notary.js";
+import { askForToken, showInOtherTab, showWelcome } from "./screens.js";
+import { Seat } from "./seat.js";
+import { Table } from "./table.js";
+
+const WAIT_S = 25;
+const WAIT_FOR_ROSTER_S = 3;
+
+function ignoreRefusal(error) {
+  if (!(error instanceof Refusal)) throw error;
+}
+
+/**
+ * `entry` says how the person came: `invitation`, and either `study` or `describe` and `needsToken`.
+ * Resolves to what the last screen shows, or to null if a study's match ended without this seat.
+ */
+export async function play(match, entry) {
+  const seat = new Seat(match, entry);
+  await holdAlone(seat.name, showInOtherTab);
+  await seat.load();
+  const { record } = seat;
+  if (entry.needsToken) await askForToken();
+  if (record.joining && !record.token) await seat.join().catch(ignoreRefusal);
+  if (!record.token && (entry.study?.is_playing ?? true)) await showWelcome(match, entry, seat);
+  if (!record.token) return null;
+  await seat.send().catch(ignoreRefusal);
+  await playTurns(match, entry, seat);
+  const result = await seat.result();
+  const isHonoured = seat.notary && result.transcript ? await honoursReceipts(result.transcript, record.receipts) : null;
+  return { match, record, result, isHonoured, isStudy: Boolean(entry.study) };
+}
+
+async function playTurns(match, entry, seat) {
+  const table = new Table(match, seat, entry.study);
+  let turn = await seat.nextTurn(0);
+  while (turn.status !== "finished") {
+    if (entry.describe && table.hasFreeSeats) table.setSeats((await entry.describe()).seats);
+    if (turn.status === "waiting") {
+      table.wait();
+      turn = await seat.nextTurn(table.hasFreeSeats ? WAIT_FOR_ROSTER_S : WAIT_S);
+    } else if (turn.step === "reveal") {
+      await seat.reveal(turn).catch(ignoreRefusal);
+      turn = await seat.nextTurn(0);
+    } else {
+      turn = await takeTurn(table, seat, turn);
+    }
+  }
+}
+
+async function takeTurn(table, seat, turn) {
+  await seat.note({ shown: { view: viewToSign(turn), picture: turn.picture } });
+  const hasMoved = await table.ask(turn);
+  const next = await seat.nextTurn(0);
+  if (hasMoved || next.status === "finished" || (next.status === "your_turn" && next.turn === turn.turn)) return next;
+  // A page that went on asking would count as present, and keep the others waiting every turn.
+  await table.pause();
+  return seat.nextTurn(0);
+}

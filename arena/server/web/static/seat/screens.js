@@ -1,0 +1,164 @@
+// The screens before and after play, and what all screens share.
+
+import { accessToken } from "../api.js";
+import { field, inWords } from "../controls/fields.js";
+import { element } from "../dom.js";
+import { canKeep } from "./keep.js";
+import { outcome } from "./outcome.js";
+import { card, rules } from "./view.js";
+
+const MOST_SEATS_LISTED = 12;
+const UNSIGNED =
+  "This browser cannot sign here, which takes HTTPS and Ed25519 in WebCrypto. You can still play, " +
+  "and the transcript will give your moves on the arena's word.";
+const FORGETFUL = "This browser keeps nothing for this page, so a reload would lose your seat.";
+
+const holder = document.getElementById("seat");
+const offline = element("p", { class: "notice warn offline", role: "alert" });
+holder.before(offline);
+
+export const sentence = (text) => `${text.charAt(0).toUpperCase()}${text.slice(1)}${/[.?!]$/.test(text) ? "" : "."}`;
+
+const notice = (tone, words) => element("p", { class: `notice ${tone}` }, words);
+
+export function show(title, ...children) {
+  document.title = `${title} · Negotiation Arena`;
+  holder.replaceChildren(...children.filter(Boolean));
+  scrollTo(0, 0);
+  holder.querySelector("h1")?.focus({ preventScroll: true });
+}
+
+export function showOffline(isOffline) {
+  offline.textContent = isOffline ? "The arena cannot be reached. This page keeps trying." : "";
+}
+
+const title = (words) => element("h1", { tabindex: -1 }, words);
+
+function showMessage(words, ...more) {
+  show(words, element("div", { class: "card empty" }, title(words), ...more));
+}
+
+export const showTrouble = (error) => showMessage("This seat cannot be played", element("p", {}, sentence(error.message)));
+
+export const showInOtherTab = () =>
+  showMessage("This seat is open in another tab", element("p", {}, "Play there, or close that tab to go on here."));
+
+export function heading(match, study, ...aside) {
+  const about = study ? `${study.title} · ${study.participant}` : `Match ${match.match_id.slice(0, 12)}`;
+  const words = element("div", {}, title(inWords(match.mechanism)), element("p", { class: "muted" }, about));
+  return element("div", { class: "heading" }, words, ...aside);
+}
+
+/** What a seat is called in the view. Its number is there too, as names need not differ. */
+export const namer = (seats, own) => (number) => {
+  const seat = seats[number];
+  if (!seat) return undefined;
+  const name = seat.role ?? seat.name;
+  return number === own ? "You" : name ? `${name} (seat ${number})` : `Seat ${number}`;
+};
+
+export function roster(seats, own) {
+  const listed = seats.filter(({ seat }) => seat < MOST_SEATS_LISTED || seat === own);
+  const entry = ({ seat, role, name, via }) =>
+    element(
+      "li",
+      { class: seat === own && "own" },
+      element("span", { class: "muted" }, `Seat ${seat}`, role && " · ", role && element("bdi", {}, role)),
+      element("bdi", {}, seat === own ? "You" : name === null ? "not yet here" : name),
+      seat !== own && via === "human" && element("span", { class: "badge" }, "human"),
+    );
+  const rest = seats.length - listed.length;
+  return element("ul", { class: "roster", "aria-label": "Seats" }, listed.map(entry), rest > 0 && element("li", {}, `and ${rest} more`));
+}
+
+function duration(seconds) {
+  const [count, unit] = seconds >= 120 ? [Math.floor(seconds / 60), "minutes"] : [seconds, "seconds"];
+  return `${count.toLocaleString("en")} ${unit}`;
+}
+
+/** Resolves once `act` does. Until then, each failure is shown in the form. */
+function ask(button, fields, act) {
+  const { promise, resolve } = Promise.withResolvers();
+  const refusal = element("p", { class: "notice bad", role: "alert" });
+  let isBusy = false;
+  async function onsubmit(event) {
+    event.preventDefault();
+    if (isBusy) return;
+    isBusy = true;
+    await act().then(resolve, (error) => (refusal.textContent = sentence(error.message)));
+    isBusy = false;
+  }
+  const submit = element("div", {}, element("button", { class: "primary" }, button));
+  return { form: element("form", { class: "stack", onsubmit }, fields, refusal, submit), done: promise };
+}
+
+export async function askForToken() {
+  if (accessToken.get()) return;
+  const input = element("input", { type: "password", required: true, autocomplete: "off" });
+  const hint = "With no invitation, this arena needs one. Its operator gives them out.";
+  const { form, done } = ask("Go on", field(input, { label: "Access token" }, hint), async () => accessToken.set(input.value));
+  show("Access token", element("div", { class: "card narrow" }, title("Take a seat"), form));
+  await done;
+}
+
+function whyNoSeat(match, { study, invitation }) {
+  if (study) return null;
+  if (match.status === "finished" || match.status === "aborted") return "this match is over";
+  const isFree = invitation ? match.seats[match.seat]?.name === null : match.free_seats.length > 0;
+  if (isFree) return null;
+  return invitation ? "this invitation has been used. Go on in the browser that took the seat" : "this match has no free seat";
+}
+
+export function showWelcome(match, entry, seat) {
+  const why = whyNoSeat(match, entry);
+  if (why) throw new Error(why);
+  const input = element("input", { required: true, maxlength: 64, pattern: String.raw`.*\S.*`, autocomplete: "nickname" });
+  const name = !entry.study && field(input, { label: "Your name" }, "It goes into the match's public record.");
+  const joinStudy = () =>
+    seat.join(match.name).catch((error) => {
+      if (!error.message.startsWith("the match is over")) throw error;
+    });
+  const { form, done } = ask("Take my seat", name, entry.study ? joinStudy : () => seat.join(input.value.trim()));
+  const late = entry.study ? "the match is abandoned, and does not count" : match.silence;
+  const terms = [
+    element("p", {}, `You have ${duration(match.timeout_s)} for each move. If that runs out, ${late}.`),
+    seat.notary ? element("p", {}, "Your moves are signed with a key that never leaves this browser.") : notice("warn", UNSIGNED),
+    !canKeep && notice("warn", FORGETFUL),
+  ];
+  const columns = element("div", { class: "columns" }, card("Rules", rules(match.rules)), card("Your seat", terms, form));
+  show("Take your seat", heading(match, entry.study), roster(match.seats, match.seat), columns);
+  return done;
+}
+
+export function showEnding(ending) {
+  const links = [
+    element("a", { class: "button primary", href: `/matches/${ending.match.match_id}` }, "See the whole match"),
+    element("a", { class: "button", href: "/" }, "Back to the matches"),
+  ];
+  const seats = ending.result.seats;
+  show("Result", heading(ending.match), roster(seats, ending.record.seat), outcome(ending, namer(seats, ending.record.seat), links));
+}
+
+function progressOf({ finished, matches }) {
+  const words = `${finished} of ${matches} ${matches === 1 ? "match" : "matches"} played`;
+  return element("p", { class: "progress" }, element("progress", { value: finished, max: matches, "aria-hidden": "true" }), words);
+}
+
+/** Before, between and after a study's matches. Resolves when the person asks for the next. */
+export function showIntermission(progress, ending) {
+  return new Promise((onclick) => {
+    const { left, finished, matches, participant } = progress;
+    const last = finished < matches ? "There is no more for you to play today." : "That was all. Thank you for taking part.";
+    const label = ending || finished ? "Start the next match" : "Start";
+    const next = left ? element("button", { class: "primary", onclick }, label) : element("p", {}, element("strong", {}, last));
+    if (!ending) {
+      const words = `You are ${participant}. You may stop between matches, and come back by the same link.`;
+      return showMessage(progress.title, element("p", {}, words), progressOf(progress), next);
+    }
+    const names = namer(ending.match.seats, ending.record.seat);
+    show("Result", heading(ending.match, progress, progressOf(progress)), outcome(ending, names, [next]));
+  });
+}
+
+export const showWaitForOthers = (progress) =>
+  showMessage(progress.title, element("p", { role: "status" }, "Your match starts as soon as everyone in it is here."));

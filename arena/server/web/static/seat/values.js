@@ -1,0 +1,95 @@
+// Any JSON value, as a person would lay it out. Whatever it holds stays text.
+
+import { inWords, isObject } from "../controls/fields.js";
+import { element } from "../dom.js";
+
+const MOST_ROWS = 200;
+const NAMES_SEATS = new Set(["seat", "winner", "to", "movers", "vetoes"]);
+const NUMBERS_ROWS = ["round", "turn", "n"];
+const LONG_FRACTION = /^(?=.{9})(-?\d+)\/(\d+)$/;
+
+const isPlain = (value) => typeof value !== "object" || value === null;
+const isFlat = (value) => isPlain(value) || Object.values(value).every(isPlain);
+const isTabular = (rows) => rows.length > 0 && rows.every(isObject);
+const rounded = (number) => number.toLocaleString("en", { maximumFractionDigits: 3 });
+
+export const isEmpty = (value) => value === null || value === "" || (!isPlain(value) && !Object.keys(value).length);
+
+export function plain(value) {
+  if (typeof value === "boolean") return value ? "yes" : "no";
+  const [, over, under] = LONG_FRACTION.exec(value) ?? [];
+  return Number.isFinite(over / under) ? `about ${rounded(over / under)}` : String(value ?? "none");
+}
+
+/** A box that scrolls, and that the keyboard can reach in order to. */
+export const scroller = (label, ...children) =>
+  element("div", { class: "scroller", tabindex: 0, role: "group", "aria-label": label }, ...children);
+
+export class Layout {
+  /** `nameOf(seat)` gives a seat's name, if there is such a seat. `values` are the viewer's own. */
+  constructor(nameOf, values) {
+    [this.nameOf, this.scores] = [nameOf, values?.scores];
+  }
+
+  /** The sum of the viewer's scores, if `deal` picks one scored option for each issue. */
+  score(deal) {
+    if (!isObject(deal) || !isObject(this.scores) || !isFlat(deal)) return null;
+    const byIssue = Object.values(this.scores).every(isObject);
+    const issues = Object.keys(byIssue ? this.scores : deal);
+    const scores = issues.map((issue) => Number((byIssue ? this.scores[issue] : this.scores)[deal[issue]]));
+    const sum = scores.reduce((total, score) => total + score, 0);
+    return issues.length && Number.isFinite(sum) ? rounded(sum) : null;
+  }
+
+  /** Within a line or a table's cell. */
+  inline(value, key) {
+    if (isEmpty(value)) return element("span", { class: "muted" }, "none");
+    if (isPlain(value)) {
+      return element("bdi", {}, (NAMES_SEATS.has(key) && Number.isInteger(value) && this.nameOf(value)) || plain(value));
+    }
+    if (Array.isArray(value)) {
+      const kind = value.every(isPlain) ? "chip" : "entry";
+      const entries = value.map((each) => element("span", { class: kind }, this.inline(each, key)));
+      return element("span", { class: "chips" }, entries);
+    }
+    const pairs = Object.entries(value).map(([name, part]) =>
+      element("span", { class: isPlain(part) ? "chip" : "entry" }, element("bdi", { class: "muted" }, inWords(name)), " ", this.inline(part, name)),
+    );
+    const score = this.score(value);
+    return element("span", { class: "chips" }, pairs, score !== null && element("span", { class: "badge info" }, `Your score ${score}`));
+  }
+
+  /** With the width of a card to itself. */
+  block(value, key) {
+    if (Array.isArray(value) && isTabular(value)) return this.table(value, key);
+    if (!isObject(value) || isFlat(value)) return this.inline(value, key);
+    return this.rows(value);
+  }
+
+  rows(members) {
+    const row = ([name, part]) => {
+      const shown = isObject(part) && !isFlat(part) ? this.rows(part) : this.block(part, name);
+      const isWide = shown.matches("dl, .scroller");
+      return element("div", { class: isWide && "wide" }, element("dt", {}, inWords(name)), element("dd", {}, shown));
+    };
+    return element("dl", { class: "rows" }, Object.entries(members).map(row));
+  }
+
+  table(rows, key) {
+    const columns = [...new Set(rows.flatMap(Object.keys))];
+    const isNumbered = !NUMBERS_ROWS.some((name) => columns.includes(name));
+    const first = Math.max(rows.length - MOST_ROWS, 0);
+    const cell = (row, name) => element("td", {}, Object.hasOwn(row, name) && this.inline(row[name], name));
+    const line = (row, index) =>
+      element("tr", {}, isNumbered && element("td", { class: "muted" }, `${first + index + 1}.`), columns.map((name) => cell(row, name)));
+    const heads = [...(isNumbered ? ["#"] : []), ...columns].map((name) => element("th", { scope: "col" }, inWords(name)));
+    const table = element(
+      "table",
+      {},
+      first > 0 && element("caption", { class: "muted small" }, `The last ${MOST_ROWS} of ${rows.length}`),
+      element("thead", {}, element("tr", {}, heads)),
+      element("tbody", {}, rows.slice(first).map(line)),
+    );
+    return scroller(inWords(key ?? "table"), table);
+  }
+}

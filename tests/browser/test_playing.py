@@ -1,0 +1,294 @@
+"""A person plays at the seat page."""
+
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+import arena
+from arena.core.catalog import mechanism_names
+from tests.support.people import Study, fill_in_what_is_needed, invite, press, sit
+from tests.support.processes import Server, run_json
+from tests.support.short import opening
+
+expect.set_options(timeout=20_000)
+
+MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>'
+
+
+def bid(page, amount):
+    page.get_by_label("Bid", exact=True).fill(str(amount))
+    page.keyboard.press("Enter")
+
+
+def payoff(page):
+    return page.locator(".outcome .figure")
+
+
+def save(page, label, folder):
+    with page.expect_download() as download:
+        page.get_by_role("link", name=label, exact=True).click()
+    path = folder / download.value.suggested_filename
+    download.value.save_as(path)
+    return path
+
+
+def verified(server, match_id):
+    report = arena.verify(server.result(match_id)["transcript"], key=server.key)
+    assert report.status == "valid"
+    return report
+
+
+def forgive_refusals(errors):
+    """Chromium logs each answer of 400 by itself."""
+    assert errors
+    errors[:] = [error for error in errors if "status of 400" not in error]
+
+
+def test_an_auction_by_keyboard_leaves_evidence_that_verifies(page, server, tmp_path):
+    seats, values = ["--seat", "invite", "--seat", "truthful"], "values=[80, 30]"
+    (opened,) = run_json(
+        "open", server.url, "second_price", *seats, "--param", values, "--disclosure", "public"
+    )
+    requests = []
+    page.on("request", lambda request: requests.append(request))
+    page.goto(opened["links"][0])
+    expect(page.get_by_text("You have 10 minutes for each move")).to_be_visible()
+    page.keyboard.press("Tab")
+    page.keyboard.type("Ada\n")
+    expect(page.locator(".brief .figure")).to_have_text("80")
+    expect(page.get_by_role("timer")).to_contain_text("9:5")
+    expect(page.get_by_label("Bid", exact=True)).to_have_value("")
+    page.keyboard.press("Tab")
+    page.keyboard.type("75\n")
+    expect(payoff(page)).to_have_text("50")
+    expect(page.get_by_text("holds every move that you have a receipt for")).to_be_visible()
+    files = [save(page, label, tmp_path) for label in ("Transcript", "Arena's key", "Receipts")]
+    assert len(files[2].read_text().split()) == len(["join", "nonce", "bid"])
+    report = arena.verify(files[0], key=files[1], receipts=files[2])
+    assert report.status == "valid"
+    assert (report.seats[0].name, report.seats[0].via, report.seats[0].signed) == (
+        "Ada",
+        "human",
+        True,
+    )
+    assert server.result(opened["match_id"])["seats"][0]["via"] == "human"
+    for request in requests:
+        told = request.url.partition("#")[0] + request.headers.get("referer", "")
+        assert opened["invitations"][0] not in told
+        assert "seat_" not in told
+    assert opened["invitations"][0] not in server.log.read_text()
+    is_extractable = """async () => {
+      const { recall } = await import("/static/seat/keep.js");
+      return (await recall("keys")).privateKey.extractable;
+    }"""
+    assert page.evaluate(is_extractable) is False
+
+
+def test_two_people_negotiate_through_reloads_and_sign_an_agreement(new_page, server, tmp_path):
+    match_id, links = invite(
+        server, "alternating_offers", ["invite", "invite"], issues=2, options=2
+    )
+    ada, bo = new_page(), new_page()
+    sit(ada, links[0], MARKUP)
+    expect(ada.get_by_role("status")).to_have_text("Waiting for the other seats to fill")
+    ada.reload()
+    expect(ada.get_by_role("status")).to_have_text("Waiting for the other seats to fill")
+    sit(bo, links[1], "Bo")
+    fill_in_what_is_needed(ada)
+    expect(ada.get_by_text("Your score for this deal")).to_be_visible()
+    ada.get_by_label("Message").fill(MARKUP)
+    ada.reload()
+    expect(ada.get_by_label("Message")).to_have_value(MARKUP)
+    press(ada, "Send move")
+    expect(ada.get_by_role("status")).to_have_text("Waiting for the others")
+    ada.reload()
+    expect(ada.get_by_role("heading", name="Your private brief")).to_be_visible()
+    expect(bo.locator(".talk p")).to_have_text(MARKUP)
+    assert bo.locator("main img, main b").count() == 0
+    promised = bo.locator(".offer .badge").inner_text().removeprefix("Your score ")
+    bo.get_by_label("Accept").check()
+    press(bo, "Send move")
+    expect(payoff(bo)).to_have_text(promised.replace(",", ""))
+    assert arena.verify(save(ada, "Signed agreement", tmp_path), key=server.key).status == "valid"
+    report = verified(server, match_id)
+    assert [(seat.via, seat.moves) for seat in report.seats] == [("human", 1)] * 2
+    assert len({seat.key for seat in report.seats} - {None}) == 2
+    assert len(save(bo, "Receipts", tmp_path).read_text().split()) == 3
+
+
+def test_a_conquest_turn_is_played_on_the_map(page, server):
+    seats = ["invite", "loyal", "loyal", "loyal"]
+    match_id, (link,) = invite(
+        server, "conquest", seats, seed=3, rounds=1, peace_rounds=0, talk_tokens=0
+    )
+    sit(page, link)
+    own = page.locator(".node.pickable").first
+    stronghold = own.get_attribute("data-mark")
+    own.click()
+    page.get_by_label("Troops").fill("2")
+    press(page, "Send move")
+    expect(page.get_by_text("first pick one of your own territories")).to_be_visible()
+    page.locator(f'[data-mark="{stronghold}"]').press("Enter")
+    target = page.get_by_role("group", name="Target").locator(".pill").first.inner_text()
+    page.locator(f'[data-mark="{target}"]').click()
+    expect(page.locator(".node.picked")).to_have_count(2)
+    press(page, "Send move")
+    expect(page.locator(".talk li.own")).to_contain_text("Dice")
+    page.get_by_label("End turn").check()
+    press(page, "Send move")
+    expect(payoff(page)).to_be_visible()
+    verified(server, match_id)
+    records = map(json.loads, server.result(match_id)["transcript"].splitlines())
+    assert [r["opening"]["action"] for r in records if "turn" in r.get("opening", ())] == [
+        {"type": "reinforce", "territory": stronghold, "troops": 2},
+        {"type": "attack", "source": stronghold, "target": target},
+        {"type": "end_turn"},
+    ]
+
+
+def test_a_refused_move_shows_its_reason_and_keeps_what_was_typed(page, server, errors):
+    _, (link,) = invite(server, "first_price", ["invite", "truthful"], values=[40, 10], guard=True)
+    sit(page, link)
+    bid(page, 90)
+    expect(page.locator(".move [role=alert]")).to_contain_text("40")
+    expect(page.get_by_label("Bid", exact=True)).to_have_value("90")
+    bid(page, 25)
+    expect(payoff(page)).to_have_text("15")
+    forgive_refusals(errors)
+
+
+def test_a_move_whose_answer_was_lost_is_sent_again_as_it_was(page, server, errors, tmp_path):
+    match_id, (link,) = invite(server, "first_price", ["invite", "truthful"])
+    sit(page, link)
+    page.get_by_label("Bid", exact=True).wait_for()
+    page.route("**/submit_move", lambda route: (route.fetch(), route.abort()), times=1)
+    bid(page, 7)
+    expect(page.get_by_text("The arena cannot be reached")).to_be_visible()
+    page.reload()
+    receipts = save(page, "Receipts", tmp_path)
+    assert len(receipts.read_text().split()) == 3
+    assert verified(server, match_id).seats[0].moves == 1
+    assert "ERR_FAILED" in errors.pop()
+
+
+def test_a_forged_receipt_is_noticed(page, server):
+    def forge(route):
+        answer = route.fetch().json()
+        route.fulfill(json={**answer, "receipt": answer["receipt"][:-6] + "AAAAAA"})
+
+    page.route("**/join_match", forge)
+    sit(page, invite(server, "first_price", ["invite", "truthful"])[1][0])
+    expect(page.get_by_text("it sent a bad arena-receipt")).to_be_visible()
+
+
+def test_when_time_runs_out_the_page_says_so_and_waits(page, server):
+    _, (link,) = invite(server, "pact", ["invite", "truthful"], timeout_s=1.5, seed=1)
+    sit(page, link)
+    expect(page.get_by_role("status")).to_have_text("Your time ran out")
+    press(page, "Go on playing")
+    expect(page.get_by_role("status").or_(payoff(page))).not_to_have_text("Your time ran out")
+
+
+def test_a_link_that_is_cut_short_or_spent_says_so(new_page, server):
+    _, links = invite(server, "first_price", ["invite", "invite"])
+    first, second = new_page(), new_page()
+    second.goto(links[0][:-3])
+    expect(second.get_by_text("none of it was cut off")).to_be_visible()
+    sit(first, links[0])
+    expect(first.get_by_role("status")).to_be_visible()
+    second.goto(links[0])
+    expect(second.get_by_text("This invitation has been used")).to_be_visible()
+    other_tab = first.context.new_page()
+    other_tab.goto(links[0])
+    expect(other_tab.get_by_text("open in another tab")).to_be_visible()
+    first.close()
+    expect(other_tab.get_by_role("status")).to_contain_text("Waiting")
+
+
+def test_with_no_webcrypto_a_person_is_told_and_plays_witnessed(page, server):
+    match_id, (link,) = invite(server, "first_price", ["invite", "truthful"])
+    page.add_init_script("delete Crypto.prototype.subtle; delete Navigator.prototype.locks")
+    page.goto(link)
+    expect(page.get_by_text("This browser cannot sign here")).to_be_visible()
+    sit(page, link)
+    bid(page, 5)
+    expect(payoff(page)).to_be_visible()
+    seat = verified(server, match_id).seats[0]
+    assert (seat.via, seat.signed, seat.moves) == ("human", False, 1)
+
+
+def test_an_invitation_is_enough_on_an_arena_that_needs_tokens(new_page, tmp_path):
+    (made,) = run_json("token", "create", "--role", "organiser", "--data", tmp_path / "a")
+    with Server(tmp_path / "a", "--require-tokens", "--mechanisms", "first_price") as server:
+        match_id, (link,) = invite(server, "first_price", ["invite", "open"], made["token"])
+        guest, member = new_page(), new_page()
+        sit(guest, link)
+        member.goto(f"{server.url}/play#{match_id}")
+        member.get_by_label("Access token").fill(made["token"])
+        press(member, "Go on")
+        sit(member, f"{server.url}/play#{match_id}", "Bo")
+        for page in guest, member:
+            bid(page, 0)
+        expect(payoff(guest)).to_be_visible()
+        seats = server.call("get_match", made["token"], match_id=match_id)["seats"]
+    assert [seat["account"] is None for seat in seats] == [True, False]
+
+
+def test_a_plan_takes_a_person_through_their_matches_across_a_restart(page, errors, tmp_path):
+    plan, out = tmp_path / "plan.toml", tmp_path / "out"
+    plan.write_text(
+        'mechanism = "second_price"\nagents = ["human", "truthful"]\nseating = "fixed"\n'
+        "repeats = 2\nseats = 2\n[params]\nvalues = [80, 30]\n"
+    )
+    with Study(plan, out) as first:
+        page.goto(first.links["human-1"])
+        press(page, "Start")
+        press(page, "Take my seat")
+        bid(page, 75)
+        expect(payoff(page)).to_have_text("50")
+        receipts = save(page, "Receipts", tmp_path)
+        press(page, "Start the next match")
+        press(page, "Take my seat")
+        page.get_by_label("Bid", exact=True).wait_for()
+        assert first.stop() == 130
+    with Study(plan, out, first.port) as second:
+        assert second.links == first.links
+        page.reload()
+        expect(page.get_by_text("1 of 2 matches played")).to_be_visible()
+        press(page, "Start the next match")
+        press(page, "Take my seat")
+        bid(page, 10)
+        expect(payoff(page)).to_have_text("0")
+        expect(page.get_by_text("Thank you for taking part")).to_be_visible()
+        assert second.wait() == 0
+    reports = run_json("verify", out, "--key", out / "arena.pub", "--receipts", receipts)
+    assert [report["aborted"] for report in reports] == [None, "outage", None]
+    seats = [report["seats"][0] for report in reports]
+    assert {(s["via"], s["signed"], s["account"], s["defaults"]) for s in seats} == {
+        ("human", True, "human-1", 0)
+    }
+
+
+@pytest.fixture(scope="module")
+def regular(browser):
+    """One profile for every mechanism, since a new one for each costs more than the play."""
+    context = browser.new_context()
+    yield context.new_page()
+    context.close()
+
+
+@pytest.mark.parametrize("name", mechanism_names())
+def test_the_controls_make_a_legal_move(regular, server, errors, name):
+    page, arguments = regular, opening(name)
+    page.on("pageerror", lambda error: errors.append(str(error)))
+    page.on("console", lambda said: said.type == "error" and errors.append(said.text))
+    _, (link,) = invite(server, name, ["invite", *arguments.pop("seats")[1:]], **arguments)
+    page.goto("about:blank")
+    sit(page, link)
+    fill_in_what_is_needed(page)
+    shown = page.locator("main").inner_text().replace(page.locator(".rules").inner_text(), "")
+    assert not any(sign in shown for sign in ("[object", "undefined", "NaN", '{"'))
+    with page.expect_response("**/submit_move") as answer:
+        press(page, "Send move")
+    assert answer.value.json().get("receipt"), answer.value.text()
