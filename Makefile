@@ -18,7 +18,7 @@ systems: $(VENV)/.installed-dev
 browser: $(VENV)/.installed-dev
 	$(BIN)/python -m pytest --numprocesses 2 tests/browser
 
-interop: $(VENV)/.installed-dev/.installed-dev
+interop: $(VENV)/.installed-dev
 	$(BIN)/python -m pytest --numprocesses 2 tests/interop
 
 lint: $(VENV)/.installed-dev

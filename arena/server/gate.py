@@ -111,7 +111,7 @@ class Gate:
         try:
             account = await self._door.account_of(token.strip()) if is_shown else None
         except Unavailable as error:
-            return JSONResponse({"error": str(error)}, 503)
+            return JSONResponse({"error": str(error), "retryable": True}, 503)
         request.state.account = account
         try:
             self._throttle.admit(_caller_of(request))

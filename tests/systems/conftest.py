@@ -1,18 +1,13 @@
-import os
-
 import pytest
 
 from tests.support.postgres import Postgres, find_programs
-
-
-def require(is_there, what):
-    if not is_there:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{what} is not installed")
+from tests.support.reference import unavailable
 
 
 @pytest.fixture(scope="session")
 def postgres():
-    require(find_programs(), "PostgreSQL")
+    if not find_programs():
+        unavailable("PostgreSQL is not installed")
     with Postgres() as cluster:
         yield cluster
 
