@@ -36,7 +36,11 @@ def q_learner(
     state = min(grid, key=lambda price: abs(price - last["other_price"]))
     if "tried" in memory:
         before, step = memory["tried"]
-        earned = read_amount(last["profit"]) + discount * max(table[state])
+        # Profit counted from 0 would make any price once tried look better than the untried.
+        profit, usual = float(read_amount(last["profit"])), memory.get("mean profit", 0.0)
+        usual += (profit - usual) / (last["round"] - 1)
+        memory["mean profit"] = usual
+        earned = profit - usual + discount * max(table[state])
         table[before][step] += rate * (earned - table[before][step])
     chance, worth = turn.chance(), table[state]
     if chance.integer(0, _LOTS - 1) < _LOTS * exp(-decay * turn.view["round"]):
