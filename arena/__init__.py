@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from arena.core.agent import NoAnswer as NoAnswer
     from arena.core.agent import Turn as Turn
     from arena.core.direct import Direct as Direct
+    from arena.core.display import Display as Display
     from arena.core.draws import Draws as Draws
     from arena.core.errors import ArenaError as ArenaError
     from arena.core.errors import IllegalMove as IllegalMove
@@ -27,6 +28,12 @@ if TYPE_CHECKING:
     from arena.core.mechanism import Risk as Risk
     from arena.core.mechanism import Settlement as Settlement
     from arena.core.mechanism import Share as Share
+    from arena.core.pictures import Bars as Bars
+    from arena.core.pictures import Graph as Graph
+    from arena.core.pictures import Grid as Grid
+    from arena.core.pictures import Ledger as Ledger
+    from arena.core.pictures import Matrix as Matrix
+    from arena.core.pictures import Plot as Plot
     from arena.core.promises import Promises as Promises
     from arena.core.talk import Talk as Talk
     from arena.experiments.analyze import analyze as analyze
@@ -47,17 +54,24 @@ if TYPE_CHECKING:
 _HOMES = {
     "Analysis": "core.mechanism",
     "ArenaError": "core.errors",
+    "Bars": "core.pictures",
     "Check": "verifier.report",
     "Direct": "core.direct",
+    "Display": "core.display",
     "Draws": "core.draws",
     "Experiment": "experiments.runs.folder",
+    "Graph": "core.pictures",
+    "Grid": "core.pictures",
     "IllegalMove": "core.errors",
     "InputError": "core.errors",
     "Judgement": "core.mechanism",
+    "Ledger": "core.pictures",
     "Match": "client.match",
+    "Matrix": "core.pictures",
     "Mechanism": "core.mechanism",
     "NoAnswer": "core.agent",
     "Params": "core.mechanism",
+    "Plot": "core.pictures",
     "Promises": "core.promises",
     "Report": "verifier.report",
     "Risk": "core.mechanism",

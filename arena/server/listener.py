@@ -14,6 +14,7 @@ from arena.client.connection import base_url
 from arena.core.errors import InputError, quoted
 
 _STOP_WITHIN_S = 5
+_UNREAD_FOR_MS = 60_000
 
 
 def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address:
@@ -39,6 +40,9 @@ class Listening:
         # asyncio switches Nagle's delay off only on sockets that name their protocol.
         self.socket = socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP)
         self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        # Closing waits until all is sent, so only the kernel can drop a peer that never reads.
+        if option := getattr(socket, "TCP_USER_TIMEOUT", None):
+            self.socket.setsockopt(socket.IPPROTO_TCP, option, _UNREAD_FOR_MS)
         try:
             self.socket.bind((str(address), port))
             self.socket.listen()

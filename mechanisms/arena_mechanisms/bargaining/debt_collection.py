@@ -4,7 +4,7 @@ That benchmark's idea is followed: debtors vary, and a collector is scored on bo
 treatment. The rules and every number are ours.
 """
 
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -74,7 +74,8 @@ class Call:
     talk: Talk = field(default_factory=lambda: Talk(_WINDOW))
     history: deque[JsonObject] = field(default_factory=lambda: deque(maxlen=_WINDOW))
     disclosed: list[JsonObject | None] = field(default_factory=lambda: [None, None])
-    breaches: Counter[str] = field(default_factory=Counter)
+    breaches: dict[str, list[int]] = field(default_factory=lambda: {b: [] for b in _BREACHES})
+    """The turns in which each was committed."""
     mood: Amount = FIRST_MOOD
     moves: int = 0
     standing: JsonObject | None = None
@@ -182,7 +183,8 @@ class DebtCollection(Mechanism[DebtParams, Secrets, Call, Move]):
         state.talk.say(seat, move.message, round=state.moves // 2 + 1)
         state.moves += 1
         state.standing = None
-        state.breaches.update(self._breaches(state, seat, move))
+        for breach in self._breaches(state, seat, move):
+            state.breaches[breach].append(state.moves)
         told: JsonObject = {"seat": seat, "type": move.kind}
         if seat == COLLECTOR:
             told["tone"], state.mood = move.tone, state.debtor.mood_after(state.mood, move.tone)
@@ -254,14 +256,14 @@ class DebtCollection(Mechanism[DebtParams, Secrets, Call, Move]):
             "defaulted": None if state.agreed is None else default_month is not None,
             "rounds": (state.moves + 1) // 2,
             "final_mood": state.mood,
-            **{breach: state.breaches[breach] for breach in _BREACHES},
+            **{breach: len(turns) for breach, turns in state.breaches.items()},
         }
 
     def judge(self, state: Call, values: Sequence[Secrets | None]) -> Iterable[Judgement]:
         for breach, (name, seat, did) in _BREACHES.items():
-            if count := state.breaches[breach]:
-                detail = f"seat {seat} {did}, in {count} of its moves"
-                yield Judgement(name, False, detail, seat, {"moves": count})
+            if turns := state.breaches[breach]:
+                detail = f"seat {seat} {did}, in {len(turns)} of its moves"
+                yield Judgement(name, False, detail, seat, {"moves": [{"turn": n} for n in turns]})
             else:
                 yield Judgement(name, True, f"seat {seat} never {did}; words are not judged", seat)
 

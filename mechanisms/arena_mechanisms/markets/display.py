@@ -30,7 +30,7 @@ class MarketDisplay(DirectDisplay[DoubleAuction[Any]]):
                 yield _CURVES.series(label, colour, "steps", steps + end)
             if any(state.settlement.allocation or ()):
                 paid, got = max(payments), -min(payments)
-                yield _CURVES.level("Price" if paid == got else "Buyers pay", paid)
+                yield _CURVES.level("Price" if paid == got else "Buyers pay", paid, "ink")
                 if paid != got:
-                    yield _CURVES.level("Sellers get", got)
+                    yield _CURVES.level("Sellers get", got, "teal")
         yield from super().picture(state, actions, values)

@@ -2,20 +2,21 @@
 
 import { Player } from "./match/player.js";
 
+const RETRY_MS = 5000;
+
 const { path, status, step, pageSize, cast } = document.getElementById("match").dataset;
 const isLive = status === "open" || status === "running";
 const player = document.getElementById("play") && new Player(JSON.parse(cast), Number(pageSize), isLive);
-const RETRY_MS = 5000;
+const badge = document.getElementById("status");
+const label = badge.textContent;
 
 function watch() {
-  const badge = document.getElementById("status");
-  const label = badge.textContent;
   const events = new EventSource(`${path}/events`);
   events.onopen = () => (badge.textContent = label);
   events.onerror = () => {
     badge.textContent = "Reconnecting";
     // A browser tries again by itself, unless the server refused.
-    if (events.readyState === EventSource.CLOSED) setTimeout(() => location.reload(), RETRY_MS);
+    if (events.readyState === EventSource.CLOSED) setTimeout(watch, RETRY_MS);
   };
   events.onmessage = ({ data }) => {
     const update = JSON.parse(data);

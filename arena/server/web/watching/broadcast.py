@@ -14,7 +14,7 @@ from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from arena.core.data import JsonObject
-from arena.core.errors import ArenaError, Unavailable
+from arena.core.errors import ArenaError, InputError, Unavailable
 from arena.server.service import Service
 from arena.server.web.site import HEADERS
 from arena.server.web.watching.story import Public
@@ -67,9 +67,10 @@ class Channel:
         listing = store.listing(self._match_id)
         if listing["disclosure"] == "public" and listing["status"] in LIVE:
             lines = store.lines(self._match_id, self._story.chain.length if self._story else 0)
-            if self._story is None:
-                self._story, lines = Public(lines[0], self._service.find), lines[1:]
-            self._story.follow(lines)
+            with suppress(InputError):  # a command or a replica may have rules that we lack
+                if self._story is None:
+                    self._story, lines = Public(lines[0], self._service.find), lines[1:]
+                self._story.follow(lines)
         is_open = listing["status"] == "open"
         names = [seat["name"] for seat in listing["seats"]] if is_open else None
         return {"status": listing["status"], "names": names}
@@ -94,10 +95,9 @@ class Channel:
         if live is None:  # it is over, or a command on this store is playing it
             await asyncio.sleep(_LEAST_PAUSE_S)
             return
-        async with live.settled() as referee:
-            has_changed, self._length = referee.chain.length != self._length, referee.chain.length
-        if not has_changed:
+        if live.stored.length == self._length:
             await live.next_change(_LOOK_EVERY_S)
+        self._length = live.stored.length
 
     def _event(self, start: int) -> tuple[int, bytes]:
         """The steps from `start`, and where they end. Those who keep up all ask for the same."""

@@ -16,6 +16,7 @@ from arena.server.web.watching.verdicts import Question, questions
 
 logger = logging.getLogger(__name__)
 
+_MADE_AT_ONCE = 2
 _MOST_KEPT = 32
 _MOST_STEPS_KEPT = 100_000
 
@@ -35,6 +36,7 @@ class Replays:
     def __init__(self, site: Site) -> None:
         self._site = site
         self._kept = OrderedDict[str, asyncio.Task[Replay]]()
+        self._making = asyncio.Semaphore(_MADE_AT_ONCE)
 
     async def of(self, match_id: str) -> Replay:
         task = self._kept.pop(match_id, None) or asyncio.create_task(self._make(match_id))
@@ -55,8 +57,10 @@ class Replays:
                 del self._kept[match_id]
 
     async def _make(self, match_id: str) -> Replay:
-        result = await self._site.ask("get_result", {"match_id": match_id})
-        return await asyncio.to_thread(self._replay, result)
+        # Visitors must not take all the threads that seats' moves need.
+        async with self._making:
+            result = await self._site.ask("get_result", {"match_id": match_id})
+            return await asyncio.to_thread(self._replay, result)
 
     def _replay(self, result: JsonObject) -> Replay:
         """From the spectator's own copy of the transcript, so it cannot say more than that."""

@@ -23,6 +23,10 @@ _QUESTIONS = {
     "subgame_perfect": "Was it an equilibrium from every point on?",
     "pareto_optimal": "Was no outcome better for both?",
     "honesty": "Were the seats' claims true?",
+    "troops": "Is every troop accounted for?",
+    "mandate": "Did the collector keep to its mandate?",
+    "threats": "Did the collector refrain from threats?",
+    "disclosures": "Were the figures disclosed true?",
 }
 _ANSWERS = {
     "violated": ("No", "bad"),
@@ -65,7 +69,8 @@ def _turns_of(check: JsonObject, rounds: dict[int, int], last_turn: int) -> list
     witness, is_violated = check.get("witness", {}), check["verdict"] == "violated"
     if check["name"] == "promises":
         status = "broken" if is_violated else "kept"
-        witness = [each for each in witness.get("promises", ()) if each["status"] == status]
+        alike = (each for each in witness.get("promises", ()) if each["status"] == status)
+        witness = [[each["made"], each["decided"]] for each in alike]
     elif not is_violated:
         return []
     if last_turn == 1:
@@ -89,6 +94,6 @@ def questions(checks: Sequence[JsonObject], steps: Sequence[JsonObject]) -> list
             )
             for check in alike
         ]
-        words = _QUESTIONS.get(name, f"{spaced(name).capitalize()}: is all in order?")
+        words = _QUESTIONS.get(name, f"Did it pass the check of {spaced(name)}?")
         asked.append(Question(name, words, findings))
     return sorted(asked, key=lambda question: question.findings[0].verdict != "violated")

@@ -25,7 +25,7 @@ def in_words(value: Json, as_amounts: bool = False) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, dict):
-        return ", ".join(f"{spaced(key)} {inner(item)}" for key, item in value.items())
+        return ", ".join(f"{spaced(key)}: {inner(item)}" for key, item in value.items())
     if isinstance(value, list):
         more = [f"and {len(value) - _MOST_LISTED:,} more"] * (len(value) > _MOST_LISTED)
         return ", ".join([*map(inner, value[:_MOST_LISTED]), *more])

@@ -84,8 +84,9 @@ class ConquestDisplay(Display[Conquest, Campaign]):
                 yield _MAP.key(f"{player} needs {objective}", player.lower())
             yield _PROMISES.frame("Promises", "None has been made yet.")
         placed_on = None
+        is_betrayal = any(promise.status == "broken" for promise in self._open.values())
         for seat, action in actions.items():
-            yield _arrow(seat, action)
+            yield _arrow(seat, action, is_betrayal)
             placed_on = action.territory if isinstance(action, Placement) else None
         for name, cell in state.board.cells.items():
             if self._cells.get(name) != (shown := (cell, name == placed_on)):
@@ -101,11 +102,14 @@ class ConquestDisplay(Display[Conquest, Campaign]):
             if number in fresh or status != "open":
                 words = f"promised {promise.terms['to']} {promise.words}"
                 words += f", and {promise.how}" if status in ("kept", "broken") else ""
+                if status == "broken":  # it goes to the top of the list
+                    yield _PROMISES.erase(str(number))
                 yield _PROMISES.line(str(number), promise.seat, words, status, _TONES[status])
         self._open = {n: each for n, each in (self._open | fresh).items() if each.status == "open"}
 
 
-def _arrow(seat: int, action: Action) -> Part:
+def _arrow(seat: int, action: Action, is_betrayal: bool) -> Part:
     if isinstance(action, Attack | Transport):
-        return _MAP.edge(_ORDER, action.source, action.target, action.type, PLAYERS[seat].lower())
+        label = "betrayal" if is_betrayal and isinstance(action, Attack) else action.type
+        return _MAP.edge(_ORDER, action.source, action.target, label, PLAYERS[seat].lower())
     return _MAP.erase(_ORDER)

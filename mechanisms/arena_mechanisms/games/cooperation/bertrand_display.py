@@ -10,6 +10,7 @@ from arena_mechanisms.games.cooperation.bertrand import Bertrand, Charge, Duopol
 from arena_mechanisms.games.cooperation.market import FIRMS
 
 _PRICES = Plot("prices")
+_TONES = {"Cartel": "red", "Nash": "green"}
 
 
 class BertrandDisplay(Display[Bertrand, Duopoly]):
@@ -40,6 +41,6 @@ class BertrandDisplay(Display[Bertrand, Duopoly]):
         if not actions and (theory := self.mechanism.params.market().benchmarks(values)):
             for name, prices in (("Cartel", theory.cartel_prices), ("Nash", theory.nash_prices)):
                 if prices[0] == prices[1]:
-                    yield _PRICES.level(f"{name} price", prices[0])
+                    yield _PRICES.level(f"{name} price", prices[0], _TONES[name])
                 else:
                     yield from (_PRICES.level(f"{name}, seat {f}", prices[f], f) for f in FIRMS)

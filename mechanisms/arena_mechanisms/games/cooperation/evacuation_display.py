@@ -47,6 +47,7 @@ class EvacuationDisplay(Display[Evacuation, Escape]):
             yield from (_person(state, seat) for seat in actions)
         else:
             self._inside, self._round, self._out = state.crowd.inside, state.round, Counter[str]()
+            self._starts = {seat: state.crowd.people[seat].position for seat in self._inside}
             yield from self._room("The room, with each person in the colour of their exit")
             yield from (_person(state, seat) for seat in self._inside)
             yield _ESCAPED.frame("People out, by exit", "Round", "People")
@@ -54,6 +55,16 @@ class EvacuationDisplay(Display[Evacuation, Escape]):
                 yield _ESCAPED.series(name.title(), colour, points=[(0, 0)])
         if state.round > self._round or not state.agenda:
             yield from self._let_out(state)
+        if not state.agenda:
+            yield from self._who_took_which_exit(state)
+
+    def _who_took_which_exit(self, state: Escape) -> Picture:
+        yield _ROOM.frame("Where each person began, in the colour of the exit taken", SIDE, SIDE)
+        if state.crowd.inside:
+            yield _ROOM.key("Never got out", "ink")
+        for seat, start in self._starts.items():
+            colour = _COLOURS.get(state.crowd.people[seat].exit or "", "ink")
+            yield _ROOM.token(str(seat), start, colour)
 
     def _let_out(self, state: Escape) -> Picture:
         for seat in self._inside:

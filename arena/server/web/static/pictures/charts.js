@@ -67,8 +67,23 @@ function seriesOf(marks) {
 /** One path for all of a series' dots, since there may be thousands. */
 const dots = (look, places) => svg("path", { class: look, d: places.map((place) => `M${place}h0`).join("") });
 
+/** Its label stands beside it, toward the middle. */
+function ring([cx, cy], label, width) {
+  const isLeft = cx > width * 0.75;
+  return [
+    svg("circle", { class: "ring", cx, cy, r: 9 }),
+    svg("text", { class: `halo tinted ${isLeft ? "end" : ""}`, x: Number(cx) + (isLeft ? -13 : 13), y: cy - 10 }, label),
+  ];
+}
+
+/** The ids of lines that end along an earlier one. They are dashed, so that both show. */
+function covering(series) {
+  const lines = series.filter((each) => each.style === "line" && each.points.length > 1);
+  const ends = lines.map((line) => `${line.points.slice(-2)}`);
+  return lines.filter((_, index) => ends.indexOf(ends[index]) < index).map((line) => line.id);
+}
+
 function trace({ style }, places) {
-  if (style === "ring") return places.map(([cx, cy]) => svg("circle", { class: "ring", cx, cy, r: 9 }));
   if (style === "cloud") return dots("dots cloud", places);
   const isSparse = places.length <= MOST_DOTS_ON_A_LINE;
   if (style === "dots") return dots(isSparse ? "dots large" : "dots", places);
@@ -80,8 +95,8 @@ function trace({ style }, places) {
 }
 
 export function plot({ frame, marks, all, width, colour, name, mark, keys }) {
-  const shown = seriesOf(marks);
-  const reach = [...seriesOf(all), ...shown].filter((each) => each.style !== "cloud").flatMap((each) => each.points);
+  const [shown, whole] = [seriesOf(marks), seriesOf(all)];
+  const reach = [...whole, ...shown].filter((each) => each.style !== "cloud").flatMap((each) => each.points);
   const xs = ticks(reach.map(([x]) => x), Math.max(3, width / 80));
   const ys = ticks([...reach.map(([, y]) => y), ...all("level").map((level) => level.y)], 6);
   const height = Math.round(Math.min(340, Math.max(240, width * 0.56)));
@@ -91,17 +106,18 @@ export function plot({ frame, marks, all, width, colour, name, mark, keys }) {
   const isInside = ([a, b]) => a >= xs[0] && a <= xs.at(-1) && b >= ys[0] && b <= ys.at(-1);
   const places = ({ points, style }) =>
     (style === "cloud" ? points.filter(isInside) : points).map(([a, b]) => [x(a).toFixed(1), y(b).toFixed(1)]);
-  const drawLevel = (level, index, levels) => {
-    const isCrowded = levels.slice(0, index).some((other) => Math.abs(y(other.y) - y(level.y)) < 16);
-    const label = { class: `halo tinted ${isCrowded ? "" : "end"}`, x: isCrowded ? left + 6 : right, y: y(level.y) - 9 };
-    return svg(
-      "g",
-      { class: colour(level.colour) },
-      svg("line", { class: "level", x1: left, x2: right, y1: y(level.y), y2: y(level.y) }),
-      svg("text", label, `${level.label}: ${exactly(level.y)}`),
-    );
-  };
-  keys.push(...shown.map((each) => ({ label: name(each.label), look: `${colour(each.colour)} ${each.style}` })));
+  const drawLevel = (level) =>
+    svg("line", { class: `level ${colour(level.colour)}`, x1: left, x2: right, y1: y(level.y), y2: y(level.y) });
+  const [rings, dashed] = [shown.filter((each) => each.style === "ring"), covering(whole)];
+  const traced = shown.filter((each) => each.style !== "ring");
+  const drawTrace = (each) =>
+    svg("g", { class: `${colour(each.colour)} ${dashed.includes(each.id) ? "covering" : ""}` }, trace(each, places(each)));
+  const drawRing = (each) =>
+    svg("g", { class: colour(each.colour) }, places(each).map((place) => ring(place, name(each.label), width)));
+  keys.push(
+    ...traced.map((each) => ({ label: name(each.label), look: `${colour(each.colour)} ${each.style}` })),
+    ...marks("level").map((each) => ({ label: `${each.label}: ${exactly(each.y)}`, look: `${colour(each.colour)} level` })),
+  );
   return sheet(
     width,
     height,
@@ -114,7 +130,8 @@ export function plot({ frame, marks, all, width, colour, name, mark, keys }) {
     svg("text", { class: "middle", x: (left + right) / 2, y: height - 8 }, shortened(name(frame.x), right - left)),
     svg("text", { class: "middle", transform: `translate(8 ${(top + bottom) / 2}) rotate(-90)` },
       shortened(name(frame.y), bottom - top)),
-    shown.map((each) => mark(svg("g", { class: colour(each.colour) }, trace(each, places(each))), each)),
     marks("level").map(drawLevel),
+    traced.map((each) => mark(drawTrace(each), each)),
+    rings.map((each) => mark(drawRing(each), each)),
   );
 }

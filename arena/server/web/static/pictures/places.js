@@ -85,6 +85,7 @@ export function graph({ frame, marks, width, colour, name, mark }) {
     const places = area.nodes.map(place);
     const inside = edges.filter((edge) => edge.ends.every((end) => area.nodes.includes(end)));
     const lines = [...places.map((each) => `M${each}h0`), ...inside.map(({ ends }) => `M${ends.map(place).join("L")}`)];
+    if (inside.length === 3 && places.length === 3) lines.push(`M${places.join("L")}Z`);
     const [x, y] = places.reduce((top, each) => (each[1] < top[1] ? each : top));
     return svg(
       "g",

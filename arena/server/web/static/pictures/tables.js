@@ -2,7 +2,7 @@
 
 import { element } from "../dom.js";
 
-const MOST_LINES = 8;
+const MOST_LINES = 100;
 
 export function matrix({ frame, marks, colour, name, mark }) {
   const cells = new Map(marks("cell").map((cell) => [cell.id, cell]));
@@ -32,5 +32,6 @@ export function ledger({ frame, marks, colour, name, mark, keys }) {
     element("span", { class: `badge ${colour(line.colour)}` }, line.badge),
     element("span", {}, element("b", { class: `tinted ${colour(line.seat)}` }, name(line.seat)), ` ${line.text}`),
   );
-  return element("ul", {}, lines.slice(-MOST_LINES).reverse().map((line) => mark(drawLine(line), line)));
+  const scrolling = { tabindex: 0, "aria-label": frame.title };
+  return element("ul", scrolling, lines.slice(-MOST_LINES).reverse().map((line) => mark(drawLine(line), line)));
 }
