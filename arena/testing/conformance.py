@@ -30,6 +30,9 @@ _JUNK: tuple[Json, ...] = (None, True, -1, 2**53 - 1, "", "1/0", "junk", [], [[]
 _SEATS_PROBED = 6
 _SEARCH_BUDGET = 1_000_000
 
+_BRIEF_MATCH = 4
+"""Displays are checked in the first match, and in any of at most so many turns."""
+
 
 def check_conformance(
     mechanism: MechanismSpec,
@@ -58,7 +61,7 @@ def check_conformance(
         _only_proper_actions_are_legal(walk)
         _silence_has_an_outcome(walk)
         _secrets_stay_secret(walk, _dealt(rules, match_seed + matches))
-        if match_seed == seed:
+        if match_seed == seed or len(walk.script) <= _BRIEF_MATCH:
             spectators_learn_no_secret(walk, _dealt(rules, match_seed + matches))
             pictures_change_nothing(walk)
         _runs_without_values(walk)

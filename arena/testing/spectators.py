@@ -102,15 +102,18 @@ def _with_one_part_changed(game: Game, seat: int, action: JsonObject) -> Iterato
         yield from islice((each for each in changed if is_legal(game, seat, each)), 1)
 
 
-def _other_moves(walk: Walk) -> Iterator[tuple[int, Script]]:
-    """Each form of move is changed in the first few turns that have it."""
+def _other_moves(walk: Walk) -> Iterator[tuple[Collection[int], Script]]:
+    """Who moves otherwise, and how. Each form is changed in the first few turns that have it."""
     game, probes = walk.begin(), Counter[object]()
     for index, actions in enumerate(walk.script[:_TURNS_SEARCHED]):
         seat, action = [*actions.items()][index % len(actions)]
         probes[form := (*action, str(action.get("type")))] += 1
         if probes[form] <= _PROBES_OF_A_FORM:
             for changed in _with_one_part_changed(game, seat, action):
-                yield seat, [*walk.script[:index], {**actions, seat: changed}]
+                yield [seat], [*walk.script[:index], {**actions, seat: changed}]
+            for other in [other for other, sent in actions.items() if sent != action][:1]:
+                swapped = {seat: actions[other], other: action}
+                yield swapped, [*walk.script[:index], {**actions, **swapped}]
         take_turn(game, actions)
 
 
@@ -131,14 +134,23 @@ def spectators_learn_no_secret(walk: Walk, other_values: Sequence[Json]) -> None
     with suppress(InputError):  # its other parameters or its values may need the secret ones
         plain = Game(_without_secret_parameters(mechanism), walk.values, draws)
         _compare(walk, plain, script, seats, "secret parameters")
-    for mover, changed in _other_moves(walk):
-        others = [seat for seat in seats if seat != mover]
-        _compare(walk, walk.begin(), changed, others, f"a part of seat {mover}'s move")
+    for movers, changed in _other_moves(walk):
+        others = [seat for seat in seats if seat not in movers]
+        _compare(walk, walk.begin(), changed, others, f"a part of seat {min(movers)}'s move")
 
 
 def pictures_change_nothing(walk: Walk) -> None:
     """A replay's pictures and the seats' own can be made, and leave the match as it was."""
-    game, display = walk.begin(), walk.mechanism.display()
+    game = walk.begin()
+    _draw(walk, game)
+    if game.outcome() != walk.outcome:
+        raise ConformanceError("drawing a picture changes the match")
+    if walk.mechanism.allows_own_values:
+        _draw(walk, Game(walk.mechanism, [None, *walk.values[1:]], draws_for(walk.seed)))
+
+
+def _draw(walk: Walk, game: Game) -> None:
+    display = walk.mechanism.display()
     with expecting("a display must give JSON"):
         orjson.dumps(list(display.picture(game.state, {}, game.values)))
         for turn in walk.script:
@@ -150,5 +162,3 @@ def pictures_change_nothing(walk: Walk) -> None:
             for seat, action in actions.items():
                 game.act(seat, action)
             orjson.dumps(list(display.picture(game.state, actions, game.values)))
-    if game.outcome() != walk.outcome:
-        raise ConformanceError("drawing a picture changes the match")

@@ -4,8 +4,11 @@ from itertools import count
 
 import pytest
 
+from arena.core.display import Display
 from arena.core.errors import IllegalMove
+from arena.core.pictures import Plot
 from arena.testing import ConformanceError, check_conformance, walk
+from arena_mechanisms.auctions.english import English
 from arena_mechanisms.auctions.first_price import FirstPrice
 from arena_mechanisms.auctions.second_price import SecondPrice
 from arena_mechanisms.auctions.vcg import Vcg
@@ -45,7 +48,30 @@ def wrong_pivot(self, reports):
     return allocation, payments
 
 
+def showing(**members):
+    return {"display": lambda self: type("Flawed", (Display,), members)(self)}
+
+
+def public_level(amount):
+    return showing(public_picture=lambda _, state, actions: [Plot("p").level("", amount(state))])
+
+
+def meddling_picture(self, state, actions, values):
+    state.tally.paid += 1
+    return ()
+
+
 FLAWS = {
+    "spectators get depends on another seat's values": [
+        (Pact, public_level(lambda state: state.values[1]))
+    ],
+    "spectators get depends on a part of seat .'s move": [
+        (English, showing(public_moves=lambda _, s, sent: {k: {"in": v} for k, v in sent.items()}))
+    ],
+    "drawing a picture changes": [(Pact, showing(picture=meddling_picture))],
+    "a display must give JSON": [
+        (Pact, showing(picture=lambda _, state, actions, values: [{"x": values[0] + 1}]))
+    ],
     "depends on another seat's secrets": [
         (Pact, {"view": lambda self, s, seat: {**Pact.view(self, s, seat), "x": s.values[1]}}),
         (Pact, {"read": leaky_refusal}),

@@ -1,0 +1,120 @@
+"""A match's page, live and as a replay."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from arena.core.catalog import mechanism_names
+from tests.support.processes import Server
+from tests.support.short import opening
+from tests.support.watching import Seated
+
+MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script>'
+PATIENTLY = {"timeout": 30_000}
+
+
+def replay(page, server, match_id, query=""):
+    page.goto(f"{server.url}/matches/{match_id}{query}")
+    page.locator("#picture figure").first.wait_for()
+    return page.locator("#controls output")
+
+
+def test_every_mechanism_has_a_page_with_a_picture_that_fits_a_phone(new_page, server):
+    page = new_page(viewport={"width": 375, "height": 700})
+    assert len(mechanism_names()) >= 29
+    for name in mechanism_names():
+        arguments = opening(name)
+        seats = arguments.pop("seats")
+        match_id = server.open(name, [seats[-1]] * len(seats), **arguments, disclosure="public")
+        place = replay(page, server, match_id)
+        assert page.locator("#picture [data-mark]").count(), name
+        assert page.locator("#moves .move").count(), name
+        assert "Transcript verified" in page.inner_text(".heading"), name
+        assert not re.search(r"NaN|undefined|\[object", page.inner_html("#play")), name
+        assert page.evaluate("document.documentElement.scrollWidth") <= 375, name
+        page.keyboard.press("ArrowLeft")
+        page.get_by_role("button", name="To the start").click()
+        assert place.inner_text().startswith("The start"), name
+    assert "the display of" not in server.log.read_text()
+
+
+def test_a_match_is_watched_from_its_first_join_to_its_verdicts(page, server):
+    match_id = server.open("alternating_offers", ["open"] * 2)
+    page.goto(f"{server.url}/matches/{match_id}")
+    expect(page.locator("#status")).to_have_text("Waiting for players")
+    tokens = [server.join(match_id, name="<b>Ann</b>")]
+    expect(page.locator("[data-seat='0']")).to_have_text("<b>Ann</b>", **PATIENTLY)
+    tokens.append(server.join(match_id, name="Ben"))
+    expect(page.locator("#picture")).to_contain_text("Latest offers", **PATIENTLY)
+
+    server.move(tokens[0], 1, server.turn(tokens[0])["example_action"] | {"message": MARKUP})
+    expect(page.locator("#moves blockquote")).to_have_text(MARKUP, **PATIENTLY)
+    expect(page.locator("#picture [data-mark='0,0']")).to_have_text("option_1")
+    expect(page.locator("#picture")).not_to_contain_text("Pareto")
+    assert page.locator("#match :is(img, script, b b)").count() == 0
+
+    server.move(tokens[1], 2, {"type": "accept", "offer": 1})
+    expect(page.locator("#picture")).to_contain_text("Pareto frontier", **PATIENTLY)
+    expect(page.locator("#verdicts")).to_contain_text("Were the rules followed?")
+    expect(page.locator("#moves blockquote")).to_have_text(MARKUP)
+    assert page.locator("#match :is(img, script, b b)").count() == 0
+
+
+def test_a_spectator_misses_nothing_when_the_server_restarts(page, errors, tmp_path):
+    with Server(tmp_path / "arena", "--mechanisms", "alternating_offers") as server:
+        match = Seated(server, "alternating_offers")
+        match.send(0, message="Before.")
+        page.goto(match.url)
+        expect(page.locator("#controls output")).to_contain_text("Step 1 of 1", **PATIENTLY)
+        server.kill()
+        expect(page.locator("#status")).to_have_text("Reconnecting", **PATIENTLY)
+        server.start()
+        match.send(1, message="After.")
+        expect(page.locator("#moves blockquote")).to_have_text(["Before.", "After."], **PATIENTLY)
+        expect(page.locator("#status")).to_have_text("Live")
+        page.close()
+    errors[:] = [error for error in errors if "net::ERR_" not in error]
+
+
+@pytest.fixture(scope="module")
+def broken_pledge(server):
+    """Turns 1 and 3 are talk, and 2 and 4 are quotes. Turn 4 breaks the pledge of turn 1."""
+    match = Seated(server, "pact", rounds=2, chat="simultaneous", pledges=True)
+    pledge = {"message": "Trust me.", "pledge": {"at_least": 40, "rounds": 2}}
+    for action in (pledge, {"quote": 40}, {"message": ""}, {"quote": 0}):
+        match.send(0, action)
+        match.send(1, {"quote": 100} if "quote" in action else {"message": "Fine."})
+    return match
+
+
+def test_a_replay_is_stepped_through_by_keyboard(page, server, broken_pledge):
+    place = replay(page, server, broken_pledge.id)
+    bids = page.locator("[data-mark='series:bid'] path.dots")
+    for key, words, dots in (
+        ("ArrowRight", "Turn 4 of 4, round 2", 2),
+        ("ArrowLeft", "Turn 3 of 4, round 2", 1),
+        ("ArrowLeft", "Turn 2 of 4, round 1", 1),
+        ("ArrowLeft", "Turn 1 of 4, round 1", 0),
+        ("Shift+ArrowRight", "Turn 2 of 4, round 1", 1),
+    ):
+        page.keyboard.press(key)
+        assert (place.inner_text(), bids.get_attribute("d").count("M")) == (words, dots)
+    page.wait_for_url("**?turn=2")
+    assert replay(page, server, broken_pledge.id, "?turn=2").inner_text().startswith("Turn 2 ")
+    page.get_by_role("button", name="Play").press("Enter")
+    expect(place).to_contain_text("Turn 4 of 4", **PATIENTLY)
+
+
+@pytest.mark.parametrize("has_scripts", [True, False])
+def test_a_verdict_leads_to_its_moves(new_page, broken_pledge, has_scripts):
+    page = new_page(java_script_enabled=has_scripts)
+    page.goto(broken_pledge.url)
+    if has_scripts:
+        page.locator("#picture figure").wait_for()
+    verdict = page.locator(".question", has_text="Were promises kept?")
+    expect(verdict.get_by_role("link")).to_have_text(["1", "4"])
+    verdict.get_by_role("link", name="Turn 1").press("Enter")
+    move = page.locator(".step[aria-current]" if has_scripts else ".step:target")
+    expect(move).to_contain_text("Trust me.")
+    expect(move).to_be_in_viewport()
