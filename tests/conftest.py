@@ -3,6 +3,8 @@ import os
 import pytest
 from hypothesis import settings
 
+from arena.store.folder import DataFolder
+from arena.store.store import Store
 from tests.support.processes import Server
 
 # The tests start hundreds of processes, and each would compile our source anew.
@@ -17,6 +19,13 @@ def data(tmp_path, monkeypatch):
     """The user's data folder. No test may touch the real one."""
     monkeypatch.setenv("ARENA_DATA", str(tmp_path / "data"))
     return tmp_path / "data"
+
+
+@pytest.fixture
+def store(data, database):
+    """On the `database` of the test's own folder."""
+    with Store(DataFolder(data), database) as opened:
+        yield opened
 
 
 @pytest.fixture(scope="session")

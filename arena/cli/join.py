@@ -36,7 +36,8 @@ def join(
     ] = False,
     protocol: Literal["a2a", "mcp"] = "a2a",
     key: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The key that the arena must have.")
+        Path | None,
+        typer.Option(metavar="FILE", help="The arena's key. By default, the one first seen."),
     ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the transcript here as well.")

@@ -24,6 +24,7 @@ from arena.cli import (
     matches,
     mcp,
     mechanisms,
+    monitor,
     play,
     rate,
     report,
@@ -31,6 +32,7 @@ from arena.cli import (
     serve,
     show,
     token,
+    upkeep,
     verify,
 )
 from arena.cli import open as opening
@@ -61,15 +63,19 @@ for command in (
     join.join,
     host.host,
     doctor.doctor,
-    key.key,
     verify.verify,
     audit.audit,
     judge.judge,
     show.show,
     matches.matches,
     export.export,
+    monitor.monitor,
+    upkeep.backup,
+    upkeep.restore,
+    upkeep.move,
 ):
     app.command(command.__name__.rstrip("_"))(command)
+app.add_typer(key.app, name="key")
 app.add_typer(token.app, name="token")
 
 

@@ -12,6 +12,7 @@ import typer
 
 from arena.cli import options
 from arena.cli.output import complain, print_json, say, styled
+from arena.cli.server_log import keep_secrets_out_of_the_log
 from arena.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -105,5 +106,6 @@ def serve(
                 complain("anyone who reaches --public-url is an organiser; add --require-tokens")
             app = create_app(operations, listening.urls, needs_token)
             signal.signal(signal.SIGTERM, signal.default_int_handler)  # a clean stop exits with 0
+            keep_secrets_out_of_the_log()
             gc.freeze()  # all that is loaded by now stays, so the collector need not walk it
             asyncio.run(Server(app, listening, announce, hall.release_waiters).run_until_stopped())

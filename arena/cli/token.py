@@ -3,7 +3,8 @@ from typing import Annotated, Literal
 import typer
 
 from arena.cli import options
-from arena.cli.output import complain, print_json
+from arena.cli.output import complain, print_json, say, show_table
+from arena.cli.upkeep import existing_store
 
 app = typer.Typer(no_args_is_help=True, help="Tokens, which callers need beyond loopback.")
 
@@ -29,3 +30,34 @@ def create(
         return
     complain(f"this is the only time that the token of {role} {account.id} is shown")
     print(token)
+
+
+@app.command("list")
+def list_(
+    data: options.Data = None, database: options.Database = None, as_json: options.AsJson = False
+) -> None:
+    """List the tokens that were made. The tokens themselves are not kept."""
+    with existing_store(data, database) as store:
+        issued = store.tokens.issued()
+    if as_json:
+        print_json([each._asdict() for each in issued])
+    elif issued:
+        show_table(("account", "name", "role", "created", "revoked"), issued)
+    else:
+        say("There are no tokens; `arena token create` makes one.")
+
+
+@app.command()
+def revoke(
+    which: Annotated[str, typer.Argument(metavar="ACCOUNT", help="Or its name, or the token.")],
+    data: options.Data = None,
+    database: options.Database = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Revoke a token. Running servers refuse it within two seconds."""
+    with existing_store(data, database) as store:
+        revoked = store.tokens.revoke(which)
+    if as_json:
+        print_json(revoked._asdict())
+    else:
+        say(f"The token of {revoked.role} {revoked.account} is revoked.")

@@ -25,7 +25,8 @@ def _show_in_full(path: str, report: Report) -> None:
 
 def verify(
     paths: Annotated[
-        list[Path], typer.Argument(help="Transcripts, agreements, folders or experiments.")
+        list[Path],
+        typer.Argument(help="Transcripts, agreements, evidence, folders or experiments."),
     ],
     key: options.Key = None,
     receipts: options.Receipts = None,

@@ -33,7 +33,9 @@ class Handshake(NamedTuple):
                 work, min(self.chain.opened["timeout_ms"] / 1000 + 1, _LONGEST_WAIT_S)
             )
         except (NoAnswer, TimeoutError) as failure:
-            logger.warning("seat %d: %s", self.seat, str(failure) or "it gave no answer in time")
+            logger.warning(
+                "seat %d: %s", self.seat, failure if str(failure) else "it gave no answer in time"
+            )
             return None
 
     async def join(self, description: JsonObject) -> None:

@@ -9,13 +9,15 @@ from arena.core.repair import mend, read_reply
 from arena.ledger import formats, jws, merkle
 from arena.ledger.attachments import hashes, seal_attachments
 from arena.ledger.canonical import canonical, digest, parse_canonical
-from arena.ledger.checkpoint import verify_checkpoint
+from arena.ledger.checkpoint import peek_checkpoint, verify_checkpoint
 from arena.ledger.disclosure import withholds_from
 from arena.ledger.envelopes import Envelope, Signer, sign_join
 from arena.ledger.keys import PublicKey, SigningKey
 from arena.ledger.records import check_shape, commitment, fresh_salt, log_leaf
+from arena.ledger.rotation import with_history
 from arena.ledger.transcript import join_lines, read_transcript
 from arena.store.folder import DataFolder, publish_key, write_whole
+from arena.verifier.conflicts import Conflict
 from arena.verifier.evidence import Evidence, SeatKey
 from arena.verifier.report import Status
 from arena.verifier.verify import verify_transcript
@@ -60,6 +62,8 @@ class Notary:
             raise ArenaMisbehaved(f"the match was not joined: {error}") from None
         self.match_id: str = description["match_id"]
         self.arena = PublicKey.from_text(self.opened["arena"])
+        self._known_as = self.arena
+        self._endorsement = description.get("endorsement")
         self.seat = -1
         self._folder = folder
         self._key: SigningKey = folder.seat_key()
@@ -77,20 +81,38 @@ class Notary:
         self._close: str | None = None
         self._last_committed = 0
 
+    def require_arena(self, key: PublicKey) -> None:
+        """A retired key may have been stolen, so the present one must vouch for its match."""
+        if not with_history(key).is_or_was(self.arena):
+            raise InputError(
+                f"the match is under key {self.arena.fingerprint}, not {key.fingerprint}"
+            )
+        if key.raw != self.arena.raw:
+            try:
+                endorsed = verify_checkpoint(str(self._endorsement), self.opened["log"], key)
+            except InputError:
+                endorsed = None
+            if endorsed != peek_checkpoint(self._checkpoint):
+                raise ArenaMisbehaved(
+                    f"the match is under the retired key {self.arena.fingerprint}, "
+                    "and the arena's present key does not vouch for it"
+                )
+        self._known_as = key
+
     def path(self, suffix: str) -> Path:
         return self._folder.joined(self.match_id) / f"seat-{self.seat}{suffix}"
 
     def joined(self, seat: int, receipt: str) -> None:
         """The user chose this arena, so it is trusted from now on. One that calls us is not."""
         self.seated(seat)
-        self._folder.trust(self.arena)
+        self._folder.trust(self._known_as)
         self.keep_receipt(receipt)
 
     def seated(self, seat: int) -> None:
         self.seat = int(seat)
         self._signer = Signer(self._key, self.match_id, self.seat)
         write_whole(self.path(".checkpoint"), self._checkpoint.encode())
-        publish_key(self.arena, self._folder.joined(self.match_id))
+        publish_key(self._known_as, self._folder.joined(self.match_id))
         if self._values:
             write_whole(self.path(".values"), canonical(self._values))
 
@@ -136,10 +158,13 @@ class Notary:
         mine = {"seat": self.seat, "body": commitment(self._opening)}
         if claim["turn"] != self._turn or mine not in claim["commitments"]:
             raise ArenaMisbehaved(f"the arena closed turn {self._turn} without this seat's move")
-        if self._close not in (None, close):
-            write_whole(self.path(".fork"), f"{self._close}\n{close}\n".encode())
+        if self._close and self._close != close:
+            path, key = self.path(".fork.json"), self._known_as.pem.decode()
+            write_whole(
+                path, Conflict(conflict="closes", key=key, signed=[self._close, close]).file()
+            )
             raise ArenaMisbehaved(
-                f"the arena closed turn {self._turn} twice; both are kept in {self.path('.fork')}"
+                f"the arena closed turn {self._turn} twice; {path} is the evidence"
             )
         self._close = close
         return self._signer.reveal(self._turn, self._opening, close)
@@ -189,7 +214,7 @@ class Notary:
 
     def evidence(self) -> Evidence:
         return Evidence(
-            keys=[self.arena],
+            keys=[self._known_as],
             receipts={self.match_id: self._receipts},
             values={self.match_id: [self._values]} if self._values else {},
             checkpoints=[self._checkpoint],

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from arena.client.connection import ConnectionLost, Postponed, Protocol, base_url, connect
 from arena.client.files import Place, Places, read_scenario, read_values
 from arena.client.match import Match
+from arena.client.pins import pinned_key
 from arena.client.players import load_player
 from arena.client.session import Session, Wishes
 from arena.core.agent import Agent, Turn
@@ -113,8 +114,9 @@ def join(
     Without `match`, the agent takes a seat in the oldest open match that suits it, or else in a
     new one of `mechanism`. `values` are its own, as data or a Path, and only a salted hash of them
     is sent. `hold_back` hides sealed moves from the arena until all are in. `key` is a file with
-    the key that the arena must have.
+    the key that the arena must have, which is otherwise the one first seen at that address.
     """
+    player, folder = load_player(agent), DataFolder(data)
     wishes = Wishes(
         match=match,
         mechanism=mechanism,
@@ -123,8 +125,8 @@ def join(
         invitation=invitation,
         values=read_values(values) if isinstance(values, Path) else exact(values),
         hold_back=hold_back,
-        arena_key=read_public_key(Path(key)) if key else None,
+        arena_key=pinned_key(url, folder, read_public_key(Path(key)) if key else None),
         on_move=on_move,
     )
-    session = Session(load_player(agent), wishes, DataFolder(data))
+    session = Session(player, wishes, folder)
     return _run(_see_through(session, base_url(url), protocol, token, patience_s))

@@ -130,8 +130,8 @@ class Session:
         notary = Notary(self._folder, self._description, self._name, wishes.values)
         if not notary.match_id.startswith(match_id):
             raise ArenaMisbehaved("the arena described another match than was asked for")
-        if wishes.arena_key and wishes.arena_key.raw != notary.arena.raw:
-            raise InputError(f"the arena's key is {notary.arena.fingerprint}, not the key given")
+        if wishes.arena_key:
+            notary.require_arena(wishes.arena_key)
         self._player.check_can_play(notary.opened["mechanism"]["name"], self._description["family"])
         self._check_values(notary.opened)
         return notary

@@ -16,7 +16,9 @@ from arena.experiments.runs.folder import (
     read_transcript_at,
 )
 from arena.referee.user_code import MechanismSpec, finder, load_mechanism
+from arena.verifier.conflicts import verify_conflict
 from arena.verifier.evidence import Evidence
+from arena.verifier.replay import FindMechanism
 from arena.verifier.report import Report, Status
 from arena.verifier.verify import verify_transcript
 
@@ -32,6 +34,11 @@ def places_in(paths: Sequence[Path]) -> list[Path]:
     return places
 
 
+def _report_on(content: bytes, evidence: Evidence, find: FindMechanism) -> Report:
+    report = verify_conflict(content, evidence)
+    return verify_transcript(content, evidence, find) if report is None else report
+
+
 def reports_on(
     place: Path, evidence: Evidence, own: Sequence[MechanismSpec] | None
 ) -> Iterator[tuple[str, Report]]:
@@ -44,7 +51,7 @@ def reports_on(
         yield str(place), Report(status, str(error))
         return
     if isinstance(source, bytes):
-        yield str(place), verify_transcript(source, evidence, find)
+        yield str(place), _report_on(source, evidence, find)
         return
     examination = Examination(source, replace(evidence, about_one_match=False))
     yield from ((match.place, match.report) for match in examination.matches())
@@ -63,7 +70,7 @@ def verify(
     mechanism: MechanismSpec | None = None,
     data: Place | None = None,
 ) -> Report:
-    """Check a transcript or an agreement offline, given as a path or as its contents.
+    """Check a transcript, an agreement or evidence of a fork offline, from a path or contents.
 
     An experiment's folder gives one report on the whole.
     The options are files, as for `arena verify`. Without `key`, the user's own arena and those
@@ -74,5 +81,5 @@ def verify(
     if isinstance(transcript, str) and "\n" in transcript:
         transcript = transcript.encode(errors="replace")
     if isinstance(transcript, bytes):
-        return verify_transcript(transcript, evidence, finder(own))
+        return _report_on(transcript, evidence, finder(own))
     return deque(reports_on(Path(transcript), evidence, own), maxlen=1)[0][1]

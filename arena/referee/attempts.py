@@ -48,19 +48,20 @@ class Attempts:
                 self.turn = turn._replace(attempt=turn.attempt + 1, refusal=because)
                 return False
             reason: DefaultReason = "malformed" if refusal.kind == "form" else "illegal"
-            self._default(referee, reason, f"its action was refused: {because}")
+            self._default(referee, reason, IllegalMove(f"its action was refused: {because}"))
         turn.seating.attached.clear()
         return True
 
     def give_up(self, referee: Referee, failure: NoAnswer | TimeoutError) -> None:
         if isinstance(failure, NoAnswer):
             self.turn.attach("failure", str(failure))
-            self._default(referee, failure.cause, str(failure))
+            self._default(referee, failure.cause, failure)
         else:
-            self._default(referee, "timeout", "it gave no answer in time")
+            self._default(referee, "timeout", TimeoutError("it gave no answer in time"))
         self.turn.seating.attached.clear()
 
-    def _default(self, referee: Referee, reason: DefaultReason, cause: str) -> None:
+    def _default(self, referee: Referee, reason: DefaultReason, cause: Exception) -> None:
+        """The cause may quote the seat. As an exception, it is kept out of a server's log."""
         seat, turn = self.turn.seat, self.turn.turn
         name = referee.chain.roster[seat]["name"]
         logger.warning("%s (seat %d) gets the default in turn %d: %s", name, seat, turn, cause)

@@ -10,6 +10,7 @@ from mcp.server.lowlevel import Server
 
 from arena.client.connection import ConnectionLost, connect, list_tools
 from arena.client.notary import Notary
+from arena.client.pins import pinned_key
 from arena.core.data import Json, JsonObject, exact
 from arena.core.errors import InputError
 from arena.ledger.canonical import parse_canonical
@@ -93,6 +94,7 @@ class Bridge:
         else:
             description = await self._remote("get_match", {"match_id": wanted})
         notary = Notary(self._folder, description, request.name, None)
+        notary.require_arena(await asyncio.to_thread(pinned_key, self._url, self._folder))
         signed = {"match_id": notary.match_id, "signed_join": notary.signed_join}
         signed["request_id"] = secrets.token_hex(16)
         asked = request.model_dump(include={"name", "seat", "invitation"})

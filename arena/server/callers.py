@@ -1,6 +1,7 @@
 """Who is calling, and which seat is theirs."""
 
 import asyncio
+import time
 from typing import Literal, NamedTuple
 
 from arena.core.errors import InputError
@@ -10,6 +11,7 @@ from arena.store.store import Store
 from arena.store.tokens import Account
 
 _MOST_CACHED = 10_000
+_TRUSTED_FOR_S = 2
 
 
 class Caller(NamedTuple):
@@ -33,19 +35,22 @@ class UnknownSeat(InputError):
 
 
 class Credentials:
-    """Looks up both kinds of token. Neither ever changes, so what is found is remembered."""
+    """Looks up both kinds of token. A seat's never changes, but a caller's may be revoked."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
         self._grants: dict[str, Grant] = {}
-        self._accounts: dict[str, Account] = {}
+        self._accounts: dict[str, tuple[Account, float]] = {}
 
     async def account(self, token: str) -> Account | None:
-        account = self._accounts.get(token)
-        if account is None and (
-            account := await asyncio.to_thread(self._store.tokens.account_of, token)
-        ):
-            self._accounts[token] = account
+        now, known = time.monotonic(), self._accounts.get(token)
+        if known and now < known[1]:
+            return known[0]
+        account = await asyncio.to_thread(self._store.tokens.account_of, token)
+        if account:
+            self._accounts[token] = account, now + _TRUSTED_FOR_S
+        else:
+            self._accounts.pop(token, None)
         return account
 
     async def grant(self, seat_token: str) -> Grant | None:

@@ -51,7 +51,8 @@ class Envoys:
                 envoys.create_task(self._attend(duty.id, int(seat), Target(*target)))
 
     async def _attend(self, match_id: str, seat: int, target: Target) -> None:
-        agent = A2AAgent(target, self._guard, self._store.secret("context", match_id).encode())
+        key = await patiently(partial(asyncio.to_thread, self._store.key_of, match_id))
+        agent = A2AAgent(target, self._guard, self._store.secret("context", match_id, key).encode())
         try:
             await patiently(partial(self._see_through, match_id, seat, agent))
         finally:

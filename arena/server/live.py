@@ -7,6 +7,8 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import asynccontextmanager, suppress
 from typing import Any, NamedTuple
 
+import orjson
+
 from arena.core.data import JsonObject
 from arena.core.errors import ArenaError, InputError, Unavailable
 from arena.referee.agents import builtin_player
@@ -113,7 +115,8 @@ class LiveMatch:
                 referee.catch_up(lines)
                 return referee
             self._table = None
-            return await asyncio.to_thread(Referee.resume, store.key, lines, self._venue.find)
+            key = store.key.named(orjson.loads(lines[0])["event"]["arena"])
+            return await asyncio.to_thread(Referee.resume, key, lines, self._venue.find)
         except Exception as error:
             # Its plugin is gone or broken, which trying again would not mend.
             cause = str(error) if isinstance(error, ArenaError) else "its rules failed"

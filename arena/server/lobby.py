@@ -13,7 +13,7 @@ from arena.core.errors import InputError, Unavailable, unknown
 from arena.core.mechanism import AnyMechanism, configure
 from arena.ledger.canonical import digest
 from arena.ledger.chain import BY_CALL, BY_INVITATION
-from arena.ledger.keys import PublicKey
+from arena.ledger.keys import PublicKey, SigningKey
 from arena.referee.agents import Player, builtin_player
 from arena.referee.opening import check_values_exist
 from arena.referee.referee import Referee
@@ -66,8 +66,8 @@ class Lobby:
         self._mechanisms, self._limits = mechanisms, limits
         self._matchmaking = asyncio.Lock()
 
-    def _invitation(self, match_id: str, seat: int) -> str:
-        return f"{seat}-{self._store.secret('invitation', [match_id, seat])}"
+    def _invitation(self, match_id: str, seat: int, key: SigningKey | None = None) -> str:
+        return f"{seat}-{self._store.secret('invitation', [match_id, seat], key)}"
 
     def published(self, name: str) -> type[AnyMechanism]:
         if name not in self._mechanisms:
@@ -198,9 +198,8 @@ class Lobby:
     async def _seat(
         self, match_id: str, token: str, request: requests.JoinMatch, caller: Caller
     ) -> None:
-        invited = (
-            None if request.invitation is None else self._invited(match_id, request.invitation)
-        )
+        invitation = request.invitation
+        invited = None if invitation is None else await self._invited(match_id, invitation)
         applicant = Applicant(
             request.name,
             caller.via,
@@ -226,8 +225,9 @@ class Lobby:
                     if await credentials.grant(token) is None:  # or else a repeat got there first
                         raise
 
-    def _invited(self, match_id: str, invitation: str) -> int:
+    async def _invited(self, match_id: str, invitation: str) -> int:
         seat = int(invitation.partition("-")[0])
-        if not hmac.compare_digest(invitation, self._invitation(match_id, seat)):
+        key = await asyncio.to_thread(self._store.key_of, match_id)
+        if not hmac.compare_digest(invitation, self._invitation(match_id, seat, key)):
             raise InputError("that is not an invitation to this match")
         return seat

@@ -22,6 +22,7 @@ from arena.server.callers import Caller
 from arena.server.envoys import Envoys
 from arena.server.limits import OWN_MACHINE, Limits, OverLimit
 from arena.server.lobby import Lobby
+from arena.server.metrics import Metrics
 from arena.server.service import Service
 from arena.server.workbench import Workbench
 from arena.store.store import Store
@@ -116,10 +117,11 @@ class Operations:
             **{f"open_{name}": _opener(lobby, kind) for name, kind in self.mechanisms.items()},
             **{name: _typed(name, lobby, service, workbench) for name in requests.BY_NAME},
         }
+        self.metrics = Metrics(store, self.by_name)
 
     async def call(self, name: Json, arguments: JsonObject, caller: Caller) -> JsonObject:
         """Run an operation. A null argument is one left out."""
-        with masking():
+        with self.metrics.measuring(name), masking():
             if not isinstance(name, str) or name not in self.by_name:
                 raise InputError(unknown("operation", name, self.by_name))
             given = {key: value for key, value in exact(arguments).items() if value is not None}

@@ -13,7 +13,7 @@ from arena.core.repair import read_reply
 from arena.ledger import jws
 from arena.ledger.canonical import canonical
 from arena.ledger.envelopes import Envelope
-from arena.ledger.keys import PublicKey
+from arena.ledger.rotation import ArenaKey
 from arena.referee.notes import Notes
 from arena.referee.referee import OVER, Referee, Row
 from arena.server import requests
@@ -112,7 +112,7 @@ class Service:
         receipts = defaultdict(list)
         for receipt in request.receipts or ():
             receipts[str(jws.peek(receipt, jws.Kind.RECEIPT).get("match"))].append(receipt)
-        key = PublicKey.from_pem(request.key.encode()) if request.key else self.store.key.public
+        key = ArenaKey.from_pem(request.key.encode()) if request.key else self.store.key.public
         evidence = Evidence([key], keys_are_required=bool(request.key), receipts=dict(receipts))
         content = request.transcript.encode()
         return (await asyncio.to_thread(verify_transcript, content, evidence, self.find)).to_json()

@@ -36,6 +36,8 @@ class Place(NamedTuple):
 
 class Batch(NamedTuple):
     match_id: str
+    arena: str
+    """The key that the match was opened under."""
     rows: list[Row]
     listing: JsonObject | None
     """None when only moves were added."""
@@ -62,7 +64,7 @@ class Batch(NamedTuple):
         listing = _listing(referee, hosted) if any(row.turn is None for row in rows) else None
         ending = chain.ending if rows else None
         last_leaf = log_leaf(ending["type"], chain.match_id, chain.head) if ending else None
-        return cls(chain.match_id, rows, listing, last_leaf, hosted, grant)
+        return cls(chain.match_id, chain.opened["arena"], rows, listing, last_leaf, hosted, grant)
 
 
 def _listing(referee: Referee, hosted: bool) -> JsonObject:

@@ -28,5 +28,5 @@ def describe(store: Store, match_id: str, find: FindMechanism) -> JsonObject:
         "timeout_s": first.event["timeout_ms"] / 1000,
         "silence": first.event["silence"],
         "open": canonical(first.event).decode(),
-        **store.opening_proof(listing["match_id"]),
+        **store.opening_proof(listing["match_id"], first.event["arena"]),
     }

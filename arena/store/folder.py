@@ -11,6 +11,7 @@ from platformdirs import user_data_path
 
 from arena.core.errors import InputError
 from arena.ledger.keys import PublicKey, SigningKey
+from arena.ledger.rotation import ArenaKey, Keyring, with_history
 
 logger = logging.getLogger(__name__)
 
@@ -39,10 +40,14 @@ def write_whole(path: Path, content: bytes, *, replace: bool = True, mode: int =
         Path(draft).unlink(missing_ok=True)
 
 
-def read_public_key(path: Path) -> PublicKey:
+def sqlite_url(path: str | Path) -> str:
+    return f"sqlite:///{quote(str(Path(path).resolve()))}"
+
+
+def read_public_key(path: Path) -> ArenaKey:
     try:
         with path.open("rb") as file:
-            return PublicKey.from_pem(file.read(2**16))
+            return ArenaKey.from_pem(file.read(2**16))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
@@ -52,8 +57,12 @@ def publish_key(key: PublicKey, folder: Path) -> Path:
     path = folder / "arena.pub"
     if path.is_file() and path.read_bytes() != key.pem:
         with suppress(InputError):
-            kept = path.rename(folder / f"arena-{read_public_key(path).fingerprint}.pub")
-            logger.warning("%s was another arena's key, and is now %s", path, kept.name)
+            found = read_public_key(path)
+            if found.is_or_was(key) and len(found.history) >= len(with_history(key).history):
+                return path
+            if not with_history(key).is_or_was(found):
+                kept = path.rename(folder / f"arena-{found.fingerprint}.pub")
+                logger.warning("%s was another arena's key, and is now %s", path, kept.name)
     write_whole(path, key.pem, mode=0o644)
     return path
 
@@ -64,15 +73,17 @@ class DataFolder:
     def __init__(self, path: str | Path | None = None) -> None:
         chosen = path or os.environ.get("ARENA_DATA")
         self.path = Path(chosen).expanduser() if chosen else user_data_path("negotiation-arena")
+        self.database_pointer = self.path / "database.url"
+        """Names the database, if that is not `arena.db`."""
 
-    def arena_key(self) -> SigningKey:
+    def arena_key(self) -> Keyring:
         return self._key("arena")
 
     def seat_key(self) -> SigningKey:
         """Not the arena's key: a seat that signed with that would add nothing to its word."""
         return self._key("seat")
 
-    def _key(self, name: str) -> SigningKey:
+    def _key(self, name: str) -> Keyring:
         private, public = self.path / f"{name}.key", self.path / f"{name}.pub"
         if not private.exists():
             if public.exists():
@@ -80,18 +91,33 @@ class DataFolder:
             self.path.mkdir(parents=True, exist_ok=True, mode=0o700)
             write_whole(private, SigningKey().pem, replace=False)  # of two racers, one wins
         try:
-            key = SigningKey.from_pem(private.read_bytes())
+            key = Keyring.from_pem(private.read_bytes())
         except InputError as error:
             raise InputError(f"{private}: {error}") from None
-        if not public.exists():
+        if not public.exists() or (key.public.rotations and public.read_bytes() != key.public.pem):
             write_whole(public, key.public.pem, mode=0o644)
         return key
 
+    def keep_arena_key(self, key: Keyring) -> None:
+        """One file holds every key and rotation, so a crash cannot leave half of a change."""
+        self.path.mkdir(parents=True, exist_ok=True, mode=0o700)
+        write_whole(self.path / "arena.key", key.file)
+        write_whole(self.path / "arena.pub", key.public.pem, mode=0o644)
+
     def database_url(self) -> str:
-        return f"sqlite:///{quote(str(self.path.resolve() / 'arena.db'))}"
+        if self.database_pointer.exists():
+            return self.database_pointer.read_text("utf-8-sig", errors="replace").strip()
+        return sqlite_url(self.path / "arena.db")
+
+    def has_database(self) -> bool:
+        return self.database_pointer.exists() or (self.path / "arena.db").exists()
 
     def trust(self, key: PublicKey) -> None:
-        write_whole(self.path / "trusted" / f"{key.fingerprint}.pub", key.pem, replace=False)
+        path, has_history = (
+            self.path / "trusted" / f"{key.fingerprint}.pub",
+            with_history(key).rotations,
+        )
+        write_whole(path, key.pem, replace=bool(has_history))
 
     def trusted_keys(self) -> list[PublicKey]:
         """The user's own arena, and those that the user has joined."""

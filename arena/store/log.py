@@ -9,11 +9,14 @@ from arena.core.data import JsonObject
 from arena.core.errors import InputError
 from arena.ledger import merkle
 from arena.ledger.checkpoint import Checkpoint, sign_checkpoint
-from arena.ledger.keys import SigningKey
+from arena.ledger.rotation import Keyring
+from arena.store.custody import take_custody
 from arena.store.tables import logs, subtrees
 
 _SIZE = select(logs.c.size)
-_HASHES = select(subtrees).where(subtrees.c.node.in_(bindparam("nodes", expanding=True)))
+_HASHES = select(subtrees.c.node, subtrees.c.hash).where(
+    subtrees.c.node.in_(bindparam("nodes", expanding=True))
+)
 _ADD_HASHES, _RESIZE = insert(subtrees), update(logs)
 _MOST_ASKED_AT_ONCE = 10_000
 
@@ -37,7 +40,7 @@ def _siblings(leaf: int, size: int) -> Iterator[int]:
 class Tree:
     """As much of the log as some proofs need, in memory. It may grow before it is stored."""
 
-    def __init__(self, key: SigningKey, origin: str, size: int, hashes: dict[int, bytes]) -> None:
+    def __init__(self, key: Keyring, origin: str, size: int, hashes: dict[int, bytes]) -> None:
         self._key, self._origin, self._hashes = key, origin, hashes
         self.size = size
         self.added: list[JsonObject] = []
@@ -49,13 +52,17 @@ class Tree:
         for height, position, completed in merkle.appended(self._subtree, self.size, leaf):
             node = _node(height, position)
             self._hashes[node] = completed
-            self.added.append({"node": node, "hash": completed})
+            self.added.append({"node": node, "hash": completed, "leaf": None if height else leaf})
         self.size += 1
         return self.size - 1
 
-    def checkpoint(self) -> str:
-        root = merkle.root(self._subtree, self.size)
-        return sign_checkpoint(self._key, Checkpoint(self._origin, self.size, root))
+    def root(self) -> bytes:
+        return merkle.root(self._subtree, self.size)
+
+    def checkpoint(self, key: str | None = None) -> str:
+        """Signed with the present key, or with the one named."""
+        signer = self._key.named(key) if key else self._key
+        return sign_checkpoint(signer, Checkpoint(self._origin, self.size, self.root()))
 
     def inclusion(self, index: int) -> JsonObject:
         path = merkle.inclusion_proof(self._subtree, index, self.size)
@@ -67,12 +74,12 @@ class Tree:
 
 
 class Log:
-    def __init__(self, connection: Connection, key: SigningKey) -> None:
+    def __init__(self, connection: Connection, key: Keyring) -> None:
         """Find the log, or begin it. Each database has its own origin, so two never look forked."""
         self._key = key
         row = connection.execute(select(logs)).first()
-        if row and row.key != key.public.text:
-            raise InputError("the database belongs to another arena key; use its data folder")
+        if row:
+            take_custody(connection, row.key, key)
         self.origin: str = row.origin if row else f"negotiation-arena/{secrets.token_hex(8)}"
         if row is None:
             connection.execute(insert(logs).values(origin=self.origin, key=key.public.text, size=0))

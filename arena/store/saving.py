@@ -59,7 +59,7 @@ def _extend(
         if batch.last_leaf:
             last = tree.append(batch.last_leaf)
             proof = {
-                "checkpoint": tree.checkpoint(),
+                "checkpoint": tree.checkpoint(batch.arena),
                 "open": tree.inclusion(first_leaves[match_id]),
                 "end": tree.inclusion(last),
             }

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
+import orjson
 from sqlalchemy import bindparam, func, select
 
 from arena.core.data import Json, JsonObject
@@ -53,11 +54,11 @@ class Page(NamedTuple):
 
 class Store:
     def __init__(self, folder: DataFolder, url: str | None = None) -> None:
-        self.key: SigningKey = folder.arena_key()
+        self.key = folder.arena_key()
         self.database = Database(url or folder.database_url())
         with self.database.writing() as connection:
-            self._log = Log(connection, self.key)
-        self.origin = self._log.origin
+            self.log = Log(connection, self.key)
+        self.origin = self.log.origin
         self.tokens = Tokens(self.database)
         self.assessments = Assessments(self.database)
 
@@ -70,11 +71,18 @@ class Store:
     def save(self, batches: Sequence[Batch]) -> Tick | None:
         """Durable once it returns. If any match is hosted, it says when they were saved."""
         with self.database.writing() as connection:
-            return save(connection, self._log, batches)
+            return save(connection, self.log, batches)
 
-    def secret(self, purpose: str, about: Json) -> str:
+    def key_of(self, match_id: str) -> SigningKey:
+        """A match keeps the key that it was opened under."""
+        if not self.key.public.rotations:
+            return self.key
+        (first,) = self.lines(match_id, limit=1)
+        return self.key.named(orjson.loads(first)["event"]["arena"])
+
+    def secret(self, purpose: str, about: Json, key: SigningKey | None = None) -> str:
         """What only this arena can work out, so that it need not be stored."""
-        return hmac.digest(self.key.pem, canonical([purpose, about]), "sha256")[:16].hex()
+        return hmac.digest((key or self.key).pem, canonical([purpose, about]), "sha256")[:16].hex()
 
     def listing(self, match_id: str) -> JsonObject:
         """A match, by its id or a start of it that no other shares."""
@@ -162,17 +170,18 @@ class Store:
             last = connection.scalar(query)
         return Place(series, 0 if last is None else last + 1)
 
-    def opening_proof(self, match_id: str) -> JsonObject:
+    def opening_proof(self, match_id: str, key: str) -> JsonObject:
         """That the match is in the log, as the log stood just after it was opened."""
         with self.database.reading() as connection:
             leaf = connection.execute(_FIRST_LEAF, {"id": match_id}).scalar_one()
-            tree = self._log.tree(connection, leaf + 1)
-        return {"checkpoint": tree.checkpoint(), "inclusion": tree.inclusion(leaf)}
+            tree = self.log.tree(connection, leaf + 1)
+        proof = {"checkpoint": tree.checkpoint(key), "inclusion": tree.inclusion(leaf)}
+        return proof if key == self.key.public.text else proof | {"endorsement": tree.checkpoint()}
 
     def checkpoint(self) -> str:
         with self.database.reading() as connection:
-            return self._log.tree(connection, self._log.size(connection)).checkpoint()
+            return self.log.tree(connection, self.log.size(connection)).checkpoint()
 
     def consistency(self, old: int, new: int) -> JsonObject:
         with self.database.reading() as connection:
-            return self._log.consistency(connection, old, new)
+            return self.log.consistency(connection, old, new)

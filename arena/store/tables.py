@@ -33,6 +33,8 @@ subtrees = Table(
     # The place of the subtree's root in a walk of the tree from left to right.
     Column("node", _LONG, primary_key=True, autoincrement=False),
     Column("hash", LargeBinary, nullable=False),
+    # Only where the subtree is one leaf. Monitors read them.
+    Column("leaf", LargeBinary),
 )
 
 matches = Table(
@@ -134,4 +136,5 @@ tokens = Table(
     Column("name", Text, nullable=False),
     Column("role", Text, nullable=False),
     Column("created_at", Text, nullable=False),
+    Column("revoked_at", Text),
 )

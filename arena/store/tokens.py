@@ -3,8 +3,9 @@
 import secrets
 from typing import Literal, NamedTuple
 
-from sqlalchemy import insert, select
+from sqlalchemy import insert, select, update
 
+from arena.core.errors import InputError, quoted
 from arena.ledger.canonical import digest
 from arena.referee.opening import utc_now
 from arena.store.database import Database
@@ -12,11 +13,21 @@ from arena.store.tables import tokens
 
 Role = Literal["player", "organiser"]
 
+_IS_VALID = tokens.c.revoked_at.is_(None)
+
 
 class Account(NamedTuple):
     id: str
     """Public, and unrelated to the token. Transcripts name a caller by it."""
     role: Role
+
+
+class Issued(NamedTuple):
+    account: str
+    name: str
+    role: Role
+    created_at: str
+    revoked_at: str | None
 
 
 class Tokens:
@@ -31,11 +42,38 @@ class Tokens:
         return account, token
 
     def account_of(self, token: str) -> Account | None:
-        query = select(tokens.c.id, tokens.c.role).where(tokens.c.hash == digest(token.encode()))
+        is_this = tokens.c.hash == digest(token.encode(errors="replace"))
+        query = select(tokens.c.id, tokens.c.role).where(is_this, _IS_VALID)
         with self._database.reading() as connection:
             row = connection.execute(query).first()
         return Account(*row) if row else None
 
     def any_exist(self) -> bool:
+        query = select(tokens.c.id).where(_IS_VALID).limit(1)
         with self._database.reading() as connection:
-            return connection.execute(select(tokens.c.id).limit(1)).first() is not None
+            return connection.execute(query).first() is not None
+
+    def issued(self) -> list[Issued]:
+        """Oldest first. Revoked ones stay, since transcripts still name their accounts."""
+        query = select(tokens.c.id, *(tokens.c[name] for name in Issued._fields[1:]))
+        with self._database.reading() as connection:
+            return [Issued(*row) for row in connection.execute(query.order_by(tokens.c.created_at))]
+
+    def revoke(self, which: str) -> Issued:
+        """By its account, the token itself, or a name that no other valid token has."""
+        account = self.account_of(which)
+        wanted, issued = account.id if account else which, self.issued()
+        named = [each for each in issued if which and each.name == which]
+        found = [each for each in issued if each.account == wanted]
+        found = found or [each for each in named if not each.revoked_at] or named[-1:]
+        if not found:
+            # It is not repeated, since it may be a token with a slip in it.
+            raise InputError("no token has that account or name; `arena token list` shows them")
+        if len(found) > 1:
+            accounts = ", ".join(each.account for each in found)
+            raise InputError(f"several tokens are named {quoted(which)}; give one of: {accounts}")
+        revoked = found[0]._replace(revoked_at=found[0].revoked_at or utc_now())
+        with self._database.writing() as connection:
+            chosen = update(tokens).where(tokens.c.id == revoked.account)
+            connection.execute(chosen.values(revoked_at=revoked.revoked_at))
+        return revoked

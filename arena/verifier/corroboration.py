@@ -8,9 +8,10 @@ from collections.abc import Iterator, Mapping
 from arena.core.data import Json, JsonObject
 from arena.core.errors import InputError
 from arena.ledger import formats, jws, merkle
-from arena.ledger.checkpoint import Checkpoint, verify_checkpoint
+from arena.ledger.checkpoint import Checkpoint
 from arena.ledger.keys import PublicKey
 from arena.ledger.records import check_shape, commitment
+from arena.verifier.conflicts import signed_checkpoint
 from arena.verifier.integrity import Integrity
 from arena.verifier.report import Check, Verdict, counted
 
@@ -111,21 +112,30 @@ def _is_proven(proof: JsonObject, other: Checkpoint, roots: Mapping[int, bytes])
 
 def _check_checkpoints(integrity: Integrity) -> Check:
     evidence, roots = integrity.evidence, {0: merkle.EMPTY_ROOT, **integrity.roots}
+    arena = evidence.arena_with(_arena_key(integrity))
+    ages = {key.text: age for age, key in enumerate(arena.history)}
     undecided = None
     for note in evidence.checkpoints:
         try:
-            other = verify_checkpoint(note, integrity.chain.opened["log"], _arena_key(integrity))
+            other, signer = signed_checkpoint(note, arena)
         except InputError as error:
             undecided = str(error)
             continue
-        if other.size not in roots:
+        if other.origin != integrity.chain.opened["log"]:
+            undecided = "the checkpoint is of another log"
+        elif other.size not in roots:
             if not any(_is_proven(each, other, roots) for each in evidence.consistency_proofs):
                 old, new = sorted((other.size, max(roots)))
                 undecided = (
                     f"nothing ties the log at size {old} to the log at size {new}; "
                     f"add the arena's answer to /consistency?old={old}&new={new}"
                 )
-        elif roots[other.size] != other.root:
+        elif roots[other.size] == other.root:
+            continue
+        elif ages[signer.text] < ages[integrity.chain.opened["arena"]]:
+            # Whoever stole a key must not be able to spoil what was signed after its rotation.
+            undecided = f"another log of size {other.size} was signed, but by a key retired earlier"
+        else:
             detail = f"the arena signed two different logs of size {other.size}"
             return Check("checkpoints", Verdict.VIOLATED, detail, witness={"checkpoint": note})
     if undecided:

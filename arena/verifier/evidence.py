@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from arena.core.data import JsonObject
 from arena.ledger.keys import PublicKey
+from arena.ledger.rotation import ArenaKey, with_history
 
 
 class SeatKey(NamedTuple):
@@ -18,6 +19,7 @@ class SeatKey(NamedTuple):
 @dataclass(frozen=True)
 class Evidence:
     keys: Sequence[PublicKey] = ()
+    """Trusted, with the keys that each was rotated from."""
     keys_are_required: bool = True
     """Whether another arena's transcript is invalid, or only not trusted."""
     receipts: Mapping[str, Sequence[str]] = field(default_factory=dict)
@@ -31,3 +33,20 @@ class Evidence:
     checkpoints: Sequence[str] = ()
     consistency_proofs: Sequence[JsonObject] = ()
     seat_keys: Sequence[SeatKey] = ()
+
+    def trusts(self, key: PublicKey) -> bool:
+        return any(key.raw == each.raw for each in self.keys) or self.has_retired(key)
+
+    def has_retired(self, key: PublicKey) -> bool:
+        return key.raw != self.arena_with(key).raw
+
+    def arena_with(self, key: PublicKey) -> ArenaKey:
+        """The longest trusted history that `key` is in, or else that key alone."""
+        known = [each for each in self.keys if isinstance(each, ArenaKey) and each.is_or_was(key)]
+        return max(known, key=lambda each: len(each.history), default=None) or with_history(key)
+
+    def vouches_for(self, arena: ArenaKey) -> bool:
+        """Whether it is a trusted arena, earlier or later. A retired key can name no successor."""
+        return self.trusts(arena) or any(
+            arena.is_or_was(key) and not self.has_retired(key) for key in self.keys
+        )

@@ -88,10 +88,11 @@ class Integrity:
         except InputError as error:
             raise _Fault("signatures", str(error)) from None
         self.signatures += 1
-        if any(key.raw == trusted.raw for trusted in self.evidence.keys):
+        if self.evidence.trusts(key):
             return True
         if self.evidence.keys and self.evidence.keys_are_required:
-            raise _Fault("signatures", f"it is signed by key {key.fingerprint}, not the key given")
+            detail = f"it is signed by key {key.fingerprint}, not the key given"
+            raise _Fault("signatures", f"{detail} (after a rotation, give the newest arena.pub)")
         return False
 
     def _check_inclusion(self) -> None:
@@ -112,7 +113,8 @@ class Integrity:
             raise _Fault("inclusion", "the match entered the log only after it had ended")
 
     def _signatures(self, trusted: bool) -> Check:
-        arena = PublicKey.from_text(self.chain.opened["arena"]).fingerprint
+        key = PublicKey.from_text(self.chain.opened["arena"])
+        arena = key.fingerprint + " (a key since retired)" * self.evidence.has_retired(key)
         if not trusted:
             detail = f"no trusted key: it names arena key {arena}; give that arena's with --key"
             return Check("signatures", Verdict.NOT_CHECKABLE, detail)

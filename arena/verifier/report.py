@@ -73,7 +73,7 @@ class Report:
     cause: str | None = None
     """Why the status is not `valid`."""
     checks: list[Check] = field(default_factory=list)
-    kind: Literal["transcript", "agreement", "experiment"] = "transcript"
+    kind: Literal["transcript", "agreement", "experiment", "evidence"] = "transcript"
     match_id: str | None = None
     head: str | None = None
     mechanism: str | None = None

@@ -1,11 +1,13 @@
 """The verifier's page, as a person uses it."""
 
+import itertools
 import re
 
 import pytest
 from playwright.sync_api import expect
 
 from arena.ledger.keys import SigningKey
+from arena.ledger.rotation import Keyring
 from tests.support.forgery import parsed, resigned
 from tests.support.reference import ROOT
 from tests.support.static_site import static_site
@@ -129,3 +131,29 @@ def test_its_policy_forbids_connections(verifier, errors):
     assert verifier.evaluate("fetch(location.href).then(() => 'sent', () => 'no')") == "no"
     assert any("connect-src" in error for error in errors)
     errors.clear()
+
+
+def test_the_newest_key_file_covers_matches_from_before_and_after_each_rotation(verifier):
+    first = Keyring([SigningKey()])
+    second = first.rotated(TIME)
+    third, stranger, names = second.rotated(TIME), Keyring([SigningKey()]), itertools.count()
+
+    def drop(key_file, signer):
+        name, match = str(next(names)), witnessed_match(signer, "ann", 1).decode()
+        files = [["arena.pub", key_file.decode()], [name, match]]
+        verifier.evaluate(DROP, files)
+        expect(verifier.locator("#transcript-name")).to_have_text(name)
+        return expect(verifier.locator("#summary"))
+
+    for signer in first, second, third:
+        drop(third.public.pem.replace(b"\n", b"\r\n"), signer).to_contain_text("parts withheld")
+        expect(verifier.locator("#details")).to_contain_text(
+            "the arena key given" if signer is third else "a key since retired"
+        )
+    drop(third.public.pem, stranger).to_contain_text("Invalid")
+    drop(first.public.pem, third).to_contain_text("after a rotation, give the newest")
+    claimed = second.public.pem.replace(first.public.text.encode(), stranger.public.text.encode())
+    unlinked = first.public.pem + stranger.rotated(TIME).public.rotations[0].line.encode()
+    for key_file, cause in (claimed, "not signed by both"), (unlinked, "do not lead"):
+        drop(key_file, stranger).to_contain_text("no key")
+        expect(verifier.locator("#key-note")).to_contain_text(cause)

@@ -9,49 +9,27 @@ from alembic.migration import MigrationContext
 from sqlalchemy import event, select, text, update
 
 import arena
-from arena.core.catalog import find_mechanism
 from arena.core.errors import InputError
-from arena.core.mechanism import configure
 from arena.ledger import merkle
 from arena.ledger.checkpoint import verify_checkpoint
 from arena.ledger.disclosure import export
 from arena.ledger.records import log_leaf
-from arena.referee.referee import Referee
 from arena.referee.seating import Applicant
-from arena.referee.settings import Settings
 from arena.store import progress
-from arena.store.batch import Batch, Duty, Place
+from arena.store.batch import Duty, Place
 from arena.store.beats import LEASE_S, Beat, beat, leave
 from arena.store.database import SCHEMA_REVISION, Conflict
 from arena.store.folder import DataFolder
 from arena.store.progress import RECONNECT_S, changes_since
 from arena.store.store import Store
 from arena.store.tables import clock, metadata, replicas
-
-
-@pytest.fixture
-def store(data, database):
-    with Store(DataFolder(data), database) as opened:
-        yield opened
+from tests.support.matches import ended, opened, taken
 
 
 @pytest.fixture
 def no_outages(monkeypatch):
     """So that a slow machine moves no deadline."""
     monkeypatch.setattr(progress, "OUTAGE_S", 50)
-
-
-def opened(store, name="second_price"):
-    return Referee.open(store.key, store.origin, configure(find_mechanism(name), {}), Settings())
-
-
-def taken(referee, allowed_s=60, **more):
-    return Batch.take(referee, hosted=True)._replace(allowed_s=allowed_s, **more)
-
-
-def ended(referee):
-    referee.abort("not_filled")
-    return taken(referee)
 
 
 def set_back(store, column, seconds):

@@ -20,6 +20,7 @@ from arena.experiments.runs.folder import Experiment
 from arena.experiments.runs.gate import gains
 from arena.experiments.runs.plan import Cell, Plan, Trial
 from arena.ledger.canonical import canonical
+from arena.ledger.rotation import with_history
 from arena.referee.user_code import MechanismSpec
 from arena.store.folder import read_public_key
 from arena.verifier.evidence import Evidence
@@ -125,7 +126,7 @@ class Scoring:
     ) -> None:
         self.experiment = Experiment(folder, mechanisms)
         self.plan = self.experiment.plan
-        keys = [read_public_key(path) for path in as_paths(key)] or [self.experiment.key]
+        keys = [*map(read_public_key, as_paths(key))] or [with_history(self.experiment.key)]
         self.examination = Examination(self.experiment, Evidence(keys, about_one_match=False))
         self.unscored: list[Unscored] = []
         self.scored: Counter[str] = Counter()

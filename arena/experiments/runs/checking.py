@@ -184,7 +184,7 @@ class Examination:
         experiment, total = self._experiment, self.tally.total
         if self._fault:
             return Status.INVALID, Verdict.VIOLATED, self._fault
-        if not any(key.raw == experiment.key.raw for key in self._evidence.keys):
+        if not self._evidence.trusts(experiment.key):
             detail = f"its plan is signed by key {experiment.key.fingerprint}, "
             if self._evidence.keys and self._evidence.keys_are_required:
                 return Status.INVALID, Verdict.VIOLATED, detail + "not the key given"

@@ -29,6 +29,7 @@ from arena.ledger.checkpoint import Checkpoint, sign_checkpoint
 from arena.ledger.keys import SigningKey
 from arena.ledger.merkle import Frontier, leaf_hash
 from arena.ledger.records import log_leaf
+from arena.ledger.rotation import Keyring
 from arena.store.folder import publish_key, write_whole
 
 _LOCK = ".lock"
@@ -85,7 +86,7 @@ class Appender:
         self._file.close()
 
 
-def _earlier_run(path: Path, plan: Plan, key: SigningKey) -> Experiment | None:
+def _earlier_run(path: Path, plan: Plan, key: Keyring) -> Experiment | None:
     """The folder's experiment, if it has one to go on with. Until it has begun, any plan may."""
     if not (path / PLAN).exists():
         if (path / TRANSCRIPTS).exists() and (path / TRANSCRIPTS).stat().st_size:
@@ -94,8 +95,8 @@ def _earlier_run(path: Path, plan: Plan, key: SigningKey) -> Experiment | None:
     earlier = Experiment(path)
     if next(earlier.entries(), None) is None and not (path / CHECKPOINT).exists():
         # Its log's name is kept, as participants' links are made from that.
-        return earlier if earlier.key.raw == key.public.raw else None
-    if earlier.key.raw != key.public.raw:
+        return earlier if key.public.is_or_was(earlier.key) else None
+    if not key.public.is_or_was(earlier.key):
         raise InputError(
             f"{path} was begun under arena key {earlier.key.fingerprint}; "
             "give that data folder with --data, or choose another folder"
@@ -110,9 +111,11 @@ def _earlier_run(path: Path, plan: Plan, key: SigningKey) -> Experiment | None:
 
 
 class Recorder:
-    def __init__(self, path: Path, plan: Plan, key: SigningKey, closing: ExitStack) -> None:
+    def __init__(self, path: Path, plan: Plan, key: Keyring, closing: ExitStack) -> None:
         earlier = _earlier_run(path, plan, key)
-        self._key, self._path = key, path
+        self.key: SigningKey = key.named(earlier.key.text) if earlier else key
+        """A run keeps the key that it was begun under."""
+        self._path = path
         self.origin = earlier.origin if earlier else f"negotiation-arena/{secrets.token_hex(8)}"
         self.tally = Tally(plan)
         self.moves = self.defaults = 0
@@ -127,7 +130,7 @@ class Recorder:
         self._attachments: Appender | None = None
         self._closing = closing
         publish_key(key.public, path)
-        write_whole(path / PLAN, signed_plan(key, self.origin, plan))
+        write_whole(path / PLAN, signed_plan(self.key, self.origin, plan))
 
     def _catch_up(self, earlier: Experiment, plan: Plan) -> int:
         log, end = LogFollower(earlier), 0
@@ -167,7 +170,7 @@ class Recorder:
 
     def _signed_checkpoint(self) -> str:
         frontier = self._frontier
-        return sign_checkpoint(self._key, Checkpoint(self.origin, frontier.size, frontier.root()))
+        return sign_checkpoint(self.key, Checkpoint(self.origin, frontier.size, frontier.root()))
 
     def flush(self) -> None:
         if self._attached:
@@ -187,7 +190,7 @@ class Recorder:
 
 
 @contextmanager
-def recording(path: Path, plan: Plan, key: SigningKey) -> Iterator[Recorder]:
+def recording(path: Path, plan: Plan, key: Keyring) -> Iterator[Recorder]:
     if path.exists() and not path.is_dir():
         raise InputError(f"{path} is a file; name a folder")
     path.mkdir(parents=True, exist_ok=True)

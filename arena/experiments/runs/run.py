@@ -162,7 +162,9 @@ def run(
         raise InputError("give workers or a cluster, not both")
     study, path, key = study_of(plan, repeats), Path(out), DataFolder(data).arena_key()
     with recording(path, study.plan, key) as recorder, few_warnings(), ExitStack() as stack:
-        stage = stack.enter_context(closing(Stage(Signer(key.public.text, recorder.origin))))
+        stage = stack.enter_context(
+            closing(Stage(Signer(recorder.key.public.text, recorder.origin)))
+        )
         director, before = _Director(study, path, recorder, stage), recorder.tally.total.finished
         director.open_lanes(stack, workers, cluster)
         director.receive_people(stack, key, serve)

@@ -2,25 +2,43 @@
 
 import asyncio
 
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import BaseRoute, Route
 
-from arena.server.web.site import Site, whole_number
+from arena.server.web.site import HEADERS, Site, whole_number
+from arena.store import oversight
 
 
 def routes(site: Site) -> list[BaseRoute]:
     store = site.store
 
     async def public_key(request: Request) -> Response:
-        return PlainTextResponse(store.key.public.pem)
+        return PlainTextResponse(store.key.public.pem, headers=HEADERS)
 
     async def checkpoint(request: Request) -> Response:
-        return PlainTextResponse(await asyncio.to_thread(store.checkpoint))
+        return PlainTextResponse(await asyncio.to_thread(store.checkpoint), headers=HEADERS)
 
     async def consistency(request: Request) -> Response:
         sizes = whole_number(request, "old"), whole_number(request, "new")
         return JSONResponse(await asyncio.to_thread(store.consistency, *sizes))
+
+    async def leaves(request: Request) -> Response:
+        span = whole_number(request, "start"), whole_number(request, "count")
+        return JSONResponse(await asyncio.to_thread(oversight.leaves, store, *span))
+
+    async def progress(request: Request) -> Response:
+        match_id = request.path_params["match_id"]
+        answer = await asyncio.to_thread(oversight.progress_of, store, match_id)
+        return JSONResponse(answer, headers=HEADERS)
+
+    async def metrics(request: Request) -> Response:
+        account = request.state.account
+        if site.needs_token and not (account and account.role == "organiser"):
+            raise HTTPException(401, "send an organiser's token", {"WWW-Authenticate": "Bearer"})
+        report = await asyncio.to_thread(site.operations.metrics.report)
+        return Response(report, media_type="text/plain; version=0.0.4")
 
     async def health(request: Request) -> Response:
         await asyncio.to_thread(store.page, limit=1)
@@ -30,5 +48,8 @@ def routes(site: Site) -> list[BaseRoute]:
         Route("/arena.pub", public_key),
         Route("/checkpoint", checkpoint),
         Route("/consistency", consistency),
+        Route("/leaves", leaves),
+        Route("/progress/{match_id}", progress),
+        Route("/metrics", metrics),
         Route("/healthz", health),
     ]

@@ -26,8 +26,9 @@ export class Integrity {
   /** The `name` and `detail` of the check that failed, if one has. */
   fault;
 
-  constructor(trustedKey) {
+  constructor(trustedKey, retiredKeys) {
     this.trustedKey = trustedKey;
+    this.retiredKeys = retiredKeys;
   }
 
   async add(record, number) {
@@ -78,7 +79,10 @@ export class Integrity {
     this.checkpoint = readCheckpoint(proof.checkpoint);
     demand(this.checkpoint.origin === log, "the checkpoint is of another log");
     await checkSigner(this.checkpoint, await this.signatures.key(arena, "the arena"));
-    demand(!this.trustedKey || this.trustedKey === arena, "it is not signed by the key given");
+    demand(
+      !this.trustedKey || this.trustedKey === arena || this.retiredKeys.includes(arena),
+      "it is not signed by the key given (after a rotation, give the newest arena.pub)",
+    );
   }
 
   async #checkInclusion({ open, end }) {

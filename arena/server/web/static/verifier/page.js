@@ -1,13 +1,14 @@
 // Connects the page's controls to the verifier.
 
 import { BadKey, fingerprint, newKeyPair, readKey } from "./keys.js";
+import { retiredKeys } from "./rotations.js";
 import { verify } from "./verify.js";
 import { banner, detailsOf, summaryOf, visible } from "./view.js";
 
-const MAX_KEY_BYTES = 4096;
+const MAX_KEY_BYTES = 2 ** 16;
 
 const byId = (id) => document.getElementById(id);
-const chosen = { file: null, key: null };
+const chosen = { file: null, keyText: "", key: null, retired: [] };
 let running = new AbortController();
 
 function show(summary, details = []) {
@@ -24,7 +25,8 @@ async function check() {
   show(banner("", "Checking", chosen.file.name, progress));
   try {
     const onProgress = (share) => (progress.value = share);
-    const report = await verify(chosen.file, { key: chosen.key, onProgress, signal });
+    const { file, key, retired } = chosen;
+    const report = await verify(file, { key, retired, onProgress, signal });
     if (!signal.aborted) show(summaryOf(report), detailsOf(report));
   } catch (error) {
     const advice = `Choose the file again. The browser said: ${error.message}`;
@@ -43,19 +45,26 @@ function noteOnKey(text, isFault = false) {
   byId("key-text").ariaInvalid = String(isFault);
 }
 
-async function useKey(text) {
-  chosen.key = null;
-  noteOnKey("");
+async function keysIn(text) {
+  if (!text.trim()) return { note: "" };
   try {
-    if (text.trim()) chosen.key = readKey(text);
+    const key = readKey(text);
+    const retired = await retiredKeys(text, key);
+    const earlier = retired.length ? ", and those that it was rotated from" : "";
+    return { key, retired, note: `Using key ${await fingerprint(key)}${earlier}.` };
   } catch (error) {
     if (!(error instanceof BadKey)) throw error;
-    noteOnKey(`This key is not used: ${error.message}.`, true);
+    return { note: `This key is not used: ${error.message}.`, isFault: true };
   }
+}
+
+async function useKey(text) {
+  chosen.keyText = text;
+  const { key = null, retired = [], note, isFault } = await keysIn(text);
+  if (text !== chosen.keyText) return;
+  Object.assign(chosen, { key, retired });
+  noteOnKey(note, isFault);
   check();
-  const { key } = chosen;
-  const shown = key && (await fingerprint(key));
-  if (key && key === chosen.key) noteOnKey(`Using key ${shown}.`);
 }
 
 /** The start of a file, or nothing if it cannot be read, as a folder cannot. */

@@ -49,9 +49,10 @@ export async function reportOn(integrity) {
   };
 }
 
-function signatures({ trustedKey, signatures: { count } }, arena) {
+function signatures({ trustedKey, order, signatures: { count } }, arena) {
   const all = counted(count + 1, "signature"); // the checkpoint has one too
-  if (trustedKey) return holds("signatures", `${all} checked, under the arena key given`);
+  const key = trustedKey === order.open.arena ? "the arena key given" : "a key since retired";
+  if (trustedKey) return holds("signatures", `${all} checked, under ${key}`);
   return unchecked("signatures", `no trusted key: the file names arena key ${arena}`);
 }
 

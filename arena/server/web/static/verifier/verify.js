@@ -9,11 +9,12 @@ import { invalid, reportOn, unreadable } from "./report.js";
 const BUSY_MS = 25;
 
 /**
- * The report on a Blob. `key` names the arena's key as the user knows it, if they do.
+ * The report on a Blob. `key` names the arena's key as the user knows it, if they do, and
+ * `retired` those that it was rotated from.
  * `onProgress` is told the share that has been read, and `signal` stops the work.
  */
-export async function verify(file, { key, onProgress, signal } = {}) {
-  const integrity = new Integrity(key);
+export async function verify(file, { key, retired = [], onProgress, signal } = {}) {
+  const integrity = new Integrity(key, retired);
   let busySince = performance.now();
   try {
     // Reading goes on past a failed check, since a later line may make the file unreadable.

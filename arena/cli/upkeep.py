@@ -1,0 +1,114 @@
+"""The commands that copy an arena: backup, restore and move."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from arena.cli import options
+from arena.cli.output import print_json, say, working
+from arena.core.errors import InputError
+
+if TYPE_CHECKING:
+    from arena.store.folder import DataFolder
+    from arena.store.store import Store
+
+_CHOOSE = (
+    "choose what becomes of the log. If the arena may have signed anything since the backup, "
+    "going on with the same log would fork it: give --new-log, which gives up the matches then "
+    "in play. If it was stopped before the backup and has not run since, give --same-log with the "
+    "newest checkpoint that anyone has"
+)
+
+
+def _existing_folder(data: Path | None) -> "DataFolder":
+    """A slip in a path must not make an empty arena, and report success."""
+    from arena.store.folder import DataFolder
+
+    folder = DataFolder(data)
+    if not (folder.path / "arena.key").exists():
+        raise InputError(f"there is no arena in {folder.path}; name its data folder with --data")
+    return folder
+
+
+def existing_store(data: Path | None, database: str | None) -> "Store":
+    from arena.store.store import Store
+
+    folder = _existing_folder(data)
+    if not (database or folder.has_database()):
+        raise InputError(f"{folder.path} has no database of its own; name one with --database")
+    return Store(folder, database)
+
+
+def backup(
+    out: Annotated[Path, typer.Argument(metavar="FILE", help="A new file.")],
+    data: options.Data = None,
+    database: options.Database = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Copy an arena's database and keys to one file, even while it runs."""
+    from arena.store.backup import back_up
+
+    with existing_store(data, database) as store, working("copying"):
+        copied = back_up(store, out)
+    if as_json:
+        print_json(
+            {"path": str(out), "made_at": copied.made_at, "log": copied.log, "size": copied.size}
+        )
+        return
+    say(f"{out} holds the arena as it was at {copied.made_at}, at log size {copied.size:,}.")
+    say("It has the private keys and every seat's secrets in it.")
+
+
+def restore(
+    path: Annotated[Path, typer.Argument(metavar="FILE", help="What `arena backup` wrote.")],
+    new_log: Annotated[
+        bool, typer.Option("--new-log", help="Begin a new log. Matches in play are given up.")
+    ] = False,
+    same_log: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="CHECKPOINT",
+            help="Go on with the log, whose newest checkpoint this is. Nothing was signed since.",
+        ),
+    ] = None,
+    data: options.Data = None,
+    database: options.Database = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Fill an empty data folder or database from a backup."""
+    from arena.client.files import gather_evidence
+    from arena.store.backup import restore as restore_from
+    from arena.store.folder import DataFolder
+
+    if new_log == bool(same_log):
+        raise InputError(_CHOOSE)
+    latest = gather_evidence(checkpoint=same_log, data=data).checkpoints if same_log else None
+    with working("restoring"):
+        copied = restore_from(path, DataFolder(data), database, latest)
+    if as_json:
+        print_json(copied._asdict())
+        return
+    say(f"The arena is as it was at {copied.made_at}. Revoke again any token revoked since.")
+    if new_log:
+        say(f"Its log is now {copied.log}, which monitors will remark on: tell their owners.")
+        say(f"Matches that were then in play, and that it records as lost: {len(copied.lost)}.")
+
+
+def move(
+    to: Annotated[str, typer.Argument(metavar="URL", help="An empty database, postgresql://...")],
+    data: options.Data = None,
+    database: options.Database = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Move an arena to another database. The log and the matches in play go on there."""
+    from arena.store.moving import move as move_to
+    from arena.store.moving import place_of
+
+    with working("moving"):
+        origin, size = move_to(_existing_folder(data), database, to)
+    if as_json:
+        print_json({"log": origin, "size": size})
+        return
+    say(f"The arena is in {place_of(to)}, at log size {size:,}. The old database is sealed.")
+    say("Start its servers" + (" with the new --database." if database else "."))

@@ -1,0 +1,88 @@
+"""Reading an arena's key and log over plain HTTP. Nothing here says that an answer is true."""
+
+import time
+from contextlib import suppress
+from typing import Self
+
+import httpx
+
+from arena.client.connection import ConnectionLost, Postponed, base_url
+from arena.core.data import Json, exact, read_json
+from arena.core.errors import InputError
+from arena.core.files import read_text
+from arena.ledger.rotation import ArenaKey
+
+_TIMEOUT_S = 30
+_MAX_ANSWER_BYTES = 8 * 2**20
+_MOST_WAITS, _WAIT_S = 10, 1
+
+
+class Declined(InputError):
+    """Something answered, but not with what was asked for."""
+
+
+class LogReader:
+    def __init__(self, url: str, transport: httpx.BaseTransport | None = None) -> None:
+        self.url = base_url(url)
+        # Uncompressed, an answer cannot be larger than it looks.
+        headers = {"Accept-Encoding": "identity", "Cache-Control": "no-cache"}
+        self._http = httpx.Client(timeout=_TIMEOUT_S, transport=transport, headers=headers)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._http.close()
+
+    def _lost(self, cause: object) -> ConnectionLost:
+        return ConnectionLost(f"no arena answers at {self.url}: {cause}")
+
+    def _get(self, path: str) -> bytes:
+        """An arena's limit on callers is waited out."""
+        for _ in range(_MOST_WAITS):
+            with suppress(Postponed):
+                return self._get_once(path)
+            time.sleep(_WAIT_S)
+        return self._get_once(path)
+
+    def _get_once(self, path: str) -> bytes:
+        give_up_at, body = time.monotonic() + _TIMEOUT_S, bytearray()
+        try:
+            with self._http.stream("GET", self.url + path) as response:
+                status = response.status_code
+                if status == httpx.codes.TOO_MANY_REQUESTS:
+                    raise Postponed({"error": f"{self.url} has had too many of your requests"})
+                if response.is_server_error or status == httpx.codes.REQUEST_TIMEOUT:
+                    raise self._lost(f"{path} gave status {status}")
+                if status != httpx.codes.OK:
+                    raise Declined(f"{path} gave status {status}")
+                if response.headers.get("content-encoding", "identity") != "identity":
+                    raise Declined(f"{path} gave a compressed answer")
+                for chunk in response.iter_bytes():
+                    body += chunk
+                    if len(body) > _MAX_ANSWER_BYTES:
+                        raise Declined(f"{path} gave more than {_MAX_ANSWER_BYTES // 2**20} MiB")
+                    if time.monotonic() > give_up_at:
+                        raise self._lost(f"{path} took more than {_TIMEOUT_S} seconds")
+        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
+            raise self._lost(str(error) or type(error).__name__) from None
+        return bytes(body)
+
+    def key(self) -> ArenaKey:
+        """An address that gives no key at all, such as a proxy's own page, is not an arena."""
+        try:
+            content = self._get("/arena.pub")
+        except Declined as error:
+            raise self._lost(error) from None
+        if b"BEGIN PUBLIC KEY" not in content:
+            raise self._lost("/arena.pub gave no key")
+        try:
+            return ArenaKey.from_pem(content)
+        except InputError as error:
+            raise Declined(f"{self.url}/arena.pub is unsound: {error}") from None
+
+    def text(self, path: str) -> str:
+        return read_text(self._get(path))
+
+    def json(self, path: str) -> Json:
+        return exact(read_json(self.text(path)))

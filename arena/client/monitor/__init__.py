@@ -1,0 +1,1 @@
+"""Watching an arena's log from outside."""

@@ -1,0 +1,130 @@
+"""Following one log: its checkpoints, and its leaves page by page."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import Field
+
+from arena.client.log_reader import LogReader
+from arena.client.monitor.findings import Suspicion
+from arena.client.monitor.memory import Memory
+from arena.core.data import Model
+from arena.core.errors import InputError, quoted
+from arena.ledger import formats
+from arena.ledger.canonical import parse_canonical
+from arena.ledger.checkpoint import Checkpoint, peek_checkpoint
+from arena.ledger.merkle import EMPTY_ROOT
+from arena.ledger.records import check_shape
+from arena.verifier.conflicts import Prefix
+
+_PAGE = 1000
+
+
+class _Page(Model):
+    start: int
+    root_before: formats.Hash
+    leaves: Annotated[list[str], Field(min_length=1, max_length=_PAGE)]
+
+
+class _Leaf(Model):
+    type: Literal["open", "end", "abort", "lost"]
+    match: formats.Hash
+    head: formats.Hash
+
+
+class Fork(NamedTuple):
+    notes: list[str]
+    prefix: Prefix | None
+
+
+@contextmanager
+def _owed(kind: str, what: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise Suspicion(kind, f"the arena gave no sound {what}: {error}") from None
+
+
+class Follower:
+    """It takes only checkpoints whose signatures have been checked."""
+
+    def __init__(self, reader: LogReader, memory: Memory) -> None:
+        self._reader, self._memory = reader, memory
+
+    @property
+    def latest(self) -> Checkpoint | None:
+        note = self._memory.fact("checkpoint")
+        return peek_checkpoint(note) if note else None
+
+    def fork_with(self, note: str) -> Fork | None:
+        """Compare a checkpoint of this log with the latest. None means that they agree."""
+        known = self._memory.fact("checkpoint")
+        if known is None:
+            return None
+        shorter, longer = sorted(map(peek_checkpoint, (known, note)), key=lambda each: each.size)
+        if shorter.size == longer.size:
+            return None if shorter.root == longer.root else Fork([known, note], None)
+        if shorter.size == 0:
+            return None
+        if longer.size == self._memory.size:
+            prefix = self._memory.prefix(shorter.size)
+        else:
+            with _owed("unproven", f"proof that size {longer.size} follows from {shorter.size}"):
+                root = self._page(shorter.size, 1).root_before
+                prefix = self._proven(root, shorter.size, longer)
+        return None if prefix.root == shorter.root.hex() else Fork([known, note], prefix)
+
+    def _page(self, start: int, count: int) -> _Page:
+        return _Page.read(self._reader.json(f"/leaves?start={start}&count={count}"))
+
+    def _proven(self, root: str, size: int, longer: Checkpoint) -> Prefix:
+        """That a signed log had this root at this size."""
+        path = []
+        if size < longer.size:
+            answer = self._reader.json(f"/consistency?old={size}&new={longer.size}")
+            check_shape(formats.Consistency, answer)
+            path = answer["path"]
+        prefix = Prefix(root=root, path=path)
+        if not prefix.is_of(longer, size):
+            raise InputError("what it gave does not lead to the root that it signed")
+        return prefix
+
+    def catch_up(self, note: str) -> None:
+        """Take a checkpoint that agrees with the latest, and read the leaves that are new."""
+        memory, signed, latest = self._memory, peek_checkpoint(note), self.latest
+        if latest and signed.size < latest.size:
+            detail = f"the arena shows a log of size {signed.size}, and has signed {latest.size}"
+            raise Suspicion("shrunk", detail)
+        if signed.size == 0 and signed.root != EMPTY_ROOT:
+            raise Suspicion("unproven", "the arena signed an empty log with another root")
+        with memory.saving():
+            memory.learn("checkpoint", note)
+            if latest is None:
+                memory.learn("first_size", str(signed.size))
+        while (start := memory.size) < signed.size:
+            with memory.saving(), _owed("unproven", f"leaves from {start}"):
+                page = self._page(start, min(_PAGE, signed.size - start))
+                leaves = [leaf.encode(errors="replace") for leaf in page.leaves]
+                del leaves[signed.size - start :]
+                memory.extend(leaves)
+                self._proven(memory.root(memory.size).hex(), memory.size, signed)
+                for index, leaf in enumerate(leaves, start):
+                    self._enter(index, leaf)
+
+    def _enter(self, index: int, written: bytes) -> None:
+        memory = self._memory
+        try:
+            leaf = _Leaf.read(parse_canonical(written))
+        except InputError:
+            memory.remark("bad_leaf", f"leaf {index} is no opening or ending: {quoted(written)}")
+            return
+        if leaf.type == "open":
+            if not memory.opened(leaf.match):
+                memory.remark("bad_leaf", f"leaf {index} opens match {leaf.match} again")
+        elif not memory.ended(leaf.match):
+            memory.remark("bad_leaf", f"leaf {index} ends match {leaf.match}, which is not open")
+        elif leaf.type == "lost":
+            # A restore records its losses as it begins a new log, before anyone can see that log.
+            kind = "restored" if index < int(memory.fact("first_size") or 0) else "lost"
+            memory.remark(kind, f"the arena says that a restore lost match {leaf.match}")

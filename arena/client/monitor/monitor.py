@@ -1,0 +1,227 @@
+"""One monitor of one arena."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from arena.client.connection import ConnectionLost
+from arena.client.log_reader import Declined, LogReader
+from arena.client.monitor.comparing import Comparison, two_successors
+from arena.client.monitor.findings import Finding, Look, Suspicion
+from arena.client.monitor.follower import Follower, Fork
+from arena.client.monitor.memory import Memory
+from arena.client.monitor.overdue import ask_about_open_matches
+from arena.client.pins import address_name, how_it_changed, pin
+from arena.core.errors import InputError, quoted
+from arena.ledger.canonical import digest
+from arena.ledger.checkpoint import peek_checkpoint
+from arena.ledger.rotation import ArenaKey
+from arena.referee.opening import write_time
+from arena.store.folder import DataFolder, publish_key, write_whole
+from arena.verifier.conflicts import Conflict, signed_checkpoint
+from arena.verifier.report import counted
+
+_MOST_LISTED = 20
+_START_OVER = "If its operator confirms the change, run once with --start-over"
+
+
+@dataclass(frozen=True)
+class Brief:
+    """What the user brings."""
+
+    key: ArenaKey | None = None
+    checkpoints: Sequence[str] = ()
+    receipts: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    grace_s: float = 60
+
+
+class Monitor:
+    def __init__(
+        self, reader: LogReader, folder: DataFolder, home: Path, memory: Memory, brief: Brief
+    ) -> None:
+        self._reader, self._folder, self._memory, self._brief = reader, folder, memory, brief
+        self.home = home
+        self._follower = Follower(reader, memory)
+        remembered = memory.fact("key")
+        self._key = ArenaKey.from_pem(remembered.encode()) if remembered else None
+        if self._key and brief.key and not self._key.is_or_was(brief.key):
+            if how_it_changed(self._key, brief.key):
+                raise InputError(
+                    f"this monitor has followed key {self._key.fingerprint}, not the key given; "
+                    "add --start-over to follow that instead"
+                )
+            self._key = brief.key
+        self._compared_under: bytes | None = None
+        self._foreign = 0
+        self._unsettled: list[str] = []
+        """Checkpoints that the user gave, and that are not yet tied to the log."""
+
+    def look(self, now: float) -> Look:
+        """Raises only for the user's own mistakes, never for the arena's."""
+        look = Look(self._reader.url, write_time(datetime.fromtimestamp(now, UTC)))
+        try:
+            self._check_key(look)
+            self._follow(now)
+        except ConnectionLost as loss:
+            look.unreachable = str(loss)
+            with self._memory.saving():  # time spent down counts against no match
+                self._memory.restart_clocks()
+        except Suspicion as suspicion:
+            look.findings.append(suspicion.finding)
+        self._compare_what_was_given(look)
+        self._sum_up(look)
+        return look
+
+    def _check_key(self, look: Look) -> None:
+        try:
+            shown = self._reader.key()
+        except Declined as error:
+            raise Suspicion("bad_key", str(error)) from None
+        if self._key is None:
+            pin(self._reader.url, shown, self._folder, self._brief.key)
+        elif change := how_it_changed(self._key, shown):
+            if conflict := two_successors(self._key, shown):
+                self._keep(conflict, "key")
+            raise Suspicion("key_changed", f"{change}. {_START_OVER}")
+        elif self._memory.fact("key") == shown.pem.decode():
+            return
+        elif shown.raw != self._key.raw:
+            look.notes.append(f"key {self._key.fingerprint} was rotated to {shown.fingerprint}")
+        self._key = shown
+        with self._memory.saving():
+            self._memory.learn("key", shown.pem.decode())
+            publish_key(shown, self.home)
+
+    def _follow(self, now: float) -> None:
+        assert self._key is not None
+        try:
+            note = self._reader.text("/checkpoint")
+            signed, signer = signed_checkpoint(note, self._key)
+        except InputError as error:
+            raise Suspicion(
+                "bad_checkpoint", f"the arena's checkpoint is unsound: {error}"
+            ) from None
+        if signer.raw != self._key.raw:
+            raise Suspicion("bad_checkpoint", f"it is signed by retired key {signer.fingerprint}")
+        latest = self._follower.latest
+        if latest and latest.origin != signed.origin:
+            detail = f"the arena has left its log for another, {quoted(signed.origin)}"
+            raise Suspicion("new_log", f"{detail}, as after a restore. {_START_OVER}")
+        if fork := self._follower.fork_with(note):
+            self._keep_fork(fork)
+            return
+        self._follower.catch_up(note)
+        if signed != latest or not (self.home / "latest.checkpoint").exists():
+            write_whole(self.home / "latest.checkpoint", note.encode(), mode=0o644)
+        ask_about_open_matches(self._reader, self._memory, now, self._brief.grace_s)
+
+    def _compare_what_was_given(self, look: Look) -> None:
+        """This needs only a key, so it is done even when the arena is away."""
+        brief, key = self._brief, self._key or self._brief.key
+        if key is None:
+            if brief.checkpoints or brief.receipts:
+                look.notes.append("the files given were not compared; give the arena's --key")
+            return
+        if self._compared_under != key.raw:
+            self._compared_under, comparison = key.raw, Comparison(key)
+            for conflict in comparison.among_checkpoints(brief.checkpoints):
+                self._keep(conflict, peek_checkpoint(conflict.signed[0]).origin)
+            for match_id, receipts in brief.receipts.items():
+                if found := comparison.among_receipts(receipts):
+                    self._keep(found, match_id)
+            self._unsettled, self._foreign = comparison.checkpoints, comparison.foreign
+        self._unsettled = [note for note in self._unsettled if not self._settle(note)]
+        if self._foreign:
+            ignored = counted(self._foreign, "item")
+            look.notes.append(f"left out {ignored} given that this arena did not sign")
+        self._remark_on_unsettled(look)
+
+    def _settle(self, note: str) -> bool:
+        """Compare a checkpoint with the monitor's own copy of the log, if that reaches it."""
+        given, latest = peek_checkpoint(note), self._follower.latest
+        if not latest or given.origin != latest.origin:
+            return False
+        if not given.size <= latest.size == self._memory.size:
+            return False
+        if fork := self._follower.fork_with(note):
+            self._keep_fork(fork)
+        return True
+
+    def _remark_on_unsettled(self, look: Look) -> None:
+        latest, left = self._follower.latest, list(map(peek_checkpoint, self._unsettled))
+        sizes = [each.size for each in left if latest and each.origin == latest.origin]
+        # The files were read before the arena was asked, so an honest answer is no shorter.
+        if (
+            latest
+            and max(sizes, default=0) > latest.size
+            and not (look.unreachable or look.findings)
+        ):
+            detail = f"the arena shows a log of size {latest.size}, and has signed {max(sizes)}"
+            look.findings.append(Finding("shrunk", detail))
+        elif left:
+            look.notes.append(
+                f"{counted(len(left), 'checkpoint')} given could not be tied to the log"
+            )
+
+    def _keep_fork(self, fork: Fork) -> None:
+        assert self._key is not None
+        key = self._key.pem.decode()
+        conflict = Conflict(conflict="checkpoints", key=key, signed=fork.notes, prefix=fork.prefix)
+        self._keep(conflict, peek_checkpoint(fork.notes[0]).origin)
+
+    def _keep(self, conflict: Conflict, about: str) -> None:
+        """Write the first evidence about a log, a match or a key, once it has been checked."""
+        detail, content = conflict.prove().detail, conflict.file()
+        name = f"fork-{digest(content)[:16]}.json"
+        with self._memory.saving():
+            if self._memory.add_fork(about, name, detail):
+                write_whole(self.home / name, content, mode=0o644)
+                publish_key(conflict.arena, self.home)
+
+    def _sum_up(self, look: Look) -> None:
+        memory, latest = self._memory, self._follower.latest
+        look.key, look.log = (
+            self._key.text if self._key else None,
+            latest.origin if latest else None,
+        )
+        look.size = memory.size
+        look.open_matches, look.overdue_matches = memory.count_open()
+        look.findings[:0] = (
+            Finding("fork", detail, str(self.home / name))
+            for name, detail in memory.forks(_MOST_LISTED)
+        )
+        for kind, count, first in memory.remarks():
+            detail = first if count == 1 else f"{first}; and {count - 1} more of the kind"
+            if kind == "restored":
+                look.notes.append(detail)
+            else:
+                look.findings.append(Finding(kind, detail))
+        look.findings += (
+            Finding(
+                "overdue", f"match {match_id} was opened and has not ended: {why}", None, match_id
+            )
+            for match_id, why in memory.overdue(_MOST_LISTED)
+        )
+
+
+@contextmanager
+def monitoring(
+    reader: LogReader, folder: DataFolder, brief: Brief, start_over: bool = False
+) -> Iterator[Monitor]:
+    home = folder.path / "monitor" / address_name(reader.url)
+    folder.path.mkdir(parents=True, exist_ok=True, mode=0o700)
+    home.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(home / ".lock", blocking=False).acquire()
+    except Timeout:
+        raise InputError(f"another monitor of {reader.url} is using {folder.path}") from None
+    with lock:
+        if start_over:  # evidence is never deleted
+            for name in "state.db", "state.db-journal", "latest.checkpoint":
+                (home / name).unlink(missing_ok=True)
+        with closing(Memory(home / "state.db")) as memory:
+            yield Monitor(reader, folder, home, memory, brief)

@@ -1,0 +1,76 @@
+"""Telling a match that will never end from one that is only slow.
+
+A leaf holds no time, and the rules set no limit on a whole match. But the opening, whose hash is
+the match id, fixes how long each step may take, and every step adds a record. So an honest
+arena's matches keep growing for as long as it is up.
+"""
+
+import math
+from datetime import datetime
+
+from arena.client.log_reader import LogReader
+from arena.client.monitor.memory import Memory, Watched
+from arena.core.data import JsonObject, Model
+from arena.core.errors import InputError
+from arena.ledger import formats
+from arena.ledger.canonical import digest, parse_canonical
+from arena.ledger.records import check_shape
+
+_MOST_ASKED_IN_A_LOOK = 200
+_MOST_STEPS = 1000
+_UNKNOWN = -1
+
+
+class _Progress(Model):
+    open: str
+    status: str
+    records: int | None
+
+
+def _ask(reader: LogReader, match_id: str) -> tuple[_Progress, JsonObject, float]:
+    """The arena's word on a match, its opening, and when that says it was opened."""
+    progress = _Progress.read(reader.json(f"/progress/{match_id}"))
+    encoded = progress.open.encode(errors="replace")
+    if digest(encoded) != match_id:
+        raise InputError("it gave another match's opening")
+    opened = parse_canonical(encoded)
+    check_shape(formats.OpenEvent, opened)
+    try:
+        return progress, opened, datetime.fromisoformat(opened["time"]).timestamp()
+    except ValueError:
+        raise InputError("its opening has no real time") from None
+
+
+def _judged(reader: LogReader, match: Watched, now: float, grace_s: float) -> Watched:
+    too_old_at = math.inf
+    try:
+        progress, opened, opened_at = _ask(reader, match.id)
+    except InputError as error:
+        records, allowed_s, fault = _UNKNOWN, 0.0, f"the arena does not own to it: {error}"
+    else:
+        to_fill_s, step_s = opened["join_timeout_ms"] / 1000, opened["timeout_ms"] / 1000
+        if progress.status in ("open", "running"):
+            records = max(progress.records or 0, 0)
+            allowed_s = to_fill_s if progress.status == "open" else step_s
+            if progress.records is None:  # played in one process, which shows no steps
+                allowed_s = math.inf
+            fault = f"it has stood still for longer than its deadline of {allowed_s:g} seconds"
+            too_old_at = opened_at + to_fill_s + _MOST_STEPS * step_s + grace_s
+        else:  # it may have ended since the checkpoint, so this too has to last
+            records, allowed_s, fault = _UNKNOWN, 0.0, "the arena calls it over, but logs no ending"
+    since = match.since if records == match.records and match.since is not None else now
+    stalled_at = since + allowed_s + grace_s
+    overdue = None
+    if now > stalled_at:
+        overdue = fault
+    elif now > too_old_at:
+        overdue = f"it has had the time to fill, and for {_MOST_STEPS} deadlines more"
+    ask_at = now + grace_s if overdue else min(stalled_at, too_old_at)
+    return Watched(match.id, ask_at, records, since, overdue)
+
+
+def ask_about_open_matches(reader: LogReader, memory: Memory, now: float, grace_s: float) -> None:
+    """Each is asked about when first seen, and then only when it could have become overdue."""
+    for match in memory.to_ask_about(now, _MOST_ASKED_IN_A_LOOK):
+        with memory.saving():
+            memory.update(_judged(reader, match, now, grace_s))

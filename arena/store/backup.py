@@ -1,0 +1,173 @@
+"""Backups: one SQLite file with the whole database and the keys, and restoring one."""
+
+import os
+import secrets
+import shutil
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from sqlalchemy import Connection, delete, select, text, update
+
+from arena.core.errors import InputError
+from arena.ledger.records import log_leaf
+from arena.ledger.rotation import Keyring
+from arena.referee.opening import utc_now
+from arena.store.copying import copy_rows, snapshot, tables_in
+from arena.store.custody import BACKUP, is_served
+from arena.store.database import Database
+from arena.store.folder import DataFolder, sqlite_url
+from arena.store.log import Log
+from arena.store.store import LIVE, Store
+from arena.store.tables import duties, logs, matches
+from arena.verifier.conflicts import signed_checkpoint
+
+_IN_PLAY = select(matches.c.id).where(matches.c.status.in_(LIVE))
+
+
+class Copied(NamedTuple):
+    made_at: str
+    log: str
+    size: int
+    lost: Sequence[str] = ()
+    """The matches in play that a restore gave up."""
+
+
+def _state(connection: Connection) -> tuple[str, int]:
+    origin, size = connection.execute(select(logs.c.origin, logs.c.size)).one()
+    return origin, size
+
+
+@contextmanager
+def _draft_in(folder: Path) -> Iterator[Path]:
+    """A path that only its owner can reach, on the same disk as `folder`."""
+    with TemporaryDirectory(dir=folder, prefix=".draft-") as home:
+        yield Path(home, "arena.db")
+
+
+def back_up(store: Store, path: Path) -> Copied:
+    """The file appears whole or not at all, and never in place of another."""
+    if path.exists():
+        raise InputError(f"{path} exists; name a new file")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with _draft_in(path.parent) as draft:
+        with (
+            closing(Database(sqlite_url(draft))) as copy,
+            copy.writing() as target,
+            snapshot(store.database) as source,
+        ):
+            made_at = utc_now()
+            copy_rows(source, target)
+            if target.scalar(select(logs.c.key)) != store.key.public.text:
+                raise InputError("the key was rotated or the database moved meanwhile; try again")
+            target.execute(update(logs).values(key=BACKUP))
+            target.execute(
+                text("CREATE TABLE backup (made_at TEXT, keys BLOB, was_served INTEGER)")
+            )
+            about = {"made_at": made_at, "keys": store.key.file, "served": is_served(source)}
+            target.execute(text("INSERT INTO backup VALUES (:made_at, :keys, :served)"), about)
+            copied = Copied(made_at, *_state(target))
+        with closing(sqlite3.connect(draft)) as finishing:
+            finishing.execute("PRAGMA journal_mode = DELETE")  # so that it is all in one file
+        draft.rename(path)
+    _sync(path.parent)
+    return copied
+
+
+def _sync(folder: Path) -> None:
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def _label(copy: Path, path: Path) -> tuple[str, Keyring, bool]:
+    try:
+        with closing(sqlite3.connect(copy)) as backup:
+            if backup.execute("PRAGMA integrity_check").fetchone() != ("ok",):
+                raise InputError("it is damaged")
+            made_at, keys, was_served = backup.execute("SELECT * FROM backup").fetchone()
+        return made_at, Keyring.from_pem(keys), bool(was_served)
+    except (sqlite3.Error, InputError, TypeError) as error:
+        raise InputError(f"{path} is not a whole file from `arena backup`: {error}") from None
+
+
+def _newer_key(folder: DataFolder, saved: Keyring) -> Keyring:
+    if not (folder.path / "arena.key").exists():
+        return saved
+    present = folder.arena_key()
+    for newer, older in (present, saved), (saved, present):
+        if newer.public.is_or_was(older.public):
+            return newer
+    raise InputError(f"{folder.path} has another arena's key; restore into a new data folder")
+
+
+def restore(
+    path: Path, folder: DataFolder, url: str | None, latest: Sequence[str] | None
+) -> Copied:
+    """Fill an empty database from a backup.
+
+    With `latest`, the newest checkpoints that anyone has seen, the same log goes on, if the backup
+    holds them. With None a new log begins, which cannot contradict anything signed since.
+    """
+    folder.path.mkdir(parents=True, exist_ok=True, mode=0o700)
+    with _draft_in(folder.path) as draft:
+        shutil.copyfile(
+            path, draft
+        )  # opening it may upgrade it, and the backup is to stay as it is
+        made_at, saved, was_served = _label(draft, path)
+        key = _newer_key(folder, saved)
+        with (
+            closing(Database(sqlite_url(draft))) as backup,
+            closing(Database(url or folder.database_url())) as database,
+            database.writing() as target,
+            snapshot(backup) as source,
+        ):
+            copy_rows(source, target)
+            target.execute(update(logs).values(key=key.public.text))
+            lost = _begin_new_log(target, key) if latest is None else []
+            if latest is not None and was_served and target.execute(_IN_PLAY.limit(1)).first():
+                raise InputError(
+                    "matches were being played when the backup was made, and no checkpoint shows "
+                    "their later moves. Going on could contradict a receipt; use --new-log"
+                )
+            for note in latest or ():
+                _check_holds(target, key, note)
+            folder.keep_arena_key(key)
+            return Copied(made_at, *_state(target), lost)
+
+
+def _check_holds(connection: Connection, key: Keyring, note: str) -> None:
+    seen, _ = signed_checkpoint(note, key.public)
+    log = Log(connection, key)
+    size = log.size(connection)
+    if seen.origin != log.origin:
+        raise InputError("a checkpoint given is of another log than the backup's")
+    if seen.size > size or log.tree(connection, seen.size).root() != seen.root:
+        raise InputError(
+            f"the arena signed a log of size {seen.size} that the backup, of size {size}, does "
+            "not hold. Going on would fork the log, for anyone to prove; use --new-log"
+        )
+
+
+def _begin_new_log(connection: Connection, key: Keyring) -> list[str]:
+    """Matches in play may have gone on, so any further record of theirs could be a fork."""
+    lost = list(connection.scalars(_IN_PLAY.order_by(matches.c.leaf)))
+    for table in tables_in(connection).values():
+        if "match_id" in table.c:
+            connection.execute(delete(table).where(table.c.match_id.in_(_IN_PLAY)))
+    connection.execute(delete(duties).where(duties.c.id.in_(_IN_PLAY)))
+    connection.execute(delete(matches).where(matches.c.status.in_(LIVE)))
+    connection.execute(update(logs).values(origin=f"negotiation-arena/{secrets.token_hex(8)}"))
+    if lost:
+        log = Log(connection, key)
+        tree = log.tree(connection, log.size(connection))
+        for match_id in lost:
+            tree.append(log_leaf("lost", match_id, match_id))
+        log.keep(connection, tree)
+    return lost

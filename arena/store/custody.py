@@ -1,0 +1,58 @@
+"""Which key may write to a database's log. A backup, and a database left behind, have none."""
+
+from sqlalchemy import Connection, select, update
+
+from arena.core.errors import InputError
+from arena.ledger.rotation import Keyring
+from arena.referee.opening import utc_now
+from arena.store.beats import LEASE_S
+from arena.store.database import Database
+from arena.store.engines import DatabaseTime
+from arena.store.folder import DataFolder
+from arena.store.tables import logs, replicas
+
+BACKUP, MOVING, MOVED = "a backup", "being moved to ", "moved to "
+"""What stands in the place of the key."""
+
+
+def take_custody(connection: Connection, stored: str, key: Keyring) -> None:
+    """Raise InputError unless `key` is the stored one, or was rotated from it."""
+    if stored == key.public.text:
+        return
+    if stored == BACKUP:
+        raise InputError("that database is a backup, and playing on could fork its log; restore it")
+    if stored.startswith(MOVING):
+        raise InputError(f"the database was {stored}; run `arena move` again to finish")
+    if stored.startswith(MOVED):
+        raise InputError(f"the database was {stored}; name that with --database")
+    if stored not in (each.text for each in key.public.history):
+        raise InputError(
+            "the database belongs to another arena key; "
+            "use its data folder, or after a rotation copy the new arena.key here"
+        )
+    connection.execute(update(logs).values(key=key.public.text))
+
+
+def is_served(connection: Connection) -> bool:
+    is_alive = replicas.c.last_beat > DatabaseTime() - LEASE_S
+    return connection.execute(select(replicas).where(is_alive).limit(1)).first() is not None
+
+
+def require_stopped(connection: Connection) -> None:
+    if is_served(connection):
+        raise InputError(
+            "stop the arena's servers first; the time down counts against no seat. "
+            f"One that was killed is missed after {LEASE_S:g} seconds"
+        )
+
+
+def rotate_key(folder: DataFolder, database: Database) -> Keyring:
+    """The database's lock keeps two folders that share it from each naming a successor."""
+    with database.writing() as connection:
+        require_stopped(connection)  # or replicas would show one key and then the other
+        key = folder.arena_key()
+        take_custody(connection, connection.execute(select(logs.c.key)).scalar_one(), key)
+        rotated = key.rotated(utc_now())
+        folder.keep_arena_key(rotated)
+        take_custody(connection, key.public.text, rotated)
+    return rotated

@@ -1,0 +1,49 @@
+"""What monitors and metrics read. None of it is secret."""
+
+import orjson
+from sqlalchemy import func, select
+
+from arena.core.data import JsonObject
+from arena.core.errors import InputError
+from arena.ledger.canonical import canonical
+from arena.store.store import LIVE, Store
+from arena.store.tables import logs, matches, records, subtrees
+
+MOST_LEAVES = 1000
+
+
+def leaves(store: Store, start: int, count: int) -> JsonObject:
+    """Some of the log's leaves, and the root of the log before them."""
+    if not 0 < count <= MOST_LEAVES:
+        raise InputError(f"count must be from 1 to {MOST_LEAVES}")
+    query = select(subtrees.c.leaf).where(
+        subtrees.c.node.between(2 * start, 2 * (start + count - 1)), subtrees.c.leaf.is_not(None)
+    )
+    with store.database.reading() as connection:
+        found = connection.scalars(query.order_by(subtrees.c.node)).all()
+        if not found:
+            raise InputError(f"the log has no leaf {start}")
+        before = store.log.tree(connection, start).root()
+    return {"start": start, "root_before": before.hex(), "leaves": [x.decode() for x in found]}
+
+
+def progress_of(store: Store, match_id: str) -> JsonObject:
+    """A match's opening event, its status, and its length if that is stored as it grows."""
+    listing = store.listing(match_id)
+    (first,) = store.lines(listing["match_id"], limit=1)
+    query = select(func.max(records.c.position)).where(records.c.match_id == listing["match_id"])
+    is_hosted = select(matches.c.hosted).where(matches.c.id == listing["match_id"])
+    with store.database.reading() as connection:
+        last = connection.execute(query).scalar_one()
+        count = last + 1 if connection.scalar(is_hosted) else None
+    opened = canonical(orjson.loads(first)["event"]).decode()
+    return {"open": opened, "status": listing["status"], "records": count}
+
+
+def census(store: Store) -> tuple[int, dict[str, int]]:
+    """The log's size, and the matches in play by status. Neither costs more as the log grows."""
+    query = select(matches.c.status, func.count()).where(matches.c.status.in_(LIVE))
+    with store.database.reading() as connection:
+        found = dict(connection.execute(query.group_by(matches.c.status)).all())
+        size = connection.execute(select(logs.c.size)).scalar_one()
+    return size, {status: found.get(status, 0) for status in LIVE}
