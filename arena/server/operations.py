@@ -103,7 +103,8 @@ class Operations:
         limits: Limits = OWN_MACHINE,
     ) -> None:
         self.mechanisms: dict[str, type[AnyMechanism]] = {}
-        self.limits, workbench = limits, Workbench(store, limits)
+        self.limits = limits
+        self.workbench = workbench = Workbench(store, limits)
         for spec in published:
             kind = load_mechanism(spec)
             workbench.offer(kind, spec)

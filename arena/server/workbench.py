@@ -14,23 +14,31 @@ from arena.server.errands import Errands
 from arena.server.limits import Limits
 from arena.store.store import Store
 
+_CATALOGUE_S = 300
+
 
 class Workbench:
     def __init__(self, store: Store, limits: Limits) -> None:
         self._store, self._limits = store, limits
-        self._errands = Errands(limits.search_s)
+        self._errands, self._own_errands = Errands(limits.search_s), Errands(_CATALOGUE_S)
         self._offered: dict[str, tuple[type[AnyMechanism], str]] = {}
 
     def offer(self, kind: type[AnyMechanism], spec: MechanismSpec) -> None:
         self._offered[kind.name] = kind, spec if isinstance(spec, str) else kind.name
 
-    async def _run(self, name: str, mechanism: str, request: JsonObject) -> JsonObject:
+    def _errand(self, name: str, mechanism: str, request: JsonObject) -> JsonObject:
         """A caller names only what the operator has published, so it can never load code."""
         if mechanism not in self._offered:
             raise InputError(unknown("mechanism", mechanism, self._offered))
         kind, spec = self._offered[mechanism]
-        errand = {"name": name, "spec": spec, "identity": identity_of(kind), "request": request}
-        return await self._errands.run(errand)
+        return {"name": name, "spec": spec, "identity": identity_of(kind), "request": request}
+
+    async def _run(self, name: str, mechanism: str, request: JsonObject) -> JsonObject:
+        return await self._errands.run(self._errand(name, mechanism, request))
+
+    async def check_defaults(self, mechanism: str) -> JsonObject:
+        """For the catalogue. It has a queue of its own, so that no caller waits on it."""
+        return await self._own_errands.run(self._errand("check", mechanism, {}))
 
     async def check_mechanism(self, request: requests.CheckMechanism, caller: Caller) -> JsonObject:
         return await self._run(

@@ -24,7 +24,7 @@ async def web(data):
 async def listed(web, path):
     """The matches on a page, and on those that its links to older ones lead to."""
     page = html.fromstring(await web.text(path))
-    found = [link.removeprefix("/matches/") for link in page.xpath("//tbody//a/@href")]
+    found = [link.removeprefix("/matches/") for link in page.xpath("//tbody//th/a/@href")]
     older = page.xpath("//a[@rel='next']/@href")
     return [[*found], *(await listed(web, older[0]) if older else ())]
 
@@ -46,6 +46,16 @@ async def test_filters_hold_from_page_to_page(web, monkeypatch):
     assert "status" in await web.text("/?status=over", 400)
 
 
+async def test_the_lobby_marks_people_and_offers_only_seats_that_are_free(web):
+    await web.call("open_pact", seats=["invite", "boulware"])
+    match = await web.call("open_second_price", seats=["open", "open", "truthful", "truthful"])
+    await web.call("join_match", match_id=match["match_id"], name="<i>Ann")
+    page = html.fromstring(await web.text("/"))
+    players = page.find_class("players")[0].text_content().split()
+    assert players == ["<i>Ann", "human,", "truthful", "\N{MULTIPLICATION SIGN}2"]
+    assert page.xpath("//td//a/@href") == [f"/play#{match['match_id']}"]
+
+
 async def test_what_is_not_published_is_not_found(web):
     for path in ("/mechanisms/vcg", "/leaderboards/vcg", "/open?mechanism=vcg"):
         assert "the choices are: boston" in await web.text(path, 404)
@@ -63,15 +73,15 @@ async def test_a_claim_is_not_shown_as_certified_before_a_search(web):
 async def test_each_search_runs_once_and_a_failure_certifies_nothing(web):
     searched = []
 
-    async def search(operation, arguments):
-        searched.append(arguments["mechanism"])
-        if arguments["mechanism"] != "boston":
+    async def search(mechanism):
+        searched.append(mechanism)
+        if mechanism != "boston":
             raise InputError("it was not done in time")
         return check("boston").to_json()
 
     site = Site(web.operations, URL, False)
-    site.ask = search
-    certificates = Certificates(site)
+    web.operations.workbench.check_defaults = search
+    certificates = Certificates(web.operations)
     site.chores.append(certificates.run)
     async with site.running():
         assert certificates.want(web.operations.mechanisms)

@@ -140,7 +140,7 @@ async def test_ended_matches_reach_the_pages_once_and_the_boards_say_what_is_uns
     assert "3 rated matches" in board
     assert "at least 6 matches" in board
     assert "still being counted" not in board
-    assert "The data cannot say" in await web.text("/leaderboards")
+    assert "None yet" in await web.text("/leaderboards")
     own = await web.text(f"/agents/{Identity(name, 'human').id}")
     assert f"/matches/{late['match_id']}" in own
     for page in (board, own):
@@ -169,6 +169,12 @@ async def test_a_clear_lead_is_named_and_shown_with_its_interval(web):
     assert f"/agents/{agents[0].id}" in overview
     assert f"/agents/{agents[1].id}" not in overview
     assert (await web.text("/leaderboards/first_price")).count('class="span"') == 2
+
+
+async def test_an_address_that_no_link_gives_is_answered_plainly(web):
+    for query, status in (("mechanism=%00", 400), ("cursor=" + "9" * 15, 200), ("cursor=-1", 400)):
+        await web.text(f"/?{query}", status)
+    await web.text(f"/agents/{'0' * 24}?cursor={'9' * 15}", 404)
 
 
 def test_a_crowd_of_passing_names_does_not_push_regulars_off_the_board(monkeypatch):

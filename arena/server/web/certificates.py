@@ -8,7 +8,7 @@ from typing import NamedTuple
 from arena.core.data import JsonObject
 from arena.core.direct import Direct
 from arena.core.errors import ArenaError
-from arena.server.web.site import Site
+from arena.server.operations import Operations
 
 _RETRY_AFTER_S = 300
 
@@ -27,8 +27,8 @@ class _Failure(NamedTuple):
 
 
 class Certificates:
-    def __init__(self, site: Site) -> None:
-        self._site, self._kinds = site, site.operations.mechanisms
+    def __init__(self, operations: Operations) -> None:
+        self._workbench, self._kinds = operations.workbench, operations.mechanisms
         self._found: dict[str, JsonObject] = {}
         self._failures: dict[str, _Failure] = {}
         self._wanted: dict[str, None] = {}
@@ -66,7 +66,7 @@ class Certificates:
         while await self._has_work.wait():
             name = next(iter(self._wanted))
             try:
-                self._found[name] = await self._site.ask("check_mechanism", {"mechanism": name})
+                self._found[name] = await self._workbench.check_defaults(name)
                 self._failures.pop(name, None)
             except ArenaError as error:
                 self._failures[name] = _Failure(str(error), time.monotonic() + _RETRY_AFTER_S)

@@ -12,8 +12,21 @@ from arena.core.data import JsonObject
 from arena.core.errors import InputError
 from arena.core.mechanism import AnyMechanism, configure
 from arena.referee.agents import builtin_player
-from arena.referee.settings import Settings
+from arena.referee.settings import TIME_FOR_PEOPLE, Settings
 from arena.server.web.site import Site
+
+_TITLES = {"timeout_s": "Time for a move", "join_timeout_s": "Time to join"}
+
+
+def _for_people(name: str, member: JsonObject) -> JsonObject:
+    if name not in _TITLES:
+        return member
+    longer = f"If blank, and a person is invited, {TIME_FOR_PEOPLE[name]:,}."
+    return {**member, "title": _TITLES[name], "description": f"{member['description']} {longer}"}
+
+
+def _is_wide(member: JsonObject) -> bool:
+    return member.get("type") in ("array", "object")
 
 
 def _sections(kind: type[AnyMechanism], schema: JsonObject) -> JsonObject:
@@ -23,13 +36,14 @@ def _sections(kind: type[AnyMechanism], schema: JsonObject) -> JsonObject:
         name: {"type": "object", "properties": {}, "required": schema.get("required", [])}
         for name in ("parameters", "settings", "secrets")
     }
-    for name, member in schema["properties"].items():
-        if name == "seats" or (name == "own_values" and not kind.allows_own_values):
+    # Seats have controls of their own, and a preset only sets other settings.
+    left_out = {"seats", "preset"} | (set() if kind.allows_own_values else {"own_values"})
+    for name, member in sorted(schema["properties"].items(), key=lambda item: _is_wide(item[1])):
+        if name in left_out:
             continue
-        if name == "preset":  # a server has no model to read prose with
-            member = {**member, "enum": [each for each in member["enum"] if each != "free"]}
         part = "settings" if name in Settings.model_fields else "parameters"
-        sections["secrets" if name in secrets else part]["properties"][name] = member
+        section = sections["secrets" if name in secrets else part]
+        section["properties"][name] = _for_people(name, member)
     return sections
 
 

@@ -1,6 +1,7 @@
 """What every page shares: templates, security headers, and a spectator's view of the arena."""
 
 import asyncio
+from collections import Counter
 from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager
 from http import HTTPStatus
@@ -49,6 +50,12 @@ def cursor_in(request: Request) -> int | None:
     return whole_number(request, "cursor") if "cursor" in request.query_params else None
 
 
+def _players(seats: list[JsonObject]) -> list[tuple[tuple[str, bool], int]]:
+    """Each name at a table, whether it is a person's, and how many seats it holds."""
+    names = ((seat["name"], seat["via"] == "human") for seat in seats if seat["name"])
+    return list(Counter(names).items())
+
+
 class Site:
     def __init__(self, operations: Operations, url: str, needs_token: bool) -> None:
         self.operations, self.url, self.needs_token = operations, url, needs_token
@@ -62,6 +69,7 @@ class Site:
             auto_reload=False,
         )
         self.templates.globals |= {"url": url, "needs_token": needs_token}
+        self.templates.filters["players"] = _players
         self.templates.policies["json.dumps_kwargs"] = {}  # a schema's members keep their order
         self.chores: list[Callable[[], Coroutine[Any, Any, None]]] = []
         """What pages need done in the background, for as long as the server runs."""

@@ -8,7 +8,6 @@ import { element } from "./dom.js";
 import { fetchPage } from "./fetching.js";
 
 const MOST_LISTED = 8;
-const TIME_FOR_A_PERSON_S = 300;
 
 const byId = (id) => document.getElementById(id);
 
@@ -44,7 +43,7 @@ function showSeats({ fewest, most, usual, roles, agents, baseline }) {
 }
 
 function showSection(holder, schema) {
-  const made = control(schema, { value: { timeout_s: TIME_FOR_A_PERSON_S } });
+  const made = control(schema);
   holder.append(made.element);
   holder.hidden = !Object.keys(schema.properties).length;
   // A browser cannot point at a fault that is folded away.
@@ -74,7 +73,7 @@ function showOpened(match, url) {
   const parts = [
     element("h2", {}, match.status === "open" ? "The match is open" : "The match has begun"),
     invitations.length > 0 &&
-      element("p", { class: "notice warn" }, "Whoever has a link can take its seat. They are shown only here."),
+      element("p", { class: "notice warn" }, "Whoever has a link can take its seat. The links are shown only here."),
     ...invitations.map((invitation) => invitationTo(match, invitation, url)),
     free.length > 0 &&
       element("div", {}, element("h3", {}, "For an agent"), snippet(`arena join ${url} --match ${id.slice(0, 12)} --agent agent.py:act`)),
