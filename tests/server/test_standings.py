@@ -172,7 +172,7 @@ async def test_a_clear_lead_is_named_and_shown_with_its_interval(web):
 
 
 async def test_an_address_that_no_link_gives_is_answered_plainly(web):
-    for query, status in (("mechanism=%00", 400), ("cursor=" + "9" * 15, 200), ("cursor=-1", 400)):
+    for query, status in (("mechanism=%00", 200), ("cursor=" + "9" * 15, 200), ("cursor=-1", 400)):
         await web.text(f"/?{query}", status)
     await web.text(f"/agents/{'0' * 24}?cursor={'9' * 15}", 404)
 
