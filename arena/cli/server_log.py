@@ -37,6 +37,8 @@ def _without_text(error: BaseException, depth: int = 0) -> list[str]:
 
 
 def _said(record: logging.LogRecord) -> str:
+    if record.name.partition(".")[0] != "arena":
+        return f"{record.name} logged at {record.filename}:{record.lineno} ({record.levelname})"
     if not (isinstance(record.args, tuple) and record.args):
         return record.getMessage()
     return str(record.msg) % tuple(
@@ -47,10 +49,7 @@ def _said(record: logging.LogRecord) -> str:
 class SecretlessFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         said, frames = _said(record), []
-        if record.name.partition(".")[0] != "arena":
-            place = f"{record.filename}:{record.lineno}"
-            said = f"{record.name} logged a {record.levelname} at {place}"
-        elif "\n" in said or _FRAME.search(said):  # another process's traceback
+        if "\n" in said or _FRAME.search(said):  # another process's traceback
             said, frames = said.partition(":")[0], _FRAME.findall(said)
         if record.exc_info and record.exc_info[1]:
             frames += _without_text(record.exc_info[1])

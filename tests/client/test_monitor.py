@@ -13,7 +13,9 @@ from arena.client import log_reader
 from arena.client.log_reader import LogReader
 from arena.client.monitor import follower
 from arena.client.monitor.monitor import Brief, monitoring
+from arena.client.notary import ArenaMisbehaved, Notary
 from arena.client.pins import KeyChanged, pin
+from arena.core.catalog import mechanism_named
 from arena.ledger.keys import SigningKey
 from arena.ledger.rotation import Keyring
 from arena.referee.seating import Applicant
@@ -22,6 +24,7 @@ from arena.server.operations import Operations
 from arena.store.backup import back_up, restore
 from arena.store.batch import Batch
 from arena.store.custody import rotate_key
+from arena.store.description import describe
 from arena.store.folder import DataFolder
 from arena.store.store import Store
 from tests.support.matches import begin, finish, opened, taken
@@ -222,6 +225,22 @@ def test_a_restore_to_a_new_log_is_remarked_on_and_is_no_fork(at):
     look = at.look(start_over=True)
     assert (kinds(look), look.open_matches) == ([], 0)
     assert look.notes == [f"the arena says that a restore lost match {in_play.chain.match_id}"]
+
+
+def test_a_match_under_a_retired_key_is_joined_only_if_the_present_key_vouches(at):
+    match_id, fork = begin(at.store).chain.match_id, at.fork()
+    present = rotate_key(DataFolder(at.home / "arena"), at.store.database).public
+
+    def join(store, match_id, **changes):
+        description = describe(store, match_id, mechanism_named) | changes
+        Notary(DataFolder(), description, "ann", None).require_arena(present)
+
+    rotated = at.open("arena")
+    join(rotated, match_id)
+    stolen = begin(fork).chain.match_id
+    for borrowed in {}, {"endorsement": rotated.checkpoint()}:
+        with pytest.raises(ArenaMisbehaved, match="does not vouch"):
+            join(fork, stolen, **borrowed)
 
 
 def test_a_pin_follows_rotations_and_nothing_else():

@@ -9,6 +9,7 @@ from filelock import FileLock
 
 import arena
 from arena.experiments.runs import playing
+from arena.store.folder import DataFolder
 from tests.support.experiments import SMALL, results
 
 
@@ -89,6 +90,13 @@ def test_another_arena_can_verify_with_the_key_but_cannot_go_on(folder, tmp_path
     assert arena.verify(folder, data=other).status == "incomplete"
     assert arena.verify(folder, key=folder / "arena.pub", data=other).status == "valid"
     assert arena.verify(folder, key=other / "arena.pub").status == "invalid"
+
+
+def test_a_run_goes_on_and_verifies_after_the_key_is_rotated(folder, data):
+    home = DataFolder(data)
+    home.keep_arena_key(home.arena_key().rotated("2030-01-01T00:00:00.000Z"))
+    assert arena.run(SMALL, folder, repeats=4).matches == 8
+    assert arena.verify(folder, key=data / "arena.pub").status == "valid"
 
 
 def test_two_runs_cannot_share_a_folder(folder):

@@ -26,6 +26,7 @@ from arena.verifier.conflicts import Conflict, signed_checkpoint
 from arena.verifier.report import counted
 
 _MOST_LISTED = 20
+_LONGEST_CHECKPOINT = 4096
 _START_OVER = "If its operator confirms the change, run once with --start-over"
 
 
@@ -100,6 +101,8 @@ class Monitor:
         assert self._key is not None
         try:
             note = self._reader.text("/checkpoint")
+            if len(note) > _LONGEST_CHECKPOINT:  # or evidence of it could be too large to verify
+                raise InputError(f"it has more than {_LONGEST_CHECKPOINT} characters")
             signed, signer = signed_checkpoint(note, self._key)
         except InputError as error:
             raise Suspicion(

@@ -167,7 +167,7 @@ def run(
         )
         director, before = _Director(study, path, recorder, stage), recorder.tally.total.finished
         director.open_lanes(stack, workers, cluster)
-        director.receive_people(stack, key, serve)
+        director.receive_people(stack, recorder.key, serve)
         while director.step():
             if progress:
                 progress(director.progress)

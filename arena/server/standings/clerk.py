@@ -9,7 +9,7 @@ import orjson
 
 from arena.core.data import Json, JsonObject
 from arena.core.errors import ArenaError
-from arena.ledger.keys import PublicKey
+from arena.ledger.rotation import ArenaKey
 from arena.referee.user_code import finder
 from arena.verifier.evidence import Evidence
 from arena.verifier.verify import verify_transcript
@@ -67,7 +67,7 @@ def answer(question: JsonObject) -> Json:
 
     if "results" in question:
         return board_from(question["results"])
-    evidence = Evidence([PublicKey.from_pem(question["key"].encode())])
+    evidence = Evidence([ArenaKey.from_pem(question["key"].encode())])
     transcript = question["transcript"].encode()
     return figures_in(verify_transcript(transcript, evidence, finder(question["own"])))
 
