@@ -5,7 +5,6 @@ from sqlalchemy import text
 
 from arena.store.database import Database, DatabaseFailed
 from tests.store.test_either_database import *  # noqa: F403
-from tests.store.test_upkeep import *  # noqa: F403
 from tests.support.postgres import PASSWORD
 
 

@@ -1,4 +1,4 @@
-"""Tokens, rotation, backups and moves. tests/systems runs these on PostgreSQL too."""
+"""Tokens, rotation, backups and moves, on either database."""
 
 import shutil
 from importlib import import_module
@@ -30,6 +30,13 @@ def contents(store):
             name: sorted(connection.execute(select(table)).all(), key=repr)
             for name, table in tables_in(connection).items()
         }
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database(request, tmp_path):
+    if request.param == "sqlite":
+        return sqlite_url(tmp_path / "elsewhere.db")
+    return request.getfixturevalue("postgres").new_database()
 
 
 @pytest.fixture
