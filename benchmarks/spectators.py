@@ -22,8 +22,8 @@ from arena.store.folder import DataFolder
 from arena.store.store import Store
 from benchmarks.measuring import Figure
 
-_SPECTATORS = 100
-_PACES = (("at full speed", 0, 1500), ("4 a second", 0.25, 24), ("one in 2.5 s", 2.5, 4))
+_SPECTATORS, _IDLE_S = 100, 5
+_PACES = (("at full speed", 0, 300), ("4 a second", 0.25, 40), ("one in 2.5 s", 2.5, 8))
 """Each pause between moves, and how many are timed. At the last, every move is its own update."""
 
 
@@ -78,11 +78,22 @@ def _read_until(spectator: socket.socket, words: bytes) -> None:
         heard = heard[-len(words) :] + chunk
 
 
+def _idle_load(arena: Arena) -> float:
+    start = arena.cpu_seconds()
+    time.sleep(_IDLE_S)
+    return (arena.cpu_seconds() - start) / _IDLE_S
+
+
 def _cost_of_a_move(arena: Arena, spectators: int, pause_s: float, moves: int) -> float:
-    """A seat asks for its turn and sends an offer with a message, which every spectator gets."""
-    match = arena.call("open_alternating_offers", seats=["open"] * 2, rounds=moves)["match_id"]
+    """A seat asks for its turn and sends an offer with a message, which every spectator gets.
+
+    What the server spends when idle is taken off, or it would hide the cost of slow play.
+    """
+    match = arena.call("open_alternating_offers", seats=["open"] * 2, rounds=moves, timeout_s=600)[
+        "match_id"
+    ]
     tokens = [arena.call("join_match", match_id=match)["seat_token"] for _ in range(2)]
-    address = httpx.URL(arena.url)
+    address, idle_load = httpx.URL(arena.url), _idle_load(arena)
     with ExitStack() as stack:
         crowd = [
             stack.enter_context(socket.create_connection((address.host, address.port or 0), 30))
@@ -93,7 +104,7 @@ def _cost_of_a_move(arena: Arena, spectators: int, pause_s: float, moves: int) -
                 f"GET /matches/{match}/events HTTP/1.1\r\nHost: localhost\r\n\r\n".encode()
             )
             _read_until(each, b"data:")
-        start = arena.cpu_seconds()
+        start, began = arena.cpu_seconds(), time.monotonic()
         for move in range(moves):
             time.sleep(pause_s)
             token = tokens[move % 2]
@@ -102,7 +113,8 @@ def _cost_of_a_move(arena: Arena, spectators: int, pause_s: float, moves: int) -
             arena.call("submit_move", seat_token=token, turn=turn["turn"], action=action)
         for each in crowd:
             _read_until(each, f"offer {moves - 1}.".encode())
-        return (arena.cpu_seconds() - start) / moves * 1e3
+        spent = arena.cpu_seconds() - start - idle_load * (time.monotonic() - began)
+        return spent / moves * 1e3
 
 
 def measure() -> Iterator[Figure]:

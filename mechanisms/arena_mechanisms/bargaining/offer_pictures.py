@@ -43,17 +43,17 @@ def frontier(title: str, analyze: Callable[[], Analysis], no_deal: Sequence[Real
 
 
 def worth_plot(seats: int, analyze: Callable[[], Analysis], no_deal: Sequence[Real]) -> Picture:
-    """Two seats' offers stand against the frontier. More seats get a line each."""
-    title = "What each offer is worth to each seat"
-    yield from (
-        [_WORTH.frame(title, "Turn", "Worth")] if seats > 2 else frontier(title, analyze, no_deal)
-    )
+    """Two seats' offers stand against the frontier. More seats get a line of concessions each."""
+    if seats > 2:
+        yield _WORTH.frame("What each offer is worth to the seat that made it", "Turn", "Worth")
+    else:
+        yield from frontier("What each offer is worth to each seat", analyze, no_deal)
     yield from (_WORTH.series(seat, seat) for seat in range(seats))
 
 
 def offer_worth(seat: int, turn: int, worth: Sequence[Real]) -> Picture:
     if len(worth) > 2:
-        return [_WORTH.point(each, turn, turn, amount) for each, amount in enumerate(worth)]
+        return [_WORTH.point(seat, turn, turn, worth[seat])]
     return [_WORTH.point(seat, turn, *worth)]
 
 

@@ -95,7 +95,7 @@ class Channel:
         if live is None:  # it is over, or a command on this store is playing it
             await asyncio.sleep(_LEAST_PAUSE_S)
             return
-        if live.stored.length == self._length:
+        while self.spectators and live.stored.length == self._length:
             await live.next_change(_LOOK_EVERY_S)
         self._length = live.stored.length
 

@@ -78,6 +78,11 @@ def _turns_of(check: JsonObject, rounds: dict[int, int], last_turn: int) -> list
     return sorted({turn for turn in _turns_in(witness, rounds) if 1 <= turn <= last_turn})
 
 
+def _as_a_sentence(detail: str) -> str:
+    is_a_name = "_" in detail.partition(" ")[0]
+    return detail if is_a_name else detail[:1].upper() + detail[1:]
+
+
 def questions(checks: Sequence[JsonObject], steps: Sequence[JsonObject]) -> list[Question]:
     """Those with a violation come first, and otherwise they keep the verifier's order."""
     last_turns = {step["round"]: turn for turn, step in enumerate(steps)}
@@ -89,7 +94,7 @@ def questions(checks: Sequence[JsonObject], steps: Sequence[JsonObject]) -> list
             Finding(
                 check["verdict"],
                 *_ANSWERS[check["verdict"]],
-                check["detail"][:1].upper() + check["detail"][1:],
+                _as_a_sentence(check["detail"]),
                 _turns_of(check, last_turns, len(steps) - 1),
             )
             for check in alike

@@ -35,6 +35,11 @@ def in_words(value: Json, as_amounts: bool = False) -> str:
     return str(value)
 
 
+def _is_a_few_objects(value: Json) -> bool:
+    is_short = isinstance(value, list) and 0 < len(value) <= _MOST_LISTED
+    return is_short and all(isinstance(item, dict) for item in value)
+
+
 def move_in_words(seat: int, action: JsonObject) -> JsonObject:
     """`kind`, `terms` as pairs, and what it `said`. Each is left out if there is none."""
     move: JsonObject = {"seat": seat}
@@ -44,6 +49,9 @@ def move_in_words(seat: int, action: JsonObject) -> JsonObject:
             move |= {"kind": spaced(value)} if key == "type" else {"said": value}
         elif key == "deal" and isinstance(value, dict):
             terms += [(spaced(issue), in_words(option)) for issue, option in value.items()]
+        elif _is_a_few_objects(value):
+            noun = spaced(key).removesuffix("s")
+            terms += [(f"{noun} {n}", in_words(item)) for n, item in enumerate(value, 1)]
         elif value != "":
             terms.append((spaced(key), in_words(value)))
     return {key: part for key, part in {**move, "terms": terms}.items() if part or key == "seat"}

@@ -100,12 +100,19 @@ class ConquestDisplay(Display[Conquest, Campaign]):
         for number, promise in (self._open | fresh).items():
             status = "void" if state.ending and promise.status == "open" else promise.status
             if number in fresh or status != "open":
-                words = f"promised {promise.terms['to']} {promise.words}"
-                words += f", and {promise.how}" if status in ("kept", "broken") else ""
-                if status == "broken":  # it goes to the top of the list
-                    yield _PROMISES.erase(str(number))
-                yield _PROMISES.line(str(number), promise.seat, words, status, _TONES[status])
+                yield from _line(number, promise, status)
+        for number, promise in enumerate(state.deals.promises if state.ending else ()):
+            if promise.status == "broken":
+                yield from _line(number, promise, promise.status)
         self._open = {n: each for n, each in (self._open | fresh).items() if each.status == "open"}
+
+
+def _line(number: int, promise: Promise, status: str) -> Picture:
+    words = f"promised {promise.terms['to']} {promise.words}"
+    words += f", and {promise.how}" if status in ("kept", "broken") else ""
+    if status == "broken":  # it goes to the top of the list
+        yield _PROMISES.erase(str(number))
+    yield _PROMISES.line(str(number), promise.seat, words, status, _TONES[status])
 
 
 def _arrow(seat: int, action: Action, is_betrayal: bool) -> Part:

@@ -73,7 +73,7 @@ export function graph({ frame, marks, width, colour, name, mark }) {
   const { size: [columns, rows], at } = placesOf(frame, nodes, edges);
   const isLabelled = nodes.some((node) => "label" in node);
   const hasWordsBetween = !isLabelled && edges.some((edge) => edge.label);
-  const column = Math.max(hasWordsBetween ? 80 : LEAST_COLUMN, width / columns);
+  const column = Math.max(hasWordsBetween ? 110 : LEAST_COLUMN, width / columns);
   const row = isLabelled ? Math.min(76, Math.max(60, column)) : 54;
   const radius = isLabelled && column > 60 ? 19 : 15;
   const margin = isLabelled ? 18 : 0;
