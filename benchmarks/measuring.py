@@ -41,6 +41,11 @@ def cpu_seconds(*works: Callable[[], object], repeats: int = 7) -> list[float]:
     return best
 
 
+def cpu_seconds_of(pid: int) -> float:
+    """Another process's CPU time, by the clock that Linux numbers after it."""
+    return time.clock_gettime(~pid << 3 | 2)
+
+
 def peak_megabytes(work: Callable[[], object]) -> float:
     gc.collect()
     tracemalloc.start()

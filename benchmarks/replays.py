@@ -4,12 +4,13 @@ import shutil
 import tempfile
 import time
 from collections.abc import Iterator
+from pathlib import Path
 
 from playwright.sync_api import Browser, sync_playwright
 
 import arena
-from benchmarks.measuring import Figure
-from benchmarks.spectators import serving
+from benchmarks.measuring import Figure, cpu_seconds_of
+from tests.support.processes import Server
 
 _SMOOTH_MS = 200
 """The longest pause that is not felt as a freeze."""
@@ -56,16 +57,20 @@ def _open(browser: Browser, url: str) -> tuple[float, float, float, str]:
 
 
 def measure() -> Iterator[Figure]:
-    with tempfile.TemporaryDirectory() as data, serving(data) as server, sync_playwright() as tool:
+    with (
+        tempfile.TemporaryDirectory() as home,
+        Server(Path(home, "arena")) as server,
+        sync_playwright() as tool,
+    ):
         browser = tool.chromium.launch(executable_path=shutil.which("chromium"))
         for name, params in _MATCHES.items():
             agents = [_talker] * 2 if name == "bertrand" else []
-            match = arena.play(name, agents, params=params, seed=1, data=data)
+            match = arena.play(name, agents, params=params, seed=1, data=server.data)
             start = time.process_time()
             url = f"{server.url}/matches/{match.verify().match_id}"
-            verifying_s, start = time.process_time() - start, server.cpu_seconds()
+            verifying_s, start = time.process_time() - start, cpu_seconds_of(server.process.pid)
             opened = [_open(browser, url) for _ in range(3)]
-            served_s = server.cpu_seconds() - start
+            served_s = cpu_seconds_of(server.process.pid) - start
             waited_s, opening, stepping, turns = map(min, zip(*opened, strict=True))
             what = f"{name} of {turns} turns"
             yield Figure(f"longest pause in opening {what}", opening, _SMOOTH_MS, "ms", 1)

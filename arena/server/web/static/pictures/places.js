@@ -96,7 +96,9 @@ export function graph({ frame, marks, width, colour, name, mark }) {
   };
   const drawEdge = (edge) => {
     const [[x1, y1], [x2, y2]] = edge.ends.map(place);
-    const middle = { x: (x1 + x2) / 2, y: (y1 + y2) / 2 + (y2 > y1 ? 14 : -14) };
+    const isUpright = Math.abs(x2 - x1) < 10;
+    const [right, down] = isUpright ? [-32, 0] : [0, y2 > y1 ? 14 : -14];
+    const middle = { x: (x1 + x2) / 2 + right, y: (y1 + y2) / 2 + down };
     const target = byId.get(edge.ends[1]);
     return svg(
       "g",
