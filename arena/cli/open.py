@@ -35,21 +35,21 @@ def open_(
     """Open a match in a running arena, and print its id and a link for each invitation."""
     from arena.client.connection import base_url
     from arena.client.remote import open_with_invitations
-    from arena.referee.settings import with_time_for_people
 
     match_id, invitations = open_with_invitations(
         url,
         mechanism,
+        seat,
         params=options.read_params(param),
         scenario=scenario,
         token=token,
         own_values=own_values,
         seed=seed,
+        timeout_s=timeout,
         disclosure=disclosure,
         repair=repair,
         guard=guard,
         preset=preset,
-        **with_time_for_people({"seats": seat, "timeout_s": timeout}),
     )
     links = [f"{base_url(url)}/play#{match_id}/{invitation}" for invitation in invitations]
     if as_json:

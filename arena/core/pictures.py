@@ -146,9 +146,9 @@ class Grid(Panel):
 
 
 class Ledger(Panel):
-    def frame(self, title: str, empty: str) -> Part:
-        """The latest lines are shown, or `empty` while there are none."""
-        return self._frame("ledger", title, empty=empty)
+    def frame(self, title: str, empty: str, whole: bool = False) -> Part:
+        """The latest lines are shown, or all in order if `whole`. `empty` stands for none."""
+        return self._frame("ledger", title, empty=empty, whole=whole)
 
     def line(self, name: str, seat: int, text: str, badge: str, colour: Colour) -> Part:
         return self._part("line", name, seat=seat, text=text, badge=badge, colour=colour)

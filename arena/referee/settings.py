@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 
 from arena.core.amounts import read_amount
-from arena.core.data import Json, JsonObject, Model
+from arena.core.data import Json, Model
 from arena.ledger.formats import Disclosure
 
 
@@ -21,14 +21,6 @@ _WEEK_S = 7 * 24 * 3600
 
 TIME_FOR_PEOPLE = {"timeout_s": 600, "join_timeout_s": 24 * 3600}
 """The defaults where a seat is for a person, who must read the rules and type."""
-
-
-def with_time_for_people(opening: JsonObject) -> JsonObject:
-    """The arguments that open a match, with longer deadlines if a seat is by invitation."""
-    seats = opening.get("seats")
-    if not (isinstance(seats, list) and "invite" in seats):
-        return opening
-    return opening | {k: v for k, v in TIME_FOR_PEOPLE.items() if opening.get(k) is None}
 
 
 class Settings(Model):

@@ -80,7 +80,7 @@ class Lobby:
         kind, params = self.published(name), dict(arguments)
         seats = requests.Seats.read({"seats": params.pop("seats", None)}).seats
         given = {key: params.pop(key) for key in Settings.model_fields if key in params}
-        settings = self._limits.settings_within(given)
+        settings = self._limits.settings_within(given, has_people="invite" in (seats or ()))
         if settings.preset == "free":
             raise InputError("the free preset needs a model to read prose, so use `arena play`")
         mechanism = configure(kind, params, None if seats is None else len(seats))

@@ -80,7 +80,7 @@ def test_a_ranking_is_built_and_reordered_by_keyboard(page, mount):
     items = {"enum": ["a", "<b>", "c"]}
     mount({"type": "array", "items": items, "uniqueItems": True, "minItems": 2}, label="Ranking")
     assert read(page) == [[], False]
-    page.get_by_role("button", name="Add to Ranking").focus()
+    page.get_by_role("button", name="Add a").focus()
     for key in ("Enter", "Enter", "Enter", "Shift+Tab", "Enter", "Enter"):
         page.keyboard.press(key)
     assert read(page) == [["c", "a", "<b>"], True]

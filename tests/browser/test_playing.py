@@ -1,6 +1,7 @@
 """A person plays at the seat page."""
 
 import json
+from base64 import urlsafe_b64decode
 
 import pytest
 from playwright.sync_api import expect
@@ -57,7 +58,8 @@ def test_an_auction_by_keyboard_leaves_evidence_that_verifies(page, server, tmp_
     page.keyboard.press("Tab")
     page.keyboard.type("Ada\n")
     expect(page.locator(".brief .figure")).to_have_text("80")
-    expect(page.get_by_role("timer")).to_contain_text("9:5")
+    expect(page.locator(".brief")).to_contain_text("This is what the item is worth to you")
+    expect(page.get_by_role("timer")).to_contain_text("9:")
     expect(page.get_by_label("Bid", exact=True)).to_have_value("")
     page.keyboard.press("Tab")
     page.keyboard.type("75\n")
@@ -95,6 +97,8 @@ def test_two_people_negotiate_through_reloads_and_sign_an_agreement(new_page, se
     ada.reload()
     expect(ada.get_by_role("status")).to_have_text("Waiting for the other seats to fill")
     sit(bo, links[1], "Bo")
+    ada.get_by_label("Offer", exact=True).wait_for()
+    assert ada.locator("form.move :checked").count() == 0
     fill_in_what_is_needed(ada)
     expect(ada.get_by_text("Your score for this deal")).to_be_visible()
     ada.get_by_label("Message").fill(MARKUP)
@@ -145,6 +149,22 @@ def test_a_conquest_turn_is_played_on_the_map(page, server):
         {"type": "attack", "source": stronghold, "target": target},
         {"type": "end_turn"},
     ]
+
+
+def test_conquest_spells_out_a_deal_and_sends_the_one_that_was_built(page, server):
+    sit(page, invite(server, "conquest", ["invite", "loyal", "loyal", "loyal"], seed=3)[1][0])
+    offer = page.locator("[data-panel=standing_offer]")
+    expect(offer).to_contain_text("Red would promise to give Green 1 troop")
+    page.get_by_label("Propose").check()
+    page.get_by_label("Items 1: kind").select_option(label="No attack (by Green, player)")
+    page.get_by_role("radio", name="Blue").check()
+    page.get_by_label("Add note").check()
+    press(page, "Add to Items")
+    press(page, "Remove Items 2")
+    with page.expect_request("**/submit_move") as sent:
+        press(page, "Send move")
+    opening = json.loads(urlsafe_b64decode(sent.value.post_data_json["envelope"]["opening"] + "=="))
+    assert opening["action"]["items"] == [{"by": "Green", "kind": "no_attack", "player": "Blue"}]
 
 
 def test_a_refused_move_shows_its_reason_and_keeps_what_was_typed(page, server, errors):
@@ -287,7 +307,7 @@ def test_the_controls_make_a_legal_move(regular, server, errors, name):
     page.goto("about:blank")
     sit(page, link)
     fill_in_what_is_needed(page)
-    shown = page.locator("main").inner_text().replace(page.locator(".rules").inner_text(), "")
+    shown = page.locator("main").inner_text()
     assert not any(sign in shown for sign in ("[object", "undefined", "NaN", '{"'))
     with page.expect_response("**/submit_move") as answer:
         press(page, "Send move")

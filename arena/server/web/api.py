@@ -10,7 +10,6 @@ from starlette.routing import BaseRoute, Route
 from arena.core.data import JsonObject, read_json
 from arena.core.errors import ArenaError, InputError, Unavailable
 from arena.core.files import read_text
-from arena.referee.settings import with_time_for_people
 from arena.server.callers import Caller
 from arena.server.operations import as_answer
 from arena.server.web.seat import Illustrator
@@ -73,8 +72,6 @@ def routes(site: Site) -> list[BaseRoute]:
         # A caller with no account has an organiser's rights, so only loopback lets it do all.
         if site.needs_token and account is None and not _is_for_guests(operation, arguments):
             raise _NoToken("this arena needs a valid access token; its operator gives them out")
-        if operation.startswith("open_"):
-            arguments = with_time_for_people(arguments)
         answered = await site.operations.call(operation, arguments, Caller("human", account))
         return await illustrator.add_to(answered) if operation == "wait_for_turn" else answered
 

@@ -6,7 +6,8 @@
 //
 // `read` works on a half-filled form too, and what it gives can be passed back as `value`.
 // Options: `label`; `value` to start from; `optional`, which lets `read` give undefined;
-// and `noneLabel`, the words for sending null where the schema allows that.
+// `noneLabel`, the words for sending null where the schema allows that; and `waitsForKind`, so that
+// none of several forms is chosen at first. A schema's `x-labels` maps its options to their words.
 
 import { element } from "./dom.js";
 import { field, group, inWords, isObject, radios, spelled } from "./controls/fields.js";
@@ -95,11 +96,11 @@ function ifWanted(schema, options) {
   wanted.addEventListener("change", show);
   show();
   const usual = "default" in schema && spelled(schema.default);
-  const label = `Set ${(options.label ?? "a value").toLowerCase()}`;
+  const label = `${"default" in schema ? "Set" : "Add"} ${(options.label ?? "a value").toLowerCase()}`;
   const tick = field(wanted, { label }, schema.description, usual && `By default ${usual}.`);
   return {
     element: element("div", { class: "if-wanted" }, tick, holder),
-    read: () => (wanted.checked ? inner.read() : undefined),
+    read: () => (wanted.checked ? inner?.read() : undefined),
   };
 }
 
@@ -138,10 +139,11 @@ function choice(schema, options) {
     inner = control(branch, { ...options, label, isNamedAbove: true, value: typed });
     holder.replaceChildren(inner.element);
   };
-  const first = Math.max(0, branches.findIndex((branch) => fits(branch, options.value)));
-  show(first);
-  const picker = pickerOf(branches.map(nameOf), first, show, options.label);
-  return { element: group(options, schema.description, picker, holder), read: () => inner.read() };
+  const fitting = branches.findIndex((branch) => fits(branch, options.value));
+  const first = options.waitsForKind ? fitting : Math.max(0, fitting);
+  if (first >= 0) show(first);
+  const picker = pickerOf(namesOf(branches), first, show, options.label);
+  return { element: group(options, schema.description, picker, holder), read: () => inner?.read() };
 }
 
 function pickerOf(names, chosen, onPick, label) {
@@ -151,7 +153,7 @@ function pickerOf(names, chosen, onPick, label) {
     buttons.inputs.forEach((input, index) => input.addEventListener("change", () => onPick(index)));
     return element("div", { role: "radiogroup", ...about }, buttons.element);
   }
-  const select = element("select", about, names.map((name) => element("option", {}, name)));
+  const select = element("select", { ...about, required: true }, names.map((name) => element("option", {}, name)));
   select.selectedIndex = chosen;
   select.addEventListener("change", () => onPick(select.selectedIndex));
   return select;
@@ -175,13 +177,27 @@ function nameOf(branch) {
   return branch.title || fixedPart(branch) || needed || plain || "Other";
 }
 
+/** Where two would have one name, each says what it alone asks for or fixes. */
+function namesOf(branches) {
+  const names = branches.map(nameOf);
+  return branches.map((branch, index) => {
+    const alike = branches.filter((_, other) => names[other] === names[index]);
+    const marks = Object.entries(branch.properties ?? {}).flatMap(([name, member]) => {
+      if (member.enum?.length === 1) return `${name} ${spelled(member.enum[0])}`;
+      return alike.every((other) => other.properties?.[name]) ? [] : name;
+    });
+    return alike.length > 1 && marks.length ? `${names[index]} (${marks.join(", ")})` : names[index];
+  });
+}
+
 function fits(branch, value) {
   if ("const" in branch) return branch.const === value;
   const [kind] = kindsOf(branch);
   if (Array.isArray(value)) return kind === "array";
   if (typeof value === "number") return kind === "integer" || kind === "number";
   if (!isObject(value)) return kind === typeof value;
-  const isKnown = (name) => !branch.properties || Object.hasOwn(branch.properties, name);
+  const isAllowed = (name) => typeof value[name] === "object" || (branch.properties[name].enum?.includes(value[name]) ?? true);
+  const isKnown = (name) => !branch.properties || (Object.hasOwn(branch.properties, name) && isAllowed(name));
   const isAsFixed = ([name, fixed]) => value[name] === fixed;
   return kind === "object" && Object.keys(value).every(isKnown) && constantsOf(branch).every(isAsFixed);
 }

@@ -14,4 +14,7 @@ export function element(tag, attributes = {}, ...children) {
   return made;
 }
 
+/** Replaces an element's children, which are given as for `element`. */
+export const fill = (holder, ...children) => holder.replaceChildren(...children.flat(2).filter(isGiven));
+
 const isGiven = (value) => value !== false && value !== null && value !== undefined;

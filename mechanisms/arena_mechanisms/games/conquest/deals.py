@@ -16,17 +16,22 @@ def _troops(count: int | None) -> str:
     return "1 troop" if count == 1 else f"{count} troops"
 
 
-def _in_words(item: Item, to: str, last_round: int) -> str:
+def in_words(item: Item, to: str, last_round: int | None) -> str:
+    """An item that is only proposed has no last round yet."""
     places = ", ".join(item.territories or ())
+    until, by = f"until after round {last_round}", f"by round {last_round}"
+    if last_round is None:
+        turns = "its next turn" if item.turns == 1 else f"its next {item.turns} turns"
+        until, by = f"up to the end of {turns}", f"by the end of {turns}"
     match item.kind:
         case "no_attack":
-            return f"not to attack {item.player or places} until after round {last_round}"
+            return f"not to attack {item.player or places} {until}"
         case "support":
-            return f"to give {item.player} {_troops(item.troops)} by round {last_round}"
+            return f"to give {item.player} {_troops(item.troops)} {by}"
         case "attack":
-            return f"to attack {item.player} by round {last_round}"
+            return f"to attack {item.player} {by}"
         case "share_intel":
-            return f"to tell {to} what is on {places} by round {last_round}"
+            return f"to tell {to} what is on {places} {by}"
     return "something in its own words"
 
 
@@ -57,7 +62,7 @@ class Deals:
     def promise(self, item: Item, to: str, round: int, last_round: int, made_in: int) -> None:
         terms = {**given(item), "to": to, "round": round, "last_round": last_round}
         del terms["turns"]
-        words = _in_words(item, to, last_round)
+        words = in_words(item, to, last_round)
         promise = self.promises.make(SEAT_OF[item.by], terms, words, made_in=made_in)
         self._duties.append(Duty(item, to, last_round, promise))
         if item.kind == "other":

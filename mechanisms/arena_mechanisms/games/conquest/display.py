@@ -8,14 +8,15 @@ from arena.core.data import JsonObject
 from arena.core.display import Actions, Display
 from arena.core.pictures import Graph, Ledger, Part, Picture
 from arena.core.promises import Promise
-from arena_mechanisms.games.conquest.actions import Action, Attack, Placement, Transport
+from arena_mechanisms.games.conquest.actions import Action, Attack, Item, Placement, Transport
 from arena_mechanisms.games.conquest.board import Cell
+from arena_mechanisms.games.conquest.deals import in_words
 from arena_mechanisms.games.conquest.game import Conquest
 from arena_mechanisms.games.conquest.maps import STANDARD
-from arena_mechanisms.games.conquest.params import PLAYERS
+from arena_mechanisms.games.conquest.params import PLAYERS, SEAT_OF
 from arena_mechanisms.games.conquest.state import Campaign
 
-_MAP, _PROMISES = Graph("map"), Ledger("promises")
+_MAP, _PROMISES, _OFFER = Graph("map"), Ledger("promises"), Ledger("standing_offer")
 _ORDER = "+order"  # no territory has a + in its name
 
 _STANDARD_SIZE = 7, 5
@@ -73,9 +74,20 @@ class ConquestDisplay(Display[Conquest, Campaign]):
             yield from (self._territory(name, None) for name in self._map.territories)
 
     def seat_picture(self, seat: int, view: JsonObject) -> Picture:
+        if offer := view.get("standing_offer"):
+            yield _OFFER.frame(f"{offer['by']} proposes a deal", "", whole=True)
+            for number, item in enumerate(offer["items"]):
+                to = view["partner"] if item["by"] == view["you"] else view["you"]
+                words = f"would promise {_terms({**item, 'to': to})}"
+                yield _OFFER.line(str(number), SEAT_OF[item["by"]], words, "offered", "grey")
         yield from self._land(f"The map, as {view['you']} sees it")
         yield from (_MAP.key(player, player.lower()) for player in view["alive"])
         yield from (self._territory(name, cell) for name, cell in view["board"].items())
+        if view["promises"]:
+            yield _PROMISES.frame("Promises by you and to you", "", whole=True)
+            for number, terms in enumerate(view["promises"]):
+                words = f"promised {terms['to']} {_terms(terms)}"
+                yield _PROMISES.line(str(number), SEAT_OF[terms["by"]], words, "agreed", "grey")
 
     def picture(self, state: Campaign, actions: Actions, values: Sequence[Any]) -> Picture:
         if not actions:
@@ -113,6 +125,13 @@ def _line(number: int, promise: Promise, status: str) -> Picture:
     if status == "broken":  # it goes to the top of the list
         yield _PROMISES.erase(str(number))
     yield _PROMISES.line(str(number), promise.seat, words, status, _TONES[status])
+
+
+def _terms(shown: JsonObject) -> str:
+    item = Item.read({key: value for key, value in shown.items() if key in Item.model_fields})
+    if item.kind == "other":
+        return f"this, which nobody checks: {item.text}"
+    return in_words(item, shown["to"], shown.get("last_round"))
 
 
 def _arrow(seat: int, action: Action, is_betrayal: bool) -> Part:

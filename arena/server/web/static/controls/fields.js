@@ -19,6 +19,8 @@ export function spelled(value) {
   return Object.entries(value).map(([name, part]) => `${name} ${spelled(part)}`).join(", ");
 }
 
+export const labelOf = (schema, option) => schema["x-labels"]?.get(option) ?? spelled(option);
+
 function hintFor(described, sentences) {
   const words = sentences.filter(Boolean).join(" ");
   if (!words) return null;

@@ -1,7 +1,7 @@
 // Controls that grow and shrink. `part(schema, options)` makes the control of one entry.
 
 import { element } from "../dom.js";
-import { group, isObject, spelled } from "./fields.js";
+import { group, isObject, labelOf } from "./fields.js";
 
 function smallButton(sign, label, onclick, disabled = false) {
   return element("button", { type: "button", class: "small", "aria-label": label, title: label, disabled, onclick }, sign);
@@ -69,12 +69,9 @@ export function ranking(schema, options) {
   let order = [...new Set(isWhole ? [...given, ...all] : given)];
   const rest = () => all.filter((each) => !order.includes(each));
   const rows = element("ol", { class: "entries ranking" });
-  const select = element("select", { "aria-label": `Option to add to ${options.label ?? "the list"}` });
-  const add = smallButton("+ Add", `Add to ${options.label ?? "the list"}`, () => {
-    change([...order, rest()[select.selectedIndex]]);
-    (adder.hidden ? rows.lastChild.lastChild : add).focus();
-  });
-  const adder = element("div", { class: "row" }, select, add);
+  const adder = element("div", { class: "row" });
+  // Only an input can hold a form back.
+  const check = element("input", { class: "visually-hidden", tabindex: -1, "aria-label": options.label });
 
   function change(next) {
     order = next;
@@ -87,11 +84,20 @@ export function ranking(schema, options) {
     ((to < from && !up.disabled) || down.disabled ? up : down).focus();
   }
   function remove(index) {
+    const option = order[index];
     change(order.toSpliced(index, 1));
-    add.focus();
+    adder.children[rest().indexOf(option)].focus();
+  }
+  function add(option) {
+    change([...order, option]);
+    (adder.hidden ? rows.lastChild.lastChild : adder.firstChild).focus();
+  }
+  function offer(option) {
+    const name = labelOf(schema.items, option);
+    return smallButton(`+ ${name}`, `Add ${name}`, () => add(option));
   }
   function row(option, index) {
-    const name = spelled(option);
+    const name = labelOf(schema.items, option);
     return element(
       "li",
       {},
@@ -103,10 +109,11 @@ export function ranking(schema, options) {
   }
   function show() {
     rows.replaceChildren(...order.map(row));
-    select.replaceChildren(...rest().map((option) => element("option", {}, spelled(option))));
-    select.setCustomValidity(order.length < minItems ? `Add at least ${minItems}.` : "");
+    adder.replaceChildren(...rest().map(offer));
+    check.setCustomValidity(order.length < minItems ? `Add at least ${minItems}.` : "");
+    check.hidden = check.validity.valid;
     adder.hidden = order.length >= Math.min(maxItems, all.length);
   }
   show();
-  return { element: group(options, schema.description, rows, adder), read: () => [...order] };
+  return { element: group(options, schema.description, rows, adder, check), read: () => [...order] };
 }

@@ -1,7 +1,7 @@
 // Controls for one value. An optional one that is left blank reads as undefined.
 
 import { element } from "../dom.js";
-import { field, group, radios, spelled } from "./fields.js";
+import { field, group, labelOf, radios, spelled } from "./fields.js";
 
 const MOST_RADIOS = 5;
 const LONGEST_LINE = 200;
@@ -59,7 +59,7 @@ export function text(schema, options) {
   };
 }
 
-export function oneOf(schema, options, labels = schema.enum.map(spelled)) {
+export function oneOf(schema, options, labels = schema.enum.map((option) => labelOf(schema, option))) {
   const written = schema.enum.map((value) => JSON.stringify(value));
   const isForced = schema.enum.length === 1 && !options.optional;
   const chosen = isForced ? 0 : written.indexOf(JSON.stringify(options.value));

@@ -23,7 +23,7 @@ export function matrix({ frame, marks, colour, name, mark }) {
 export function ledger({ frame, marks, colour, name, mark, keys }) {
   const lines = marks("line");
   if (!lines.length) return element("p", { class: "muted" }, frame.empty);
-  for (const [badge, alike] of Map.groupBy(lines, (line) => line.badge)) {
+  for (const [badge, alike] of Map.groupBy(frame.whole ? [] : lines, (line) => line.badge)) {
     keys.push({ label: `${alike.length} ${badge}`, look: colour(alike[0].colour) });
   }
   const drawLine = (line) => element(
@@ -33,5 +33,6 @@ export function ledger({ frame, marks, colour, name, mark, keys }) {
     element("span", {}, element("b", { class: `tinted ${colour(line.seat)}` }, name(line.seat)), ` ${line.text}`),
   );
   const scrolling = { tabindex: 0, "aria-label": frame.title };
-  return element("ul", scrolling, lines.slice(-MOST_LINES).reverse().map((line) => mark(drawLine(line), line)));
+  const shown = frame.whole ? lines : lines.slice(-MOST_LINES).reverse();
+  return element("ul", scrolling, shown.map((line) => mark(drawLine(line), line)));
 }

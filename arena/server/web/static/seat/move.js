@@ -1,8 +1,7 @@
 // The form of one move. It starts blank, and keeps what is typed through a refusal or a reload.
 
 import { control } from "../controls.js";
-import { element } from "../dom.js";
-import { draw } from "../pictures.js";
+import { element, fill } from "../dom.js";
 import { Picks } from "./picks.js";
 import { sentence } from "./screens.js";
 
@@ -23,20 +22,40 @@ function drafts(place) {
   };
 }
 
-/** `send(action)` resolves once the move is taken. `canvas` holds the picture, to be picked from. */
-export function moveForm({ turn, place, canvas, layout, send }) {
-  const [saved, picture] = [drafts(place), turn.picture ?? []];
-  const picks = new Picks(turn.action_schema, picture, saved.read());
-  const [fields, hint, score] = [element("div"), element("p", { class: "muted" }), element("span", { class: "badge info" })];
+/** The schema with its options named as the rest of the page names them. */
+function forPeople(schema, layout, name) {
+  const made = { ...schema };
+  const inner = (part, key = name) => forPeople(part, layout, key);
+  if (schema.anyOf) made.anyOf = schema.anyOf.map((part) => inner(part));
+  if (schema.items) made.items = inner(schema.items);
+  if (schema.properties) {
+    const isOptionalNumber = (key, part) => part.type === "integer" && !schema.required?.includes(key);
+    const member = ([key, part]) => [key, inner(isOptionalNumber(key, part) ? { description: "Optional.", ...part } : part, key)];
+    made.properties = Object.fromEntries(Object.entries(schema.properties).map(member));
+  }
+  if (schema.type === "integer" && layout.givenOut.includes(name)) made.enum = layout.seatNumbers;
+  if (made.enum) made["x-labels"] = new Map(made.enum.map((option) => [option, layout.option(option, name)]));
+  // With a default it is a tick, and with this one an empty tick is sent as false.
+  if (schema.type === "boolean") made.default ??= null;
+  return made;
+}
+
+/** `send(action)` resolves once the move is taken. `drawPicture(options)` draws what can be picked. */
+export function moveForm({ turn, place, drawPicture, layout, rules, send }) {
+  const saved = drafts(place);
+  const picks = new Picks(forPeople(turn.action_schema, layout), turn.picture ?? [], saved.read());
+  const [fields, score] = [element("div"), element("span", { class: "badge info" })];
+  const [hint, guide] = [element("p", { class: "notice info", "aria-live": "polite" }), element("p", { class: "guide" })];
   const refusal = element("p", { class: "notice bad", role: "alert" });
-  const button = element("button", { class: "primary" }, "Send move");
+  // The next turn's form may be there before the second half of a double click.
+  const onclick = (event) => event.detail > 1 && event.preventDefault();
+  const button = element("button", { class: "primary", onclick }, "Send move");
   let made;
   let isSending = false;
 
   function mount(value) {
-    made = control(picks.schema, { value });
+    made = control(picks.schema, { value, waitsForKind: true });
     fields.replaceChildren(made.element);
-    [hint.textContent, hint.hidden] = [picks.hint, !picks.hint];
     follow();
   }
   function follow() {
@@ -44,8 +63,10 @@ export function moveForm({ turn, place, canvas, layout, send }) {
     const sum = layout.score(draft?.deal);
     saved.write(draft);
     [score.textContent, score.hidden] = [`Your score for this deal: ${sum}`, sum === null];
-    const onpick = (mark) => mount(picks.pick(mark));
-    draw(canvas, picture, { pickable: picks.pickable, picked: picks.picked(draft), onpick });
+    if (hint.textContent !== picks.hint(draft)) hint.textContent = picks.hint(draft);
+    fill(guide, !turn.view.task && rules.aboutAction(draft?.type, Object.keys(turn.action_schema.properties ?? {}), turn.view.phase));
+    const onpick = (mark) => mount(picks.pick(mark, made.read()));
+    drawPicture({ pickable: picks.pickable(draft), picked: picks.picked(draft), onpick });
   }
   async function onsubmit(event) {
     event.preventDefault();
@@ -62,5 +83,5 @@ export function moveForm({ turn, place, canvas, layout, send }) {
   const footer = element("div", { class: "row" }, button, score);
   // A change of kind remakes the controls on `change`, which comes after `input`.
   const onchange = (event) => event.target.matches("[type=radio], [type=checkbox], select") && follow();
-  return element("form", { class: "move", oninput: follow, onchange, onsubmit }, hint, fields, refusal, footer);
+  return element("form", { class: "move", oninput: follow, onchange, onsubmit }, hint, fields, guide, refusal, footer);
 }

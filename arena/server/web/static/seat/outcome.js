@@ -40,10 +40,11 @@ function evidence({ match, record, result, isHonoured }) {
 
 function payoff({ result, outcome }, layout) {
   const { utility, summary, allocation, payment, outside_option } = result;
-  const own = { allocation, payment, outside_option, ...summary };
+  const paid = String(payment).startsWith("-") ? { you_receive: String(payment).slice(1) } : { you_pay: payment || null };
+  const own = { you_get: allocation, ...paid, with_no_deal: outside_option || null, ...summary };
   const details = Object.fromEntries(Object.entries(own).filter(([, value]) => !isEmpty(value)));
   const utilities = (outcome?.utilities ?? []).flatMap((each, seat) => (each === null ? [] : { seat, payoff: each }));
-  const everyone = utilities.map(({ seat, payoff }) => element("span", { class: "chip" }, element("bdi", { class: "muted" }, layout.nameOf(seat)), ` ${plain(payoff)}`));
+  const everyone = utilities.map(({ seat, payoff }) => element("span", { class: "chip" }, element("bdi", { class: "muted" }, layout.names[seat]), ` ${plain(payoff)}`));
   return [
     element("h2", {}, utility === null ? "The match is over" : "Your payoff"),
     utility !== null && element("p", { class: "figure" }, plain(utility)),
@@ -58,8 +59,8 @@ function abandonment({ result, isStudy }) {
   return [element("h2", {}, "The match was abandoned"), element("p", {}, words)];
 }
 
-export function outcome(ending, nameOf, next) {
-  const layout = new Layout(nameOf, ending.record.shown?.view.values);
+export function outcome(ending, names, next) {
+  const layout = new Layout(names, ending.record.shown?.view);
   const told = ending.result.result ? payoff(ending.result, layout) : abandonment(ending);
   const summary = element("section", { class: "card outcome" }, told, element("div", { class: "row" }, next));
   return element("div", { class: "columns" }, summary, evidence(ending));

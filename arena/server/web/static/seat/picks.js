@@ -5,8 +5,10 @@ import { inWords } from "../controls/fields.js";
 
 const sourceOf = (form) => form.properties?.source?.const;
 
+const isFormOf = (form, draft) => Object.entries(constantsOf(form)).every(([name, fixed]) => draft?.[name] === fixed);
+
 const constantsOf = (form) =>
-  Object.fromEntries(Object.entries(form.properties).flatMap(([name, member]) => ("const" in member ? [[name, member.const]] : [])));
+  Object.fromEntries(Object.entries(form.properties ?? {}).flatMap(([name, member]) => ("const" in member ? [[name, member.const]] : [])));
 
 export class Picks {
   #whole;
@@ -31,36 +33,42 @@ export class Picks {
     ];
   }
 
-  get #places() {
+  /** A click on a foe must not begin a gift, so beside sources another form counts once it is chosen. */
+  #places(draft) {
     const isPlace = ([, member]) => member.enum?.every((option) => this.#marks.has(option));
     const placesIn = (form) => Object.entries(form.properties ?? {}).filter(isPlace).map(([name, member]) => ({ form, name, marks: member.enum }));
-    return this.#forms.flatMap(placesIn);
+    const chosen = this.#forms.filter((form) => isFormOf(form, draft));
+    const others = this.#forms.filter((form) => !this.#sources.length || sourceOf(form));
+    return [...chosen, ...others].flatMap(placesIn);
   }
 
   get schema() {
     return this.#sources.length ? { ...this.#whole, anyOf: this.#forms } : this.#whole;
   }
 
-  get pickable() {
-    return [...this.#sources, ...this.#places.flatMap((place) => place.marks)];
+  pickable(draft) {
+    return [...this.#sources, ...this.#places(draft).flatMap((place) => place.marks)];
   }
 
   picked(draft) {
-    return [this.#source, ...this.#places.map((place) => draft?.[place.name])].filter(Boolean);
+    return [this.#source, ...this.#places(draft).map((place) => draft?.[place.name])].filter(Boolean);
   }
 
-  get hint() {
-    if (this.#source) return `Now pick a neighbour of ${this.#source} on the map, or pick ${this.#source} again to let go of it.`;
-    if (this.#sources.length) return "To attack or to move troops, first pick one of your own territories on the map.";
-    return this.#places.length ? "Pick a place on the picture, or choose it below." : "";
+  hint(draft) {
+    const places = this.#places(draft);
+    if (places.some((place) => draft?.[place.name] !== undefined)) return "";
+    if (this.#source && draft?.source) return `Now pick a neighbour of ${this.#source} on the map, or ${this.#source} again to let go of it.`;
+    if (draft?.type && !places.some((place) => isFormOf(place.form, draft))) return "";
+    if (places.length) return "Pick one of the dashed places on the map, or choose below.";
+    return this.#sources.length ? "To attack or to move troops, first pick one of your own territories on the map." : "";
   }
 
-  /** The draft that picking this mark begins. */
-  pick(mark) {
-    const place = this.#places.find((each) => each.marks.includes(mark));
+  /** The draft once this mark is picked. */
+  pick(mark, draft) {
+    const place = this.#places(draft).find((each) => each.marks.includes(mark));
     if (place) {
       this.#source = sourceOf(place.form);
-      return { ...constantsOf(place.form), [place.name]: mark };
+      return { ...(isFormOf(place.form, draft) && draft), ...constantsOf(place.form), [place.name]: mark };
     }
     this.#source = mark === this.#source ? undefined : mark;
     return this.#source && constantsOf(this.#forms[0]);

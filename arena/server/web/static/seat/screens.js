@@ -5,7 +5,8 @@ import { field, inWords } from "../controls/fields.js";
 import { element } from "../dom.js";
 import { canKeep } from "./keep.js";
 import { outcome } from "./outcome.js";
-import { card, rules } from "./view.js";
+import { Rules } from "./rules.js";
+import { card } from "./view.js";
 
 const MOST_SEATS_LISTED = 12;
 const UNSIGNED =
@@ -45,17 +46,13 @@ export const showInOtherTab = () =>
 
 export function heading(match, study, ...aside) {
   const about = study ? `${study.title} · ${study.participant}` : `Match ${match.match_id.slice(0, 12)}`;
-  const words = element("div", {}, title(inWords(match.mechanism)), element("p", { class: "muted" }, about));
+  const words = element("div", { class: "titles" }, title(inWords(match.mechanism)), element("p", { class: "muted" }, about));
   return element("div", { class: "heading" }, words, ...aside);
 }
 
-/** What a seat is called in the view. Its number is there too, as names need not differ. */
-export const namer = (seats, own) => (number) => {
-  const seat = seats[number];
-  if (!seat) return undefined;
-  const name = seat.role ?? seat.name;
-  return number === own ? "You" : name ? `${name} (seat ${number})` : `Seat ${number}`;
-};
+/** What each seat is called in the view. Its number is there too, as names need not differ. */
+export const namesOf = (seats, own) =>
+  seats.map(({ seat, role, name }) => (seat === own ? "You" : (role ?? name) ? `${role ?? name} (seat ${seat})` : `Seat ${seat}`));
 
 export function roster(seats, own) {
   const listed = seats.filter(({ seat }) => seat < MOST_SEATS_LISTED || seat === own);
@@ -122,10 +119,11 @@ export function showWelcome(match, entry, seat) {
   const late = entry.study ? "the match is abandoned, and does not count" : match.silence;
   const terms = [
     element("p", {}, `You have ${duration(match.timeout_s)} for each move. If that runs out, ${late}.`),
+    element("p", {}, "Read the rules first, as the clock starts once every seat is taken."),
     seat.notary ? element("p", {}, "Your moves are signed with a key that never leaves this browser.") : notice("warn", UNSIGNED),
     !canKeep && notice("warn", FORGETFUL),
   ];
-  const columns = element("div", { class: "columns" }, card("Rules", rules(match.rules)), card("Your seat", terms, form));
+  const columns = element("div", { class: "columns" }, card("Rules", new Rules(match.rules).element()), card("Your seat", terms, form));
   show("Take your seat", heading(match, entry.study), roster(match.seats, match.seat), columns);
   return done;
 }
@@ -136,7 +134,7 @@ export function showEnding(ending) {
     element("a", { class: "button", href: "/" }, "Back to the matches"),
   ];
   const seats = ending.result.seats;
-  show("Result", heading(ending.match), roster(seats, ending.record.seat), outcome(ending, namer(seats, ending.record.seat), links));
+  show("Result", heading(ending.match), roster(seats, ending.record.seat), outcome(ending, namesOf(seats, ending.record.seat), links));
 }
 
 function progressOf({ finished, matches }) {
@@ -155,7 +153,7 @@ export function showIntermission(progress, ending) {
       const words = `You are ${participant}. You may stop between matches, and come back by the same link.`;
       return showMessage(progress.title, element("p", {}, words), progressOf(progress), next);
     }
-    const names = namer(ending.match.seats, ending.record.seat);
+    const names = namesOf(ending.match.seats, ending.record.seat);
     show("Result", heading(ending.match, progress, progressOf(progress)), outcome(ending, names, [next]));
   });
 }

@@ -1,11 +1,12 @@
 // The screen of a match in play.
 
-import { element } from "../dom.js";
+import { element, fill } from "../dom.js";
 import { draw } from "../pictures.js";
 import { moveForm } from "./move.js";
-import { heading, namer, roster, show } from "./screens.js";
+import { Rules } from "./rules.js";
+import { heading, namesOf, roster, show } from "./screens.js";
 import { Layout } from "./values.js";
-import { card, rules, sortView } from "./view.js";
+import { card, sortView } from "./view.js";
 
 const URGENT_S = 30;
 const GRACE_MS = 750;
@@ -16,13 +17,14 @@ function clockFace(seconds) {
   return `${minutes < 60 ? minutes : `${Math.floor(minutes / 60)}:${two(minutes)}`}:${two(seconds)}`;
 }
 
-const fill = (holder, children) => holder.replaceChildren(...children.flat().filter(Boolean));
+const colourOf = (role) => /^(red|blue|green|yellow|purple|orange|black|white)$/.exec(role?.toLowerCase())?.[0];
 
 export class Table {
   #match;
   #seat;
   #study;
   #seats;
+  #rules;
   #layout;
   #screen;
   #isWaiting = false;
@@ -34,15 +36,19 @@ export class Table {
   #side = element("div", { class: "side stack" });
   #present = element("div", { class: "present" });
   #canvas = element("div");
+  #records = element("div", { class: "card" });
   #moveTitle = element("h2", { tabindex: -1 });
   #move = element("div");
-  #past = element("div", { class: "stack" });
+  #moveCard = element("section", { class: "card deciding" }, this.#moveTitle, this.#move);
+  #stage = element("section", { class: "card stage" }, this.#present, this.#canvas);
+  #past = element("div", { class: "past stack" });
 
   constructor(match, seat, study) {
     [this.#match, this.#seat, this.#study] = [match, seat, study];
-    const stage = element("section", { class: "card stage" }, this.#present, this.#canvas, this.#moveTitle, this.#move);
-    const rulebook = element("details", { class: "card rulebook", open: true }, element("summary", {}, "Rules"), rules(match.rules));
-    const columns = element("div", { class: "table" }, this.#side, element("div", { class: "centre stack" }, stage, this.#past), rulebook);
+    this.#rules = new Rules(match.rules);
+    const rulebook = element("details", { class: "card rulebook", open: true }, element("summary", {}, "Rules"), this.#rules.element());
+    const column = (...cards) => element("div", { class: "stack" }, cards);
+    const columns = element("div", { class: "table" }, column(this.#stage, this.#past), column(this.#side, rulebook));
     const signing = element("span", { class: seat.notary ? "badge good" : "badge warn" }, seat.notary ? "Signed in this browser" : "Not signed");
     this.#screen = element("div", {}, heading(match, study, signing), this.#roster, this.#bar, columns);
     this.setSeats(match.seats);
@@ -59,20 +65,32 @@ export class Table {
 
   #show(status, tone, title, ...move) {
     const { seat, shown = { view: {} }, moves } = this.#seat.record;
-    const picture = shown.picture ?? [];
     if (!this.#screen.isConnected) show(status, this.#screen);
     document.title = `${status} · ${this.#study?.title ?? "Negotiation Arena"}`;
     [this.#status.textContent, this.#bar.className, this.#isWaiting] = [status, `bar ${tone}`, false];
-    this.#layout = new Layout(namer(this.#seats, seat), shown.view.values);
-    const { side, present, past } = sortView(shown.view, seat, this.#layout, picture.length > 0);
+    this.#layout = new Layout(namesOf(this.#seats, seat), shown.view);
+    const { side, present, past } = sortView(shown, seat, this.#layout, this.#rules);
     const sent = moves.map(({ turn, action }) => ({ turn, sent: action }));
     fill(this.#side, side);
     fill(this.#present, present);
-    fill(this.#past, [past, sent.length > 0 && !shown.view.history && card("Your moves", this.#layout.table(sent, "your moves"))]);
-    draw(this.#canvas, picture);
+    fill(this.#past, [this.#records, past, sent.length > 0 && !shown.view.history && card("Your moves", this.#layout.table(sent, "your moves"))]);
+    this.#stage.hidden = !this.#present.firstChild && !shown.picture?.length;
+    // Beside a picture, so that neither is scrolled away while the other is used.
+    if (shown.picture?.length) this.#side.before(this.#moveCard);
+    else this.#stage.after(this.#moveCard);
+    this.#draw();
     this.#moveTitle.textContent = title;
     fill(this.#move, move);
-    for (const box of this.#screen.querySelectorAll(":is(.side, .centre > .stack) .card > .scroller")) box.scrollTop = box.scrollHeight;
+    for (const box of this.#screen.querySelectorAll(":is(.side, .past) .card > .scroller")) box.scrollTop = box.scrollHeight;
+  }
+
+  #draw(options) {
+    const seats = this.#seats.map(({ role }, seat) => ({ name: role ?? this.#layout.names[seat], colour: colourOf(role) }));
+    const parts = this.#seat.record.shown?.picture ?? [];
+    // A long record would part the picture from the move.
+    const records = new Set(parts.filter(({ kind, panel }) => kind === "ledger" && panel !== "standing_offer").map(({ panel }) => panel));
+    draw(this.#canvas, parts.filter(({ panel }) => !records.has(panel)), { seats, ...options });
+    draw(this.#records, parts.filter(({ panel }) => records.has(panel)), { seats });
   }
 
   wait() {
@@ -103,7 +121,9 @@ export class Table {
     };
     this.#show("Your turn", "mine", "Your move");
     const place = `${this.#match.match_id}/${this.#seat.record.seat}/${turn.turn}`;
-    this.#move.append(moveForm({ turn, place, canvas: this.#canvas, layout: this.#layout, send }));
+    const drawPicture = (options) => this.#draw(options);
+    this.#move.append(moveForm({ turn, place, drawPicture, layout: this.#layout, rules: this.#rules, send }));
+    this.#stage.querySelector(".offer, [data-panel=standing_offer]")?.scrollIntoView({ block: "nearest" });
     // Where there is a picture to pick from, the keyboard goes on from before it.
     (this.#canvas.querySelector(".pickable") ?? this.#moveTitle).focus({ preventScroll: true });
     const ticking = setInterval(tick, 250);

@@ -1,14 +1,16 @@
 // Any JSON value, as a person would lay it out. Whatever it holds stays text.
 
-import { inWords, isObject } from "../controls/fields.js";
+import { inWords, isObject, spelled } from "../controls/fields.js";
 import { element } from "../dom.js";
 
 const MOST_ROWS = 200;
 const NAMES_SEATS = new Set(["seat", "winner", "to", "movers", "vetoes"]);
 const NUMBERS_ROWS = ["round", "turn", "n"];
+const GLOSSED = new Map([["reservation", "Reservation (for no deal)"]]);
 const LONG_FRACTION = /^(?=.{9})(-?\d+)\/(\d+)$/;
+const IDENTIFIER = /^[a-z]+(_[a-z0-9]+)+$/;
 
-const isPlain = (value) => typeof value !== "object" || value === null;
+export const isPlain = (value) => typeof value !== "object" || value === null;
 const isFlat = (value) => isPlain(value) || Object.values(value).every(isPlain);
 const isTabular = (rows) => rows.length > 0 && rows.every(isObject);
 const rounded = (number) => number.toLocaleString("en", { maximumFractionDigits: 3 });
@@ -17,6 +19,7 @@ export const isEmpty = (value) => value === null || value === "" || (!isPlain(va
 
 export function plain(value) {
   if (typeof value === "boolean") return value ? "yes" : "no";
+  if (IDENTIFIER.test(value)) return value.replaceAll("_", " ");
   const [, over, under] = LONG_FRACTION.exec(value) ?? [];
   return Number.isFinite(over / under) ? `about ${rounded(over / under)}` : String(value ?? "none");
 }
@@ -26,9 +29,29 @@ export const scroller = (label, ...children) =>
   element("div", { class: "scroller", tabindex: 0, role: "group", "aria-label": label }, ...children);
 
 export class Layout {
-  /** `nameOf(seat)` gives a seat's name, if there is such a seat. `values` are the viewer's own. */
-  constructor(nameOf, values) {
-    [this.nameOf, this.scores] = [nameOf, values?.scores];
+  /** `names` has each seat's. A deal that is keyed by the view's `items` gives each to a seat. */
+  constructor(names, { values, items } = {}) {
+    [this.names, this.scores, this.cap] = [names, values?.scores, Number(values?.cap ?? Infinity)];
+    this.seatNumbers = [...names.keys()];
+    this.givenOut = Array.isArray(items) ? items : [];
+  }
+
+  /** For the viewer's own values, where an item's number is its worth. */
+  get withoutSeats() {
+    return new Layout([]);
+  }
+
+  #named(value, key) {
+    const isSeat = Number.isInteger(value) && (NAMES_SEATS.has(key) || this.givenOut.includes(key));
+    return (isSeat && this.names[value]) || plain(value);
+  }
+
+  /** An option of the member `key`, with the viewer's score for it. */
+  option(value, key) {
+    if (!isPlain(value)) return spelled(value);
+    const score = (isObject(this.scores?.[key]) ? this.scores[key] : this.scores)?.[value];
+    const isScored = typeof score === "number" || typeof score === "string";
+    return `${this.#named(value, key)}${isScored ? ` (scores ${plain(score)})` : ""}`;
   }
 
   /** The sum of the viewer's scores, if `deal` picks one scored option for each issue. */
@@ -38,15 +61,13 @@ export class Layout {
     const issues = Object.keys(byIssue ? this.scores : deal);
     const scores = issues.map((issue) => Number((byIssue ? this.scores[issue] : this.scores)[deal[issue]]));
     const sum = scores.reduce((total, score) => total + score, 0);
-    return issues.length && Number.isFinite(sum) ? rounded(sum) : null;
+    return issues.length && Number.isFinite(sum) ? rounded(Math.min(sum, this.cap)) : null;
   }
 
   /** Within a line or a table's cell. */
   inline(value, key) {
     if (isEmpty(value)) return element("span", { class: "muted" }, "none");
-    if (isPlain(value)) {
-      return element("bdi", {}, (NAMES_SEATS.has(key) && Number.isInteger(value) && this.nameOf(value)) || plain(value));
-    }
+    if (isPlain(value)) return element("bdi", {}, this.#named(value, key));
     if (Array.isArray(value)) {
       const kind = value.every(isPlain) ? "chip" : "entry";
       const entries = value.map((each) => element("span", { class: kind }, this.inline(each, key)));
@@ -70,7 +91,7 @@ export class Layout {
     const row = ([name, part]) => {
       const shown = isObject(part) && !isFlat(part) ? this.rows(part) : this.block(part, name);
       const isWide = shown.matches("dl, .scroller");
-      return element("div", { class: isWide && "wide" }, element("dt", {}, inWords(name)), element("dd", {}, shown));
+      return element("div", { class: isWide && "wide" }, element("dt", {}, GLOSSED.get(name) ?? inWords(name)), element("dd", {}, shown));
     };
     return element("dl", { class: "rows" }, Object.entries(members).map(row));
   }

@@ -2,28 +2,19 @@
 
 import { inWords, isObject } from "../controls/fields.js";
 import { element } from "../dom.js";
-import { isEmpty, plain, scroller } from "./values.js";
+import { reworded } from "./rules.js";
+import { isEmpty, isPlain, plain, scroller } from "./values.js";
 
 const LONGEST_FACT = 40;
 const BRIEFS = ["brief", "briefing"];
 const TALKS = { messages: "Talk", events: "Talk and events" };
 const PAST = ["history", "claims", "changes", "earlier_choices"];
-const PICTURED = ["board", "outcomes", "moves", "position"];
+const PICTURED = ["board", "outcomes", "moves", "position", "alive"];
+const REPEATED = ["your_actions", "may_talk_to"];
 
 export const card = (title, ...children) => element("section", { class: "card" }, element("h2", {}, title), ...children);
 
 const prose = (text) => element("p", { class: "prose", dir: "auto" }, text);
-
-/** The rules were written for agents too, so they quote names in backticks. */
-export function rules(text) {
-  const words = (line) => line.split(/`([^`]+)`/).map((part, index) => (index % 2 ? element("code", {}, part) : part));
-  return element(
-    "div",
-    { class: "rules" },
-    text.split(/\n+/).map((line) => element("p", { class: "prose" }, words(line))),
-    element("p", { class: "muted small" }, "Where the rules show JSON, the page writes it for you."),
-  );
-}
 
 /** A list of values, under the names of the things that the view lists in the same order. */
 function labelled({ values, items, pool }) {
@@ -32,21 +23,22 @@ function labelled({ values, items, pool }) {
   return fits ? Object.fromEntries(names.map((name, index) => [name, values[index]])) : values;
 }
 
-function brief(view, layout) {
+function brief(view, layout, rules) {
   const words = BRIEFS.filter((name) => typeof view[name] === "string").map((name) => prose(view[name]));
   const hasValues = !isEmpty(view.values ?? null);
   if (!hasValues && !words.length) return null;
   const values = labelled(view);
-  const shown = typeof values === "object" ? layout.block(values, "values") : element("p", { class: "figure" }, plain(values));
-  const note = element("p", { class: "muted small" }, "Only you see this. The rules call it ", element("code", {}, "values"), ".");
-  const made = card("Your private brief", words, hasValues && [shown, note]);
+  const asFigure = () => element("p", { class: typeof values === "number" ? "figure" : "figure words" }, plain(values));
+  const shown = typeof values === "object" ? layout.withoutSeats.block(values, "values") : asFigure();
+  const note = element("p", { class: "muted small" }, rules.aboutValues ?? "Only you see this.");
+  const made = card("Your private brief", words, ...(hasValues ? [shown, note] : []));
   made.classList.add("brief");
   return made;
 }
 
 function remark({ seat, by, text, message, round, type, n, yours, ...rest }, view, own, layout) {
   const isOwn = seat === own || (by !== undefined && by === view.you);
-  const about = [isOwn ? "You" : (by ?? layout.nameOf(seat)), type && inWords(String(type)), round && `round ${round}`];
+  const about = [isOwn ? "You" : (by ?? layout.names[seat]), type && inWords(String(type)), round && `round ${round}`];
   const said = text ?? message;
   const more = Object.fromEntries(Object.entries(rest).filter(([, part]) => !isEmpty(part)));
   return element(
@@ -61,33 +53,50 @@ function remark({ seat, by, text, message, round, type, n, yours, ...rest }, vie
 function facts(members, layout) {
   const shown = Object.entries(members).flatMap(([name, value]) => {
     if (Number.isInteger(members[name.slice(0, -1)]) && name.endsWith("s") && Number.isInteger(value)) return [];
-    const most = Number.isInteger(value) && Number.isInteger(members[`${name}s`]) && ` of ${members[`${name}s`]}`;
+    const most = Number.isInteger(value) && Number.isInteger(members[`${name}s`]) && value <= members[`${name}s`] && ` of ${members[`${name}s`]}`;
     return element("div", {}, element("dt", {}, inWords(name)), element("dd", {}, layout.inline(value, name), most));
   });
   return shown.length > 0 && element("dl", { class: "facts" }, shown);
 }
 
-function kindOf(name, value, hasPicture) {
-  if (name === "values" || isEmpty(value) || (BRIEFS.includes(name) && typeof value === "string")) return "hidden";
+function offer({ offer: number, seat, ...terms }, layout) {
+  const by = layout.names[seat];
+  const title = ["Standing offer", number !== undefined && ` ${number}`, by && " · from ", by && element("bdi", {}, by)];
+  const { deal, ...rest } = terms;
+  const shown = [deal !== undefined && layout.inline(deal), !isEmpty(rest) && layout.rows(rest)];
+  return element("div", { class: "part offer" }, element("h3", {}, title), shown);
+}
+
+/** A panel of the picture that has a member's name shows that member. */
+function kindOf(name, value, panels) {
+  const isBrief = name === "values" || (BRIEFS.includes(name) && typeof value === "string");
+  if (isBrief || isEmpty(value) || REPEATED.includes(name)) return "hidden";
   if (Object.hasOwn(TALKS, name) && Array.isArray(value) && value.every(isObject)) return "talk";
-  if (hasPicture && PICTURED.includes(name)) return "pictured";
+  if (panels.has(name) || (panels.size && PICTURED.includes(name))) return "pictured";
   if (PAST.includes(name)) return "past";
-  return typeof value === "object" || String(value).length > LONGEST_FACT ? "present" : "fact";
+  const isShort = (isPlain(value) || (Array.isArray(value) && value.every(isPlain))) && String(value).length <= LONGEST_FACT;
+  return isShort ? "fact" : "present";
 }
 
 /** Elements for the `side` column, for the `present` above the move, and for the `past` below it. */
-export function sortView(view, own, layout, hasPicture) {
-  const kinds = Object.groupBy(Object.entries(view), ([name, value]) => kindOf(name, value, hasPicture));
+export function sortView({ view, picture = [] }, own, layout, rules) {
+  const panels = new Set(picture.map((part) => part.panel));
+  const kinds = Object.groupBy(Object.entries(view), ([name, value]) => kindOf(name, value, panels));
   const each = (kind, show) => (kinds[kind] ?? []).map(([name, value]) => show(inWords(name), value, name));
   const talk = (_, said, name) =>
     card(TALKS[name], scroller(TALKS[name], element("ol", { class: "talk" }, said.map((one) => remark(one, view, own, layout)))));
-  const part = (title, value, name) =>
-    element("div", { class: name === "standing_offer" ? "part offer" : "part" }, element("h3", {}, title), layout.block(value, name));
-  const folded = (title, value, name) =>
-    element("details", { class: "card" }, element("summary", {}, `${title}, in words`), layout.block(value, name));
+  const part = (title, value, name) => {
+    if (name === "standing_offer" && isObject(value)) return offer(value, layout);
+    const body = name === "task" ? element("p", {}, reworded(String(value))) : layout.block(value, name);
+    return element("div", { class: "part" }, element("h3", {}, title), body);
+  };
+  const pictured = kinds.pictured && layout.rows(Object.fromEntries(kinds.pictured));
   return {
-    side: [brief(view, layout), ...each("talk", talk)],
+    side: [brief(view, layout, rules), ...each("talk", talk)],
     present: [facts(Object.fromEntries(kinds.fact ?? []), layout), ...each("present", part)],
-    past: [...each("past", (title, value, name) => card(title, layout.block(value, name))), ...each("pictured", folded)],
+    past: [
+      ...each("past", (title, value, name) => card(title, layout.block(value, name))),
+      pictured && element("details", { class: "card" }, element("summary", {}, "The picture as tables"), pictured),
+    ],
   };
 }
