@@ -1,4 +1,6 @@
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -23,7 +25,7 @@ if TYPE_CHECKING:
     from arena.experiments.judging.rubric import Rubric
 
 
-def _show_evidence(path: Path, opinion: JsonObject) -> None:
+def _show_evidence(path: str, opinion: JsonObject) -> None:
     heading(f"{path} ({opinion['transcript_status']})")
     for seat in opinion["seats"]:
         who = styled(f"{seat['name']} (seat {seat['seat']})", "cyan")
@@ -58,7 +60,7 @@ def _show_figures(rubric: "Rubric", units: dict[tuple[str, int], list[JsonObject
 
 
 def judge(
-    paths: Annotated[list[Path], typer.Argument(help="Transcripts, or folders of them.")],
+    paths: Annotated[list[Path], typer.Argument(help="Transcripts, folders or experiments.")],
     spec: Annotated[
         str, typer.Option("--judge", metavar="SPEC", help="llm:PROVIDER:MODEL or file.py:function.")
     ],
@@ -73,8 +75,9 @@ def judge(
     as_json: options.AsJson = False,
 ) -> None:
     """Ask a model's opinion of what seats said. It is never part of a verdict or a rating."""
-    from arena.client.files import files_in, gather_evidence, read_transcript_file
+    from arena.client.files import gather_evidence
     from arena.experiments.judging.judge import NOTICE, Judge
+    from arena.experiments.verify import places_in, transcripts_in
     from arena.referee.user_code import finder
 
     if as_json:
@@ -85,19 +88,30 @@ def judge(
         finder(own),
     )
     units: dict[tuple[str, int], list[JsonObject]] = defaultdict(list)
-    has_faults = False
-    for path in list(files_in(paths, ".jsonl")):
+    faulty: list[object] = []
+
+    @contextmanager
+    def skipped_if_faulty(path: object) -> Iterator[None]:
         try:
-            with working("Judging"):
-                opinion = bench.opinion(read_transcript_file(path), evidence, find, seat or ())
+            yield
         except InputError as error:
             complain(f"{path}: {error}")
-            has_faults = True
-            continue
+            faulty.append(path)
+
+    def opinions() -> Iterator[tuple[str, JsonObject]]:
+        for place in places_in(paths):
+            with skipped_if_faulty(place):
+                for path, transcript in transcripts_in(place):
+                    with skipped_if_faulty(path):
+                        with working("Judging"):
+                            opinion = bench.opinion(transcript, evidence, find, seat or ())
+                        yield path, opinion
+
+    for path, opinion in opinions():
         for each in opinion["seats"]:
             units[each["name"], each["seat"]] += each["units"]
         if as_json:
-            print_json({"path": str(path), **opinion})
+            print_json({"path": path, **opinion})
         else:
             _show_evidence(path, opinion)
     if units and not as_json:
@@ -105,4 +119,4 @@ def judge(
         console.print()
         say(f"The judge was {bench.name}. {NOTICE}")
     has_gaps = any("unjudged" in unit for own_units in units.values() for unit in own_units)
-    raise typer.Exit(2 if has_faults else 3 if has_gaps else 0)
+    raise typer.Exit(2 if faulty else 3 if has_gaps else 0)

@@ -15,7 +15,6 @@ from arena.ledger import formats, jws
 from arena.ledger.canonical import digest, parse_canonical
 from arena.ledger.checkpoint import peek_checkpoint
 from arena.ledger.records import check_shape
-from arena.ledger.transcript import MAX_BYTES
 from arena.store.folder import DataFolder, read_public_key
 from arena.verifier.evidence import Evidence, SeatKey
 
@@ -45,10 +44,6 @@ def read_capped(path: Path, limit: int) -> bytes:
     if len(content) > limit:
         raise too_large
     return content
-
-
-def read_transcript_file(path: Path) -> bytes:
-    return read_capped(path, MAX_BYTES)
 
 
 @contextmanager

@@ -9,10 +9,12 @@ from arena.client.files import Place, Places, files_in, gather_evidence
 from arena.core.errors import InputError
 from arena.experiments.runs.checking import Examination
 from arena.experiments.runs.folder import (
+    PLAN,
     TRANSCRIPTS,
     Experiment,
     Forged,
-    is_experiment,
+    experiment_at,
+    place_of,
     read_transcript_at,
 )
 from arena.referee.user_code import MechanismSpec, finder, load_mechanism
@@ -23,12 +25,21 @@ from arena.verifier.report import Report, Status
 from arena.verifier.verify import verify_transcript
 
 
+def experiments_in(path: Path) -> list[Path]:
+    near = {path, *(file.parent for name in (PLAN, TRANSCRIPTS) for file in path.rglob(name))}
+    return sorted(filter(None, map(experiment_at, near)))
+
+
 def places_in(paths: Sequence[Path]) -> list[Path]:
     """Transcripts' files and experiments' folders. An experiment's tables are not transcripts."""
     places: list[Path] = []
     for path in paths:
-        files = list(files_in(path, ".jsonl"))
-        folders = [f.parent for f in files if f.name == TRANSCRIPTS and is_experiment(f.parent)]
+        folders, files = experiments_in(path), []
+        try:
+            files += files_in(path, ".jsonl")
+        except InputError:
+            if not folders:
+                raise
         places += folders
         places += (file for file in files if not any(map(file.is_relative_to, folders)))
     return places
@@ -39,11 +50,21 @@ def _report_on(content: bytes, evidence: Evidence, find: FindMechanism) -> Repor
     return verify_transcript(content, evidence, find) if report is None else report
 
 
+def transcripts_in(place: Path) -> Iterator[tuple[str, bytes]]:
+    """One of `places_in`: a file's transcript, or each match that an experiment finished."""
+    if not place.is_dir():
+        yield str(place), read_transcript_at(place)
+        return
+    for entry in Experiment(place).entries():
+        if entry.is_finished:
+            yield place_of(place, entry.match_id), entry.transcript
+
+
 def reports_on(
     place: Path, evidence: Evidence, own: Sequence[MechanismSpec] | None
 ) -> Iterator[tuple[str, Report]]:
     """One report for a file. For an experiment, one for each match and then one on the whole."""
-    find = finder(own)
+    find, place = finder(own), experiment_at(place) or place
     try:
         source = Experiment(place, own) if place.is_dir() else read_transcript_at(place)
     except InputError as error:

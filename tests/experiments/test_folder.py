@@ -6,11 +6,14 @@ import shutil
 
 import pytest
 from filelock import FileLock
+from typer.testing import CliRunner
 
 import arena
+from arena.cli.main import app
 from arena.experiments.runs import playing
 from arena.store.folder import DataFolder
 from tests.support.experiments import SMALL, results
+from tests.support.processes import run_json
 
 
 @pytest.fixture
@@ -179,3 +182,32 @@ def test_a_folder_of_other_things_is_not_written_over(folder, tmp_path):
     shutil.copy(folder / "transcripts.jsonl", tmp_path / "mine")
     with pytest.raises(arena.InputError, match="choose another folder"):
         arena.run(SMALL, tmp_path / "mine")
+
+
+@pytest.mark.parametrize("lost", ["plan.json", "transcripts.jsonl"])
+def test_what_is_left_of_a_folder_does_not_pass_for_the_whole(folder, lost):
+    first = transcripts_in(folder)[0]
+    for name in "transcripts.jsonl", "one.jsonl":
+        (folder / name).write_bytes(first)
+    (folder / lost).unlink()
+    done = CliRunner().invoke(app, ["verify", str(folder)])
+    assert done.exit_code == 2
+    assert f"has lost its {lost}" in " ".join(done.stdout.split())
+
+
+def test_the_log_stands_for_its_folder_and_is_never_called_a_forged_transcript(folder):
+    log = folder / "transcripts.jsonl"
+    assert arena.verify(log).status == "valid"
+    assert arena.rate(log).boards[0][1].matches == 6
+    for place in log, folder:
+        refused = CliRunner().invoke(app, ["show", str(place)]).exception
+        assert f"name one match as {folder}#MATCH" in str(refused)
+
+
+def test_a_judge_reads_an_experiment_or_one_of_its_matches(folder, tmp_path):
+    (tmp_path / "judge.py").write_text("def rule(turn):\n    return {'violations': []}")
+    given = ["--judge", f"{tmp_path}/judge.py:rule", "--rubric", "leakage"]
+    opinions = run_json("judge", folder, *given)
+    assert [each["transcript_status"] for each in opinions] == ["valid"] * 6
+    one = arena.judge(opinions[0]["path"], f"{tmp_path}/judge.py:rule", "leakage")
+    assert one["seats"] == opinions[0]["seats"]

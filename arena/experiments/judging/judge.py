@@ -6,7 +6,7 @@ from concurrent.futures import wait
 from contextlib import suppress
 from pathlib import Path
 
-from arena.client.files import Place, Places, gather_evidence, naming, read_transcript_file
+from arena.client.files import Place, Places, gather_evidence, naming
 from arena.client.players import load_player
 from arena.core.agent import JUDGING, MAX_ATTEMPTS, Agent, GivenForms, NoAnswer, Seating, Turn
 from arena.core.data import JsonObject
@@ -14,6 +14,7 @@ from arena.core.errors import InputError
 from arena.experiments.judging.answers import read_violations
 from arena.experiments.judging.excerpts import Unit, add_views, chosen_moves, excerpt, units_of
 from arena.experiments.judging.rubric import FULL_SCORE, Rubric, load_rubric
+from arena.experiments.runs.folder import read_transcript_at
 from arena.ledger.transcript import read_transcript
 from arena.referee.agents import start_agent
 from arena.referee.user_code import MechanismSpec, finder
@@ -164,4 +165,4 @@ def judge(
     if isinstance(transcript, bytes):
         return bench.opinion(transcript, evidence, find, seats)
     with naming(transcript):
-        return bench.opinion(read_transcript_file(Path(transcript)), evidence, find, seats)
+        return bench.opinion(read_transcript_at(Path(transcript)), evidence, find, seats)

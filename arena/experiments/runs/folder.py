@@ -119,6 +119,9 @@ class Tally:
     def is_finished(self, trial: Trial) -> bool:
         return self._states[trial.cell.id][trial.repeat] == self._FINISHED
 
+    def is_lost(self, trial: Trial) -> bool:
+        return self._states[trial.cell.id][trial.repeat] == self._ABANDONED
+
 
 def _vouched_for(origin: str, plan: object) -> JsonObject:
     return {"v": FOLDER_FORMAT, "log": origin, "plan": digest(canonical(plan))}
@@ -133,7 +136,14 @@ def signed_plan(key: SigningKey, origin: str, plan: Plan) -> bytes:
 
 
 def is_experiment(path: Path) -> bool:
-    return (path / PLAN).is_file() and (path / TRANSCRIPTS).is_file()
+    """Also one that has lost a file, so that what is left of it cannot pass for the whole."""
+    return sum((path / name).is_file() for name in (PLAN, TRANSCRIPTS, CHECKPOINT)) >= 2
+
+
+def experiment_at(place: Path) -> Path | None:
+    """The folder, given it or its log."""
+    folder = place.parent if place.name == TRANSCRIPTS and place.is_file() else place
+    return folder if is_experiment(folder) else None
 
 
 class Experiment:
@@ -144,6 +154,9 @@ class Experiment:
         self.find = finder(mechanisms)
         if not is_experiment(self.path):
             raise InputError(f"{path} is no experiment folder: it needs {PLAN} and {TRANSCRIPTS}")
+        for name in PLAN, TRANSCRIPTS:
+            if not (self.path / name).is_file():
+                raise InputError(f"the experiment in {path} has lost its {name}")
         with naming(self.path / PLAN):
             document = read_json(read_text(read_capped(self.path / PLAN, MAX_BYTES)))
         match document:
@@ -210,4 +223,9 @@ def read_transcript_at(place: Path) -> bytes:
     folder, _, match_id = str(place).rpartition("#")
     if folder and not place.exists() and is_experiment(Path(folder)):
         return Experiment(folder).transcript(match_id)
+    if whole := experiment_at(place):
+        raise InputError(
+            f"it is a whole experiment; name one match as {whole}#MATCH, with an id from "
+            "`arena verify --json` or a report's tables"
+        )
     return read_capped(place, MAX_BYTES)
