@@ -20,6 +20,11 @@ async def relayed(turn: Turn, asked: str, call: Call) -> JsonObject:
     return reply
 
 
+def was_stopped(reply: JsonObject) -> bool:
+    """Whether the provider ended it. Such a reply is paid for, but is no answer."""
+    return reply.get("finish_reason") in ("content_filter", "error")
+
+
 def estimated_tokens(*texts: str) -> int:
     return sum(map(len, texts)) // _CHARACTERS_PER_TOKEN
 

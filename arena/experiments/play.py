@@ -28,7 +28,7 @@ from arena.verifier.evidence import Evidence
 
 
 def seat_players(
-    referee: Referee, players: Sequence[Player], outside: Container[int] = ()
+    referee: Referee, players: Sequence[Player], outside: Container[int] | None = None
 ) -> Table:
     for seat, player in enumerate(players):
         referee.join(Applicant(player.name, player.via, seat))

@@ -57,9 +57,10 @@ class Table:
     """Asks the agents at hand for their moves, and gives the default to those that fail."""
 
     def __init__(
-        self, referee: Referee, players: dict[int, Player], outside: Container[int] = ()
+        self, referee: Referee, players: dict[int, Player], outside: Container[int] | None = None
     ) -> None:
-        """A seat in `outside` that is late or out of reach raises Outage, and gets no default."""
+        """With `outside`, Outage is raised in place of a default if one of those seats is late,
+        or if any seat's provider or transport fails."""
         self._outside = outside
         self._referee = referee
         self._players = players
@@ -106,8 +107,11 @@ class Table:
             while not attempts.submit(self._referee, answer()):
                 answer = self._ask(attempts.turn, deadline)
         except (NoAnswer, TimeoutError) as failure:
-            is_own_error = isinstance(failure, NoAnswer) and failure.cause == "error"
-            if turn.seat in self._outside and not is_own_error:
+            if self._outside is not None and (
+                failure.cause != "error"
+                if isinstance(failure, NoAnswer)
+                else turn.seat in self._outside
+            ):
                 raise Outage(turn.seat, str(failure) or "it gave no answer in time") from None
             attempts.give_up(self._referee, failure)
 

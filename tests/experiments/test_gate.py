@@ -5,6 +5,7 @@ from fractions import Fraction
 import pytest
 
 import arena
+from arena.experiments.runs.gate import is_deal
 
 
 def bidding(quote):
@@ -56,3 +57,11 @@ def test_each_limit_is_measured_and_a_miss_names_transcripts(
 def test_a_share_that_was_never_measured_is_a_miss(tmp_path):
     found = judged(tmp_path, {"quote": 0}, min_worst_share=0)
     assert (found.measured, found.is_met) == (None, False)
+
+
+def test_a_deal_that_pays_everyone_its_outside_option_is_a_deal():
+    level = {"utilities": [50, 60], "outside_options": [50, 60]}
+    assert is_deal({**level, "summary": {"passed": True}})
+    assert is_deal({**level, "summary": {"ended": "agreement"}})
+    assert is_deal({**level, "summary": {"deal": 0}})
+    assert not is_deal({**level, "summary": {"passed": False}})

@@ -10,7 +10,7 @@ import pytest
 import arena
 from arena.experiments.runs import lanes
 from tests.support.experiments import results
-from tests.support.mock_model import MockModel, failure
+from tests.support.mock_model import MockModel, completion, failure
 from tests.support.plain_agent import PlainAgent, echoes
 
 ROUNDS = 3
@@ -129,3 +129,33 @@ def test_under_the_free_preset_the_plans_model_reads_the_prose_and_that_is_paid_
     done = arena.run(plan(model.spec(), preset="free"), tmp_path / "run")
     assert (bool(done), done.defaults, done.tokens) == (True, 0, 660)
     assert quotes(tmp_path / "run") == [[50, 50, 50]]
+
+
+def test_matches_that_are_lost_in_every_run_do_not_bar_the_rest(model, tmp_path):
+    study = plan(model.spec(), repeats=5, retries=0)
+    for finished in 0, 2:
+        model.replies = [failure(400)] * 3
+        done = arena.run(study, tmp_path / "run")
+        assert (done.matches, done.lost) == (finished, 3)
+
+
+def test_a_filtered_reply_counts_against_the_budget_and_is_not_reused(model, tmp_path):
+    model.replies = [completion("", "content_filter"), *numbered(3)]
+    done = arena.run(plan(model.spec()), tmp_path / "run")
+    assert (bool(done), done.retried, done.tokens) == (True, 1, 4 * 110)
+    assert quotes(tmp_path / "run") == [[0, 1, 2]]
+
+
+def test_a_function_whose_own_provider_fails_is_not_scored_and_its_cell_goes_on(tmp_path):
+    matches = itertools.count()
+
+    def calls_out(turn):
+        if turn.turn == 1 and 1 <= next(matches) <= 6:
+            raise arena.NoAnswer("provider", "it is down")
+        return {"quote": 50}
+
+    study = plan(calls_out, repeats=20)
+    done = arena.run(study, tmp_path / "run")
+    assert (done.matches, done.lost, done.defaults) == (14, 6, 0)
+    assert "it is down" in done.troubles[0]
+    assert arena.run(study, tmp_path / "run")

@@ -19,7 +19,7 @@ from pydantic_ai.settings import ModelSettings
 
 from arena.core.agent import NoAnswer, Turn
 from arena.core.data import Json, JsonObject
-from arena.core.relay import estimated_tokens, relayed
+from arena.core.relay import estimated_tokens, relayed, was_stopped
 from arena_agents.llm.keys import key_redactor, named_key
 from arena_agents.llm.options import Spec
 from arena_agents.llm.providers import open_model
@@ -86,12 +86,14 @@ class Caller:
         asked = f"{question.system}\n{question.prompt}"
         reply = await relayed(turn, asked, partial(self._reply, turn, question))
         turn.attach("model_reply", reply)
+        if was_stopped(reply):
+            raise NoAnswer("provider", f"the provider ended the reply: {reply['finish_reason']}")
         return None if reply["finish_reason"] == "length" else str(reply["text"])
 
     async def _reply(self, turn: Turn, question: Question) -> JsonObject:
         hide, response = self._redact.text, await self._request_patiently(turn, question)
         usage = response.usage
-        reply = {
+        return {
             "role": question.role,
             "model": hide(response.model_name or ""),
             "text": hide(response.text or ""),
@@ -99,10 +101,6 @@ class Caller:
             "finish_reason": response.finish_reason,
             "usage": {"input_tokens": usage.input_tokens, "output_tokens": usage.output_tokens},
         }
-        if response.finish_reason in ("content_filter", "error"):
-            turn.attach("model_reply", reply)
-            raise NoAnswer("provider", f"the provider ended the reply: {response.finish_reason}")
-        return reply
 
     async def _request_patiently(self, turn: Turn, question: Question) -> ModelResponse:
         budget, waited, tries = self._spec.options.budget, 0.0, count()

@@ -14,7 +14,7 @@ import orjson
 from arena.core.agent import Agent, NoAnswer, Turn
 from arena.core.data import JsonObject
 from arena.core.errors import ArenaError, InputError
-from arena.core.relay import RELAY, Call, tokens_in
+from arena.core.relay import RELAY, Call, tokens_in, was_stopped
 from arena.experiments.runs.plan_file import Limits
 from arena.experiments.runs.recorder import Appender
 from arena.ledger.canonical import digest
@@ -54,7 +54,10 @@ class Replies:
     def find(self, match: str, place: str, asked: str) -> JsonObject | None:
         """The place is the key. The question must only be the same, as an opponent may differ."""
         record = self._kept.get(match, {}).get(place)
-        return record["reply"] if record and record["asked"] == digest(asked.encode()) else None
+        if not record or record["asked"] != digest(asked.encode()) or was_stopped(record["reply"]):
+            return None
+        reply: JsonObject = record["reply"]
+        return reply
 
     def keep(self, match: str, place: str, asked: str, reply: JsonObject) -> None:
         record: JsonObject = {"match": match, "place": place, "reply": reply}

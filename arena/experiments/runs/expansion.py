@@ -51,6 +51,16 @@ class Study(NamedTuple):
     limits: Limits
 
 
+def _check_no_stray_key(kind: type[AnyMechanism], params: JsonObject) -> None:
+    """In TOML, a line added at the end of a plan falls into its last table."""
+    for key in params:
+        if key in PlanFile.model_fields and key not in kind.params_type.model_fields:
+            raise InputError(
+                f"{key} is no parameter: it belongs above the first table"
+                + ", or in each of several [conditions.NAME]" * (key in Layer.model_fields)
+            )
+
+
 class _Expansion:
     """Of one mechanism. `listed` are the plan's own agents, which a condition may name."""
 
@@ -59,10 +69,11 @@ class _Expansion:
         self._named = {str(each.get("name")): each for each in listed if isinstance(each, Mapping)}
         self._recruits: dict[str, Recruit] = {}
 
+    def _as_listed(self, written: Any) -> Any:
+        return self._named.get(written, written) if isinstance(written, str) else written
+
     def _recruit(self, written: Any, kind: type[AnyMechanism]) -> Recruit:
-        if isinstance(written, str):
-            written = self._named.get(written, written)
-        found = recruit(written, self._folder, kind.baseline)
+        found = recruit(self._as_listed(written), self._folder, kind.baseline)
         known = self._recruits.setdefault(found.entrant.name, found)
         if known.spec != found.spec:
             raise InputError(
@@ -105,13 +116,16 @@ class _Expansion:
         return [{wearer: load_persona(each).to_json()} for each in files]
 
     def _extractor(self, layer: Layer, pool: Sequence[Recruit], kind: Any) -> Recruit | None:
+        named = None
+        if layer.extractor is not None:
+            with naming("extractor"):
+                named = recruit(self._as_listed(layer.extractor), self._folder, kind.baseline)
+            if named.entrant.kind == "human":
+                raise InputError("a person cannot be the extractor")
         if layer.preset != "free" or {each.entrant.kind for each in pool} <= {"builtin", "human"}:
             return None
-        if layer.extractor is not None:
-            extractor = recruit(layer.extractor, self._folder, kind.baseline)
-            if extractor.entrant.kind == "human":
-                raise InputError("a person cannot be the extractor")
-            return extractor
+        if named:
+            return named
         for each in pool:
             if each.entrant.kind == "model":
                 return each
@@ -129,6 +143,7 @@ class _Expansion:
         outfits = self._outfits(layer, names)
         numbers = [names.index(each.entrant.name) for each in listed]
         for variant, params in self._variants(kind.name, layer):
+            _check_no_stray_key(kind, params)
             at_least = len(listed) if layer.seating == ["fixed"] else 0
             mechanism = configure(kind, params, layer.seats, at_least)
             check_values_exist(mechanism, settings, open_seats=())

@@ -12,6 +12,7 @@ from arena.verifier.evidence import Evidence
 from arena.verifier.report import Check, Status, Verdict
 
 _MAX_NAMED = 5
+_ENDINGS = ("agreement", "no_deal", "mismatch")
 
 
 class Limit(NamedTuple):
@@ -45,12 +46,20 @@ def gains(outcome: JsonObject) -> list[Amount]:
     return [read_amount(utility) - read_amount(outside) for utility, outside in pairs]
 
 
+def stated_deal(outcome: JsonObject) -> bool | None:
+    """None unless the game says whether it ended in a deal."""
+    summary = outcome["summary"]
+    for key in "deal", "passed":
+        if key in summary:
+            return summary[key] is not None and summary[key] is not False
+    return summary["ended"] == "agreement" if summary.get("ended") in _ENDINGS else None
+
+
 def is_deal(outcome: JsonObject) -> bool:
     """By the game's own word if it has one, and else by whether anyone left its outside option."""
-    summary = outcome["summary"]
-    if "deal" in summary:
-        return summary["deal"] not in (None, False)
-    return bool(summary["trades"]) if "trades" in summary else any(gains(outcome))
+    if (stated := stated_deal(outcome)) is not None:
+        return stated
+    return bool(outcome["summary"].get("trades", any(gains(outcome))))
 
 
 def is_own_breach(check: Check) -> bool:

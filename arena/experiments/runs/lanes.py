@@ -5,7 +5,7 @@ seat mostly wait, so they are played on threads here, with the keys, the budget 
 """
 
 from collections import Counter, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from itertools import islice
@@ -13,7 +13,8 @@ from typing import Any
 
 from arena.experiments.runs.calls import Halt, Switchboard
 from arena.experiments.runs.expansion import Study
-from arena.experiments.runs.plan import Trial
+from arena.experiments.runs.folder import Tally
+from arena.experiments.runs.plan import Cell, Plan, Trial
 from arena.experiments.runs.playing import Chunk, Stage, logger
 from arena.experiments.runs.recorder import Attempt
 from arena.experiments.runs.workers import Crashed, Workers
@@ -31,16 +32,23 @@ Results = list[tuple[Trial, Attempt]]
 class Backlog:
     """The trials that one lane has yet to start."""
 
-    def __init__(self, trials: Iterator[Trial]) -> None:
-        self._lost_in_a_row: Counter[str] = Counter()
-        self._trials = (t for t in trials if self._lost_in_a_row[t.cell.id] < GIVE_UP_AFTER)
+    def __init__(self, plan: Plan, tally: Tally, lane: str) -> None:
+        self._tally, self._lost_in_a_row = tally, Counter[str]()
+        trials = plan.trials([cell for cell in plan.cells if cell.lane == lane])
+        self._trials = (t for t in trials if not (tally.is_finished(t) or self._is_left(t.cell)))
+
+    def _is_left(self, cell: Cell) -> bool:
+        # Losses that workers hand in come in any order, which must not decide what is played.
+        can_work = cell.lane == "scripted" and self._tally.counts[cell.id].finished
+        return self._lost_in_a_row[cell.id] >= GIVE_UP_AFTER and not can_work
 
     def take(self, count: int) -> list[Trial]:
         return list(islice(self._trials, count))
 
     def note(self, trial: Trial, attempt: Attempt) -> None:
+        """Matches that are lost in every run must not bar the way to those behind them."""
         if attempt.trouble:
-            self._lost_in_a_row[trial.cell.id] += 1
+            self._lost_in_a_row[trial.cell.id] += not self._tally.is_lost(trial)
         elif self._lost_in_a_row:
             self._lost_in_a_row.pop(trial.cell.id, None)
 

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field
 from arena.client.files import MAX_INPUT_BYTES, Place, naming, read_capped
 from arena.core.amounts import read_amount
 from arena.core.data import Json, JsonObject, Model, exact
-from arena.core.errors import InputError, unknown
+from arena.core.errors import InputError, quoted, unknown
 from arena.core.files import read_toml
 from arena.experiments.runs.plan import Expectation
 
@@ -139,6 +139,8 @@ def read_plan(data: Mapping[str, Any]) -> PlanFile:
     for group in ("mechanisms", "conditions"):
         layers = {}
         for name, layer in _table(table.get(group, {}), group).items():
+            if not (isinstance(name, str) and name.isprintable() and name.strip()):
+                raise InputError(f"{group}: {quoted(name)} is no name that can be printed")
             with naming(f"[{group}.{name}]"):
                 layers[name] = Layer.read(_as_layer(layer))
         table[group] = layers

@@ -1,6 +1,6 @@
 """Running a plan, or whatever is left of it."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import FIRST_COMPLETED, wait
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
@@ -15,7 +15,6 @@ from arena.experiments.runs.expansion import Study, study_of
 from arena.experiments.runs.folder import REPLIES, Experiment, place_of
 from arena.experiments.runs.gate import Limit, judge_limits
 from arena.experiments.runs.lanes import AttendedLane, Backlog, Results, ScriptedLane
-from arena.experiments.runs.plan import Trial
 from arena.experiments.runs.playing import Signer, Stage, few_warnings
 from arena.experiments.runs.reception import Reception, Serve
 from arena.experiments.runs.recorder import Recorder, recording
@@ -74,10 +73,8 @@ class _Director:
         self._reception: Reception | None = None
         self._replies: Replies | None = None
 
-    def _left(self, lane: str) -> Iterator[Trial]:
-        is_finished = self._recorder.tally.is_finished
-        trials = self._study.plan.trials()
-        return (t for t in trials if t.cell.lane == lane and not is_finished(t))
+    def _left(self, lane: str) -> Backlog:
+        return Backlog(self._study.plan, self._recorder.tally, lane)
 
     def open_lanes(self, stack: ExitStack, workers: int, cluster: str | None) -> None:
         study, stage, counts = self._study, self._stage, self._recorder.tally.counts
@@ -85,15 +82,13 @@ class _Director:
         if any(cell.is_attended for cell in study.plan.cells):
             self._replies = stack.enter_context(closing(Replies(self._path / REPLIES, self._wants)))
             self._switchboard = Switchboard(self._replies, study.limits, self.halt)
-            lane = AttendedLane(
-                study, Backlog(self._left("attended")), stage, self._switchboard, self.halt
-            )
+            lane = AttendedLane(study, self._left("attended"), stage, self._switchboard, self.halt)
             self._lanes.append(stack.enter_context(closing(lane)))
             stack.callback(self.halt.set)
         if scripted := [study.recipes[cell.id] for cell in unfinished if cell.lane == "scripted"]:
             is_safe_here = not any(recipe.runs_users_files for recipe in scripted)
             hired = stack.enter_context(hire(workers, cluster, stage if is_safe_here else None))
-            self._lanes.append(ScriptedLane(study, Backlog(self._left("scripted")), stage, hired))
+            self._lanes.append(ScriptedLane(study, self._left("scripted"), stage, hired))
 
     def receive_people(self, stack: ExitStack, key: SigningKey, serve: Serve | None) -> None:
         study, counts = self._study, self._recorder.tally.counts
