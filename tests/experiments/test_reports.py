@@ -1,4 +1,5 @@
 import csv
+import errno
 import json
 import shutil
 from math import comb
@@ -6,16 +7,20 @@ from math import comb
 import numpy as np
 import pytest
 from lxml import etree, html
+from scipy.stats import binom
 from typer.testing import CliRunner
 
 import arena
 from arena.cli.main import app
 from arena.core.data import exact
+from arena.experiments.reports.figures import Figure
 from arena.experiments.reports.measures import _own_measures
 from arena.experiments.reports.pairing import difference, mcnemar
 from arena.experiments.reports.samples import Sums
 from arena.experiments.reports.tidy import as_text
 from arena_mechanisms.bargaining.splits import ITEMS
+from tests.support.mock_model import MockModel, failure
+from tests.support.plain_agent import PlainAgent, says
 from tests.support.processes import run_json
 from tests.support.reference import reference, reference_path
 
@@ -112,7 +117,11 @@ def copied(auction, tmp_path):
 
 @pytest.fixture
 def undrawn(monkeypatch):
-    monkeypatch.setattr("arena.experiments.reports.report.draw", lambda found, path: [])
+    def blanks(found, path):
+        curves = [(g["mechanism"], c["measure"]) for g in found["games"] for c in g["curves"]]
+        return [Figure("", [], curve, "") for curve in curves]
+
+    monkeypatch.setattr("arena.experiments.reports.report.draw", blanks)
 
 
 def dealt_values(folder):
@@ -358,6 +367,67 @@ def test_a_second_report_leaves_no_stale_file_and_touches_no_other(copied, undra
     assert [path.name for path in (copied / "report/tables").iterdir()] == ["mine.csv"]
 
 
+@pytest.mark.parametrize("name", ["index.html", "report.json", "tables/seats.csv"])
+def test_a_report_writes_over_no_file_of_the_users(auction, tmp_path, undrawn, name):
+    mine = tmp_path / "site" / name
+    mine.parent.mkdir(parents=True)
+    mine.write_text("{}")
+    with pytest.raises(arena.InputError, match="not part of an earlier report"):
+        arena.report(auction[0], tmp_path / "site")
+    assert [path.read_text() for path in mine.parent.iterdir()] == ["{}"]
+
+
+def test_a_full_disk_leaves_the_earlier_report_whole(copied, undrawn, monkeypatch):
+    def contents():
+        return {path: path.is_file() and path.read_bytes() for path in copied.rglob("*")}
+
+    def fails(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    arena.report(copied)
+    before = contents()
+    monkeypatch.setattr("os.fsync", fails)
+    with pytest.raises(arena.ArenaError, match=r"cannot be written to .*report: No space left"):
+        arena.report(copied)
+    assert contents() == before
+
+
+@pytest.mark.parametrize(("rounds", "action", "efficiency"), [(1, 0, 1), (4, 0, 1), (4, 1, 0)])
+def test_a_repeated_games_efficiency_covers_every_round(
+    tmp_path, undrawn, rounds, action, efficiency
+):
+    """Both cooperate for the best total, or both defect for their security levels."""
+
+    def always(turn):
+        return {"action": turn.view["your_actions"][action]}
+
+    plan = {"mechanism": "matrix_game", "agents": always, "params": {"rounds": rounds}}
+    _, found = studied(tmp_path, **plan, repeats=1)
+    assert found["counts"]["default_moves"] == 0
+    assert found["games"][0]["overall"]["efficiency"]["value"] == efficiency
+
+
+def test_a_model_and_a_remote_agent_are_reported_without_their_lost_matches(tmp_path, undrawn):
+    with MockModel() as model, PlainAgent(lambda _: says('{"bid": 10}')) as remote:
+        model.replies = ['{"bid": 60}', failure(500), '{"bid": 0}']
+        agents = [
+            {"name": "model", "spec": model.spec()},
+            {"name": "remote", "spec": f"{remote.url}#token=hunter2"},
+        ]
+        plan = {"mechanism": "second_price", "agents": agents, "params": {"values": [60, 40]}}
+        folder, found = studied(
+            tmp_path, **plan, seating="fixed", repeats=3, retries=0, concurrency=1
+        )
+    (game,), (cell,) = found["games"], found["cells"]
+    assert (found["status"], found["scripted"], found["moves"]) == ("valid", None, 4)
+    assert [cell[key] for key in ("planned", "scored", "lost", "defaulted")] == [3, 2, 1, 0]
+    assert [means_of(game, name)["utility"] for name in ("model", "remote")] == [50 / 2, 40 / 2]
+    assert [match["repeat"] for match in rows(folder, "matches")] == [0, 2]
+    assert "Lost, and never scored: 1." in page_of(folder).text_content()
+    written = b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())
+    assert b"hunter2" not in written
+
+
 def test_mcnemar_is_the_exact_binomial_test():
     changes = np.array([1.0] * 9 + [-1.0] * 2 + [0.0] * 20)
     assert mcnemar(changes)["p"] == pytest.approx(2 * sum(comb(11, k) for k in range(3)) / 2**11)
@@ -380,12 +450,28 @@ def test_what_never_happened_gets_the_exact_bound():
     assert (never["low"], never["high"]) == (0, pytest.approx(0.1684, abs=1e-4))
 
 
+@pytest.mark.parametrize("seeds", [10, 30, 50])
+def test_a_rates_interval_covers_the_truth_however_rare_the_event(seeds):
+    counts, rates = np.arange(seeds + 1), np.linspace(0.005, 0.995, 199)[:, None]
+    means = [Sums(1.0 * (np.arange(seeds) < k), np.ones(seeds)).mean(True) for k in counts]
+    low, high = np.array([(mean["low"], mean["high"]) for mean in means]).T
+    coverage = (binom.pmf(counts, seeds, rates) * (low <= rates) * (rates <= high)).sum(axis=1)
+    assert 0.95 <= coverage.min() <= coverage.mean() < 0.99
+
+
 def test_rate_reads_a_folder_once_however_often_it_is_named(auction):
     ratings = arena.rate([auction[0], auction[0].parent])
     (_, honest), (game, reckless) = ratings.boards
     assert (str(game), reckless.matches) == ("second_price, reckless", 2 * SEEDS)
     assert honest.compare("truthful", "rival").verdict == "too_close"
     assert "Matches given twice are counted once: 32." in ratings.notes
+
+
+def test_rate_says_when_one_name_stands_for_two_agents(auction, tmp_path):
+    plan = {"mechanism": "second_price", "seats": 2}
+    arena.run({**plan, "agents": ["truthful", {"name": "rival", "spec": "shader"}]}, tmp_path / "b")
+    notes = arena.rate([auction[0], tmp_path / "b"]).notes
+    assert "Agents that share a name but differ in options or source are pooled: rival." in notes
 
 
 def test_rate_reads_pact_logs_and_says_that_they_are_unsigned():

@@ -4,6 +4,7 @@ import json
 import re
 import tomllib
 from fractions import Fraction
+from pathlib import Path
 from statistics import fmean
 
 import pytest
@@ -33,7 +34,11 @@ def test_the_index_lists_every_study():
 def test_a_study_runs_as_it_is_and_is_reported(name, tmp_path):
     done = arena.run(STUDIES / f"{name}.toml", tmp_path / "run", repeats=1)
     assert (bool(done), done.defaults) == (True, 0)
-    assert arena.verify(tmp_path / "run").status == "valid"
+    found = arena.report(tmp_path / "run")
+    assert (found["status"], found["warnings"]) == ("valid", [])
+    assert (found["matches"], found["moves"]) == (done.planned, done.moves)
+    assert all(game["agents"] for game in found["games"])
+    assert "no result about models" in Path(found["page"]).read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("name", NAMES)

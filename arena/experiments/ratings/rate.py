@@ -12,12 +12,12 @@ from arena.client.files import Places, as_paths, naming
 from arena.core.data import JsonObject
 from arena.core.errors import InputError
 from arena.experiments.audit import Audit
-from arena.experiments.ratings.leaderboard import Leaderboard
+from arena.experiments.ratings.leaderboard import Leaderboard, listed
 from arena.experiments.ratings.methods import METHODS, Options, method_named, suited_to
 from arena.experiments.ratings.results import Result
 from arena.experiments.ratings.scoring import Scoring, Standings, scripted_note
-from arena.experiments.runs.folder import TRANSCRIPTS, is_experiment
-from arena.experiments.verify import places_in
+from arena.experiments.runs.folder import is_experiment
+from arena.experiments.verify import experiments_in, places_in
 from arena.referee.user_code import MechanismSpec
 from arena.verifier.report import Status
 
@@ -56,6 +56,8 @@ class _Gathering:
         self.results: defaultdict[Game, list[Result]] = defaultdict(list)
         self._seen: set[object] = set()
         self.repeated = 0
+        self.identities: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
+        """By mechanism and name."""
 
     def _is_new(self, identity: object) -> bool:
         is_new = identity not in self._seen
@@ -71,6 +73,9 @@ class _Gathering:
 
     def take_experiment(self, scoring: Scoring, with_surplus: bool) -> None:
         standings, folder = Standings(scoring.plan), scoring.experiment.path
+        for cell in scoring.plan.cells:
+            for entrant in cell.entrants:
+                self.identities[cell.mechanism, entrant.name].add(entrant.identity)
         for match in scoring:
             if self._is_new(match.report.match_id):
                 standings.add(match, with_surplus)
@@ -115,7 +120,7 @@ def _places(paths: Places) -> list[Path]:
     return [
         place
         for path in as_paths(paths)
-        for place in (places_in([path]) if any(path.rglob(TRANSCRIPTS)) else [path])
+        for place in (places_in([path]) if experiments_in(path) else [path])
     ]
 
 
@@ -145,6 +150,10 @@ def rate(
     ratings, options = gathering.ratings, Options(role_effect, margin)
     if gathering.repeated:
         ratings.notes.append(f"Matches given twice are counted once: {gathering.repeated:,}.")
+    if mixed := sorted({name for (_, name), each in gathering.identities.items() if len(each) > 1}):
+        ratings.notes.append(
+            f"Agents that share a name but differ in options or source are pooled: {listed(mixed)}."
+        )
     for game, results in gathering.results.items():
         suited = suited_to(results)
         for method in chosen or suited[:1]:

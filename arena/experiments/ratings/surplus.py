@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
-from inspect import signature
 from itertools import islice
 from typing import Any
 
@@ -14,7 +13,7 @@ from arena.core.data import Json
 from arena.core.direct import Direct
 from arena.core.draws import Draws
 from arena.core.errors import ArenaError
-from arena.core.mechanism import Analysis, AnyMechanism, Mechanism
+from arena.core.mechanism import AnyMechanism
 from arena.referee.user_code import running_rules_of
 
 _MOST_SHARES = 500_000
@@ -25,7 +24,6 @@ class Surplus:
 
     def __init__(self, mechanism: AnyMechanism) -> None:
         self._mechanism = mechanism
-        self._takes_draws = "draws" in signature(mechanism.analyze).parameters
         self._remembered = lru_cache(4096)(self._find)
 
     def of(
@@ -34,8 +32,9 @@ class Surplus:
         """None where the rules give no way to tell. `outside` is the outside options' sum."""
         if None in values:
             return None
+        drawn = None if isinstance(self._mechanism, Direct) else draws()
         with running_rules_of(type(self._mechanism)):
-            found = self._remembered(orjson.dumps(values), draws() if self._takes_draws else None)
+            found = self._remembered(orjson.dumps(values), drawn)
         if found is None:
             return None
         best, is_net = found
@@ -48,10 +47,9 @@ class Surplus:
         if isinstance(mechanism, Direct):
             best = self._best_worth(mechanism, values)
             return None if best is None else (best, False)
-        if type(mechanism).analyze is Mechanism.analyze:
-            return None
+        assert draws is not None
         try:
-            analysis: Analysis = mechanism.analyze(values, **({"draws": draws} if draws else {}))
+            analysis = mechanism.analyze(values, draws)
         except ArenaError:
             return None
         if "best_surplus" in analysis.facts:

@@ -8,7 +8,7 @@ from arena.core.amounts import read_amount
 from arena.core.data import Json, JsonObject
 from arena.core.errors import InputError
 from arena.experiments.ratings.scoring import Scored
-from arena.experiments.runs.gate import is_deal, is_own_breach
+from arena.experiments.runs.gate import is_own_breach, stated_deal
 from arena.verifier.report import Check, Verdict
 
 OF_MATCHES = {
@@ -117,8 +117,8 @@ def _of_match(match: Scored, own: Readings) -> Readings:
     readings = {"moves": Reading(sum(seat.moves + seat.defaults for seat in match.report.seats))}
     if outcome["payments"] is not None:
         readings["revenue"] = Reading(float(sum(map(read_amount, outcome["payments"]))))
-    if "deal" in summary or summary.get("ended") in ("agreement", "no_deal", "mismatch"):
-        readings["deal"] = _whether(is_deal(outcome))
+    if (deal := stated_deal(outcome)) is not None:
+        readings["deal"] = _whether(deal)
     if type(summary.get("round")) is int:
         readings["round"] = Reading(summary["round"])
     if "welfare_ratio" in own:

@@ -1,14 +1,15 @@
 """Writing a report's folder: a page, its figures and tidy tables."""
 
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import orjson
 
 from arena.client.files import Place, Places
 from arena.core.data import JsonObject
-from arena.core.errors import InputError
+from arena.core.errors import InputError, Unavailable
 from arena.experiments.ratings.scoring import Scoring
 from arena.experiments.reports.figures import draw
 from arena.experiments.reports.findings import Findings
@@ -19,42 +20,43 @@ from arena.referee.user_code import MechanismSpec
 from arena.store.folder import write_whole
 
 PAGE, NUMBERS = "index.html", "report.json"
-_FIGURES, _TABLES = "figures", "tables"
+_PARTS = _FIGURES, _TABLES = "figures", "tables"
+
+Progress = Callable[[int, int], None]
 
 
-def _clear(out: Path) -> None:
-    """Remove the files of an earlier report and no others, so that none is left stale."""
-    with suppress(FileNotFoundError, ValueError, LookupError, TypeError):
-        earlier = orjson.loads((out / NUMBERS).read_bytes())
-        for folder in _FIGURES, _TABLES:
-            for name in earlier[folder]:
-                (out / folder / Path(name).name).unlink(missing_ok=True)
-        for name in PAGE, NUMBERS:
-            (out / name).unlink(missing_ok=True)
+def _earlier_files(home: Path) -> set[Path]:
+    """Those of an earlier report, and no others."""
+    try:
+        earlier = orjson.loads((home / NUMBERS).read_bytes())
+        listed = {home / part / Path(name).name for part in _PARTS for name in earlier[part]}
+    except (FileNotFoundError, ValueError, LookupError, TypeError):
+        return set()
+    return listed | {home / PAGE, home / NUMBERS}
 
 
-def report(
-    folder: Place,
-    out: Place | None = None,
-    *,
-    tables: bool = True,
-    key: Places | None = None,
-    mechanisms: Iterable[MechanismSpec] | None = None,
-    progress: Callable[[int, int], None] | None = None,
-) -> JsonObject:
-    """Verify an experiment's transcripts, and write their report to `out` or FOLDER/report.
+def _check_free(home: Path, names: Iterable[Path | str]) -> None:
+    for path in sorted({home / name for name in names} - _earlier_files(home)):
+        if path.exists():
+            raise InputError(f"{path} is not part of an earlier report; choose another folder")
 
-    It returns every figure, as `report.json` holds them. `progress` is told how many matches
-    are scored, and how many were planned.
-    """
-    scoring = Scoring(folder, mechanisms, key)
-    home = scoring.experiment.path / "report" if out is None else Path(out)
-    if home.exists() and not home.is_dir():
-        raise InputError(f"{home} is a file; name a folder")
-    _clear(home)
+
+def _move_in(draft: Path, home: Path) -> None:
+    """Only a finished report replaces an earlier one, and it leaves nothing of that stale."""
+    names = [path.relative_to(draft) for part in _PARTS for path in (draft / part).glob("*")]
+    _check_free(home, names)
+    for path in _earlier_files(home) - {home / NUMBERS}:
+        path.unlink(missing_ok=True)
+    for name in NUMBERS, *names, PAGE:
+        (home / name).parent.mkdir(exist_ok=True)
+        (draft / name).replace(home / name)
+
+
+def _find(scoring: Scoring, draft: Path, tables: bool, progress: Progress | None) -> JsonObject:
+    """What it keeps of each match is freed before the drawing, which needs much memory too."""
     findings, planned = Findings(scoring), scoring.plan.matches
     with ExitStack() as closing:
-        tidy = TidyTables(home / _TABLES, scoring.plan, closing) if tables else None
+        tidy = TidyTables(draft / _TABLES, scoring.plan, closing) if tables else None
         for count, match in enumerate(scoring, 1):
             measured = measure(match)
             findings.add(match, measured)
@@ -66,9 +68,42 @@ def report(
         if tidy:
             for cell in found["cells"]:
                 tidy.add_cell(cell)
-    figures = draw(found, home / _FIGURES)
-    found[_FIGURES] = [f"{_FIGURES}/{name}" for each in figures for name in each.files]
     found[_TABLES] = [f"{_TABLES}/{path.name}" for path in tidy.paths] if tidy else []
-    write_whole(home / NUMBERS, orjson.dumps(found, option=orjson.OPT_INDENT_2), mode=0o644)
-    write_whole(home / PAGE, render(found, figures).encode(), mode=0o644)
+    return found
+
+
+def _write(found: JsonObject, draft: Path) -> None:
+    figures = draw(found, draft / _FIGURES)
+    found[_FIGURES] = [f"{_FIGURES}/{name}" for each in figures for name in each.files]
+    write_whole(draft / NUMBERS, orjson.dumps(found, option=orjson.OPT_INDENT_2), mode=0o644)
+    write_whole(draft / PAGE, render(found, figures).encode(), mode=0o644)
+
+
+def report(
+    folder: Place,
+    out: Place | None = None,
+    *,
+    tables: bool = True,
+    key: Places | None = None,
+    mechanisms: Iterable[MechanismSpec] | None = None,
+    progress: Progress | None = None,
+) -> JsonObject:
+    """Verify an experiment's transcripts, and write their report to `out` or FOLDER/report.
+
+    It returns every figure, as `report.json` holds them. `progress` is told how many matches
+    are scored, and how many were planned.
+    """
+    scoring = Scoring(folder, mechanisms, key)
+    home = scoring.experiment.path / "report" if out is None else Path(out)
+    if home.exists() and not home.is_dir():
+        raise InputError(f"{home} is a file; name a folder")
+    _check_free(home, [PAGE, NUMBERS])
+    try:
+        home.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".draft-", dir=home) as draft:
+            found = _find(scoring, Path(draft), tables, progress)
+            _write(found, Path(draft))
+            _move_in(Path(draft), home)
+    except OSError as error:
+        raise Unavailable(f"the report cannot be written to {home}: {error.strerror}") from None
     return {**found, "page": str(home / PAGE)}

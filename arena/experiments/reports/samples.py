@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import betaincinv
 
 from arena.core.data import JsonObject
 from arena.experiments.ratings.resampling import (
@@ -23,6 +24,7 @@ from arena.experiments.runs.plan import Cell, Plan, Trial
 
 MOST_SEATS_APART = 12
 """At a larger table, the seats of one agent are kept together."""
+_DUST = 1e-12
 
 Seat = tuple[Cell, int | None]
 """None stands for the match as a whole."""
@@ -49,6 +51,20 @@ def seats_of(cells: Iterable[Cell], who: str | None, in_persona: bool = True) ->
     ]
 
 
+def _binomial_bounds(rate: float, variance: float, seeds: int) -> tuple[float, float]:
+    """Resampling is too sure of a rare event. These are Clopper and Pearson's bounds, for as many
+    independent trials as would vary this much (after Korn and Graubard)."""
+    if rate in (0, 1):
+        unseen = 1 - TAIL ** (1 / seeds)
+        return max(rate - unseen, 0), min(rate + unseen, 1)
+    if variance < _DUST:
+        return rate, rate
+    trials = max(rate * (1 - rate) / variance - 1, 1)
+    hits, misses = trials * rate, trials * (1 - rate)
+    low, high = betaincinv([hits, hits + 1], [misses + 1, misses], [TAIL, 1 - TAIL])
+    return round(float(low), 9), round(float(high), 9)
+
+
 class Sums(NamedTuple):
     """A measure's amounts and weights, with an entry for each seed."""
 
@@ -66,12 +82,13 @@ class Sums(NamedTuple):
         seeds = np.flatnonzero(self.weights)
         if not seeds.size:
             return None
-        value, low, high = estimate(self.resampled(seeds), len(seeds))
+        resampled = self.resampled(seeds)
+        value, low, high = estimate(resampled, len(seeds))
         if low is not None and high is not None:
             each = self.amounts[seeds] / self.weights[seeds]
-            # What never happened cannot be resampled, so it takes the exact binomial bound.
-            unseen = 1 - TAIL ** (1 / len(seeds)) if is_proportion and value in (0, 1) else 0
-            low, high = min(low, value - unseen), max(high, value + unseen)
+            if is_proportion:
+                least, most = _binomial_bounds(value, float(resampled[1:].var()), len(seeds))
+                low, high = min(low, least), max(high, most)
             if each.min() >= 0:
                 low, high = max(low, 0), min(high, 1) if is_proportion else high
         return {**Estimate(value, low, high).to_json(), "seeds": len(seeds)}

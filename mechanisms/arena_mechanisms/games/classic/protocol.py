@@ -281,13 +281,14 @@ class ClassicGame(Mechanism[P, JsonObject, Playing[G], Say | int]):
         return Verdicts(state.scenario, Play(state.scenario.stage, state.paths))
 
     def analyze(self, values: Sequence[JsonObject], draws: Draws) -> Analysis:
-        """One round, under the game's own names."""
+        """One round, under the game's own names. Only `best_surplus` is the whole match's."""
         scenario = self._drawn(draws)
         stage = scenario.stage
 
         def points(pairs: Iterable[Sequence[Amount]]) -> list[list[float]]:
             return [[float(payoff) for payoff in pair] for pair in pairs]
 
+        best = max(map(sum, stage.payoffs.values())) - sum(map(stage.security, SEATS))
         facts = {
             "outcomes": len(stage.payoffs),
             "pareto_size": len(stage.pareto_paths),
@@ -296,6 +297,7 @@ class ClassicGame(Mechanism[P, JsonObject, Playing[G], Say | int]):
             "targets": [scenario.spelled(path) for path in stage.targets],
             "pareto_optimal": [scenario.spelled(path) for path in stage.pareto_paths],
             "security_levels": [write_payoff(stage.security(seat)) for seat in SEATS],
+            "best_surplus": float(self.params.rounds * best),
             **self.solution(scenario),
         }
         pairs = stage.payoffs.values()
