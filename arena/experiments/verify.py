@@ -34,7 +34,7 @@ def places_in(paths: Sequence[Path]) -> list[Path]:
     """Transcripts' files and experiments' folders. An experiment's tables are not transcripts."""
     places: list[Path] = []
     for path in paths:
-        folders, files = experiments_in(path), []
+        folders, files = experiments_in(path), list[Path]()
         try:
             files += files_in(path, ".jsonl")
         except InputError:
