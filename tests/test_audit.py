@@ -1,6 +1,8 @@
 import json
 import re
 import shutil
+from collections import Counter
+from statistics import fmean
 
 import pytest
 
@@ -134,14 +136,18 @@ def test_one_bad_file_does_not_stop_a_folder(tmp_path):
 def test_dialogues_give_the_reference_figures():
     expected = reference("deal-or-no-deal/expected.json")
     audit, summary = arena.audit(reference_path("deal-or-no-deal")), expected["summary"]
-    for line, game in zip(expected["lines"], audit, strict=True):
+    games = list(audit)
+    for line, game in zip(expected["lines"], games, strict=True):
         assert line.items() <= game.items()
+    assert Counter(game["outcome"] for game in games) == summary["outcomes"]
+    assert fmean(game["score_them"] for game in games) == summary["mean_score_them"]
+    assert sum(game["envy_free_exists"] for game in games) == summary["envy_free_exists"]
     rows = audit.summary()["Deal or No Deal"]
     text = reference_path("deal-or-no-deal/dialogues.txt").read_text()
     conversations = set(re.findall("<dialogue>.*</dialogue>", re.sub("YOU:|THEM:", "", text)))
     assert rows["dialogues"]["games"] == len(conversations) == 207
     # The reference counts a dialogue twice if its players have the same values but other takes.
-    alike = [g for g in audit if g["mirrors_line"] and g["values_you"] == g["values_them"]]
+    alike = [g for g in games if g["mirrors_line"] and g["values_you"] == g["values_them"]]
     counted_twice = [game for game in alike if game["take_you"] != game["take_them"]]
     assert len(conversations) + len(counted_twice) == summary["distinct_dialogues"]
     assert rows["lines"] == {

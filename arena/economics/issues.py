@@ -14,7 +14,7 @@ from arena.core.errors import InputError, quoted, unknown
 from arena.core.schemas import closed_object
 
 MAX_ISSUES = 64
-MAX_OPTIONS = 1000
+MAX_OPTIONS = 2000
 MAX_LABEL = 200
 _MAX_STEPS = 10**12
 

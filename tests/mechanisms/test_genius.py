@@ -133,6 +133,28 @@ def test_a_name_keeps_its_characters(written, encoding):
     assert read("hotel", written, encoding=encoding)["issues"][1]["options"][2] == "B & B <à> €"
 
 
+def pie(slices):
+    """One issue with an item for each way to share, as in Genius's own pie of 1,000 slices."""
+    files = {}
+    for name, worth in (("pie", None), ("a", range(slices + 1)), ("b", range(slices, -1, -1))):
+        items = (
+            f'<item value="{n}" evaluation="{worth and worth[n]}"/>' for n in range(slices + 1)
+        )
+        issue = f'<utility_space><issue index="1" name="Pie">{"".join(items)}</issue>'
+        text = (
+            f'{issue}<weight index="1" value="1"/>' if worth else f"<negotiation_template>{issue}"
+        )
+        files[f"{name}.xml"] = f"{text}</utility_space>".encode()
+    return read_genius(files)
+
+
+def test_an_issue_may_have_more_than_a_thousand_items():
+    facts = arena.analyze(mechanism="alternating_offers", params=pie(1000))[0].facts
+    assert (facts["pareto_size"], facts["nash_utilities"]) == (1001, [[0.5, 0.5]])
+    with pytest.raises(InputError, match=r"pie\.xml: line 1: an issue holds 1 to 2000 items"):
+        pie(2000)
+
+
 def test_issues_of_one_name_are_told_apart_by_index():
     assert [each["name"] for each in read("Lodging", "Nights")["issues"]][1:] == [
         "Nights",

@@ -54,10 +54,22 @@ def test_the_counts_under_other_thresholds():
         assert found == variant["counts"]
 
 
-def test_game3_has_its_published_counts_with_three_values_changed():
-    params = reference_game("game3", {"private_investors": 62}).mechanism.params.model_dump()
-    params["values"][3]["scores"]["D2"], params["values"][5]["scores"]["D2"] = 15, 10
-    assert counts(begin(**{**params, "acceptance": "ge"})) == {"feasible": 57, "unanimous": 34}
+def test_the_papers_own_counts():
+    expected = reference("stakeholders/expected.json")
+    published = {
+        name: case
+        for name, case in (expected["games"] | expected["variants"]).items()
+        if case["paper_feasible_unanimous"]
+    }
+    assert len(published) == 9
+    for name, case in published.items():
+        name = case.get("game", name)
+        game = reference_game(name, case.get("threshold_overrides"), acceptance="ge")
+        if name == "game3":  # the paper counted with three values that differ from the folder's
+            params = game.mechanism.params.model_dump() | {"thresholds": {"private_investors": 62}}
+            params["values"][3]["scores"]["D2"], params["values"][5]["scores"]["D2"] = 15, 10
+            game = begin(**params)
+        assert list(counts(game).values()) == case["paper_feasible_unanimous"], name
 
 
 def replayed(match, rule):

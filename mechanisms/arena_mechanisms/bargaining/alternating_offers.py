@@ -15,7 +15,7 @@ from arena.core.display import AnyDisplay
 from arena.core.draws import Draws
 from arena.core.errors import InputError
 from arena.core.mechanism import SECRET, Analysis, Risk, Share
-from arena.economics.issues import MAX_ISSUES, MAX_OPTIONS, Agenda, IssueSpec, Label
+from arena.economics.issues import MAX_ISSUES, Agenda, IssueSpec, Label
 from arena.economics.preferences import Preferences, read_discount
 from arena_mechanisms.bargaining.generated import BEST_SCORE, opposed_values
 from arena_mechanisms.bargaining.offer_protocol import (
@@ -38,7 +38,7 @@ Issues = Annotated[
 class OffersParams(ProtocolParams):
     issues: Issues = Field(default=3, description="The issues, or how many to generate.")
     options: int = Field(
-        default=5, ge=2, le=MAX_OPTIONS, description="The options of each generated issue."
+        default=5, ge=2, le=1000, description="The options of each generated issue."
     )
     rounds: int = Field(default=20, ge=1, le=100_000, description="Each seat acts once a round.")
     reservation: Number | None = Field(
