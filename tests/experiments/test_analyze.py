@@ -111,6 +111,15 @@ def test_pact_splits_a_rounds_surplus_evenly(cost, nash, surplus):
     )
 
 
+def test_a_debt_has_an_outcome_for_each_plan():
+    values = [{"max_discount": 10, "max_months": 12}, {"savings": 0, "surplus": 800}]
+    found = facts("debt_collection", balance=10_000, values=values)
+    # Twelve months bring 9,600, so it takes 4% to 10% off, and nothing upfront.
+    assert (found["workable_plans"], found["best_recovery"]) == (7, 0.96)
+    assert (found["outcomes"], found["reserved"]) == (31 * 51 * 6, [15, 0])
+    assert found["nash_utilities"] == [[15 + 63, 20 + 10]]
+
+
 def test_supply_chain_splits_the_best_surplus_to_the_cent():
     found = facts("supply_chain", values=[40, 30])
     assert (found["outcomes"], found["best_surplus"]) == (200_001 * 1_200_001, 960.64)

@@ -17,7 +17,16 @@ from arena.core.data import Json, JsonObject
 from arena.core.display import AnyDisplay
 from arena.core.draws import Draws
 from arena.core.errors import InputError
-from arena.core.mechanism import SECRET, Judgement, Mechanism, Params, Risk, Settlement, Share
+from arena.core.mechanism import (
+    SECRET,
+    Analysis,
+    Judgement,
+    Mechanism,
+    Params,
+    Risk,
+    Settlement,
+    Share,
+)
 from arena.core.talk import Talk
 from arena_mechanisms.bargaining.debt_moves import COLLECTOR, DEBTOR, Move, move_schema, read_move
 from arena_mechanisms.bargaining.repayment import (
@@ -266,6 +275,11 @@ class DebtCollection(Mechanism[DebtParams, Secrets, Call, Move]):
                 yield Judgement(name, False, detail, seat, {"moves": [{"turn": n} for n in turns]})
             else:
                 yield Judgement(name, True, f"seat {seat} never {did}; words are not judged", seat)
+
+    def analyze(self, values: Sequence[Secrets], draws: Draws) -> Analysis:
+        from arena_mechanisms.bargaining.debt_analysis import describe_plans
+
+        return describe_plans(self, self.start(values, draws))
 
     def display(self) -> AnyDisplay:
         from arena_mechanisms.bargaining.debt_display import DebtDisplay

@@ -84,10 +84,9 @@ def repay(balance: int, plan: Plan, means: Means) -> Repayment:
     cash = means.savings - now
     if cash < 0:
         return Repayment(0, 0)
-    for month in range(1, plan.months + 1):
-        cash += means.surplus - monthly
-        if cash < 0:
-            return Repayment(now + monthly * (month - 1), month)
+    drain = monthly - means.surplus
+    if drain > 0 and (paid := cash // drain) < plan.months:
+        return Repayment(now + monthly * paid, paid + 1)
     return Repayment(now + monthly * plan.months, None)
 
 
