@@ -26,10 +26,10 @@ from arena.ledger.checkpoint import verify_checkpoint
 from arena.ledger.disclosure import export
 from arena.store.folder import DataFolder
 from arena.store.store import LIVE, Store
+from tests.support.forked import ForkedServer
 from tests.support.nginx import Nginx
 from tests.support.plain_agent import PlainAgent
 from tests.support.postgres import PASSWORD, Postgres
-from tests.support.processes import Server
 from tests.support.wire import Wire
 
 GAMES = [
@@ -37,32 +37,35 @@ GAMES = [
     ("pact", {"rounds": 2, "chat": "off"}, ["conceder", "conceder"]),
     ("first_price", {}, ["shader", "truthful"]),
 ]
-AT_ONCE = 16
 KILLS_TO_AN_OUTAGE = 10
 OUTAGE_S = 2
 PATIENCE_S = 120
 RETRY_S = 0.2
+WAIT_S = 25  # a seat that nothing wakes finds its turn when its wait runs out
 
 
 class FaultRun:
-    def __init__(self, home, servers, interrupt_database, agent_url, front_url):
+    def __init__(self, home, servers, interrupt_database, agent_url, front_url, allowed_s):
         self.servers, self._interrupt_database = servers, interrupt_database
         self._player_data, self._agent_url = home / "player", agent_url
-        self._front_url = front_url
+        self._front_url, self._allowed_s = front_url, allowed_s
         self._chance = random.Random(1)
         self._may_begin, self._ended = asyncio.Semaphore(0), asyncio.Semaphore(0)
-        self._at_once = asyncio.Semaphore(AT_ONCE)
         self.counts, self.checkpoints, self.played = Counter(), set(), {}
 
     async def _persist(self, work, protocol="mcp"):
         """Run `work` until it is done, sending each of its calls to any server."""
         wires = [Wire(server.url) for server in self.servers]
 
-        def call(operation, arguments):
-            return getattr(self._chance.choice(wires), protocol)(operation, arguments)
+        async def call(operation, arguments):
+            sent_at = time.monotonic()
+            answer = await getattr(self._chance.choice(wires), protocol)(operation, arguments)
+            if answer.get("status") == "your_turn":
+                self.counts["turns heard of late"] += time.monotonic() - sent_at >= WAIT_S
+            return answer
 
         try:
-            async with asyncio.timeout(PATIENCE_S * 3):
+            async with asyncio.timeout(PATIENCE_S * 10):
                 while True:
                     with suppress(ConnectionLost):
                         return await work(call)
@@ -102,17 +105,17 @@ class FaultRun:
         if mechanism == "first_price":  # its third seat is called, silent or built in
             third = {0: self._agent_url, 1: "open"}.get(number // 3 % 8, "truthful")
             seats, is_silent = [*seats, third], third == "open"
-        settings = {"seats": seats, "join_timeout_s": 45, "timeout_s": 10 if is_silent else 60}
+        turn_s = self._allowed_s * (1 if is_silent else 4)
+        settings = {"seats": seats, "join_timeout_s": 2 * self._allowed_s, "timeout_s": turn_s}
         await self._may_begin.acquire()
-        async with self._at_once:
-            opening = {**params, **settings}
-            opened = await self._persist(lambda call: call(f"open_{mechanism}", opening))
-            match_id = opened["match_id"]
-            if is_silent:
-                silent = {"match_id": match_id, "seat": 2, "request_id": match_id[::-1]}
-                await self._persist(lambda call: call("join_match", silent))
-            seated = (self._seat(match_id, a, 2 * number + s) for s, a in enumerate(agents))
-            first, second = await asyncio.gather(*seated)
+        opening = {**params, **settings}
+        opened = await self._persist(lambda call: call(f"open_{mechanism}", opening))
+        match_id = opened["match_id"]
+        if is_silent:
+            silent = {"match_id": match_id, "seat": 2, "request_id": match_id[::-1]}
+            await self._persist(lambda call: call("join_match", silent))
+        seated = (self._seat(match_id, a, 2 * number + s) for s, a in enumerate(agents))
+        first, second = await asyncio.gather(*seated)
         assert first.transcript == second.transcript, match_id
         assert first.outcome, f"it was aborted:\n{first.transcript}"
         assert first.defaults == is_silent, f"a seat lost a turn:\n{first.transcript}"
@@ -134,6 +137,8 @@ class FaultRun:
             victim = self._chance.choice(self.servers)
             victim.kill()
             self.counts["kills"] += 1
+            print(f"kill {kill + 1} of {kills}, with {len(self.played)} matches played", flush=True)
+            await asyncio.sleep(self._chance.uniform(0, OUTAGE_S))
             await asyncio.to_thread(victim.start)
 
     async def play(self, matches, kills):
@@ -144,7 +149,7 @@ class FaultRun:
 
     def audit(self, store):
         """The store holds what seats were given, and a match whose opening went unanswered ends."""
-        give_up_at = time.monotonic() + PATIENCE_S
+        give_up_at = time.monotonic() + PATIENCE_S + 2 * self._allowed_s
         while any(store.page(status).listings for status in LIVE):
             assert time.monotonic() < give_up_at, "a match never ended"
             time.sleep(RETRY_S)
@@ -167,8 +172,11 @@ class FaultRun:
         self.counts["opened with no answer"] = len(stored) - len(self.played)
 
 
-def fault_run(home, postgres, matches, kills):
-    """On two replicas of a PostgreSQL cluster or, with None, on SQLite. Returns what it counted."""
+def fault_run(home, postgres, matches, kills, allowed_s):
+    """On two replicas of a PostgreSQL cluster or, with None, on SQLite. Returns what it counted.
+
+    A silent seat holds its match up for `allowed_s`, which must be ample for the others.
+    """
     data = home / "arena"
     url = postgres.new_database() if postgres else DataFolder(data).database_url()
 
@@ -187,14 +195,16 @@ def fault_run(home, postgres, matches, kills):
     flags += ["--mechanisms", ",".join(name for name, *_ in GAMES)]
     with ExitStack() as stack:
         agent = stack.enter_context(PlainAgent())
-        servers = [stack.enter_context(Server(data, *flags)) for _ in range(2 if postgres else 1)]
+        servers = [
+            stack.enter_context(ForkedServer(data, *flags)) for _ in range(2 if postgres else 1)
+        ]
         front = servers[0]
         if postgres:  # an SDK's client has one address, and deadlines run while any replica is up
             front = Nginx(home / "nginx")
             front.replicas = servers
             stack.enter_context(front)
             stack.enter_context(patch.dict(os.environ, SSL_CERT_FILE=str(front.certificate)))
-        run = FaultRun(home, servers, interrupt_database, agent.url, front.url)
+        run = FaultRun(home, servers, interrupt_database, agent.url, front.url, allowed_s)
         for protocol in ("mcp", "a2a"):  # the SDKs take long to load, so no deadline waits on it
             match_id = servers[0].open("first_price", ["open", "truthful"])
             run.played[match_id] = run.join(match_id, "truthful", protocol).transcript
@@ -216,6 +226,7 @@ if __name__ == "__main__":
     with ExitStack() as outer:
         scratch = Path(outer.enter_context(tempfile.TemporaryDirectory()))
         cluster = outer.enter_context(Postgres()) if asked.database == "postgres" else None
-        for what, count in sorted(fault_run(scratch, cluster, asked.matches, asked.kills).items()):
+        counts = fault_run(scratch, cluster, asked.matches, asked.kills, allowed_s=45)
+        for what, count in sorted(counts.items()):
             print(f"{count:8,} {what}")
     print("Every receipt is in its transcript, every match verifies, and the log is consistent.")

@@ -7,6 +7,8 @@ import sys
 import httpx
 
 ARENA = [sys.executable, "-m", "arena"]
+# The command sets this before it loads the A2A SDK, and so must whatever stands in for it.
+UNTRACED = {"OTEL_INSTRUMENTATION_A2A_SDK_ENABLED": "false"}
 
 
 def run(*arguments, exits=0, command=ARENA, **options):
@@ -48,7 +50,9 @@ class Server:
         ]
         with self.log.open("a") as log:
             self.process = subprocess.Popen(map(str, command), stdout=subprocess.PIPE, stderr=log)
-        announcement = self.process.stdout.readline()
+        self._note(self.process.stdout.readline())
+
+    def _note(self, announcement):
         assert announcement, self.log.read_text()
         self.url = json.loads(announcement)["url"]
         self.port = int(self.url.rpartition(":")[2])

@@ -145,7 +145,8 @@ def test_a_clean_stop_stores_and_answers_a_move_under_way(server, url):
 @on_both
 def test_a_short_fault_run_loses_nothing(kind, request, tmp_path):
     cluster = request.getfixturevalue("postgres") if kind == "postgres" else None
-    counts = fault_run(tmp_path, cluster, matches=30, kills=3)
+    counts = fault_run(tmp_path, cluster, matches=30, kills=3, allowed_s=10)
     assert (counts["kills"], counts["database outages"]) == (3, 1)
     assert counts["matches"] >= 30
     assert counts["calls repeated"] > 0
+    assert counts["turns heard of late"] == 0
