@@ -1,5 +1,4 @@
 import asyncio
-import gc
 import signal
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -77,7 +76,7 @@ def serve(
     from arena.client.addresses import AddressGuard
     from arena.server.app import create_app
     from arena.server.limits import Limits
-    from arena.server.listener import Listening, Server, is_loopback
+    from arena.server.listener import Listening, Server, calm_the_collector, is_loopback
 
     def announce() -> None:
         url, key = listening.url, store.key.public
@@ -107,5 +106,5 @@ def serve(
             app = create_app(operations, listening.urls, needs_token)
             signal.signal(signal.SIGTERM, signal.default_int_handler)  # a clean stop exits with 0
             keep_secrets_out_of_the_log()
-            gc.freeze()  # all that is loaded by now stays, so the collector need not walk it
+            calm_the_collector()
             asyncio.run(Server(app, listening, announce, hall.release_waiters).run_until_stopped())

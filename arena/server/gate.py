@@ -128,7 +128,9 @@ class Gate:
         body = await request.body()
         try:
             parsed = read_json(read_text(body)) if body else None
-            _check_extent(parsed, self._door.limits)
+            limits, brackets = self._door.limits, body.count(b"{") + body.count(b"[")
+            if len(body) > limits.request_values or brackets > limits.request_nesting:
+                _check_extent(parsed, limits)
             method = parsed.get("method") if isinstance(parsed, dict) else None
             request.state.rpc_method = str(method)
         except InputError as error:

@@ -1,8 +1,11 @@
 """Running an app on a socket, or an MCP server on standard input and output."""
 
+import gc
 import ipaddress
 import socket
+import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, Self
 
 import uvicorn
@@ -15,6 +18,8 @@ from arena.core.errors import InputError, quoted
 
 _STOP_WITHIN_S = 5
 _UNREAD_FOR_MS = 60_000
+_OPEN_FILES = 65_536
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address:
@@ -26,6 +31,25 @@ def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address:
 
 def is_loopback(host: str) -> bool:
     return _address(host).is_loopback
+
+
+def allow_many_connections() -> None:
+    """A process usually starts with room for 1,024 open files, and each waiting seat takes one."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
+        if 0 < soft < wanted:
+            with suppress(OSError, ValueError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+
+
+def calm_the_collector() -> None:
+    """For a process that only serves. What is loaded by now stays, and most of a call's objects
+    are freed when it is answered, so there is little to gain by walking either."""
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
 
 class Listening:
@@ -81,6 +105,7 @@ class Server(uvicorn.Server):
         super().__init__(config)
 
     async def run_until_stopped(self) -> None:
+        allow_many_connections()
         await self.serve([self._socket])
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:

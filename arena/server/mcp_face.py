@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from importlib.metadata import version
-from typing import Any
+from typing import Any, cast
 
 import orjson
 from mcp import MCPError, types
@@ -30,8 +30,10 @@ _MATCH_RESOURCES = {
 
 
 def _result(answer: JsonObject, text: str, is_error: bool = False) -> types.CallToolResult:
-    content: list[types.ContentBlock] = [types.TextContent(type="text", text=text)]
-    return types.CallToolResult(content=content, structured_content=answer, is_error=is_error)
+    """The SDK validates this as it is. A model would first be copied into the same form."""
+    content = [{"type": "text", "text": text}]
+    result = {"content": content, "structuredContent": answer, "isError": is_error}
+    return cast(types.CallToolResult, {**result, "resultType": "complete"})
 
 
 def tool_server(
@@ -59,7 +61,8 @@ def tool_server(
         "negotiation-arena",
         version=version("negotiation-arena"),
         instructions=HOW_TO_PLAY,
-        get_tool_input_schema={tool.name: tool.input_schema for tool in tools}.get,
+        # No argument travels in a header, so the SDK need not search a schema at every call.
+        get_tool_input_schema=lambda name: None,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
         on_list_prompts=list_prompts,

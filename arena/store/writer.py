@@ -13,6 +13,8 @@ from arena.store.store import Store
 
 T = TypeVar("T")
 
+_LINGER_S = 0.004
+
 
 class Writer:
     def __init__(self, store: Store) -> None:
@@ -20,6 +22,7 @@ class Writer:
         self._thread = ThreadPoolExecutor(1, "arena-writer")
         self._queued: list[tuple[Batch, asyncio.Future[Tick]]] = []
         self._draining: asyncio.Task[None] | None = None
+        self._is_busy = False
 
     async def run(self, write: Callable[[], T]) -> T:
         """Any other write. On one thread, a server's writes never wait for each other's lock."""
@@ -35,8 +38,11 @@ class Writer:
 
     async def _drain(self) -> None:
         while self._queued:
+            if self._is_busy:  # a transaction costs as much as several moves, so let more share it
+                await asyncio.sleep(_LINGER_S)
             group, self._queued = self._queued, []
             outcomes = await self.run(partial(self._write, [batch for batch, _ in group]))
+            self._is_busy = len(group) + len(self._queued) > 1
             for (_, saved), outcome in zip(group, outcomes, strict=True):
                 if saved.cancelled():
                     continue

@@ -1,0 +1,51 @@
+"""What a server holds on to: room for its connections, and nothing of matches that are over."""
+
+import gc
+import resource
+
+import pytest
+
+from arena.referee.referee import Referee
+from arena.server.callers import Caller
+from arena.server.listener import allow_many_connections
+from arena.server.live import LiveMatch
+from arena.server.operations import Operations
+from arena.store.folder import DataFolder
+from arena.store.store import Store
+
+
+def test_the_usual_limit_of_open_files_is_raised():
+    before = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (1024, before[1]))
+    try:
+        allow_many_connections()
+        assert resource.getrlimit(resource.RLIMIT_NOFILE)[0] >= 4096
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, before)
+
+
+def matches_in_memory():
+    gc.collect()
+    return sum(type(each) in (LiveMatch, Referee) for each in gc.get_objects())
+
+
+@pytest.mark.anyio
+async def test_a_match_that_is_over_leaves_memory(data):
+    with Store(DataFolder(data)) as store:
+        operations, before = Operations(store, ["first_price"]), matches_in_memory()
+
+        async def call(operation, **arguments):
+            return await operations.call(operation, arguments, Caller("mcp"))
+
+        async with operations.service.hall.running():
+            seats = []
+            for _ in range(5):
+                opened = await call("open_first_price", seats=["open", "truthful"])
+                seats.append(await call("join_match", match_id=opened["match_id"]))
+            assert matches_in_memory() > before
+            for seat in seats:
+                token = seat["seat_token"]
+                await call("submit_move", seat_token=token, turn=1, action={"bid": 1}, wait_s=1)
+                await call("get_result", match_id=seat["match_id"], seat_token=token)
+            await operations.service.hall.sync()
+            assert matches_in_memory() <= before
