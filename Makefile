@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test systems browser interop lint bench specs constraints
+.PHONY: demo test systems browser interop lint fuzz bench specs constraints
 
 demo: $(VENV)/.installed
 	$(BIN)/arena demo
@@ -26,6 +26,12 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+SECONDS ?= 60
+fuzz: $(VENV)/.installed-dev
+	$(PIP_INSTALL) atheris
+	$(BIN)/python -c 'from tests.fuzz.targets import TARGETS; print(*TARGETS)' | \
+		xargs -n 1 $(BIN)/python -m tests.fuzz $(SECONDS)
 
 bench: $(VENV)/.installed
 	$(BIN)/python -m benchmarks

@@ -97,7 +97,7 @@ def test_without_the_extra_the_package_loads_and_says_what_to_install():
         "try: llm.make_agent('openai:m')\n"
         "except arena.InputError as error: print(error)"
     )
-    assert b"negotiation-arena[llm]" in subprocess.check_output([sys.executable, "-c", script])
+    assert b".[llm]" in subprocess.check_output([sys.executable, "-c", script])
 
 
 @pytest.mark.parametrize("game", ["second_price", "vcg", "boston", "mcafee", "fair_division"])

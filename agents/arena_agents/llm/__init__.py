@@ -17,7 +17,7 @@ def make_agent(written: str) -> Agent:
         from arena_agents.llm.caller import Caller  # an extra, and slow to load
     except ImportError:
         raise InputError(
-            "language models need an extra: pip install 'negotiation-arena[llm]'"
+            "language models need an extra: pip install '.[llm]'"
         ) from None
     caller = Caller(spec)
 

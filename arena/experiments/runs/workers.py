@@ -94,7 +94,7 @@ class Cluster:
             import distributed  # an extra, and slow to load
         except ImportError:
             raise InputError(
-                "a cluster needs an extra: pip install 'negotiation-arena[cluster]'"
+                "a cluster needs an extra: pip install '.[cluster]'"
             ) from None
         self._dask: Any = distributed
         try:
