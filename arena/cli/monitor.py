@@ -1,4 +1,3 @@
-import math
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -8,7 +7,6 @@ import typer
 
 from arena.cli import options
 from arena.cli.output import print_json, say, styled
-from arena.core.errors import InputError
 
 if TYPE_CHECKING:
     from arena.client.monitor.findings import Look
@@ -61,8 +59,6 @@ def monitor(
     from arena.client.monitor.monitor import Brief, monitoring
     from arena.store.folder import DataFolder, read_public_key
 
-    if math.isnan(every + grace):
-        raise InputError("--every and --grace take a number of seconds")
     given = gather_evidence(key, receipts, checkpoint, data=data)
     brief = Brief(read_public_key(key) if key else None, given.checkpoints, given.receipts, grace)
     status, told = "unreachable", None

@@ -17,12 +17,12 @@ from arena.ledger.records import log_leaf
 from arena.ledger.rotation import Keyring
 from arena.referee.opening import utc_now
 from arena.store.copying import copy_rows, snapshot, tables_in
-from arena.store.custody import BACKUP, is_served
+from arena.store.custody import BACKUP
 from arena.store.database import Database
 from arena.store.folder import DataFolder, sqlite_url
 from arena.store.log import Log
 from arena.store.store import LIVE, Store
-from arena.store.tables import duties, logs, matches
+from arena.store.tables import duties, logs, matches, replicas
 from arena.verifier.conflicts import signed_checkpoint
 
 _IN_PLAY = select(matches.c.id).where(matches.c.status.in_(LIVE))
@@ -67,7 +67,9 @@ def back_up(store: Store, path: Path) -> Copied:
             target.execute(
                 text("CREATE TABLE backup (made_at TEXT, keys BLOB, was_served INTEGER)")
             )
-            about = {"made_at": made_at, "keys": store.key.file, "served": is_served(source)}
+            # However long ago it beat, a server that has not left may still take a move.
+            is_served = source.execute(select(replicas).limit(1)).first() is not None
+            about = {"made_at": made_at, "keys": store.key.file, "served": is_served}
             target.execute(text("INSERT INTO backup VALUES (:made_at, :keys, :served)"), about)
             copied = Copied(made_at, *_state(target))
         with closing(sqlite3.connect(draft)) as finishing:
@@ -133,8 +135,9 @@ def restore(
             lost = _begin_new_log(target, key) if latest is None else []
             if latest is not None and was_served and target.execute(_IN_PLAY.limit(1)).first():
                 raise InputError(
-                    "matches were being played when the backup was made, and no checkpoint shows "
-                    "their later moves. Going on could contradict a receipt; use --new-log"
+                    "the backup has matches in play, and was made without a clean stop. No "
+                    "checkpoint shows their later moves, so going on could contradict a receipt; "
+                    "use --new-log"
                 )
             for note in latest or ():
                 _check_holds(target, key, note)

@@ -33,13 +33,9 @@ def take_custody(connection: Connection, stored: str, key: Keyring) -> None:
     connection.execute(update(logs).values(key=key.public.text))
 
 
-def is_served(connection: Connection) -> bool:
-    is_alive = replicas.c.last_beat > DatabaseTime() - LEASE_S
-    return connection.execute(select(replicas).where(is_alive).limit(1)).first() is not None
-
-
 def require_stopped(connection: Connection) -> None:
-    if is_served(connection):
+    is_alive = replicas.c.last_beat > DatabaseTime() - LEASE_S
+    if connection.execute(select(replicas).where(is_alive).limit(1)).first():
         raise InputError(
             "stop the arena's servers first; the time down counts against no seat. "
             f"One that was killed is missed after {LEASE_S:g} seconds"

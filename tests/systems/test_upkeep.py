@@ -1,19 +1,20 @@
 """Tokens, rotation, backups and moves, on either database."""
 
 import shutil
+import time
 from importlib import import_module
 from unittest.mock import patch
 
 import pytest
 from alembic.migration import MigrationContext
 from alembic.operations import Operations
-from sqlalchemy import select, text
+from sqlalchemy import insert, select, text
 
 import arena
 from arena.core.errors import InputError
 from arena.store import moving
 from arena.store.backup import back_up, restore
-from arena.store.beats import Beat, beat, leave
+from arena.store.beats import leave
 from arena.store.copying import tables_in
 from arena.store.custody import rotate_key
 from arena.store.database import DatabaseFailed
@@ -21,7 +22,15 @@ from arena.store.folder import DataFolder, sqlite_url
 from arena.store.oversight import leaves
 from arena.store.standings import Standings
 from arena.store.store import Store
+from arena.store.tables import replicas
 from tests.support.matches import begin, finish
+
+
+def last_beat(store, seconds_ago):
+    with store.database.writing() as connection:
+        connection.execute(
+            insert(replicas).values(id="server", last_beat=time.time() - seconds_ago)
+        )
 
 
 def contents(store):
@@ -79,7 +88,7 @@ def test_matches_from_before_during_and_after_a_rotation_verify(store, data, dat
 
 
 def test_a_running_arena_is_neither_rotated_nor_moved(store, data, database, tmp_path):
-    beat(store.database, Beat("server"))
+    last_beat(store, seconds_ago=-600)  # however slow this machine is
     with pytest.raises(InputError, match="stop the arena's servers"):
         rotate_key(DataFolder(data), store.database)
     with pytest.raises(InputError, match="stop the arena's servers"):
@@ -99,7 +108,7 @@ def test_a_backup_restores_every_row_and_the_key(store, busy, tmp_path):
 
 def test_an_older_backup_never_goes_on_with_the_same_log(store, busy, tmp_path):
     path, folder = tmp_path / "backup", DataFolder(tmp_path / "new")
-    beat(store.database, Beat("server"))
+    last_beat(store, seconds_ago=60)  # as it seems by the end of a long copy
     back_up(store, path)
     with pytest.raises(InputError, match="could contradict a receipt"):
         restore(path, folder, None, [store.checkpoint()])
