@@ -144,7 +144,9 @@ class Lobby:
             is_fair = not (listing["opener_knew_secrets"] or listing["own_values"])
             accounts = {seat["account"] for seat in listing["seats"]} - {None}
             is_free = listing["free_seats"] and caller.account_id not in accounts
-            if is_free and is_fair and await self._gives_time(listing["match_id"]):
+            awaits_someone = any(seat["reserved"] and not seat["name"] for seat in listing["seats"])
+            is_suitable = is_free and is_fair and not awaits_someone
+            if is_suitable and await self._gives_time(listing["match_id"]):
                 return str(listing["match_id"])
         return None
 

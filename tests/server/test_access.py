@@ -99,6 +99,7 @@ def test_matchmaking_never_seats_an_account_against_itself(guarded):
 def test_callers_who_name_a_mechanism_at_once_fill_matches_but_never_a_rigged_one(server):
     rigged = server.open("gsp", ["open"] * 3, values=[1, 2, 3])
     rushed = server.open("gsp", ["open"] * 3, timeout_s=0.01)
+    server.open("gsp", ["open", "open", "invite"])  # its guest may take a day to come
     joined = at_once(
         lambda n: server.call("join_match", **{("mechanism", "match_id")[n % 2]: "gsp"}), 6
     )
