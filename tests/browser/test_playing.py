@@ -155,7 +155,7 @@ def test_conquest_spells_out_a_deal_and_sends_the_one_that_was_built(page, serve
     sit(page, invite(server, "conquest", ["invite", "loyal", "loyal", "loyal"], seed=3)[1][0])
     offer = page.locator("[data-panel=standing_offer]")
     expect(offer).to_contain_text("Red would promise to give Green 1 troop")
-    page.get_by_label("Propose").check()
+    page.get_by_role("radio", name="Propose").check()
     page.get_by_label("Items 1: kind").select_option(label="No attack (by Green, player)")
     page.get_by_role("radio", name="Blue").check()
     page.get_by_label("Add note").check()
