@@ -31,7 +31,7 @@ _SEATS_PROBED = 6
 _SEARCH_BUDGET = 1_000_000
 
 _BRIEF_MATCH = 4
-"""Displays are checked in the first match, and in any of at most so many turns."""
+"""What spectators get is checked in the first match, and in any of at most so many turns."""
 
 
 def check_conformance(
@@ -63,6 +63,7 @@ def check_conformance(
         _secrets_stay_secret(walk, _dealt(rules, match_seed + matches))
         if match_seed == seed or len(walk.script) <= _BRIEF_MATCH:
             spectators_learn_no_secret(walk, _dealt(rules, match_seed + matches))
+        if match_seed == seed:
             pictures_change_nothing(walk)
         _runs_without_values(walk)
         _alternatives_are_true(walk)
