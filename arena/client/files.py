@@ -3,13 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from itertools import takewhile
 from pathlib import Path
 
 from arena.core.catalog import find_reader
 from arena.core.data import Json, JsonObject, exact, read_json
-from arena.core.errors import InputError
+from arena.core.errors import InputError, naming
 from arena.core.files import read_text, read_toml
 from arena.ledger import formats, jws
 from arena.ledger.canonical import digest, parse_canonical
@@ -44,15 +44,6 @@ def read_capped(path: Path, limit: int) -> bytes:
     if len(content) > limit:
         raise too_large
     return content
-
-
-@contextmanager
-def naming(path: Place) -> Iterator[None]:
-    """Put a file's name before any InputError."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def as_paths(places: Places | None) -> list[Path]:

@@ -7,10 +7,10 @@ from functools import update_wrapper
 from pathlib import Path
 from typing import Any
 
-from arena.client.files import naming, read_capped
+from arena.client.files import read_capped
 from arena.core.agent import Agent, Turn
 from arena.core.catalog import find_agent_maker
-from arena.core.errors import InputError, unknown
+from arena.core.errors import InputError, naming, unknown
 from arena.core.files import read_toml
 from arena.core.personas import PRESETS, Persona, read_persona
 from arena.referee.agents import MAX_NAME, Player, builtin_player

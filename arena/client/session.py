@@ -12,7 +12,7 @@ from arena.client.notary import ArenaMisbehaved, Notary
 from arena.core.agent import MAX_ATTEMPTS, GivenForms, NoAnswer, Seating, Turn
 from arena.core.catalog import mechanism_named
 from arena.core.data import Json, JsonObject, exact
-from arena.core.errors import InputError
+from arena.core.errors import InputError, naming
 from arena.core.mechanism import configure
 from arena.ledger.canonical import parse_canonical
 from arena.ledger.envelopes import Envelope
@@ -151,10 +151,8 @@ class Session:
         except InputError:
             return  # only the agent itself can tell whether they fit
         mechanism = configure(kind, opened["params"], opened["seats"])
-        try:
+        with naming("your values do not fit this match"):
             mechanism.read_values(self._wishes.seat or 0, values)
-        except InputError as error:
-            raise InputError(f"your values do not fit this match: {error}") from None
 
     async def _reply_to(self, turn: JsonObject, notary: Notary) -> JsonObject | None:
         """The arguments of `submit_move`, or None when the deadline has gone by."""

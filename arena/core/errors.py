@@ -1,6 +1,7 @@
 """Errors whose text is written for whoever made the call."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 from pydantic import ValidationError
@@ -42,6 +43,15 @@ class Unavailable(ArenaError):
 
 class Withheld(ArenaError):
     """A replay needs something that this copy of the transcript leaves out."""
+
+
+@contextmanager
+def naming(place: object) -> Iterator[None]:
+    """Put a place, such as a file's name or a line, before any InputError."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
 
 
 def quoted(value: object) -> str:

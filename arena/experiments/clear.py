@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from arena.client.files import Place, naming, read_capped
+from arena.client.files import Place, read_capped
 from arena.core.amounts import Amount, write_amount, write_decimal
 from arena.core.data import exact, read_json
-from arena.core.errors import InputError
+from arena.core.errors import InputError, naming
 from arena.core.files import read_text
 from arena.core.numerals import Mark
 from arena.core.tables import as_text, write_table

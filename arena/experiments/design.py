@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from arena.client.files import Place, naming, read_values
+from arena.client.files import Place, read_values
 from arena.core.data import exact
-from arena.core.errors import InputError
+from arena.core.errors import InputError, naming
 from arena.economics.design.problem import Problem
 from arena.economics.design.solve import Solution, solve
 from arena.economics.design.source import CLASS_NAME, source_of

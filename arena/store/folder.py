@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from platformdirs import user_data_path
 
-from arena.core.errors import InputError
+from arena.core.errors import InputError, naming
 from arena.ledger.keys import PublicKey, SigningKey
 from arena.ledger.rotation import ArenaKey, Keyring, with_history
 
@@ -45,11 +45,8 @@ def sqlite_url(path: str | Path) -> str:
 
 
 def read_public_key(path: Path) -> ArenaKey:
-    try:
-        with path.open("rb") as file:
-            return ArenaKey.from_pem(file.read(2**16))
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+    with naming(path), path.open("rb") as file:
+        return ArenaKey.from_pem(file.read(2**16))
 
 
 def publish_key(key: PublicKey, folder: Path) -> Path:
@@ -90,10 +87,8 @@ class DataFolder:
                 raise InputError(f"{private} is missing; restore it, or use another data folder")
             self.path.mkdir(parents=True, exist_ok=True, mode=0o700)
             write_whole(private, SigningKey().pem, replace=False)  # of two racers, one wins
-        try:
+        with naming(private):
             key = Keyring.from_pem(private.read_bytes())
-        except InputError as error:
-            raise InputError(f"{private}: {error}") from None
         if not public.exists() or (key.public.rotations and public.read_bytes() != key.public.pem):
             write_whole(public, key.public.pem, mode=0o644)
         return key

@@ -16,9 +16,7 @@ def make_agent(written: str) -> Agent:
     try:
         from arena_agents.llm.caller import Caller  # an extra, and slow to load
     except ImportError:
-        raise InputError(
-            "language models need an extra: pip install '.[llm]'"
-        ) from None
+        raise InputError("language models need an extra: pip install '.[llm]'") from None
     caller = Caller(spec)
 
     async def agent(turn: Turn) -> Reply:

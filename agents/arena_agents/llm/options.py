@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from arena.core.data import Model
-from arena.core.errors import InputError
+from arena.core.errors import InputError, naming
 
 _PATH = re.compile(r"[/~.]|[A-Za-z]:/|.*\\|.*\.gguf$")
 
@@ -82,7 +82,5 @@ def read_spec(written: str) -> Spec:
         if not has_value or option in given:
             raise InputError("llm: give each option once, as ?name=value&name=value (%26 is an &)")
         given[option] = unquote(value)
-    try:
+    with naming("llm"):
         return Spec(provider, model, Options.read(given, "option"))
-    except InputError as error:
-        raise InputError(f"llm: {error}") from None

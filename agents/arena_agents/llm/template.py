@@ -3,10 +3,10 @@
 from pathlib import Path
 from string import Template
 
-from arena.client.files import naming, read_capped
+from arena.client.files import read_capped
 from arena.core.agent import Turn
 from arena.core.data import JsonObject
-from arena.core.errors import InputError, unknown
+from arena.core.errors import InputError, naming, unknown
 from arena.core.files import read_text
 from arena.core.prompt import fenced, how_to_answer
 

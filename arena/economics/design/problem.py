@@ -9,7 +9,7 @@ from pydantic import Field, field_validator
 
 from arena.core.amounts import Amount, Number, read_amount, write_amount
 from arena.core.data import Model
-from arena.core.errors import InputError
+from arena.core.errors import InputError, naming
 from arena.economics.design.market import Market, Trader
 
 MAX_BIDDERS = 8
@@ -38,14 +38,12 @@ class Prior(Model):
     probabilities: Numbers | None = None
 
     def trader(self, place: str, role: str) -> Trader:
-        try:
+        with naming(place):
             values = _amounts(self.values, "values")
             for written, value in zip(self.values, values, strict=True):
                 if values.count(value) > 1:
                     raise InputError(f"the value {written} appears twice")
             pairs = sorted(zip(values, self._integer_weights(), strict=True))
-        except InputError as error:
-            raise InputError(f"{place}: {error}") from None
         return Trader(role, [value for value, _ in pairs], [weight for _, weight in pairs])
 
     def _integer_weights(self) -> list[int]:

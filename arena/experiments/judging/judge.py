@@ -6,11 +6,11 @@ from concurrent.futures import wait
 from contextlib import suppress
 from pathlib import Path
 
-from arena.client.files import Place, Places, gather_evidence, naming
+from arena.client.files import Place, Places, gather_evidence
 from arena.client.players import load_player
 from arena.core.agent import JUDGING, MAX_ATTEMPTS, Agent, GivenForms, NoAnswer, Seating, Turn
 from arena.core.data import JsonObject
-from arena.core.errors import InputError
+from arena.core.errors import InputError, naming
 from arena.experiments.judging.answers import read_violations
 from arena.experiments.judging.excerpts import Unit, add_views, chosen_moves, excerpt, units_of
 from arena.experiments.judging.rubric import FULL_SCORE, Rubric, load_rubric

@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from arena.client.files import Place, naming, read_capped
+from arena.client.files import Place, read_capped
 from arena.core.data import JsonObject, Model
-from arena.core.errors import InputError, unknown
+from arena.core.errors import InputError, naming, unknown
 from arena.core.files import read_toml
 from arena.core.schemas import closed_object
 

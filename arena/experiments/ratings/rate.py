@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import orjson
 
-from arena.client.files import Places, as_paths, naming
+from arena.client.files import Places, as_paths
 from arena.core.data import JsonObject
-from arena.core.errors import InputError
+from arena.core.errors import InputError, naming
 from arena.experiments.audit import Audit
 from arena.experiments.ratings.leaderboard import Leaderboard, listed
 from arena.experiments.ratings.methods import METHODS, Options, method_named, suited_to

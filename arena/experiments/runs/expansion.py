@@ -7,12 +7,12 @@ from math import prod
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from arena.client.files import Place, naming, read_scenario
+from arena.client.files import Place, read_scenario
 from arena.client.players import load_persona
 from arena.core.agent import Agent
 from arena.core.catalog import identity_of
 from arena.core.data import JsonObject, exact
-from arena.core.errors import InputError, quoted, unknown
+from arena.core.errors import InputError, naming, quoted, unknown
 from arena.core.mechanism import AnyMechanism, configure
 from arena.experiments.runs.entrants import Recruit, beside, recruit
 from arena.experiments.runs.lineups import lineups

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import orjson
 
-from arena.client.files import Place, naming, read_capped
+from arena.client.files import Place, read_capped
 from arena.core.data import JsonObject, read_json
-from arena.core.errors import InputError, quoted
+from arena.core.errors import InputError, naming, quoted
 from arena.core.files import read_text
 from arena.experiments.runs.plan import FOLDER_FORMAT, Plan, Trial
 from arena.ledger import jws

@@ -6,10 +6,10 @@ from typing import Annotated, Any, Literal, NamedTuple, Self, get_args
 
 from pydantic import BeforeValidator, Field
 
-from arena.client.files import MAX_INPUT_BYTES, Place, naming, read_capped
+from arena.client.files import MAX_INPUT_BYTES, Place, read_capped
 from arena.core.amounts import read_amount
 from arena.core.data import Json, JsonObject, Model, exact
-from arena.core.errors import InputError, quoted, unknown
+from arena.core.errors import InputError, naming, quoted, unknown
 from arena.core.files import read_toml
 from arena.experiments.runs.plan import Expectation
 

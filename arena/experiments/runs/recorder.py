@@ -10,9 +10,8 @@ from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
-from arena.client.files import naming
 from arena.core.data import JsonObject
-from arena.core.errors import InputError, Unavailable
+from arena.core.errors import InputError, Unavailable, naming
 from arena.experiments.runs.checking import LogFollower
 from arena.experiments.runs.folder import (
     ATTACHMENTS,

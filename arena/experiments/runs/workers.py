@@ -93,9 +93,7 @@ class Cluster:
         try:
             import distributed  # an extra, and slow to load
         except ImportError:
-            raise InputError(
-                "a cluster needs an extra: pip install '.[cluster]'"
-            ) from None
+            raise InputError("a cluster needs an extra: pip install '.[cluster]'") from None
         self._dask: Any = distributed
         try:
             self._client = self._dask.Client(address, timeout=_CONNECT_S, set_as_default=False)

@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 from arena.core.amounts import Amount, write_amount, write_decimal
 from arena.core.data import Json, JsonObject
-from arena.core.errors import InputError, quoted
+from arena.core.errors import InputError, naming, quoted
 from arena.economics.issues import MAX_ISSUES, MAX_LABEL, MAX_OPTIONS
 from arena_mechanisms.bargaining.alternating_offers import MAX_SEATS
 from arena_mechanisms.bargaining.genius_xml import (
     Element,
     attribute,
     fault,
-    in_file,
     integer,
     number,
     parse,
@@ -188,7 +187,7 @@ def _sorted_out(files: Mapping[str, bytes]) -> tuple[dict[str, Element], dict[st
     for name, content in files.items():
         if not name.lower().endswith(".xml"):
             continue
-        with in_file(name):
+        with naming(name):
             root = parse(content)
             is_template = root.find(".//negotiation_template") is not None
             is_weighted = next(root.iter("weight", *_NONLINEAR), None) is not None
@@ -213,11 +212,11 @@ def read_genius(files: Mapping[str, bytes]) -> JsonObject:
             f"Profiles: {len(profiles)}"
         )
     ((domain_name, domain),) = domains.items()
-    with in_file(domain_name):
+    with naming(domain_name):
         issues = _domain(domain)
     values = []
     for name, root in profiles.items():
-        with in_file(name):
+        with naming(name):
             values.append(_profile(root, issues))
     return {
         "title": _stem(domain_name),

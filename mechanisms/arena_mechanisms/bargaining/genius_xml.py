@@ -3,7 +3,7 @@
 import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from fractions import Fraction
 
 from lxml import etree
@@ -49,14 +49,6 @@ def parse(content: bytes) -> Element:
 
 def fault(element: Element, cause: str) -> InputError:
     return InputError(f"line {element.sourceline}: {cause}")
-
-
-@contextmanager
-def in_file(name: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
 
 
 def attribute(element: Element, name: str) -> str:

@@ -7,7 +7,7 @@ from math import prod
 
 from arena.core.data import Json
 from arena.core.draws import Draws
-from arena.core.errors import InputError, unknown
+from arena.core.errors import InputError, naming, unknown
 from arena_mechanisms.stakeholders.deals import LETTERS, read_deal
 from arena_mechanisms.stakeholders.params import Briefs, StakeholderParams
 from arena_mechanisms.stakeholders.setting import Setting, plain_setting
@@ -105,10 +105,8 @@ class Cast:
         for party, written in zip(
             everyone if len(values) == len(everyone) else self.ids, values, strict=True
         ):
-            try:
+            with naming(f"the values of {party}"):
                 sheets[party] = Sheet.read(written, self.options)
-            except InputError as error:
-                raise InputError(f"the values of {party}: {error}") from None
         return self._handed_out(self._tuned([sheets[party] for party in self.ids]))
 
     def dealt(self, draws: Draws) -> list[Sheet]:

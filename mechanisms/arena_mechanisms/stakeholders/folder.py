@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 from arena.core.data import JsonObject
-from arena.core.errors import InputError, quoted, unknown
+from arena.core.errors import InputError, naming, quoted, unknown
 from arena.core.files import read_text
 from arena.core.tables import Row, folded
 from arena_mechanisms.stakeholders.cast import brief_for
@@ -66,12 +66,10 @@ class _Folder:
     def optional(self, name: str, read: Callable[[str], T]) -> T | None:
         if (path := self._find(name)) is None:
             return None
-        try:
+        with naming(path):
             if len(self._files[path]) > MAX_FILE_BYTES:
                 raise InputError(f"it is larger than the limit of {MAX_FILE_BYTES // 2**10} KiB")
             return read(re.sub(r"\r\n?", "\n", read_text(self._files[path])))
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
 
     def required(self, name: str, read: Callable[[str], T]) -> T:
         if (found := self.optional(name, read)) is None:
@@ -104,10 +102,8 @@ def _rows(text: str) -> list[Row]:
 def _by_line(rows: Sequence[Row], read: Callable[[list[str]], T]) -> list[T]:
     found = []
     for row in rows:
-        try:
+        with naming(f"line {row.line}"):
             found.append(read(row.cells))
-        except InputError as error:
-            raise InputError(f"line {row.line}: {error}") from None
     return found
 
 
