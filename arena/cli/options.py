@@ -43,6 +43,10 @@ Key = Annotated[
     list[Path] | None,
     typer.Option(metavar="FILE", help="The arena's key. By default, yours and those you joined."),
 ]
+FolderKey = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="FILE", help="The key that must have signed. By default, the folder's."),
+]
 Receipts = Annotated[
     list[Path] | None, typer.Option(metavar="PATH", help="Receipts that seats kept.")
 ]

@@ -15,6 +15,8 @@ from arena.core.data import Json
 
 console = Console(highlight=False, markup=False, emoji=False)
 
+_MOST_FAULTS_SHOWN = 20
+
 
 def inert(text: str, keep_lines: bool = False) -> str:
     return "".join(
@@ -66,6 +68,13 @@ def print_json(data: Json) -> None:
 
 def complain(message: str) -> None:
     print(f"arena: {inert(message)}", file=sys.stderr)
+
+
+def complain_of(faults: Sequence[object]) -> None:
+    for fault in faults[:_MOST_FAULTS_SHOWN]:
+        complain(str(fault))
+    if len(faults) > _MOST_FAULTS_SHOWN:
+        complain(f"... and {len(faults) - _MOST_FAULTS_SHOWN:,} more; --json lists them all")
 
 
 class InertFormatter(logging.Formatter):

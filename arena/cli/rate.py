@@ -1,4 +1,3 @@
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -7,7 +6,7 @@ import typer
 from arena.cli import options
 from arena.cli.narration import EXIT_CODES
 from arena.cli.output import (
-    complain,
+    complain_of,
     console,
     heading,
     keep_output_for_json,
@@ -19,20 +18,6 @@ from arena.cli.output import (
 
 if TYPE_CHECKING:
     from arena.experiments.ratings.leaderboard import Leaderboard
-
-FolderKey = Annotated[
-    list[Path] | None,
-    typer.Option(metavar="FILE", help="The key that must have signed. By default, the folder's."),
-]
-
-_MOST_FAULTS_SHOWN = 20
-
-
-def complain_of(faults: Sequence[object]) -> None:
-    for fault in faults[:_MOST_FAULTS_SHOWN]:
-        complain(str(fault))
-    if len(faults) > _MOST_FAULTS_SHOWN:
-        complain(f"... and {len(faults) - _MOST_FAULTS_SHOWN:,} more; --json lists them all")
 
 
 def _show(game: object, board: "Leaderboard") -> None:
@@ -78,7 +63,7 @@ def rate(
     margin: Annotated[
         bool, typer.Option("--margin", help="Let a wide win count for more in Glicko-2.")
     ] = False,
-    key: FolderKey = None,
+    key: options.FolderKey = None,
     own: options.Own = None,
     as_json: options.AsJson = False,
 ) -> None:

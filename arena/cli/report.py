@@ -8,8 +8,7 @@ from rich.progress import Progress
 
 from arena.cli import options
 from arena.cli.narration import EXIT_CODES
-from arena.cli.output import keep_output_for_json, print_json, say, styled
-from arena.cli.rate import FolderKey, complain_of
+from arena.cli.output import complain_of, keep_output_for_json, print_json, say, styled
 from arena.verifier.report import Status, counted
 
 
@@ -19,7 +18,7 @@ def report(
         Path | None, typer.Option(metavar="DIR", help="Where to write. By default, DIR/report.")
     ] = None,
     tables: Annotated[bool, typer.Option(help="Write every match, seat and move as rows.")] = True,
-    key: FolderKey = None,
+    key: options.FolderKey = None,
     own: options.Own = None,
     as_json: options.AsJson = False,
 ) -> None:
