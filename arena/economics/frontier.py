@@ -150,6 +150,10 @@ class _Gains:
             return self._best(np.log(self._rough).sum(axis=1), prod)
 
     def kalai_smorodinsky(self) -> Rows:
+        """The points whose smallest share of a party's best rational gain is largest.
+
+        Ties go to the next smallest share, and so on. A party that cannot gain does not count.
+        """
         if not len(self.rows):
             return self.rows
         bests = self.rows[self._whole.argmax(axis=0)]
@@ -171,14 +175,6 @@ def rational_rows(utilities: Matrix, reserved: Sequence[Amount]) -> Rows:
 def nash_points(utilities: Matrix, reserved: Sequence[Amount]) -> Rows:
     """The points of the Pareto set with the largest product of gains. None if none is rational."""
     return _Gains(as_matrix(utilities), reserved).nash()
-
-
-def kalai_smorodinsky_points(utilities: Matrix, reserved: Sequence[Amount]) -> Rows:
-    """The points whose smallest share of a party's best rational gain is largest.
-
-    Ties go to the next smallest share, and so on. A party that cannot gain does not count.
-    """
-    return _Gains(as_matrix(utilities), reserved).kalai_smorodinsky()
 
 
 def solutions(matrix: NDArray[Any], reserved: Sequence[Amount]) -> tuple[Rows, Rows]:

@@ -37,10 +37,11 @@ def test_everything_agrees_with_the_definitions(scenario):
     def shares(each):
         return sorted(Fraction(gain, most) for gain, most in zip(each, ideal, strict=True) if most)
 
-    for solve, merit in ((frontier.nash_points, prod), (frontier.kalai_smorodinsky_points, shares)):
+    solved = frontier.solutions(frontier.as_matrix(rows), reserved)
+    for found, merit in zip(solved, (prod, shares), strict=True):
         most = max(map(merit, gains.values()), default=None)
         winners = [row for row, each in gains.items() if merit(each) == most]
-        assert [rows[row] for row in solve(rows, reserved)] == winners
+        assert [rows[row] for row in found] == winners
 
 
 def test_products_that_floats_and_int64_confuse_are_told_apart():
