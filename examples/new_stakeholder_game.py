@@ -12,7 +12,7 @@ import secrets
 from pathlib import Path
 
 from arena.cli.options import read_params
-from arena.client.files import read_scenario
+from arena.client.scenarios import read_scenario
 from arena.core.errors import InputError
 from arena_mechanisms.stakeholders.export import game_files
 

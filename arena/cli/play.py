@@ -65,7 +65,7 @@ def play(
     as_json: options.AsJson = False,
 ) -> None:
     """Play one match here. Seats left over get the mechanism's baseline agent."""
-    from arena.client.files import read_scenario
+    from arena.client.scenarios import read_scenario
     from arena.core.data import exact
     from arena.core.mechanism import configure
     from arena.experiments.play import play as play_match

@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from arena.client.connection import ConnectionLost, Postponed, Protocol, base_url, connect
-from arena.client.files import Place, Places, read_scenario, read_values
+from arena.client.files import Place, Places, read_values
 from arena.client.match import Match
 from arena.client.pins import pinned_key
 from arena.client.players import load_player
+from arena.client.scenarios import read_scenario
 from arena.client.session import Session, Wishes
 from arena.core.agent import Agent, Turn
 from arena.core.data import Json, JsonObject, exact

@@ -5,15 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from arena.client.files import (
-    MAX_FOLDER_DEPTH,
-    Place,
-    Places,
-    as_paths,
-    entries_of,
-    read_scenario_files,
-    scenario_paths,
-)
+from arena.client.files import Place, Places, as_paths
+from arena.client.scenarios import MAX_FOLDER_DEPTH, entries_of, read_scenario_files, scenario_paths
 from arena.core.catalog import find_mechanism, scenario_formats
 from arena.core.data import JsonObject, exact
 from arena.core.draws import Draws, Stream

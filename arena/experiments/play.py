@@ -4,9 +4,10 @@ from collections.abc import Callable, Container, Coroutine, Iterator, Mapping, S
 from contextlib import contextmanager
 from typing import Any
 
-from arena.client.files import Place, Places, read_scenario
+from arena.client.files import Place, Places
 from arena.client.match import Match
 from arena.client.players import load_player, with_extractor
+from arena.client.scenarios import read_scenario
 from arena.core.agent import Agent
 from arena.core.data import exact
 from arena.core.errors import InputError

@@ -3,7 +3,7 @@ from fractions import Fraction
 import pytest
 
 import arena
-from arena.client.files import read_scenario
+from arena.client.scenarios import read_scenario
 from arena.core.errors import InputError
 from arena.testing import check_conformance
 from tests.support.agents import scripted

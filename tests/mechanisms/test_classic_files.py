@@ -4,7 +4,7 @@ import re
 import pytest
 
 import arena
-from arena.client.files import read_scenario
+from arena.client.scenarios import read_scenario
 from arena.core.errors import InputError
 from arena_mechanisms.games.classic.files import read_matrix, read_tree
 from tests.support.classic import stage_of

@@ -4,7 +4,7 @@ from fractions import Fraction
 import pytest
 
 import arena
-from arena.client.files import read_scenario
+from arena.client.scenarios import read_scenario
 from arena.core.errors import InputError
 from arena_mechanisms.bargaining.genius import read_genius
 from tests.support.offers import begin, play_out

@@ -8,7 +8,7 @@ import pytest
 from scipy.optimize import minimize
 
 import arena
-from arena.client.files import read_scenario
+from arena.client.scenarios import read_scenario
 from arena.core.draws import Stream
 from arena.core.errors import InputError
 from arena.ledger.disclosure import export

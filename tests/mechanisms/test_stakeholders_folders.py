@@ -4,7 +4,7 @@ import sys
 import pytest
 
 import arena
-from arena.client.files import read_scenario
+from arena.client.scenarios import read_scenario
 from arena.core.errors import InputError
 from arena_mechanisms.stakeholders.export import game_files
 from arena_mechanisms.stakeholders.folder import read_folder

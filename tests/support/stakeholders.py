@@ -1,6 +1,6 @@
 """Stakeholder games played with no referee or store."""
 
-from arena.client.files import read_scenario
+from arena.client.scenarios import read_scenario
 from arena.core.agent import Seating, Turn
 from arena.core.catalog import find_agent
 from arena.core.game import Game

@@ -7,8 +7,9 @@ from math import prod
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from arena.client.files import Place, read_scenario
+from arena.client.files import Place
 from arena.client.players import load_persona
+from arena.client.scenarios import read_scenario
 from arena.core.agent import Agent
 from arena.core.catalog import identity_of
 from arena.core.data import JsonObject, exact

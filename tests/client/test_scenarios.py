@@ -1,6 +1,6 @@
 import pytest
 
-from arena.client import files
+from arena.client import scenarios
 from arena.core.errors import InputError
 
 
@@ -13,28 +13,28 @@ def write(folder, *names):
 def test_a_folder_gives_its_files_by_relative_path_without_litter(tmp_path):
     litter = ".DS_Store", "a/._x.txt", "__MACOSX/x.txt", ".git/HEAD", "Thumbs.db", "p2.txt~"
     write(tmp_path, "p10.txt", "p2.txt", "a/b/x.txt", *litter)
-    assert list(files.scenario_paths(tmp_path)) == ["p2.txt", "p10.txt", "a/b/x.txt"]
+    assert list(scenarios.scenario_paths(tmp_path)) == ["p2.txt", "p10.txt", "a/b/x.txt"]
 
 
 def test_files_of_one_name_are_all_kept_in_order(tmp_path):
     write(tmp_path, "a/p.xml", "b/p.xml")
     named = [tmp_path / "b/p.xml", tmp_path / "a/p.xml", tmp_path / "a/p.xml"]
-    assert list(files.scenario_paths(named).values()) == named
+    assert list(scenarios.scenario_paths(named).values()) == named
 
 
 def test_folders_past_the_limits_are_refused(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="holds no file"):
-        files.scenario_paths(tmp_path)
+        scenarios.scenario_paths(tmp_path)
     write(tmp_path, "a.toml", "b.toml", "c.toml")
-    monkeypatch.setattr(files, "MAX_SCENARIO_BYTES", 15)
+    monkeypatch.setattr(scenarios, "MAX_SCENARIO_BYTES", 15)
     with pytest.raises(InputError, match="MiB in all"):
-        files.read_scenario("alternating_offers", tmp_path)
-    monkeypatch.setattr(files, "MAX_SCENARIO_FILES", 2)
+        scenarios.read_scenario("alternating_offers", tmp_path)
+    monkeypatch.setattr(scenarios, "MAX_SCENARIO_FILES", 2)
     with pytest.raises(InputError, match="at most 2 files"):
-        files.scenario_paths(tmp_path)
+        scenarios.scenario_paths(tmp_path)
 
 
 def test_a_folder_that_links_to_itself_is_refused(tmp_path):
     (tmp_path / "loop").symlink_to(tmp_path)
     with pytest.raises(InputError, match="nested more than 8 deep"):
-        files.scenario_paths(tmp_path)
+        scenarios.scenario_paths(tmp_path)
