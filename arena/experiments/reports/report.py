@@ -47,7 +47,7 @@ def _move_in(draft: Path, home: Path) -> None:
     _check_free(home, names)
     for path in _earlier_files(home) - {home / NUMBERS}:
         path.unlink(missing_ok=True)
-    for name in NUMBERS, *names, PAGE:
+    for name in Path(NUMBERS), *names, Path(PAGE):
         (home / name).parent.mkdir(exist_ok=True)
         (draft / name).replace(home / name)
 
