@@ -187,6 +187,8 @@ def replicated(home: Path) -> Iterator[Figure]:
 async def _crowd(server: Server, protocol: str) -> list[Figure]:
     """Any error ends the run."""
     pairs = await _seat_pairs([server], protocol, _CROWD)
+    for seat in (seat for pair in pairs for seat in pair):
+        seat.wire.close()  # the first have lain idle, and the server may be about to close them
     delays = await _play(pairs, _CROWD_ROUNDS, _THINKING_S)
     alone = statistics.median(await _play(pairs[:1], _ROUNDS)) * 1e3
     cuts, among = (

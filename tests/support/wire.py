@@ -34,8 +34,6 @@ class Wire:
             "Accept: application/json, text/event-stream\r\nContent-Type: application/json\r\n"
             f"Content-Length: {len(body)}\r\n\r\n"
         )
-        if self._streams and self._streams[0].at_eof():  # it lay idle, and the server closed it
-            self.close()
         try:
             place = self._address.hostname, self._address.port
             reader, writer = self._streams = self._streams or await asyncio.open_connection(*place)
