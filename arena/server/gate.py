@@ -50,6 +50,14 @@ def _caller_of(request: Request) -> str:
     return host
 
 
+def _refuse_other_pages(request: Request) -> Response | None:
+    """Any port of loopback is an allowed Origin, but a page served from another may not act."""
+    sender = request.headers.get("sec-fetch-site")
+    if request.method in ("GET", "HEAD") or sender not in ("same-site", "cross-site"):
+        return None
+    return JSONResponse({"error": "another site's page may not call this arena"}, 403)
+
+
 class Door(NamedTuple):
     """Who may come in, and by which addresses."""
 
@@ -84,7 +92,8 @@ class Gate:
             await self._app(scope, receive, send)
             return
         request = Request(scope, receive)
-        if refusal := await self._origins.validate_request(request) or await self._admit(request):
+        refusal = await self._origins.validate_request(request) or _refuse_other_pages(request)
+        if refusal := refusal or await self._admit(request):
             await refusal(scope, receive, send)
             return
         with self._throttle.holding(_caller_of(request)):

@@ -79,11 +79,13 @@ def test_scripts_call_the_same_operations_as_agents(server):
 
 
 def test_no_other_site_can_act_through_a_visitors_browser(server):
-    for headers in (
-        {"Content-Type": "text/plain"},
-        {"Origin": "http://localhost:1", "Sec-Fetch-Site": "same-site"},
-    ):
-        assert server.post("/api/open_second_price", json={}, headers=headers).status_code == 403
+    form = {"Content-Type": "text/plain"}
+    assert server.post("/api/open_second_price", json={}, headers=form).status_code == 403
+    for sender in ("same-site", "cross-site"):
+        headers = {"Origin": "http://localhost:1", "Sec-Fetch-Site": sender}
+        for path in ("/api/open_second_price", "/mcp", "/a2a", "/a2a/rest/message:send"):
+            assert server.post(path, json={}, headers=headers).status_code == 403
+        assert server.http.get(server.url, headers={"Sec-Fetch-Site": sender}).status_code == 200
     assert server.http.get(f"{server.url}/api/open_second_price").status_code == 405
 
 

@@ -33,9 +33,8 @@ _STATUSES = ((_CrossSite, 403), (_NoToken, 401), (InputError, 400), (Unavailable
 
 async def _arguments(request: Request) -> JsonObject:
     """No other site's form can send this content type, and no script of its without our leave."""
-    is_json = request.headers.get("content-type", "").partition(";")[0] == "application/json"
-    if not is_json or request.headers.get("sec-fetch-site", "same-origin") != "same-origin":
-        raise _CrossSite("send application/json, and not from another site's page")
+    if request.headers.get("content-type", "").partition(";")[0] != "application/json":
+        raise _CrossSite("send application/json")
     arguments = read_json(read_text(await request.body()))
     if not isinstance(arguments, dict):
         raise InputError("send the arguments as one JSON object")
