@@ -40,10 +40,10 @@ def verified(server, match_id):
     return report
 
 
-def forgive_refusals(errors):
-    """Chromium logs each answer of 400 by itself."""
+def forgive_refusals(errors, status=400):
+    """Chromium logs each refusal by itself."""
     assert errors
-    errors[:] = [error for error in errors if "status of 400" not in error]
+    errors[:] = [error for error in errors if f"status of {status}" not in error]
 
 
 def test_an_auction_by_keyboard_leaves_evidence_that_verifies(page, server, tmp_path):
@@ -54,7 +54,8 @@ def test_an_auction_by_keyboard_leaves_evidence_that_verifies(page, server, tmp_
     requests = []
     page.on("request", lambda request: requests.append(request))
     page.goto(opened["links"][0])
-    expect(page.get_by_text("You have 10 minutes for each move")).to_be_visible()
+    for warning in ("You have 10 minutes", "anyone can read all of it", "may know your brief"):
+        expect(page.get_by_text(warning)).to_be_visible()
     page.keyboard.press("Tab")
     page.keyboard.type("Ada\n")
     expect(page.locator(".brief .figure")).to_have_text("80")
@@ -238,14 +239,19 @@ def test_with_no_webcrypto_a_person_is_told_and_plays_witnessed(page, server):
     assert (seat.via, seat.signed, seat.moves) == ("human", False, 1)
 
 
-def test_an_invitation_is_enough_on_an_arena_that_needs_tokens(new_page, tmp_path):
+def test_an_invitation_is_enough_on_an_arena_that_needs_tokens(new_page, errors, tmp_path):
     (made,) = run_json("token", "create", "--role", "organiser", "--data", tmp_path / "a")
     with Server(tmp_path / "a", "--require-tokens", "--mechanisms", "first_price") as server:
         match_id, (link,) = invite(server, "first_price", ["invite", "open"], made["token"])
         guest, member = new_page(), new_page()
         sit(guest, link)
         member.goto(f"{server.url}/play#{match_id}")
+        member.get_by_label("Access token").fill("mistyped")
+        press(member, "Go on")
+        expect(member.get_by_text("needs a valid access token")).to_be_visible()
+        member.reload()
         member.get_by_label("Access token").fill(made["token"])
+        forgive_refusals(errors, 401)
         press(member, "Go on")
         sit(member, f"{server.url}/play#{match_id}", "Bo")
         for page in guest, member:

@@ -7,6 +7,7 @@ from lxml import html
 
 from arena.core.errors import InputError
 from arena.experiments.check import check
+from arena.server.callers import Caller
 from arena.server.web import lobby
 from arena.server.web.certificates import Certificates, Property
 from arena.server.web.site import Site
@@ -52,8 +53,19 @@ async def test_the_lobby_marks_people_and_offers_only_seats_that_are_free(web):
     await web.call("join_match", match_id=match["match_id"], name="<i>Ann")
     page = html.fromstring(await web.text("/"))
     players = page.find_class("players")[0].text_content().split()
-    assert players == ["<i>Ann", "human,", "truthful", "\N{MULTIPLICATION SIGN}2"]
+    assert players == ["<i>Ann", "human,", "truthful", "built-in", "\N{MULTIPLICATION SIGN}2"]
     assert page.xpath("//td//a/@href") == [f"/play#{match['match_id']}"]
+
+
+async def test_nobody_passes_for_a_built_in_agent_by_taking_its_name(web):
+    match_id = (await web.call("open_second_price", seats=["open", "truthful", "open"]))["match_id"]
+    joining = {"match_id": match_id, "name": "truthful"}
+    await web.operations.call("join_match", joining, Caller("mcp"))
+    page = html.fromstring(await web.text("/"))
+    players = page.find_class("players")[0].text_content().split()
+    assert players == ["truthful,", "truthful", "built-in"]
+    page = html.fromstring(await web.text(f"/matches/{match_id}"))
+    assert page.xpath("//td[span='built-in']/bdi/@data-seat") == ["1"]
 
 
 async def test_what_is_not_published_is_not_found(web):

@@ -17,6 +17,7 @@ from arena.core.errors import InputError, Unavailable, unknown
 from arena.core.mechanism import AnyMechanism
 from arena.server.callers import Caller
 from arena.server.operations import Operations
+from arena.server.standings.identity import Identity
 
 _POLICY = (
     "default-src 'none'",
@@ -50,9 +51,9 @@ def cursor_in(request: Request) -> int | None:
     return whole_number(request, "cursor") if "cursor" in request.query_params else None
 
 
-def _players(seats: list[JsonObject]) -> list[tuple[tuple[str, bool], int]]:
-    """Each name at a table, whether it is a person's, and how many seats it holds."""
-    names = ((seat["name"], seat["via"] == "human") for seat in seats if seat["name"])
+def _players(seats: list[JsonObject]) -> list[tuple[tuple[str, str], int]]:
+    """Each name at a table, what kind of player bears it, and how many seats it holds."""
+    names = ((seat["name"], Identity.of(seat).player) for seat in seats if seat["name"])
     return list(Counter(names).items())
 
 

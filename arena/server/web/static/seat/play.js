@@ -1,10 +1,10 @@
 // One match, from taking the seat to its result.
 
-import { Refusal } from "../api.js";
+import { call, Refusal } from "../api.js";
 import { holdAlone } from "./keep.js";
 import { honoursReceipts, viewToSign } from "./notary.js";
 import { askForToken, showInOtherTab, showWelcome } from "./screens.js";
-import { Seat } from "./seat.js";
+import { patiently, Seat } from "./seat.js";
 import { Table } from "./table.js";
 
 const WAIT_S = 25;
@@ -23,7 +23,7 @@ export async function play(match, entry) {
   await holdAlone(seat.name, showInOtherTab);
   await seat.load();
   const { record } = seat;
-  if (entry.needsToken) await askForToken();
+  if (entry.needsToken) await askForToken(() => patiently(() => call("list_matches", { limit: 1 })));
   if (record.joining && !record.token) await seat.join().catch(ignoreRefusal);
   if (!record.token && (entry.study?.is_playing ?? true)) await showWelcome(match, entry, seat);
   if (!record.token) return null;

@@ -9,6 +9,9 @@ import { Rules } from "./rules.js";
 import { card } from "./view.js";
 
 const MOST_SEATS_LISTED = 12;
+const BADGES = { human: "human", builtin: "built-in" };
+const PUBLISHED = "When the match is over, anyone can read all of it, private talk and notes included.";
+const FOREKNOWN = "Whoever opened this match chose its seed, its values or another secret, and may know your brief.";
 const UNSIGNED =
   "This browser cannot sign here, which takes HTTPS and Ed25519 in WebCrypto. You can still play, " +
   "and the transcript will give your moves on the arena's word.";
@@ -62,7 +65,7 @@ export function roster(seats, own) {
       { class: seat === own && "own" },
       element("span", { class: "muted" }, `Seat ${seat}`, role && " · ", role && element("bdi", {}, role)),
       element("bdi", {}, seat === own ? "You" : name === null ? "not yet here" : name),
-      seat !== own && via === "human" && element("span", { class: "badge" }, "human"),
+      seat !== own && via in BADGES && element("span", { class: "badge" }, BADGES[via]),
     );
   const rest = seats.length - listed.length;
   return element("ul", { class: "roster", "aria-label": "Seats" }, listed.map(entry), rest > 0 && element("li", {}, `and ${rest} more`));
@@ -89,11 +92,15 @@ function ask(button, fields, act) {
   return { form: element("form", { class: "stack", onsubmit }, fields, refusal, submit), done: promise };
 }
 
-export async function askForToken() {
-  if (accessToken.get()) return;
+/** Resolves once `check` accepts a token. */
+export async function askForToken(check) {
+  if (accessToken.get() && (await check().catch(() => false))) return;
   const input = element("input", { type: "password", required: true, autocomplete: "off" });
   const hint = "With no invitation, this arena needs one. Its operator gives them out.";
-  const { form, done } = ask("Go on", field(input, { label: "Access token" }, hint), async () => accessToken.set(input.value));
+  const { form, done } = ask("Go on", field(input, { label: "Access token" }, hint), () => {
+    accessToken.set(input.value);
+    return check();
+  });
   show("Access token", element("div", { class: "card narrow" }, title("Take a seat"), form));
   await done;
 }
@@ -120,6 +127,8 @@ export function showWelcome(match, entry, seat) {
   const terms = [
     element("p", {}, `You have ${duration(match.timeout_s)} for each move. If that runs out, ${late}.`),
     element("p", {}, "Read the rules first, as the clock starts once every seat is taken."),
+    !entry.study && match.disclosure === "public" && element("p", {}, PUBLISHED),
+    !entry.study && match.opener_knew_secrets && notice("warn", FOREKNOWN),
     seat.notary ? element("p", {}, "Your moves are signed with a key that never leaves this browser.") : notice("warn", UNSIGNED),
     !canKeep && notice("warn", FORGETFUL),
   ];
@@ -130,7 +139,7 @@ export function showWelcome(match, entry, seat) {
 
 export function showEnding(ending) {
   const links = [
-    element("a", { class: "button primary", href: `/matches/${ending.match.match_id}` }, "See the whole match"),
+    element("a", { class: "button primary", href: `/matches/${ending.match.match_id}` }, "See the match's page"),
     element("a", { class: "button", href: "/" }, "Back to the matches"),
   ];
   const seats = ending.result.seats;
