@@ -39,6 +39,18 @@ def test_every_mechanism_has_a_page_with_a_picture_that_fits_a_phone(new_page, s
     assert "the display of" not in server.log.read_text()
 
 
+def test_long_names_fit_a_phone_and_stay_apart(new_page, server):
+    names = [f"{'W' * 30}{middle}{'W' * 30}" for middle in "ab"]
+    match = Seated(server, "alternating_offers", names)
+    match.send(0)
+    match.send(1, {"type": "accept", "offer": 1})
+    page = new_page(viewport={"width": 375, "height": 700})
+    replay(page, server, match.id)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    assert len(set(page.locator("#moves .move b").all_inner_texts())) == 2
+    assert page.locator("[data-seat]").all_inner_texts() == names
+
+
 def test_a_match_is_watched_from_its_first_join_to_its_verdicts(page, server):
     match_id = server.open("alternating_offers", ["open"] * 2)
     page.goto(f"{server.url}/matches/{match_id}")

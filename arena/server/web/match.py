@@ -19,6 +19,7 @@ from arena.store.store import LIVE
 
 STEPS_IN_A_PAGE = 100
 
+_KEPT_OF_EACH_END = 12
 _ABORTS = {
     "not_filled": "its seats were not filled in time",
     "missing_nonce": "a seat did not open its share of the draws",
@@ -29,9 +30,16 @@ _ABORTS = {
 }
 
 
+def _shortened(name: str) -> str:
+    """To fit a picture. The middle goes, since models' names differ at their ends."""
+    if len(name) <= 2 * _KEPT_OF_EACH_END + 1:
+        return name
+    return f"{name[:_KEPT_OF_EACH_END]}\N{HORIZONTAL ELLIPSIS}{name[-_KEPT_OF_EACH_END:]}"
+
+
 def _cast(seats: Sequence[JsonObject]) -> list[JsonObject]:
     """Each seat's name and colour. A role that is a colour's name is drawn in that colour."""
-    labels = [seat["role"] or seat["name"] or "free" for seat in seats]
+    labels = [seat["role"] or _shortened(seat["name"] or "free") for seat in seats]
     are_distinct = len(set(labels)) == len(labels)
     cast = []
     for number, (seat, label) in enumerate(zip(seats, labels, strict=True)):
