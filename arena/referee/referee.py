@@ -63,6 +63,8 @@ class Referee:
         self.chain = Chain(first)
         self.replay = Replay(mechanism, self.chain, first, guard if first.event["guard"] else None)
         self.unsaved: list[Row] = []
+        self.most_bytes: int | None = None
+        """A server's own limit on the record, below the verifier's."""
         self._key = key
         self._size = 0
         self._heard_from: set[int] = set()
@@ -312,7 +314,7 @@ class Referee:
         while not chain.ending and len(chain.roster) == chain.seats:
             if replay.outcome is not None:
                 self._finish(replay.outcome)
-            elif self._size > _MAX_MATCH_BYTES:
+            elif self._size > _MAX_MATCH_BYTES or self._size > (self.most_bytes or MAX_BYTES):
                 self.abort("too_long")
             elif chain.held and not chain.close and not self._some_seat_has_yet_to_act():
                 close = {"type": "close", "turn": chain.turn}

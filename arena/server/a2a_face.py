@@ -22,7 +22,8 @@ from arena.core.repair import read_reply
 from arena.server.a2a_plumbing import PlainHandler, agent_message
 from arena.server.assessor import TASK_PREFIX, Assessor
 from arena.server.callers import Caller, UnknownSeat
-from arena.server.operations import HOW_TO_PLAY, Operations, as_answer, masking
+from arena.server.limits import OverLimit, as_answer
+from arena.server.operations import HOW_TO_PLAY, Operations, masking
 from arena.store.assessments import Assessment
 from arena.store.batch import Grant
 
@@ -99,8 +100,10 @@ def _as_protocol_errors() -> Iterator[None]:
     except UnknownSeat:
         raise errors.TaskNotFoundError from None
     except ArenaError as error:
-        retry = {"retryable": "true"} if isinstance(error, Unavailable) else None
-        raise errors.InternalError(str(error), retry) from None
+        retry = {"retryable": "true"} if isinstance(error, Unavailable) else {}
+        if isinstance(error, OverLimit):
+            retry["retry_after_s"] = str(error.retry_after_s)
+        raise errors.InternalError(str(error), retry or None) from None
 
 
 def _task(
@@ -198,6 +201,8 @@ class ArenaHandler(PlainHandler):
             blocks = not (params.configuration.return_immediately or _was_refused(subject))
             while blocks and task.status.state == _WORKING:
                 task = await self._read(subject, _KEEP_ALIVE_S)
+                # A turn may be a day away, and until then the call would count against its caller.
+                blocks = task.status.state == _WORKING and not await context.state["has_hung_up"]()
             return task
 
     async def on_message_send_stream(

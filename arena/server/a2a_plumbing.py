@@ -36,6 +36,7 @@ class _Contexts(DefaultServerCallContextBuilder):
     def build(self, request: Request) -> ServerCallContext:
         context, state = super().build(request), request.scope["state"]
         context.state["account"] = state["account"]
+        context.state["has_hung_up"] = request.is_disconnected
         # The SDK takes a missing A2A-Version to mean 0.3, even with a method that only 1.0 has.
         is_old = "/" in state["rpc_method"] or request.url.path.startswith(f"{REST_PATH}/v1/")
         context.state["headers"].setdefault("a2a-version", "0.3" if is_old else "1.0")

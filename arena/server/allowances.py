@@ -5,9 +5,14 @@ from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from time import monotonic
+from typing import NamedTuple, TypeVar
+from weakref import WeakValueDictionary
 
 from arena.core.data import JsonObject
 from arena.server.limits import Limits, OverLimit
+from arena.store.database import DatabaseFailed
+
+T = TypeVar("T")
 
 _BURST_S = 2
 _MOST_REMEMBERED = 100_000
@@ -31,62 +36,87 @@ class Debts:
             self._clear_at.popitem(last=False)
 
 
+class Payer(NamedTuple):
+    """A token's account or, with no token, an address."""
+
+    name: str
+    is_visitor: bool
+    """Whether it lacks a token where tokens are needed."""
+
+
 class Throttle:
-    """Limits requests. A caller is a token's account or, with no token, an address."""
+    """Limits requests."""
 
     def __init__(self, limits: Limits) -> None:
         self._limits, self._debts = limits, Debts(_BURST_S)
         self._under_way: Counter[str] = Counter()
-        self._total = 0
+        self._total = self._visitors = 0
 
-    def admit(self, caller: str) -> None:
-        limits = self._limits
-        if limits.requests_per_s:
-            if wait := self._debts.wait_for(caller):
-                raise OverLimit(
-                    f"a caller may make {limits.requests_per_s} requests a second", wait
-                )
-            self._debts.add(caller, 1 / limits.requests_per_s)
-        if limits.connections and self._under_way[caller] >= limits.connections:
-            raise OverLimit(f"a caller may have {limits.connections} requests waiting", 1)
-        if self._total >= limits.all_connections:
-            raise OverLimit("the arena is full", 5)
+    def charge(self, payer: Payer, requests: float, leeway_s: float = 0) -> None:
+        if rate := self._limits.requests_per_s:
+            if (wait := self._debts.wait_for(payer.name)) > leeway_s:
+                raise OverLimit(f"a caller may make {rate} requests a second", wait)
+            self._debts.add(payer.name, requests / rate)
 
     @contextmanager
-    def holding(self, caller: str) -> Iterator[None]:
-        self._under_way[caller] += 1
+    def admitting(self, payer: Payer, requests: float) -> Iterator[None]:
+        """Addresses are cheap, so visitors together get only half of the connections."""
+        limits, (name, is_visitor) = self._limits, payer
+        self.charge(payer, requests)
+        if limits.connections and self._under_way[name] >= limits.connections:
+            raise OverLimit(f"a caller may have {limits.connections} requests waiting", 1)
+        if max(self._total, 2 * self._visitors * is_visitor) >= limits.all_connections:
+            raise OverLimit("the arena is full", 5)
+        self._under_way[name] += 1
         self._total += 1
+        self._visitors += is_visitor
         try:
             yield
         finally:
             self._total -= 1
-            self._under_way[caller] -= 1
-            if not self._under_way[caller]:
-                del self._under_way[caller]
+            self._visitors -= is_visitor
+            self._under_way[name] -= 1
+            if not self._under_way[name]:
+                del self._under_way[name]
 
 
 class Quota:
-    """Limits what is dear: searching, verifying, and opening or joining matches."""
+    """Limits what is dear: reading matches, searching, verifying, opening and joining."""
 
     def __init__(self, limits: Limits, is_live: Callable[[str], Awaitable[object]]) -> None:
         self._limits, self._is_live, self._debts = limits, is_live, Debts(60)
-        self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._turns = WeakValueDictionary[str, asyncio.Lock]()
         self._matches: defaultdict[str, set[str]] = defaultdict(set)
 
-    async def work(self, caller: str, run: Callable[[], Awaitable[JsonObject]]) -> JsonObject:
+    async def work(self, caller: str, run: Callable[[], Awaitable[T]]) -> T:
         """A caller's dear calls run one at a time, and each is charged for its time."""
-        allowed = self._limits.work_s_per_minute
-        if not (allowed or self._limits.open_matches):
+        if not (self._limits.work_s_per_minute or self._limits.open_matches):
             return await run()
-        async with self._turns[caller]:
-            if wait := self._debts.wait_for(caller):
-                raise OverLimit(f"a caller may keep the arena busy for {allowed} s a minute", wait)
-            start = monotonic()
-            try:
-                return await run()
-            finally:
-                if allowed:
-                    self._debts.add(caller, (monotonic() - start) * 60 / allowed)
+        turn = self._turns.setdefault(caller, asyncio.Lock())
+        await turn.acquire()
+        # A thread or a write goes on when its caller hangs up, so the turn and the charge do too.
+        task = asyncio.create_task(self._charged(caller, run))
+        task.add_done_callback(lambda _: turn.release())
+        task.add_done_callback(lambda _: task.cancelled() or task.exception())  # none may await it
+        return await asyncio.shield(task)
+
+    async def read(self, caller: str, run: Callable[[], Awaitable[T]]) -> T:
+        """Reading has an allowance of its own, so that a seat's result never waits on a search."""
+        return await self.work(f"{caller} reading", run)
+
+    async def _charged(self, caller: str, run: Callable[[], Awaitable[T]]) -> T:
+        allowed = self._limits.work_s_per_minute
+        if wait := self._debts.wait_for(caller):
+            raise OverLimit(f"a caller may keep the arena busy for {allowed} s a minute", wait)
+        start = monotonic()
+        try:
+            return await run()
+        except DatabaseFailed:
+            allowed = None  # waiting for the database was not the caller's doing
+            raise
+        finally:
+            if allowed:
+                self._debts.add(caller, (monotonic() - start) * 60 / allowed)
 
     async def enter(
         self, caller: str, match_id: object, run: Callable[[], Awaitable[JsonObject]]

@@ -37,7 +37,8 @@ def create_app(operations: Operations, urls: list[str], needs_token: bool = Fals
             yield
 
     published = urls[-1]
-    door = Door(urls, operations.service.credentials.account, needs_token, operations.limits)
+    credentials = operations.service.credentials
+    door = Door(urls, credentials.account, needs_token, operations.limits, credentials.has_seen)
     site = Site(operations, published, needs_token)
     return Starlette(
         routes=[

@@ -15,6 +15,7 @@ from arena.core.mechanism import configure
 from arena.ledger.disclosure import export
 from arena.referee.agents import builtin_player
 from arena.server.callers import Caller, UnknownSeat
+from arena.server.limits import OverLimit
 from arena.server.operations import Operations, masking
 from arena.store.assessments import ASSESSING, Assessment
 from arena.store.batch import Duty, Place
@@ -78,7 +79,7 @@ class Assessor:
             raise InputError("each participant is the http or https address of an A2A agent")
         assessments = self._store.assessments
         if await asyncio.to_thread(assessments.count_running) >= _MOST_RUNNING:
-            raise Unavailable("too many assessments are running; try again later")
+            raise OverLimit("too many assessments are running", 10)
         roles, seats = self._seats(request, config)
         arguments = {**flat, **config.params, "seats": seats}
         task_id = TASK_PREFIX + secrets.token_hex(16)

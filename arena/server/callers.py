@@ -42,6 +42,9 @@ class Credentials:
         self._grants: dict[str, Grant] = {}
         self._accounts: dict[str, tuple[Account, float]] = {}
 
+    def has_seen(self, token: str) -> bool:
+        return token in self._accounts
+
     async def account(self, token: str) -> Account | None:
         now, known = time.monotonic(), self._accounts.get(token)
         if known and now < known[1]:

@@ -18,6 +18,8 @@ logger = logging.getLogger(__name__)
 
 MOST_WAITING = 4
 
+_BUSY, _RETRY_S = "other searches are waiting their turn", 5
+
 
 class Errands:
     def __init__(self, time_limit_s: int) -> None:
@@ -27,12 +29,15 @@ class Errands:
 
     async def run(self, errand: JsonObject) -> JsonObject:
         if self._waiting >= MOST_WAITING:
-            raise OverLimit("other searches are waiting their turn", 5)
+            raise OverLimit(_BUSY, _RETRY_S)
+        has_waited = self._waiting > 0
         self._waiting += 1
         try:
             async with asyncio.timeout(self._time_limit_s), self._one_at_a_time:
                 answer = await self._in_a_process(errand)
         except TimeoutError:
+            if has_waited:  # it did not have all its time
+                raise OverLimit(_BUSY, _RETRY_S) from None
             raise InputError(
                 f"it was not done in {self._time_limit_s} s; try a smaller problem"
             ) from None

@@ -1,7 +1,7 @@
 """What every request passes before either SDK sees it."""
 
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from ipaddress import IPv6Address, IPv6Network
 from typing import NamedTuple
 from urllib.parse import urlsplit
@@ -14,12 +14,15 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from arena.core.data import Json, read_json
 from arena.core.errors import InputError, Unavailable
 from arena.core.files import read_text
-from arena.server.allowances import Throttle
-from arena.server.limits import OWN_MACHINE, Limits, OverLimit
+from arena.server.allowances import Payer, Throttle
+from arena.server.limits import OWN_MACHINE, Limits, OverLimit, as_answer, retry_header
 from arena.store.tokens import Account
 
 _LOOPBACK_NAMES = ("127.0.0.1", "localhost", "[::1]")
 _PARSE_ERROR = -32700
+# In requests. A browser asks for dozens of files at once, and never again for one that is refused.
+_COST_OF_A_FILE = 0.1
+_BYTES_A_REQUEST, _VALUES_A_REQUEST = 10_000, 200
 
 
 def _check_extent(body: Json, limits: Limits) -> None:
@@ -39,10 +42,8 @@ def _check_extent(body: Json, limits: Limits) -> None:
     raise InputError(f"a request is nested at most {limits.request_nesting} deep")
 
 
-def _caller_of(request: Request) -> str:
+def _address_of(request: Request) -> str:
     """One household has a whole IPv6 /64, so that counts as one address."""
-    if account := request.state.account:
-        return f"account {account.id}"
     host = request.client.host if request.client else ""
     with suppress(ValueError):
         if ":" in host and not IPv6Address(host).ipv4_mapped:
@@ -65,6 +66,8 @@ class Door(NamedTuple):
     account_of: Callable[[str], Awaitable[Account | None]]
     needs_token: bool
     limits: Limits = OWN_MACHINE
+    has_seen: Callable[[str], bool] = lambda token: False
+    """Whether a token was valid when it was last looked up."""
 
 
 class Gate:
@@ -92,49 +95,60 @@ class Gate:
             await self._app(scope, receive, send)
             return
         request = Request(scope, receive)
-        refusal = await self._origins.validate_request(request) or _refuse_other_pages(request)
-        if refusal := refusal or await self._admit(request):
-            await refusal(scope, receive, send)
-            return
-        with self._throttle.holding(_caller_of(request)):
-            await self._pass_on(request, receive, send)
+        with ExitStack() as under_way:
+            try:
+                refusal = (
+                    await self._origins.validate_request(request)
+                    or _refuse_other_pages(request)
+                    or await self._admit(request, under_way)
+                    or await self._vet(request)
+                )
+            except ClientDisconnect:
+                return
+            except Unavailable as error:
+                status = 429 if isinstance(error, OverLimit) else 503
+                refusal = JSONResponse(as_answer(error), status, retry_header(error))
+            if refusal:
+                await refusal(scope, receive, send)
+            else:
+                await self._pass_on(request, receive, send)
 
     async def _pass_on(self, request: Request, receive: Receive, send: Send) -> None:
-        try:
-            refusal = await self._vet(request)
-        except ClientDisconnect:
-            return
-        unread: list[Message] = []
-        if refusal is None:
-            unread.append({"type": "http.request", "body": await request.body()})
+        unread: list[Message] = [{"type": "http.request", "body": await request.body()}]
 
         async def replay() -> Message:
             return unread.pop() if unread else await receive()
 
-        await (refusal or self._app)(request.scope, replay, send)
+        await self._app(request.scope, replay, send)
 
-    async def _admit(self, request: Request) -> Response | None:
-        """The card, the key and the pages are open to all, since they hold only what is public."""
+    async def _account(self, request: Request) -> Account | None:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
-        is_shown = scheme.lower() == "bearer"
-        try:
-            account = await self._door.account_of(token.strip()) if is_shown else None
-        except Unavailable as error:
-            return JSONResponse({"error": str(error), "retryable": True}, 503)
-        request.state.account = account
-        try:
-            self._throttle.admit(_caller_of(request))
-        except OverLimit as error:
-            answer = {"error": str(error), "retryable": True, "retry_after_s": error.retry_after_s}
-            return JSONResponse(answer, 429, {"Retry-After": str(error.retry_after_s)})
-        is_guarded = self._door.needs_token and request.scope["path"].startswith(("/mcp", "/a2a"))
-        if account or not is_guarded:
+        if scheme.lower() != "bearer":
+            return None
+        if self._door.has_seen(token := token.strip()):
+            return await self._door.account_of(token)
+        # Looking a token up costs a query, which its address pays for until the token is known.
+        with self._throttle.admitting(Payer(_address_of(request), is_visitor=False), 1):
+            return await self._door.account_of(token)
+
+    async def _admit(self, request: Request, under_way: ExitStack) -> Response | None:
+        """The card, the key and the pages are open to all, since they hold only what is public."""
+        account, path = await self._account(request), request.scope["path"]
+        name = f"account {account.id}" if account else _address_of(request)
+        payer = Payer(name, is_visitor=self._door.needs_token and not account)
+        request.state.account, request.state.payer = account, payer
+        requests = _COST_OF_A_FILE if path.startswith("/static/") else 1
+        under_way.enter_context(self._throttle.admitting(payer, requests))
+        if not (payer.is_visitor and path.startswith(("/mcp", "/a2a"))):
             return None
         refusal = {"error": "send a valid token as `Authorization: Bearer TOKEN`"}
         return JSONResponse(refusal, 401, {"WWW-Authenticate": "Bearer"})
 
     async def _vet(self, request: Request) -> Response | None:
         body = await request.body()
+        if extra := len(body) // _BYTES_A_REQUEST + body.count(b",") // _VALUES_A_REQUEST:
+            # Its own admission does not refuse it, but large bodies that came with it do.
+            self._throttle.charge(request.state.payer, extra, leeway_s=1)
         try:
             parsed = read_json(read_text(body)) if body else None
             limits, brackets = self._door.limits, body.count(b"{") + body.count(b"[")

@@ -22,7 +22,7 @@ _IDLE_S = 30
 
 
 class Hall:
-    def __init__(self, store: Store, find: FindMechanism) -> None:
+    def __init__(self, store: Store, find: FindMechanism, match_bytes: int | None) -> None:
         self._is_closing = False
         self._store, self._writer = store, Writer(store)
         self._live: dict[str, LiveMatch] = {}
@@ -33,7 +33,16 @@ class Hall:
         self._tasks: set[asyncio.Task[Any]] = set()
         self._background: set[asyncio.Task[None]] = set()
         self.pulse = Pulse(store.database, self._writer)
-        self._venue = Venue(store, self._writer, self.pulse, find, self._spawn, self.sync)
+        self._venue = Venue(
+            store,
+            self._writer,
+            self.pulse,
+            find,
+            self._spawn,
+            self.sync,
+            match_bytes,
+            asyncio.Lock(),
+        )
 
     def _spawn(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
         """Work that is finished before the arena stops, even if its caller has hung up."""

@@ -6,7 +6,7 @@ from typing import Annotated, Self
 from pydantic import Field
 
 from arena.core.data import JsonObject, Model
-from arena.core.errors import InputError, Unavailable
+from arena.core.errors import ArenaError, InputError, Unavailable
 from arena.referee.settings import TIME_FOR_PEOPLE, Settings
 
 Count = Annotated[int, Field(ge=1)]
@@ -17,6 +17,7 @@ _FOR_STRANGERS = {
     "open_matches": 100,
     "work_s_per_minute": 20,
     "rounds": 2000,
+    "match_bytes": 32 * 2**20,
     "turn_s": 3600,
     "join_s": 86_400,
     "absent_after": 10,
@@ -34,6 +35,16 @@ class OverLimit(Unavailable):
         super().__init__(f"{cause}; try again in {self.retry_after_s} s")
 
 
+def as_answer(error: ArenaError) -> JsonObject:
+    text = str(error).encode(errors="replace").decode()
+    answer = {"error": text, "retryable": isinstance(error, Unavailable)}
+    return answer | ({"retry_after_s": error.retry_after_s} if isinstance(error, OverLimit) else {})
+
+
+def retry_header(error: Exception) -> dict[str, str]:
+    return {"Retry-After": str(error.retry_after_s)} if isinstance(error, OverLimit) else {}
+
+
 class Limits(Model):
     """None is no limit. These defaults are for the operator's own machine."""
 
@@ -49,6 +60,7 @@ class Limits(Model):
     open_matches: Count | None = None
     work_s_per_minute: Count | None = None
     rounds: Count | None = None
+    match_bytes: Count | None = None
     turn_s: Count | None = None
     join_s: Count | None = None
     absent_after: Count | None = None

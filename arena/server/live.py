@@ -27,7 +27,7 @@ logger = logging.getLogger(__name__)
 Change = Callable[[Referee], Grant | None]
 
 _MOST_CONFLICTS = 8
-_TURNS_BETWEEN_BREATHS = 100
+_SPELL_S = 0.01
 _UNSTORED = Progress(version=0, length=0, is_over=False, deadline=0.0, returned=None)
 
 
@@ -40,6 +40,9 @@ class Venue(NamedTuple):
     find: FindMechanism
     spawn: Callable[[Coroutine[Any, Any, Any]], asyncio.Task[Any]]
     sync: Callable[[], Awaitable[None]]
+    match_bytes: int | None
+    long_play: asyncio.Lock
+    """Held by the one match whose built-in seats are having a further spell."""
 
 
 class LiveMatch:
@@ -183,6 +186,7 @@ class LiveMatch:
     ) -> Batch:
         step = (referee.turn, referee.step) if self.stored.length else None
         grant = failure = None
+        referee.most_bytes = self._venue.match_bytes
         try:
             grant = act(referee)
             await self._play_builtin_seats(referee)
@@ -217,9 +221,21 @@ class LiveMatch:
                 if join["via"] == "builtin"
             },
         )
-        while self._table.play_turn():
-            if referee.turn % _TURNS_BETWEEN_BREATHS == 0:
-                await asyncio.sleep(0)
+        # They play on the event loop, so long games take turns, and leave it a third of the time.
+        spent_s = _play_a_spell(self._table)
+        while spent_s:
+            async with self._venue.long_play:
+                await asyncio.sleep(spent_s / 2)
+                spent_s = _play_a_spell(self._table)
+
+
+def _play_a_spell(table: Table) -> float | None:
+    """The CPU time that it took, unless the seats have no more to play."""
+    start = time.thread_time()
+    while table.play_turn():
+        if (spent_s := time.thread_time() - start) > _SPELL_S:
+            return spent_s
+    return None
 
 
 def _allowed_s(referee: Referee) -> float:

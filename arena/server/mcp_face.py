@@ -13,11 +13,11 @@ from arena.core.data import JsonObject
 from arena.core.errors import ArenaError, InputError
 from arena.core.mechanism import configure
 from arena.server.callers import Caller
-from arena.server.operations import HOW_TO_PLAY, Operations, as_answer, masking
+from arena.server.limits import as_answer
+from arena.server.operations import HOW_TO_PLAY, Operations, masking
 
 Context = ServerRequestContext[Any]
 
-_CALLER = Caller("mcp")
 _MEDIA_TYPES = {
     "rules": "text/plain",
     "schema": "application/json",
@@ -70,7 +70,12 @@ def tool_server(
     )
 
 
-async def _resource_text(operations: Operations, path: list[str]) -> str:
+def _caller(context: Context) -> Caller:
+    request = context.request
+    return Caller("mcp", request.scope["state"]["account"] if request else None)
+
+
+async def _resource_text(operations: Operations, path: list[str], caller: Caller) -> str:
     match path:
         case ["mechanisms", name, "rules"] if name in operations.mechanisms:
             return configure(operations.mechanisms[name], {}).rules()
@@ -78,10 +83,10 @@ async def _resource_text(operations: Operations, path: list[str]) -> str:
             return orjson.dumps(operations.by_name[f"open_{name}"].schema).decode()
         case ["matches", match_id, "rules"]:
             return str(
-                (await operations.call("get_match", {"match_id": match_id}, _CALLER))["rules"]
+                (await operations.call("get_match", {"match_id": match_id}, caller))["rules"]
             )
         case ["matches", match_id, "transcript"]:
-            result = await operations.call("get_result", {"match_id": match_id}, _CALLER)
+            result = await operations.call("get_result", {"match_id": match_id}, caller)
             if result["transcript"] is None:
                 raise InputError("the match is not over, so it has no transcript yet")
             return str(result["transcript"])
@@ -102,9 +107,7 @@ def mcp_server(operations: Operations) -> Server[Any]:
     ]
 
     async def call(context: Context, tool: types.CallToolRequestParams) -> JsonObject:
-        request = context.request
-        account = request.scope["state"]["account"] if request else None
-        return await operations.call(tool.name, tool.arguments or {}, Caller("mcp", account))
+        return await operations.call(tool.name, tool.arguments or {}, _caller(context))
 
     async def list_resources(context: Context, params: object) -> types.ListResourcesResult:
         resources = [
@@ -137,9 +140,10 @@ def mcp_server(operations: Operations) -> Server[Any]:
         path = str(read.uri).removeprefix("arena://").split("/")
         try:
             with masking():
-                text = await _resource_text(operations, path)
+                text = await _resource_text(operations, path, _caller(context))
         except ArenaError as error:
-            raise MCPError(types.INVALID_PARAMS, str(error)) from None
+            code = types.INVALID_PARAMS if isinstance(error, InputError) else types.INTERNAL_ERROR
+            raise MCPError(code, str(error), as_answer(error)) from None
         media_type = _MEDIA_TYPES[path[-1]]
         contents = types.TextResourceContents(uri=read.uri, text=text, mime_type=media_type)
         return types.ReadResourceResult(contents=[contents])

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from arena.client.addresses import AddressGuard
 from arena.core.catalog import agent_names
 from arena.core.data import Json, JsonObject, exact
-from arena.core.errors import ArenaError, InputError, Unavailable, unknown
+from arena.core.errors import ArenaError, InputError, unknown
 from arena.core.mechanism import AnyMechanism
 from arena.core.schemas import plain_schema
 from arena.referee.agents import builtin_player
@@ -20,7 +20,7 @@ from arena.server import requests
 from arena.server.allowances import Quota
 from arena.server.callers import Caller
 from arena.server.envoys import Envoys
-from arena.server.limits import OWN_MACHINE, Limits, OverLimit
+from arena.server.limits import OWN_MACHINE, Limits
 from arena.server.lobby import Lobby
 from arena.server.metrics import Metrics
 from arena.server.service import Service
@@ -39,6 +39,7 @@ HOW_TO_PLAY = (
 
 _ENTERING = ("join_match", "next_match")
 _SEARCHING = ("verify_transcript", "clear", "check_mechanism")
+READING = ("list_matches", "get_match", "get_result")
 
 
 class Operation(NamedTuple):
@@ -88,12 +89,6 @@ def masking() -> Iterator[None]:
         raise ArenaError("the arena failed; its operator's log says why") from None
 
 
-def as_answer(error: ArenaError) -> JsonObject:
-    text = str(error).encode(errors="replace").decode()
-    answer = {"error": text, "retryable": isinstance(error, Unavailable)}
-    return answer | ({"retry_after_s": error.retry_after_s} if isinstance(error, OverLimit) else {})
-
-
 class Operations:
     def __init__(
         self,
@@ -110,10 +105,10 @@ class Operations:
             workbench.offer(kind, spec)
             if self.mechanisms.setdefault(kind.name, kind) is not kind:
                 raise InputError(f"two mechanisms are named {kind.name}")
-        self.service = service = Service(store, finder(self.mechanisms.values()))
+        self.service = service = Service(store, finder(self.mechanisms.values()), limits)
         self.envoys = Envoys(service, guard)
         self.lobby = lobby = Lobby(service, self.envoys, self.mechanisms, limits)
-        self._quota = Quota(limits, service.hall.find)
+        self.quota = Quota(limits, service.hall.find)
         self.by_name = {
             **{f"open_{name}": _opener(lobby, kind) for name, kind in self.mechanisms.items()},
             **{name: _typed(name, lobby, service, workbench) for name in requests.BY_NAME},
@@ -128,5 +123,7 @@ class Operations:
             given = {key: value for key, value in exact(arguments).items() if value is not None}
             run, payer = partial(self.by_name[name].run, given, caller), caller.account_id or ""
             if name.startswith("open_") or (name in _ENTERING and "invitation" not in given):
-                return await self._quota.enter(payer, given.get("match_id"), run)
-            return await (self._quota.work(payer, run) if name in _SEARCHING else run())
+                return await self.quota.enter(payer, given.get("match_id"), run)
+            if name in READING and payer:  # the pages charge a visitor's address
+                return await self.quota.read(payer, run)
+            return await (self.quota.work(payer, run) if name in _SEARCHING else run())

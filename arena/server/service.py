@@ -19,6 +19,7 @@ from arena.referee.referee import OVER, Referee, Row
 from arena.server import requests
 from arena.server.callers import Caller, Credentials
 from arena.server.hall import Hall
+from arena.server.limits import Limits
 from arena.server.results import Results
 from arena.server.turns import idle, turn_for
 from arena.store.batch import Grant
@@ -29,9 +30,9 @@ from arena.verifier.verify import verify_transcript
 
 
 class Service:
-    def __init__(self, store: Store, find: FindMechanism) -> None:
+    def __init__(self, store: Store, find: FindMechanism, limits: Limits) -> None:
         self.store, self.find = store, find
-        self.hall = Hall(store, find)
+        self.hall = Hall(store, find, limits.match_bytes)
         self.credentials = Credentials(store)
         self._results = Results(store, find)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Awaitable, Callable
+from functools import partial
 
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
@@ -11,7 +12,8 @@ from arena.core.data import JsonObject, read_json
 from arena.core.errors import ArenaError, InputError, Unavailable
 from arena.core.files import read_text
 from arena.server.callers import Caller
-from arena.server.operations import as_answer
+from arena.server.limits import OverLimit, as_answer, retry_header
+from arena.server.operations import READING
 from arena.server.web.seat import Illustrator
 from arena.server.web.site import HEADERS, Site
 
@@ -28,7 +30,13 @@ class _NoToken(InputError):
     pass
 
 
-_STATUSES = ((_CrossSite, 403), (_NoToken, 401), (InputError, 400), (Unavailable, 503))
+_STATUSES = (
+    (_CrossSite, 403),
+    (_NoToken, 401),
+    (InputError, 400),
+    (OverLimit, 429),
+    (Unavailable, 503),
+)
 
 
 async def _arguments(request: Request) -> JsonObject:
@@ -48,7 +56,7 @@ def api_route(answer: Answer) -> Route:
             answered = await answer(request.path_params["operation"], arguments, request)
         except ArenaError as error:
             status = next((code for kind, code in _STATUSES if isinstance(error, kind)), 500)
-            return JSONResponse(as_answer(error), status, HEADERS)
+            return JSONResponse(as_answer(error), status, HEADERS | retry_header(error))
         return JSONResponse(answered, headers=HEADERS)
 
     return Route("/api/{operation}", call, methods=["POST"])
@@ -71,7 +79,10 @@ def routes(site: Site) -> list[BaseRoute]:
         # A caller with no account has an organiser's rights, so only loopback lets it do all.
         if site.needs_token and account is None and not _is_for_guests(operation, arguments):
             raise _NoToken("this arena needs a valid access token; its operator gives them out")
-        answered = await site.operations.call(operation, arguments, Caller("human", account))
+        call = partial(site.operations.call, operation, arguments, Caller("human", account))
+        if account is None and operation in READING:
+            return await site.read_for(request, call)
+        answered = await call()
         return await illustrator.add_to(answered) if operation == "wait_for_turn" else answered
 
     return [api_route(answer)]

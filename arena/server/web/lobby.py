@@ -25,4 +25,4 @@ def routes(site: Site) -> list[BaseRoute]:
         example = mechanisms.get("second_price") or next(iter(mechanisms.values()))
         return site.page("connect.html", example=example, key=site.store.key.public)
 
-    return [Route("/", lobby), Route("/connect", connect)]
+    return [site.dear_route("/", lobby), Route("/connect", connect)]

@@ -48,8 +48,8 @@ def routes(site: Site) -> list[BaseRoute]:
         Route("/arena.pub", public_key),
         Route("/checkpoint", checkpoint),
         Route("/consistency", consistency),
-        Route("/leaves", leaves),
-        Route("/progress/{match_id}", progress),
+        site.dear_route("/leaves", leaves),
+        site.dear_route("/progress/{match_id}", progress),
         Route("/metrics", metrics),
         Route("/healthz", health),
     ]

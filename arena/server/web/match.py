@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
-from starlette.routing import BaseRoute, Route
+from starlette.routing import BaseRoute
 
 from arena.core.data import JsonObject
 from arena.core.errors import InputError
@@ -130,8 +130,8 @@ class _Pages:
 def routes(site: Site) -> list[BaseRoute]:
     pages = _Pages(site)
     return [
-        Route("/matches/{match_id}", pages.page),
-        Route("/matches/{match_id}/events", pages.events),
-        Route("/matches/{match_id}/replay.json", pages.steps),
-        Route("/matches/{match_id}/transcript.jsonl", pages.transcript),
+        site.dear_route("/matches/{match_id}", pages.page),
+        site.dear_route("/matches/{match_id}/events", pages.events),
+        site.dear_route("/matches/{match_id}/replay.json", pages.steps),
+        site.dear_route("/matches/{match_id}/transcript.jsonl", pages.transcript),
     ]

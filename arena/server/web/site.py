@@ -2,22 +2,26 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import AsyncIterator, Callable, Coroutine
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import asynccontextmanager
 from http import HTTPStatus
-from typing import Any
+from typing import Any, TypeVar
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
+from starlette.routing import Route
 
 from arena.core.data import JsonObject
 from arena.core.errors import InputError, Unavailable, unknown
 from arena.core.mechanism import AnyMechanism
 from arena.server.callers import Caller
+from arena.server.limits import OverLimit, retry_header
 from arena.server.operations import Operations
 from arena.server.standings.identity import Identity
+
+T = TypeVar("T")
 
 _POLICY = (
     "default-src 'none'",
@@ -94,6 +98,17 @@ class Site:
         """Run an operation that anyone may: one that reads what is public."""
         return await self.operations.call(operation, arguments, Caller("mcp"))
 
+    async def read_for(self, request: Request, read: Callable[[], Awaitable[T]]) -> T:
+        return await self.operations.quota.read(request.state.payer.name, read)
+
+    def dear_route(self, path: str, answer: Callable[[Request], Awaitable[Response]]) -> Route:
+        """One whose cost grows with a match or the log, and is charged to its caller."""
+
+        async def charged(request: Request) -> Response:
+            return await self.read_for(request, lambda: answer(request))
+
+        return Route(path, charged)
+
     def page(self, template: str, /, status_code: int = 200, **context: object) -> Response:
         html = self.templates.get_template(template).render(context)
         return HTMLResponse(html, status_code, HEADERS)
@@ -106,6 +121,7 @@ class Site:
             response = self.page("error.html", status, heading=status.phrase, cause=cause)
         else:
             response = PlainTextResponse(cause, status, HEADERS)
+        response.headers.update(retry_header(error))
         if isinstance(error, HTTPException):
             response.headers.update(error.headers or {})
         return response
@@ -116,4 +132,6 @@ def _status_of(request: Request, error: Exception) -> int:
         return error.status_code
     if isinstance(error, InputError):
         return 404 if isinstance(error, NotFound) or "match_id" in request.path_params else 400
+    if isinstance(error, OverLimit):
+        return 429
     return 503 if isinstance(error, Unavailable) else 500

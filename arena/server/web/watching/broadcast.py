@@ -14,7 +14,8 @@ from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from arena.core.data import JsonObject
-from arena.core.errors import ArenaError, InputError, Unavailable
+from arena.core.errors import ArenaError, InputError
+from arena.server.limits import OverLimit
 from arena.server.service import Service
 from arena.server.web.site import HEADERS
 from arena.server.web.watching.story import Public
@@ -153,7 +154,7 @@ class Channels:
         self._service.hall.check_is_open()
         channel = await self.of(match_id)
         if sum(each.spectators for each in self._channels.values()) >= MOST_SPECTATORS:
-            raise Unavailable(f"{MOST_SPECTATORS:,} spectators are watching; try again later")
+            raise OverLimit(f"{MOST_SPECTATORS:,} spectators are watching", _KEEP_ALIVE_S)
         return _Events(channel, start)
 
 
