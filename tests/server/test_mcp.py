@@ -108,4 +108,6 @@ async def test_a_mechanisms_exception_never_reaches_a_caller(tmp_path, monkeypat
                 assert result.is_error
                 assert "reserve" not in str(result)
         assert server.result(match_id)["aborted"] == "mechanism_error"
-    assert "the reserve is 42" in server.log.read_text()
+    logged = server.log.read_text()
+    assert "ValueError" in logged
+    assert "the reserve is 42" not in logged
