@@ -23,7 +23,7 @@ MAX_CELLS = 20_000_000
 
 DELIMITERS = ",;\t|"
 _LINES_ABOVE_HEADER = 30
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+_FORMULA_SIGNS = ("=", "+", "-", "@")
 _TOTALS = re.compile(r"((grand |sub)?totals?|sum|average)($|[:(]| \(| (of|bids?|amounts?)\b)")
 
 
@@ -210,7 +210,9 @@ class Table:
 
 def as_text(cell: str) -> str:
     """A cell that no spreadsheet will run as a formula."""
-    return f"'{cell}" if cell.lstrip(" ").startswith(_FORMULA_STARTS) else cell
+    visible = (each for each in cell if each.isprintable() and not each.isspace())
+    first = unicodedata.normalize("NFKC", next(visible, ""))
+    return f"'{cell}" if first in _FORMULA_SIGNS or cell.startswith(("\t", "\r", "\n")) else cell
 
 
 def write_table(rows: Iterable[Sequence[object]], delimiter: str = ",") -> bytes:

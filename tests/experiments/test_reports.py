@@ -13,11 +13,11 @@ from typer.testing import CliRunner
 import arena
 from arena.cli.main import app
 from arena.core.data import exact
+from arena.core.tables import as_text
 from arena.experiments.reports.figures import Figure
 from arena.experiments.reports.measures import _own_measures
 from arena.experiments.reports.pairing import difference, mcnemar
 from arena.experiments.reports.samples import Sums
-from arena.experiments.reports.tidy import as_text
 from arena_mechanisms.bargaining.splits import ITEMS
 from tests.support.mock_model import MockModel, failure
 from tests.support.plain_agent import PlainAgent, says

@@ -98,7 +98,6 @@ def test_a_discount_outside_its_range_means_none(factor, kept):
     "edit",
     [
         {"encoding": "utf-8-sig"},
-        {"encoding": "utf-16"},
         {"old": "\n", "new": "\r\n\r\n"},
         {
             "old": "<utility_space>",
@@ -127,10 +126,15 @@ def test_an_untidy_file_reads_as_a_clean_one(edit):
     assert read(**edit) == read()
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_another_encoding_is_named_and_never_guessed(encoding):
+    with pytest.raises(arena.InputError, match=r"\.xml: line \d+ is not UTF-8"):
+        read("hotel", "hôtel", encoding=encoding)
+
+
 @pytest.mark.parametrize("written", ["B & B <à> €", "B &amp; B &lt;&#224;> €"])
-def test_a_name_keeps_its_characters(written, encoding):
-    assert read("hotel", written, encoding=encoding)["issues"][1]["options"][2] == "B & B <à> €"
+def test_a_name_keeps_its_characters(written):
+    assert read("hotel", written)["issues"][1]["options"][2] == "B & B <à> €"
 
 
 def pie(slices):

@@ -1,7 +1,6 @@
 """Tidy tables, as CSV and as JSON Lines, written a row at a time."""
 
 import csv
-import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 import orjson
 
 from arena.core.data import Json, JsonObject
+from arena.core.tables import as_text
 from arena.experiments.ratings.scoring import Scored
 from arena.experiments.reports.measures import (
     OF_MATCHES,
@@ -23,14 +23,6 @@ COUNTS = ("planned", "finished", "retried", "lost", "scored", "defaulted", "defa
 
 _SEAT = ("match", "seat", "agent")
 _OF_SEATS = [name for name in OF_SEATS if name != "default_moves"]
-_FORMULA_SIGNS = ("=", "+", "-", "@")
-
-
-def as_text(text: str) -> str:
-    """A spreadsheet runs a cell that begins with a sign, unless an apostrophe comes first."""
-    visible = (each for each in text if each.isprintable() and not each.isspace())
-    first = unicodedata.normalize("NFKC", next(visible, ""))
-    return f"'{text}" if first in _FORMULA_SIGNS or text.startswith(("\t", "\r")) else text
 
 
 def _cell(value: Json) -> Json:

@@ -1,43 +1,31 @@
 """Genius XML files, which are often not well-formed, as elements and exact numbers."""
 
 import re
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
-from contextlib import suppress
 from fractions import Fraction
 
 from lxml import etree
 
 from arena.core.errors import InputError, quoted
+from arena.core.files import read_text
 
 Element = etree._Element
 
 _NUMBER = re.compile(r"[+-]?([0-9]{1,18}(\.[0-9]{0,60})?|\.[0-9]{1,60})([eE][+-]?[0-9]{1,3})?")
-_DECLARED_ENCODING = re.compile(rb"<\?xml[^>]{0,80}?encoding\s*=\s*[\"']([\w-]{1,30})")
 _MOST_PLACES = 30
 _LARGEST = 10**15
 _SIMPLE_DENOMINATOR = 10**4
 _NOISE = Fraction(1, 10**15)
 
 
-def _text(content: bytes) -> str:
-    if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
-        return content.decode("utf-16", "replace")
-    declared = _DECLARED_ENCODING.search(content[:1000])
-    for encoding in ("utf-8-sig", *([declared[1].decode()] if declared else []), "cp1252"):
-        with suppress(LookupError, ValueError):
-            return content.decode(encoding)
-    return content.decode("latin-1")
-
-
 def parse(content: bytes) -> Element:
     """By the rules of HTML, which forgive what Genius does, and have no entities to load."""
-    text = _text(content)
+    text = read_text(content)
     if entity := re.search("<!ENTITY", text, re.IGNORECASE):
         line = text.count("\n", 0, entity.start()) + 1
         raise InputError(f"line {line}: it declares an entity, and those are never loaded")
     parser = etree.HTMLParser(encoding="utf-8", no_network=True, remove_comments=True)
-    root = etree.fromstring(f"<body>{text}".encode(errors="replace"), parser)
+    root = etree.fromstring(f"<body>{text}".encode(), parser)
     for error in parser.error_log.filter_from_fatals():
         raise InputError(f"line {error.line}: {error.message.strip().partition(',')[0]}")
     is_closed = re.search(r"</\s*utility_space\s*>", text, re.IGNORECASE)
