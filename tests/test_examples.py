@@ -4,6 +4,8 @@ import shutil
 import sys
 from pathlib import Path
 
+import pytest
+
 import arena
 from tests.support.processes import run, run_json
 from tests.support.reference import EXAMPLES
@@ -11,9 +13,8 @@ from tests.support.reference import EXAMPLES
 PYTHON = [sys.executable]
 
 
-def test_every_example_is_named_in_a_test_here():
-    here = Path(__file__)
-    tests = "".join(path.read_text() for path in (here, *here.parent.glob("interop/test_*.py")))
+def test_every_example_is_named_in_a_test():
+    tests = "".join(path.read_text() for path in Path(__file__).parent.rglob("test_*.py"))
     examples = [path for path in EXAMPLES.iterdir() if not path.name.startswith("_")]
     assert len(examples) >= 5
     assert [path.name for path in examples if path.name not in tests] == []
@@ -36,6 +37,26 @@ def test_a_scenario_of_ones_own():
         "play", "alternating_offers", "--scenario", EXAMPLES / "laptops.toml", *agents
     )
     assert played["outcome"]["summary"]["deal"].keys() == {"Price", "Delivery", "Warranty"}
+
+
+@pytest.mark.parametrize(
+    ("mechanism", "scenario"),
+    [
+        ("conquest", "conquest/river.toml"),
+        ("matrix_game", "games/chicken.toml"),
+        ("matrix_game", "games/inspection.json"),
+        ("matrix_game", "games/rock_paper_scissors.csv"),
+        ("tree_game", "games/centipede.toml"),
+    ],
+)
+def test_games_and_maps_of_ones_own(mechanism, scenario):
+    match = arena.play(mechanism, scenario=EXAMPLES / scenario, seed=1)
+    assert (match.defaults, match.verify().status) == (0, "valid")
+
+
+def test_the_strategists_meet_in_every_order(tmp_path):
+    done = arena.run(EXAMPLES / "strategists.toml", tmp_path / "run", repeats=1)
+    assert (done.matches, done.defaults) == (5 * 4, 0)
 
 
 def test_the_official_clients_finish_a_match_together_with_none_of_our_code(server):

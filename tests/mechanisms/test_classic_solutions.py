@@ -139,6 +139,7 @@ def test_analysis_speaks_in_the_games_own_names():
     assert facts == {
         "outcomes": 4,
         "pareto_size": 1,
+        "best_surplus": (3 - 1) * 2,
         "nash_utilities": [[3, 3], [1, 1]],
         "pure_equilibria": [["stag", "stag"], ["hare", "hare"]],
         "targets": [["stag", "stag"]],

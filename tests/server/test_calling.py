@@ -92,7 +92,7 @@ async def test_a_wrong_assessment_is_rejected_with_its_cause(calling):
             ({"a": calling.url}, {"mechanism": "pakt"}, "did you mean 'pact'"),
             ({"a": calling.url}, {"ronds": 3}, "did you mean 'rounds'"),
             ({"a": calling.url}, {"opponent": "open"}, "agent 'open'"),
-            (dict.fromkeys("abc", calling.url), {}, "takes 2 seats"),
+            (dict.fromkeys("abc", calling.url), {"mechanism": "pact"}, "takes 2 seats"),
         ):
             task = await send(client, json.dumps({"participants": participants, "config": config}))
             assert task.status.state == TaskState.TASK_STATE_REJECTED

@@ -139,6 +139,7 @@ def test_tokens_metrics_and_a_log_with_no_secret(tmp_path, database):
             "first_price", [f"{agent.url}#token=agents-own-token", "open"], token=boss
         )
         other = server.join(called, token=token)
+        server.call("wait_for_turn", token, seat_token=other)
         server.call("submit_move", token, seat_token=other, turn=1, action={"bid": 1}, wait_s=20)
         server.open("first_price", ["open"], token=token)
         with pytest.raises(ToolError):
