@@ -3,6 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test systems browser interop lint fuzz bench specs constraints
 
@@ -13,7 +14,7 @@ test: $(VENV)/.installed-dev
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4
 
 systems: $(VENV)/.installed-dev
-	$(BIN)/python -m pytest --numprocesses 2 tests/systems
+	$(BIN)/python -m pytest --numprocesses 3 tests/systems
 
 browser: $(VENV)/.installed-dev
 	$(BIN)/python -m pytest --numprocesses 2 tests/browser
@@ -51,6 +52,7 @@ $(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/pip
 	$(PIP_INSTALL) -e .
 	@touch $@
 
+# Most of these packages' modules are never imported, and compiling them all takes over a minute.
 $(VENV)/.installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
-	$(PIP_INSTALL) -e '.[dev]'
+	$(PIP_INSTALL) --no-compile -e '.[dev]'
 	@touch $@ $(VENV)/.installed

@@ -19,7 +19,7 @@ _TRIALS: dict[str, JsonObject] = {
     "alternating_offers": {"issues": 2, "options": 3, "rounds": 2},
 }
 _REMEDIES = {
-    "transport": "Check that the URL in its card can be reached, and that its task completes.",
+    "transport": "Check that its card's URL answers, and that it can play this game.",
     "timeout": "Answer sooner, or open matches with a longer timeout.",
     "form": "Answer with one JSON object that fits action_schema, in a text or a data part.",
     "rules": "Send only what the turn allows. When it is asked again, `refusal` says why.",

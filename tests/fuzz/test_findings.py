@@ -8,15 +8,13 @@ import pytest
 from arena.core.errors import InputError
 from tests.fuzz.targets import TARGETS
 
-FINDINGS = sorted(Path(__file__).parent.glob("findings/*/*"))
+FINDINGS = Path(__file__).parent / "findings"
 
 
 @pytest.mark.parametrize("name", TARGETS)
-def test_the_shortest_starting_input_is_accepted(name):
-    TARGETS[name].run(min(TARGETS[name].seeds(), key=len))
-
-
-@pytest.mark.parametrize("path", FINDINGS, ids=lambda path: f"{path.parent.name}/{path.name}")
-def test_a_finding_is_accepted_or_refused_with_a_message(path):
-    with suppress(InputError):
-        TARGETS[path.parent.name].run(path.read_bytes())
+def test_a_starting_input_is_accepted_and_no_finding_fails_again(name):
+    target = TARGETS[name]
+    target.run(min(target.seeds(), key=len))
+    for finding in sorted(FINDINGS.glob(f"{name}/*")):
+        with suppress(InputError):
+            target.run(finding.read_bytes())

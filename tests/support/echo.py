@@ -8,7 +8,8 @@ import sys
 from contextlib import asynccontextmanager
 from typing import Any
 
-from tests.support.processes import UNTRACED, Server
+from tests.support.forked import UNTRACED
+from tests.support.processes import Server
 
 
 class Echo(Server):

@@ -26,10 +26,10 @@ from arena.ledger.checkpoint import verify_checkpoint
 from arena.ledger.disclosure import export
 from arena.store.folder import DataFolder
 from arena.store.store import LIVE, Store
-from tests.support.forked import ForkedServer
 from tests.support.nginx import Nginx
 from tests.support.plain_agent import PlainAgent
 from tests.support.postgres import PASSWORD, Postgres
+from tests.support.processes import Server
 from tests.support.wire import Wire
 
 GAMES = [
@@ -195,9 +195,7 @@ def fault_run(home, postgres, matches, kills, allowed_s):
     flags += ["--mechanisms", ",".join(name for name, *_ in GAMES)]
     with ExitStack() as stack:
         agent = stack.enter_context(PlainAgent())
-        servers = [
-            stack.enter_context(ForkedServer(data, *flags)) for _ in range(2 if postgres else 1)
-        ]
+        servers = [stack.enter_context(Server(data, *flags)) for _ in range(2 if postgres else 1)]
         front = servers[0]
         if postgres:  # an SDK's client has one address, and deadlines run while any replica is up
             front = Nginx(home / "nginx")
@@ -217,6 +215,7 @@ def fault_run(home, postgres, matches, kills, allowed_s):
 
 
 if __name__ == "__main__":
+    Server.is_forked = True
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("database", choices=["sqlite", "postgres"])
     parser.add_argument("--matches", type=int, default=1000)

@@ -1,20 +1,38 @@
 """The `arena` command and its server, run as a user runs them."""
 
 import json
+import os
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
+from threading import Timer
 
 import httpx
 
+from tests.support.forked import Forked
+
 ARENA = [sys.executable, "-m", "arena"]
-# The command sets this before it loads the A2A SDK, and so must whatever stands in for it.
-UNTRACED = {"OTEL_INSTRUMENTATION_A2A_SDK_ENABLED": "false"}
+_PATIENCE_S = 120
+
+
+def _run_forked(arguments, cwd=None):
+    with tempfile.NamedTemporaryFile() as log:
+        process = Forked(arguments, log.name, cwd)
+        watchdog = Timer(_PATIENCE_S, process.kill)
+        watchdog.start()
+        printed, _ = process.communicate()
+        watchdog.cancel()
+        complaints = Path(log.name).read_text(encoding="utf-8")
+    return subprocess.CompletedProcess(arguments, process.returncode, printed.decode(), complaints)
 
 
 def run(*arguments, exits=0, command=ARENA, **options):
-    done = subprocess.run(
-        [*command, *map(str, arguments)], capture_output=True, text=True, timeout=120, **options
-    )
+    if command is ARENA and options.keys() <= {"cwd"} and "PYTHONPATH" not in os.environ:
+        done = _run_forked(arguments, **options)
+    else:
+        words = [*command, *map(str, arguments)]
+        done = subprocess.run(words, capture_output=True, text=True, timeout=_PATIENCE_S, **options)
     assert done.returncode == exits, done.stdout + done.stderr
     assert "Traceback" not in done.stderr
     return done
@@ -30,6 +48,8 @@ class ToolError(Exception):
 
 class Server:
     command = "serve"
+    is_forked = False
+    """The tests fork. Benchmarks must not, since they measure a server's memory."""
 
     def __init__(self, data, *flags):
         self.data, self.flags, self.port = data, flags, 0
@@ -38,18 +58,13 @@ class Server:
         self.http = httpx.Client(timeout=40)
 
     def start(self):
-        command = [
-            *ARENA,
-            self.command,
-            "--json",
-            "--port",
-            self.port,
-            "--data",
-            self.data,
-            *self.flags,
-        ]
-        with self.log.open("a") as log:
-            self.process = subprocess.Popen(map(str, command), stdout=subprocess.PIPE, stderr=log)
+        arguments = [self.command, "--json", "--port", self.port, "--data", self.data, *self.flags]
+        if self.is_forked:
+            self.process = Forked(arguments, self.log)
+        else:
+            with self.log.open("a") as log:
+                words = [*ARENA, *map(str, arguments)]
+                self.process = subprocess.Popen(words, stdout=subprocess.PIPE, stderr=log)
         self._note(self.process.stdout.readline())
 
     def _note(self, announcement):
