@@ -52,7 +52,9 @@ def test_matches_go_on_during_a_search_and_a_queue_of_searches_is_short(tmp_path
             return str(refusal)
 
     with (
-        Server(tmp_path / "arena", "--mechanism", f"{tmp_path}/slow.py:Slow") as server,
+        Server(
+            tmp_path / "arena", "--mechanism", f"{tmp_path}/slow.py:Slow", "--limit=search_s=35"
+        ) as server,
         ThreadPoolExecutor(5) as pool,
     ):
         searches = [pool.submit(search, number) for number in range(5)]

@@ -59,7 +59,7 @@ class Server:
 
     def start(self):
         arguments = [self.command, "--json", "--port", self.port, "--data", self.data, *self.flags]
-        if self.is_forked:
+        if self.is_forked and "PYTHONPATH" not in os.environ:
             self.process = Forked(arguments, self.log)
         else:
             with self.log.open("a") as log:
