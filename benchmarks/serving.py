@@ -1,11 +1,10 @@
 """A server under load: against echo servers on the same SDKs, with many seats, and when it is old.
 
-The servers are processes of their own, whose CPU time and memory are read from Linux's /proc.
+The servers are processes of their own, whose CPU time and memory are read from Linux.
 `python -m benchmarks.serving PART...` runs some of: against_echoes, replicated, crowded, aged.
 """
 
 import asyncio
-import os
 import shutil
 import statistics
 import sys
@@ -32,7 +31,7 @@ from arena.store.batch import Batch
 from arena.store.folder import DataFolder
 from arena.store.standings import Standings
 from arena.store.store import Store
-from benchmarks.measuring import Figure
+from benchmarks.measuring import Figure, cpu_seconds_of
 from tests.support.echo import Echo
 from tests.support.postgres import Postgres, find_programs
 from tests.support.processes import Server
@@ -46,9 +45,7 @@ _OFFER = {"type": "offer", "deal": {"issue_1": "option_1", "issue_2": "option_2"
 
 
 def _cpu_ms(*servers: Server) -> float:
-    stats = (Path(f"/proc/{each.process.pid}/stat").read_text() for each in servers)
-    ticks = sum(int(field) for stat in stats for field in stat.rpartition(")")[2].split()[11:13])
-    return ticks * 1e3 / os.sysconf("SC_CLK_TCK")
+    return sum(cpu_seconds_of(each.process.pid) for each in servers) * 1e3
 
 
 def _peak_megabytes(server: Server) -> float:
