@@ -1,6 +1,6 @@
 """One match among agents in this process, through the same referee and store as any other."""
 
-from collections.abc import Callable, Container, Coroutine, Iterator, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -19,21 +19,13 @@ from arena.referee.opening import check_values_exist
 from arena.referee.referee import Referee
 from arena.referee.seating import Applicant
 from arena.referee.settings import Preset, Settings
-from arena.referee.table import Table
+from arena.referee.table import Table, seat_players
 from arena.referee.user_code import MechanismSpec, load_mechanism
 from arena.store.batch import Batch
 from arena.store.description import describe
 from arena.store.folder import DataFolder
 from arena.store.store import Store
 from arena.verifier.evidence import Evidence
-
-
-def seat_players(
-    referee: Referee, players: Sequence[Player], outside: Container[int] | None = None
-) -> Table:
-    for seat, player in enumerate(players):
-        referee.join(Applicant(player.name, player.via, seat))
-    return Table(referee, dict(enumerate(players)), outside)
 
 
 def _play_with_callers(store: Store, referee: Referee, players: Sequence[Player]) -> None:

@@ -1,7 +1,7 @@
 """Seats whose agents run in this process."""
 
 import time
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Sequence
 from concurrent.futures import Future, wait
 from functools import partial
 from typing import Any, NamedTuple
@@ -14,6 +14,7 @@ from arena.core.mechanism import AnyMechanism
 from arena.referee.agents import Player, as_no_answer, start_agent
 from arena.referee.attempts import Attempts
 from arena.referee.referee import Referee
+from arena.referee.seating import Applicant
 
 
 class Outage(Exception):
@@ -153,3 +154,11 @@ class Table:
             wants_prose=referee.chain.opened["prose"],
         )
         return self._seatings[seat]
+
+
+def seat_players(
+    referee: Referee, players: Sequence[Player], outside: Container[int] | None = None
+) -> Table:
+    for seat, player in enumerate(players):
+        referee.join(Applicant(player.name, player.via, seat))
+    return Table(referee, dict(enumerate(players)), outside)

@@ -16,7 +16,6 @@ from arena.core.catalog import identity_of
 from arena.core.errors import InputError
 from arena.core.mechanism import AnyMechanism, configure
 from arena.core.personas import read_persona
-from arena.experiments.play import seat_players
 from arena.experiments.runs.entrants import identify, load_entrant
 from arena.experiments.runs.expansion import Recipe
 from arena.experiments.runs.plan import Entrant
@@ -25,7 +24,7 @@ from arena.ledger.keys import PublicKey, SigningKey
 from arena.referee.agents import Player, run_beside_agents
 from arena.referee.referee import Referee, RulesFailed
 from arena.referee.settings import Settings
-from arena.referee.table import Outage
+from arena.referee.table import Outage, seat_players
 from arena.referee.user_code import MechanismSpec, describe_failure, load_mechanism
 
 logger = logging.getLogger(__name__)
