@@ -177,6 +177,7 @@ def test_issues_of_one_name_are_told_apart_by_index():
         ('<issue index="2"', '<issue index="7"', "ben", "line 8: the domain has no issue"),
         ('<issue index="2"', '<issue index="1"', "holiday", "line 9: two issues have the index 1"),
         ('"linear"', '"triangular"', "ana", "line 13: an integer issue needs a linear"),
+        ("<reservation", "<constraint/><reservation", "ana", "this is a constrained profile"),
         ('upperbound="14"', 'upperbound="1"', "holiday", "below lowerbound"),
         ('<reservation value="0.3"/>\n</utility_space>', "<reser", "ana", "is it cut short"),
         ("utility_space", "notes", "ben", "ben.xml: it has no <utility_space>"),

@@ -154,7 +154,8 @@ def _setting(root: Element, tag: str) -> Fraction:
 def _profile(root: Element, issues: Mapping[int, Issue]) -> JsonObject:
     for element in root.iter(*_NONLINEAR):
         outcomes = prod(len(issue.values) for issue in issues.values())
-        cause = f"this is a nonlinear (hyperRectangle) profile, over {outcomes:,} outcomes"
+        kind = "constrained" if "constraint" in str(element.tag) else "nonlinear (hyperRectangle)"
+        cause = f"this is a {kind} profile, over {outcomes:,} outcomes"
         raise fault(element, f"{cause}; only additive ones are supported")
     weighted = _weighted_scores(root, issues)
     if lcm(*(score.denominator for each in weighted for score in each.values())) > 10**_PLACES:
