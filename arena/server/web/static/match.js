@@ -35,7 +35,9 @@ function watch() {
 async function replay() {
   const response = await fetch(`${path}/replay.json`);
   if (!response.ok) return;
-  player.add((await response.json()).steps, Number(step));
+  const { steps } = await response.json();
+  await new Promise((resolve) => setTimeout(resolve)); // so that parsing and drawing are not one long pause
+  player.add(steps, Number(step));
   if (location.hash.startsWith("#turn-")) player.bringIntoView();
   document.getElementById("verdicts").addEventListener("click", (event) => {
     if (!event.target.matches(".to-turn") || event.ctrlKey || event.metaKey) return;
