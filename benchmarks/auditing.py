@@ -51,7 +51,6 @@ def measure() -> Iterator[Figure]:
             lambda: sum(1 for _ in arena.audit(few)),
             lambda: _parse(few, orjson.loads),
             lambda: _parse(few, json.loads),
-            repeats=3,
         )
         yield Figure(
             "auditing 1,000 games, to parsing them with orjson", audit, same_parser, "s", 2

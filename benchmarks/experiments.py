@@ -118,17 +118,28 @@ def against_negmas(folder: Path) -> Iterator[Figure]:
     yield Figure("CPU of a match to one in NegMAS", *per_match, "ms", None)
 
 
+def _seconds_to_run(folder: Path, plans: list[Path], workers: int) -> float:
+    """Whole commands by the clock, start-up and all, side by side."""
+    with tempfile.TemporaryDirectory() as out:
+        command = [sys.executable, "-m", "arena", "run", "--json", "--workers", str(workers)]
+        command += ["--data", str(folder / "data")]
+        start = time.perf_counter()
+        running = [
+            subprocess.Popen([*command, plan, "--out", f"{out}/{n}"], stdout=subprocess.DEVNULL)
+            for n, plan in enumerate(plans)
+        ]
+        assert [each.wait() for each in running] == [0] * len(plans)
+        return time.perf_counter() - start
+
+
 def two_workers(folder: Path) -> Iterator[Figure]:
-    """The whole command by the clock, start-up and all. The target is a speed-up of 1.7."""
-    plan, best = _plan(folder, 2000), {1: float("inf"), 2: float("inf")}
-    for workers in (1, 2, 1, 2):
-        with tempfile.TemporaryDirectory() as out:
-            command = [sys.executable, "-m", "arena", "run", plan, "--out", out]
-            command += ["--workers", str(workers), "--data", folder / "data"]
-            start = time.perf_counter()
-            subprocess.run(command, check=True, capture_output=True)
-            best[workers] = min(best[workers], time.perf_counter() - start)
-    yield Figure("4,000 matches on two workers to one", best[2], best[1], "s", round(1 / 1.7, 3))
+    """The target is a speed-up of 1.7. Two runs that share nothing show what the machine allows."""
+    whole, half = _plan(folder, 2000), _plan(folder, 1000)
+    ways = ([whole], 1), ([whole], 2), ([half, half], 1)
+    turns = [[_seconds_to_run(folder, *way) for way in ways] for _ in range(3)]
+    one, two, apart = map(min, zip(*turns, strict=True))
+    yield Figure("4,000 matches on two workers to one", two, one, "s", round(1 / 1.7, 3))
+    yield Figure("the same, to two separate runs of half as many", two, apart, "s", None)
 
 
 def memory(folder: Path) -> Iterator[Figure]:
