@@ -14,6 +14,7 @@ from arena.core.errors import ArenaError, InputError, Unavailable
 from arena.referee.agents import builtin_player
 from arena.referee.referee import Referee, Row, RulesFailed
 from arena.referee.table import Table
+from arena.server import orphans
 from arena.server.pulse import Pulse
 from arena.store.batch import Batch, Duty, Grant, Place
 from arena.store.database import Conflict, DatabaseFailed
@@ -155,7 +156,14 @@ class LiveMatch:
             if self.deadline <= now and not referee.chain.ending:
                 referee.expire()
 
-        await self._change(expire)
+        stored, venue = self.stored, self._venue
+        if self._fault and not stored.is_over and now > stored.deadline + orphans.KEPT_FOR_S:
+            last = asyncio.to_thread(orphans.write_off, venue.store, self.match_id, stored.length)
+            with suppress(Conflict):
+                await venue.writer.save(await last)
+            await venue.sync()
+        else:
+            await self._change(expire)
 
     async def _change(self, act: Change) -> list[Row]:
         async with self._lock:

@@ -4,11 +4,13 @@ import signal
 import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
 import arena
 from arena.core.catalog import find_agent
+from tests.core.test_catalog import install
 from tests.support.processes import Server, ToolError
 
 PASS = {"type": "pass"}
@@ -123,3 +125,34 @@ def test_ctrl_c_stops_the_server_cleanly_while_a_seat_waits(server):
             waiting.result()
     assert server.process.wait(20) == 0
     assert server.log.read_text() == ""
+
+
+def test_a_match_whose_rules_are_gone_is_kept_for_an_hour_and_then_ended(tmp_path, monkeypatch):
+    def overdue(match_id, seconds):
+        with closing(sqlite3.connect(server.data / "arena.db")) as database, database:
+            change = "UPDATE progress SET deadline = ? WHERE match_id = ?"
+            database.execute(change, (time.time() - seconds, match_id))
+
+    install(tmp_path, "gift = gift:Gift")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    with Server(tmp_path / "arena") as server:
+        kept, lost = (server.open("gift", ["open", "open"]) for _ in range(2))
+        first, _ = server.join(lost), server.join(lost)
+        receipt = server.move(first, 1, {"bid": 1})["receipt"]
+        server.kill()
+        overdue(kept, 3000)
+        overdue(lost, 4000)
+        monkeypatch.delenv("PYTHONPATH")
+        server.start()
+        for _ in range(200):
+            if server.result(lost)["status"] == "aborted":
+                break
+            time.sleep(0.1)
+        assert server.result(lost, first)["aborted"] == "mechanism_error"
+        assert server.turn(first)["status"] == "finished"
+        assert server.result(kept)["status"] == "open"
+        assert server.http.get(f"{server.url}/matches/{lost}").status_code == 200
+        server.kill()
+        monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+        server.start()
+        verified(server, lost, [receipt])

@@ -1,0 +1,28 @@
+"""Ending a match whose rules no server has any longer. Only its chain is needed."""
+
+import orjson
+
+from arena.ledger.canonical import canonical, digest
+from arena.ledger.chain import Chain
+from arena.ledger.records import log_leaf, record_in, write_line
+from arena.referee.opening import utc_now
+from arena.referee.referee import Row
+from arena.store.batch import Batch
+from arena.store.store import Store
+
+KEPT_FOR_S = 3600
+"""Past its deadline, so that the operator can still put the rules back."""
+
+
+def write_off(store: Store, match_id: str, length: int) -> Batch:
+    """The abort that follows the first `length` records. The store refuses it if more have come."""
+    first, *rest = (record_in(orjson.loads(line)) for line in store.lines(match_id, limit=length))
+    chain = Chain(first)
+    for record in rest:
+        chain.add(record)
+    event = {"type": "abort", "reason": "mechanism_error", "time": utc_now(), "prev": chain.head}
+    encoded = canonical(event)
+    row = Row(length, write_line(encoded, None), None, None)
+    listing = store.listing(match_id) | {"status": "aborted", "turns": chain.turn, "free_seats": []}
+    leaf = log_leaf("abort", match_id, digest(encoded))
+    return Batch(match_id, chain.opened["arena"], [row], listing, leaf, hosted=True, grant=None)
