@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from tests.support.reference import unavailable
+from tests.support.two_verifiers import genuine_files, verifier_tab
 
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
@@ -47,3 +48,14 @@ def new_page(browser, errors):
 @pytest.fixture
 def page(new_page):
     return new_page()
+
+
+@pytest.fixture(scope="module")
+def tab(browser):
+    with verifier_tab(browser) as page:
+        yield page
+
+
+@pytest.fixture
+def genuine():
+    return genuine_files()

@@ -13,25 +13,12 @@ from tests.support.reference import ROOT
 from tests.support.two_verifiers import (
     ARENA,
     agreed,
-    genuine_files,
     in_javascript,
     lines_of,
-    verifier_tab,
 )
 
 SPECS = ROOT / "protocol_specs"
 VECTORS = SPECS / "vectors"
-
-
-@pytest.fixture(scope="module")
-def tab(browser):
-    with verifier_tab(browser) as page:
-        yield page
-
-
-@pytest.fixture
-def genuine():
-    return genuine_files()
 
 
 def call(tab, module, function, argument):

@@ -14,10 +14,8 @@ from tests.support.forgery import events, resigned, sha, signed_note, written
 from tests.support.two_verifiers import (
     ARENA,
     agreed,
-    genuine_files,
     in_javascript,
     lines_of,
-    verifier_tab,
 )
 from tests.verifier.test_tampering import places
 
@@ -25,17 +23,6 @@ TIME = "2030-01-01T00:00:00.000Z"
 JUNK = [None, True, False, 0, 1, 2, -1, 2**53 - 1, "", "x", "end", "0" * 64, [], {}]
 GROUP_ORDER = 2**252 + 27742317777372353535851937790883648493
 OTHER_TERM = {"contract": {"Preis": 11}, "supply": {"payment": 1}, "division": {"item_1": 1}}
-
-
-@pytest.fixture(scope="module")
-def tab(browser):
-    with verifier_tab(browser) as page:
-        yield page
-
-
-@pytest.fixture
-def genuine():
-    return genuine_files()
 
 
 def parent_of(lines, path):

@@ -16,6 +16,11 @@ ARENA = [sys.executable, "-m", "arena"]
 _PATIENCE_S = 120
 
 
+def _can_fork():
+    """A fork would not see plugins that a test has put on the path."""
+    return "PYTHONPATH" not in os.environ
+
+
 def _run_forked(arguments, cwd=None):
     with tempfile.NamedTemporaryFile() as log:
         process = Forked(arguments, log.name, cwd)
@@ -28,7 +33,7 @@ def _run_forked(arguments, cwd=None):
 
 
 def run(*arguments, exits=0, command=ARENA, **options):
-    if command is ARENA and options.keys() <= {"cwd"} and "PYTHONPATH" not in os.environ:
+    if command is ARENA and options.keys() <= {"cwd"} and _can_fork():
         done = _run_forked(arguments, **options)
     else:
         words = [*command, *map(str, arguments)]
@@ -59,7 +64,7 @@ class Server:
 
     def start(self):
         arguments = [self.command, "--json", "--port", self.port, "--data", self.data, *self.flags]
-        if self.is_forked and "PYTHONPATH" not in os.environ:
+        if self.is_forked and _can_fork():
             self.process = Forked(arguments, self.log)
         else:
             with self.log.open("a") as log:

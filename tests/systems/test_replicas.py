@@ -15,6 +15,7 @@ from tests.support.nginx import Nginx
 from tests.support.plain_agent import PlainAgent, says, turn_in
 from tests.support.postgres import PASSWORD
 from tests.support.processes import Server, ToolError, run_json
+from tests.support.watching import Seated, moves_in, watching
 
 PASS = {"type": "pass"}
 
@@ -96,6 +97,14 @@ def test_a_stream_passes_the_proxy_event_by_event(proxy):
         proxy.move(first, 1, PASS)
         *_, last = events
     assert last["result"]["statusUpdate"]["status"]["state"] == "TASK_STATE_INPUT_REQUIRED"
+
+
+def test_a_spectator_sees_each_move_through_the_proxy(proxy):
+    match = Seated(proxy, "alternating_offers", disclosure="public")
+    with watching(proxy, match.id) as events:
+        next(events)
+        match.send(0, PASS)
+        assert [move["seat"] for move in moves_in(next(events))] == [0]
 
 
 def test_a_waiting_seat_wakes_on_a_move_made_elsewhere(proxy):
