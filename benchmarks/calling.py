@@ -14,9 +14,8 @@ from a2a.helpers import new_data_part, new_text_part
 from a2a.types import Message, Role, SendMessageRequest
 
 import arena
-from arena.client.a2a_agent import A2AAgent, read_target
+from arena.client.a2a_agent import A2AAgent, read_target, turn_as_sent
 from arena.client.players import load_player
-from arena.core.prompt import turn_as_data, turn_as_text
 from arena.server.host import host_app
 from arena.server.listener import Listening, Server
 from arena.store.folder import DataFolder
@@ -53,9 +52,7 @@ def _agent_taking(delay_s: float, data: str) -> Iterator[str]:
 async def _against_the_sdk(url: str, turn: arena.Turn) -> Figure:
     agent = A2AAgent(read_target(url))
     client = await create_client(url, ClientConfig(httpx_client=httpx.AsyncClient()))
-    data = {**turn_as_data(turn), "rules": turn.rules, "params": turn.params}
-    data |= {"family": turn.family, "seats": turn.seats}
-    text = turn_as_text(turn)
+    data, text = turn_as_sent(turn)
 
     async def bare(turn: arena.Turn) -> None:
         parts = [new_text_part(text), new_data_part(data)]

@@ -77,6 +77,14 @@ def is_only_local(host: str | None) -> bool:
     return address.is_unspecified or address.is_loopback
 
 
+def turn_as_sent(turn: Turn) -> tuple[JsonObject, str]:
+    """The data part and the text."""
+    data = turn_as_data(turn)
+    constant: JsonObject = {"rules": turn.rules, "params": turn.params}
+    constant |= {"mechanism": turn.mechanism, "family": turn.family, "seats": turn.seats}
+    return {**data, **constant, **(turn.signing or {})}, turn_as_text(turn, data)
+
+
 def _reply_in(parts: Sequence[Part]) -> Json:
     data = list({orjson.dumps(each): each for each in get_data_parts(parts)}.values())
     if len(data) == 1:
@@ -201,11 +209,8 @@ class A2AAgent:
             raise NoAnswer("transport", f"{self.target.name} could not be used: {cause}") from None
 
     async def __call__(self, turn: Turn) -> Json:
-        data, context_id = turn_as_data(turn), self._context_of(turn.seating.match_id, turn.seat)
-        constant: JsonObject = {"rules": turn.rules, "params": turn.params}
-        constant |= {"mechanism": turn.mechanism, "family": turn.family, "seats": turn.seats}
-        sent = {**data, **constant, **(turn.signing or {})}
-        reply = await self.exchange(context_id, sent, turn_as_text(turn, data))
+        context_id = self._context_of(turn.seating.match_id, turn.seat)
+        reply = await self.exchange(context_id, *turn_as_sent(turn))
         return _envelope_in(reply) if turn.signing else reply
 
     async def sign_join(self, description: JsonObject, seat: int) -> str | None:
