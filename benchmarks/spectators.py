@@ -12,7 +12,7 @@ from tests.support.processes import Server
 from tests.support.watching import Seated
 
 _SPECTATORS, _IDLE_S = 100, 5
-_PACES = (("at full speed", 0, 300), ("4 a second", 0.25, 40), ("one in 2.5 s", 2.5, 8))
+_PACES = (("at full speed", 0, 300), ("4 a second", 0.25, 40), ("one in 2.5 s", 2.5, 24))
 """Each pause between moves, and how many are timed. At the last, every move is its own update."""
 
 

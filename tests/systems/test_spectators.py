@@ -2,6 +2,8 @@
 
 import asyncio
 import socket
+import time
+from itertools import islice
 
 import pytest
 
@@ -78,3 +80,18 @@ def stall(server):
 @pytest.mark.anyio
 async def test_a_stalled_spectator_is_dropped_and_holds_up_no_move(impatient):
     await asyncio.to_thread(stall, impatient)
+
+
+def hear_a_quiet_match(server):
+    match = Seated(server, "alternating_offers")
+    for _ in range(2):
+        with server.http.stream("GET", f"{match.url}/events") as response:
+            lines = filter(None, response.iter_lines())
+            assert [line.partition(":")[0] for line in islice(lines, 4)] == ["id", "data", "", ""]
+        time.sleep(0.5)  # with nobody watching, the timer stops
+
+
+@pytest.mark.anyio
+async def test_a_quiet_stream_is_kept_alive(impatient, monkeypatch):
+    monkeypatch.setattr(broadcast, "_KEEP_ALIVE_S", 0.1)
+    await asyncio.to_thread(hear_a_quiet_match, impatient)

@@ -49,6 +49,7 @@ class Channel:
         self._changed = asyncio.Event()
         self._last_event = (-1, 0, b"")
         self._following: asyncio.Task[None] | None = None
+        self._keep_alive: asyncio.TimerHandle | None = None
 
     async def catch_up(self) -> None:
         # A reader who hangs up must not free the lock while the thread is still at work.
@@ -79,6 +80,14 @@ class Channel:
     def _wake(self) -> None:
         self._changed.set()
         self._changed = asyncio.Event()
+        self._wake_after_silence()
+
+    def _wake_after_silence(self) -> None:
+        """One timer for all, since one each would add much to the cost of an update."""
+        if self._keep_alive:
+            self._keep_alive.cancel()
+        later = asyncio.get_running_loop().call_later
+        self._keep_alive = later(_KEEP_ALIVE_S, self._wake) if self.spectators else None
 
     async def _follow(self) -> None:
         try:
@@ -114,25 +123,22 @@ class Channel:
         if self._following is None or self._following.done():
             self._following = self._service.hall.in_background(self._follow())
             self._following.add_done_callback(lambda _: self._wake())
-        position, standing = min(start, len(self.steps)), None
+        if self._keep_alive is None:
+            self._wake_after_silence()
+        position, standing, has_waited = min(start, len(self.steps)), None, False
         while True:
             if position < len(self.steps) or standing != self.standing:
                 standing, (position, chunk) = self.standing, self._event(position)
             elif standing["status"] not in LIVE or self._following.done():
                 return
-            elif await _is_set_within(self._changed, _KEEP_ALIVE_S):
-                continue
-            else:
+            elif has_waited:
                 chunk = b":\n\n"
+            else:
+                has_waited = await self._changed.wait()
+                continue
+            has_waited = False
             async with asyncio.timeout(STALLED_AFTER_S):
                 await send({"type": "http.response.body", "body": chunk, "more_body": True})
-
-
-async def _is_set_within(event: asyncio.Event, seconds: float) -> bool:
-    with suppress(TimeoutError):
-        async with asyncio.timeout(seconds):
-            await event.wait()
-    return event.is_set()
 
 
 class Channels:
