@@ -6,6 +6,7 @@ than its content.
 
 import asyncio
 import logging
+import time
 from collections import OrderedDict
 from contextlib import suppress
 
@@ -50,6 +51,7 @@ class Channel:
         self._last_event = (-1, 0, b"")
         self._following: asyncio.Task[None] | None = None
         self._keep_alive: asyncio.TimerHandle | None = None
+        self._sending_since: dict[asyncio.Timeout, float] = {}
 
     async def catch_up(self) -> None:
         # A reader who hangs up must not free the lock while the thread is still at work.
@@ -78,12 +80,15 @@ class Channel:
         return {"status": listing["status"], "names": names}
 
     def _wake(self) -> None:
+        """Keeps time for all, since timers of their own would cost as much as their writes."""
+        for patience, since in self._sending_since.items():
+            if time.monotonic() - since > STALLED_AFTER_S and not patience.expired():
+                patience.reschedule(0)
         self._changed.set()
         self._changed = asyncio.Event()
         self._wake_after_silence()
 
     def _wake_after_silence(self) -> None:
-        """One timer for all, since one each would add much to the cost of an update."""
         if self._keep_alive:
             self._keep_alive.cancel()
         later = asyncio.get_running_loop().call_later
@@ -126,19 +131,22 @@ class Channel:
         if self._keep_alive is None:
             self._wake_after_silence()
         position, standing, has_waited = min(start, len(self.steps)), None, False
-        while True:
-            if position < len(self.steps) or standing != self.standing:
-                standing, (position, chunk) = self.standing, self._event(position)
-            elif standing["status"] not in LIVE or self._following.done():
-                return
-            elif has_waited:
-                chunk = b":\n\n"
-            else:
-                has_waited = await self._changed.wait()
-                continue
-            has_waited = False
-            async with asyncio.timeout(STALLED_AFTER_S):
-                await send({"type": "http.response.body", "body": chunk, "more_body": True})
+        async with asyncio.timeout(None) as patience:
+            while True:
+                if position < len(self.steps) or standing != self.standing:
+                    standing, (position, chunk) = self.standing, self._event(position)
+                elif standing["status"] not in LIVE or self._following.done():
+                    return
+                elif has_waited:
+                    chunk = b":\n\n"
+                else:
+                    has_waited = await self._changed.wait()
+                    continue
+                has_waited, self._sending_since[patience] = False, time.monotonic()
+                try:
+                    await send({"type": "http.response.body", "body": chunk, "more_body": True})
+                finally:
+                    del self._sending_since[patience]
 
 
 class Channels:
