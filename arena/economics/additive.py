@@ -75,15 +75,16 @@ def _as_seen(merger: Merger, parties: Sequence[Preferences]) -> None:
     """Apply each party's cap, and drop points that only noise in the last places tells apart."""
     if not any(party.is_capped or party.scale > _DISTINCT for party in parties):
         return
-    merger.points = np.minimum(merger.points, [party.best for party in parties])
+    kind = merger.points.dtype  # left to itself, NumPy makes floats of integers near 2^63
+    merger.points = np.minimum(merger.points, np.array([party.best for party in parties], kind))
     merger.keep(unbeaten(merger.points))
-    grains = np.array([max(party.scale // _DISTINCT, 1) for party in parties])
+    grains = np.array([max(party.scale // _DISTINCT, 1) for party in parties], kind)
     merger.keep(np.sort(frontier.pareto_set((merger.points + grains // 2) // grains)))
 
 
 def additive_frontier(parties: Sequence[Preferences], limit: int) -> Merger:
     """Raises TooLarge, before doing the work, if more than `limit` sums would be weighed."""
-    is_small = all(party.reach + party.scale < SAFE_IN_INT64 for party in parties)
+    is_small = all(max(each.reach, -each.best) + each.scale < SAFE_IN_INT64 for each in parties)
     merger, weighed = Merger(), 0
     for issue in range(len(parties[0].tables)):
         stretches = _contested(parties, issue)

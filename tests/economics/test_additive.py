@@ -1,10 +1,12 @@
 from fractions import Fraction
 from itertools import product
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from arena.economics.additive import additive_frontier, analyze_additive
+from arena.economics.distances import distances
 from arena.economics.issues import Agenda
 from arena.economics.preferences import Preferences
 
@@ -18,7 +20,7 @@ AGENDA = Agenda.from_params({"issues": ISSUES})
 
 @st.composite
 def parties(draw):
-    unit = draw(st.sampled_from([1, Fraction(1, 3), 10**20]))
+    unit = draw(st.sampled_from([1, Fraction(1, 3), 2**58 + 1, 2**60 + 1, 10**20]))
 
     def score():
         return str(draw(st.integers(-3, 6)) * unit)
@@ -36,6 +38,20 @@ def test_merging_finds_what_listing_every_outcome_does(group):
     assert list(map(tuple, merger.points.tolist())) == sorted(best, reverse=True)
     for row, point in enumerate(merger.points.tolist()):
         assert [party.points(merger.choices(row)) for party in group] == point
+
+
+@pytest.mark.parametrize("bits", [61, 62, 63, 64])
+@pytest.mark.parametrize("cap", [None, 1, -(2**63)])
+def test_points_stay_whole_at_the_edges_of_machine_integers(bits, cap):
+    agenda, top = Agenda.from_params({"issues": ISSUES[:1]}), 2**bits + 3
+    rows = [f"{top}", f"{top - 1}", "0"], ["0", "0.500000000001", "2"]
+    first, second = ({"scores": {"x": dict(zip("abc", row, strict=True))}} for row in rows)
+    group = [Preferences(agenda, first), Preferences(agenda, second | {"cap": cap and str(cap)})]
+    others = [min(points, (cap or 2) * 10**12) for points in (0, 500000000001, 2 * 10**12)]
+    expected = list(zip((top, top - 1, 0), others, strict=True))[: len(set(others))]
+    found = additive_frontier(group, 10).points.tolist()
+    assert repr(found) == repr(list(map(list, expected)))
+    assert distances(group, [0])["pareto_distance"] == 0
 
 
 def test_points_that_agree_to_ten_places_count_once():
