@@ -89,6 +89,7 @@ def test_only_the_other_sides_latest_proposal_can_be_accepted():
         (propose(item("no_attack")), "takes just player or territories"),
         (propose(item("support", player="Red", troops=1)), "must be Blue or Green or Yellow"),
         (propose(item("support", player="Blue", troops=9)), "1 to 8 troops"),
+        (propose(item("support", player="Blue", troops=0)), "1 to 8 troops"),
         (propose(item("attack", player="Blue")), "must be Green or Yellow"),
         (propose(item("share_intel", territories=[])), "at least one"),
         (propose(PEACE | {"turns": 4}), "from 1 to 3"),

@@ -90,7 +90,8 @@ def _check_item(state: Campaign, talk: Conversation, item: Item) -> None:
             raise IllegalMove("an item's territories name at least one, and each only once")
         for territory in item.territories:
             params.map.check_territory(territory)
-    if item.troops is not None and not 1 <= item.troops <= (most := most_support(params)):
+    most = most_support(params)
+    if item.troops is not None and not 1 <= item.troops <= most:
         raise IllegalMove(f"support is for 1 to {most} troops" if most else "nobody can support")
     _check_length(params, "an item's text", item.text or "")
 
