@@ -26,8 +26,9 @@ from arena.testing.walk import (
 )
 from arena.verifier.certificate import certify
 
-_JUNK: tuple[Json, ...] = (None, True, -1, 2**53 - 1, "", "1/0", "junk", [], [[]], {}, {"": {}})
+_JUNK: tuple[Json, ...] = (None, True, 0, -1, 2**53 - 1, "", "1/0", "junk", [], [[]], {}, {"": {}})
 _SEATS_PROBED = 6
+_MEMBERS_PROBED = 12
 _SEARCH_BUDGET = 1_000_000
 
 _BRIEF_MATCH = 4
@@ -90,11 +91,13 @@ def _probed_seats(walk: Walk) -> range:
 def _history(walk: Walk, game: Game, probe_with_junk: bool = False) -> list[Json]:
     """Everything that is shown and decided when the walk's script is played in `game`."""
     history: list[Json] = []
+    probed: set[str] = set()
     for actions in walk.again(game):
-        if probe_with_junk and game.turn <= FIRST_TURNS:
-            for seat, action in islice(actions.items(), _SEATS_PROBED):
-                for spoiled in _spoiled(action):
-                    is_legal(game, seat, spoiled)
+        if game.turn <= FIRST_TURNS:
+            probed.clear()  # later on, only places that are new are probed
+        for seat, action in islice(actions.items(), _SEATS_PROBED * probe_with_junk):
+            for spoiled in _spoiled(action, f"{seat} {action.get('type')}", probed):
+                is_legal(game, seat, spoiled)
         history.append([shown(game, seat) for seat in _probed_seats(walk)])
     return [*history, None if game.actors else game.outcome()]
 
@@ -129,16 +132,22 @@ def _silence_has_an_outcome(walk: Walk) -> None:
             game.outcome()
 
 
-def _spoiled(action: JsonObject) -> Iterator[JsonObject]:
-    yield {}
-    yield {**action, "no such key": 1}
-    for key, value in action.items():
-        for junk in _JUNK:
-            yield {**action, key: junk}
-            if isinstance(value, dict) and value:
-                yield {**action, key: {**value, next(iter(value)): junk}}
-            elif isinstance(value, list):
-                yield {**action, key: [*value, junk]}
+def _spoiled(part: Json, place: str, probed: set[str]) -> Iterator[Json]:
+    """Copies with junk in one place, at any depth. A list's items count as one place."""
+    if place not in probed:
+        probed.add(place)
+        yield from _JUNK
+        if isinstance(part, dict):
+            yield {**part, "no such key": 1}
+        elif isinstance(part, list):
+            yield from ([*part, junk] for junk in _JUNK)
+    if isinstance(part, dict):
+        for key, value in islice(part.items(), _MEMBERS_PROBED):
+            yield from ({**part, key: each} for each in _spoiled(value, f"{place}/{key}", probed))
+    elif isinstance(part, list):
+        for at, value in enumerate(part[:_MEMBERS_PROBED]):
+            for each in _spoiled(value, f"{place}/", probed):
+                yield [*part[:at], each, *part[at + 1 :]]
 
 
 def _illegal_actions_change_nothing(walk: Walk, history: list[Json]) -> None:
@@ -160,7 +169,7 @@ def _told(walk: Walk, values: Sequence[Json], seat: int) -> Iterator[Json]:
         if seat in actions and seat in game.actors and game.turn <= FIRST_TURNS:
             view = mechanism.view(game.state, seat)
             yield mechanism.action_schema(seat, view), mechanism.example_action(seat, view)
-            yield [_refusal(game, seat, spoiled) for spoiled in _spoiled(actions[seat])]
+            yield [_refusal(game, seat, spoiled) for spoiled in _spoiled(actions[seat], "", set())]
 
 
 def _refusal(game: Game, seat: int, action: JsonObject) -> str | None:
@@ -244,7 +253,7 @@ def _is_individually_rational(walk: Walk) -> None:
     outcome = walk.outcome
     pairs = zip(outcome["utilities"], outcome["outside_options"], strict=True)
     for seat, (utility, outside) in enumerate(pairs):
-        if read_amount(utility) < read_amount(outside):
+        if utility is not None and read_amount(utility) < read_amount(outside):
             raise ConformanceError(
                 f"it claims individual_rationality, but on values {walk.values} seat {seat} "
                 f"takes no risk and gets {utility}, below its outside option of {outside}"

@@ -164,8 +164,7 @@ def test_no_seat_sees_anothers_needs_or_answers():
     assert views("one secret", "a") == views("another", "b")
 
 
-def test_a_mediation_with_a_mediator_conforms(monkeypatch):
-    monkeypatch.setattr(Mediation, "claims", frozenset())  # nobody has a utility to check
+def test_a_mediation_with_a_mediator_conforms():
     check_conformance(Mediation, {"mediator": True, "pairs": 4}, matches=6)
 
 

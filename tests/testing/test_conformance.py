@@ -29,6 +29,12 @@ def careless_read(self, state, seat, action):
     return Pact.read(self, state, seat, action)
 
 
+def trips_on_an_inner_part(self, state, seat, action):
+    if "'value': 'junk'" in repr(action):
+        raise KeyError
+    return Vcg.read(self, state, seat, action)
+
+
 def peeking_settlement(self, state):
     return self._total(state.tally.trades, state.values[0] or 0)
 
@@ -86,7 +92,10 @@ FLAWS = {
         (FirstPrice, {"rule": lambda self, bids: self.sale(bids.index(max(bids)))})
     ],
     "changes the match|replay differently": [(Pact, {"read": careless_read})],
-    "refused with an InputError": [(SecondPrice, {"read": lambda self, s, seat, a: a["bid"]})],
+    "refused with an InputError": [
+        (SecondPrice, {"read": lambda self, s, seat, a: a["bid"]}),
+        (Vcg, {"read": trips_on_an_inner_part}),
+    ],
     "unknown key": [
         (
             SecondPrice,
