@@ -2,9 +2,7 @@ import pytest
 
 import arena
 from arena.core.errors import InputError
-from arena.core.game import Game
-from arena.core.mechanism import configure
-from arena.testing.walk import draws_for, take_turn
+from arena.testing.walk import draws_for
 from arena_mechanisms.bargaining.deal_or_no_deal import DealOrNoDeal, SplitParams
 from arena_mechanisms.bargaining.split_beliefs import narrowed
 from arena_mechanisms.bargaining.splits import USUAL_POOLS, named, possible_values
@@ -36,15 +34,10 @@ def test_real_dialogues_score_as_recorded():
     lines = recorded_lines()
     assert len(lines) == 400
     for line, pool, values in lines:
-        rules = configure(DealOrNoDeal, {"pool": pool, "values": values})
-        game = Game(rules, values, draws_for(0))
-        takes = [{"take": take and named(take)} for take in (line["take_you"], line["take_them"])]
-        take_turn(game, {0: {"done": True}})
-        take_turn(game, dict(enumerate(takes)))
-        outcome = game.outcome()
-        assert outcome["utilities"] == [line["score_you"], line["score_them"]]
+        match = play(taking(line["take_you"], line["take_them"]), pool, values)
+        assert match.utilities == [line["score_you"], line["score_them"]]
         for key in ("pareto_optimal", "envy_free", "envy_free_exists", "best_envy_free_total"):
-            assert outcome["metrics"][key] == line[key], (line["line"], key)
+            assert match.outcome["metrics"][key] == line[key], (line["line"], key)
 
 
 @pytest.mark.parametrize(
