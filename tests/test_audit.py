@@ -166,6 +166,7 @@ def test_dialogues_give_the_reference_figures():
         ("item0=0 item1=2 item2=0 <eos> reward=6 agree", "agree", (6, 10)),
         ("item0=0 item1=2 item2=0 <eos> reward=6 disagree", "disagree", (0, 0)),
         ("no agreement <eos> reward=no agreement agree", "no_agreement", (0, 0)),
+        ("no agreement <eos> reward=no agreement disagree", "disagree", (0, 0)),
         ("disconnect <eos> reward=disconnect agree", "disconnect", (0, 0)),
     ],
 )
@@ -196,3 +197,10 @@ def test_a_title_is_passed_over_and_dialogues_on_one_line_are_never_read_as_one(
         "line 1: expected six num",
         "line 3: it holds several",
     ]
+
+
+def test_a_list_of_scenarios_is_told_from_dialogues(tmp_path):
+    games, (told,) = audited(tmp_path, "1 4 2 3 2 0\n1 6 2 0 2 2\n" * 3)
+    assert (games, "it lists scenarios" in told) == ([], True)
+    games, (told,) = audited(tmp_path, f"{SPLIT}\n1 6 2 0 2 2\n{SPLIT}")
+    assert (len(games), told.startswith("line 2: expected six numbers")) == (2, True)

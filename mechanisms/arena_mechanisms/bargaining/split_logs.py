@@ -23,6 +23,7 @@ _RAW_LINE = re.compile(
     rf"reward=(?:[0-9]+|no agreement|disconnect) (?P<verdict>agree|disagree) (?P<them>{_SIX})"
 )
 _BEGINNING = re.compile(rb"<input>\s|(?:[0-9]+\s+){6}(?:YOU|THEM):", re.IGNORECASE)
+_SCENARIO_LINE = re.compile(rb"\s*(?:[0-9]+\s+){5}[0-9]+\s*")
 _SPEAKER = re.compile(r"(?:^|<eos> )(you|them): ")
 
 
@@ -42,6 +43,13 @@ class _Dialogue(NamedTuple):
         )
 
 
+def _outcome(failure: str | None, verdict: str | None) -> str:
+    """As the split files name it. Only a raw line has a verdict, on whether the selections fit."""
+    if failure == "no agreement":
+        return "no_agreement" if verdict == "agree" else "disagree"
+    return failure or verdict or "agree"
+
+
 def _read(line: bytes) -> _Dialogue:
     text = " ".join(line.decode(errors="replace").lower().split())
     if text.count("</dialogue>") + text.count("<eos> reward=") > 1:
@@ -58,9 +66,7 @@ def _read(line: bytes) -> _Dialogue:
     for values in (you[1::2], them[1::2]):
         if (total := worth(values, pool)) != POOL_WORTH:
             raise InputError(f"the pool is worth {total} to a player, and must be {POOL_WORTH}")
-    # In the raw form a mutual refusal also says "agree", and a take is there even with no deal.
-    outcome = (found["failure"] or found.groupdict().get("verdict") or "agree").replace(" ", "_")
-    takes = None
+    outcome, takes = _outcome(found["failure"], found.groupdict().get("verdict")), None
     if outcome == "agree":
         taken = tuple(int(each.partition("=")[2]) for each in found["takes"].split())
         takes = taken[:3], taken[3:] or rest(pool, taken)
@@ -103,7 +109,10 @@ def _audited(number: int, dialogue: _Dialogue, mirrors: int | None) -> AuditedGa
 def _audit(lines: Lines) -> Iterator[AuditedGame | InputError]:
     """Most dialogues have a line for each player, but not all, so each pair is compared."""
     unpaired: dict[int, int] = {}
-    for number, line in lines:
+    for position, (number, line) in enumerate(lines):
+        if not position and _SCENARIO_LINE.fullmatch(line):
+            yield InputError("it lists scenarios, as selfplay.txt does, and no dialogues to audit")
+            return
         try:
             dialogue = _read(line)
         except InputError as error:
@@ -125,7 +134,7 @@ def _summarise(sums: Counts) -> JsonObject:
 
 
 def _recognises(line: bytes) -> bool:
-    return bool(_BEGINNING.match(line))
+    return bool(_BEGINNING.match(line) or _SCENARIO_LINE.fullmatch(line))
 
 
 DEAL_OR_NO_DEAL = LogFormat("Deal or No Deal", ".txt", _recognises, _audit, _summarise)
