@@ -5,7 +5,7 @@ from statistics import NormalDist, mean
 import pytest
 
 import arena
-from arena_agents.signaller import benchmark
+from arena_agents.supply_equilibrium import benchmark
 from arena_mechanisms.bargaining.newsvendor import best_surplus, revenue
 from tests.server.test_service import at_once
 from tests.support.agents import scripted, sends

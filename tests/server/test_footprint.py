@@ -2,6 +2,7 @@
 
 import gc
 import resource
+import sys
 
 import pytest
 
@@ -12,6 +13,7 @@ from arena.server.live import LiveMatch
 from arena.server.operations import Operations
 from arena.store.folder import DataFolder
 from arena.store.store import Store
+from tests.support.processes import run
 
 
 def test_the_usual_limit_of_open_files_is_raised():
@@ -49,3 +51,13 @@ async def test_a_match_that_is_over_leaves_memory(data):
                 await call("get_result", match_id=seat["match_id"], seat_token=token)
             await operations.service.hall.sync()
             assert matches_in_memory() <= before
+
+
+def test_publishing_every_mechanism_and_agent_loads_no_numerical_library():
+    publish = """if True:
+        import sys
+        from arena.core import catalog
+        list(map(catalog.find_agent, catalog.agent_names()))
+        list(map(catalog.find_mechanism, catalog.mechanism_names()))
+        print(sorted({"numpy", "scipy"} & sys.modules.keys()))"""
+    assert run("-c", publish, command=[sys.executable]).stdout == "[]\n"
