@@ -40,6 +40,8 @@ class GuardedMove(IllegalMove):
 class Unavailable(ArenaError):
     """Nothing was changed, and the same call may work later."""
 
+    retry_after_s = 1
+
 
 class Withheld(ArenaError):
     """A replay needs something that this copy of the transcript leaves out."""

@@ -22,7 +22,7 @@ from arena.core.repair import read_reply
 from arena.server.a2a_plumbing import PlainHandler, agent_message
 from arena.server.assessor import TASK_PREFIX, Assessor
 from arena.server.callers import Caller, UnknownSeat
-from arena.server.limits import OverLimit, as_answer
+from arena.server.limits import as_answer
 from arena.server.operations import HOW_TO_PLAY, Operations, masking
 from arena.store.assessments import Assessment
 from arena.store.batch import Grant
@@ -100,10 +100,10 @@ def _as_protocol_errors() -> Iterator[None]:
     except UnknownSeat:
         raise errors.TaskNotFoundError from None
     except ArenaError as error:
-        retry = {"retryable": "true"} if isinstance(error, Unavailable) else {}
-        if isinstance(error, OverLimit):
-            retry["retry_after_s"] = str(error.retry_after_s)
-        raise errors.InternalError(str(error), retry or None) from None
+        retry = None
+        if isinstance(error, Unavailable):
+            retry = {"retryable": "true", "retry_after_s": str(error.retry_after_s)}
+        raise errors.InternalError(str(error), retry) from None
 
 
 def _task(

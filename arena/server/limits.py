@@ -37,12 +37,13 @@ class OverLimit(Unavailable):
 
 def as_answer(error: ArenaError) -> JsonObject:
     text = str(error).encode(errors="replace").decode()
-    answer = {"error": text, "retryable": isinstance(error, Unavailable)}
-    return answer | ({"retry_after_s": error.retry_after_s} if isinstance(error, OverLimit) else {})
+    if isinstance(error, Unavailable):
+        return {"error": text, "retryable": True, "retry_after_s": error.retry_after_s}
+    return {"error": text, "retryable": False}
 
 
 def retry_header(error: Exception) -> dict[str, str]:
-    return {"Retry-After": str(error.retry_after_s)} if isinstance(error, OverLimit) else {}
+    return {"Retry-After": str(error.retry_after_s)} if isinstance(error, Unavailable) else {}
 
 
 class Limits(Model):

@@ -114,7 +114,8 @@ def test_moves_are_refused_as_retryable_and_play_resumes(server, url, request, f
     before = server.move(first, 1, PASS)
     with fault(server, url, request):
         for _ in range(2):
-            assert [each["retryable"] for each in refusals(server, second, 2)] == [True, True]
+            for refusal in refusals(server, second, 2):
+                assert (refusal["retryable"], refusal["retry_after_s"]) == (True, 1)
             time.sleep(TURN_S * 0.6)
     assert_whole(server, tried, [before, patiently(server.move, second, 2, QUIT)])
     assert_whole(server, quiet, [patiently(server.move, thinker, 1, QUIT)])
