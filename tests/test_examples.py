@@ -98,6 +98,7 @@ def test_two_companies_settle_a_contract_and_neither_reveals_its_values(server, 
     (audit,) = run_json("verify", whole, "--key", server.key, "--values", tmp_path / "buyer")
     judged = [c["verdict"] for c in audit["checks"] if c["name"] == "individual_rationality"]
     assert judged == ["holds", "not_checkable"]
+    assert [seat["utility"] is None for seat in audit["seats"]] == [False, True]
 
 
 def test_a_spreadsheets_bids():

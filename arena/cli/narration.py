@@ -84,7 +84,9 @@ def _standing(seat: SeatReport) -> str:
 
 
 def show_seats(report: Report) -> None:
-    outcome = report.outcome or {}
+    outcome = dict(report.outcome or {})
+    if any(seat.utility is not None for seat in report.seats):
+        outcome["utilities"] = [seat.utility for seat in report.seats]
     shown = {
         title: [spell(cell) for cell in outcome[key]]
         for title, key, spell in (

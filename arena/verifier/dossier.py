@@ -113,3 +113,9 @@ class Dossier:
         settlement = self.mechanism.settle(game.state)
         for file in self.files:
             file.share = settlement.share(file.seat)
+
+    def report_utilities(self) -> None:
+        for file in self.files:
+            if file.values is not None and file.share is not None:
+                utility = self.mechanism.utility(file.seat, file.values, file.share)
+                file.report.utility = write_amount(utility)

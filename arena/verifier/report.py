@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Literal
 
-from arena.core.data import JsonObject
+from arena.core.data import Json, JsonObject
 
 
 class Verdict(StrEnum):
@@ -65,6 +65,8 @@ class SeatReport:
     failures: dict[str, int] = field(default_factory=dict)
     """Refused replies and lost turns: form, rules, guard, transport, provider, error, timeout."""
     account: str | None = None
+    utility: Json = None
+    """Where this copy, or the evidence given with it, shows the seat's values and its share."""
 
 
 @dataclass(repr=False)

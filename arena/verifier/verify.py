@@ -158,6 +158,7 @@ def _check_rules(
             return replayed, []
         if report.aborted:
             return replayed, _unjudged(f"the match was aborted ({report.aborted})")
+        dossier.report_utilities()
         return replayed, [_draws(integrity, report), *_judgements(dossier, transcript)]
     except InputError as error:
         return Check(name, Verdict.VIOLATED, str(error), witness={"cause": str(error)}), []

@@ -157,6 +157,7 @@ def test_a_seat_that_keeps_its_values_is_judged_only_once_it_opens_them(on_own_v
     opened = check(played.whole, played.arena_key, values=played.copies[0].evidence.values)
     assert opened.check(IR, 0).detail == "seat 0 bid 90 on a value of 60, and lost 15"
     assert opened.check(IR, 1).verdict == "not_checkable"
+    assert [seat.utility for seat in (*sealed.seats, *opened.seats)] == [None, None, -15, None]
     assert played.copies[0].verify().check(IR, 0).detail == opened.check(IR, 0).detail
 
 
