@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import arena
 from arena.core.errors import IllegalMove, InputError
+from arena.testing import check_conformance
 from arena_mechanisms.games.cooperation.market import Market
 from tests.support.cooperation import HINTS, begin, finish, refereed, step, told
 from tests.support.mock_model import MockModel
@@ -332,3 +333,28 @@ def test_a_model_chats_plans_and_prices():
     assert match.outcome["metrics"]["price_0_by_round"] == [200, 750]
     assert model.turns[-1]["view"]["note"] == "Go high."
     assert "whole cents" in model.turns[-1]["refusal"]
+
+
+@pytest.mark.parametrize("talk", [{"exchanges": 1, "pledges": True}, {"talk": False}])
+def test_spectators_hear_the_last_word_before_a_plan_no_sooner_than_the_rival(talk):
+    for seed in range(2, 6):
+        check_conformance("bertrand", {"rounds": 4, "plan_every": 1, **talk}, matches=1, seed=seed)
+
+
+def test_spectators_miss_no_word_for_a_plan():
+    game = begin("bertrand", rounds=3, exchanges=1, plan_every=1)
+    display, heard, said = game.mechanism.display(), [], []
+    while game.view(game.actors[0])["round"] < 3:
+        actions = {}
+        for seat in list(game.actors):
+            view = game.view(seat)
+            sent = game.mechanism.example_action(seat, view)
+            if view["phase"] == "chat" and view["round"] == 2:
+                sent = {"message": f"I am {seat}."}
+                said.append((seat, sent))
+            actions[seat] = game.read(seat, sent)
+        for seat, action in actions.items():
+            game.act(seat, action)
+        heard += display.public_moves(game.state, actions).items()
+    assert [move for move in heard if "I am" in move[1].get("message", "")] == said
+    assert len(said) == 2

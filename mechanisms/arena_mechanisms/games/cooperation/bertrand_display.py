@@ -1,6 +1,7 @@
 """Prices by round. Costs, demand and notes are secret, and so are the benchmarks made of them."""
 
 from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import Any
 
 from arena.core.data import JsonObject
@@ -15,6 +16,7 @@ _TONES = {"Cartel": "red", "Nash": "green"}
 
 class BertrandDisplay(Display[Bertrand, Duopoly]):
     _rounds_drawn = 0
+    _unheard: Mapping[int, JsonObject] = MappingProxyType({})
 
     def round(self, state: Duopoly) -> int:
         return state.round
@@ -22,11 +24,17 @@ class BertrandDisplay(Display[Bertrand, Duopoly]):
     def public_moves(self, state: Duopoly, actions: Actions) -> Mapping[int, JsonObject]:
         # Round 1 ends on a message, which the rival is never shown.
         is_heard = bool(state.talk.heard_by(0))
-        return {
+        moves = {
             seat: action.model_dump(exclude_none=True)
             for seat, action in actions.items()
             if isinstance(action, Charge) or (is_heard and hasattr(action, "message"))
         }
+        # Firms plan without the chat, so its last message reaches the rival only after that.
+        if state.agenda[0].phase == "plan" and is_heard:
+            self._unheard = moves
+            return {}
+        unheard, self._unheard = self._unheard, {}
+        return {**unheard, **moves}
 
     def public_picture(self, state: Duopoly, actions: Actions) -> Picture:
         if not actions:
