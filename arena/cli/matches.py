@@ -1,9 +1,16 @@
+from collections.abc import Iterable
+from itertools import groupby
 from typing import Annotated, Literal
 
 import typer
 
 from arena.cli import options
 from arena.cli.output import print_json, say, show_table
+
+
+def _in_runs(names: Iterable[str]) -> str:
+    runs = ((name, len(list(alike))) for name, alike in groupby(names))
+    return ", ".join(name if count == 1 else f"{name} x{count}" for name, count in runs)
 
 
 def matches(
@@ -32,10 +39,11 @@ def matches(
             listing["opened_at"][:16].replace("T", " "),
             listing["mechanism"],
             "signed agreement" if listing["signed_agreement"] else listing["status"],
-            ", ".join(seat["name"] or "(free)" for seat in listing["seats"]),
+            _in_runs(seat["name"] or "(free)" for seat in listing["seats"]),
         )
         for listing in listings
     ]
-    show_table(("Match", "Opened (UTC)", "Mechanism", "Status", "Seats"), rows)
+    columns = "Match", "Opened (UTC)", "Mechanism", "Status", "Seats"
+    show_table(columns, rows, unbroken=("Match", "Mechanism"))
     if more is not None:
         say("There are older ones; raise --limit to see them.")

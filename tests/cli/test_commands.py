@@ -133,3 +133,12 @@ def test_a_wrong_call_gets_one_message_and_exit_2(arguments, cause, tmp_path):
     done = run(*arguments.split(), exits=2, cwd=tmp_path)
     assert cause in done.stderr
     assert len(done.stderr.splitlines()) == 1
+
+
+def test_the_list_of_matches_fits_a_narrow_terminal(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    arena.play("deferred_acceptance")
+    arena.play("second_price", ["truthful", "random", "random", "truthful"])
+    listed = run("matches").stdout
+    assert "deferred_acceptance" in listed
+    assert "random x2" in listed
