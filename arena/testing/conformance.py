@@ -29,6 +29,7 @@ from arena.verifier.certificate import certify
 _JUNK: tuple[Json, ...] = (None, True, 0, -1, 2**53 - 1, "", "1/0", "junk", [], [[]], {}, {"": {}})
 _SEATS_PROBED = 6
 _MEMBERS_PROBED = 12
+"""Of a list or an object within an action. The action's own keys are all probed."""
 _SEARCH_BUDGET = 1_000_000
 
 _BRIEF_MATCH = 4
@@ -95,9 +96,10 @@ def _history(walk: Walk, game: Game, probe_with_junk: bool = False) -> list[Json
     for actions in walk.again(game):
         if game.turn <= FIRST_TURNS:
             probed.clear()  # later on, only places that are new are probed
-        for seat, action in islice(actions.items(), _SEATS_PROBED * probe_with_junk):
-            for spoiled in _spoiled(action, f"{seat} {action.get('type')}", probed):
-                is_legal(game, seat, spoiled)
+        if probe_with_junk:
+            for seat, action in islice(actions.items(), _SEATS_PROBED):
+                for spoiled in _spoiled(action, f"{seat} {action.get('type')}", probed):
+                    is_legal(game, seat, spoiled)
         history.append([shown(game, seat) for seat in _probed_seats(walk)])
     return [*history, None if game.actors else game.outcome()]
 
@@ -142,7 +144,8 @@ def _spoiled(part: Json, place: str, probed: set[str]) -> Iterator[Json]:
         elif isinstance(part, list):
             yield from ([*part, junk] for junk in _JUNK)
     if isinstance(part, dict):
-        for key, value in islice(part.items(), _MEMBERS_PROBED):
+        is_nested = "/" in place
+        for key, value in islice(part.items(), _MEMBERS_PROBED if is_nested else None):
             yield from ({**part, key: each} for each in _spoiled(value, f"{place}/{key}", probed))
     elif isinstance(part, list):
         for at, value in enumerate(part[:_MEMBERS_PROBED]):
