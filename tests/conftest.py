@@ -10,6 +10,10 @@ from tests.support.processes import Server
 # The tests start hundreds of processes, and each would compile our source anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
+# They also make hundreds of HTTP clients, all for loopback, and each would load every authority.
+os.environ.pop("SSL_CERT_FILE", None)
+os.environ["SSL_CERT_DIR"] = os.devnull
+
 Server.is_forked = True
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
