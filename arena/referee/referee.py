@@ -55,6 +55,10 @@ class Row:
     """JSON Lines, for the seat and for auditors alone."""
 
 
+def abort_event(reason: formats.AbortReason) -> JsonObject:
+    return {"type": "abort", "reason": reason, "time": utc_now()}
+
+
 class Referee:
     """A refused call changes nothing. An accepted one adds rows to `unsaved`."""
 
@@ -250,7 +254,7 @@ class Referee:
 
     def abort(self, reason: formats.AbortReason) -> None:
         # Not replayed: after a failure of the rules their state means nothing.
-        self._append({"type": "abort", "reason": reason, "time": utc_now()}, None, follow=False)
+        self._append(abort_event(reason), None, follow=False)
 
     def _require_awaited(self, seat: int, turn: int) -> None:
         if not self.awaits(seat):

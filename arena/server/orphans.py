@@ -5,8 +5,7 @@ import orjson
 from arena.ledger.canonical import canonical, digest
 from arena.ledger.chain import Chain
 from arena.ledger.records import log_leaf, record_in, write_line
-from arena.referee.opening import utc_now
-from arena.referee.referee import Row
+from arena.referee.referee import Row, abort_event
 from arena.store.batch import Batch
 from arena.store.store import Store
 
@@ -20,8 +19,7 @@ def write_off(store: Store, match_id: str, length: int) -> Batch:
     chain = Chain(first)
     for record in rest:
         chain.add(record)
-    event = {"type": "abort", "reason": "mechanism_error", "time": utc_now(), "prev": chain.head}
-    encoded = canonical(event)
+    encoded = canonical({**abort_event("mechanism_error"), "prev": chain.head})
     row = Row(length, write_line(encoded, None), None, None)
     listing = store.listing(match_id) | {"status": "aborted", "turns": chain.turn, "free_seats": []}
     leaf = log_leaf("abort", match_id, digest(encoded))
