@@ -396,6 +396,14 @@ def test_the_baseline_plays_to_its_incentive():
     assert hostile[2] < fair[2] / 2
 
 
+def test_greed_pays_the_baseline_in_the_ready_study():
+    def utility_of_anglers(aim):
+        games = [begin(seed, game="weir", incentives={"anglers": aim}) for seed in range(3)]
+        return sum(play_out(game, "stakeholder")["utilities"][2] for game in games)
+
+    assert utility_of_anglers("greedy") > utility_of_anglers("cooperative")
+
+
 def test_a_model_plays_alone_from_its_prompt_and_gets_its_plan_back():
     reply = {"reasoning": "Hmm.", "message": "Yes.", "deal": {"A": "A2", "B": "B2"}}
     with MockModel() as model:
