@@ -101,6 +101,12 @@ def test_two_companies_settle_a_contract_and_neither_reveals_its_values(server, 
     assert [seat["utility"] is None for seat in audit["seats"]] == [False, True]
 
 
+def test_dialogues_to_audit():
+    lines = run_json("audit", EXAMPLES / "dialogues.txt")
+    scores = [(line["score_you"], line["score_them"], line["mirrors_line"]) for line in lines]
+    assert scores == [(6, 10, None), (10, 6, 1), (0, 0, None)]
+
+
 def test_a_spreadsheets_bids():
     (cleared,) = run_json("clear", "second_price", EXAMPLES / "bids.csv", "--param", "reserve=10")
     assert (cleared["payments"], cleared["utilities"]) == ([0, "25/2", 0], [0, "-5/4", 0])
