@@ -51,6 +51,8 @@ class Study:
         self._command = list(map(str, command))
 
     def __enter__(self):
+        # Tests that a shell runs in the background ignore Ctrl-C, and the child would too.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         self.process = subprocess.Popen(
             self._command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
         )
