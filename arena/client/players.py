@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import update_wrapper
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from arena.referee.user_code import load_from_file, names_a_file
 PersonaSpec = str | Path | Mapping[str, Any] | Persona
 
 _MAX_PERSONA_BYTES = 2**20
+_KEPT_FROM_EXTRACTORS = frozenset({"values", "cost", "brief", "plan", "note", "notes"})
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,12 @@ def load_player(spec: str | Agent) -> Player:
     return Player(getattr(agent, "__name__", type(agent).__name__)[:MAX_NAME], agent, "local")
 
 
+def _for_an_extractor(turn: Turn, prose: str) -> Turn:
+    view = {key: value for key, value in turn.view.items() if key not in _KEPT_FROM_EXTRACTORS}
+    seating = replace(turn.seating, values=None)
+    return turn._replace(seating=seating, view=view, prose=prose, refusal=None, persona=None)
+
+
 def with_extractor(player: Player, extractor: Agent) -> Player:
     """The player, with whatever it says in prose turned into an action by another agent."""
     if player.via == "builtin":
@@ -68,7 +75,7 @@ def with_extractor(player: Player, extractor: Agent) -> Player:
         if not isinstance(reply, str):
             return reply
         turn.attach("prose", reply)
-        action = extractor(turn._replace(prose=reply, refusal=None))
+        action = extractor(_for_an_extractor(turn, reply))
         return await action if inspect.isawaitable(action) else action
 
     return player._replace(speaker=lambda turn: extract(turn, player.agent(turn)))

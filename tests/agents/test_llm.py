@@ -363,6 +363,39 @@ def test_an_extractor_cannot_invent_an_amount(model, said, read):
     assert (bid_in(match), first_seat(match).failures) == (7, {"form": 1})
 
 
+@pytest.mark.parametrize(
+    ("mechanism", "params", "move"),
+    [
+        ("stakeholders", {"rounds": 6}, {"message": "", "deal": None, "plan": "SECRET"}),
+        ("bertrand", {"rounds": 3, "plan_every": 1}, None),
+    ],
+)
+def test_no_extractor_is_given_a_seats_values_brief_or_plans(mechanism, params, move):
+    given, kept = [], []
+
+    def speaker(turn):
+        kept.append(json.dumps(turn.view))
+        return "As I said."
+
+    def extractor(turn):
+        given.append(json.dumps([turn.view, turn.values]))
+        is_planning = turn.view["phase"] == "plan"
+        return move or ({"note": "SECRET"} if is_planning else turn.example_action)
+
+    arena.play(mechanism, [speaker], params=params, preset="free", extractor=extractor, seed=1)
+    assert "SECRET" in str(kept)
+    assert not any(word in str(given) for word in ("SECRET", "threshold", "With no deal", "cost"))
+
+
+def test_an_extractor_cannot_put_words_in_a_seats_mouth(model):
+    model.replies = [
+        '{"type": "quit", "message": "Goodbye, my profit is high."}',
+        '{"type": "quit", "message": "goodbye!"}',
+    ]
+    match = bargain(sends("I quit. Goodbye."), preset="free", extractor=model.spec())
+    assert (first_seat(match).failures, "my profit" in match.transcript) == ({"form": 1}, False)
+
+
 def test_a_seat_that_was_unclear_is_not_asked_for_json(model):
     model.replies = ['{"unclear": true}', '{"bid": 7}']
     refusals = []

@@ -32,6 +32,10 @@ def _numerals(text: str) -> set[Decimal]:
     return {Decimal(numeral.replace(",", "")) for numeral in _NUMERAL.findall(text)}
 
 
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.casefold()))
+
+
 def _amounts(value: Json, key: str = "") -> Iterator[tuple[str, Decimal]]:
     """Each number in an action, with the key that it is under."""
     if isinstance(value, dict):
@@ -65,8 +69,7 @@ async def extract(turn: Turn, prose: str, ask: Ask) -> Reply:
     said, schema = without_reasoning(prose, is_prose=True), turn.action_schema
     if not said:
         return _no_action(turn, "the seat said nothing")
-    view = {key: value for key, value in turn.view.items() if key != "values"}
-    data = {"rules": turn.rules, "seat": turn.seat, "view": view, "action_schema": schema}
+    data = {"rules": turn.rules, "seat": turn.seat, "view": turn.view, "action_schema": schema}
     # A constrained model needs a way out, or it would have to invent an action.
     or_unclear = {"type": "object", "anyOf": [*schema.get("anyOf", [schema]), _UNCLEAR]}
     question = Question("extractor", _CLERK, fenced({**data, "said": said}), or_unclear)
@@ -79,4 +82,7 @@ async def extract(turn: Turn, prose: str, ask: Ask) -> Reply:
     written = _numerals(said)
     if any(number not in written for _, number in {*_amounts(action)} - {*_fixed_amounts(schema)}):
         return _no_action(turn, "the extractor gave an amount that the seat did not write")
+    # What is left of the view may still be private, as a running profit is.
+    if not _words(str(action.get("message") or "")) <= _words(said):
+        return _no_action(turn, "the extractor's message has words that the seat did not write")
     return action
