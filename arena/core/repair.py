@@ -9,9 +9,19 @@ from arena.core.errors import InputError, MalformedReply
 
 MAX_REPLY_CHARACTERS = 200_000
 
+
+def tag(name: str) -> str:
+    """A pattern for <name> or [name], however it is spaced."""
+    return rf"(?:<\s*+{name}\s*+>|\[\s*+{name}\s*+\])"
+
+
+def end_tag(name: str) -> str:
+    return tag(rf"/\s*+{name}")
+
+
 _THINKING = r"(?:\w+:)?(?:think|thinking|thoughts?|reasoning|reflection|analysis|scratchpad)"
-THOUGHT_BEGINS = rf"(?:<{_THINKING}>|\[{_THINKING}\]|◁think▷|<\|begin_of_thought\|>)"
-THOUGHT_ENDS = rf"(?:</{_THINKING}>|\[/{_THINKING}\]|◁/think▷|<\|end_of_thought\|>)"
+THOUGHT_BEGINS = rf"(?:{tag(_THINKING)}|◁think▷|<\|begin_of_thought\|>)"
+THOUGHT_ENDS = rf"(?:{end_tag(_THINKING)}|◁/think▷|<\|end_of_thought\|>)"
 
 _THOUGHT_BEGINS = re.compile(THOUGHT_BEGINS, re.IGNORECASE)
 _THOUGHT_ENDS = re.compile(THOUGHT_ENDS, re.IGNORECASE)

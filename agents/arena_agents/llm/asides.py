@@ -2,14 +2,15 @@
 
 import re
 
-from arena.core.repair import THOUGHT_BEGINS, THOUGHT_ENDS
+from arena.core.repair import THOUGHT_BEGINS, THOUGHT_ENDS, end_tag, tag
 
 _FLAGS = re.IGNORECASE | re.DOTALL
 _LEADING_REASONING = re.compile(rf"\A(?:\s*{THOUGHT_BEGINS}.*?(?:{THOUGHT_ENDS}|\Z))+", _FLAGS)
 _REASONING = re.compile(rf"\A.*{THOUGHT_ENDS}|{THOUGHT_BEGINS}.*", _FLAGS)
-_LEADING_NOTES = re.compile(r"\A\s*<notes>(.*?)(?:</notes>|\Z)", _FLAGS)
-_TRAILING_NOTES = re.compile(r"<notes>((?:(?!<notes>).)*)</notes>\s*\Z", _FLAGS)
-_ANY_NOTES = re.compile(r"<notes>(.*?)(?:</notes>|\Z)", _FLAGS)
+_NOTES, _NOTES_END = tag("notes"), end_tag("notes")
+_LEADING_NOTES = re.compile(rf"\A\s*{_NOTES}(.*?)(?:{_NOTES_END}|\Z)", _FLAGS)
+_TRAILING_NOTES = re.compile(rf"{_NOTES}((?:(?!{_NOTES}).)*){_NOTES_END}\s*\Z", _FLAGS)
+_ANY_NOTES = re.compile(rf"{_NOTES}(.*?)(?:{_NOTES_END}|\Z)", _FLAGS)
 
 
 def without_reasoning(text: str, is_prose: bool) -> str:

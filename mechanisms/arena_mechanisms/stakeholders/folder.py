@@ -33,6 +33,8 @@ MAX_FILE_BYTES = 2**18
 
 _ROLES = ("p1", "p2", "target", "player")
 _WHOLE_NUMBER = re.compile(r"\+?([0-9]{1,9})(?:[.,]0)?")
+_LIKE_A_PARTY = re.compile(rf"\b(?:{'|'.join(_ROLES)})\W+(?:{'|'.join(INCENTIVES)})", re.IGNORECASE)
+_LIKE_SCORES = re.compile(r"^[-+0-9]|[0-9][\s,;|]+[0-9]+\W*$")
 
 T = TypeVar("T")
 
@@ -78,8 +80,11 @@ class _Folder:
         return found
 
 
-def _rows(text: str) -> list[Row]:
-    """The lines that hold anything, below any title, without a spreadsheet's padding."""
+def _rows(text: str, like_a_row: re.Pattern[str]) -> list[Row]:
+    """The lines that hold anything, below any title, without a spreadsheet's padding.
+
+    A faulty first row is one cell, as a title is. It is kept, so that it is refused and not lost.
+    """
     lines = text.split("\n")
     delimiter = max(";\t|,", key=lambda mark: sum(mark in line for line in lines))
     if delimiter not in text:
@@ -93,7 +98,7 @@ def _rows(text: str) -> list[Row]:
         cells = [" ".join(cell.split()) for cell in cells]
         while cells and not cells[-1]:
             cells.pop()
-        is_title = not rows and len(cells) == 1 and cells[0][0] not in "+-0123456789"
+        is_title = not rows and len(cells) == 1 and not like_a_row.search(cells[0])
         if cells and not is_title:
             rows.append(Row(number, cells))
     return rows
@@ -126,7 +131,7 @@ def _listed(cells: list[str]) -> _Listed:
 
 
 def _read_config(text: str) -> list[_Listed]:
-    rows = _rows(text)
+    rows = _rows(text, _LIKE_A_PARTY)
     if rows and [folded(cell) for cell in rows[0].cells[2:4]] == ["role", "incentive"]:
         del rows[0]
     if not FEWEST_PARTIES <= len(rows) <= MOST_PARTIES:
@@ -162,7 +167,7 @@ def _threshold(cells: list[str]) -> int:
 
 
 def _read_sheet(text: str) -> Sheet:
-    rows = _rows(text)
+    rows = _rows(text, _LIKE_SCORES)
     if not 2 <= len(rows) <= len(LETTERS) + 1:
         raise InputError(f"it needs a line for each of 1 to {len(LETTERS)} issues, and a threshold")
     return Sheet(_by_line(rows[:-1], _scores), _by_line(rows[-1:], _threshold)[0])
