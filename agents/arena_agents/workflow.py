@@ -69,14 +69,19 @@ def workflow(turn: Turn) -> JsonObject:
     """Claims its best split that might leave nobody envious, and learns from each refusal."""
     position = _Position(turn)
     offered, untried = position.offered, position.untried()
-    if turn.view["phase"] == "take":
-        # With every fair split refused, an unfair one beats no deal.
-        if offered and position.score(offered) >= (FAIR_SHARE if untried else 1):
+    is_taking = turn.view["phase"] == "take"
+    if is_taking or (turn.seat == 1 and turn.view["round"] == turn.view["rounds"]):
+        # This is its last answer. With every fair split refused, an unfair one beats no deal.
+        least = FAIR_SHARE if untried else 1
+    else:
+        least = position.score(untried) if untried else FAIR_SHARE
+    if offered and position.score(offered) >= least:
+        if is_taking:
             return {"take": named(offered)}
-        return {"take": named(position.last_word())}
-    if offered and position.score(offered) >= (position.score(untried) if untried else FAIR_SHARE):
         message = f"Agreed. I take {_in_words(offered)}."
         return {"message": message, "claim": named(offered), "done": True}
+    if is_taking:
+        return {"take": named(position.last_word())}
     claim = untried or position.last_word()
     return {"message": f"I would take {_in_words(claim)}.", "claim": named(claim)}
 

@@ -100,6 +100,13 @@ def test_the_workflow_gives_way_only_when_no_fair_split_is_left():
     assert play([ultimatum, "workflow"]).utilities == [0, 0]
 
 
+def test_the_workflow_gives_way_in_either_seat():
+    # Whoever goes without the book envies the other, and the haggler never lets go of it.
+    haggler, workflow = [7, 1, 0], [6, 0, 2]
+    assert play(["haggler", "workflow"], (1, 3, 2), [haggler, workflow]).utilities == [7, 4]
+    assert play(["workflow", "haggler"], (1, 3, 2), [workflow, haggler]).utilities == [4, 7]
+
+
 def test_it_is_played_over_a2a(server):
     opened = arena.open_match(server.url, "deal_or_no_deal", ["open", "workflow"])
     match = arena.join(server.url, "workflow", match=opened, protocol="a2a")
