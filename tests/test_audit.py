@@ -47,6 +47,8 @@ def test_pact_logs_give_the_reference_figures_and_the_benchmarks_own():
         shares = [final["seat_surplus_share_map"][seat] for seat in ("B1", "S1")]
         assert game["efficiency"] == pytest.approx(final["market_efficiency"])
         assert list(game["surplus_share"].values()) == pytest.approx(shares)
+        assert game["trade_rate"] == sum(game["trades_by_round"]) / 20 == game["trades"] / 20
+        assert not any("more than one" in each for each in game["findings"])
         assert not any("total" in each or "price" in each for each in game["findings"])
 
 
@@ -62,6 +64,37 @@ def test_players_are_summed_and_the_logs_are_called_unsigned():
     shown = run("audit", reference_path(GAME)).stdout
     assert "asked below its cost of 67 in 1 of 20 rounds" in shown
     assert "unsigned" in shown
+
+
+def test_no_figure_of_the_table_is_split_over_two_lines():
+    assert " -13.350 " in run("audit", reference_path("pact")).stdout
+
+
+def test_each_file_is_counted_once_and_told_from_others_of_its_name(tmp_path):
+    paths = [tmp_path / folder / "log.txt" for folder in "ab"]
+    for path in paths:
+        path.parent.mkdir()
+        path.write_text(SPLIT)
+    games = arena.audit([tmp_path, tmp_path / "b/../a/log.txt"])
+    assert [(game["path"], game["signed"]) for game in games] == [(str(p), False) for p in paths]
+
+
+def test_a_second_message_in_a_round_is_a_breach(tmp_path):
+    events = logged_events()
+    events.insert(1, first(events, "conversation"))
+    (game,), _ = audited(tmp_path, "\n".join(map(json.dumps, events)))
+    assert (game["rule_breaches"], "sent more than one message" in game["findings"][-1]) == (
+        1,
+        True,
+    )
+
+
+def test_what_python_writes_beyond_json_costs_no_game(tmp_path):
+    events = logged_events()
+    first(events, "final")["data"]["seat_csa_map"] = {"B1": float("nan"), "S1": float("inf")}
+    first(events, "conversation")["message"] = "half of an emoji: \ud83d " * 5
+    (game,), faults = audited(tmp_path, "\n".join(map(json.dumps, events)))
+    assert (game["buyer_profit"], game["rule_breaches"], faults) == (268, 0, [])
 
 
 @pytest.mark.parametrize(
@@ -93,6 +126,7 @@ def test_a_breach_of_pacts_rules_is_found(tmp_path, kind, change, finding):
         (lambda events: events.pop(), "the game that begins on line 1 has no `final` event"),
         (lambda events: events[3].pop("price"), "line 4: it lacks the field 'price'"),
         (lambda events: events[3].update(price="68"), "line 4: expected a whole number"),
+        (lambda events: events[3].update(price=float("nan")), "line 4: expected a whole number"),
         (lambda events: events.insert(3, events[3]), "line 5: the seller quotes twice"),
         (lambda events: events.pop(5), "is out of order"),
         (lambda events: events.remove(last(events, "round_end")), "round 20 has no end"),
@@ -139,6 +173,7 @@ def test_dialogues_give_the_reference_figures():
     games = list(audit)
     for line, game in zip(expected["lines"], games, strict=True):
         assert line.items() <= game.items()
+    assert not any(game["findings"] for game in games)
     assert Counter(game["outcome"] for game in games) == summary["outcomes"]
     assert fmean(game["score_them"] for game in games) == summary["mean_score_them"]
     assert sum(game["envy_free_exists"] for game in games) == summary["envy_free_exists"]
@@ -174,6 +209,19 @@ def test_the_raw_form_is_a_deal_only_with_a_take_that_was_agreed(tmp_path, endin
     line = f"1 4 2 3 2 0 YOU: hats ? <eos> THEM: <selection> {ending} 1 6 2 0 2 2"
     (game,), _ = audited(tmp_path, line)
     assert (game["outcome"], game["score_you"], game["score_them"]) == (outcome, *scores)
+
+
+def test_lines_that_contradict_themselves_or_each_other_are_findings(tmp_path):
+    hats = "<selection> item0=0 item1=2 item2=0 <eos>"
+    lines = [
+        f"1 4 2 3 2 0 YOU: hats ? <eos> THEM: {hats} reward=7 agree 1 6 2 0 2 2",
+        f"1 6 2 0 2 2 THEM: hats ? <eos> YOU: {hats} reward=0 agree 1 4 2 3 2 0",
+    ]
+    games, _ = audited(tmp_path, "\n".join(lines))
+    assert [game["findings"] for game in games] == [
+        ["the reward is 7, and should be 6"],
+        ["line 1 is the same dialogue, with other takes"],
+    ]
 
 
 def test_a_bad_dialogue_costs_only_its_line(tmp_path):

@@ -28,7 +28,7 @@ def audit(
                 continue
             found += len(game["findings"])
             for finding in game["findings"][: _MOST_FINDINGS_SHOWN - len(shown)]:
-                shown.append(f"{game['file']}:{game['line']}: {finding}")
+                shown.append(f"{game['path']}:{game['line']}: {finding}")
     if not as_json and (summary := audited.summary()):
         for finding in shown:
             say(finding)
@@ -36,9 +36,9 @@ def audit(
             say(f"... and {found - len(shown):,} more; --json lists them all.")
         for title, rows in summary.items():
             heading(title)
-            columns = [key.replace("_", " ") for key in next(iter(rows.values()))]
+            columns = [key.replace("_", "\n") for key in next(iter(rows.values()))]
             cells = ([name, *map(_cell, row.values())] for name, row in rows.items())
-            show_table(["", *columns], cells, name_width=min(max(map(len, rows)), 24))
+            show_table(["", *columns], cells, unbroken=columns)
         console.print()
         say("These logs are unsigned: the audit shows what they say, not that it happened.")
     for fault in audited.faults:

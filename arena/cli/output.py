@@ -41,15 +41,11 @@ def heading(text: str) -> None:
 
 
 def show_table(
-    columns: Sequence[str],
-    rows: Iterable[Sequence[object]],
-    name_width: int | None = None,
-    unbroken: Sequence[str] = (),
+    columns: Sequence[str], rows: Iterable[Sequence[object]], unbroken: Sequence[str] = ()
 ) -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, show_header=any(columns))
     for column in columns:
         table.add_column(column, overflow="fold", no_wrap=column in unbroken)
-    table.columns[0].width = name_width
     for row in rows:
         table.add_row(*(styled("" if cell is None else cell) for cell in row))
     console.print(table)

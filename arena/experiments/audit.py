@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from io import BytesIO
 from itertools import chain, compress, islice
 from operator import not_
+from os.path import realpath
 from pathlib import Path
 
 from arena.client.files import Places, as_paths, files_in
@@ -46,9 +47,14 @@ class Audit:
 
     def __iter__(self) -> Iterator[JsonObject]:
         self._sums, self.faults = {}, []
+        seen: set[str] = set()
         for place in self._places:
             try:
                 for path in files_in(place, *(each.suffix for each in self._formats)):
+                    if len(self._places) > 1:  # they may overlap
+                        if (real := realpath(path)) in seen:
+                            continue
+                        seen.add(real)
                     yield from self._games_in(path)
             except InputError as error:
                 self.faults.append(str(error))
@@ -74,7 +80,8 @@ class Audit:
                     self.faults.append(f"{path}: {game}")
                 else:
                     self._add(log_format, game)
-                    yield {"file": path.name, **game.fields, "findings": game.findings}
+                    source = {"file": path.name, "path": str(path), "signed": False}
+                    yield {**source, **game.fields, "findings": game.findings}
         except InputError as error:
             self.faults.append(f"{path}: {error}")
         except OSError as error:

@@ -1,5 +1,6 @@
 """The PACT benchmark's logs. Every total is worked out again from the quotes and prices."""
 
+import json
 import re
 from collections.abc import Iterator
 from operator import truediv
@@ -22,9 +23,19 @@ _TOO_MANY_WORDS = re.compile(rf"(?:\W*+\w++){{{_MAX_WORDS + 1}}}")
 
 def _is_too_long(message: str) -> bool:
     # Words in ASCII, and one for each other byte, is a quick bound that clears most messages.
-    marks = message.encode().translate(_AS_MARKS)
+    marks = message.encode(errors="surrogatepass").translate(_AS_MARKS)
     at_most = marks.count(b"w ") + 1 + len(marks) - len(message)
     return at_most > _MAX_WORDS and bool(_TOO_MANY_WORDS.match(message))
+
+
+def _as_python_wrote(line: bytes) -> Json:
+    """The logs come from Python's `json`, which also writes NaN and halves of emoji."""
+    try:
+        return json.loads(line.decode())
+    except json.JSONDecodeError as error:
+        raise InputError(f"it is not JSON: {error.msg}") from None
+    except (ValueError, RecursionError):
+        raise InputError("it is not JSON in UTF-8, or is nested too deeply") from None
 
 
 def _whole(number: Json) -> int:
@@ -61,6 +72,8 @@ class _Game:
         self._tally, self._round = Tally(), 1
         self._quotes: list[int | None] = [None, None]
         self._price: int | None = None
+        self._spoke_in: dict[Json, int] = {}
+        self._traded: list[bool] = []
         self._irrational, self._losses, self._faults = [0, 0], [0, 0], [0, 0]
         self._breaches: list[str] = []
 
@@ -77,9 +90,12 @@ class _Game:
         self._breaches.append(f"round {self._round}: {words}")
 
     def conversation(self, event: JsonObject) -> None:
-        message = event["message"]
+        speaker, message = event["player_id"], event["message"]
         if len(message) > 2 * _MAX_WORDS and _is_too_long(message):
-            self._breach(f"said more than {_MAX_WORDS} words", self._seat(event["player_id"]))
+            self._breach(f"said more than {_MAX_WORDS} words", self._seat(speaker))
+        if self._spoke_in.get(speaker) == self._round:
+            self._breach("sent more than one message", self._seat(speaker))
+        self._spoke_in[speaker] = self._round
 
     def communication_violation(self, event: JsonObject) -> None:
         self._breach("sent a malformed message", self._seat(event["player_id"]))
@@ -120,6 +136,7 @@ class _Game:
         elif price is not None and abs(2 * price - bid - ask) > 1:  # a coin rounds a half
             self._breach(f"the price {price} is not midway between {ask} and {bid}")
         self._tally.add(bid, ask, price)
+        self._traded.append(price is not None)
         self._check_totals(event["data"]["payoff_map"], "running")
         self._round, self._quotes, self._price = self._round + 1, [None, None], None
 
@@ -168,6 +185,8 @@ class _Game:
             "cost": cost,
             "rounds": rounds,
             "trades": self._tally.trades,
+            "trade_rate": self._tally.trades / rounds if rounds else None,
+            "trades_by_round": list(map(int, self._traded)),
             "buyer_profit": profits[BUYER],
             "seller_profit": profits[SELLER],
             "irrational_quotes": _by_role(self._irrational),
@@ -210,7 +229,10 @@ def _audit(lines: Lines) -> Iterator[AuditedGame | InputError]:
     game, is_skipping, final, reader_of = None, False, _Game.final, _READERS.get
     for number, line in lines:
         try:
-            event = loads(line)
+            try:
+                event = loads(line)
+            except JSONDecodeError:
+                event = _as_python_wrote(line)
             if reader := reader_of(event["type"]):
                 if game:
                     reader(game, event)
@@ -223,8 +245,6 @@ def _audit(lines: Lines) -> Iterator[AuditedGame | InputError]:
                 if game:
                     yield game.unfinished()
                 game, is_skipping = _Game(number, event), False
-        except JSONDecodeError as error:
-            cause = f"it is not JSON: {error.msg}"
         except KeyError as error:
             cause = f"it lacks the field {error}"
         except (TypeError, AttributeError):

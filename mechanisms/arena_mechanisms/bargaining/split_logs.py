@@ -20,7 +20,8 @@ _SPLIT_LINE = re.compile(
 _RAW_LINE = re.compile(
     rf"(?P<you>{_SIX}) (?P<talk>(?:you|them): .*)<selection> "
     rf"(?:(?P<takes>{_TAKE})|(?P<failure>no agreement|disconnect)) <eos> "
-    rf"reward=(?:[0-9]+|no agreement|disconnect) (?P<verdict>agree|disagree) (?P<them>{_SIX})"
+    rf"reward=(?:(?P<reward>[0-9]{{1,9}})|no agreement|disconnect) "
+    rf"(?P<verdict>agree|disagree) (?P<them>{_SIX})"
 )
 _BEGINNING = re.compile(rb"<input>\s|(?:[0-9]+\s+){6}(?:YOU|THEM):", re.IGNORECASE)
 _SCENARIO_LINE = re.compile(rb"\s*(?:[0-9]+\s+){5}[0-9]+\s*")
@@ -33,6 +34,7 @@ class _Dialogue(NamedTuple):
     outcome: str
     takes: tuple[PerItem, PerItem] | None
     talk: str
+    reward: int | None
 
     def identity(self, from_side: int) -> int:
         """The same for the other player's line of this dialogue, seen from the other side."""
@@ -41,6 +43,13 @@ class _Dialogue(NamedTuple):
         return hash(
             (self.pool, self.values[from_side], self.values[1 - from_side], began, *parts[::2])
         )
+
+
+class _Mirror(NamedTuple):
+    """The other player's line."""
+
+    line: int
+    takes: tuple[PerItem, PerItem] | None
 
 
 def _outcome(failure: str | None, verdict: str | None) -> str:
@@ -70,11 +79,22 @@ def _read(line: bytes) -> _Dialogue:
     if outcome == "agree":
         taken = tuple(int(each.partition("=")[2]) for each in found["takes"].split())
         takes = taken[:3], taken[3:] or rest(pool, taken)
-    return _Dialogue(pool, (you[1::2], them[1::2]), outcome, takes, found["talk"])
+    logged = found.groupdict().get("reward")
+    reward = int(logged) if logged else None
+    return _Dialogue(pool, (you[1::2], them[1::2]), outcome, takes, found["talk"], reward)
 
 
-def _audited(number: int, dialogue: _Dialogue, mirrors: int | None) -> AuditedGame:
-    pool, values, outcome, takes, _ = dialogue
+def _contradictions(dialogue: _Dialogue, mirror: _Mirror | None) -> Iterator[str]:
+    if not (takes := dialogue.takes):
+        return
+    if dialogue.reward not in (None, due := worth(dialogue.values[0], takes[0])):
+        yield f"the reward is {dialogue.reward}, and should be {due}"
+    if mirror and mirror.takes and mirror.takes != takes[::-1]:
+        yield f"line {mirror.line} is the same dialogue, with other takes"
+
+
+def _audited(number: int, dialogue: _Dialogue, mirror: _Mirror | None) -> AuditedGame:
+    pool, values, outcome, takes, *_ = dialogue
     findings = []
     if takes and (rest(pool, takes[0]) != takes[1] or min(takes[1]) < 0):
         findings.append(f"the takes do not make up the pool of {list(pool)}, so neither scores")
@@ -92,7 +112,7 @@ def _audited(number: int, dialogue: _Dialogue, mirrors: int | None) -> AuditedGa
         "score_you": scores[0],
         "score_them": scores[1],
         **measures,
-        "mirrors_line": mirrors,
+        "mirrors_line": mirror and mirror.line,
     }
     counts = {
         "games": 1,
@@ -102,13 +122,14 @@ def _audited(number: int, dialogue: _Dialogue, mirrors: int | None) -> AuditedGa
         "envy_free": measures["envy_free"],
         "both": measures["pareto_optimal"] and measures["envy_free"],
     }
-    rows = ["lines"] if mirrors else ["lines", "dialogues"]
+    rows = ["lines"] if mirror else ["lines", "dialogues"]
+    findings += _contradictions(dialogue, mirror)
     return AuditedGame(fields, findings, [(row, counts) for row in rows])
 
 
 def _audit(lines: Lines) -> Iterator[AuditedGame | InputError]:
     """Most dialogues have a line for each player, but not all, so each pair is compared."""
-    unpaired: dict[int, int] = {}
+    unpaired: dict[int, _Mirror] = {}
     for position, (number, line) in enumerate(lines):
         if not position and _SCENARIO_LINE.fullmatch(line):
             yield InputError("it lists scenarios, as selfplay.txt does, and no dialogues to audit")
@@ -118,10 +139,10 @@ def _audit(lines: Lines) -> Iterator[AuditedGame | InputError]:
         except InputError as error:
             yield InputError(f"line {number}: {error}")
             continue
-        mirrors = unpaired.pop(dialogue.identity(from_side=1), None)
-        if mirrors is None:
-            unpaired[dialogue.identity(from_side=0)] = number
-        yield _audited(number, dialogue, mirrors)
+        mirror = unpaired.pop(dialogue.identity(from_side=1), None)
+        if mirror is None:
+            unpaired[dialogue.identity(from_side=0)] = _Mirror(number, dialogue.takes)
+        yield _audited(number, dialogue, mirror)
 
 
 def _summarise(sums: Counts) -> JsonObject:
