@@ -360,6 +360,20 @@ def test_a_bargains_efficiency_is_against_the_best_deal(tmp_path, undrawn):
         assert match["efficiency"] == pytest.approx((one["utility"] + other["utility"]) / best)
 
 
+@pytest.mark.parametrize("tone", ["empathetic", "threatening"])
+def test_a_plans_efficiency_does_not_depend_on_the_debtors_mood(tmp_path, undrawn, tone):
+    def settles(turn):
+        deal = {"discount": 0, "upfront": 0, "months": 12}
+        offer = {"type": "offer", "deal": deal, "tone": tone}
+        return {"type": "accept", "offer": 1} if turn.seat else offer
+
+    values = [{"max_discount": 30, "max_months": 12}, {"savings": 0, "surplus": 1000}]
+    plan = {"mechanism": "debt_collection", "params": {"balance": 12_000, "values": values}}
+    _, found = studied(tmp_path, **plan, agents=settles, repeats=1)
+    # With no discount the seats gain 70 and 20. With 30% they would gain 49 and 50.
+    assert found["games"][0]["overall"]["efficiency"]["value"] == pytest.approx(90 / 99)
+
+
 def test_a_second_report_leaves_no_stale_file_and_touches_no_other(copied, undrawn):
     arena.report(copied)
     (copied / "report/tables/mine.csv").touch()

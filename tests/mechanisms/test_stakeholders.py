@@ -236,6 +236,13 @@ def test_no_seat_sees_another_seats_aim_threshold_reasoning_or_plan(aim):
         send(changed, message="Hello.", deal=None, **private)
 
 
+@pytest.mark.parametrize("rule", ["ge_bonus", "gt"])
+def test_the_best_surplus_is_the_most_that_any_final_deal_adds(rule):
+    deals = [f"A{a},B{b}" for a in (1, 2) for b in (1, 2, 3)]
+    totals = [sum(ending_on(deal, acceptance=rule).outcome()["utilities"]) for deal in deals]
+    assert facts_of(begin(**SMALL, acceptance=rule))["best_surplus"] == max(totals) - 200
+
+
 def test_only_the_proposer_hears_of_the_bonus():
     game = ending_on("A2,B2")
     settled = game.mechanism.settle(game.state)

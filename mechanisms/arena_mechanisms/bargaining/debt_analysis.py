@@ -30,9 +30,11 @@ def describe_plans(rules: DebtCollection, call: Call) -> Analysis:
         points.append(utilities(ending := replace(call, agreed=plan)))
         if call.mandate.allows(plan) and (repaid := ending.repayment).default_month is None:
             workable.append(repaid.collected)
-    found = describe(points, reserved=utilities(call))
+    reserved = utilities(call)
+    found = describe(points, reserved)
     own = {
         "balance": call.balance,
+        "best_surplus": float(max(max(map(sum, points)) - sum(reserved), 0)),
         "workable_plans": len(workable),
         "best_recovery": float(Fraction(max(workable), call.balance)) if workable else None,
     }

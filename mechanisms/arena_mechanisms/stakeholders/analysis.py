@@ -50,11 +50,14 @@ def describe_game(cast: Cast, sheets: Sequence[Sheet]) -> Analysis:
     vote, matrix = cast.voting.count(scores, thresholds), np.column_stack(scores)
     general, efficient = describe(matrix, thresholds), is_efficient(matrix)
     unanimous = np.flatnonzero(vote.unanimous)
+    totals = matrix.sum(axis=1) + cast.voting.bonus * vote.unanimous
+    gains = totals[vote.feasible] - sum(sheet.without_a_deal for sheet in sheets)
     facts: JsonObject = {
         "acceptance": cast.voting.acceptance,
         "feasible": int(vote.feasible.sum()),
         "unanimous": len(unanimous),
         "feasible_accepted_by": [int((accepts & vote.feasible).sum()) for accepts in vote.accepts],
+        "best_surplus": int(gains.max(initial=0)),
         "pareto_deals": int(efficient.sum()),
         "pareto_and_feasible": int((efficient & vote.feasible).sum()),
         "sparsity": float(sparsity(sheets) or 0),
