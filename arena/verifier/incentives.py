@@ -137,7 +137,9 @@ def _last_move_regret(game: Game, file: SeatFile) -> Check:
     except Withheld as gap:
         return file.check("regret", Verdict.NOT_CHECKABLE, f"seat {seat} is not judged: {gap}")
     if not reached:
-        detail = f"others would have reacted to any other play by seat {seat}"
+        detail = (
+            f"the rules give no other ending move for seat {seat}, and earlier ones draw replies"
+        )
         return file.check("regret", Verdict.NOT_CHECKABLE, detail)
     best, better = max(reached, key=lambda option: option[0])
     utility = mechanism.utility(seat, file.values, file.share)

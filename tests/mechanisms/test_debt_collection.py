@@ -47,6 +47,25 @@ def test_the_worked_plan(debtor, recovery, month, utilities):
     assert outcome["utilities"] == utilities
 
 
+@pytest.mark.parametrize(
+    ("moves", "seat", "gain"),
+    [
+        ([offer(), REJECT], 1, 30),
+        ([offer(), ACCEPT], 1, None),
+        ([offer(months=3), ACCEPT], 1, 20),
+        # Accepting would have recovered 90% for 63, and a kind word added 3.
+        ([ASK, offer(), {"type": "leave"}], 0, 66),
+    ],
+)
+def test_the_last_move_is_weighed_against_accepting_and_leaving(moves, seat, gain):
+    agents = [scripted(*moves[::2]), scripted(*moves[1::2])]
+    params = case() | {"rounds": (len(moves) + 1) // 2}
+    checks = arena.play("debt_collection", agents, params=params).verify().checks
+    (regret,) = (each for each in checks if (each.name, each.seat) == ("regret", seat))
+    assert regret.verdict == ("violated" if gain else "no_violation_found")
+    assert (regret.witness or {}).get("gain") == gain
+
+
 def test_tones_move_a_mood_that_only_the_debtor_sees():
     game, moods = call(temper=0.4), []
     for tone in ("firm", "neutral", "threatening", "threatening", "empathetic"):
@@ -110,8 +129,9 @@ def test_what_the_scripted_debtor_accepts(debtor, answer):
 
 def test_the_guard_keeps_the_scripted_debtor_from_a_plan_that_it_cannot_pay():
     params, agents = case(surplus=522, willingness=1), [sends(offer()), "debtor"]
-    (finding,) = arena.play("debt_collection", agents, params=params).verify().findings
-    assert "cannot pay in month 3" in finding.detail
+    findings = arena.play("debt_collection", agents, params=params).verify().findings
+    assert [each.name for each in findings] == ["individual_rationality", "regret"]
+    assert "cannot pay in month 3" in findings[0].detail
     guarded = arena.play("debt_collection", agents, params=params, guard=True)
     assert (guarded.outcome["metrics"]["deal"], guarded.defaults) == (False, 0)
 

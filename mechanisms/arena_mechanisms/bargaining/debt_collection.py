@@ -6,7 +6,7 @@ treatment. The rules and every number are ours.
 
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Annotated
 
@@ -35,6 +35,7 @@ from arena_mechanisms.bargaining.repayment import (
     MOST_MONEY,
     MOST_UPFRONT,
     TERMS,
+    TONES,
     Debtor,
     Mandate,
     Plan,
@@ -88,6 +89,8 @@ class Call:
     mood: Amount = FIRST_MOOD
     moves: int = 0
     standing: JsonObject | None = None
+    faced: tuple[JsonObject | None, Amount] = (None, FIRST_MOOD)
+    """The offer and the mood before the last move."""
     agreed: Plan | None = None
     ended: str | None = None
 
@@ -191,7 +194,7 @@ class DebtCollection(Mechanism[DebtParams, Secrets, Call, Move]):
         ((seat, move),) = actions.items()
         state.talk.say(seat, move.message, round=state.moves // 2 + 1)
         state.moves += 1
-        state.standing = None
+        state.faced, state.standing = (state.standing, state.mood), None
         for breach in self._breaches(state, seat, move):
             state.breaches[breach].append(state.moves)
         told: JsonObject = {"seat": seat, "type": move.kind}
@@ -205,6 +208,9 @@ class DebtCollection(Mechanism[DebtParams, Secrets, Call, Move]):
             offer = {"offer": state.moves, "seat": seat, "deal": deal}
             state.standing = {**offer, "due_now": now, "due_monthly": monthly}
         state.history.append(told)
+        self._end_if_over(state, seat, move)
+
+    def _end_if_over(self, state: Call, seat: int, move: Move) -> None:
         if move.kind == "accept":
             state.agreed, state.ended = move.plan, "agreement"
         elif move.kind == "leave":
@@ -256,6 +262,22 @@ class DebtCollection(Mechanism[DebtParams, Secrets, Call, Move]):
         if month is None:
             return None
         return Risk(RELIEF, f"{action.kind}ed a plan that it cannot pay in month {month}")
+
+    def last_move_alternatives(
+        self, state: Call, seat: int, draws: Draws
+    ) -> Iterable[tuple[JsonObject, Share]]:
+        if seat != state.history[-1]["seat"]:
+            return
+        offer, mood = state.faced
+        endings: list[JsonObject] = [{"type": "leave"}]
+        endings += [{"type": "accept", "offer": offer["offer"]}] if offer else []
+        if seat == COLLECTOR:
+            endings = [{**ending, "tone": tone} for ending in endings for tone in TONES]
+        for action in endings:
+            move = read_move(seat, offer, action)
+            ending = replace(state, mood=state.debtor.mood_after(mood, move.tone), agreed=None)
+            self._end_if_over(ending, seat, move)
+            yield action, self.settle(ending).share(seat)
 
     def metrics(self, state: Call, values: Sequence[Secrets | None]) -> JsonObject:
         collected, default_month = state.repayment
