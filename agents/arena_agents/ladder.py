@@ -1,7 +1,8 @@
 """Deals ranked by what they are worth to one seat, for scenarios of any size."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from arena.core.agent import Turn
 from arena.core.data import JsonObject
@@ -19,12 +20,25 @@ def thinned(items: Sequence[int], most: int) -> Sequence[int]:
     return [items[step * (len(items) - 1) // (most - 1)] for step in range(most)]
 
 
+def _last_worth_having(preferences: Preferences, issue: int) -> Iterator[int]:
+    """The amounts past which no deal at all is better than none."""
+    tables, corners = preferences.tables, preferences.corners
+    bests = [max(map(table.__getitem__, at)) for table, at in zip(tables, corners, strict=True)]
+    needed, table = preferences.reservation_points - sum(bests) + bests[issue], tables[issue]
+    for ends in pairwise(corners[issue]):
+        low, high = sorted(ends, key=table.__getitem__)
+        if table[low] < needed <= table[high]:
+            spare = (table[high] - needed) * abs(high - low) // (table[high] - table[low])
+            yield high + (spare if low > high else -spare)
+
+
 def considered(preferences: Preferences, issue: int) -> Sequence[int]:
-    """Every option of an issue. Of a range, even steps and the corners of the seat's scores."""
+    """Every option of an issue. Of a range, even steps, the scores' corners and the limit."""
     size, corners = preferences.agenda.issues[issue].size, preferences.corners[issue]
     if len(corners) == size:
         return corners
-    return sorted({*thinned(range(size), _MOST_CHOICES), *corners})
+    limits = _last_worth_having(preferences, issue)
+    return sorted({*thinned(range(size), _MOST_CHOICES), *corners, *limits})
 
 
 def preferences_of(turn: Turn) -> Preferences:
@@ -56,12 +70,13 @@ class Ladder:
             zip(self._agenda.issues, preferences.tables, strict=True)
         ):
             steps = [table[at] * deals + at * place for at in considered(preferences, number)]
-            kept = thinned(sorted(steps), _MOST_CHOICES)
-            rungs = thinned(sorted([rung + step for step in kept for rung in rungs]), _MOST_RUNGS)
+            rungs = thinned(rungs, _MOST_RUNGS)
+            kept = thinned(sorted(steps), _MOST_CHOICES * _MOST_RUNGS // len(rungs))
+            rungs = sorted([rung + step for step in kept for rung in rungs])
             self._places.append((issue.name, issue.written, place, issue.size))
             place *= issue.size
-        self._rungs = rungs
         self.best, self.floor = preferences.best, floor_of(preferences)
+        self._rungs = thinned(rungs[bisect_left(rungs, self.floor * deals) :], _MOST_RUNGS)
         self._offered: tuple[int | None, JsonObject] = None, {}
         self._faced: tuple[JsonObject, int] = {}, 0
 

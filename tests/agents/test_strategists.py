@@ -90,3 +90,16 @@ def test_tit_for_tat_shares_with_a_conceder_where_the_frequency_modeller_exploit
         return sum(play_out({}, [agent, "conceder"], seed)[0]["utilities"][1] for seed in range(6))
 
     assert left_to_it("nice_tit_for_tat") > left_to_it("frequency")
+
+
+@pytest.mark.parametrize("agent", ["boulware", "conceder", "micro"])
+@pytest.mark.parametrize("top", [1000, 10**9])
+def test_the_one_price_that_suits_both_is_found(agent, top):
+    price = top // 2 - 7
+    values = [
+        {"scores": {"Price": [[0, 0], [top, top]]}, "reservation": price},
+        {"scores": {"Price": [[0, top], [top, 0]]}, "reservation": top - price},
+    ]
+    params = {"issues": [{"name": "Price", "min": 0, "max": top}], "values": values, "rounds": 50}
+    outcome, _ = play_out(params, [agent, agent])
+    assert outcome["summary"]["deal"] == {"Price": price}
