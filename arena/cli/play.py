@@ -65,7 +65,7 @@ def play(
     as_json: options.AsJson = False,
 ) -> None:
     """Play one match here. Seats left over get the mechanism's baseline agent."""
-    from arena.client.scenarios import read_scenario
+    from arena.client.scenarios import naming_scenario, read_scenario
     from arena.core.data import exact
     from arena.core.mechanism import configure
     from arena.experiments.play import play as play_match
@@ -76,9 +76,11 @@ def play(
         keep_output_for_json()
     given, kind, specs = options.read_params(param), load_mechanism(mechanism), agent or []
     params = exact({**read_scenario(kind.name, scenario), **given})
+    with naming_scenario(scenario):
+        rules = configure(kind, params, seats, len(specs))
     match = play_match(
         kind,
-        _dressed(configure(kind, params, seats, len(specs)), specs, persona) if persona else specs,
+        _dressed(rules, specs, persona) if persona else specs,
         params=params,
         seats=seats,
         seed=seed,

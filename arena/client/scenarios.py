@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import nullcontext
-from itertools import takewhile
+from contextlib import AbstractContextManager, nullcontext
+from itertools import filterfalse, takewhile
 from pathlib import Path
 
 from arena.client.files import MAX_INPUT_BYTES, Places, as_paths, read_capped
@@ -30,7 +30,10 @@ def entries_of(folder: Path) -> list[Path]:
         entries = [path for path in folder.iterdir() if not _LITTER.fullmatch(path.name)]
     except OSError as error:
         raise InputError(f"{folder.name} cannot be read: {error.strerror}") from None
-    return sorted((path for path in entries if path.is_file() or path.is_dir()), key=naturally)
+    # A broken link stays, so that it is refused and not missed. A pipe would hang its reader.
+    return sorted(
+        (p for p in entries if p.is_file() or p.is_dir() or not p.exists()), key=naturally
+    )
 
 
 def _files_under(folder: Path, depth: int = 0) -> Iterator[Path]:
@@ -38,7 +41,7 @@ def _files_under(folder: Path, depth: int = 0) -> Iterator[Path]:
     if depth > MAX_FOLDER_DEPTH:
         raise InputError(f"its folders are nested more than {MAX_FOLDER_DEPTH} deep")
     entries = entries_of(folder)
-    yield from filter(Path.is_file, entries)
+    yield from filterfalse(Path.is_dir, entries)
     for subfolder in filter(Path.is_dir, entries):
         yield from _files_under(subfolder, depth + 1)
 
@@ -78,10 +81,15 @@ def read_scenario_files(mechanism: str, paths: Mapping[str, Path]) -> JsonObject
     return reader(_contents(paths))
 
 
+def naming_scenario(places: Places | None) -> AbstractContextManager[None]:
+    paths = as_paths(places)
+    return naming(", ".join(map(str, paths))) if paths else nullcontext()
+
+
 def read_scenario(mechanism: str, places: Places | None) -> JsonObject:
     """The parameters that scenario files, or a scenario's folder, stand for."""
     paths = as_paths(places)
     if not paths:
         return {}
-    with naming(", ".join(map(str, paths))):
+    with naming_scenario(paths):
         return read_scenario_files(mechanism, scenario_paths(paths))

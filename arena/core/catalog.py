@@ -164,12 +164,14 @@ def scenario_formats() -> list[tuple[str, str]]:
 
 
 def find_reader(mechanism: str, suffixes: Iterable[str]) -> Reader:
-    """The mechanism's reader for the first of these suffixes that it knows."""
+    """The mechanism's reader for the one of these suffixes that it knows."""
     known = [suffix for name, suffix in scenario_formats() if name == mechanism]
     if not known:
         raise InputError(f"{mechanism} takes no scenario file")
-    for suffix in map(str.lower, suffixes):
-        if suffix in known:
-            reader: Reader = _registered("readers")[mechanism + suffix].load()
-            return reader
-    raise InputError(f"a scenario file for {mechanism} must end in {' or '.join(known)}")
+    found = sorted({*map(str.lower, suffixes)} & {*known})
+    if not found:
+        raise InputError(f"a scenario file for {mechanism} must end in {' or '.join(known)}")
+    if len(found) > 1:
+        raise InputError(f"there are {' and '.join(found)} files; name those of one scenario")
+    reader: Reader = _registered("readers")[mechanism + found[0]].load()
+    return reader

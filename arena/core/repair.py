@@ -137,6 +137,9 @@ class _Mender:
         kinds = [kinds] if isinstance(kinds, str) else kinds
         if isinstance(value, str):
             value = self._mend_text(value, schema, kinds)
+        elif type(value) is int and str(value) in schema.get("enum", ()):
+            self._note("spelling")
+            value = str(value)
         elif isinstance(value, dict) and "properties" in schema:
             value = self._mend_object(value, schema)
         elif isinstance(value, list) and "items" in schema:

@@ -7,7 +7,7 @@ from typing import Any
 from arena.client.files import Place, Places
 from arena.client.match import Match
 from arena.client.players import load_player, with_extractor
-from arena.client.scenarios import read_scenario
+from arena.client.scenarios import naming_scenario, read_scenario
 from arena.core.agent import Agent
 from arena.core.data import exact
 from arena.core.errors import InputError
@@ -107,7 +107,8 @@ def play(
     if isinstance(agents, str) or callable(agents):
         agents = [agents]
     merged = exact({**read_scenario(kind.name, scenario), **(params or {})})
-    rules = configure(kind, merged, seats, at_least=len(agents))
+    with naming_scenario(scenario):
+        rules = configure(kind, merged, seats, at_least=len(agents))
     if len(agents) > rules.seats:
         raise InputError(f"there are {len(agents)} agents for {rules.seats} seats")
     chosen = {"seed": seed, "timeout_s": timeout_s, "disclosure": disclosure}

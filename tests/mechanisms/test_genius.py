@@ -7,6 +7,7 @@ import arena
 from arena.client.scenarios import read_scenario
 from arena.core.errors import InputError
 from arena_mechanisms.bargaining.genius import read_genius
+from tests.support.agents import sends
 from tests.support.offers import begin, play_out
 from tests.support.reference import EXAMPLES, reference, reference_path
 
@@ -176,6 +177,15 @@ def test_issues_of_one_name_are_told_apart_by_index():
         ('<weight index="2"', '<weight index="7"', "ben", "line 8: no <weight> has"),
         ('<issue index="2"', '<issue index="7"', "ben", "line 8: the domain has no issue"),
         ('<issue index="2"', '<issue index="1"', "holiday", "line 9: two issues have the index 1"),
+        ('"Crete"/>', '"Crete" note="sun/>', "holiday", "holiday.xml: line 7: this tag runs into"),
+        ("</objective>", "</objective", "ana", "this tag runs into the next"),
+        ("<reservation", "<!-- soon -> <reservation", "ana", "this comment is never closed"),
+        ('<item index="3" value="Crete"', '<itme value="Crete"', "holiday", "has no item 'Crete'"),
+        ('<reservation value="0.3"/>', "<reservation>0.3</reservation>", "ana", "has no value"),
+        ("<reservation", "<reservaton", "ana", "is 'reservaton' meant to be <reservation>"),
+        ("<discount_factor", "<discount", "ana", "is 'discount' meant to be <discount_factor>"),
+        ("<reservation", '<reservation value="0.1"/><reservation', "ana", "an earlier <reser"),
+        ("<reservation", '<weight index="1" value="0.1"/><reservation', "ana", "an earlier <wei"),
         ('"linear"', '"triangular"', "ana", "line 13: an integer issue needs a linear"),
         ("<reservation", "<constraint/><reservation", "ana", "this is a constrained profile"),
         ('upperbound="14"', 'upperbound="1"', "holiday", "below lowerbound"),
@@ -199,6 +209,35 @@ def test_an_external_entity_is_never_loaded(tmp_path):
     doctype = f'<!DOCTYPE a SYSTEM "{secret.as_uri()}">'
     files = {n: (doctype + t.replace("Crete", "&place;")).encode() for n, t in HOLIDAY.items()}
     assert read_genius(files)["issues"][0]["options"][2] == "&place;"
+
+
+def test_no_file_of_a_folder_is_silently_left_out(tmp_path):
+    folder = shutil.copytree(EXAMPLES / "holiday", tmp_path / "trip")
+    shutil.copy(EXAMPLES / "laptops.toml", folder)
+    assert [len(each.roles) for each in arena.analyze(folder)] == [3, 2]
+    with pytest.raises(InputError, match=r"there are \.toml and \.xml files"):
+        read_scenario("alternating_offers", folder)
+    (folder / "laptops.toml").unlink()
+    (folder / "cleo.xml").rename(folder / "cleo.xml.txt")
+    with pytest.raises(InputError, match=r"cleo\.xml\.txt holds Genius XML"):
+        read_scenario("alternating_offers", folder)
+    (folder / "cleo.xml.txt").unlink()
+    (folder / "cleo.xml").symlink_to("moved.xml")
+    with pytest.raises(InputError, match=r"cleo\.xml: it cannot be read"):
+        read_scenario("alternating_offers", folder)
+
+
+def test_a_fault_in_a_scenarios_values_names_its_file(tmp_path):
+    path = tmp_path / "typo.toml"
+    path.write_text((EXAMPLES / "laptops.toml").read_text().replace("reservation", "reservaton"))
+    with pytest.raises(InputError, match=r"typo\.toml: the values of seat 0: unknown key"):
+        arena.play("alternating_offers", [], scenario=path)
+
+
+def test_a_number_sent_for_an_option_that_is_a_numeral_is_mended():
+    agents = [sends({"type": "offer", "deal": {"Pie": 3}}), sends({"type": "accept", "offer": 1})]
+    match = arena.play("alternating_offers", agents, params=pie(4))
+    assert (match.outcome["summary"]["deal"], match.defaults) == ({"Pie": "3"}, 0)
 
 
 def test_a_folder_of_two_domains_asks_for_the_files(tmp_path):

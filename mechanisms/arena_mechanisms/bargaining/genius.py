@@ -1,6 +1,7 @@
 """Genius and ANAC scenarios: one domain file, and a profile file for each party."""
 
 from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
 from fractions import Fraction
 from math import ceil, floor, lcm, prod
 from typing import NamedTuple
@@ -24,6 +25,7 @@ _PLACES = 18
 _NEGLIGIBLE_EVALUATION = Fraction(1, 10**5)
 _NONLINEAR = ("hyperrectangle", "ufun", "constraint", "zerooutcomeconstraint")
 _BLANK = "(blank)"
+_MISSPELT = 0.69  # "discount" is this like "discount_factor", and no other tag of Genius's is
 
 Scores = dict[str, Amount] | dict[int, Amount]
 """By option, or at the corners of an integer issue."""
@@ -100,6 +102,9 @@ def _option_scores(element: Element, options: Sequence[str]) -> dict[str, Amount
         if value is None:
             raise fault(element, f"this issue has no item {quoted(option)}, as the domain's does")
         scores[option] = 0 if largest < _NEGLIGIBLE_EVALUATION else evaluations[value] / largest
+    for spare in sorted(respelled.keys() - map(_loosely, options)):
+        value = respelled[spare]
+        raise fault(items[value], f"the domain's issue has no item {quoted(value)}")
     return scores
 
 
@@ -120,7 +125,11 @@ def _integer_scores(element: Element, values: range) -> dict[int, Amount]:
 
 def _weighted_scores(root: Element, issues: Mapping[int, Issue]) -> list[dict[Json, Amount]]:
     elements = _issue_elements(root)
-    weights = {integer(each, "index"): number(each, "value") for each in root.iter("weight")}
+    weights: dict[int, Fraction] = {}
+    for each in root.iter("weight"):
+        index, weight = integer(each, "index"), number(each, "value")
+        if weights.setdefault(index, weight) != weight:
+            raise fault(each, f"an earlier <weight> has the index {index}, and another value")
     for index in sorted(elements.keys() - issues.keys()):
         raise fault(elements[index], f"the domain has no issue with the index {index}")
     weighted: list[dict[Json, Amount]] = []
@@ -145,10 +154,18 @@ def _written(amount: Amount) -> int | str:
 
 
 def _setting(root: Element, tag: str) -> Fraction:
-    element = next(root.iter(tag), None)
-    if element is None or not element.get("value", "").strip():
-        return Fraction(0)
-    return number(element, "value")
+    """0 if it is left out or blank, but never because of a slip."""
+    given = {
+        number(each, "value") if attribute(each, "value").strip() else Fraction(0): each
+        for each in root.iter(tag)
+    }
+    for second in list(given.values())[1:]:
+        raise fault(second, f"an earlier <{tag}> has another value")
+    if not given:
+        others = {str(each.tag): each for each in root.iter()}
+        for alike in get_close_matches(tag, others, n=1, cutoff=_MISSPELT):
+            raise fault(others[alike], f"is {quoted(alike)} meant to be <{tag}>?")
+    return next(iter(given), Fraction(0))
 
 
 def _profile(root: Element, issues: Mapping[int, Issue]) -> JsonObject:
@@ -187,6 +204,8 @@ def _sorted_out(files: Mapping[str, bytes]) -> tuple[dict[str, Element], dict[st
     profiles: dict[str, Element] = {}
     for name, content in files.items():
         if not name.lower().endswith(".xml"):
+            if name.lower().endswith(".txt") and b"</utility_space>" in content:
+                raise InputError(f"{name} holds Genius XML; end its name in .xml, or leave it out")
             continue
         with naming(name):
             root = parse(content)

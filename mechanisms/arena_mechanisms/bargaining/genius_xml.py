@@ -16,14 +16,27 @@ _MOST_PLACES = 30
 _LARGEST = 10**15
 _SIMPLE_DENOMINATOR = 10**4
 _NOISE = Fraction(1, 10**15)
+_ENTITY = re.compile("<!ENTITY", re.IGNORECASE)
+_UNCLOSED_COMMENT = re.compile(r"<!--(?:(?!-->|<!--).)*+(?!-->)", re.DOTALL)
+_SWALLOWS_A_TAG = re.compile(
+    r"""</?[a-z](?:=\s*+"[^"<]*+"?|=\s*+'[^'<]*+'?|[^<>])*+"""
+    r"</?(?:item|issue|weight|reservation|discount_factor)\b",
+    re.IGNORECASE,
+)
+
+
+def _refuse_any(pattern: re.Pattern[str], text: str, cause: str) -> None:
+    if found := pattern.search(text):
+        line = text.count("\n", 0, found.start()) + 1
+        raise InputError(f"line {line}: {cause}")
 
 
 def parse(content: bytes) -> Element:
     """By the rules of HTML, which forgive what Genius does, and have no entities to load."""
     text = read_text(content)
-    if entity := re.search("<!ENTITY", text, re.IGNORECASE):
-        line = text.count("\n", 0, entity.start()) + 1
-        raise InputError(f"line {line}: it declares an entity, and those are never loaded")
+    _refuse_any(_ENTITY, text, "it declares an entity, and those are never loaded")
+    _refuse_any(_UNCLOSED_COMMENT, text, "this comment is never closed")
+    _refuse_any(_SWALLOWS_A_TAG, text, "this tag runs into the next; is a > or a quote missing?")
     parser = etree.HTMLParser(encoding="utf-8", no_network=True, remove_comments=True)
     root = etree.fromstring(f"<body>{text}".encode(), parser)
     for error in parser.error_log.filter_from_fatals():
