@@ -124,14 +124,16 @@ def test_a_breach_of_pacts_rules_is_found(tmp_path, kind, change, finding):
     ("spoil", "fault"),
     [
         (lambda events: events.pop(), "the game that begins on line 1 has no `final` event"),
-        (lambda events: events[3].pop("price"), "line 4: it lacks the field 'price'"),
-        (lambda events: events[3].update(price="68"), "line 4: expected a whole number"),
+        (lambda events: events[3].pop("price"), "missing required field `price`"),
+        (lambda events: events[3].update(price="68"), "got `str` - at `$.price`"),
+        (lambda events: events[3].update(price=67.5), "line 4: expected a whole number"),
         (lambda events: events[3].update(price=float("nan")), "line 4: expected a whole number"),
+        (lambda events: events[3].update(price=10**400), "line 4: expected a whole number"),
         (lambda events: events.insert(3, events[3]), "line 5: the seller quotes twice"),
         (lambda events: events.pop(5), "is out of order"),
         (lambda events: events.remove(last(events, "round_end")), "round 20 has no end"),
         (lambda events: events[0]["data"]["agents"]["B1"].update(valuation=500), "from 0 to 100"),
-        (lambda events: events.insert(3, []), "line 4: a field is of the wrong type"),
+        (lambda events: events.insert(3, []), "line 4: it is not an event of PACT's"),
     ],
 )
 def test_a_spoiled_game_does_not_stop_the_next(tmp_path, spoil, fault):

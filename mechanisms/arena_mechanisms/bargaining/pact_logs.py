@@ -1,53 +1,45 @@
 """The PACT benchmark's logs. Every total is worked out again from the quotes and prices."""
 
-import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from operator import truediv
 from string import ascii_letters, digits
+from typing import Any
 
-from orjson import JSONDecodeError, loads
+from msgspec import UNSET
 
 from arena.core.data import Json, JsonObject
 from arena.core.errors import InputError, quoted
 from arena.core.logs import AuditedGame, Counts, Lines, LogFormat
+from arena_mechanisms.bargaining import pact_events as events
 from arena_mechanisms.bargaining.pact import BUYER, ROLES, SELLER
 from arena_mechanisms.bargaining.pact_measures import Tally
 from arena_mechanisms.bargaining.pact_values import TOP
 
 _MAX_WORDS = 40
+_LARGEST = 10**9
 _IN_A_WORD = (ascii_letters + digits + "_").encode()
 _AS_MARKS = bytes(ord("w" if byte in _IN_A_WORD else " ") for byte in range(256))
 _TOO_MANY_WORDS = re.compile(rf"(?:\W*+\w++){{{_MAX_WORDS + 1}}}")
 
 
 def _is_too_long(message: str) -> bool:
-    # Words in ASCII, and one for each other byte, is a quick bound that clears most messages.
-    marks = message.encode(errors="surrogatepass").translate(_AS_MARKS)
+    # Quick bounds clear most messages: the gaps, and then ASCII words plus each other byte.
+    marks = message.encode("utf-8", "surrogatepass").translate(_AS_MARKS)
+    if marks.count(b" ") < _MAX_WORDS:
+        return False
     at_most = marks.count(b"w ") + 1 + len(marks) - len(message)
     return at_most > _MAX_WORDS and bool(_TOO_MANY_WORDS.match(message))
 
 
-def _as_python_wrote(line: bytes) -> Json:
-    """The logs come from Python's `json`, which also writes NaN and halves of emoji."""
-    try:
-        return json.loads(line.decode())
-    except json.JSONDecodeError as error:
-        raise InputError(f"it is not JSON: {error.msg}") from None
-    except (ValueError, RecursionError):
-        raise InputError("it is not JSON in UTF-8, or is nested too deeply") from None
-
-
 def _whole(number: Json) -> int:
-    if type(number) is int:
-        return number
-    if type(number) is float and number.is_integer():
+    if type(number) in (int, float) and -_LARGEST < number < _LARGEST and not number % 1:
         return int(number)
-    raise InputError(f"expected a whole number, not {quoted(number)}")
+    raise InputError(f"expected a whole number below {_LARGEST:,}, not {quoted(number)}")
 
 
-def _out_of_order(event: JsonObject) -> InputError:
-    return InputError(f"round {quoted(event['round'])} is out of order; is a line missing?")
+def _out_of_order(number: events.Number) -> InputError:
+    return InputError(f"round {quoted(number)} is out of order; is a line missing?")
 
 
 def _by_role(measure: Json) -> Json:
@@ -56,13 +48,19 @@ def _by_role(measure: Json) -> Json:
     )
 
 
+class _Seats(dict[str, int]):
+    def __missing__(self, seat_id: str) -> int:
+        raise InputError(f"{quoted(seat_id)} is not a seat of this game")
+
+
 class _Game:
-    def __init__(self, line: int, init: JsonObject) -> None:
-        self._line, self._schema, self._setup = line, init["schema_version"], init["data"]
+    def __init__(self, line: int, init: events.Init) -> None:
+        self._line, self._schema, self._setup = line, init.schema_version, init.data
         agents = self._setup["agents"]
         self._ids = sorted(agents, key=lambda each: agents[each]["role"])
         if [agents[each]["role"] for each in self._ids] != list(ROLES):
             raise InputError("a game has one buyer and one seller")
+        self._seats = _Seats(zip(self._ids, (BUYER, SELLER), strict=True))
         buyer, seller = (agents[each] for each in self._ids)
         self._players = [str(each["model_name"] or each["role"]) for each in (buyer, seller)]
         self._value, self._cost = _whole(buyer["valuation"]), _whole(seller["cost"])
@@ -72,16 +70,10 @@ class _Game:
         self._tally, self._round = Tally(), 1
         self._quotes: list[int | None] = [None, None]
         self._price: int | None = None
-        self._spoke_in: dict[Json, int] = {}
-        self._traded: list[bool] = []
+        self._spoke_in = [0, 0]
+        self._traded: list[int] = []
         self._irrational, self._losses, self._faults = [0, 0], [0, 0], [0, 0]
         self._breaches: list[str] = []
-
-    def _seat(self, seat_id: Json) -> int:
-        try:
-            return self._ids.index(seat_id)
-        except ValueError:
-            raise InputError(f"{quoted(seat_id)} is not a seat of this game") from None
 
     def _breach(self, words: str, seat: int | None = None) -> None:
         if seat is not None:
@@ -89,44 +81,44 @@ class _Game:
             words = f"the {ROLES[seat]} {words}"
         self._breaches.append(f"round {self._round}: {words}")
 
-    def conversation(self, event: JsonObject) -> None:
-        speaker, message = event["player_id"], event["message"]
+    def conversation(self, event: events.Conversation) -> None:
+        seat, message = self._seats[event.player_id], event.message
         if len(message) > 2 * _MAX_WORDS and _is_too_long(message):
-            self._breach(f"said more than {_MAX_WORDS} words", self._seat(speaker))
-        if self._spoke_in.get(speaker) == self._round:
-            self._breach("sent more than one message", self._seat(speaker))
-        self._spoke_in[speaker] = self._round
+            self._breach(f"said more than {_MAX_WORDS} words", seat)
+        if self._spoke_in[seat] == self._round:
+            self._breach("sent more than one message", seat)
+        self._spoke_in[seat] = self._round
 
-    def communication_violation(self, event: JsonObject) -> None:
-        self._breach("sent a malformed message", self._seat(event["player_id"]))
+    def communication_violation(self, event: events.Violation) -> None:
+        self._breach("sent a malformed message", self._seats[event.player_id])
 
-    def bid_ask(self, event: JsonObject) -> None:
-        if event["round"] != self._round:
-            raise _out_of_order(event)
-        seat, quote = self._seat(event["agent_id"]), _whole(event["price"])
+    def bid_ask(self, event: events.BidAsk) -> None:
+        if event.round != self._round:
+            raise _out_of_order(event.round)
+        seat, quote = self._seats[event.agent_id], _whole(event.price)
         if self._quotes[seat] is not None:
             raise InputError(f"the {ROLES[seat]} quotes twice in round {self._round}")
         if not 0 <= quote <= TOP:
             self._breach(f"quoted {quote}, outside 0 to {TOP}", seat)
         self._quotes[seat] = quote
         self._irrational[seat] += quote > self._value if seat == BUYER else quote < self._cost
-        if "best_opp_quote_at_post" in event and self._variant == "B":
+        if self._variant == "B" and event.best_opp_quote_at_post is not UNSET:
             self._variant = "A"
 
-    def trade(self, event: JsonObject) -> None:
-        if event["round"] != self._round:
-            raise _out_of_order(event)
+    def trade(self, event: events.Trade) -> None:
+        if event.round != self._round:
+            raise _out_of_order(event.round)
         if self._price is not None:
             raise InputError(f"round {self._round} has two trades")
-        self._price = price = _whole(event["cleared_price"])
+        self._price = price = _whole(event.cleared_price)
         self._losses[BUYER] += price > self._value
         self._losses[SELLER] += price < self._cost
-        if [event["bid"], event["ask"]] != self._quotes:
+        if [event.bid, event.ask] != self._quotes:
             self._breach("the trade names other quotes than were sent")
 
-    def round_end(self, event: JsonObject) -> None:
-        if event["round"] != self._round:
-            raise _out_of_order(event)
+    def round_end(self, event: events.RoundEnd) -> None:
+        if event.round != self._round:
+            raise _out_of_order(event.round)
         (bid, ask), price = self._quotes, self._price
         if bid is None or ask is None:
             self._breach("a quote is missing")
@@ -136,23 +128,23 @@ class _Game:
         elif price is not None and abs(2 * price - bid - ask) > 1:  # a coin rounds a half
             self._breach(f"the price {price} is not midway between {ask} and {bid}")
         self._tally.add(bid, ask, price)
-        self._traded.append(price is not None)
-        self._check_totals(event["data"]["payoff_map"], "running")
+        self._traded.append(0 if price is None else 1)
+        self._check_totals(event.data.payoff_map, "running")
         self._round, self._quotes, self._price = self._round + 1, [None, None], None
 
-    def _check_totals(self, logged: JsonObject, which: str) -> None:
+    def _check_totals(self, logged: Mapping[str, events.Number], which: str) -> None:
         totals = logged[self._ids[BUYER]], logged[self._ids[SELLER]]
         if totals != (due := self._tally.profits(self._value, self._cost)):
             self._breach(
                 f"the {which} totals are {quoted(list(totals))}, and should be {list(due)}"
             )
 
-    def final(self, event: JsonObject) -> None:
+    def final(self, event: events.Final) -> None:
         is_under_way = self._price is not None or self._quotes != [None, None]
-        if is_under_way and not event["data"].get("aborted"):
+        if is_under_way and not event.data.aborted:
             raise InputError(f"round {self._round} has no end; is a line missing?")
         self._round -= 1
-        self._check_totals(event["data"]["final_payoff_map"], "final")
+        self._check_totals(event.data.final_payoff_map, "final")
         if self._round != (planned := self._setup["num_rounds"]):
             self._breach(f"the game ends here, and was to have {quoted(planned)} rounds")
 
@@ -186,7 +178,7 @@ class _Game:
             "rounds": rounds,
             "trades": self._tally.trades,
             "trade_rate": self._tally.trades / rounds if rounds else None,
-            "trades_by_round": list(map(int, self._traded)),
+            "trades_by_round": self._traded,
             "buyer_profit": profits[BUYER],
             "seller_profit": profits[SELLER],
             "irrational_quotes": _by_role(self._irrational),
@@ -211,37 +203,35 @@ class _Game:
         return AuditedGame(fields, list(self._findings()), by_player)
 
 
-_READERS = {
-    reader.__name__: reader
-    for reader in (
-        _Game.conversation,
-        _Game.communication_violation,
-        _Game.bid_ask,
-        _Game.trade,
-        _Game.round_end,
-        _Game.final,
-    )
+_READERS: dict[type, Callable[[_Game, Any], None]] = {
+    events.Conversation: _Game.conversation,
+    events.Violation: _Game.communication_violation,
+    events.BidAsk: _Game.bid_ask,
+    events.Trade: _Game.trade,
+    events.RoundEnd: _Game.round_end,
+    events.Final: _Game.final,
 }
 
 
 def _audit(lines: Lines) -> Iterator[AuditedGame | InputError]:
     """A file may hold several games. After a bad line, reading starts again at the next game."""
-    game, is_skipping, final, reader_of = None, False, _Game.final, _READERS.get
+    game, is_skipping = None, False
+    event: events.Event | None
     for number, line in lines:
         try:
             try:
-                event = loads(line)
-            except JSONDecodeError:
-                event = _as_python_wrote(line)
-            if reader := reader_of(event["type"]):
+                event = events.read_event(line)
+            except (ValueError, RecursionError):
+                event = events.read_slowly(line)
+            if reader := _READERS.get(type(event)):
                 if game:
                     reader(game, event)
-                    if reader is final:
+                    if type(event) is events.Final:
                         yield game.audited()
                         game = None
                 elif not is_skipping:
                     raise InputError("it belongs to no game; is an `init` line missing?")
-            elif event["type"] == "init":
+            elif type(event) is events.Init:
                 if game:
                     yield game.unfinished()
                 game, is_skipping = _Game(number, event), False
