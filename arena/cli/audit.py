@@ -7,6 +7,7 @@ from arena.cli import options
 from arena.cli.output import complain, console, heading, print_json, say, show_table, working
 
 _MOST_FINDINGS_SHOWN = 50
+_ROOM_FOR_ALL = 72  # in a narrower terminal, whole figures would leave no room for names
 
 
 def _cell(value: object) -> object:
@@ -38,7 +39,9 @@ def audit(
             heading(title)
             columns = [key.replace("_", "\n") for key in next(iter(rows.values()))]
             cells = ([name, *map(_cell, row.values())] for name, row in rows.items())
-            show_table(["", *columns], cells, unbroken=columns)
+            show_table(
+                ["", *columns], cells, unbroken=columns if console.width >= _ROOM_FOR_ALL else ()
+            )
         console.print()
         say("These logs are unsigned: the audit shows what they say, not that it happened.")
     for fault in audited.faults:

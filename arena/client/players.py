@@ -10,6 +10,7 @@ from typing import Any
 from arena.client.files import read_capped
 from arena.core.agent import Agent, Turn
 from arena.core.catalog import find_agent_maker
+from arena.core.data import JsonObject
 from arena.core.errors import InputError, naming, unknown
 from arena.core.files import read_toml
 from arena.core.personas import PRESETS, Persona, read_persona
@@ -19,7 +20,9 @@ from arena.referee.user_code import load_from_file, names_a_file
 PersonaSpec = str | Path | Mapping[str, Any] | Persona
 
 _MAX_PERSONA_BYTES = 2**20
-_KEPT_FROM_EXTRACTORS = frozenset({"values", "cost", "brief", "plan", "note", "notes"})
+_KEPT_FROM_EXTRACTORS = frozenset(
+    {"values", "cost", "brief", "plan", "note", "notes", "feeling", "appraisal"}
+)
 
 
 @dataclass(frozen=True)
@@ -58,9 +61,20 @@ def load_player(spec: str | Agent) -> Player:
     return Player(getattr(agent, "__name__", type(agent).__name__)[:MAX_NAME], agent, "local")
 
 
+def _less_private_keys(view: JsonObject) -> JsonObject:
+    """Those of its lists' entries too, but not of a deal, whose issues may have any name."""
+    return {
+        key: [_less_private_keys(each) if type(each) is dict else each for each in value]
+        if type(value) is list
+        else value
+        for key, value in view.items()
+        if key not in _KEPT_FROM_EXTRACTORS
+    }
+
+
 def _for_an_extractor(turn: Turn, prose: str) -> Turn:
-    view = {key: value for key, value in turn.view.items() if key not in _KEPT_FROM_EXTRACTORS}
-    seating = replace(turn.seating, values=None)
+    view, memory = _less_private_keys(turn.view), turn.memory.setdefault("arena.extractor", {})
+    seating = replace(turn.seating, values=None, memory=memory)
     return turn._replace(seating=seating, view=view, prose=prose, refusal=None, persona=None)
 
 

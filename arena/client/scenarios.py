@@ -30,9 +30,10 @@ def entries_of(folder: Path) -> list[Path]:
         entries = [path for path in folder.iterdir() if not _LITTER.fullmatch(path.name)]
     except OSError as error:
         raise InputError(f"{folder.name} cannot be read: {error.strerror}") from None
-    # A broken link stays, so that it is refused and not missed. A pipe would hang its reader.
+    # A broken link to a file stays, so that it is refused and not missed. A pipe would hang.
     return sorted(
-        (p for p in entries if p.is_file() or p.is_dir() or not p.exists()), key=naturally
+        (p for p in entries if p.is_file() or p.is_dir() or (p.suffix and not p.exists())),
+        key=naturally,
     )
 
 

@@ -375,10 +375,11 @@ def test_no_extractor_is_given_a_seats_values_brief_or_plans(mechanism, params, 
 
     def speaker(turn):
         kept.append(json.dumps(turn.view))
+        turn.memory["mine"] = "SECRET"
         return "As I said."
 
     def extractor(turn):
-        given.append(json.dumps([turn.view, turn.values]))
+        given.append(json.dumps([turn.view, turn.values, turn.memory]))
         is_planning = turn.view["phase"] == "plan"
         return move or ({"note": "SECRET"} if is_planning else turn.example_action)
 
@@ -387,12 +388,17 @@ def test_no_extractor_is_given_a_seats_values_brief_or_plans(mechanism, params, 
     assert not any(word in str(given) for word in ("SECRET", "threshold", "With no deal", "cost"))
 
 
-def test_an_extractor_cannot_put_words_in_a_seats_mouth(model):
-    model.replies = [
+@pytest.mark.parametrize(
+    "invented",
+    [
         '{"type": "quit", "message": "Goodbye, my profit is high."}',
-        '{"type": "quit", "message": "goodbye!"}',
-    ]
-    match = bargain(sends("I quit. Goodbye."), preset="free", extractor=model.spec())
+        '{"type": "quit", "Message": "Goodbye, my profit is high."}',
+        '{"action": {"type": "quit", "message": "Goodbye, my profit is high."}}',
+    ],
+)
+def test_an_extractor_cannot_put_words_in_a_seats_mouth(model, invented):
+    model.replies = [invented, '{"type": "Quit", "message": "goodbye!"}']
+    match = bargain(sends("I am leaving. Goodbye."), preset="free", extractor=model.spec())
     assert (first_seat(match).failures, "my profit" in match.transcript) == ({"form": 1}, False)
 
 

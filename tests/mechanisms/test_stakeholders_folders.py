@@ -65,7 +65,7 @@ def test_only_the_adversary_learns_who_the_target_is():
         lambda text: text.replace(",", "\t"),
         lambda text: text.replace(",", "\xa0, "),
         lambda text: "My game,,\n,,\n" + text.replace("\n", ",,\n\n"),
-        lambda text: "Player table 2\nSaved 2025-01-31 10:00\n" + text,
+        lambda text: "Three-player cooperative game 2\nSaved 2025-01-31 10:00\n" + text,
         lambda text: text.replace("p1", "P1").replace("greedy", "Greedy").replace(",m", ""),
         lambda text: text.replace("Town,Town", "Name,File,Role,Incentive,Model\nTown,Town"),
     ],

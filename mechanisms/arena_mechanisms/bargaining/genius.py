@@ -1,5 +1,6 @@
 """Genius and ANAC scenarios: one domain file, and a profile file for each party."""
 
+import re
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from fractions import Fraction
@@ -165,6 +166,9 @@ def _setting(root: Element, tag: str) -> Fraction:
         others = {str(each.tag): each for each in root.iter()}
         for alike in get_close_matches(tag, others, n=1, cutoff=_MISSPELT):
             raise fault(others[alike], f"is {quoted(alike)} meant to be <{tag}>?")
+        for each in root.iter():
+            if re.search(rf"{tag}\s*value", f"{each.tag!s} {each.text} {each.tail}"):
+                raise fault(each, f"here or just below, <{tag} value=...> is mistyped")
     return next(iter(given), Fraction(0))
 
 

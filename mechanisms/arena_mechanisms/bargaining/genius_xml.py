@@ -20,7 +20,7 @@ _ENTITY = re.compile("<!ENTITY", re.IGNORECASE)
 _UNCLOSED_COMMENT = re.compile(r"<!--(?:(?!-->|<!--).)*+(?!-->)", re.DOTALL)
 _SWALLOWS_A_TAG = re.compile(
     r"""</?[a-z](?:=\s*+"[^"<]*+"?|=\s*+'[^'<]*+'?|[^<>])*+"""
-    r"</?(?:item|issue|weight|reservation|discount_factor)\b",
+    r"</?(?:item|issue|weight|reservation|discount_factor|utility_space)\b",
     re.IGNORECASE,
 )
 

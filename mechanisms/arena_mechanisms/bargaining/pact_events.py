@@ -18,7 +18,7 @@ class _Event(Struct, tag_field="type", gc=False):
 
 
 class Init(_Event, tag="init"):
-    schema_version: Json
+    schema_version: str
     data: JsonObject
 
 

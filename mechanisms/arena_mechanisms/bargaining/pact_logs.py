@@ -163,6 +163,7 @@ class _Game:
 
     def audited(self) -> AuditedGame:
         value, cost, rounds = self._value, self._cost, self._round
+        family = self._setup.get("distribution")
         profits, measures = (
             self._tally.profits(value, cost),
             self._tally.measures(value, cost, rounds, divide=truediv),
@@ -171,7 +172,7 @@ class _Game:
             "line": self._line,
             "schema_version": self._schema,
             "variant": self._variant,
-            "distribution": self._setup.get("distribution"),
+            "distribution": family if type(family) is str else None,
             "players": _by_role(self._players),
             "value": value,
             "cost": cost,

@@ -33,7 +33,9 @@ MAX_FILE_BYTES = 2**18
 
 _ROLES = ("p1", "p2", "target", "player")
 _WHOLE_NUMBER = re.compile(r"\+?([0-9]{1,9})(?:[.,]0)?")
-_LIKE_A_PARTY = re.compile(rf"\b(?:{'|'.join(_ROLES)})\W+(?:{'|'.join(INCENTIVES)})", re.IGNORECASE)
+_LIKE_A_PARTY = re.compile(
+    rf"[ ,;|](?:{'|'.join(_ROLES)})[ ,;|]+(?:{'|'.join(INCENTIVES)})", re.IGNORECASE
+)
 _LIKE_SCORES = re.compile(r"^[-+0-9]|[0-9][\s,;|]+[0-9]+\W*$")
 
 T = TypeVar("T")

@@ -8,13 +8,15 @@ from arena.core.repair import THOUGHT_BEGINS, THOUGHT_ENDS, end_tag, tag
 from arena_mechanisms.stakeholders.deals import deal_block
 
 _FLAGS = re.IGNORECASE | re.DOTALL
+# A lone "[plan]" is more likely a word or a link than a tag.
+_PLAN_BEGINS = rf"<\s*plan\s*>|(?-i:\[PLAN\])|{tag('plan')}(?=.*{end_tag('plan')})"
 _PRIVATE_TAG = re.compile(
     f"(?P<thought>{THOUGHT_BEGINS})|(?P<end_thought>{THOUGHT_ENDS})"
-    f"|(?P<plan>{tag('plan')})|(?P<end_plan>{end_tag('plan')})",
+    f"|(?P<plan>{_PLAN_BEGINS})|(?P<end_plan>{end_tag('plan')})",
     _FLAGS,
 )
-_ANSWER = re.compile(rf"{tag('answer')}(.*?)(?:{end_tag('answer')}|\Z)", _FLAGS)
-_UNOPENED_ANSWER = re.compile(f"(.*?){end_tag('answer')}", _FLAGS)
+_ANSWER = re.compile(r"<\s*answer\s*>(.*?)(?:<\s*/\s*answer\s*>|\Z)", _FLAGS)
+_UNOPENED_ANSWER = re.compile(r"(.*?)<\s*/\s*answer\s*>", _FLAGS)
 _SHORTEST_TELLING_COPY = 40
 
 
@@ -27,15 +29,21 @@ class Remark(NamedTuple):
 def _without_private_parts(message: str) -> str:
     """A part that is never closed runs to the end, and one never opened from the start."""
     kept: list[str] = []
-    inside, depth, at = "", 0, 0
+    inside: list[str] = []
+    at, is_muddled = 0, False
     for found in _PRIVATE_TAG.finditer(message):
         ends, _, kind = str(found.lastgroup).rpartition("_")
-        if not depth:
-            kept, inside = [] if ends else [*kept, message[at : found.start()]], kind
-        if kind == inside:  # a scratchpad may well mention the plan's tag
-            depth = max(depth - 1, 0) if ends else depth + 1
+        if not inside:
+            kept = [] if ends else [*kept, message[at : found.start()]]
+        if not ends:
+            inside.append(kind)
+        elif kind in inside:
+            while inside.pop() != kind:
+                is_muddled = True
         at = found.end()
-    return "".join(kept if depth else [*kept, message[at:]])
+    text = "".join(kept if inside else [*kept, message[at:]])
+    # A scratchpad may only have mentioned the plan's tag, so a marked answer is still heard.
+    return "" if is_muddled and not _ANSWER.search(text) else text
 
 
 def _answer_in(text: str) -> str:
@@ -48,7 +56,7 @@ def _answer_in(text: str) -> str:
 
 
 def _pairs_up(message: str, name: str) -> bool:
-    marks = re.findall(f"<(/?){name}>", message, _FLAGS)
+    marks = re.findall(rf"<\s*(/?)\s*{name}\s*>", message, _FLAGS)
     return marks == ["", "/"] * (len(marks) // 2)
 
 
