@@ -31,8 +31,8 @@ lint: $(VENV)/.installed-dev
 SECONDS ?= 60
 fuzz: $(VENV)/.installed-dev
 	$(PIP_INSTALL) atheris
-	$(BIN)/python -c 'from tests.fuzz.targets import TARGETS; print(*TARGETS)' | \
-		xargs -n 1 $(BIN)/python -m tests.fuzz $(SECONDS)
+	$(BIN)/python -c 'from tests.fuzz.targets import TARGETS; print(*TARGETS, sep="\n")' | \
+		xargs -I TARGET $(BIN)/python -m tests.fuzz TARGET $(SECONDS)
 
 bench: $(VENV)/.installed
 	$(BIN)/python -m benchmarks
