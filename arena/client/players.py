@@ -73,8 +73,8 @@ def _less_private_keys(view: JsonObject) -> JsonObject:
 
 
 def _for_an_extractor(turn: Turn, prose: str) -> Turn:
-    view, memory = _less_private_keys(turn.view), turn.memory.setdefault("arena.extractor", {})
-    seating = replace(turn.seating, values=None, memory=memory)
+    """The seat's `memory` stays, since an experiment counts and replays its calls there."""
+    view, seating = _less_private_keys(turn.view), replace(turn.seating, values=None)
     return turn._replace(seating=seating, view=view, prose=prose, refusal=None, persona=None)
 
 

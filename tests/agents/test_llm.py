@@ -375,11 +375,10 @@ def test_no_extractor_is_given_a_seats_values_brief_or_plans(mechanism, params, 
 
     def speaker(turn):
         kept.append(json.dumps(turn.view))
-        turn.memory["mine"] = "SECRET"
         return "As I said."
 
     def extractor(turn):
-        given.append(json.dumps([turn.view, turn.values, turn.memory]))
+        given.append(json.dumps([turn.view, turn.values]))
         is_planning = turn.view["phase"] == "plan"
         return move or ({"note": "SECRET"} if is_planning else turn.example_action)
 
