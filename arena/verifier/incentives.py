@@ -138,7 +138,7 @@ def _last_move_regret(game: Game, file: SeatFile) -> Check:
         return file.check("regret", Verdict.NOT_CHECKABLE, f"seat {seat} is not judged: {gap}")
     if not reached:
         detail = (
-            f"the rules give no other ending move for seat {seat}, and earlier ones draw replies"
+            f"this game weighs no last move of seat {seat}, and earlier ones would draw replies"
         )
         return file.check("regret", Verdict.NOT_CHECKABLE, detail)
     best, better = max(reached, key=lambda option: option[0])

@@ -2,7 +2,7 @@ from itertools import product
 from statistics import mean, stdev
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import arena
@@ -78,16 +78,30 @@ def test_a_bids_risk_is_exactly_its_worst_case(name, params, seats):
         assert (risk.exposure if risk else 0) == max(-worst, 0)
 
 
+@pytest.mark.parametrize("name", ["k_double", "mcafee"])
+@pytest.mark.parametrize(("seats", "buyers"), [(2, 1), (3, 2), (4, 1), (4, 2), (5, 3)])
+def test_a_quotes_risk_is_exactly_its_worst_case(name, seats, buyers):
+    market, quotes = made(name, seats, max_bid=2, buyers=buyers), range(3)
+    for seat, value, quote in product(range(seats), quotes, quotes):
+        worst = min(
+            market.gain(seat, value, [*others[:seat], quote, *others[seat:]])
+            for others in product(quotes, repeat=seats - 1)
+        )
+        risk = market.risk(Sealed(), seat, value, quote)
+        assert (risk.exposure if risk else 0) == max(-worst, 0)
+
+
 @given(
     bundle_bids(2, st.integers(0, 3), 2), bundle_bids(2, st.integers(0, 3), 2), st.integers(0, 1)
 )
+@example([{"items": [0], "value": 3}], [{"items": [0], "value": 3}, {"items": [1], "value": 1}], 0)
 def test_a_vcg_report_is_called_risky_exactly_when_some_rival_could_make_it_lose(
     values, bids, seat
 ):
-    vcg = made("vcg", 2, items=2, max_bid=8)
+    vcg = made("vcg", 2, items=2, max_bid=3)
     rivals = [
         [{"items": items, "value": v} for items, v in zip(([0], [1], [0, 1]), each, strict=True)]
-        for each in product((0, 4), (0, 4), range(9))
+        for each in product(range(4), repeat=3)
     ]
     worst = min(
         vcg.gain(seat, values, [rival, bids] if seat else [bids, rival]) for rival in rivals

@@ -208,13 +208,31 @@ class Vcg(Priced[VcgParams, Report]):
         worst = None
         for index, bid in enumerate(action or ()):
             worth = self.worth(seat, values, bid["items"])
-            loses_ties = seat == self.seats - 1 and len(bid["items"]) == self.params.items
-            price = bid["value"] - loses_ties * self.prices.tick
+            price = self._worst_price(seat, action or [], index)
             if price > worth and not self._is_shadowed(action or [], index):
                 offered, own = show_amount(bid["value"]), show_amount(worth)
                 words = f"bid {offered} for items {bid['items']} on a value of {own}"
                 worst = max(worst or Risk(0, ""), Risk(price - worth, words))
         return worst
+
+    def _worst_price(self, seat: int, report: Report, index: int) -> Amount:
+        items, tick = set(report[index]["items"]), self.prices.tick
+        value: Amount = report[index]["value"]
+        outright = value - tick * (seat == self.seats - 1)  # the last seat loses ties
+        if len(items) == self.params.items:
+            return outright
+        if self.seats > 2:
+            return value
+        # A lone rival must bid enough for the other items to put the seat's better bids out of
+        # reach, and can then add only the rest of `max_bid` to this one's price.
+        leads = [
+            other["value"] - value + tick * (seat == 0 and rank < index)
+            for rank, other in enumerate(report)
+            if not items.issuperset(other["items"])
+        ]
+        blocked = min(value, self.prices.top - max([tick, *leads]))
+        is_best = index == max(range(len(report)), key=lambda rank: report[rank]["value"])
+        return max(blocked, outright) if is_best else blocked
 
     @staticmethod
     def _is_shadowed(report: Report, index: int) -> bool:

@@ -95,16 +95,20 @@ class DoubleAuction(OneBid[P]):
 
         return MarketDisplay(self)
 
+    def worst_price(self, seat: int, quote: Amount) -> Amount | None:
+        """Of those at which the others could make this quote trade. None if it never can."""
+        return quote
+
     def risk(
         self, state: Sealed[Amount], seat: int, values: Amount, action: Amount | None
     ) -> Risk | None:
-        if action is None:
+        if action is None or (price := self.worst_price(seat, action)) is None:
             return None
         quote, own = show_amount(action), show_amount(values)
-        if seat < self.buyers and action > values:
-            return Risk(action - values, f"bid {quote} on a value of {own}")
-        if seat >= self.buyers and action < values:
-            return Risk(values - action, f"asked {quote} on a cost of {own}")
+        if seat < self.buyers and price > values:
+            return Risk(price - values, f"bid {quote} on a value of {own}")
+        if seat >= self.buyers and price < values:
+            return Risk(values - price, f"asked {quote} on a cost of {own}")
         return None
 
     @classmethod

@@ -24,6 +24,15 @@ class McAfee(DoubleAuction[MarketParams]):
                 return Terms(crossing, price, price)
         return Terms(crossing - 1, last_bid, last_ask)
 
+    def worst_price(self, seat: int, quote: Amount) -> Amount | None:
+        if min(self.buyers, self.seats - self.buyers) < 2:
+            return None  # no second pair can set a price
+        # The last of a side loses ties, and at the end of the range no midpoint reaches its quote.
+        half_a_tick = Fraction(self.prices.tick, 2)
+        if seat == self.buyers - 1 and quote == self.prices.top:
+            return quote - half_a_tick
+        return half_a_tick if seat == self.seats - 1 and quote == 0 else quote
+
     def rules(self) -> str:
         return (
             f"{self.preamble()} If there is a pair m + 1 and its midpoint lies from ask m to bid "
