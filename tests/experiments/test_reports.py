@@ -421,6 +421,14 @@ def test_a_repeated_games_efficiency_covers_every_round(
     assert found["games"][0]["overall"]["efficiency"]["value"] == efficiency
 
 
+def test_a_games_own_regret_does_not_replace_the_verifiers(tmp_path, undrawn):
+    plan = {"mechanism": "matrix_game", "agents": "grudger", "params": {"rounds": 10}}
+    folder, found = studied(tmp_path, **plan, repeats=1)
+    # Defecting gains 2 in any round, but only in the last could the other not have answered.
+    assert [seat["regret"] for seat in rows(folder, "seats")] == [2, 2]
+    assert means_of(found["games"][0], "grudger", None)["game_regret"] == 20
+
+
 def test_a_model_and_a_remote_agent_are_reported_without_their_lost_matches(tmp_path, undrawn):
     with MockModel() as model, PlainAgent(lambda _: says('{"bid": 10}')) as remote:
         model.replies = ['{"bid": 60}', failure(500), '{"bid": 0}']

@@ -126,7 +126,7 @@ def _of_match(match: Scored, own: Readings) -> Readings:
     elif "efficiency" not in outcome["metrics"] and match.gains and (match.surplus or 0) > 0:
         # What is paid to the mechanism is not lost: it goes to whoever runs it.
         made = sum(match.gains) + readings.get("revenue", Reading(0)).amount
-        # A bonus that is no part of any deal's score can carry a match past the best deal.
+        # A game that gives no `best_surplus` may have a bonus that its frontier leaves out.
         readings["efficiency"] = Reading(min(made / (match.surplus or 0), 1))
     return readings | own
 
@@ -174,4 +174,6 @@ def measure(match: Scored) -> Measured:
         seats.append(readings)
     for check in _judgements(report.checks):
         (whole if check.seat is None else seats[check.seat]).update(_of_check(check))
-    return Measured(whole, [a | b for a, b in zip(seats, own.seats, strict=True)], own.curves)
+    for readings, of_the_game in zip(seats, own.seats, strict=True):
+        readings |= {f"game_{k}" if k in OF_SEATS else k: each for k, each in of_the_game.items()}
+    return Measured(whole, seats, own.curves)

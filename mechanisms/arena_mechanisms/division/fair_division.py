@@ -242,7 +242,7 @@ class FairDivision(Mechanism[DivisionParams, Points, Dividing, Move]):
         agreed = state.ended == "agreement"
         return {
             "welfare": sum(reached),
-            "welfare_ratio": Fraction(sum(reached), optimum) if optimum else 1,
+            "welfare_ratio": Fraction(sum(reached), optimum) if optimum else None,
             "reference_allocation": reference,
             "reference_utilities": ideal,
             "nash_ratio": (
