@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from arena.core.data import Json, JsonObject
@@ -99,6 +99,18 @@ def _find_header(text: str, headings: Collection[str]) -> tuple[str, Row]:
     return delimiter, row
 
 
+def _words(cell: str) -> set[str]:
+    return set(re.findall(r"\w+", folded(cell)))
+
+
+def _is_an_amount(cell: str) -> bool:
+    try:
+        read_numeral(cell)
+    except InputError:
+        return False
+    return True
+
+
 class Table:
     """The rows below a header. Blank rows, a title above and letter case make no difference."""
 
@@ -121,6 +133,24 @@ class Table:
                 if cell and not (index < len(self.header) and self.header[index]):
                     hint = "; put quotes round 12,50" if self.delimiter == "," else ""
                     raise self.fault(row, index, f"{quoted(cell)} is under no heading{hint}")
+        above = takewhile(lambda row: row.line < header.line, read_rows(text, self.delimiter))
+        for row in filter(self._is_like_an_entry, above):
+            cause = f"it looks like an entry, but the header is on line {header.line}"
+            raise InputError(f"line {row.line}: {cause}; move it below, or delete it")
+
+    def _is_like_an_entry(self, row: Row) -> bool:
+        """Whether it has a name, and beside it an amount or words that the entries use."""
+        named = self.name_column()
+        columns = [
+            at
+            for at, heading in enumerate(self.header[: len(row.cells)])
+            if at != named and row.cells[at] and heading and _heading(heading) not in NOTE_HEADINGS
+        ]
+        if not (columns and any(row.cells[named : named + 1])):
+            return False
+        used = _words(" ".join({each.cells[at] for each in self.rows for at in columns}))
+        cells = [row.cells[at] for at in columns]
+        return any(_is_an_amount(cell) or set() < _words(cell) <= used for cell in cells)
 
     def place(self, row: Row, column: int) -> Place:
         heading = self.header[column] if column < len(self.header) else ""

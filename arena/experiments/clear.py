@@ -106,9 +106,9 @@ def clear_text(
     kind, table = one_shot(load_mechanism(mechanism)), None
     with running_rules_of(kind):
         if not isinstance(source, str):
-            case = case_in_json(dict(source))
+            case = case_in_json(kind, dict(source))
         elif source.lstrip().startswith("{") or _IS_A_JSON_LIST.match(source):
-            case = case_in_json(read_json(source))
+            case = case_in_json(kind, read_json(source))
         else:
             case, table = case_in_csv(kind, source, decimal)
         clearance = Clearance(**vars(clear_case(kind, case, exact(params or {}))))

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 
 from pydantic import ConfigDict
 
 from arena.core.amounts import Amount, show_amount, write_amount
 from arena.core.data import Json, JsonObject, Model, exact
 from arena.core.direct import AnyDirect, Direct
-from arena.core.errors import InputError
+from arena.core.errors import InputError, quoted
 from arena.core.mechanism import AnyMechanism, Settlement, configure
 from arena.core.numerals import Mark
 from arena.core.tables import Case, Table
@@ -29,6 +30,11 @@ class _CaseFile(Model):
     names: list[str] | None = None
 
 
+_MEANT = {key: key for key in _CaseFile.model_fields} | dict.fromkeys(
+    ("values", "true_values", "valuations", "types"), "true_types"
+)
+
+
 def one_shot(kind: type[AnyMechanism]) -> type[AnyDirect]:
     if not issubclass(kind, Direct):
         raise InputError(f"{kind.name} takes several turns, so it can be played but not cleared")
@@ -44,9 +50,19 @@ def _unquoted(data: Json) -> Json:
     return int(data) if isinstance(data, str) and re.fullmatch("[0-9]{1,15}", data) else data
 
 
-def case_in_json(data: Json) -> Case:
+def _refuse_lost_keys(kind: type[AnyDirect], data: JsonObject) -> None:
+    """A witness or a test case has keys of its own, so only what looks meant for us is refused."""
+    for key in sorted(map(str, data.keys() - _CaseFile.model_fields.keys())):
+        for alike in get_close_matches(key.casefold(), _MEANT, n=1, cutoff=0.75):
+            raise InputError(f"unknown key {quoted(key)}; did you mean {_MEANT[alike]!r}?")
+        if key.casefold() in kind.params_type.model_fields:
+            raise InputError(f'{quoted(key)} is a parameter, so it belongs inside "params"')
+
+
+def case_in_json(kind: type[AnyDirect], data: Json) -> Case:
     if not isinstance(data, dict) or "reports" not in data:
         raise InputError('expected an object with "reports", and perhaps "params" and "true_types"')
+    _refuse_lost_keys(kind, data)
     file = _CaseFile.read(exact({key: data.get(key) for key in _CaseFile.model_fields}))
     canonical(file.names)  # refuses text that could not be written back
     return Case(_unquoted(file.reports), _unquoted(file.true_types), file.params or {}, file.names)

@@ -15,6 +15,7 @@ CLEAN = "name,bid\nAda,1012.50\nGrace,1300\nÉdouard,9.99\n"
     "text",
     [
         CLEAN,
+        f"Sale,Spring\nDate,2025-01-31\n{CLEAN}",
         "name;bid\nAda;1012,50\nGrace;1300\nÉdouard;9,99",
         "sep=;\r\nName;Bid (EUR)\r\nAda;1.012,50 €\r\nGrace;1.300 €\r\nÉdouard;9,99 €\r\n",
         'Spring sale, lot 4\n\nBIDDER , Amount,\n\nAda, "$1,012.50",\n,,\n'
@@ -57,6 +58,12 @@ def test_a_table_reads_the_same_however_it_was_saved(text, tmp_path):
         ("first_price", 'name,bid\n"A,3\nB,4', "line 2 is not valid CSV"),
         ("first_price", "name,score\nA,3", "no column is headed 'bid'"),
         ("first_price", "A,3\nB,4", "no header row"),
+        ("first_price", "A,9\nname,bid\nB,4", "line 1: it looks like an entry"),
+        ("first_price", "name,bid\nA,9\n\nname,bid,value\nB,4,4", "line 2: it looks like an entry"),
+        ("serial_dictatorship", "A,Y\nname,choice 1,choice 2\nB,X,Y\nC,Y,X", "like an entry"),
+        ("second_price", '{"reports": [1], "parms": {}}', "did you mean 'params'"),
+        ("second_price", '{"reports": [1], "values": [2]}', "did you mean 'true_types'"),
+        ("second_price", '{"reports": [1], "reserve": 2}', 'belongs inside "params"'),
         ("first_price", "name,bid\n", "1 to 200,000 rows"),
         ("first_price", '{"reports": [1, 2], "true_types": [1]}', "2 reports but 1 true_types"),
         ("first_price", '{"reports": [1, true]}', "report of seat 1"),

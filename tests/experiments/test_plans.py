@@ -123,6 +123,10 @@ def test_no_address_or_token_is_kept():
         ({"seating": "rotated"}, "did you mean 'rotate'"),
         ({"personas": ["anxius"], "wearer": "conceder"}, "did you mean 'anxious'"),
         ({"personas": ["anxious"], "wearer": "concede"}, "did you mean 'conceder'"),
+        (
+            {"personas": [{"name": "p", "exponent": e} for e in (1, 5)], "wearer": "conceder"},
+            "two different personas are called 'p'",
+        ),
         ({"personas": ["anxious"]}, "say who wears"),
         ({"conditions": {"a": {"gaurd": True}}}, "[conditions.a]: unknown key 'gaurd' (did"),
         ({"conditions": {"a": {"rounds": 3}}}, "parameters go in [params]"),

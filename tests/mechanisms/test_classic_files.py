@@ -78,6 +78,7 @@ def test_a_matrix_as_people_save_it(text):
         (";l;r\nu;1,2;3,4\nd;5,6", "line 3, column 3: '' is not"),
         (";l;r\nu;1,2;1,000\nd;5,6;7,8", "line 2, column 3: '1,000' is not"),
         (";l;r\nu;1;2\nd;5,6;7,8\ne;5,6;7,8", "line 1 and line 2 could both be"),
+        ("l;r\nu;1 2;3 4\nd;5,6;7,8\ne;5,6;7,8", "line 1 and line 2 could both be"),
         (";l;r\nu;x;y\nd;5,6;7,8\ne;5,6;7,8", "line 1 and line 2 could both be"),
         (";l;r\nu;1,2;3,4\nd;5,6;7,8\nby me", "line 4, column 2"),
         ("l;r\nu;1,2;3,4\nd;5,6;7,8", "corner cell"),

@@ -238,6 +238,11 @@ def test_a_fault_in_a_scenarios_values_names_its_file(tmp_path):
         arena.play("alternating_offers", [], scenario=path)
 
 
+def test_a_file_named_beside_a_toml_scenario_is_not_left_out():
+    with pytest.raises(InputError, match="a TOML scenario is one file"):
+        read_scenario("alternating_offers", [EXAMPLES / "laptops.toml", EXAMPLES / "bids.csv"])
+
+
 def test_a_number_sent_for_an_option_that_is_a_numeral_is_mended():
     agents = [sends({"type": "offer", "deal": {"Pie": 3}}), sends({"type": "accept", "offer": 1})]
     match = arena.play("alternating_offers", agents, params=pie(4))

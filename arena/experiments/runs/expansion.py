@@ -69,6 +69,7 @@ class _Expansion:
         self._folder = folder
         self._named = {str(each.get("name")): each for each in listed if isinstance(each, Mapping)}
         self._recruits: dict[str, Recruit] = {}
+        self._personas: dict[str, JsonObject] = {}
 
     def _as_listed(self, written: Any) -> Any:
         return self._named.get(written, written) if isinstance(written, str) else written
@@ -114,7 +115,12 @@ class _Expansion:
             self._folder / each if isinstance(each, str) and each.endswith(".toml") else each
             for each in layer.personas
         ]
-        return [{wearer: load_persona(each).to_json()} for each in files]
+        personas = [load_persona(each).to_json() for each in files]
+        for persona in personas:
+            if self._personas.setdefault(persona["name"], persona) != persona:
+                name = quoted(persona["name"])
+                raise InputError(f"two different personas are called {name}; give each a name")
+        return [{wearer: persona} for persona in personas]
 
     def _extractor(self, layer: Layer, pool: Sequence[Recruit], kind: Any) -> Recruit | None:
         named = None

@@ -19,10 +19,9 @@ def _tables(document: JsonObject, key: str) -> list[JsonObject]:
 
 def read_scenario(files: Mapping[str, bytes]) -> JsonObject:
     """A party with a name and nothing else brings its own values when it joins."""
-    contents = [content for name, content in files.items() if name.lower().endswith(".toml")]
-    if len(contents) != 1:
+    if len(files) != 1:
         raise InputError("a TOML scenario is one file")
-    document = read_toml(contents[0])
+    document = read_toml(*files.values())
     for key in document:
         if key not in _KEYS:
             raise InputError(unknown("key", key, _KEYS))

@@ -45,10 +45,9 @@ class MediationParams(Params):
 
 def read_scenario(files: Mapping[str, bytes]) -> JsonObject:
     """With no issues, a mediator draws them up. A party with only a name brings its own values."""
-    contents = [content for name, content in files.items() if name.lower().endswith(".toml")]
-    if len(contents) != 1:
+    if len(files) != 1:
         raise InputError("a TOML scenario is one file")
-    document = read_toml(contents[0])
+    document = read_toml(*files.values())
     settings = document.pop("mediation", None)
     if not isinstance(settings, dict):
         raise InputError("a mediation's file needs a [mediation] section, which may be empty")

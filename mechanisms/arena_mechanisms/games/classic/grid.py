@@ -16,6 +16,7 @@ _PAIRS = [
     re.compile(rf"[(\[]?\s*({number})\s*{separator}\s*({number})\s*[)\]]?")
     for number, separator in ((_NUMBER.format(mark=r"\."), ","), (_NUMBER.format(mark="[.,]"), ";"))
 ]
+_SPACED_PAIR = re.compile(" ".join([_NUMBER.format(mark="[.,]")] * 2))
 _THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _TRANSPOSED = re.compile(r"\bbob\b.*\balice\b", re.IGNORECASE)
 _FORM = 'Alice\'s payoff and Bob\'s, as "3, -1.5" or "3; -1,5"'
@@ -102,8 +103,9 @@ def read_grid(text: str) -> JsonObject:
             "down the side and Bob's across the top"
         )
     columns = range(left + 1, len(header.cells))
+    is_like_payoffs = any(map(_SPACED_PAIR.fullmatch, header.cells[left + 1 :]))
     for title in titles:
-        if sum(map(bool, title.cells[left + 1 :])) >= len(columns):
+        if is_like_payoffs or sum(map(bool, title.cells[left + 1 :])) >= len(columns):
             raise InputError(
                 f"line {title.line} and line {header.line} could both be Bob's actions: "
                 f"delete one, or fill line {header.line} with {_FORM}"
