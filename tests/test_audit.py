@@ -124,8 +124,15 @@ def test_a_breach_of_pacts_rules_is_found(tmp_path, kind, change, finding):
     ("spoil", "fault"),
     [
         (lambda events: events.pop(), "the game that begins on line 1 has no `final` event"),
-        (lambda events: events[3].pop("price"), "missing required field `price`"),
-        (lambda events: events[3].update(price="68"), "got `str` - at `$.price`"),
+        (
+            lambda events: events[3].pop("price"),
+            "line 4: it is not an event of PACT's: Object missing required field `price`",
+        ),
+        (
+            lambda events: events[3].update(price="68"),
+            "line 4: it is not an event of PACT's: Expected `int | float`, got `str`"
+            " - at `$.price`",
+        ),
         (lambda events: events[3].update(price=67.5), "line 4: expected a whole number"),
         (lambda events: events[3].update(price=float("nan")), "line 4: expected a whole number"),
         (lambda events: events[3].update(price=10**400), "line 4: expected a whole number"),

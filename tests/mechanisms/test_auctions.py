@@ -91,17 +91,18 @@ def test_a_quotes_risk_is_exactly_its_worst_case(name, seats, buyers):
         assert (risk.exposure if risk else 0) == max(-worst, 0)
 
 
+@pytest.mark.parametrize(("top", "for_one_item"), [(8, (0, 4)), (3, range(4))])
 @given(
     bundle_bids(2, st.integers(0, 3), 2), bundle_bids(2, st.integers(0, 3), 2), st.integers(0, 1)
 )
 @example([{"items": [0], "value": 3}], [{"items": [0], "value": 3}, {"items": [1], "value": 1}], 0)
 def test_a_vcg_report_is_called_risky_exactly_when_some_rival_could_make_it_lose(
-    values, bids, seat
+    top, for_one_item, values, bids, seat
 ):
-    vcg = made("vcg", 2, items=2, max_bid=3)
+    vcg = made("vcg", 2, items=2, max_bid=top)
     rivals = [
         [{"items": items, "value": v} for items, v in zip(([0], [1], [0, 1]), each, strict=True)]
-        for each in product(range(4), repeat=3)
+        for each in product(for_one_item, for_one_item, range(top + 1))
     ]
     worst = min(
         vcg.gain(seat, values, [rival, bids] if seat else [bids, rival]) for rival in rivals
