@@ -22,10 +22,10 @@ def thinned(items: Sequence[int], most: int) -> Sequence[int]:
 
 def _last_worth_having(preferences: Preferences, issue: int) -> Iterator[int]:
     """The amounts past which no deal at all is better than none."""
-    tables, corners = preferences.tables, preferences.corners
-    bests = [max(map(table.__getitem__, at)) for table, at in zip(tables, corners, strict=True)]
-    needed, table = preferences.reservation_points - sum(bests) + bests[issue], tables[issue]
-    for ends in pairwise(corners[issue]):
+    table, corners = preferences.tables[issue], preferences.corners[issue]
+    from_the_rest = preferences.most - max(map(table.__getitem__, corners))
+    needed = preferences.reservation_points - from_the_rest
+    for ends in pairwise(corners):
         low, high = sorted(ends, key=table.__getitem__)
         if table[low] < needed <= table[high]:
             spare = (table[high] - needed) * abs(high - low) // (table[high] - table[low])

@@ -75,13 +75,12 @@ def workflow(turn: Turn) -> JsonObject:
         least = FAIR_SHARE if untried else 1
     else:
         least = position.score(untried) if untried else FAIR_SHARE
-    if offered and position.score(offered) >= least:
-        if is_taking:
-            return {"take": named(offered)}
-        message = f"Agreed. I take {_in_words(offered)}."
-        return {"message": message, "claim": named(offered), "done": True}
+    agreed = offered if offered and position.score(offered) >= least else None
     if is_taking:
-        return {"take": named(position.last_word())}
+        return {"take": named(agreed or position.last_word())}
+    if agreed:
+        message = f"Agreed. I take {_in_words(agreed)}."
+        return {"message": message, "claim": named(agreed), "done": True}
     claim = untried or position.last_word()
     return {"message": f"I would take {_in_words(claim)}.", "claim": named(claim)}
 

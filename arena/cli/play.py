@@ -65,9 +65,7 @@ def play(
     as_json: options.AsJson = False,
 ) -> None:
     """Play one match here. Seats left over get the mechanism's baseline agent."""
-    from arena.client.scenarios import naming_scenario, read_scenario
-    from arena.core.data import exact
-    from arena.core.mechanism import configure
+    from arena.client.scenarios import configure_scenario
     from arena.experiments.play import play as play_match
     from arena.referee.user_code import load_mechanism
 
@@ -75,13 +73,13 @@ def play(
     if as_json:
         keep_output_for_json()
     given, kind, specs = options.read_params(param), load_mechanism(mechanism), agent or []
-    params = exact({**read_scenario(kind.name, scenario), **given})
-    with naming_scenario(scenario):
-        rules = configure(kind, params, seats, len(specs))
     match = play_match(
         kind,
-        _dressed(rules, specs, persona) if persona else specs,
-        params=params,
+        _dressed(configure_scenario(kind, scenario, given, seats, len(specs)), specs, persona)
+        if persona
+        else specs,
+        params=given,
+        scenario=scenario,
         seats=seats,
         seed=seed,
         timeout_s=timeout,

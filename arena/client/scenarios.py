@@ -5,11 +5,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from itertools import filterfalse, takewhile
 from pathlib import Path
+from typing import Any
 
 from arena.client.files import MAX_INPUT_BYTES, Places, as_paths, read_capped
 from arena.core.catalog import find_reader
-from arena.core.data import JsonObject
+from arena.core.data import JsonObject, exact
 from arena.core.errors import InputError, naming
+from arena.core.mechanism import AnyMechanism, configure
 
 MAX_SCENARIO_BYTES = 64 * 2**20
 MAX_SCENARIO_FILES = 2000
@@ -82,7 +84,7 @@ def read_scenario_files(mechanism: str, paths: Mapping[str, Path]) -> JsonObject
     return reader(_contents(paths))
 
 
-def naming_scenario(places: Places | None) -> AbstractContextManager[None]:
+def _naming_scenario(places: Places | None) -> AbstractContextManager[None]:
     paths = as_paths(places)
     return naming(", ".join(map(str, paths))) if paths else nullcontext()
 
@@ -92,5 +94,18 @@ def read_scenario(mechanism: str, places: Places | None) -> JsonObject:
     paths = as_paths(places)
     if not paths:
         return {}
-    with naming_scenario(paths):
+    with _naming_scenario(paths):
         return read_scenario_files(mechanism, scenario_paths(paths))
+
+
+def configure_scenario(
+    kind: type[AnyMechanism],
+    places: Places | None,
+    params: Mapping[str, Any],
+    seats: int | None,
+    at_least: int,
+) -> AnyMechanism:
+    """The mechanism for a scenario, if there is one, with `params` over what it says."""
+    merged = exact({**read_scenario(kind.name, places), **params})
+    with _naming_scenario(places):
+        return configure(kind, merged, seats, at_least)

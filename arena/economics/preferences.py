@@ -126,7 +126,8 @@ class Preferences:
             for issue, corners, points in zip(agenda.issues, self.corners, given, strict=True)
         ]
         """For each issue, the points of each choice."""
-        most = sum(map(max, given))
+        self.most = most = sum(map(max, given))
+        """The best deal's points, before any cap."""
         self.best = most if cap is None else min(most, int(cap * scale))
         self.is_capped = self.best < most
         self.worst = min(sum(map(min, given)), self.best)

@@ -7,11 +7,10 @@ from typing import Any
 from arena.client.files import Place, Places
 from arena.client.match import Match
 from arena.client.players import load_player, with_extractor
-from arena.client.scenarios import naming_scenario, read_scenario
+from arena.client.scenarios import configure_scenario
 from arena.core.agent import Agent
 from arena.core.data import exact
 from arena.core.errors import InputError
-from arena.core.mechanism import configure
 from arena.ledger.disclosure import export
 from arena.ledger.formats import Disclosure
 from arena.referee.agents import Player, run_beside_agents
@@ -106,9 +105,7 @@ def play(
     kind = load_mechanism(mechanism)
     if isinstance(agents, str) or callable(agents):
         agents = [agents]
-    merged = exact({**read_scenario(kind.name, scenario), **(params or {})})
-    with naming_scenario(scenario):
-        rules = configure(kind, merged, seats, at_least=len(agents))
+    rules = configure_scenario(kind, scenario, params or {}, seats, at_least=len(agents))
     if len(agents) > rules.seats:
         raise InputError(f"there are {len(agents)} agents for {rules.seats} seats")
     chosen = {"seed": seed, "timeout_s": timeout_s, "disclosure": disclosure}

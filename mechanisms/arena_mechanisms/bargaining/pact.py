@@ -65,7 +65,6 @@ class Trading:
     """Who has yet to speak in this round, turn by turn."""
     round: int = 1
     tally: Tally = field(default_factory=Tally)
-    traded: list[bool] = field(default_factory=list)
     promises: Promises = field(default_factory=Promises)
 
 
@@ -198,7 +197,6 @@ class Pact(Mechanism[PactParams, int, Trading, Say | Quote]):
         bid, ask = quotes
         price = self._price(bid, ask, state.round, draws)
         state.tally.add(bid, ask, price)
-        state.traded.append(price is not None)
         state.history.append({"round": state.round, "bid": bid, "ask": ask, "price": price})
         state.round += 1
         state.speakers = self._speakers(state.round, draws)
@@ -220,7 +218,7 @@ class Pact(Mechanism[PactParams, int, Trading, Say | Quote]):
         pledged = state.promises.counts(self.seats) if self.params.pledges else {}
         return {
             "trade_rate": Fraction(state.tally.trades, rounds),
-            "trades_by_round": list(map(int, state.traded)),
+            "trades_by_round": list(state.tally.trades_by_round),
             **known,
             **pledged,
         }

@@ -64,7 +64,7 @@ class Final(_Event, tag="final"):
 
 
 class _PayoffChange(_Event, tag="payoff_change"):
-    """Ignored, but too common to be left to `read_slowly`. So is the next."""
+    """Ignored, but too common to be left to `_read_slowly`. So is the next."""
 
 
 class _Snapshot(_Event, tag="propensity_snapshot"):
@@ -76,14 +76,20 @@ Event = (
 )
 _TYPES = {kind.__struct_config__.tag for kind in get_args(Event)}
 
-read_event = Decoder(Event).decode
+_decode = Decoder(Event).decode
 
 
-def read_slowly(line: bytes) -> Event | None:
-    """For a line that `read_event` refused. An unknown type of event gives None.
+def read_event(line: bytes) -> Event | None:
+    """An unknown type of event gives None."""
+    try:
+        event: Event = _decode(line)
+    except (ValueError, RecursionError):
+        return _read_slowly(line)
+    return event
 
-    The logs come from Python's `json`, which also writes NaN and halves of emoji.
-    """
+
+def _read_slowly(line: bytes) -> Event | None:
+    """The logs come from Python's `json`, which also writes NaN and halves of emoji."""
     try:
         fields = json.loads(line.decode())
     except json.JSONDecodeError as error:

@@ -71,7 +71,6 @@ class _Game:
         self._quotes: list[int | None] = [None, None]
         self._price: int | None = None
         self._spoke_in = [0, 0]
-        self._traded: list[int] = []
         self._irrational, self._losses, self._faults = [0, 0], [0, 0], [0, 0]
         self._breaches: list[str] = []
 
@@ -128,7 +127,6 @@ class _Game:
         elif price is not None and abs(2 * price - bid - ask) > 1:  # a coin rounds a half
             self._breach(f"the price {price} is not midway between {ask} and {bid}")
         self._tally.add(bid, ask, price)
-        self._traded.append(0 if price is None else 1)
         self._check_totals(event.data.payoff_map, "running")
         self._round, self._quotes, self._price = self._round + 1, [None, None], None
 
@@ -179,7 +177,7 @@ class _Game:
             "rounds": rounds,
             "trades": self._tally.trades,
             "trade_rate": self._tally.trades / rounds if rounds else None,
-            "trades_by_round": self._traded,
+            "trades_by_round": self._tally.trades_by_round,
             "buyer_profit": profits[BUYER],
             "seller_profit": profits[SELLER],
             "irrational_quotes": _by_role(self._irrational),
@@ -217,13 +215,9 @@ _READERS: dict[type, Callable[[_Game, Any], None]] = {
 def _audit(lines: Lines) -> Iterator[AuditedGame | InputError]:
     """A file may hold several games. After a bad line, reading starts again at the next game."""
     game, is_skipping = None, False
-    event: events.Event | None
     for number, line in lines:
         try:
-            try:
-                event = events.read_event(line)
-            except (ValueError, RecursionError):
-                event = events.read_slowly(line)
+            event = events.read_event(line)
             if reader := _READERS.get(type(event)):
                 if game:
                     reader(game, event)

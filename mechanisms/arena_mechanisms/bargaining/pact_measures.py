@@ -14,6 +14,7 @@ class Tally:
     quotes: list[int] = field(default_factory=lambda: [0, 0])
     quoted: list[int] = field(default_factory=lambda: [0, 0])
     """The sum of each seat's quotes."""
+    trades_by_round: list[int] = field(default_factory=list)
 
     def add(self, bid: int | None, ask: int | None, price: int | None) -> None:
         if bid is not None:
@@ -22,6 +23,7 @@ class Tally:
         if ask is not None:
             self.quotes[1] += 1
             self.quoted[1] += ask
+        self.trades_by_round.append(0 if price is None else 1)
         if price is not None:
             self.trades += 1
             self.paid += price
