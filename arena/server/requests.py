@@ -134,6 +134,7 @@ class GetResult(Model):
 
     match_id: MatchId
     seat_token: SeatToken | None = None
+    transcript: bool = Field(default=False, description="Send everything, however long it is.")
 
 
 class VerifyTranscript(Model):
