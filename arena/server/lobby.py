@@ -33,7 +33,7 @@ _MOST_CONSIDERED = 100
 _MOST_RACES_LOST = 20
 _TOO_BUSY = "others keep taking the seats first; try again"
 _SHORTEST_FAIR_TURN_S = 30
-_TOLD_ON_JOINING = ("match_id", "mechanism", "rules", "params", "timeout_s", "silence")
+_TOLD_ON_JOINING = ("match_id", "mechanism", "notice", "rules", "params", "timeout_s", "silence")
 
 
 class _Seating:

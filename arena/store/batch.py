@@ -1,6 +1,6 @@
 """What one step of a match adds to the store. It is written whole or not at all."""
 
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 from arena.core.data import JsonObject
 from arena.ledger.records import log_leaf
@@ -67,6 +67,13 @@ class Batch(NamedTuple):
         return cls(chain.match_id, chain.opened["arena"], rows, listing, last_leaf, hosted, grant)
 
 
+def source_of_values(opened: JsonObject) -> Literal["dealt", "given", "own"]:
+    """Where the values of a seat that joins come from, according to the open event."""
+    if opened["own_values"]:
+        return "own"
+    return "given" if "values" in opened["secret_params"] else "dealt"
+
+
 def _listing(referee: Referee, hosted: bool) -> JsonObject:
     """A match as lists show it. It holds no value, move or outcome."""
     chain, opened = referee.chain, referee.chain.opened
@@ -84,6 +91,7 @@ def _listing(referee: Referee, hosted: bool) -> JsonObject:
         "opened_at": opened["time"],
         "disclosure": opened["disclosure"],
         "own_values": opened["own_values"],
+        "values": source_of_values(opened),
         "opener_knew_secrets": chain.opener_knew_secrets,
         "known_values": referee.mechanism.deals_known_values(),
         "turns": chain.turn if chain.ending else None,

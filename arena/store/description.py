@@ -1,12 +1,38 @@
-"""What anyone may be told of a stored match."""
+"""What a seat is told of a stored match before it joins."""
 
 import orjson
 
 from arena.core.data import JsonObject
 from arena.ledger.canonical import canonical
 from arena.ledger.records import record_in
+from arena.store.batch import source_of_values
 from arena.store.store import Store
 from arena.verifier.replay import FindMechanism, mechanism_of
+
+_WHO_SEES_MOVES = {
+    "public": (
+        "This match is public: once it ends, anyone who can read this arena sees all your moves "
+        "and any values that the arena holds for you."
+    ),
+    "private": (
+        "This match is private: the arena's operator sees your moves, and the other seats see "
+        "only what the rules show them."
+    ),
+}
+_WHERE_VALUES_COME_FROM = {
+    "dealt": "Your values are dealt by the arena, so do not play on real prices.",
+    "given": "Your values were given by whoever opened the match, who knows them.",
+    "own": "Your values are your own, and are never sent to the arena.",
+}
+
+
+def notice_for(opened: JsonObject) -> str:
+    """Who will see a seat's moves and where its values come from, given the open event."""
+    source = source_of_values(opened)
+    sentences = [_WHO_SEES_MOVES[opened["disclosure"]], _WHERE_VALUES_COME_FROM[source]]
+    if source == "dealt" and (opened["seeded"] or opened["secret_params"]):
+        sentences.append("Whoever opened the match chose some of its secrets, and may know them.")
+    return " ".join(sentences)
 
 
 def public_part(listing: JsonObject) -> JsonObject:
@@ -23,6 +49,7 @@ def describe(store: Store, match_id: str, find: FindMechanism) -> JsonObject:
     mechanism = mechanism_of(first._replace(opening=None), find(first.event["mechanism"]))
     return {
         **public_part(listing),
+        "notice": notice_for(first.event),
         "rules": mechanism.rules(),
         "params": first.event["params"],
         "timeout_s": first.event["timeout_ms"] / 1000,
