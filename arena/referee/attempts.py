@@ -1,10 +1,12 @@
-"""Asking one agent for one move: twice more if it is refused, and then the default."""
+"""Handing an agent's replies to a referee, until one is taken or the seat gets the default."""
 
 import logging
-from collections import Counter
+from typing import cast
 
-from arena.core.agent import MAX_ATTEMPTS, NoAnswer, Turn
+from arena.core.agent import NoAnswer
+from arena.core.attempts import Attempts, classify_refusal
 from arena.core.errors import IllegalMove
+from arena.ledger.canonical import from_base64url, parse_canonical
 from arena.ledger.envelopes import Envelope
 from arena.ledger.formats import DefaultReason
 from arena.referee.notes import Notes
@@ -12,45 +14,45 @@ from arena.referee.referee import Referee
 
 logger = logging.getLogger(__name__)
 
-_UNCLEAR = "no one clear action was read; say exactly what you do, with amounts in digits"
 
+class RefereedAttempts(Attempts):
+    """An agent's tries at one move, judged by a referee in this process."""
 
-class Attempts:
-    __slots__ = ("_refused", "turn")
-
-    def __init__(self, turn: Turn) -> None:
-        self.turn = turn
-        """What to put to the agent next."""
-        self._refused: Counter[str] | None = None
+    __slots__ = ()
 
     def _notes(self) -> Notes | None:
         attached = self.turn.seating.attached
-        return (
-            Notes(dict(self._refused or {}), list(attached)) if attached or self._refused else None
-        )
+        return Notes(dict(self.refusals), list(attached)) if attached or self.refusals else None
 
     def submit(self, referee: Referee, reply: object) -> bool:
-        """Hand the reply to the referee, and say whether the turn is done with."""
+        """Hand the reply to the referee, and say whether the turn is done with.
+
+        An IllegalMove as the reply means that the agent's host refused to sign what it said.
+        """
         turn = self.turn
-        seat = turn.seating.seat
         try:
+            if isinstance(reply, IllegalMove):
+                raise reply
             if isinstance(reply, Envelope):
-                referee.signed_move(seat, turn.turn, reply, self._notes())
+                self._submit_signed(referee, reply)
             else:
-                referee.move(seat, turn.turn, reply, notes=self._notes())
+                referee.move(turn.seating.seat, turn.turn, reply, notes=self._notes())
         except IllegalMove as refusal:
-            self._refused = self._refused or Counter()
-            self._refused[refusal.kind] += 1
-            is_unclear = turn.seating.wants_prose and refusal.kind == "form"
-            because = _UNCLEAR if is_unclear and isinstance(reply, str) else str(refusal)
-            turn.attach("refused", {"reply": reply, "because": because})
-            if turn.attempt + 1 < MAX_ATTEMPTS:
-                self.turn = turn._replace(attempt=turn.attempt + 1, refusal=because)
+            if self.refused(refusal, None if refusal is reply else reply):
                 return False
-            reason: DefaultReason = "malformed" if refusal.kind == "form" else "illegal"
-            self._default(referee, reason, IllegalMove(f"its action was refused: {because}"))
+            because = IllegalMove(f"its action was refused: {self.turn.refusal}")
+            self._default(referee, cast(DefaultReason, self.cause), because)
         turn.seating.attached.clear()
         return True
+
+    def _submit_signed(self, referee: Referee, envelope: Envelope) -> None:
+        try:
+            referee.signed_move(self.turn.seat, self.turn.turn, envelope, self._notes())
+        except IllegalMove as refusal:
+            if refusal.kind != "rules" or envelope.opening is None:
+                raise
+            action = parse_canonical(from_base64url(envelope.opening))["action"]
+            raise classify_refusal(str(refusal), action, self.turn.action_schema) from None
 
     def give_up(self, referee: Referee, failure: NoAnswer | TimeoutError) -> None:
         if isinstance(failure, NoAnswer):
@@ -66,3 +68,6 @@ class Attempts:
         name = referee.chain.roster[seat]["name"]
         logger.warning("%s (seat %d) gets the default in turn %d: %s", name, seat, turn, cause)
         referee.default(seat, turn, reason, self._notes())
+
+
+Attempts = RefereedAttempts  # type: ignore[misc]  # noqa: F811

@@ -11,7 +11,7 @@ from arena.client.addresses import AddressGuard
 from arena.client.handshake import Handshake
 from arena.core.agent import NoAnswer, Turn
 from arena.core.errors import InputError
-from arena.referee.attempts import Attempts
+from arena.referee.attempts import RefereedAttempts
 from arena.referee.referee import Referee, RulesFailed
 from arena.referee.table import Table
 from arena.server.live import Change, LiveMatch
@@ -108,7 +108,7 @@ async def _play(live: LiveMatch, shake: Handshake) -> Referee:
 
 
 async def _take_turn(live: LiveMatch, agent: A2AAgent, turn: Turn) -> None:
-    attempts, is_done = Attempts(turn), False
+    attempts, is_done = RefereedAttempts(turn), False
 
     def is_open(referee: Referee) -> bool:
         return referee.turn == turn.turn and referee.awaits(turn.seat)

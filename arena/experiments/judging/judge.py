@@ -8,7 +8,8 @@ from pathlib import Path
 
 from arena.client.files import Place, Places, gather_evidence
 from arena.client.players import load_player
-from arena.core.agent import JUDGING, MAX_ATTEMPTS, Agent, GivenForms, NoAnswer, Seating, Turn
+from arena.core.agent import JUDGING, Agent, GivenForms, NoAnswer, Seating, Turn
+from arena.core.attempts import Attempts
 from arena.core.data import JsonObject
 from arena.core.errors import InputError, naming
 from arena.experiments.judging.answers import read_violations
@@ -78,9 +79,10 @@ class Judge:
         turn = Turn(
             seating, unit[-1].turn, record, GivenForms(rubric.answer_schema, {"violations": []})
         )
-        for attempt in range(MAX_ATTEMPTS):
+        attempts = Attempts(turn)
+        while not attempts.are_used_up:
             try:
-                reply = self._ask(turn._replace(attempt=attempt))
+                reply = self._ask(attempts.turn)
             except NoAnswer as failure:
                 self._failures.append(str(failure))
                 return {"unjudged": self._failures[-1]}
@@ -88,8 +90,8 @@ class Judge:
             try:
                 return {"violations": read_violations(rubric, unit, reply)}
             except InputError as refusal:
-                turn = turn._replace(refusal=str(refusal))
-        return {"unjudged": f"its answer was refused: {turn.refusal}"}
+                attempts.refused(refusal, reply)
+        return {"unjudged": f"its answer was refused: {attempts.turn.refusal}"}
 
     def opinion(
         self, content: bytes, evidence: Evidence, find: FindMechanism, seats: Iterable[int] = ()
