@@ -70,4 +70,4 @@ class RefereedAttempts(Attempts):
         referee.default(seat, turn, reason, self._notes())
 
 
-Attempts = RefereedAttempts  # type: ignore[misc]  # noqa: F811
+Attempts = RefereedAttempts  # type: ignore[misc]
