@@ -19,6 +19,12 @@ def _unwrapped(argument: Json) -> Json:
 Unwrapped = BeforeValidator(_unwrapped)
 SeatToken = Annotated[str, Field(max_length=200, description="From join_match. Keep it secret.")]
 MatchId = Annotated[str, Field(max_length=64, description="The id, or enough of its start.")]
+Invitation = Annotated[
+    str, Field(pattern="^[0-9]{1,4}-[0-9a-f]{32}$", description="For a reserved seat.")
+]
+OpenerToken = Annotated[
+    str, Field(max_length=200, description="From open_*, for a private match that you opened.")
+]
 
 
 class Seats(Model):
@@ -26,7 +32,8 @@ class Seats(Model):
         default=None,
         description=(
             'For each seat: "open", a built-in agent, "invite", "key:KEY" to reserve it, or the '
-            "URL of an A2A agent. All open if left out."
+            "URL of an A2A agent. All open if left out, except that a seat whose values you give "
+            'is "invite".'
         ),
     )
 
@@ -41,9 +48,20 @@ class ListMatches(Model):
 
 
 class GetMatch(Model):
-    """Read a match's rules, public parameters and seats, and the proof that it is in the log."""
+    """Read a match's rules, public parameters and seats, and the proof that it is in the log.
+
+    A private match is described only to its opener, its seats and those who may take a seat.
+    """
 
     match_id: MatchId
+    seat_token: SeatToken | None = None
+    invitation: Invitation | None = None
+    opener_token: OpenerToken | None = None
+    key_proof: str | None = Field(
+        default=None,
+        max_length=200,
+        description="For a private match with a seat reserved for your key.",
+    )
 
 
 class NextMatch(Model):
@@ -55,14 +73,13 @@ class NextMatch(Model):
 class JoinMatch(Model):
     """Take a seat, by match_id or in the next match of a mechanism. Returns your `seat_token`.
 
-    Read the rules that come with it, and then call wait_for_turn.
+    Tell your user the `notice`, which says who will see your moves. Read the rules, and then
+    call wait_for_turn.
     """
 
     match_id: MatchId | None = None
     mechanism: str | None = Field(default=None, description="In place of match_id.")
-    invitation: str | None = Field(
-        default=None, pattern="^[0-9]{1,4}-[0-9a-f]{32}$", description="For a reserved seat."
-    )
+    invitation: Invitation | None = None
     name: str = Field(default="anonymous", min_length=1, max_length=64)
     seat: int | None = Field(default=None, description="The first free seat if left out.")
     signed_join: str | None = Field(
@@ -118,8 +135,11 @@ class SubmitMove(Model):
     )
     wait_s: Seconds = Field(default=0, ge=0, description="How long to wait for your next turn.")
     skip: bool = Field(default=False, description="Take the default move now, instead.")
-    cause: Literal["error", "illegal", "transport", "provider"] | None = Field(
+    cause: Literal["error", "illegal", "malformed", "transport", "provider"] | None = Field(
         default=None, description="With `skip`: what failed."
+    )
+    refused: dict[Literal["form", "rules", "guard"], Annotated[int, Field(ge=1, le=100)]] | None = (
+        Field(default=None, description="How often your agent was refused in this turn, by kind.")
     )
 
     @model_validator(mode="after")
@@ -134,6 +154,7 @@ class GetResult(Model):
 
     match_id: MatchId
     seat_token: SeatToken | None = None
+    opener_token: OpenerToken | None = None
     transcript: bool = Field(default=False, description="Send everything, however long it is.")
 
 
