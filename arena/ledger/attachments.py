@@ -1,12 +1,12 @@
 """What lies behind a move: prompts, raw replies, notes. A transcript holds only their hashes."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from arena.core.data import JsonObject, exact
 from arena.core.errors import InputError
 from arena.ledger.canonical import canonical, digest
-from arena.ledger.records import fresh_salt
+from arena.ledger.records import fresh_salt, is_confidential
 
 MAX_BYTES = 256 * 1024
 
@@ -32,3 +32,25 @@ def seal_attachments(attached: Iterable[JsonObject], match_id: str, seat: int) -
 
 def hashes(lines: Iterable[bytes]) -> list[str]:
     return [digest(line) for line in lines]
+
+
+def signed_notes(
+    attached: Iterable[JsonObject],
+    repairs: Sequence[str],
+    opened: JsonObject,
+    match_id: str,
+    seat: int,
+    turn: int,
+) -> tuple[JsonObject, list[bytes]]:
+    """What a signer adds to a move's opening, and the attachments that it keeps.
+
+    Other seats may get the opening, and its repairs and the number of its attachments would show
+    them how the move came about. So in a confidential match it always names exactly one
+    attachment, an index of the rest.
+    """
+    lines = seal_attachments(attached, match_id, seat)
+    notes = {"repairs": list(repairs), "attachments": hashes(lines)}
+    if not is_confidential(opened):
+        return {name: listed for name, listed in notes.items() if listed}, lines
+    index = seal_attachments([{"turn": turn, "kind": "index", "content": notes}], match_id, seat)
+    return {"attachments": hashes(index)}, lines + index

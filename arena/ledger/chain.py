@@ -7,9 +7,16 @@ from arena.core.data import JsonObject
 from arena.core.errors import InputError
 from arena.ledger import formats, jws
 from arena.ledger.canonical import digest
-from arena.ledger.formats import FORMAT_VERSION, REMOTE
+from arena.ledger.formats import IN_PROCESS, MESSAGE_VERSION, REMOTE
 from arena.ledger.keys import PublicKey
-from arena.ledger.records import Record, check_shape, commitment
+from arena.ledger.records import (
+    Record,
+    check_shape,
+    commitment,
+    ending_leaf,
+    is_confidential,
+    opening_leaf,
+)
 
 _OPENING_SHAPES: dict[str, type] = {
     "open": formats.SecretsOpening,
@@ -35,6 +42,8 @@ def opening_shape(event: JsonObject) -> type | None:
     kind = event["type"]
     if kind == "reveal":
         return formats.SignedOpening if event["turn"] else formats.NonceOpening
+    if kind == "abort":
+        return formats.AbortOpening if "body" in event else None
     if kind == "move":
         if "held" in event:
             return None
@@ -56,6 +65,11 @@ def check_opening(match_id: str, event: JsonObject, opening: JsonObject) -> None
             raise InputError(f"the opening names another {key}")
 
 
+def can_hold_back(join: JsonObject) -> bool:
+    """Whether a seat meets `hold_back`. The arena's own agents have nothing to hide from it."""
+    return join["via"] in IN_PROCESS or "key" in join
+
+
 class Chain:
     """A match so far. Joining is turn 0, in which each signed seat holds back a nonce."""
 
@@ -63,6 +77,7 @@ class Chain:
         self.opened = first.event
         self.match_id = self.head = first.head
         self.seats: int = self.opened["seats"]
+        self.is_confidential = is_confidential(self.opened)
         self.length = 1
         self.roster: dict[int, JsonObject] = {}
         self.keys: dict[int, PublicKey] = {}
@@ -86,6 +101,20 @@ class Chain:
     @property
     def opener_knew_secrets(self) -> bool:
         return bool(self.opened["seeded"] or self.opened["secret_params"])
+
+    @property
+    def opening_leaf(self) -> bytes:
+        return opening_leaf(self.opened)
+
+    @property
+    def ending_leaf(self) -> bytes:
+        assert self.ending is not None
+        return ending_leaf(self.match_id, self.ending)
+
+    def linked(self, event: JsonObject) -> JsonObject:
+        """Add to the next event what ties it to those before it."""
+        event["prev"] = self.head
+        return event
 
     def seen(self, turn: int) -> str:
         """The head when a turn opened. Seats that act at once all sign the same one."""
@@ -134,10 +163,10 @@ class Chain:
 
     def signed(self, event: JsonObject) -> Signed:
         """Whose signature the next event needs, and over what. Keys come from the roster."""
-        payload: JsonObject = {"v": FORMAT_VERSION, "match": self.match_id}
+        payload: JsonObject = {"v": MESSAGE_VERSION, "match": self.match_id}
         kind = event["type"]
         if kind == "join":
-            fields = ("name", "key", "body", "values_hash")
+            fields = ("name", "key", "body", "values_hash", "guard")
             payload |= {field: event[field] for field in fields if field in event}
             return Signed(PublicKey.from_text(event["key"]), jws.Kind.JOIN, payload)
         payload["turn"] = event["turn"]
@@ -197,7 +226,7 @@ class Chain:
             case "seed" if event["body"] != self.opened["seed"]:
                 return "it is not the seed that the match opened with"
             case "join":
-                return self._fault_in_join(event)
+                return self.fault_in_join(event)
             case "deal" if event["seat"] != self.dealt:
                 return "values are dealt in seat order"
             case "result" if event["seat"] != self.results:
@@ -219,7 +248,7 @@ class Chain:
     def _awaits_nonce(self) -> bool:
         return self.turn == 0 and bool(self.held and self.close)
 
-    def _fault_in_join(self, join: JsonObject) -> str | None:
+    def fault_in_join(self, join: JsonObject) -> str | None:
         if join["seat"] in self.roster:
             return "the seat is taken"
         if len({field in join for field in ("key", "jws", "body")}) > 1:
@@ -229,6 +258,10 @@ class Chain:
             return "the seat was reserved for another"
         if "values_hash" in join and not self.keeps_own_values(join):
             return "the seat commits to values of its own, but this match deals them"
+        if "guard" in join and not (join["guard"] and self.keeps_own_values(join)):
+            return "only a seat that keeps its own values can apply the guard itself"
+        if self.opened.get("hold_back") and not can_hold_back(join):
+            return "this match requires sealed moves to be held back, so every seat must sign"
         return None
 
     def _fault_in_move(self, event: JsonObject) -> str | None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from arena.core.data import JsonObject
 from arena.ledger import jws
 from arena.ledger.canonical import canonical, digest, to_base64url
-from arena.ledger.formats import FORMAT_VERSION
+from arena.ledger.formats import MESSAGE_VERSION
 from arena.ledger.keys import SigningKey
 from arena.ledger.records import commitment, fresh_salt
 
@@ -31,12 +31,15 @@ def accepted_offer(view: JsonObject, action: JsonObject) -> JsonObject:
 
 
 def sign_join(
-    key: SigningKey, match_id: str, name: str, values_hash: str | None
+    key: SigningKey, match_id: str, name: str, values_hash: str | None, guard: bool = False
 ) -> tuple[str, JsonObject]:
-    """The signed join, and the nonce to reveal once the roster has closed."""
+    """The signed join, and the nonce to reveal once the roster has closed.
+
+    `guard` says that the seat's client refuses any move that risks a loss on its own values.
+    """
     nonce = {"match": match_id, "salt": fresh_salt()}
     payload = {
-        "v": FORMAT_VERSION,
+        "v": MESSAGE_VERSION,
         "match": match_id,
         "name": name,
         "key": key.public.text,
@@ -44,6 +47,8 @@ def sign_join(
     }
     if values_hash:
         payload["values_hash"] = values_hash
+    if guard:
+        payload["guard"] = True
     return jws.sign(key, jws.Kind.JOIN, payload), nonce
 
 
@@ -66,7 +71,7 @@ class Signer(NamedTuple):
 
     def move(self, opening: JsonObject, seen: str, hold_back: bool = False) -> Envelope:
         payload = {
-            "v": FORMAT_VERSION,
+            "v": MESSAGE_VERSION,
             **self._place(opening["turn"]),
             "seen": seen,
             "body": commitment(opening),
@@ -76,7 +81,7 @@ class Signer(NamedTuple):
         return Envelope(jws.sign(self.key, jws.Kind.MOVE, payload), _packed(opening))
 
     def reveal(self, turn: int, opening: JsonObject, close: str) -> Envelope:
-        payload = {"v": FORMAT_VERSION, **self._place(turn), "close": digest(close.encode())}
+        payload = {"v": MESSAGE_VERSION, **self._place(turn), "close": digest(close.encode())}
         return Envelope(jws.sign(self.key, jws.Kind.REVEAL, payload), _packed(opening))
 
 

@@ -5,7 +5,11 @@ from typing import Annotated, Any, Literal, NotRequired
 from pydantic import ConfigDict, Field, with_config
 from typing_extensions import TypedDict
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Of the transcripts that are written. Every earlier one is still read."""
+
+MESSAGE_VERSION = 1
+"""Of signed messages. It is 2 in the receipts and closes of a confidential match."""
 
 Hash = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 Salt = Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
@@ -13,12 +17,14 @@ Key = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{43}$")]
 Time = Annotated[str, Field(pattern=r"^[0-9]{4}(-[0-9]{2}){2}T([0-9]{2}:){2}[0-9]{2}\.[0-9]{3}Z$")]
 Name = Annotated[str, Field(min_length=1, max_length=64)]
 Count = Annotated[int, Field(ge=0)]
-Version = Annotated[int, Field(ge=FORMAT_VERSION, le=FORMAT_VERSION)]
+Version = Annotated[int, Field(ge=1, le=FORMAT_VERSION)]
+MessageVersion = Annotated[int, Field(ge=MESSAGE_VERSION, le=MESSAGE_VERSION)]
 
 Disclosure = Literal["public", "private"]
 Via = Literal["builtin", "local", "file", "called", "mcp", "a2a", "human"]
 REMOTE: tuple[Via, ...] = ("mcp", "a2a", "human")
 """How a seat comes that calls the arena itself. `human` is by the seat page."""
+IN_PROCESS: tuple[Via, ...] = ("builtin", "local")
 DefaultReason = Literal[
     "timeout", "absent", "skipped", "error", "malformed", "illegal", "transport", "provider"
 ]
@@ -56,8 +62,9 @@ class OpenEvent(_Strict):
     open_moves: bool
     own_values: bool
     repair: bool
-    guard: bool
+    guard: bool | Literal["known_values"]
     prose: bool
+    hold_back: NotRequired[bool]
     reserved: dict[Annotated[str, Field(pattern=r"^(0|[1-9][0-9]{0,6})$")], str]
     seeded: bool
     seed: Hash
@@ -78,6 +85,7 @@ class JoinEvent(_Strict):
     via: Via
     account: NotRequired[str]
     values_hash: NotRequired[Hash]
+    guard: NotRequired[bool]
     key: NotRequired[Key]
     jws: NotRequired[str]
     body: NotRequired[Hash]
@@ -156,6 +164,7 @@ class AbortEvent(_Strict):
     prev: Hash
     time: Time
     reason: AbortReason
+    body: NotRequired[Hash]
 
 
 Event = Annotated[
@@ -240,6 +249,16 @@ class EndOpening(_Strict):
     outcome: Outcome
 
 
+class Failure(_Strict):
+    seat: Count
+    cause: Literal["timeout", "transport", "provider"]
+
+
+class AbortOpening(_Strict):
+    salt: Salt
+    failed: list[Failure]
+
+
 class ValuesOpening(_Strict):
     """What a seat that brings its own values keeps, and may later show to an auditor."""
 
@@ -304,16 +323,17 @@ class AgreementLine(_Strict):
 
 
 class JoinPayload(_Strict):
-    v: Version
+    v: MessageVersion
     match: Hash
     name: Name
     key: Key
     body: Hash
     values_hash: NotRequired[Hash]
+    guard: NotRequired[bool]
 
 
 class MovePayload(_Strict):
-    v: Version
+    v: MessageVersion
     match: Hash
     seat: Count
     turn: Count
@@ -336,7 +356,7 @@ class ClosePayload(_Strict):
 
 
 class RevealPayload(_Strict):
-    v: Version
+    v: MessageVersion
     match: Hash
     seat: Count
     turn: Count

@@ -45,6 +45,37 @@ def log_leaf(kind: str, match_id: str, head: str) -> bytes:
     return canonical({"type": kind, "match": match_id, "head": head})
 
 
+def is_confidential(opened: JsonObject) -> bool:
+    """Whether a match hides its seats' records, and their number, from one another.
+
+    A private match of version 1 hides only the openings.
+    """
+    return False
+
+
+def _name_in_log(match_id: str, is_hidden: bool) -> str:
+    """Whoever knows a match's id can ask for an open seat, so a confidential one is not logged."""
+    return commitment({"match": match_id}) if is_hidden else match_id
+
+
+def opening_leaf(opened: JsonObject) -> bytes:
+    name = _name_in_log(commitment(opened), is_confidential(opened))
+    return log_leaf("open", name, name)
+
+
+def lost_leaf(opened: JsonObject) -> bytes:
+    """What stands for the ending of a match that was in play when its backup was made."""
+    name = _name_in_log(commitment(opened), is_confidential(opened))
+    return log_leaf("lost", name, name)
+
+
+def ending_leaf(match_id: str, ending: JsonObject) -> bytes:
+    """The log does not say whether a confidential match was aborted."""
+    is_hidden = "copies" in ending
+    kind = "end" if is_hidden else ending["type"]
+    return log_leaf(kind, _name_in_log(match_id, is_hidden), commitment(ending))
+
+
 @cache
 def _adapter(shape: type) -> TypeAdapter[Any]:
     return TypeAdapter(shape)

@@ -87,6 +87,7 @@ def first_records(
         "open_moves": mechanism.moves_are_open,
         "own_values": settings.own_values,
         **settings.handling,
+        "hold_back": settings.hold_back,
         "reserved": {str(seat): holder for seat, holder in reserved.items()},
         "seeded": settings.seed is not None,
         "seed": commitment(seed),

@@ -125,6 +125,15 @@ class Referee:
             return self.chain.turn + 1
         return game.turn if game else 0
 
+    def turn_of(self, seat: int) -> int:
+        """The turn as a seat is shown it, and names it."""
+        return self.turn
+
+    def close_for(self, seat: int) -> str:
+        """The close that a seat is to sign its reveal over."""
+        assert self.chain.close is not None
+        return self.chain.close
+
     @property
     def has_signed_agreement(self) -> bool:
         """Whether the match ended with an offer that every seat signed."""
@@ -252,9 +261,14 @@ class Referee:
         """The seat has been heard from, so it is waited for until its next timeout."""
         self._heard_from.add(seat)
 
-    def abort(self, reason: formats.AbortReason) -> None:
+    def abort(self, reason: formats.AbortReason, failed: Mapping[int, str] | None = None) -> None:
+        """End the match early. `failed` gives the cause for each seat behind an outage."""
+        opening = None
+        if failed:
+            failures = [{"seat": seat, "cause": cause} for seat, cause in sorted(failed.items())]
+            opening = {"salt": fresh_salt(), "failed": failures}
         # Not replayed: after a failure of the rules their state means nothing.
-        self._append(abort_event(reason), None, follow=False)
+        self._append(abort_event(reason), opening, follow=False)
 
     def _require_awaited(self, seat: int, turn: int) -> None:
         if not self.awaits(seat):
@@ -297,7 +311,7 @@ class Referee:
     def _receipt(self, event: JsonObject) -> str:
         chain = self.chain
         payload = {
-            "v": formats.FORMAT_VERSION,
+            "v": formats.MESSAGE_VERSION,
             "match": chain.match_id,
             "seat": event["seat"],
             "turn": event.get("turn", 0),
@@ -352,8 +366,7 @@ class Referee:
         if opening is not None:
             encoded_opening = self._encode(opening)
             event["body"] = digest(encoded_opening)
-        event["prev"] = self.chain.head
-        encoded = canonical(event)
+        encoded = canonical(self.chain.linked(event))
         record = Record(event, opening, digest(encoded))
         if follow:
             self.replay.follow(record)

@@ -21,6 +21,8 @@ class Applicant(NamedTuple):
     """The id of the token that it called with."""
     is_invited: bool = False
     """Whether it has shown the invitation to `seat`."""
+    guard: bool = False
+    """Whether its client applies the guard. A signed join says so itself."""
 
 
 def free_seats(chain: Chain, holder: str | None = None) -> list[int]:
@@ -56,13 +58,19 @@ def join_event(chain: Chain, applicant: Applicant) -> JsonObject:
         if not chain.keeps_own_values(event):
             raise InputError("this match deals the values, so a seat cannot bring its own")
         event["values_hash"] = applicant.values_hash
+    if applicant.guard:
+        event["guard"] = True
     if applicant.signed_join is not None:
         payload = jws.peek(applicant.signed_join, jws.Kind.JOIN)
         check_shape(formats.JoinPayload, payload)
         event |= {"key": payload["key"], "body": payload["body"], "jws": applicant.signed_join}
+        if payload.get("guard"):
+            event["guard"] = True
         chain.check_signature(event)
         if any(join.get("body") == payload["body"] for join in chain.roster.values()):
             raise InputError("this signed join already has a seat; sign one with a new nonce")
     event["seat"] = _seat_for(chain, applicant, event.get("key"))
     check_shape(formats.JoinEvent, {**event, "prev": chain.head})
+    if fault := chain.fault_in_join(event):
+        raise InputError(fault)
     return event

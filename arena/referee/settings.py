@@ -52,6 +52,10 @@ class Settings(Model):
     guard: bool | None = Field(
         default=None, description="Refuse a move that risks a loss. Off if left out."
     )
+    hold_back: bool = Field(
+        default=False,
+        description="Every seat must sign, and hide each sealed move from the operator too.",
+    )
     preset: Preset | None = Field(default=None, description="Sets both repair and guard.")
 
     @model_validator(mode="after")
@@ -61,10 +65,12 @@ class Settings(Model):
         return self
 
     @property
-    def handling(self) -> dict[str, bool]:
+    def handling(self) -> dict[str, bool | str]:
         """How replies are handled, as the open event records it."""
+        guard = bool(self.guard) or self.preset == "verified"
         return {
             "repair": self.repair is not False and self.preset != "structured",
-            "guard": bool(self.guard) or self.preset == "verified",
+            # The arena cannot guard a seat whose values it does not know.
+            "guard": "known_values" if guard and self.own_values else guard,
             "prose": self.preset == "free",
         }

@@ -17,6 +17,7 @@ from arena.core.mechanism import AnyMechanism, configure
 from arena.ledger.canonical import canonical, digest
 from arena.ledger.chain import Chain
 from arena.ledger.envelopes import accepted_offer, shown_view
+from arena.ledger.formats import IN_PROCESS
 from arena.ledger.jws import differing_keys
 from arena.ledger.records import Record
 
@@ -135,7 +136,7 @@ class Replay:
         self._note_the_end(self.game)
 
     def _follow_move(self, event: JsonObject, opening: JsonObject | None) -> None:
-        game, seat = self.game, event["seat"]
+        game, kind, seat = self.game, event["type"], event["seat"]
         assert game is not None
         if event["turn"] != game.turn or seat not in game.actors:
             if self._is_stuck:
@@ -145,7 +146,11 @@ class Replay:
             if len(game.actors) == 1:
                 raise IllegalMove("a move can be held back only when several seats act at once")
             return
-        if event["type"] == "default":
+        if kind == "move" and self._must_hold_back(game, seat):
+            raise IllegalMove(
+                'this match requires a sealed move to be held back: sign "held": true'
+            )
+        if kind == "default":
             action = game.default(seat)
         elif opening is None:
             self._is_stuck = True
@@ -159,6 +164,11 @@ class Replay:
         game.act(seat, action)
         self.ends_on_accept = opening is not None and "accepts" in opening
         self._note_the_end(game)
+
+    def _must_hold_back(self, game: Game, seat: int) -> bool:
+        chain = self.chain
+        is_required = bool(chain.opened.get("hold_back")) and len(game.actors) > 1
+        return is_required and chain.roster[seat]["via"] not in IN_PROCESS
 
     def _check_view(self, game: Game, seat: int, opening: JsonObject) -> None:
         if self.deals[seat] is not None and digest(self.shown(seat)) != opening["view"]:

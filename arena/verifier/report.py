@@ -26,6 +26,7 @@ class Status(StrEnum):
 
 
 ValuesSource = Literal["dealt", "given", "committed", "reported"]
+Guard = Literal["arena", "seat", "nobody"]
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,8 @@ class SeatReport:
     """False means witnessed: its moves rest on the operator's word."""
     key: str | None
     values: ValuesSource
+    guard: Guard = "nobody"
+    """Who kept it from moves that risk a loss: the arena, its client by its own word, or nobody."""
     moves: int = 0
     held_back: int = 0
     defaults: int = 0
@@ -83,6 +86,8 @@ class Report:
     operator_only: bool = False
     """No seat signed with a key other than the arena's."""
     opener_knew_secrets: bool = False
+    copy_of: int | None = None
+    """The seat whose copy of a confidential match this is."""
     aborted: str | None = None
     outcome: JsonObject | None = None
     terms: list[str] | None = None
@@ -93,6 +98,10 @@ class Report:
         if self.status is Status.INVALID:
             return []
         return [check for check in self.checks if check.verdict is Verdict.VIOLATED]
+
+    def seat(self, number: int) -> SeatReport:
+        """A seat's own copy of a confidential match may show no other."""
+        return {each.seat: each for each in self.seats}[number]
 
     def check(self, name: str, seat: int | None = None) -> Check:
         for check in self.checks:

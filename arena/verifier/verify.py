@@ -30,6 +30,7 @@ from arena.verifier.rationality import judge_rationality
 from arena.verifier.replay import FindMechanism, Replay, WrongOutcome, mechanism_of
 from arena.verifier.report import (
     Check,
+    Guard,
     Report,
     SeatReport,
     Status,
@@ -90,6 +91,13 @@ def _values_source(chain: Chain, join: JsonObject) -> ValuesSource:
     return "given" if "values" in chain.opened["secret_params"] else "dealt"
 
 
+def _guard(chain: Chain, join: JsonObject) -> Guard:
+    """Version 1 says `guard` even of seats whose values the arena never knew."""
+    if chain.keeps_own_values(join):
+        return "seat" if "guard" in join else "nobody"
+    return "arena" if chain.opened["guard"] else "nobody"
+
+
 def _count(seat: SeatReport, event: JsonObject) -> None:
     notes = event.get("notes", {})
     failures = dict(notes.get("refused", {}))
@@ -102,7 +110,9 @@ def _count(seat: SeatReport, event: JsonObject) -> None:
         seat.defaults += 1
         cause = notes.get("cause", event["reason"])
         if not (failures and cause in ("malformed", "illegal")):  # those are counted as refused
-            failures[{"illegal": "rules", "absent": "timeout"}.get(cause, cause)] = 1
+            failures[
+                {"illegal": "rules", "malformed": "form", "absent": "timeout"}.get(cause, cause)
+            ] = 1
     for kind, count in failures.items():
         seat.failures[kind] = seat.failures.get(kind, 0) + count
 
@@ -118,6 +128,7 @@ def _describe(report: Report, integrity: Integrity) -> None:
             signed="key" in join,
             key=join.get("key"),
             values=_values_source(chain, join),
+            guard=_guard(chain, join),
             account=join.get("account"),
         )
         for seat, join in sorted(chain.roster.items())
@@ -133,7 +144,7 @@ def _describe(report: Report, integrity: Integrity) -> None:
     report.operator_only = all(key.text == chain.opened["arena"] for key in chain.keys.values())
     report.opener_knew_secrets = chain.opener_knew_secrets
     report.aborted = chain.ending.get("reason")
-    report.outcome = records[-1].opening and records[-1].opening["outcome"]
+    report.outcome = (records[-1].opening or {}).get("outcome")
 
 
 def _check_rules(

@@ -119,7 +119,7 @@ def test_the_key_comes_from_the_user_and_never_from_the_file(auction):
         (b"\xff\xfe{\0", "UTF-8"),
         (b"[" * 100_000, "not JSON"),
         (b'{"type": "init"}', "not a record"),
-        (b'{"event":{"type":"open","v":2}}', "newer arena"),
+        (b'{"event":{"type":"open","v":3}}', "newer arena"),
     ],
     ids=lambda each: each[:20],
 )

@@ -14,7 +14,8 @@ const SHAPES = {
 };
 
 /** The schema of the opening that belongs beside an event, if any does. */
-function shapeFor({ type, turn, jws, held }) {
+function shapeFor({ type, turn, jws, held, body }) {
+  if (type === "abort") return body && OPENINGS.AbortOpening;
   if (type === "reveal") return turn === 0 ? OPENINGS.NonceOpening : OPENINGS.SignedOpening;
   if (type !== "move") return SHAPES[type];
   if (held) return undefined;

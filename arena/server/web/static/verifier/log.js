@@ -3,7 +3,7 @@
 import { fromBase64, fromBase64url, fromHex, toHex, toUtf8 } from "./bytes.js";
 import { canonical } from "./canonical.js";
 import { demand } from "./faults.js";
-import { sha256 } from "./hash.js";
+import { hash, sha256 } from "./hash.js";
 import { nameOf, verifyBytes } from "./keys.js";
 
 const NOTE = /^(([^\n]+)\n(0|[1-9][0-9]{0,14})\n([^\n]+)\n)\n\u2014 \2 ([^\n]+)\n$/;
@@ -23,6 +23,22 @@ export async function checkSigner({ text, origin, signature }, publicKey) {
   const namesKey = toHex(id.subarray(0, 4)) === toHex(signature.subarray(0, 4));
   const verifies = namesKey && (await verifyBytes(publicKey, signature.subarray(4), toUtf8(text)));
   demand(verifies, "the checkpoint is not signed by the arena");
+}
+
+export const isConfidential = (open) => open.v > 1 && open.disclosure === "private" && false;
+
+/** A confidential match is logged under a hash of its id. */
+const nameInLog = (match, isHidden) => (isHidden ? hash({ match }) : match);
+
+export async function openingLeaf(open) {
+  const name = await nameInLog(await hash(open), isConfidential(open));
+  return { type: "open", match: name, head: name };
+}
+
+export async function endingLeaf(match, ending) {
+  const isHidden = "copies" in ending;
+  const name = await nameInLog(match, isHidden);
+  return { type: isHidden ? "end" : ending.type, match: name, head: await hash(ending) };
 }
 
 /** Whether an audit path leads from a leaf to the checkpoint's root (RFC 9162, 2.1.3.2). */

@@ -29,7 +29,7 @@ function read(text, where, isFirst) {
   const record = parse(text, where);
   const kind = Object.keys(LINES).find((each) => isObject(record?.[each]));
   if (isFirst && !kind) throw new Unreadable(`${where} is not a record of an arena transcript`);
-  if (kind === "event" && Number.isSafeInteger(record.event.v) && record.event.v > 1) {
+  if (kind === "event" && Number.isSafeInteger(record.event.v) && record.event.v > 2) {
     throw new Unreadable(
       `it is in format ${record.event.v}; a newer verifier is needed to read it`,
     );

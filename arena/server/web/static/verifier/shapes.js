@@ -55,7 +55,7 @@ const chained = (type, required, optional) => typed(type, { prev: HASH, ...requi
 
 export const EVENTS = new Map([
   typed("open", {
-    v: { ...INTEGER, minimum: 1, maximum: 1 },
+    v: { ...INTEGER, minimum: 1, maximum: 2 },
     arena: KEY,
     log: TEXT,
     time: TIME,
@@ -71,18 +71,18 @@ export const EVENTS = new Map([
     open_moves: FLAG,
     own_values: FLAG,
     repair: FLAG,
-    guard: FLAG,
+    guard: either(FLAG, { ...TEXT, const: "known_values" }),
     prose: FLAG,
     reserved: mapOf(matching("^(0|[1-9][0-9]{0,6})$"), TEXT),
     seeded: FLAG,
     seed: HASH,
     body: HASH,
-  }),
+  }, { hold_back: FLAG }),
   chained("seed", { body: HASH }),
   chained(
     "join",
     { seat: COUNT, name: NAME, via: VIA },
-    { account: TEXT, values_hash: HASH, key: KEY, jws: TEXT, body: HASH },
+    { account: TEXT, values_hash: HASH, guard: FLAG, key: KEY, jws: TEXT, body: HASH },
   ),
   chained("deal", { seat: COUNT, body: HASH }),
   chained(
@@ -99,7 +99,7 @@ export const EVENTS = new Map([
   chained("reveal", { seat: COUNT, turn: COUNT, body: HASH, jws: TEXT }),
   chained("result", { seat: COUNT, body: HASH }),
   chained("end", { time: TIME, body: HASH }),
-  chained("abort", { time: TIME, reason: ABORT_REASON }),
+  chained("abort", { time: TIME, reason: ABORT_REASON }, { body: HASH }),
 ]);
 
 const INCLUSION = record({ index: COUNT, path: { ...listOf(HASH), maxItems: 64 } });
@@ -140,5 +140,9 @@ export const OPENINGS = {
     { accepts: OBJECT, repairs: listOf(TEXT), attachments: listOf(HASH) },
   ),
   ResultOpening: record({ salt: SALT, result: RESULT }),
+  AbortOpening: record({
+    salt: SALT,
+    failed: listOf(record({ seat: COUNT, cause: among("timeout", "transport", "provider") })),
+  }),
   EndOpening: record({ salt: SALT, outcome: OUTCOME }),
 };

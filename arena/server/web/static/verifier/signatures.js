@@ -9,7 +9,7 @@ const pick = (event, ...fields) =>
   Object.fromEntries(Object.entries(event).filter(([field]) => fields.includes(field)));
 
 const PAYLOADS = {
-  join: (event) => pick(event, "name", "key", "body", "values_hash"),
+  join: (event) => pick(event, "name", "key", "body", "values_hash", "guard"),
   move: (event, turn) => ({ ...pick(event, "seat", "turn", "body", "held"), seen: turn.seen }),
   close: (event, turn) => ({
     turn: event.turn,
