@@ -1,5 +1,6 @@
 """Printing. Whatever agents and files say stays text: no markup, and no control character."""
 
+import io
 import json
 import logging
 import sys
@@ -13,9 +14,23 @@ from rich.text import Text
 
 from arena.core.data import Json
 
-console = Console(highlight=False, markup=False, emoji=False)
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError  # Rich would exit with 1, which is a verdict
+
+
+console = _Console(highlight=False, markup=False, emoji=False)
 
 _MOST_FAULTS_SHOWN = 20
+
+
+def write_utf8() -> None:
+    """Write UTF-8 to files and pipes on every platform, and escape what a terminal cannot show."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = None if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
 def inert(text: str, keep_lines: bool = False) -> str:

@@ -176,7 +176,8 @@ class ArenaHandler(PlainHandler):
         has_moved = {"turn", "receipt"} <= (subject.answer or {}).keys()
         turn, result = await self._service.next_turn(subject.grant, wait_s, has_moved), None
         if turn["status"] == "finished":
-            arguments = {"match_id": subject.grant.match_id, "seat_token": subject.id}
+            arguments: JsonObject = {"match_id": subject.grant.match_id, "seat_token": subject.id}
+            arguments["transcript"] = True
             result = await self._operations.call("get_result", arguments, subject.caller)
         parts = [new_data_part(data) for data in (turn, subject.answer) if data]
         return _task(subject, _STATES[turn["status"]], parts, result)

@@ -15,6 +15,7 @@ from starlette.applications import Starlette
 
 from arena.client.connection import base_url
 from arena.core.errors import InputError, quoted
+from arena.server.http_protocol import HttpProtocol
 
 _STOP_WITHIN_S = 5
 _UNREAD_FOR_MS = 60_000
@@ -63,7 +64,9 @@ class Listening:
         family = socket.AF_INET6 if address.version == 6 else socket.AF_INET
         # asyncio switches Nagle's delay off only on sockets that name their protocol.
         self.socket = socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP)
-        self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        # On Windows, SO_REUSEADDR would let a second server take the port from this one.
+        sharing = getattr(socket, "SO_EXCLUSIVEADDRUSE", socket.SO_REUSEADDR)
+        self.socket.setsockopt(socket.SOL_SOCKET, sharing, 1)
         # Closing waits until all is sent, so only the kernel can drop a peer that never reads.
         if option := getattr(socket, "TCP_USER_TIMEOUT", None):
             self.socket.setsockopt(socket.IPPROTO_TCP, option, _UNREAD_FOR_MS)
@@ -98,6 +101,7 @@ class Server(uvicorn.Server):
             app,
             log_config=None,
             access_log=False,  # a task's path holds its seat's token
+            http=HttpProtocol,
             lifespan="on",
             timeout_keep_alive=75,
             timeout_graceful_shutdown=_STOP_WITHIN_S,

@@ -2,9 +2,9 @@
 
 import orjson
 
-from arena.ledger.canonical import canonical, digest
+from arena.ledger.canonical import canonical
 from arena.ledger.chain import Chain
-from arena.ledger.records import log_leaf, record_in, write_line
+from arena.ledger.records import ending_leaf, record_in, write_line
 from arena.referee.referee import Row, abort_event
 from arena.store.batch import Batch
 from arena.store.store import Store
@@ -19,8 +19,8 @@ def write_off(store: Store, match_id: str, length: int) -> Batch:
     chain = Chain(first)
     for record in rest:
         chain.add(record)
-    encoded = canonical({**abort_event("mechanism_error"), "prev": chain.head})
-    row = Row(length, write_line(encoded, None), None, None)
+    event = chain.linked(abort_event("mechanism_error"))
+    row = Row(length, write_line(canonical(event), None), None, None)
     listing = store.listing(match_id) | {"status": "aborted", "turns": chain.turn, "free_seats": []}
-    leaf = log_leaf("abort", match_id, digest(encoded))
+    leaf = ending_leaf(match_id, event)
     return Batch(match_id, chain.opened["arena"], [row], listing, leaf, hosted=True, grant=None)

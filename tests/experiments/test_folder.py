@@ -200,7 +200,7 @@ def test_the_log_stands_for_its_folder_and_is_never_called_a_forged_transcript(f
     assert arena.verify(log).status == "valid"
     assert arena.rate(log).boards[0][1].matches == 6
     for place in log, folder:
-        refused = CliRunner().invoke(app, ["show", str(place)]).exception
+        refused = CliRunner().invoke(app, ["show", str(place)]).stderr
         assert f"name one match as {folder}#MATCH" in str(refused)
 
 
