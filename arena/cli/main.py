@@ -3,10 +3,12 @@
 import logging
 import os
 import sys
+import traceback
 from importlib.metadata import version
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from arena.cli import (
     analyze,
@@ -36,10 +38,42 @@ from arena.cli import (
     verify,
 )
 from arena.cli import open as opening
-from arena.cli.output import InertFormatter, complain
+from arena.cli.output import InertFormatter, complain, inert, write_utf8
 from arena.core.errors import ArenaError
 
+EXIT_CRASHED, EXIT_PIPE_CLOSED = 70, 141
+"""Codes 0 to 3 are verdicts, so nothing that went wrong in the program may exit with one."""
+
+_EXITS_BY_SIGNAL = range(129, 160)
+
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (typer.Exit, typer.TyperException):
+            raise
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python fails again as it exits
+            raise typer.Exit(EXIT_PIPE_CLOSED) from None
+        except ArenaError as error:
+            complain(str(error))
+            raise typer.Exit(2) from None
+        except OSError as error:
+            complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+            raise typer.Exit(2) from None
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:  # a plugin's sys.exit(0) too, which would read as "valid"
+            if isinstance(error, SystemExit) and error.code in _EXITS_BY_SIGNAL:
+                raise
+            print(inert(traceback.format_exc(), keep_lines=True), end="", file=sys.stderr)
+            complain("this is a fault in the program or a plugin, and says nothing of your files")
+            raise typer.Exit(EXIT_CRASHED) from None
+
+
 app = typer.Typer(
+    cls=_Commands,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -73,6 +107,7 @@ for command in (
     upkeep.backup,
     upkeep.restore,
     upkeep.move,
+    upkeep.adopt,
 ):
     app.command(command.__name__.rstrip("_"))(command)
 app.add_typer(key.app, name="key")
@@ -100,11 +135,5 @@ def main() -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(InertFormatter())
     logging.basicConfig(level=logging.WARNING, handlers=[handler])
-    try:
-        app(prog_name="arena")
-    except ArenaError as error:
-        complain(str(error))
-        sys.exit(2)
-    except OSError as error:
-        complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
-        sys.exit(2)
+    write_utf8()
+    app(prog_name="arena")

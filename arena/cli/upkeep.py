@@ -1,4 +1,4 @@
-"""The commands that copy an arena: backup, restore and move."""
+"""The commands that copy an arena: backup, restore, move and adopt."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -37,7 +37,7 @@ def existing_store(data: Path | None, database: str | None) -> "Store":
     folder = _existing_folder(data)
     if not (database or folder.has_database()):
         raise InputError(f"{folder.path} has no database of its own; name one with --database")
-    return Store(folder, database)
+    return Store(folder, database, signs=False)
 
 
 def backup(
@@ -112,3 +112,36 @@ def move(
         return
     say(f"The arena is in {place_of(to)}, at log size {size:,}. The old database is sealed.")
     say("Start its servers" + (" with the new --database." if database else "."))
+
+
+def adopt(
+    moved: Annotated[
+        bool, typer.Option("--moved", help="The original is gone for good. Go on in its place.")
+    ] = False,
+    new_log: Annotated[
+        bool, typer.Option("--new-log", help="Begin a new log. Matches in play are given up.")
+    ] = False,
+    data: options.Data = None,
+    database: options.Database = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Let a copied data folder or database sign again, in its original's place or beside it."""
+    from arena.store.adoption import give_new_log, replace_original
+
+    if moved == new_log:
+        raise InputError("give --moved if the original is gone for good, and otherwise --new-log")
+    folder = _existing_folder(data)
+    if moved:
+        replace_original(folder, database)
+        if as_json:
+            print_json({"data": str(folder.path)})
+        else:
+            say(f"The arena goes on in {folder.path}. Never run its original again.")
+        return
+    with existing_store(data, database) as store:
+        origin, lost = give_new_log(folder, store)
+    if as_json:
+        print_json({"log": origin, "lost": lost})
+        return
+    say(f"This copy's log is now {origin}.")
+    say(f"Matches that were in play, and that it records as lost: {len(lost)}.")

@@ -25,6 +25,7 @@ Work = Callable[[Duty], Awaitable[None]]
 _BEAT_EVERY_S, _IDLE_BEAT_EVERY_S, _CLOSEST_BEATS_S = 0.4, 2.0, 0.01
 _LEASE_MARGIN_S = 1.0
 _RETRY_S = 0.5
+_HEALTH_IS_FRESH_S, _HEALTH_WITHIN_S = 0.25, 3.0
 
 
 class Pulse:
@@ -42,6 +43,8 @@ class Pulse:
         self._next_beat = math.inf
         self._hurry = asyncio.Event()
         self._is_stopped = False
+        self._last_stored = -math.inf
+        self._stored = asyncio.Event()
 
     def take_on(self, kind: str, work: Work) -> None:
         """Do duties of this kind from now on. Work may be cut short, and begun again anywhere."""
@@ -84,6 +87,8 @@ class Pulse:
 
         echo, answered_at = await self._writer.run(send)
         self.has_company, self.clock_offset = echo.has_company, echo.now - answered_at
+        self._last_stored = loop.time()
+        self._stored.set()
         self._stalled.difference_update(sent.stalled)
         self._done.difference_update(sent.done)
         for duty_id in sent.done:
@@ -95,6 +100,20 @@ class Pulse:
         for duty in echo.duties:
             self.begin(duty)
         return echo
+
+    async def check_health(self) -> None:
+        """Raise Unavailable unless the database takes a write now, and has just refused none."""
+        if asyncio.get_running_loop().time() - self._last_stored > _HEALTH_IS_FRESH_S:
+            self._stored.clear()
+            self.beat_by(0)
+            try:
+                async with asyncio.timeout(_HEALTH_WITHIN_S):
+                    await self._stored.wait()
+            except TimeoutError:
+                raise Unavailable("the database takes no writes") from None
+        # On a full disk a heartbeat may still fit where a move does not.
+        if self._database.has_failed_within(_IDLE_BEAT_EVERY_S):
+            raise Unavailable("the database has just refused a write")
 
     def _give_up_duties(self) -> None:
         """Others are about to take them, so this server stops, and goes on under a new name."""

@@ -1,7 +1,5 @@
 """Backups: one SQLite file with the whole database and the keys, and restoring one."""
 
-import os
-import secrets
 import shutil
 import sqlite3
 from collections.abc import Iterator, Sequence
@@ -10,22 +8,21 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from sqlalchemy import Connection, delete, select, text, update
+from sqlalchemy import Connection, select, text, update
 
 from arena.core.errors import InputError
-from arena.ledger.records import log_leaf
 from arena.ledger.rotation import Keyring
 from arena.referee.opening import utc_now
-from arena.store.copying import copy_rows, snapshot, tables_in
+from arena.store.adoption import IN_PLAY, begin_new_log
+from arena.store.copies import record_location, require_latest
+from arena.store.copying import copy_rows, snapshot
 from arena.store.custody import BACKUP
 from arena.store.database import Database
-from arena.store.folder import DataFolder, sqlite_url
+from arena.store.folder import DataFolder, sqlite_url, sync_folder
 from arena.store.log import Log
-from arena.store.store import LIVE, Store
-from arena.store.tables import duties, logs, matches, replicas
+from arena.store.store import Store
+from arena.store.tables import logs, replicas
 from arena.verifier.conflicts import signed_checkpoint
-
-_IN_PLAY = select(matches.c.id).where(matches.c.status.in_(LIVE))
 
 
 class Copied(NamedTuple):
@@ -75,17 +72,8 @@ def back_up(store: Store, path: Path) -> Copied:
         with closing(sqlite3.connect(draft)) as finishing:
             finishing.execute("PRAGMA journal_mode = DELETE")  # so that it is all in one file
         draft.rename(path)
-    _sync(path.parent)
+    sync_folder(path.parent)
     return copied
-
-
-def _sync(folder: Path) -> None:
-    if os.name == "posix":
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
 
 
 def _label(copy: Path, path: Path) -> tuple[str, Keyring, bool]:
@@ -118,6 +106,7 @@ def restore(
     holds them. With None a new log begins, which cannot contradict anything signed since.
     """
     folder.path.mkdir(parents=True, exist_ok=True, mode=0o700)
+    owns_key = folder.recorded_location() is not None and not folder.is_copy()
     with _draft_in(folder.path) as draft:
         shutil.copyfile(
             path, draft
@@ -132,8 +121,8 @@ def restore(
         ):
             copy_rows(source, target)
             target.execute(update(logs).values(key=key.public.text))
-            lost = _begin_new_log(target, key) if latest is None else []
-            if latest is not None and was_served and target.execute(_IN_PLAY.limit(1)).first():
+            lost = begin_new_log(target, key) if latest is None else []
+            if latest is not None and was_served and target.execute(IN_PLAY.limit(1)).first():
                 raise InputError(
                     "the backup has matches in play, and was made without a clean stop. No "
                     "checkpoint shows their later moves, so going on could contradict a receipt; "
@@ -141,6 +130,12 @@ def restore(
                 )
             for note in latest or ():
                 _check_holds(target, key, note)
+            require_latest(target, folder)
+            record_location(target)
+            if latest is not None:
+                folder.record_location()
+            elif not owns_key:
+                folder.mark_as_copy()  # the arena that was backed up may still be running
             folder.keep_arena_key(key)
             return Copied(made_at, *_state(target), lost)
 
@@ -156,21 +151,3 @@ def _check_holds(connection: Connection, key: Keyring, note: str) -> None:
             f"the arena signed a log of size {seen.size} that the backup, of size {size}, does "
             "not hold. Going on would fork the log, for anyone to prove; use --new-log"
         )
-
-
-def _begin_new_log(connection: Connection, key: Keyring) -> list[str]:
-    """Matches in play may have gone on, so any further record of theirs could be a fork."""
-    lost = list(connection.scalars(_IN_PLAY.order_by(matches.c.leaf)))
-    for table in tables_in(connection).values():
-        if "match_id" in table.c:
-            connection.execute(delete(table).where(table.c.match_id.in_(_IN_PLAY)))
-    connection.execute(delete(duties).where(duties.c.id.in_(_IN_PLAY)))
-    connection.execute(delete(matches).where(matches.c.status.in_(LIVE)))
-    connection.execute(update(logs).values(origin=f"negotiation-arena/{secrets.token_hex(8)}"))
-    if lost:
-        log = Log(connection, key)
-        tree = log.tree(connection, log.size(connection))
-        for match_id in lost:
-            tree.append(log_leaf("lost", match_id, match_id))
-        log.keep(connection, tree)
-    return lost

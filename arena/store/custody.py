@@ -6,6 +6,7 @@ from arena.core.errors import InputError
 from arena.ledger.rotation import Keyring
 from arena.referee.opening import utc_now
 from arena.store.beats import LEASE_S
+from arena.store.copies import require_original
 from arena.store.database import Database
 from arena.store.engines import DatabaseTime
 from arena.store.folder import DataFolder
@@ -43,11 +44,13 @@ def require_stopped(connection: Connection) -> None:
 
 
 def rotate_key(folder: DataFolder, database: Database) -> Keyring:
-    """The database's lock keeps two folders that share it from each naming a successor."""
+    """Give the arena a new key, signed by its present one."""
     with database.writing() as connection:
         require_stopped(connection)  # or replicas would show one key and then the other
         key = folder.arena_key()
+        folder.require_original("rotate the key")  # or the key could get two successors
         take_custody(connection, connection.execute(select(logs.c.key)).scalar_one(), key)
+        require_original(connection, folder)
         rotated = key.rotated(utc_now())
         folder.keep_arena_key(rotated)
         take_custody(connection, key.public.text, rotated)

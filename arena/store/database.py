@@ -1,6 +1,8 @@
 """Connections that commit durably, to a database whose tables are up to date."""
 
 import logging
+import math
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -29,9 +31,12 @@ class DatabaseFailed(Unavailable):
 
 
 class Database:
+    """An open database, on SQLite or PostgreSQL."""
+
     def __init__(self, url: str) -> None:
         self._backend = backend_for(url)
         self._last_cause: str | None = None
+        self._failed_at = -math.inf
         try:
             with self._backend.engine.connect() as connection:
                 self._backend.begin(connection)
@@ -67,11 +72,14 @@ class Database:
 
     def _failure(self, error: exc.SQLAlchemyError, effect: str) -> DatabaseFailed:
         """The cause may name hosts and users, so only the operator's log has it."""
-        cause = self._backend.cause_of(error)
+        cause, self._failed_at = self._backend.cause_of(error), time.monotonic()
         if cause != self._last_cause:
             self._last_cause = cause
             logger.warning("the database failed: %s", cause)
         return DatabaseFailed(f"the database failed, and {effect}; try again")
+
+    def has_failed_within(self, seconds: float) -> bool:
+        return time.monotonic() - self._failed_at < seconds
 
     def close(self) -> None:
         self._backend.engine.dispose()

@@ -11,6 +11,7 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
 from arena.core.errors import InputError
+from arena.store.file_identity import location_of
 
 _FORMS = "a database URL looks like postgresql://USER@HOST/NAME or sqlite:///path/to/arena.db"
 _BUSY_TIMEOUT_S = 30
@@ -19,6 +20,7 @@ _WRITERS_LOCK = int.from_bytes(b"arena")
 # A URL's own settings win. With these, a host that has vanished is noticed within seconds.
 _POSTGRES_DEFAULTS = {
     "application_name": "negotiation-arena",
+    "client_encoding": "utf8",  # or a database made under the C locale gives bytes for text
     "connect_timeout": "5",
     "keepalives_idle": "5",
     "keepalives_interval": "2",
@@ -30,6 +32,11 @@ _POSTGRES_SESSION = """
     SET lock_timeout = '30s';
     SELECT set_config('synchronous_commit', 'on', false)
     WHERE current_setting('synchronous_commit') = 'off'
+"""
+# A standby shares all three with its primary. A restored dump or a copied database does not.
+_POSTGRES_LOCATION = """
+    SELECT concat_ws('-', system_identifier, pg_database.oid, 'logs'::regclass::oid)
+    FROM pg_control_system(), pg_database WHERE datname = current_database()
 """
 
 
@@ -50,7 +57,16 @@ def _postgres_time(*_: object, **__: object) -> str:
     return "date_part('epoch', clock_timestamp())"
 
 
+def database_location(connection: Connection) -> str:
+    """Return a text by which a database can be told from its copies."""
+    if connection.dialect.name == "sqlite":
+        return location_of(Path(str(connection.engine.url.database)))
+    return str(connection.exec_driver_sql(_POSTGRES_LOCATION).scalar_one())
+
+
 class Backend(NamedTuple):
+    """An engine, with the statement that begins a writer's transaction on it."""
+
     engine: Engine
     begin_sql: str
 
@@ -103,6 +119,7 @@ def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:
     with suppress(sqlite3.OperationalError):
         connection.execute("PRAGMA journal_mode = WAL")
     connection.execute("PRAGMA synchronous = FULL")
+    connection.execute("PRAGMA fullfsync = ON")  # on macOS, a plain fsync stops at the disk's cache
 
 
 def _postgres(url: URL) -> Backend:

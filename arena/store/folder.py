@@ -2,6 +2,8 @@
 
 import logging
 import os
+import shlex
+import sys
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -12,8 +14,33 @@ from platformdirs import user_data_path
 from arena.core.errors import InputError, naming
 from arena.ledger.keys import PublicKey, SigningKey
 from arena.ledger.rotation import ArenaKey, Keyring, with_history
+from arena.store.file_identity import is_same_location, location_of
 
 logger = logging.getLogger(__name__)
+
+
+_ELSEWHERE = "elsewhere"
+
+
+def flush_to_disk(descriptor: int) -> None:
+    """Return once what was written to an open file or folder would survive a power cut."""
+    if sys.platform == "darwin":
+        import fcntl
+
+        with suppress(OSError):  # network file systems have only fsync
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
+
+
+def sync_folder(folder: Path) -> None:
+    """Make the names in a folder durable. Windows cannot open a folder, and does not need to."""
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            flush_to_disk(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def write_whole(path: Path, content: bytes, *, replace: bool = True, mode: int = 0o600) -> None:
@@ -29,7 +56,7 @@ def write_whole(path: Path, content: bytes, *, replace: bool = True, mode: int =
         with os.fdopen(descriptor, "wb") as file:
             file.write(content)
             file.flush()
-            os.fsync(descriptor)
+            flush_to_disk(descriptor)
         Path(draft).chmod(mode)
         if replace:
             Path(draft).replace(path)
@@ -72,9 +99,45 @@ class DataFolder:
         self.path = Path(chosen).expanduser() if chosen else user_data_path("negotiation-arena")
         self.database_pointer = self.path / "database.url"
         """Names the database, if that is not `arena.db`."""
+        self._location = self.path / "location"
+
+    @property
+    def as_argument(self) -> str:
+        """The path as it is typed in a command."""
+        return shlex.quote(str(self.path))
 
     def arena_key(self) -> Keyring:
-        return self._key("arena")
+        key = self._key("arena")
+        if not self.is_copy() and self.recorded_location() != location_of(self.path):
+            with suppress(OSError):  # a folder that is read-only cannot rotate its key anyway
+                self.record_location()
+        return key
+
+    def recorded_location(self) -> str | None:
+        """Where the folder that owns the arena's key was, or None if that is not yet recorded."""
+        return os.fsdecode(self._location.read_bytes()) if self._location.exists() else None
+
+    def record_location(self) -> None:
+        """Make this folder the owner of the arena's key."""
+        write_whole(self._location, os.fsencode(location_of(self.path)))
+
+    def mark_as_copy(self) -> None:
+        if not self.is_copy():
+            write_whole(self._location, _ELSEWHERE.encode())
+
+    def is_copy(self) -> bool:
+        """Whether another folder may own the arena's key."""
+        recorded = self.recorded_location()
+        return recorded is not None and not is_same_location(recorded, location_of(self.path))
+
+    def require_original(self, to_do: str) -> None:
+        """Raise InputError in a copy, for work that two folders must not both do."""
+        if self.is_copy():
+            raise InputError(
+                f"{self.path} is a copy of another data folder, and only the original may {to_do}. "
+                f"If the original is gone for good, run `arena adopt --data {self.as_argument} "
+                "--moved`"
+            )
 
     def seat_key(self) -> SigningKey:
         """Not the arena's key: a seat that signed with that would add nothing to its word."""
@@ -85,8 +148,7 @@ class DataFolder:
         if not private.exists():
             if public.exists():
                 raise InputError(f"{private} is missing; restore it, or use another data folder")
-            self.path.mkdir(parents=True, exist_ok=True, mode=0o700)
-            write_whole(private, SigningKey().pem, replace=False)  # of two racers, one wins
+            self._keep_key(private, SigningKey().pem, replace=False)  # of two racers, one wins
         with naming(private):
             key = Keyring.from_pem(private.read_bytes())
         if not public.exists() or (key.public.rotations and public.read_bytes() != key.public.pem):
@@ -95,9 +157,17 @@ class DataFolder:
 
     def keep_arena_key(self, key: Keyring) -> None:
         """One file holds every key and rotation, so a crash cannot leave half of a change."""
-        self.path.mkdir(parents=True, exist_ok=True, mode=0o700)
-        write_whole(self.path / "arena.key", key.file)
+        self._keep_key(self.path / "arena.key", key.file, replace=True)
         write_whole(self.path / "arena.pub", key.public.pem, mode=0o644)
+
+    def _keep_key(self, path: Path, content: bytes, replace: bool) -> None:
+        """Write a key so that it outlasts a power cut, since nothing could replace it."""
+        folder = self.path.resolve()
+        made = [each for each in (folder, *folder.parents) if not each.exists()]
+        folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        write_whole(path, content, replace=replace)
+        for changed in (folder, *(each.parent for each in made)):
+            sync_folder(changed)
 
     def database_url(self) -> str:
         if self.database_pointer.exists():

@@ -5,7 +5,7 @@ from contextlib import closing
 from sqlalchemy import make_url, select, update
 
 from arena.core.errors import InputError
-from arena.ledger.rotation import Keyring
+from arena.store.copies import record_location, require_original
 from arena.store.copying import LEFT_BEHIND, check_is_empty, copy_rows, snapshot
 from arena.store.custody import MOVED, MOVING, require_stopped, take_custody
 from arena.store.database import Database
@@ -37,11 +37,12 @@ def move(folder: DataFolder, url: str | None, to: str) -> tuple[str, int]:
         place = place_of(to)
         if place == place_of(url or folder.database_url()):
             raise InputError(f"the arena is in {place} already")
-        origin, size = _seal(old, new, key, place)
+        origin, size = _seal(old, new, folder, place)
         with new.writing() as target, snapshot(old) as source:
             if target.scalar(select(logs.c.origin)) != origin:
                 copy_rows(source, target)
                 target.execute(update(logs).values(key=key.public.text))
+                record_location(target)
         if url is None:
             write_whole(folder.database_pointer, f"{_lasting(to)}\n".encode())
         with old.writing() as connection:
@@ -49,13 +50,14 @@ def move(folder: DataFolder, url: str | None, to: str) -> tuple[str, int]:
     return origin, size
 
 
-def _seal(old: Database, new: Database, key: Keyring, place: str) -> tuple[str, int]:
+def _seal(old: Database, new: Database, folder: DataFolder, place: str) -> tuple[str, int]:
     with old.writing() as connection:
         log = connection.execute(select(logs)).first()
         if log is None:
             raise InputError("there is no arena in the database to move from")
         if log.key != MOVING + place:
-            take_custody(connection, log.key, key)
+            take_custody(connection, log.key, folder.arena_key())
+            require_original(connection, folder)
             require_stopped(connection)
             with new.reading() as target:
                 check_is_empty(target)

@@ -36,7 +36,9 @@ def last_beat(store, seconds_ago):
 def contents(store):
     with store.database.reading() as connection:
         return {
-            name: sorted(connection.execute(select(table)).all(), key=repr)
+            name: sorted(
+                connection.execute(select(*(c for c in table.c if c.name != "location"))), key=repr
+            )
             for name, table in tables_in(connection).items()
         }
 
@@ -83,7 +85,7 @@ def test_matches_from_before_during_and_after_a_rotation_verify(store, data, dat
         assert [arena.verify(t, key=key).status for t in transcripts] == ["valid", "valid", last]
     with pytest.raises(InputError, match=r"copy the new arena\.key"):
         Store(DataFolder(tmp_path / "replica"), database)
-    with pytest.raises(InputError, match=r"copy the new arena\.key"):
+    with pytest.raises(InputError, match="only the original may rotate"):
         rotate_key(DataFolder(tmp_path / "replica"), store.database)
 
 
