@@ -68,7 +68,7 @@ def export(
         raise InputError("give --seat or --public, not both")
     reader: Reader = "spectator" if public else "auditor" if seat is None else seat
     written = []
-    with Store(DataFolder(data), database) as store:
+    with Store(DataFolder(data), database, signs=False) as store:
         if out is None:
             sys.stdout.buffer.write(_text(store, store.listing(match or ""), reader, agreement))
             return

@@ -25,7 +25,7 @@ def matches(
     from arena.store.folder import DataFolder
     from arena.store.store import Store
 
-    with Store(DataFolder(data), database) as store:
+    with Store(DataFolder(data), database, signs=False) as store:
         listings, more = store.page(status, mechanism, limit=limit)
     if as_json:
         print_json(listings)

@@ -15,6 +15,7 @@ from arena.ledger.keys import SigningKey
 from arena.referee.referee import Row
 from arena.store.assessments import Assessments
 from arena.store.batch import Batch, Grant, Place
+from arena.store.copies import SignedSize, require_original
 from arena.store.database import Database
 from arena.store.folder import DataFolder
 from arena.store.log import Log
@@ -53,12 +54,16 @@ class Page(NamedTuple):
 
 
 class Store:
-    def __init__(self, folder: DataFolder, url: str | None = None) -> None:
+    def __init__(self, folder: DataFolder, url: str | None = None, signs: bool = True) -> None:
+        """Open the database. One that is a copy opens only if nothing will be signed with it."""
         self.key = folder.arena_key()
         self.database = Database(url or folder.database_url())
         with self.database.writing() as connection:
             self.log = Log(connection, self.key)
+            if signs:
+                require_original(connection, folder)
         self.origin = self.log.origin
+        self._signed_size = SignedSize(folder, self.origin)
         self.tokens = Tokens(self.database)
         self.assessments = Assessments(self.database)
 
@@ -71,7 +76,12 @@ class Store:
     def save(self, batches: Sequence[Batch]) -> Tick | None:
         """Durable once it returns. If any match is hosted, it says when they were saved."""
         with self.database.writing() as connection:
-            return save(connection, self.log, batches)
+            tick = save(connection, self.log, batches)
+            has_grown = any(batch.last_leaf or not batch.start for batch in batches)
+            size = self.log.size(connection) if has_grown else None
+        if size:
+            self._signed_size.raise_to(size)
+        return tick
 
     def key_of(self, match_id: str) -> SigningKey:
         """A match keeps the key that it was opened under."""

@@ -25,6 +25,8 @@ logs = Table(
     Column("origin", Text, primary_key=True),
     Column("key", Text, nullable=False),
     Column("size", _LONG, nullable=False),
+    # Where the database was when it last signed. A copy of it is somewhere else.
+    Column("location", Text),
 )
 
 subtrees = Table(

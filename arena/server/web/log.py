@@ -41,7 +41,7 @@ def routes(site: Site) -> list[BaseRoute]:
         return Response(report, media_type="text/plain; version=0.0.4")
 
     async def health(request: Request) -> Response:
-        await asyncio.to_thread(store.page, limit=1)
+        await site.operations.service.hall.pulse.check_health()
         return JSONResponse({"status": "ok"})
 
     return [
