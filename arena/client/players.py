@@ -2,15 +2,15 @@
 
 import inspect
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import update_wrapper
 from pathlib import Path
 from typing import Any
 
+from arena.client.extractor_input import turn_for_extractor
 from arena.client.files import read_capped
 from arena.core.agent import Agent, Turn
 from arena.core.catalog import find_agent_maker
-from arena.core.data import JsonObject
 from arena.core.errors import InputError, naming, unknown
 from arena.core.files import read_toml
 from arena.core.personas import PRESETS, Persona, read_persona
@@ -20,9 +20,6 @@ from arena.referee.user_code import load_from_file, names_a_file
 PersonaSpec = str | Path | Mapping[str, Any] | Persona
 
 _MAX_PERSONA_BYTES = 2**20
-_KEPT_FROM_EXTRACTORS = frozenset(
-    {"values", "cost", "brief", "plan", "note", "notes", "feeling", "appraisal"}
-)
 
 
 @dataclass(frozen=True)
@@ -61,23 +58,6 @@ def load_player(spec: str | Agent) -> Player:
     return Player(getattr(agent, "__name__", type(agent).__name__)[:MAX_NAME], agent, "local")
 
 
-def _less_private_keys(view: JsonObject) -> JsonObject:
-    """Those of its lists' entries too, but not of a deal, whose issues may have any name."""
-    return {
-        key: [_less_private_keys(each) if type(each) is dict else each for each in value]
-        if type(value) is list
-        else value
-        for key, value in view.items()
-        if key not in _KEPT_FROM_EXTRACTORS
-    }
-
-
-def _for_an_extractor(turn: Turn, prose: str) -> Turn:
-    """The seat's `memory` stays, since an experiment counts and replays its calls there."""
-    view, seating = _less_private_keys(turn.view), replace(turn.seating, values=None)
-    return turn._replace(seating=seating, view=view, prose=prose, refusal=None, persona=None)
-
-
 def with_extractor(player: Player, extractor: Agent) -> Player:
     """The player, with whatever it says in prose turned into an action by another agent."""
     if player.via == "builtin":
@@ -89,7 +69,7 @@ def with_extractor(player: Player, extractor: Agent) -> Player:
         if not isinstance(reply, str):
             return reply
         turn.attach("prose", reply)
-        action = extractor(_for_an_extractor(turn, reply))
+        action = extractor(turn_for_extractor(turn, reply))
         return await action if inspect.isawaitable(action) else action
 
     return player._replace(speaker=lambda turn: extract(turn, player.agent(turn)))

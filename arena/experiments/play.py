@@ -51,10 +51,13 @@ def _play_with_callers(store: Store, referee: Referee, players: Sequence[Player]
                     referee.join(Applicant(player.name, player.via, seat))
             description = describe(store, referee.chain.match_id, lambda _: type(referee.mechanism))
             together(*(shake.join(description) for shake in shakes))
-            if referee.step == "reveal":
-                close, owing = referee.chain.close, referee.awaited()
-                together(*(shake.reveal(close) for shake in shakes if shake.seat in owing))
-            Table(referee, dict(enumerate(players))).play_out()
+            table = Table(referee, dict(enumerate(players)))
+            while not referee.chain.ending:
+                if referee.step == "reveal":
+                    owing = [shake for shake in shakes if referee.awaits(shake.seat)]
+                    together(*[shake.reveal(referee.close_for(shake.seat)) for shake in owing])
+                else:
+                    table.play_turn()
         lines = store.lines(referee.chain.match_id)
         together(*(shake.hand_over(lines) for shake in shakes if shake.seat in referee.chain.keys))
     finally:

@@ -1,7 +1,7 @@
 """Seats whose agents run in this process."""
 
 import time
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from concurrent.futures import Future, wait
 from functools import partial
 from typing import Any, NamedTuple
@@ -12,7 +12,7 @@ from arena.core.agent import NoAnswer, Seating, Turn
 from arena.core.data import JsonObject
 from arena.core.mechanism import AnyMechanism
 from arena.referee.agents import Player, as_no_answer, start_agent
-from arena.referee.attempts import Attempts
+from arena.referee.attempts import RefereedAttempts
 from arena.referee.referee import Referee
 from arena.referee.seating import Applicant
 
@@ -20,9 +20,11 @@ from arena.referee.seating import Applicant
 class Outage(Exception):
     """A seat could not be reached, so the match says nothing about how it plays."""
 
-    def __init__(self, seat: int, detail: str) -> None:
+    def __init__(self, seat: int, detail: str, failed: Mapping[int, str]) -> None:
         super().__init__(detail)
         self.seat = seat
+        self.failed = failed
+        """Every seat that failed in that turn, with its cause: timeout, transport or provider."""
 
 
 class _Forms(NamedTuple):
@@ -90,7 +92,8 @@ class Table:
             except Outage as outage:
                 outages.append(outage)  # the others' answers are paid for, so they are waited for
         if outages:
-            raise outages[0]
+            failed = {seat: cause for each in outages for seat, cause in each.failed.items()}
+            raise Outage(outages[0].seat, str(outages[0]), failed)
         return bool(asked)
 
     def _ask(self, turn: Turn, deadline: float) -> Callable[[], Any]:
@@ -103,17 +106,18 @@ class Table:
         return partial(_wait_until, deadline, answer, turn.seating.pauses)
 
     def _take_answer(self, turn: Turn, answer: Callable[[], Any], deadline: float) -> None:
-        attempts = Attempts(turn)
+        attempts = RefereedAttempts(turn)
         try:
             while not attempts.submit(self._referee, answer()):
                 answer = self._ask(attempts.turn, deadline)
         except (NoAnswer, TimeoutError) as failure:
+            cause = failure.cause if isinstance(failure, NoAnswer) else "timeout"
             if self._outside is not None and (
-                failure.cause != "error"
-                if isinstance(failure, NoAnswer)
-                else turn.seat in self._outside
+                cause in ("transport", "provider")
+                or (cause == "timeout" and turn.seat in self._outside)
             ):
-                raise Outage(turn.seat, str(failure) or "it gave no answer in time") from None
+                detail = str(failure) or "it gave no answer in time"
+                raise Outage(turn.seat, detail, {turn.seat: cause}) from None
             attempts.give_up(self._referee, failure)
 
     def turn_for(self, seat: int) -> Turn:
@@ -127,7 +131,9 @@ class Table:
             self._referee.fail(error)
         view = orjson.loads(encoded)
         view["values"] = seating.values
-        turn = Turn(seating, game.turn, view, _Forms(game.mechanism, seat, encoded))
+        turn = Turn(
+            seating, self._referee.turn_of(seat), view, _Forms(game.mechanism, seat, encoded)
+        )
         return (
             turn._replace(signing=self._referee.signing(seat))
             if seat in self._referee.chain.keys

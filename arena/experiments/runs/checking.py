@@ -26,7 +26,6 @@ from arena.ledger.canonical import canonical
 from arena.ledger.checkpoint import Checkpoint, peek_checkpoint, verify_checkpoint
 from arena.ledger.jws import differing_keys
 from arena.ledger.merkle import Frontier
-from arena.ledger.records import commitment, log_leaf
 from arena.referee.opening import first_records
 from arena.referee.settings import Settings
 from arena.verifier.evidence import Evidence
@@ -60,9 +59,9 @@ class LogFollower:
                 raise Forged(f"{path}: {error}") from None
 
     def follow(self, entry: Entry) -> None:
-        match_id, ending, frontier = entry.match_id, entry.ending, self.frontier
-        frontier.append(log_leaf("open", match_id, match_id))
-        frontier.append(log_leaf(ending["type"], match_id, commitment(ending)))
+        frontier = self.frontier
+        for leaf in entry.leaves:
+            frontier.append(leaf)
         try:
             signed = peek_checkpoint(orjson.loads(entry.lines[-1])["proof"]["checkpoint"])
         except (ValueError, LookupError, TypeError):

@@ -20,6 +20,7 @@ from arena.experiments.runs.plan import FOLDER_FORMAT, Plan, Trial
 from arena.ledger import jws
 from arena.ledger.canonical import canonical, digest
 from arena.ledger.keys import PublicKey, SigningKey
+from arena.ledger.records import ending_leaf, opening_leaf
 from arena.ledger.transcript import MAX_BYTES, MAX_LINE_BYTES
 from arena.referee.user_code import MechanismSpec, finder
 
@@ -66,6 +67,14 @@ class Entry(NamedTuple):
     @property
     def is_finished(self) -> bool:
         return bool(self.ending["type"] == "end")
+
+    @property
+    def leaves(self) -> tuple[bytes, bytes]:
+        """What the log holds for the match's opening and for its ending."""
+        try:
+            return opening_leaf(self._record(0)["event"]), ending_leaf(self.match_id, self.ending)
+        except (LookupError, TypeError):
+            raise Forged(f"the transcript at line {self.first_line} is damaged") from None
 
     def count_moves(self) -> tuple[int, int]:
         """All its moves, and the defaults among them."""

@@ -153,7 +153,7 @@ def conclude(
     try:
         play()
     except Outage as outage:
-        referee.abort("outage")
+        referee.abort("outage", outage.failed)
         return _attempt(referee, f"{players[outage.seat].name}: {outage}"), True
     except RulesFailed as failure:
         cause = describe_failure(failure.__cause__ or failure)
@@ -167,8 +167,7 @@ def _attempt(referee: Referee, trouble: str | None = None) -> Attempt:
     ending, lines = chain.ending["type"], b"\n".join([row.line for row in rows]) + b"\n"
     return Attempt(
         chain.match_id,
-        ending,
-        chain.head,
+        (chain.opening_leaf, chain.ending_leaf),
         lines,
         b"".join([row.attachments for row in rows if row.attachments]),
         chain.moves,

@@ -27,7 +27,6 @@ from arena.ledger.canonical import canonical
 from arena.ledger.checkpoint import Checkpoint, sign_checkpoint
 from arena.ledger.keys import SigningKey
 from arena.ledger.merkle import Frontier, leaf_hash
-from arena.ledger.records import log_leaf
 from arena.ledger.rotation import Keyring
 from arena.store.folder import publish_key, write_whole
 
@@ -38,8 +37,8 @@ class Attempt(NamedTuple):
     """A match as a worker hands it in: all but the log's proof."""
 
     match_id: str
-    ending: str
-    head: str
+    leaves: tuple[bytes, bytes]
+    """What the log takes for its opening and for its ending."""
     lines: bytes
     attachments: bytes
     moves: int
@@ -146,9 +145,7 @@ class Recorder:
 
     def add(self, trial: Trial, attempt: Attempt) -> bytes:
         """Log a match, and give its last line. It is on disk after the next `flush`."""
-        frontier, match_id = self._frontier, attempt.match_id
-        opening = log_leaf("open", match_id, match_id)
-        ending = log_leaf(attempt.ending, match_id, attempt.head)
+        frontier, (opening, ending) = self._frontier, attempt.leaves
         # A match's two leaves are siblings, so both have the same path above them.
         above = [peak.hex() for peak in reversed(frontier.peaks)]
         proof: JsonObject = {

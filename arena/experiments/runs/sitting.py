@@ -110,9 +110,11 @@ class Sitting:
         while not halt.is_set() and (time.monotonic() < self._deadline or not self._inbox.empty()):
             with suppress(Empty):
                 return self._inbox.get(timeout=_HEED_HALT_S)
-        late = min(self._turns or self.people.keys() - self._referee.chain.roster.keys())
-        cause = "was cut off as the run stopped" if halt.is_set() else "gave no answer in time"
-        raise Outage(late, f"{self.people[late]} {cause}")
+        late = sorted(self._turns or self.people.keys() - self._referee.chain.roster.keys())
+        person = self.people[late[0]]
+        if halt.is_set():
+            raise Outage(late[0], f"{person} was cut off as the run stopped", {})
+        raise Outage(late[0], f"{person} gave no answer in time", dict.fromkeys(late, "timeout"))
 
     def _attend_to(self, errand: _Errand) -> None:
         place, sent, act, receipt = errand
