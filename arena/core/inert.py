@@ -1,0 +1,50 @@
+"""Making text safe to print: a control character is shown as its escape, and never obeyed.
+
+Errors and log records may quote an agent. Both are made inert here, so that the Python API is as
+safe on a terminal as the commands are, whatever log handler its caller has set up.
+"""
+
+import logging
+import traceback
+from typing import Any
+
+
+def inert(text: str, keep_lines: bool = False) -> str:
+    """The text, with every character that cannot be printed written as its escape."""
+    if text.isprintable():
+        return text
+    return "".join(
+        character
+        if character.isprintable() or (keep_lines and character == "\n")
+        else character.encode("unicode_escape").decode()
+        for character in text
+    )
+
+
+class InertError(Exception):
+    """An exception whose message is one printable line."""
+
+    def __str__(self) -> str:
+        return inert(super().__str__())
+
+
+class _InertRecord(logging.LogRecord):
+    def getMessage(self) -> str:
+        return inert(super().getMessage())
+
+
+_make_any_record = logging.getLogRecordFactory()
+
+
+def _make_record(name: str | None, *args: Any, **kwargs: Any) -> logging.LogRecord:
+    """A filter on the logger `arena` would not see the records of the loggers below it."""
+    record = _make_any_record(name, *args, **kwargs)
+    if (name or "").partition(".")[0] in ("arena", "arena_agents"):
+        record.__class__ = _InertRecord
+        if record.exc_info and record.exc_info[1]:
+            written = "".join(traceback.format_exception(record.exc_info[1]))
+            record.exc_text = inert(written.rstrip("\n"), keep_lines=True)
+    return record
+
+
+logging.setLogRecordFactory(_make_record)
