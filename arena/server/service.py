@@ -66,11 +66,13 @@ class Service:
         grant = await self.credentials.seat_of(request.seat_token, caller)
 
         def submit(referee: Referee) -> None:
+            refused = {str(kind): count for kind, count in (request.refused or {}).items()}
+            notes = Notes(refused, cause=request.cause)
             if request.skip:
-                referee.default(grant.seat, request.turn, "skipped", Notes(cause=request.cause))
+                referee.default(grant.seat, request.turn, "skipped", notes)
             elif request.envelope:
                 envelope = Envelope(request.envelope.jws, request.envelope.opening)
-                referee.signed_move(grant.seat, request.turn, envelope)
+                referee.signed_move(grant.seat, request.turn, envelope, notes if refused else None)
             else:
                 referee.move(grant.seat, request.turn, request.action, wants_receipt=True)
 

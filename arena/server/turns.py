@@ -25,15 +25,15 @@ def idle(grant: Grant, status: str, turn: int) -> JsonObject:
 def turn_for(referee: Referee, grant: Grant, live: LiveMatch) -> JsonObject:
     seat, chain, game = grant.seat, referee.chain, referee.replay.game
     if not referee.awaits(seat):
-        return idle(grant, "finished" if chain.ending else "waiting", referee.turn)
+        return idle(grant, "finished" if chain.ending else "waiting", referee.turn_of(seat))
     turn = {
-        **idle(grant, "your_turn", referee.turn),
+        **idle(grant, "your_turn", referee.turn_of(seat)),
         "step": referee.step,
         "deadline": write_time(datetime.fromtimestamp(live.deadline, UTC)),
         "seconds_left": round(live.seconds_left, 3),
     }
     if referee.step == "reveal":
-        return {**turn, "close": chain.close}
+        return {**turn, "close": referee.close_for(seat)}
     assert game is not None
     seen_by_rules = game.mechanism.view(game.state, seat)
     turn["view"] = {**seen_by_rules, "values": game.written_values[seat]}

@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple, Self
 
 from arena.core.data import JsonObject
-from arena.ledger.records import log_leaf
+from arena.ledger.records import ending_leaf
 from arena.referee.referee import Referee, Row
 from arena.referee.seating import free_seats
 
@@ -63,7 +63,7 @@ class Batch(NamedTuple):
         chain = referee.chain
         listing = _listing(referee, hosted) if any(row.turn is None for row in rows) else None
         ending = chain.ending if rows else None
-        last_leaf = log_leaf(ending["type"], chain.match_id, chain.head) if ending else None
+        last_leaf = ending_leaf(chain.match_id, ending) if ending else None
         return cls(chain.match_id, chain.opened["arena"], rows, listing, last_leaf, hosted, grant)
 
 

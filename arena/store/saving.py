@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
+import orjson
 from sqlalchemy import Connection, Executable, bindparam, insert, select, update
 
 from arena.core.data import JsonObject
 from arena.ledger.canonical import canonical
-from arena.ledger.records import log_leaf
+from arena.ledger.records import opening_leaf
 from arena.referee.referee import Row
 from arena.store.batch import Batch
 from arena.store.log import Log
@@ -55,7 +56,8 @@ def _extend(
     for batch in logged:
         match_id = batch.match_id
         if not batch.start:
-            first_leaves[match_id] = tree.append(log_leaf("open", match_id, match_id))
+            opened = orjson.loads(batch.rows[0].line)["event"]
+            first_leaves[match_id] = tree.append(opening_leaf(opened))
         if batch.last_leaf:
             last = tree.append(batch.last_leaf)
             proof = {
