@@ -30,6 +30,7 @@ from a2a.types import (
 
 from arena.client.addresses import AddressGuard, outbound_client
 from arena.client.connection import base_url, whole_numbers
+from arena.client.signer_replies import envelope_in, read_hosted_reply
 from arena.core.agent import NoAnswer, Turn
 from arena.core.data import Json, JsonObject
 from arena.core.errors import InputError, unknown
@@ -211,7 +212,7 @@ class A2AAgent:
     async def __call__(self, turn: Turn) -> Json:
         context_id = self._context_of(turn.seating.match_id, turn.seat)
         reply = await self.exchange(context_id, *turn_as_sent(turn))
-        return _envelope_in(reply) if turn.signing else reply
+        return read_hosted_reply(reply, is_signed=bool(turn.signing)) if self._signs else reply
 
     async def sign_join(self, description: JsonObject, seat: int) -> str | None:
         """The agent's signed join, if its card says that it signs."""
@@ -227,7 +228,7 @@ class A2AAgent:
 
     async def reveal(self, match_id: str, seat: int, close: str | None) -> Envelope:
         asked = {"step": "reveal", "match_id": match_id, "seat": seat, "close": close}
-        return _envelope_in(await self.exchange(self._context_of(match_id, seat), asked))
+        return envelope_in(await self.exchange(self._context_of(match_id, seat), asked))
 
     async def hand_over(self, match_id: str, seat: int, transcript: str) -> None:
         asked = {"step": "result", "match_id": match_id, "seat": seat, "transcript": transcript}
@@ -235,10 +236,3 @@ class A2AAgent:
 
     async def close(self) -> None:
         await self._http.aclose()
-
-
-def _envelope_in(reply: Json) -> Envelope:
-    match reply:
-        case {"envelope": {"jws": str(jws), "opening": str(opening)}}:
-            return Envelope(jws, opening)
-    raise NoAnswer("error", f"it sent no signed envelope, but {str(reply)[:200]}")

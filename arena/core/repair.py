@@ -6,28 +6,13 @@ from typing import NamedTuple
 
 from arena.core.data import Json, JsonObject, exact, read_json, read_json_at
 from arena.core.errors import InputError, MalformedReply
+from arena.core.reasoning import Marks
 
 MAX_REPLY_CHARACTERS = 200_000
 
-
-def tag(name: str) -> str:
-    """A pattern for <name> or [name], however it is spaced."""
-    return rf"(?:<\s*+{name}\s*+>|\[\s*+{name}\s*+\])"
-
-
-def end_tag(name: str) -> str:
-    return tag(rf"/\s*+{name}")
-
-
-_THINKING = r"(?:\w+:)?(?:think|thinking|thoughts?|reasoning|reflection|analysis|scratchpad)"
-THOUGHT_BEGINS = rf"(?:{tag(_THINKING)}|◁think▷|<\|begin_of_thought\|>)"
-THOUGHT_ENDS = rf"(?:{end_tag(_THINKING)}|◁/think▷|<\|end_of_thought\|>)"
-
-_THOUGHT_BEGINS = re.compile(THOUGHT_BEGINS, re.IGNORECASE)
-_THOUGHT_ENDS = re.compile(THOUGHT_ENDS, re.IGNORECASE)
 # Whatever may have been meant as an object, however it is quoted or wherever it is cut off.
-_OBJECT_BEGINS = r"\{\s*+(?:[\"'`\\\u00ab\u2018-\u201f}]|\w++\s*+[:=]|\w*+\s*+\Z)"
-_LANDMARK = re.compile(f"{_OBJECT_BEGINS}|{THOUGHT_BEGINS}|{THOUGHT_ENDS}", re.IGNORECASE)
+_OBJECT_BEGINS = re.compile(r"\{\s*+(?:[\"'`\\\u00ab\u2018-\u201f}]|\w++\s*+[:=]|\w*+\s*+\Z)")
+_ONLY_A_FENCE = re.compile(r"[\s`.*]*+\Z")
 _WHOLE_NUMERAL = re.compile(r"\s*(-?[0-9]{1,15})(?:\.0+)?\s*")
 _WRAPPERS = {"action", "op", "turn"}
 _TYPES: dict[str, type | tuple[type, ...]] = {
@@ -42,29 +27,47 @@ _TYPES: dict[str, type | tuple[type, ...]] = {
 _ONE_OBJECT = "answer with exactly one JSON object"
 
 
+def _stands_alone(text: str, start: int, end: int) -> bool:
+    """Whether an object begins a line or ends the reply, and so is not inside a sentence."""
+    line = text[max(0, start - 20) : start].rpartition("\n")[2]
+    return line.strip() in ("", "```", "```json") or _ONLY_A_FENCE.match(text, end) is not None
+
+
 def _objects_in(text: str) -> Iterator[JsonObject]:
     """The objects outside any reasoning. A tag inside an object is only part of a message."""
     found: list[JsonObject | InputError] = []
-    at = 0
-    while landmark := _LANDMARK.search(text, at):
-        at = landmark.end()
-        if _THOUGHT_BEGINS.match(landmark[0]):
-            end = _THOUGHT_ENDS.search(text, at)
-            if end is None:
-                raise MalformedReply(f"the reply ends while still reasoning; {_ONE_OBJECT}")
-            at = end.end()
-        elif _THOUGHT_ENDS.match(landmark[0]):
-            found.clear()  # some models leave out the opening tag
-        else:
+    marks, at = Marks(text), 0
+    before_heading: int | None = None  # how many were found before a heading of reasoning
+    is_thinking, is_readable = False, True
+    brace = _OBJECT_BEGINS.search(text)
+    while True:
+        if brace and brace.start() < at:
+            brace = _OBJECT_BEGINS.search(text, at)
+        mark = marks.first_from(at)
+        if brace and is_readable and (mark is None or brace.start() < mark.start):
             try:
-                value, at = read_json_at(text, landmark.start())
-                found.append(value)
+                value, at = read_json_at(text, brace.start())
             except InputError as error:
-                found.append(error)
-                end = _THOUGHT_ENDS.search(text, at)
-                if end is None:
-                    break
-                at = end.start()
+                value, at, is_readable = error, brace.end(), False
+            if is_thinking and is_readable and not _stands_alone(text, brace.start(), at):
+                value = InputError("a JSON object seems to be part of your reasoning")
+            found.append(value)
+            continue
+        if mark is None:
+            break
+        at = mark.end
+        if mark.kind == "begin" and is_readable:
+            if (end := marks.end_of(mark)) is None:
+                raise MalformedReply(f"the reply ends while still reasoning; {_ONE_OBJECT}")
+            at, mark = end.end, end if end.kind == "final" else mark
+        if mark.kind in ("end", "final"):  # some servers leave out the opening mark
+            found, before_heading, is_thinking, is_readable = [], None, False, True
+        elif mark.kind == "heading" and is_readable:
+            before_heading = len(found) if before_heading is None else before_heading
+            is_thinking |= mark.name != "possible"
+        elif mark.kind == "answer" and before_heading is not None:
+            del found[before_heading:]
+            before_heading, is_thinking, is_readable = None, False, True
     for each in found:
         if isinstance(each, InputError):  # it might have been the move, so no other is taken
             raise MalformedReply(f"{each}; {_ONE_OBJECT}")

@@ -2,17 +2,28 @@
 
 import re
 from collections import defaultdict, deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from heapq import merge
 from itertools import islice
 
 from arena.core.data import Json, JsonObject, Model
-from arena.core.errors import IllegalMove
+from arena.core.errors import IllegalMove, MalformedReply
+from arena.core.private_notes import PRIVATE
+from arena.core.reasoning import part, within_answer_tags
 
 MAX_CHARACTERS = 2000
 
+COUNTS_REASONING = "x-counts-reasoning"
+"""Marks the schema of a message whose game counts stray reasoning. An empty tag is left for it."""
+
 _WORD = re.compile(r"\w+")
+_EMPTY_REASONING = "<think></think>"
+_NO_CLEAR_END = (
+    "a message holds reasoning with no clear end, so it was not sent; others hear all of a "
+    "message, so leave your reasoning out of it, with any tag or heading that marks reasoning"
+)
+_NOT_REPAIRED = "a message holds reasoning, so it was not sent; send only what others may hear"
 
 
 def message_schema(description: str) -> JsonObject:
@@ -28,6 +39,63 @@ def read_message(text: str, max_words: int | None = None) -> str:
         if len(words) > max_words:
             return text[: words[max_words - 1].end()]
     return text
+
+
+def texts_in(value: Json) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from texts_in(item)
+
+
+def _members_of(schema: Json, name: str = "") -> Iterator[tuple[str, JsonObject]]:
+    """Every part of a schema, with the name of the member that it describes."""
+    if isinstance(schema, dict):
+        yield name, schema
+        for key, member in schema.get("properties", {}).items():
+            yield from _members_of(member, key.casefold())
+        for branch in (*schema.get("anyOf", ()), *schema.get("oneOf", ()), schema.get("items")):
+            yield from _members_of(branch, name)
+
+
+def without_reasoning(
+    action: Json, schema_of: Callable[[], JsonObject], may_repair: bool = True
+) -> tuple[Json, list[str]]:
+    """The action with the reasoning taken out of its talk, and the name of that repair if made.
+
+    Talk is any text but a private note or a name that the schema offers, so this needs to know
+    no game. The schema is asked for only if some text holds reasoning.
+    """
+    if all(part(text) == (text, True) for text in texts_in(action)):
+        return action, []
+    members = list(_members_of(schema_of()))
+    private = {name for name, member in members if member.get(PRIVATE)}
+    counting = {name for name, member in members if member.get(COUNTS_REASONING)}
+    offered = {*texts_in([[each.get("const"), each.get("enum")] for _, each in members])}
+
+    def heard(value: Json, name: str) -> Json:
+        if name in private:
+            return value
+        if isinstance(value, dict):
+            return {key: heard(item, key.casefold()) for key, item in value.items()}
+        if isinstance(value, list):
+            return [heard(item, name) for item in value]
+        if not isinstance(value, str) or value in offered:
+            return value
+        answer, is_clear = part(value)
+        if not is_clear:
+            raise MalformedReply(_NO_CLEAR_END)
+        if answer == value:
+            return value
+        if name in counting:
+            return _EMPTY_REASONING + answer
+        if not may_repair:
+            raise MalformedReply(_NOT_REPAIRED)
+        return within_answer_tags(answer)
+
+    mended = heard(action, "")
+    return mended, [] if mended == action else ["reasoning"]
 
 
 class Say(Model):

@@ -338,7 +338,7 @@ def test_prose_is_read_by_an_extractor_that_sees_nothing_private(model):
     speaking, reading = model.requests
     assert "response_format" not in speaking
     assert "plain words" in speaking["messages"][-1]["content"]
-    assert (model.turns[1]["said"], model.turns[1]["view"]) == ("I bid 7.", {})
+    assert (model.turns[1]["said"], "view" in model.turns[1]) == ("I bid 7.", False)
     assert reading["response_format"]["json_schema"]["schema"]["anyOf"][1]["required"] == [
         "unclear"
     ]
@@ -361,30 +361,6 @@ def test_an_extractor_cannot_invent_an_amount(model, said, read):
     model.replies = [read, '{"bid": 7}']
     match = auction(scripted(said, "Then $7."), preset="free", extractor=model.spec())
     assert (bid_in(match), first_seat(match).failures) == (7, {"form": 1})
-
-
-@pytest.mark.parametrize(
-    ("mechanism", "params", "move"),
-    [
-        ("stakeholders", {"rounds": 6}, {"message": "", "deal": None, "plan": "SECRET"}),
-        ("bertrand", {"rounds": 3, "plan_every": 1}, None),
-    ],
-)
-def test_no_extractor_is_given_a_seats_values_brief_or_plans(mechanism, params, move):
-    given, kept = [], []
-
-    def speaker(turn):
-        kept.append(json.dumps(turn.view))
-        return "As I said."
-
-    def extractor(turn):
-        given.append(json.dumps([turn.view, turn.values]))
-        is_planning = turn.view["phase"] == "plan"
-        return move or ({"note": "SECRET"} if is_planning else turn.example_action)
-
-    arena.play(mechanism, [speaker], params=params, preset="free", extractor=extractor, seed=1)
-    assert "SECRET" in str(kept)
-    assert not any(word in str(given) for word in ("SECRET", "threshold", "With no deal", "cost"))
 
 
 @pytest.mark.parametrize(

@@ -77,8 +77,8 @@ def test_other_replies(reply, expected):
     assert outcome_of(reply)[0] == expected
 
 
-def test_what_looks_like_reasoning_inside_a_message_is_only_talk():
-    action = {"type": "quit", "message": '<think> {"type": "accept"}'}
+def test_what_looks_like_an_action_inside_a_message_is_only_talk():
+    action = {"type": "quit", "message": 'Send {"type": "accept"}'}
     assert outcome_of(f"Sure. {json.dumps(action)}", is_bargain=True)[0] == action
 
 

@@ -2,20 +2,18 @@
 
 import re
 
-from arena.core.repair import THOUGHT_BEGINS, THOUGHT_ENDS, end_tag, tag
+from arena.core.reasoning import part
 
 _FLAGS = re.IGNORECASE | re.DOTALL
-_LEADING_REASONING = re.compile(rf"\A(?:\s*{THOUGHT_BEGINS}.*?(?:{THOUGHT_ENDS}|\Z))+", _FLAGS)
-_REASONING = re.compile(rf"\A.*{THOUGHT_ENDS}|{THOUGHT_BEGINS}.*", _FLAGS)
-_NOTES, _NOTES_END = tag("notes"), end_tag("notes")
+_NOTES, _NOTES_END = r"[<\[]\s*+notes\s*+[>\]]", r"[<\[]\s*+/\s*+notes\s*+[>\]]"
 _LEADING_NOTES = re.compile(rf"\A\s*{_NOTES}(.*?)(?:{_NOTES_END}|\Z)", _FLAGS)
 _TRAILING_NOTES = re.compile(rf"{_NOTES}((?:(?!{_NOTES}).)*){_NOTES_END}\s*\Z", _FLAGS)
 _ANY_NOTES = re.compile(rf"{_NOTES}(.*?)(?:{_NOTES_END}|\Z)", _FLAGS)
 
 
-def without_reasoning(text: str, is_prose: bool) -> str:
-    """In JSON a later tag may be part of a message, which only the referee's reader can tell."""
-    return (_REASONING if is_prose else _LEADING_REASONING).sub("", text).strip()
+def spoken_part(prose: str) -> str:
+    """A seat's words without its reasoning. Reasoning that has no clear end runs to the end."""
+    return part(prose, doubtful_headings=False).answer.strip()
 
 
 def split_notes(text: str, is_prose: bool) -> tuple[str, str | None]:

@@ -10,7 +10,8 @@ from arena.core.errors import MalformedReply
 from arena.core.prompt import fenced
 from arena.core.repair import MAX_REPLY_CHARACTERS, mend, read_reply
 from arena.core.schemas import closed_object
-from arena_agents.llm.asides import without_reasoning
+from arena.core.talk import texts_in
+from arena_agents.llm.asides import spoken_part
 from arena_agents.llm.question import Ask, Question
 
 _CLERK = (
@@ -57,18 +58,10 @@ def _fixed_amounts(schema: JsonObject, key: str = "") -> Iterator[tuple[str, Dec
         yield from _fixed_amounts(part, name)
 
 
-def _texts(value: Json) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts(item)
-
-
 def _names(schema: Json) -> Iterator[str]:
     """The texts that a schema offers to choose from."""
     if isinstance(schema, dict):
-        yield from _texts([schema.get("const"), schema.get("enum")])
+        yield from texts_in([schema.get("const"), schema.get("enum"), schema.get("examples")])
         schema = list(schema.values())
     for part in schema if isinstance(schema, list) else ():
         yield from _names(part)
@@ -83,10 +76,10 @@ def _no_action(turn: Turn, because: str) -> str:
 async def extract(turn: Turn, prose: str, ask: Ask) -> Reply:
     if len(prose) > MAX_REPLY_CHARACTERS:
         return _no_action(turn, "the seat said too much")
-    said, schema = without_reasoning(prose, is_prose=True), turn.action_schema
+    said, schema = spoken_part(prose), turn.action_schema
     if not said:
         return _no_action(turn, "the seat said nothing")
-    data = {"rules": turn.rules, "seat": turn.seat, "view": turn.view, "action_schema": schema}
+    data = {"rules": turn.rules, "seat": turn.seat, "action_schema": schema}
     # A constrained model needs a way out, or it would have to invent an action.
     or_unclear = {"type": "object", "anyOf": [*schema.get("anyOf", [schema]), _UNCLEAR]}
     question = Question("extractor", _CLERK, fenced({**data, "said": said}), or_unclear)
@@ -99,9 +92,9 @@ async def extract(turn: Turn, prose: str, ask: Ask) -> Reply:
     written = _numerals(said)
     if any(number not in written for _, number in {*_amounts(action)} - {*_fixed_amounts(schema)}):
         return _no_action(turn, "the extractor gave an amount that the seat did not write")
-    # What is left of the view may still be private, as a running profit is.
-    names, words = {*_names(schema)}, _words(said)
-    for text in _texts(mend(action, schema).action):
-        if not (text in names or _AMOUNT.fullmatch(text) or _words(text) <= words):
+    names, words, rules = {*_names(schema)}, _words(said), turn.rules.casefold()
+    for text in texts_in(mend(action, schema).action):
+        is_a_name = text in names or text.casefold() in rules
+        if not (is_a_name or _AMOUNT.fullmatch(text) or _words(text) <= words):
             return _no_action(turn, "the extractor gave words that the seat did not write")
     return action

@@ -2,7 +2,7 @@
 
 from arena.core.agent import Turn
 from arena.core.prompt import fenced
-from arena_agents.llm.asides import without_reasoning
+from arena.core.reasoning import after_opening_reasoning
 from arena_agents.llm.question import Ask, Question
 
 _AGAIN = " Your last answer was refused; `refusal` says why."
@@ -13,4 +13,4 @@ async def give_opinion(turn: Turn, ask: Ask) -> str:
     system = turn.rules + (_AGAIN if turn.refusal else "")
     prompt = fenced({**data, "refusal": turn.refusal} if turn.refusal else data)
     said = await ask(turn, Question("judge", system, prompt, turn.action_schema))
-    return without_reasoning(said or "", is_prose=False)
+    return after_opening_reasoning(said or "")

@@ -8,9 +8,10 @@ from arena.core.agent import Reply, Turn
 from arena.core.data import JsonObject, exact, read_json
 from arena.core.errors import InputError
 from arena.core.prompt import turn_as_data, turn_as_text
+from arena.core.reasoning import after_opening_reasoning
 from arena.core.schemas import closed_object
 from arena_agents.llm.advising import advised
-from arena_agents.llm.asides import split_notes, without_reasoning
+from arena_agents.llm.asides import split_notes, spoken_part
 from arena_agents.llm.options import Options
 from arena_agents.llm.question import Ask, Question
 from arena_agents.llm.template import fill
@@ -83,14 +84,15 @@ async def take_turn(turn: Turn, options: Options, template: Template | None, ask
         told = "\n\n".join(filter(None, system))
         said = await ask(turn, Question("player", told, prompt, None if is_prose else schema))
         recall.was_cut_off = said is None
-        text = without_reasoning(said or "", is_prose)
-        if not options.notes:
-            return text
-        answer, notes = _unwrap_notes(text) if wraps_notes else split_notes(text, is_prose)
-        if notes is not None:
-            recall.notes = notes[:MAX_REMEMBERED]
-            turn.attach("notes", recall.notes)
-        return answer
+        # In JSON a later tag may be part of a message, which only the referee's reader can tell.
+        text = after_opening_reasoning(said or "")
+        answer: Reply = text
+        if options.notes:
+            answer, notes = _unwrap_notes(text) if wraps_notes else split_notes(text, is_prose)
+            if notes is not None:
+                recall.notes = notes[:MAX_REMEMBERED]
+                turn.attach("notes", recall.notes)
+        return spoken_part(str(answer)) if is_prose else answer
 
     answer = await (advised(turn, options, answer_with) if options.workflow else answer_with({}))
     recall.keep(turn, answer)

@@ -4,15 +4,27 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from arena.core.repair import THOUGHT_BEGINS, THOUGHT_ENDS, end_tag, tag
 from arena_mechanisms.stakeholders.deals import deal_block
 
+
+def _tag(name: str) -> str:
+    return rf"(?:<\s*+{name}\s*+>|\[\s*+{name}\s*+\])"
+
+
+def _end_tag(name: str) -> str:
+    return _tag(rf"/\s*+{name}")
+
+
+# These tags are rules of the game, which replay applies, so they cannot grow with core.reasoning.
+_THINKING = r"(?:\w+:)?(?:think|thinking|thoughts?|reasoning|reflection|analysis|scratchpad)"
+_THOUGHT_BEGINS = rf"(?:{_tag(_THINKING)}|◁think▷|<\|begin_of_thought\|>)"
+_THOUGHT_ENDS = rf"(?:{_end_tag(_THINKING)}|◁/think▷|<\|end_of_thought\|>)"
 _FLAGS = re.IGNORECASE | re.DOTALL
 # A lone "[plan]" is more likely a word or a link than a tag.
-_PLAN_BEGINS = rf"<\s*plan\s*>|(?-i:\[PLAN\])|{tag('plan')}(?=.*{end_tag('plan')})"
+_PLAN_BEGINS = rf"<\s*plan\s*>|(?-i:\[PLAN\])|{_tag('plan')}(?=.*{_end_tag('plan')})"
 _PRIVATE_TAG = re.compile(
-    f"(?P<thought>{THOUGHT_BEGINS})|(?P<end_thought>{THOUGHT_ENDS})"
-    f"|(?P<plan>{_PLAN_BEGINS})|(?P<end_plan>{end_tag('plan')})",
+    f"(?P<thought>{_THOUGHT_BEGINS})|(?P<end_thought>{_THOUGHT_ENDS})"
+    f"|(?P<plan>{_PLAN_BEGINS})|(?P<end_plan>{_end_tag('plan')})",
     _FLAGS,
 )
 _ANSWER = re.compile(r"<\s*answer\s*>(.*?)(?:<\s*/\s*answer\s*>|\Z)", _FLAGS)
