@@ -11,6 +11,7 @@ from arena.core.data import JsonObject
 from arena.core.errors import InputError
 from arena.ledger.chain import Chain
 from arena.ledger.disclosure import export
+from arena.ledger.formats import DefaultReason
 from arena.referee.referee import Referee
 from arena.referee.seating import Applicant
 
@@ -22,6 +23,8 @@ _LONGEST_WAIT_S = 10
 
 
 class Handshake(NamedTuple):
+    """The calls that seat a called agent, collect its reveals and give it its transcript."""
+
     agent: A2AAgent
     seat: int
     chain: Chain
@@ -52,18 +55,23 @@ class Handshake(NamedTuple):
         await self.change(join)
 
     async def reveal(self, close: str | None) -> None:
+        """Ask for the seat's nonce, or for the move that it held back."""
         envelope = await self._patiently(self.agent.reveal(self.chain.match_id, self.seat, close))
 
         def reveal(referee: Referee) -> None:
-            if referee.turn or not referee.awaits(self.seat):
+            is_due = referee.step == "reveal" and referee.awaits(self.seat)
+            if not is_due or referee.close_for(self.seat) != close:
                 return
+            turn = referee.turn_of(self.seat)
+            reason: DefaultReason = "timeout"
             try:
                 if envelope:
-                    referee.signed_move(self.seat, 0, envelope)
+                    referee.signed_move(self.seat, turn, envelope)
                     return
             except InputError as refusal:
                 logger.warning("seat %d: %s", self.seat, refusal)
-            referee.abort("missing_nonce")
+                reason = "illegal"
+            referee.default(self.seat, turn, reason)
 
         await self.change(reveal)
 

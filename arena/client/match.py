@@ -18,6 +18,8 @@ from arena.verifier.verify import verify_transcript
 
 @dataclass(frozen=True)
 class Match:
+    """A finished match: its transcript, its outcome and the evidence to verify it with."""
+
     match_id: str
     transcript: str = field(repr=False)
     evidence: Evidence = field(repr=False)
@@ -33,10 +35,11 @@ class Match:
     def _facts(self) -> JsonObject:
         records = read_transcript(self.transcript.encode()).records
         kinds = [record.event["type"] for record in records]
-        results = [record.opening for record in records if record.event["type"] == "result"]
-        own = results[self.seat] if results and self.seat is not None else None
+        mine = ("result", self.seat)
+        results = (r.opening for r in records if (r.event["type"], r.event.get("seat")) == mine)
+        own = next(results, None)
         return {
-            "outcome": records[-1].opening and records[-1].opening["outcome"],
+            "outcome": (records[-1].opening or {}).get("outcome"),
             "result": own and own["result"],
             "moves": kinds.count("move") + kinds.count("default"),
             "defaults": kinds.count("default"),

@@ -13,7 +13,7 @@ from arena.ledger.checkpoint import peek_checkpoint, verify_checkpoint
 from arena.ledger.disclosure import withholds_from
 from arena.ledger.envelopes import Envelope, Signer, sign_join
 from arena.ledger.keys import PublicKey, SigningKey
-from arena.ledger.records import check_shape, commitment, fresh_salt, log_leaf
+from arena.ledger.records import check_shape, commitment, fresh_salt, opening_leaf
 from arena.ledger.rotation import with_history
 from arena.ledger.transcript import join_lines, read_transcript
 from arena.store.folder import DataFolder, publish_key, write_whole
@@ -39,7 +39,7 @@ def _checked_opening(description: JsonObject) -> JsonObject:
     inclusion = description["inclusion"]
     check_shape(formats.Inclusion, inclusion)
     path = [bytes.fromhex(node) for node in inclusion["path"]]
-    leaf = log_leaf("open", match_id, match_id)
+    leaf = opening_leaf(opened)
     if merkle.proven_roots(leaf, inclusion["index"], size, path).get(size) != root:
         raise InputError("the match is not in the arena's log")
     return opened

@@ -96,7 +96,8 @@ async def _play(live: LiveMatch, shake: Handshake) -> Referee:
         async with live.settled() as referee:
             if referee.chain.ending:
                 return referee
-            is_awaited, step, close = referee.awaits(shake.seat), referee.step, referee.chain.close
+            is_awaited, step = referee.awaits(shake.seat), referee.step
+            close = referee.close_for(shake.seat) if is_awaited and step == "reveal" else None
         if not is_awaited:
             await live.next_change(_IDLE_S)
         elif step == "reveal":
@@ -111,7 +112,8 @@ async def _take_turn(live: LiveMatch, agent: A2AAgent, turn: Turn) -> None:
     attempts, is_done = RefereedAttempts(turn), False
 
     def is_open(referee: Referee) -> bool:
-        return referee.turn == turn.turn and referee.awaits(turn.seat)
+        is_same_step = referee.turn_of(turn.seat) == turn.turn and referee.step == "move"
+        return is_same_step and referee.awaits(turn.seat)
 
     async def until_closed() -> None:
         while True:

@@ -5,7 +5,7 @@ import { canonical } from "../verifier/canonical.js";
 import { hash, hashText, newSalt } from "../verifier/hash.js";
 import { encodePart, sign, signatureFault } from "../verifier/jws.js";
 import { importKey, nameOf, newKeyPair } from "../verifier/keys.js";
-import { checkSigner, isIncluded, readCheckpoint } from "../verifier/log.js";
+import { checkSigner, isIncluded, openingLeaf, readCheckpoint } from "../verifier/log.js";
 import { keep, recall } from "./keep.js";
 
 const VERSION = 1;
@@ -50,10 +50,10 @@ export class Notary {
     return notary;
   }
 
-  async #checkLogged({ checkpoint, inclusion }) {
+  async #checkLogged({ open, checkpoint, inclusion }) {
     const note = readCheckpoint(checkpoint);
     await checkSigner(note, this.#arena);
-    const leaf = { type: "open", match: this.#match, head: this.#match };
+    const leaf = await openingLeaf(JSON.parse(open));
     expect(await isIncluded(leaf, inclusion, note), "the match is not in its log");
   }
 
@@ -101,14 +101,3 @@ export const expectOneClose = (earlier, close) => expect([undefined, close].incl
 
 export const expectNewTurn = (moves, turn) =>
   expect(!moves.some((move) => move.turn >= turn), `it asks again for turn ${turn}, which it recorded`);
-
-/** Whether each receipt's event is in the transcript, at the place that the receipt names. */
-export async function honoursReceipts(transcript, receipts) {
-  const lines = transcript.split("\n");
-  try {
-    const found = receipts.map(claimOf).map(async (claim) => (await hash(JSON.parse(lines[claim.position]).event)) === claim.head);
-    return (await Promise.all(found)).every(Boolean);
-  } catch {
-    return false;
-  }
-}

@@ -1,8 +1,9 @@
 // One match, from taking the seat to its result.
 
 import { call, Refusal } from "../api.js";
+import { honoursReceipts } from "../verifier/receipts.js";
 import { holdAlone } from "./keep.js";
-import { honoursReceipts, viewToSign } from "./notary.js";
+import { viewToSign } from "./notary.js";
 import { askForToken, showInOtherTab, showWelcome } from "./screens.js";
 import { patiently, Seat } from "./seat.js";
 import { Table } from "./table.js";

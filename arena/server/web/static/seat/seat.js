@@ -74,7 +74,7 @@ export class Seat {
   }
 
   result() {
-    return this.#call("get_result", { match_id: this.#match.match_id, seat_token: this.record.token });
+    return this.#call("get_result", { match_id: this.#match.match_id, seat_token: this.record.token, transcript: true });
   }
 
   async reveal({ close }) {
