@@ -1,6 +1,7 @@
 """The arena's agent card, signed with its key."""
 
 from importlib.metadata import version
+from typing import Any
 
 from a2a.types import AgentCapabilities, AgentCard, AgentExtension, AgentSkill
 from a2a.utils.signing import create_agent_card_signer
@@ -35,7 +36,6 @@ def signed_card(operations: Operations, url: str, needs_token: bool) -> AgentCar
         ],
     )
     describe_access(card, url, needs_token)
-    sign = create_agent_card_signer(
-        key.pem, {"kid": key.public.fingerprint, "alg": "EdDSA", "typ": "JOSE", "jku": None}
-    )
-    return sign(card)
+    # The SDK's type asks for a "jku", but JOSE allows no null there.
+    header: Any = {"kid": key.public.fingerprint, "alg": "EdDSA", "typ": "JOSE"}
+    return create_agent_card_signer(key.pem, header)(card)

@@ -15,11 +15,13 @@ from a2a.server.context import ServerCallContext
 from a2a.server.events import Event
 from a2a.types import Message, Task, TaskState
 from a2a.utils import errors
+from a2a.utils.proto_utils import validate_proto_required_fields
+from a2a.utils.task import validate_history_length
 
 from arena.core.data import JsonObject
 from arena.core.errors import ArenaError, InputError, Unavailable
 from arena.core.repair import read_reply
-from arena.server.a2a_plumbing import PlainHandler, agent_message
+from arena.server.a2a_plumbing import PlainHandler, agent_message, checked_message
 from arena.server.assessor import TASK_PREFIX, Assessor
 from arena.server.callers import Caller, UnknownSeat
 from arena.server.limits import as_answer
@@ -94,9 +96,13 @@ def _implied(name: object, message: Message, seat: Seat | None) -> JsonObject:
 
 @contextmanager
 def _as_protocol_errors() -> Iterator[None]:
+    refusal = None
     try:
         with masking():
-            yield
+            try:
+                yield
+            except errors.A2AError as error:  # ours, so there is nothing in it to mask
+                refusal = error
     except UnknownSeat:
         raise errors.TaskNotFoundError from None
     except ArenaError as error:
@@ -104,6 +110,8 @@ def _as_protocol_errors() -> Iterator[None]:
         if isinstance(error, Unavailable):
             retry = {"retryable": "true", "retry_after_s": str(error.retry_after_s)}
         raise errors.InternalError(str(error), retry) from None
+    if refusal:
+        raise refusal
 
 
 def _task(
@@ -134,15 +142,20 @@ class ArenaHandler(PlainHandler):
 
     async def _handle(self, message: Message, context: ServerCallContext) -> Subject | Message:
         """Run a message's operation. It concerns a seat if it joins, or plays within a task."""
-        context_id = message.context_id[:200].replace("\0", "")  # PostgreSQL stores no NUL
-        caller = Caller("a2a", context.state["account"], context_id)
+        caller = Caller("a2a", context.state["account"], message.context_id)
         seat = await self._find(message.task_id, context) if message.task_id else None
+        if seat and message.context_id not in ("", seat.context_id):
+            raise errors.InvalidParamsError("that contextId is not the task's; leave it out")
         if isinstance(seat, Assessment):
+            await self._unfinished(seat)
             return seat
+        context_id = seat.context_id if seat else message.context_id
         try:
             arguments = _request_in(message)
+            if seat and (arguments or {}).get("op") != "submit_move":
+                await self._unfinished(seat)
             if arguments is None and seat is None:
-                return agent_message([new_text_part(_HOW_TO_ASK)], message.context_id)
+                return agent_message([new_text_part(_HOW_TO_ASK)], context_id)
             if arguments is None:
                 raise InputError(_HOW_TO_ASK)
             if "op" not in arguments:
@@ -151,6 +164,9 @@ class ArenaHandler(PlainHandler):
             implied = _implied(name, message, seat)
             answer = await self._operations.call(name, {**implied, **arguments}, caller)
         except ArenaError as error:
+            # A move that was taken may be sent again for its receipt, even if it ended the match.
+            if seat and not isinstance(error, Unavailable):
+                await self._unfinished(seat)
             answer = as_answer(error)
         else:
             if name == "join_match":
@@ -159,7 +175,14 @@ class ArenaHandler(PlainHandler):
                 seat = None
         if seat:
             return seat._replace(answer=None if answer.get("status") in _STATES else answer)
-        return agent_message([new_data_part(answer)], message.context_id)
+        return agent_message([new_data_part(answer)], context_id)
+
+    async def _unfinished(self, subject: Subject) -> Task:
+        """Return the task as it stands. A2A allows no message or subscription to a finished one."""
+        task = await self._read(subject)
+        if task.status.state not in (_WORKING, TaskState.TASK_STATE_INPUT_REQUIRED):
+            raise errors.UnsupportedOperationError("this task has ended; GetTask has its result")
+        return task
 
     async def _assess(self, request: JsonObject, caller: Caller) -> Assessment:
         try:
@@ -195,7 +218,7 @@ class ArenaHandler(PlainHandler):
         self, params: types.SendMessageRequest, context: ServerCallContext
     ) -> Task | Message:
         with _as_protocol_errors():
-            subject = await self._handle(params.message, context)
+            subject = await self._handle(checked_message(params), context)
             if isinstance(subject, Message):
                 return subject
             task = await self._read(subject)
@@ -210,27 +233,30 @@ class ArenaHandler(PlainHandler):
         self, params: types.SendMessageRequest, context: ServerCallContext
     ) -> AsyncGenerator[Event]:
         with _as_protocol_errors():
-            subject = await self._handle(params.message, context)
+            subject = await self._handle(checked_message(params), context)
             if isinstance(subject, Message):
                 yield subject
                 return
-            async for event in self._follow(subject):
+            # The message is being worked on, whatever state the task is then found in.
+            working = types.TaskStatus(state=_WORKING)
+            yield Task(id=subject.id, context_id=subject.context_id, status=working)
+            async for event in self._updates(subject, await self._read(subject)):
                 yield event
 
     async def on_subscribe_to_task(
         self, params: types.SubscribeToTaskRequest, context: ServerCallContext
     ) -> AsyncGenerator[Event]:
         with _as_protocol_errors():
-            async for event in self._follow(await self._find(params.id, context)):
+            validate_proto_required_fields(params)
+            subject = await self._find(params.id, context)
+            task = await self._unfinished(subject)
+            yield task
+            async for event in self._updates(subject, task):
                 yield event
 
-    async def _follow(self, subject: Subject) -> AsyncGenerator[Event]:
-        """The task, then its updates until it needs input or ends."""
+    async def _updates(self, subject: Subject, task: Task) -> AsyncGenerator[Event]:
+        """The task's status, and each later one until it needs input or ends."""
         ids: dict[str, Any] = {"task_id": subject.id, "context_id": subject.context_id}
-        yield Task(
-            id=subject.id, context_id=subject.context_id, status=types.TaskStatus(state=_WORKING)
-        )
-        task = await self._read(subject)
         while True:
             for artifact in task.artifacts:
                 yield types.TaskArtifactUpdateEvent(**ids, artifact=artifact, last_chunk=True)
@@ -241,11 +267,14 @@ class ArenaHandler(PlainHandler):
 
     async def on_get_task(self, params: types.GetTaskRequest, context: ServerCallContext) -> Task:
         with _as_protocol_errors():
+            validate_proto_required_fields(params)
+            validate_history_length(params)
             return await self._read(await self._find(params.id, context))
 
     async def on_cancel_task(
         self, params: types.CancelTaskRequest, context: ServerCallContext
     ) -> NoReturn:
         with _as_protocol_errors():
+            validate_proto_required_fields(params)
             await self._find(params.id, context)
         raise errors.TaskNotCancelableError("a seat that falls silent gets the default moves")

@@ -1,6 +1,7 @@
 """What our A2A servers share: both versions, both bindings, and no push or list of tasks."""
 
 import uuid
+from email.utils import formatdate
 from typing import NoReturn
 
 from a2a import types
@@ -10,11 +11,19 @@ from a2a.server.routes import create_agent_card_routes, create_jsonrpc_routes, c
 from a2a.server.routes.common import DefaultServerCallContextBuilder
 from a2a.types import AgentCard, AgentInterface, Message
 from a2a.utils import errors
+from a2a.utils.proto_utils import validate_proto_required_fields
+from a2a.utils.task import validate_history_length, validate_page_size
 from starlette.requests import Request
+from starlette.responses import Response
 from starlette.routing import Route
 
+from arena.server.rest_errors import REST_PATH
+
 RPC_PATH = "/a2a"
-REST_PATH = "/a2a/rest"
+
+# A card changes only in a restart, and a client that keeps it longer would miss a rotated key.
+_CARD_CACHING = "public, max-age=60"
+_MOST_CONTEXT_CHARACTERS = 200
 
 
 def describe_access(card: AgentCard, url: str, needs_token: bool) -> None:
@@ -43,11 +52,23 @@ class _Contexts(DefaultServerCallContextBuilder):
         return context
 
 
+def _card_route(card: AgentCard) -> Route:
+    (route,) = create_agent_card_routes(card, cache_control=_CARD_CACHING)
+    made_at = formatdate(usegmt=True)
+
+    async def dated_card(request: Request) -> Response:
+        response: Response = await route.endpoint(request)
+        response.headers["Last-Modified"] = made_at
+        return response
+
+    return Route(route.path, dated_card)
+
+
 def a2a_routes(handler: RequestHandler, card: AgentCard) -> list[Route]:
     contexts = _Contexts()
     rest = create_rest_routes(handler, contexts, enable_v0_3_compat=True, path_prefix=REST_PATH)
     return [
-        *create_agent_card_routes(card),
+        _card_route(card),
         *create_jsonrpc_routes(handler, RPC_PATH, contexts, enable_v0_3_compat=True),
         *create_jsonrpc_routes(handler, f"{RPC_PATH}/", contexts, enable_v0_3_compat=True),
         # The SDK adds a mount for tenants, which would swallow every other path.
@@ -55,20 +76,44 @@ def a2a_routes(handler: RequestHandler, card: AgentCard) -> list[Route]:
     ]
 
 
+def checked_message(request: types.SendMessageRequest) -> Message:
+    """Return a request's message, or raise the A2A error that says what is wrong with it."""
+    validate_proto_required_fields(request)
+    validate_history_length(request.configuration)
+    message = request.message
+    kinds = {part.WhichOneof("content") for part in message.parts}
+    if None in kinds:
+        raise errors.InvalidParamsError("every part needs text, data, raw or url")
+    if not kinds & {"text", "data"}:
+        raise errors.ContentTypeNotSupportedError("send text or a data part; files are not read")
+    # PostgreSQL stores no NUL.
+    if len(message.context_id) > _MOST_CONTEXT_CHARACTERS or "\0" in message.context_id:
+        raise errors.InvalidParamsError(
+            f"a contextId has at most {_MOST_CONTEXT_CHARACTERS} characters, and no NUL"
+        )
+    return message
+
+
 def agent_message(parts: list[types.Part], context_id: str, task_id: str = "") -> Message:
+    """A reply, in the context given or else in a new one."""
     return Message(
         message_id=uuid.uuid4().hex,
         role=types.Role.ROLE_AGENT,
-        context_id=context_id,
+        context_id=context_id or uuid.uuid4().hex,
         task_id=task_id,
         parts=parts,
     )
 
 
 class PlainHandler(RequestHandler):
+    """An A2A handler that lists no tasks, sends no push notifications and has only one card."""
+
     async def on_list_tasks(
         self, params: types.ListTasksRequest, context: ServerCallContext
     ) -> types.ListTasksResponse:
+        validate_history_length(params)
+        if params.HasField("page_size"):
+            validate_page_size(params.page_size)
         return types.ListTasksResponse()  # a task's id is a secret
 
     async def on_get_extended_agent_card(self, params: object, context: object) -> NoReturn:
