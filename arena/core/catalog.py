@@ -13,11 +13,10 @@ from importlib.metadata import EntryPoint, entry_points
 from importlib.util import resolve_name
 from types import ModuleType
 
-from pydantic import TypeAdapter, ValidationError
-
 from arena.core.agent import Agent
+from arena.core.agent_options import read_options
 from arena.core.data import JsonObject
-from arena.core.errors import InputError, explain, unknown
+from arena.core.errors import InputError, unknown
 from arena.core.logs import LogFormat
 from arena.core.mechanism import AnyMechanism
 
@@ -125,26 +124,22 @@ def mechanism_named(
     )
 
 
-def find_agent(spec: str) -> Agent:
-    """An installed agent, as `name` or `name:option=value,option=value`."""
-    name, _, written_options = spec.partition(":")
+def agent_entry(name: str) -> EntryPoint:
+    """Where an installed agent is, without loading it."""
     entry = _registered("agents").get(name)
     if entry is None:
         raise InputError(unknown("agent", name, agent_names()))
-    agent: Agent = entry.load()
+    return entry
+
+
+def find_agent(spec: str) -> Agent:
+    """An installed agent, as `name` or `name:option=value,option=value`."""
+    name, _, written_options = spec.partition(":")
+    agent: Agent = agent_entry(name).load()
     if not written_options:
         return agent
-    accepted = dict(list(inspect.signature(agent).parameters.items())[1:])
-    options = {}
-    for written in written_options.split(","):
-        option, _, value = written.partition("=")
-        if option not in accepted:
-            raise InputError(unknown(f"option of {name}", option, accepted))
-        try:
-            options[option] = TypeAdapter(accepted[option].annotation).validate_python(value)
-        except ValidationError as error:
-            raise InputError(f"{name}: {option}: {explain(error)}") from None
-    return update_wrapper(partial(agent, **options), agent)
+    parameters = list(inspect.signature(agent).parameters.values())[1:]
+    return update_wrapper(partial(agent, **read_options(name, written_options, parameters)), agent)
 
 
 def find_agent_maker(scheme: str) -> Callable[[str], Agent] | None:

@@ -3,15 +3,19 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from typing import TYPE_CHECKING
 
-from pydantic import ValidationError
+from arena.core.inert import InertError
+
+if TYPE_CHECKING:  # an agent's process imports this module, and must start quickly
+    from pydantic import ValidationError
 
 _MAX_FAULTS_NAMED = 4
 _MAX_QUOTED = 60
 _MAX_CHOICES_LISTED = 40
 
 
-class ArenaError(Exception):
+class ArenaError(InertError):
     """A failure that can be shown to its caller. Other exceptions may hold secrets."""
 
 
@@ -73,7 +77,7 @@ def unknown(kind: str, name: object, choices: Iterable[str]) -> str:
     return f"unknown {kind} {quoted(name)}{hint}; the choices are: {listed}{more}"
 
 
-def explain(error: ValidationError) -> str:
+def explain(error: "ValidationError") -> str:
     """One line naming each field at fault. It never repeats the field's value."""
     faults = [
         (".".join(str(step)[:_MAX_QUOTED] for step in fault["loc"]), fault["msg"])
