@@ -38,8 +38,9 @@ from arena.cli import (
     verify,
 )
 from arena.cli import open as opening
-from arena.cli.output import InertFormatter, complain, inert, write_utf8
+from arena.cli.output import InertFormatter, complain, write_utf8
 from arena.core.errors import ArenaError
+from arena.core.inert import inert
 
 EXIT_CRASHED, EXIT_PIPE_CLOSED = 70, 141
 """Codes 0 to 3 are verdicts, so nothing that went wrong in the program may exit with one."""

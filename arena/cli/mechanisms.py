@@ -4,9 +4,10 @@ import typer
 
 from arena.cli import options
 from arena.cli.narration import in_words
-from arena.cli.output import console, heading, inert, print_json, say, show_table
+from arena.cli.output import console, heading, print_json, say, show_table
 from arena.core.catalog import agent_names, find_mechanism, mechanism_names
 from arena.core.data import JsonObject
+from arena.core.inert import inert
 from arena.core.mechanism import AnyMechanism, configure
 from arena.core.schemas import plain_schema
 

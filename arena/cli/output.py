@@ -13,6 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from arena.core.data import Json
+from arena.core.inert import inert
 
 
 class _Console(Console):
@@ -31,15 +32,6 @@ def write_utf8() -> None:
         if isinstance(stream, io.TextIOWrapper):
             encoding = None if stream.isatty() else "utf-8"
             stream.reconfigure(encoding=encoding, errors="backslashreplace")
-
-
-def inert(text: str, keep_lines: bool = False) -> str:
-    return "".join(
-        character
-        if character.isprintable() or (keep_lines and character == "\n")
-        else character.encode("unicode_escape").decode()
-        for character in text
-    )
 
 
 def styled(text: object, style: str = "") -> Text:

@@ -11,7 +11,7 @@ import sys
 import traceback
 from types import TracebackType
 
-from arena.cli.output import inert
+from arena.core.inert import inert
 
 _SHOW_ALL = "ARENA_LOG_SECRETS"
 _FRAME = re.compile(r'^ *File "[^"\n]*", line [0-9]+, in \S+$', re.MULTILINE)

@@ -105,6 +105,7 @@ def test_the_card_may_be_cached_and_a_strict_jose_library_takes_its_signature(se
     (signature,) = card.pop("signatures")
     for only_in_0_3 in "url", "preferredTransport", "protocolVersion", "additionalInterfaces":
         del card[only_in_0_3]
+    del card["capabilities"]["extensions"][0]["required"]  # a default, which 8.4.1 leaves out
     payload = base64.urlsafe_b64encode(rfc8785.dumps(card)).rstrip(b"=").decode()
     token = f"{signature['protected']}.{payload}.{signature['signature']}"
     key = OKPKey.import_key(server.key.read_bytes())
