@@ -57,8 +57,6 @@ class SeatReport:
     """False means witnessed: its moves rest on the operator's word."""
     key: str | None
     values: ValuesSource
-    guard: Guard = "nobody"
-    """Who kept it from moves that risk a loss: the arena, its client by its own word, or nobody."""
     moves: int = 0
     held_back: int = 0
     defaults: int = 0
@@ -70,6 +68,8 @@ class SeatReport:
     account: str | None = None
     utility: Json = None
     """Where this copy, or the evidence given with it, shows the seat's values and its share."""
+    guard: Guard = "nobody"
+    """Who kept it from moves that risk a loss: the arena, its client by its own word, or nobody."""
 
 
 @dataclass(repr=False)
@@ -86,11 +86,11 @@ class Report:
     operator_only: bool = False
     """No seat signed with a key other than the arena's."""
     opener_knew_secrets: bool = False
-    copy_of: int | None = None
-    """The seat whose copy of a confidential match this is."""
     aborted: str | None = None
     outcome: JsonObject | None = None
     terms: list[str] | None = None
+    copy_of: int | None = None
+    """The seat whose copy of a confidential match this is."""
 
     @property
     def findings(self) -> list[Check]:
