@@ -49,7 +49,10 @@ async def main(url: str) -> None:
     async with Client(f"{url}/mcp") as mcp:
         match_id = (await call(mcp, "open_second_price", seats=["open", "open"]))["match_id"]
         await asyncio.gather(bid_over_mcp(mcp, match_id), bid_over_a2a(url, match_id))
-        print((await call(mcp, "get_result", match_id=match_id))["transcript"], end="")
+        print(
+            (await call(mcp, "get_result", match_id=match_id, transcript=True))["transcript"],
+            end="",
+        )
 
 
 if __name__ == "__main__":

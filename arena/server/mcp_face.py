@@ -1,6 +1,7 @@
 """The arena as an MCP server."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from importlib.metadata import version
 from typing import Any, cast
 
@@ -8,13 +9,16 @@ import orjson
 from mcp import MCPError, types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
+from mcp.server.streamable_http_manager import StreamableHTTPASGIApp, StreamableHTTPSessionManager
+from starlette.routing import Route
 
 from arena.core.data import JsonObject
-from arena.core.errors import ArenaError, InputError
+from arena.core.errors import ArenaError, InputError, unknown
 from arena.core.mechanism import configure
 from arena.server.callers import Caller
 from arena.server.limits import as_answer
-from arena.server.operations import HOW_TO_PLAY, Operations, masking
+from arena.server.operations import HOW_TO_JOIN, HOW_TO_PLAY, Operations, masking
+from arena.server.tool_list import PLAYER_TOOLS, all_tools, player_tools
 
 Context = ServerRequestContext[Any]
 
@@ -39,6 +43,7 @@ def _result(answer: JsonObject, text: str, is_error: bool = False) -> types.Call
 def tool_server(
     tools: list[types.Tool],
     call: Callable[[Context, types.CallToolRequestParams], Awaitable[JsonObject]],
+    instructions: str = HOW_TO_PLAY,
     **handlers: Any,
 ) -> Server[Any]:
     async def list_tools(context: Context, params: object) -> types.ListToolsResult:
@@ -60,7 +65,7 @@ def tool_server(
     return Server(
         "negotiation-arena",
         version=version("negotiation-arena"),
-        instructions=HOW_TO_PLAY,
+        instructions=instructions,
         # No argument travels in a header, so the SDK need not search a schema at every call.
         get_tool_input_schema=lambda name: None,
         on_list_tools=list_tools,
@@ -86,26 +91,26 @@ async def _resource_text(operations: Operations, path: list[str], caller: Caller
                 (await operations.call("get_match", {"match_id": match_id}, caller))["rules"]
             )
         case ["matches", match_id, "transcript"]:
-            result = await operations.call("get_result", {"match_id": match_id}, caller)
+            asked = {"match_id": match_id, "transcript": True}
+            result = await operations.call("get_result", asked, caller)
             if result["transcript"] is None:
                 raise InputError("the match is not over, so it has no transcript yet")
             return str(result["transcript"])
     raise InputError("there is no such resource")
 
 
-def mcp_server(operations: Operations) -> Server[Any]:
-    tools = [
-        types.Tool(
-            name=name,
-            description=operation.description,
-            input_schema=operation.schema,
-            annotations=types.ToolAnnotations(
-                read_only_hint=operation.is_read_only, destructive_hint=False
-            ),
-        )
-        for name, operation in operations.by_name.items()
-    ]
+def player_server(operations: Operations) -> Server[Any]:
+    """The few tools that a player needs, for hosts that load every tool into the context."""
 
+    async def call(context: Context, tool: types.CallToolRequestParams) -> JsonObject:
+        if tool.name not in PLAYER_TOOLS:
+            raise InputError(f"{unknown('tool', tool.name, PLAYER_TOOLS)}; the others are at /mcp")
+        return await operations.call(tool.name, tool.arguments or {}, _caller(context))
+
+    return tool_server(player_tools(operations.by_name), call, HOW_TO_JOIN)
+
+
+def mcp_server(operations: Operations) -> Server[Any]:
     async def call(context: Context, tool: types.CallToolRequestParams) -> JsonObject:
         return await operations.call(tool.name, tool.arguments or {}, _caller(context))
 
@@ -149,9 +154,29 @@ def mcp_server(operations: Operations) -> Server[Any]:
         return types.ReadResourceResult(contents=[contents])
 
     return tool_server(
-        tools,
+        all_tools(operations.by_name),
         call,
         on_list_resources=list_resources,
         on_list_resource_templates=list_templates,
         on_read_resource=read_resource,
     )
+
+
+class McpEndpoints:
+    """Both MCP servers over HTTP. With no sessions, they lose nothing in a restart."""
+
+    def __init__(self, operations: Operations) -> None:
+        self._full, self._player = (
+            StreamableHTTPSessionManager(app=server, json_response=True, stateless=True)
+            for server in (mcp_server(operations), player_server(operations))
+        )
+        self.routes = [
+            Route(path + slash, StreamableHTTPASGIApp(manager))
+            for path, manager in (("/mcp", self._full), ("/mcp/player", self._player))
+            for slash in ("", "/")
+        ]
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        async with self._full.run(), self._player.run():
+            yield

@@ -1,22 +1,20 @@
 """The arguments of each operation. Their docstrings are what a calling model reads."""
 
+from functools import cache
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
+from pydantic import Field, WithJsonSchema, model_validator
 
-from arena.core.data import Json, JsonObject, Model, exact, read_json
+from arena.core.arguments import read_arguments
+from arena.core.data import Json, JsonObject, Model
+from arena.core.schemas import plain_schema
 from arena.ledger.formats import Hash
 from arena.referee.settings import Seconds
 
 MAX_WAIT_S = 29
+DEFAULT_WAIT_S = 4.5
+"""OpenAI's Agents SDK gives up on a call after 5 s, and on a run after 10 calls."""
 
-
-def _unwrapped(argument: Json) -> Json:
-    """Some hosts send an object or a list as its JSON text."""
-    return exact(read_json(argument)) if isinstance(argument, str) else argument
-
-
-Unwrapped = BeforeValidator(_unwrapped)
 SeatToken = Annotated[str, Field(max_length=200, description="From join_match. Keep it secret.")]
 MatchId = Annotated[str, Field(max_length=64, description="The id, or enough of its start.")]
 Invitation = Annotated[
@@ -28,7 +26,7 @@ OpenerToken = Annotated[
 
 
 class Seats(Model):
-    seats: Annotated[list[str], Unwrapped] | None = Field(
+    seats: list[str] | None = Field(
         default=None,
         description=(
             'For each seat: "open", a built-in agent, "invite", "key:KEY" to reserve it, or the '
@@ -36,6 +34,15 @@ class Seats(Model):
             'is "invite".'
         ),
     )
+
+
+class DescribeMechanism(Model):
+    """Read a mechanism's rules, and the meaning and limits of all that its open_* tool takes.
+
+    `match_settings` lists what that tool's argument of the same name may hold.
+    """
+
+    mechanism: str
 
 
 class ListMatches(Model):
@@ -109,7 +116,11 @@ class WaitForTurn(Model):
     """
 
     seat_token: SeatToken
-    timeout_s: Seconds = Field(default=25, ge=0, description=f"At most {MAX_WAIT_S} are waited.")
+    timeout_s: Seconds = Field(
+        default=DEFAULT_WAIT_S,
+        ge=0,
+        description=f"At most {MAX_WAIT_S}. Some hosts give up on a call after 5.",
+    )
 
 
 class EnvelopeArgument(Model):
@@ -120,7 +131,8 @@ class EnvelopeArgument(Model):
 class SubmitMove(Model):
     """Send your action for the `turn` that wait_for_turn gave. Returns a signed receipt.
 
-    Set `wait_s` to 25, and `next` in the answer is your next turn, as wait_for_turn gives it.
+    A move can bind you to a deal or a payment, and cannot be taken back.
+    Set `wait_s` to 4.5, and `next` in the answer is your next turn, as wait_for_turn gives it.
     A refused move changes nothing, and the error says what to send instead. Sending the same
     move again is safe.
     """
@@ -130,7 +142,7 @@ class SubmitMove(Model):
     action: Annotated[JsonObject | str, WithJsonSchema({"type": "object"})] | None = Field(
         default=None, description="An object that fits the turn's action_schema."
     )
-    envelope: Annotated[EnvelopeArgument, Unwrapped] | None = Field(
+    envelope: EnvelopeArgument | None = Field(
         default=None, description="In place of `action`, for a seat that joined with a key."
     )
     wait_s: Seconds = Field(default=0, ge=0, description="How long to wait for your next turn.")
@@ -150,7 +162,10 @@ class SubmitMove(Model):
 
 
 class GetResult(Model):
-    """Get a finished match's outcome, verdicts and transcript, as far as you may see them."""
+    """Get a finished match's outcome and verdicts, as far as you may see them.
+
+    The transcript comes too if it is short. It may run to megabytes.
+    """
 
     match_id: MatchId
     seat_token: SeatToken | None = None
@@ -165,12 +180,9 @@ class VerifyTranscript(Model):
     key: str | None = Field(
         default=None, description="The signing arena's public key, as PEM. This one's if left out."
     )
-    receipts: Annotated[list[str], Unwrapped] | None = Field(
+    receipts: list[str] | None = Field(
         default=None, description="Receipts that the transcript must agree with."
     )
-
-
-Params = Annotated[JsonObject, Unwrapped]
 
 
 class CheckMechanism(Model):
@@ -180,7 +192,7 @@ class CheckMechanism(Model):
     """
 
     mechanism: str
-    params: Params | None = Field(default=None, description="As its open_* tool takes them.")
+    params: JsonObject | None = Field(default=None, description="As its open_* tool takes them.")
     seats: int | None = None
     false_names: bool = Field(default=False, description="Also try one seat under two names.")
     collusion: bool = Field(default=False, description="Also try two seats that lie together.")
@@ -190,16 +202,16 @@ class Clear(Model):
     """Run a one-shot mechanism on given reports: allocation, payments, utilities and regret."""
 
     mechanism: str
-    reports: Annotated[list[Json], Unwrapped] | None = Field(
+    reports: list[Json] | None = Field(
         default=None, description="Each seat's bid or preferences, in seat order."
     )
-    true_types: Annotated[list[Json], Unwrapped] | None = Field(
+    true_types: list[Json] | None = Field(
         default=None, description="Each seat's true values. The reports if left out."
     )
-    names: Annotated[list[str], Unwrapped] | None = None
+    names: list[str] | None = None
     csv: str | None = Field(default=None, description="In place of reports: a table with a header.")
     decimal: Literal[".", ","] | None = Field(default=None, description="The table's decimal mark.")
-    params: Params | None = Field(default=None, description="As its open_* tool takes them.")
+    params: JsonObject | None = Field(default=None, description="As its open_* tool takes them.")
     transcript: bool = Field(
         default=False, description="Also log it and return a signed transcript."
     )
@@ -214,6 +226,7 @@ class Clear(Model):
 
 
 BY_NAME: dict[str, type[Model]] = {
+    "describe_mechanism": DescribeMechanism,
     "list_matches": ListMatches,
     "get_match": GetMatch,
     "next_match": NextMatch,
@@ -225,4 +238,16 @@ BY_NAME: dict[str, type[Model]] = {
     "clear": Clear,
     "check_mechanism": CheckMechanism,
 }
-"""Each is served by the method of that name, of `Lobby`, `Service` or `Workbench`."""
+"""Each is served by the method of that name, of `Operations`, `Lobby`, `Service` or
+`Workbench`."""
+
+
+@cache
+def schema_of(name: str) -> JsonObject:
+    """The JSON Schema of a request, with no `$ref`. It is shared, so do not change it."""
+    return plain_schema(BY_NAME[name].model_json_schema())
+
+
+def as_meant(name: str, arguments: JsonObject) -> JsonObject:
+    """A host's arguments with their form mended. Those of an open_* tool are only made exact."""
+    return read_arguments(arguments, schema_of(name) if name in BY_NAME else {})

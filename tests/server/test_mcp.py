@@ -30,7 +30,7 @@ async def play_out(client, mechanism, **opened):
             "submit_move", seat_token=token, turn=turn["turn"], action=turn["example_action"]
         )
     assert [*turns, turn["turn"]] == sorted({*turns, turn["turn"]})
-    result = await call("get_result", match_id=match_id, seat_token=token)
+    result = await call("get_result", match_id=match_id, seat_token=token, transcript=True)
     assert (await call("verify_transcript", transcript=result["transcript"]))["status"] == "valid"
     return result
 

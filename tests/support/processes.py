@@ -117,7 +117,7 @@ class Server:
         return self.call("submit_move", seat_token=token, turn=turn, action=action)
 
     def result(self, match_id, token=None):
-        return self.call("get_result", match_id=match_id, seat_token=token)
+        return self.call("get_result", match_id=match_id, seat_token=token, transcript=True)
 
 
 class Host(Server):

@@ -33,7 +33,7 @@ async def main(url):
                 if refused.isError:
                     refusals.append(refused.content[0].text)
                 await call("submit_move", **move, action={"bid": turn["view"]["values"]})
-        transcript = (await call("get_result", match_id=match_id))["transcript"]
+        transcript = (await call("get_result", match_id=match_id, transcript=True))["transcript"]
 
     said = {"sdk": version("mcp"), "protocol": protocol, "refusals": refusals}
     print(json.dumps({**said, "transcript": transcript}))

@@ -36,6 +36,6 @@ for (;;) {
   await bid(-1).catch((error) => refusals.push(error.message));
   await bid(view.values);
 }
-const { transcript } = await call("get_result", { match_id });
+const { transcript } = await call("get_result", { match_id, transcript: true });
 console.log(JSON.stringify({ protocol, refusals, transcript }));
 await client.close();

@@ -1,0 +1,60 @@
+"""Shortening the answer of get_result, so that it fits a model's context."""
+
+import json
+from collections import Counter
+from collections.abc import Callable
+
+from arena.core.data import Json, JsonObject
+
+MAX_RESULT_BYTES = 20_000
+
+_HOW_TO_GET_ALL = "Some parts were too long to send. Call again with transcript=true for them all."
+
+
+def _without_witnesses(verdicts: list[JsonObject]) -> Json:
+    return [{key: each[key] for key in each if key != "witness"} for each in verdicts]
+
+
+def _counted(verdicts: list[JsonObject]) -> Json:
+    """One entry for each check and verdict, so that no failure drops out of sight."""
+    counts = Counter((each["name"], each["verdict"]) for each in verdicts)
+    return [
+        {"name": name, "verdict": verdict, "detail": f"checks with this verdict: {count}"}
+        for (name, verdict), count in counts.items()
+    ]
+
+
+# In the order in which they are given up: the name in `left_out`, the member, and what is kept.
+_CUTS: tuple[tuple[str, str, Callable[[Json], Json]], ...] = (
+    ("transcript", "transcript", lambda _: None),
+    ("attachments", "attachments", lambda _: None),
+    ("agreement", "agreement", lambda _: None),
+    ("verdicts.witness", "verdicts", _without_witnesses),
+    ("verdicts.detail", "verdicts", _counted),
+    ("outcome.metrics", "outcome", lambda outcome: {**outcome, "metrics": None}),
+    ("seats", "seats", lambda _: None),
+    ("outcome", "outcome", lambda _: None),
+    ("result", "result", lambda _: None),
+)
+
+
+def _fits(answer: JsonObject) -> bool:
+    """Measured with spaces and escapes, as the wordiest host would pass it on."""
+    if len(answer.get("transcript") or "") >= MAX_RESULT_BYTES:
+        return False
+    return len(json.dumps(answer)) < MAX_RESULT_BYTES
+
+
+def shortened(result: JsonObject, transcript_url: str | None = None) -> JsonObject:
+    """The result itself if it fits, or else a copy that says in `left_out` what it lacks."""
+    if _fits(result):
+        return result
+    short = {**result, "left_out": [], "note": _HOW_TO_GET_ALL}
+    short["transcript_url"] = transcript_url if result.get("transcript") else None
+    for name, member, cut in _CUTS:
+        if short.get(member) and (kept := cut(short[member])) != short[member]:
+            short[member] = kept
+            short["left_out"].append(name)
+            if _fits(short):
+                break
+    return short
