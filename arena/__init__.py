@@ -15,12 +15,28 @@ if TYPE_CHECKING:
     from arena.client.remote import open_with_invitations as open_with_invitations
     from arena.core.agent import NoAnswer as NoAnswer
     from arena.core.agent import Turn as Turn
+    from arena.core.amounts import Amount as Amount
+    from arena.core.amounts import Number as Number
+    from arena.core.amounts import read_amount as read_amount
+    from arena.core.amounts import show_amount as show_amount
+    from arena.core.amounts import write_amount as write_amount
+    from arena.core.data import Json as Json
+    from arena.core.data import JsonObject as JsonObject
+    from arena.core.data import Model as Model
+    from arena.core.data import exact as exact
+    from arena.core.direct import Audit as Audit
+    from arena.core.direct import Clearing as Clearing
     from arena.core.direct import Direct as Direct
+    from arena.core.direct import Sealed as Sealed
+    from arena.core.direct import Space as Space
+    from arena.core.display import AnyDisplay as AnyDisplay
     from arena.core.display import Display as Display
     from arena.core.draws import Draws as Draws
+    from arena.core.draws import Stream as Stream
     from arena.core.errors import ArenaError as ArenaError
     from arena.core.errors import IllegalMove as IllegalMove
     from arena.core.errors import InputError as InputError
+    from arena.core.mechanism import SECRET as SECRET
     from arena.core.mechanism import Analysis as Analysis
     from arena.core.mechanism import Judgement as Judgement
     from arena.core.mechanism import Mechanism as Mechanism
@@ -33,9 +49,19 @@ if TYPE_CHECKING:
     from arena.core.pictures import Grid as Grid
     from arena.core.pictures import Ledger as Ledger
     from arena.core.pictures import Matrix as Matrix
+    from arena.core.pictures import Picture as Picture
     from arena.core.pictures import Plot as Plot
+    from arena.core.promises import PRICE_PLEDGES as PRICE_PLEDGES
+    from arena.core.promises import PricePledge as PricePledge
+    from arena.core.promises import Promise as Promise
     from arena.core.promises import Promises as Promises
+    from arena.core.promises import is_within as is_within
+    from arena.core.schemas import closed_object as closed_object
+    from arena.core.tables import Case as Case
+    from arena.core.tables import Table as Table
     from arena.core.talk import Talk as Talk
+    from arena.core.talk import message_schema as message_schema
+    from arena.core.talk import read_message as read_message
     from arena.experiments.analyze import analyze as analyze
     from arena.experiments.audit import audit as audit
     from arena.experiments.check import check as check
@@ -52,10 +78,15 @@ if TYPE_CHECKING:
     from arena.verifier.report import Report as Report
 
 _HOMES = {
+    "Amount": "core.amounts",
     "Analysis": "core.mechanism",
+    "AnyDisplay": "core.display",
     "ArenaError": "core.errors",
+    "Audit": "core.direct",
     "Bars": "core.pictures",
+    "Case": "core.tables",
     "Check": "verifier.report",
+    "Clearing": "core.direct",
     "Direct": "core.direct",
     "Display": "core.display",
     "Draws": "core.draws",
@@ -64,36 +95,57 @@ _HOMES = {
     "Grid": "core.pictures",
     "IllegalMove": "core.errors",
     "InputError": "core.errors",
+    "Json": "core.data",
+    "JsonObject": "core.data",
     "Judgement": "core.mechanism",
     "Ledger": "core.pictures",
     "Match": "client.match",
     "Matrix": "core.pictures",
     "Mechanism": "core.mechanism",
+    "Model": "core.data",
     "NoAnswer": "core.agent",
+    "Number": "core.amounts",
+    "PRICE_PLEDGES": "core.promises",
     "Params": "core.mechanism",
+    "Picture": "core.pictures",
     "Plot": "core.pictures",
+    "PricePledge": "core.promises",
+    "Promise": "core.promises",
     "Promises": "core.promises",
     "Report": "verifier.report",
     "Risk": "core.mechanism",
+    "SECRET": "core.mechanism",
+    "Sealed": "core.direct",
     "Settlement": "core.mechanism",
     "Share": "core.mechanism",
+    "Space": "core.direct",
+    "Stream": "core.draws",
+    "Table": "core.tables",
     "Talk": "core.talk",
     "Turn": "core.agent",
     "analyze": "experiments.analyze",
     "audit": "experiments.audit",
     "check": "experiments.check",
     "clear": "experiments.clear",
+    "closed_object": "core.schemas",
     "design": "experiments.design",
+    "exact": "core.data",
+    "is_within": "core.promises",
     "join": "client.remote",
     "judge": "experiments.judging.judge",
+    "message_schema": "core.talk",
     "open_match": "client.remote",
     "open_with_invitations": "client.remote",
     "play": "experiments.play",
     "rate": "experiments.ratings.rate",
+    "read_amount": "core.amounts",
+    "read_message": "core.talk",
     "report": "experiments.reports.report",
     "run": "experiments.runs.run",
+    "show_amount": "core.amounts",
     "verify": "experiments.verify",
     "with_persona": "client.players",
+    "write_amount": "core.amounts",
 }
 
 if not TYPE_CHECKING:

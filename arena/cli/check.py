@@ -7,7 +7,7 @@ import typer
 from arena.cli import options
 from arena.cli.narration import show_checks
 from arena.cli.output import console, keep_output_for_json, print_json, say, working
-from arena.verifier.report import counted
+from arena.verifier.report import Verdict, counted
 
 
 def check(
@@ -26,7 +26,9 @@ def check(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write each witness here, for `arena clear`.")
     ] = None,
-    strict: Annotated[bool, typer.Option("--strict", help="Exit 1 if a claim is refuted.")] = False,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Exit 1 if a claim is refuted or cannot be checked.")
+    ] = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Certify or refute a mechanism's properties on a grid of types."""
@@ -56,8 +58,14 @@ def check(
         refuted = ", ".join(each.name for each in certificate.refuted_claims) or "none"
         seated = counted(certificate.seats, "seat")
         say(f"{certificate.mechanism} with {seated}. Claims refuted: {refuted}.")
+        for verdict, words in (
+            (Verdict.NOT_CHECKABLE, "Claims that could not be checked"),
+            (Verdict.NO_VIOLATION_FOUND, "Claims that were searched only in part, so not proven"),
+        ):
+            if claims := certificate.claims_with(verdict):
+                say(f"{words}: {', '.join(each.name for each in claims)}.")
         if witnesses and out:
             say(f"Replay one: arena clear {mechanism} {out / next(iter(witnesses))}.json")
         elif witnesses:
             say("--out DIR writes each witness as a file that `arena clear` replays.")
-    raise typer.Exit(strict and bool(certificate.refuted_claims))
+    raise typer.Exit(strict and bool(certificate.refuted_claims or certificate.unchecked_claims))

@@ -1,9 +1,11 @@
 """One-shot mechanisms: every seat sends one sealed report, and a rule does the rest."""
 
+import inspect
 import json
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, ClassVar, Generic, TypeVar, cast
 
 from arena.core.amounts import Amount, require_exact
@@ -11,7 +13,7 @@ from arena.core.data import Json, JsonObject, exact
 from arena.core.display import AnyDisplay
 from arena.core.draws import Draws
 from arena.core.errors import ArenaError, IllegalMove, InputError
-from arena.core.mechanism import Mechanism, P, Settlement, Share
+from arena.core.mechanism import Mechanism, P, Risk, Settlement, Share
 from arena.core.schemas import closed_object
 from arena.core.tables import Case, Table
 
@@ -48,8 +50,19 @@ def draw_type(
     return space.at(stream.weighted(weights) if weights else stream.integer(0, space.size - 1))
 
 
+@lru_cache(maxsize=256)
+def _takes_draws(rule: Callable[..., Clearing]) -> bool:
+    """Whether the argument after `reports` is named `draws`, or has to be given."""
+    for extra in list(inspect.signature(rule).parameters.values())[2:3]:
+        is_required = extra.default is extra.empty and extra.kind is extra.POSITIONAL_OR_KEYWORD
+        return extra.name == "draws" or is_required
+    return False
+
+
 @dataclass
 class Sealed(Generic[R]):
+    """The state of a one-shot mechanism. Both fields are None until every seat has reported."""
+
     reports: list[R | None] | None = None
     settlement: Settlement | None = None
 
@@ -57,7 +70,8 @@ class Sealed(Generic[R]):
 class Direct(Mechanism[P, R, Sealed[R], R | None]):
     """Write `rule`, `worth` and `reports`; turns, sealing and searches come with them.
 
-    A report has the same form as a seat's values. A seat that stays out reports None.
+    A report has the same form as a seat's values. A seat that stays out reports None. A rule that
+    needs chance is written as `rule(self, reports, draws)`.
     """
 
     family = "direct"
@@ -69,6 +83,10 @@ class Direct(Mechanism[P, R, Sealed[R], R | None]):
     report_key: ClassVar[str] = "bid"
     report_headings: ClassVar[tuple[str, ...]] = ("amount", "price", "offer", "bid amount")
     """What else a CSV may call the column of reports. They also help to find its header."""
+    listed_reports: ClassVar[str] = ""
+    """For a built-in mechanism that accepts more than `reports` lists: what is listed, in words."""
+    efficiency_needs_everyone: ClassVar[bool] = False
+    """Whether efficiency is judged only where no seat stays out. Its verdict then says so."""
 
     @abstractmethod
     def rule(self, reports: Sequence[R | None]) -> Clearing: ...
@@ -161,17 +179,25 @@ class Direct(Mechanism[P, R, Sealed[R], R | None]):
                 return known
         raise InputError("expected one of the reports that action_schema lists")
 
-    def clear(self, reports: Sequence[R | None]) -> Settlement:
+    @property
+    def rule_draws(self) -> bool:
+        """Whether `rule` takes the match's draws."""
+        return _takes_draws(type(self).rule)
+
+    def clear(self, reports: Sequence[R | None], draws: Draws | None = None) -> Settlement:
         """The rule's result, with its form checked."""
-        allocation, payments = self.rule(reports)
+        if draws is None and self.rule_draws:
+            raise ArenaError(f"the rule of {self.name} draws, so it cannot run without draws")
+        rule: Callable[..., Clearing] = self.rule
+        allocation, payments = rule(reports, draws) if self.rule_draws else rule(reports)
         if {len(allocation), len(payments or allocation)} != {self.seats}:
             raise ArenaError(ONE_FOR_EACH_SEAT)
         require_exact(payments or ())
         return Settlement(allocation, payments)
 
     def gain(self, seat: int, values: R, reports: Sequence[R | None]) -> Amount:
-        """The seat's utility if these were the reports."""
-        return self.utility(seat, values, Settlement(*self.rule(reports)).share(seat))
+        """The seat's utility if these were the reports, under a rule that does not draw."""
+        return self.utility(seat, values, self.clear(reports).share(seat))
 
     def rules(self) -> str:
         key = self.report_key
@@ -224,7 +250,16 @@ class Direct(Mechanism[P, R, Sealed[R], R | None]):
 
     def apply(self, state: Sealed[R], actions: Mapping[int, R | None], draws: Draws) -> None:
         state.reports = list(actions.values())
-        state.settlement = self.clear(state.reports)
+        state.settlement = (
+            self.clear(state.reports, draws) if self.rule_draws else self.clear(state.reports)
+        )
+
+    def check_move(
+        self, seat: int, view: JsonObject, values: R | None, action: JsonObject
+    ) -> Risk | None:
+        state: Sealed[R] = Sealed()
+        report = self.read(state, seat, action)
+        return None if values is None else self.risk(state, seat, values, report)
 
     def settle(self, state: Sealed[R]) -> Settlement:
         assert state.settlement is not None

@@ -27,6 +27,7 @@ class Game:
         self.turn = 1
         self.actors = mechanism.actors(self.state)
         self.sent: dict[int, Any] = {}
+        self.last_actions: dict[int, Any] = {}
 
     def view(self, seat: int) -> JsonObject:
         return {**self.mechanism.view(self.state, seat), "values": self.written_values[seat]}
@@ -52,7 +53,7 @@ class Game:
             # The order of arrival must not reach the rules.
             actions = {actor: self.sent[actor] for actor in self.actors}
             self.mechanism.apply(self.state, actions, self.draws)
-            self.sent = {}
+            self.last_actions, self.sent = self.sent, {}
             self.turn += 1
             self.actors = self.mechanism.actors(self.state)
 

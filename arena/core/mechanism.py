@@ -203,6 +203,16 @@ class Mechanism(ABC, Generic[P, V, S, A]):
         """The loss that a move about to be applied lays the seat open to, if any."""
         return None
 
+    def check_move(
+        self, seat: int, view: JsonObject, values: V | None, action: JsonObject
+    ) -> Risk | None:
+        """Do what `read` and then `risk` would do, from the seat's view alone.
+
+        A seat's client calls this before it signs, to apply the guard to values that the arena
+        never sees and to check a move that it holds back. With no values, only check the action.
+        """
+        raise NotImplementedError
+
     def last_move_alternatives(
         self, state: S, seat: int, draws: Draws
     ) -> Iterable[tuple[JsonObject, Share]]:

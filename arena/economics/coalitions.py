@@ -1,91 +1,107 @@
 """Gains that need two seats: a pair that colludes, or one owner under two names."""
 
 from collections.abc import Iterator
+from fractions import Fraction
 from itertools import combinations, product
 
 from arena.core.amounts import show_amount
 from arena.core.data import Json
 from arena.core.mechanism import Share
-from arena.economics.deviations import best_deviation
-from arena.economics.flaws import Flaw, spelled
+from arena.economics.chance import Unsearchable
+from arena.economics.deviations import SeatSearch
+from arena.economics.flaws import Flaw, spelled_move, written
 from arena.economics.grids import Outcomes
 
 _LIES_TRIED = 200
 
 Menu = dict[tuple[int, int], int]
-"""The pairs of shares that two seats can bring about, each with a profile that does."""
+"""The pairs of prospects that two seats can bring about, each with a profile that does."""
 
 
 def _menus(outcomes: Outcomes, pair: tuple[int, int]) -> Iterator[tuple[list[int], Menu]]:
     """For each profile of the other seats: the profiles that extend it, and the pair's menu."""
     groups: dict[tuple[int, ...], list[int]] = {}
-    for number, indexes in enumerate(product(*(range(len(types)) for types in outcomes.grid))):
+    for number, indexes in enumerate(product(*(range(len(axis.moves)) for axis in outcomes.grid))):
         others = tuple(index for seat, index in enumerate(indexes) if seat not in pair)
         groups.setdefault(others, []).append(number)
-    numbers = outcomes.numbers[:, pair].tolist()
+    numbers = outcomes.prospect_numbers[:, pair].tolist()
     for profiles in groups.values():
-        yield profiles, {(numbers[at][0], numbers[at][1]): at for at in reversed(profiles)}
+        menu: Menu = {}
+        for at in profiles:
+            menu.setdefault((numbers[at][0], numbers[at][1]), at)
+        yield profiles, menu
 
 
 def _lies(outcomes: Outcomes, pair: tuple[int, int], profile: int) -> tuple[str, list[Json]]:
     lies = [outcomes.profile(profile)[seat] for seat in pair]
-    words = " and ".join(spelled(outcomes.mechanism, lie) for lie in lies)
-    return words, [outcomes.mechanism.write_report(lie) for lie in lies]
+    words = " and ".join(spelled_move(outcomes.mechanism, lie) for lie in lies)
+    return words, [written(outcomes.mechanism, lie) for lie in lies]
 
 
 def collusion_flaw(outcomes: Outcomes) -> Flaw | None:
-    """With money the pair can share its gain. Without, neither may lose."""
-    utility = outcomes.mechanism.utility
-    for pair in combinations(range(len(outcomes.grid)), 2):
-        if all(len(outcomes.grid[seat]) == 1 for seat in pair):
+    """With money the pair can share its gain. Without, neither may lose. Draws are averaged."""
+    for pair in combinations(outcomes.seats_with_types, 2):
+        if all(len(outcomes.grid[seat].moves) == 1 for seat in pair):
             continue
+        tables = [outcomes.seat_table(seat) for seat in pair]
+        scale = tables[0].scale * tables[1].scale
+        one, another = ((t.utilities.astype(object) * (scale // t.scale)).tolist() for t in tables)
+        reached = [
+            outcomes.by_profile(seat, table.reached).tolist()
+            for seat, table in zip(pair, tables, strict=True)
+        ]
         for profiles, menu in _menus(outcomes, pair):
+            options = [(reached[0][at], reached[1][at], at) for at in menu.values()]
             for truth in profiles:
-                values = outcomes.profile(truth)
-                honest = [
-                    utility(seat, values[seat], outcomes.shares[outcomes.numbers[truth, seat]])
-                    for seat in pair
-                ]
-                for shares, lying in menu.items():
-                    gains = [
-                        utility(seat, values[seat], outcomes.shares[share]) - before
-                        for seat, share, before in zip(pair, shares, honest, strict=True)
-                    ]
+                first, second = (outcomes.move_at(seat, truth) for seat in pair)
+                if first >= len(one) or second >= len(another):
+                    continue
+                honest = one[first][reached[0][truth]], another[second][reached[1][truth]]
+                for mine, yours, lying in options:
+                    gains = one[first][mine] - honest[0], another[second][yours] - honest[1]
                     if sum(gains) > 0 and (outcomes.has_money or min(gains) >= 0):
-                        said, lies = _lies(outcomes, pair, lying)
-                        words = (
-                            f"seats {pair[0]} and {pair[1]} gain {show_amount(sum(gains))} "
-                            f"together by reporting {said}"
-                        )
-                        return Flaw(
-                            words, values, {"seats": pair, "deviations": lies, "gains": gains}
+                        return _collusion(
+                            outcomes, pair, truth, lying, [Fraction(gain, scale) for gain in gains]
                         )
     return None
 
 
+def _collusion(
+    outcomes: Outcomes, pair: tuple[int, int], truth: int, lying: int, gains: list[Fraction]
+) -> Flaw:
+    said, lies = _lies(outcomes, pair, lying)
+    mean = " on average over the draws" * outcomes.draws_matter
+    words = f"seats {pair[0]} and {pair[1]} gain {show_amount(sum(gains))} together{mean} by {said}"
+    facts = {"seats": pair, "deviations": lies, "gains": gains}
+    return Flaw(words, outcomes.profile(truth), facts)
+
+
 def false_name_flaw(outcomes: Outcomes) -> Flaw | None:
     """One owner holds the last two seats. Honestly, it would leave the last one out."""
+    if outcomes.draws_matter:
+        raise Unsearchable("false names are not searched for in a rule that draws")
     mechanism = outcomes.mechanism
     pair = owner, alias = mechanism.seats - 2, mechanism.seats - 1
     for profiles, menu in _menus(outcomes, pair):
         rivals = outcomes.profile(profiles[0])[:owner]
-        for values in outcomes.grid[owner]:
+        for values in outcomes.grid[owner].moves[: outcomes.grid[owner].types]:
             alone = [*rivals, values, None]
-            honest, best_lie = mechanism.gain(owner, values, alone), None
-            for numbers, lying in menu.items():
-                one, another = (outcomes.shares[number] for number in numbers)
+            search = SeatSearch(outcomes.sealed, alone, owner, values)
+            honest, best_lie = search.utility(values), None
+            for lying in menu.values():
+                one, another = outcomes.row_shares(lying)[owner:]
                 allocation = mechanism.pooled(one.allocation, another.allocation)
-                share = Share(allocation, (one.payment or 0) + (another.payment or 0), {})
+                share = Share(allocation, (one.payment or 0) + (another.payment or 0), one.summary)
                 gain = mechanism.utility(owner, values, share) - honest
                 if gain <= 0:
                     continue
-                # What a lie under one name would gain too is not owed to the second name.
-                best_lie = best_lie or best_deviation(mechanism, alone, owner, values, _LIES_TRIED)
+                # What one name could gain too is not owed to the second name.
+                best_lie = best_lie or search.or_staying_out(search.best_report(_LIES_TRIED))
                 if gain > best_lie.gain:
                     said, lies = _lies(outcomes, pair, lying)
                     words = (
                         f"seat {owner} gains {show_amount(gain)} by also taking seat {alias} "
-                        f"and reporting {said}"
+                        f"and {said}"
                     )
                     facts = {"seats": pair, "deviations": lies, "gain": gain}
                     return Flaw(words, alone, facts)

@@ -1,20 +1,25 @@
 """What a search finds wrong with a one-shot mechanism."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from arena.core.data import Json, JsonObject, exact
 from arena.core.direct import AnyDirect
+from arena.core.draws import Draws
 from arena.ledger.canonical import canonical
 
 _MAX_SPELLED = 120
 
 
 class Flaw(NamedTuple):
+    """A counterexample to a property."""
+
     words: str
     profile: Sequence[Json]
-    """The true types, reported truthfully, at which it shows."""
+    """The reports at which it shows, taken as true types. None is a seat that stays out."""
     facts: JsonObject
+    shows_under: Callable[[Draws], bool] | None = None
+    """For a flaw that only some draws show: whether these do."""
 
 
 def written(mechanism: AnyDirect, report: Json) -> Json:
@@ -28,6 +33,11 @@ def spelled_json(value: Json) -> str:
 
 def spelled(mechanism: AnyDirect, report: Json) -> str:
     return spelled_json(written(mechanism, report))
+
+
+def spelled_move(mechanism: AnyDirect, report: Json) -> str:
+    """What a seat does, to follow "by": "reporting 3" or "staying out"."""
+    return "staying out" if report is None else f"reporting {spelled(mechanism, report)}"
 
 
 def as_case(mechanism: AnyDirect, reports: Sequence[Json]) -> JsonObject:

@@ -1,13 +1,13 @@
-"""Grids of types, and a one-shot rule's outcome at every profile of one.
+"""Grids of reports, and a one-shot mechanism's outcome at every profile of one.
 
-A lie is just another profile of the grid, so the rule is run once for each profile and every
-question after that is answered from the table.
+A lie is just another profile of the grid, and so is a seat that stays out. The rule is run once for
+each profile and draw, and every question after that is answered from the table.
 """
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
 from itertools import count, product
 from math import lcm, prod
 from typing import Any, NamedTuple
@@ -16,14 +16,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena.core.amounts import Amount, require_exact
-from arena.core.data import Json
-from arena.core.direct import ONE_FOR_EACH_SEAT, AnyDirect, as_space
-from arena.core.draws import Stream
-from arena.core.errors import ArenaError
+from arena.core.data import Json, exact
+from arena.core.direct import ONE_FOR_EACH_SEAT, Space, as_space
+from arena.core.draws import Draws, Stream
+from arena.core.errors import ArenaError, InputError
 from arena.core.mechanism import Share
-
-Grid = Sequence[Sequence[Json]]
-"""Each seat's types."""
+from arena.economics.chance import Path, Unsearchable, chance_of
+from arena.economics.flaws import spelled
+from arena.economics.sealed_round import SealedRound, overrides
 
 Integers = NDArray[Any]
 """Of int64 where that cannot overflow, and of Python integers otherwise."""
@@ -32,13 +32,68 @@ _SEATS_VARIED = 3
 _SAFE_IN_INT64 = 2**48
 
 
-def whole_grid(mechanism: AnyDirect) -> Grid:
-    spaces = (as_space(mechanism.types(seat)) for seat in range(mechanism.seats))
-    return [[space.at(index) for index in range(space.size)] for space in spaces]
+class Axis(NamedTuple):
+    """What one seat does in a grid."""
+
+    moves: list[Json]
+    """Its types, then any other reports, and last None if it may stay out."""
+    types: int
+    """How many of `moves` are types."""
+
+    @property
+    def reports(self) -> int:
+        """How many of `moves` are not staying out."""
+        return len(self.moves) - (self.moves[-1] is None)
 
 
-def sampled_grids(mechanism: AnyDirect, width: int, always: Sequence[int] = ()) -> Iterator[Grid]:
+Grid = Sequence[Axis]
+
+
+def _as_played(sealed: SealedRound, seat: int, listed: Json, is_type: bool = True) -> Json:
+    """A listed type or report as play reads it, which has to be the same thing."""
+    mechanism = sealed.mechanism
+    if not sealed.is_users:
+        return listed
+    if listed is None:
+        raise Unsearchable("its types include None, which means staying out and is no type")
+    try:
+        sent, read = exact(mechanism.write_report(listed)), [sealed.as_read(seat, listed)]
+        if is_type and overrides(mechanism, "read_values"):
+            read.append(mechanism.read_values(seat, sent))
+        if is_type and overrides(mechanism, "types"):
+            read[0] = mechanism.read_report(seat, sent)
+        if all(exact(mechanism.write_report(each)) == sent for each in read):
+            return read[0]
+    except InputError:
+        pass
+    raise Unsearchable(
+        f"it lists {spelled(mechanism, listed)} for seat {seat}, which play refuses or reads as "
+        "something else"
+    )
+
+
+def _listed(space: Space[Json]) -> Iterator[Json]:
+    return map(space.at, range(space.size))
+
+
+def whole_grid(sealed: SealedRound, other_reports: bool, absences: bool) -> Grid:
+    """Every type, and as asked the reports that are no type, and staying out."""
+    mechanism, grid = sealed.mechanism, []
+    for seat in range(mechanism.seats):
+        types = [_as_played(sealed, seat, t) for t in _listed(as_space(mechanism.types(seat)))]
+        moves = list(types)
+        if other_reports and overrides(mechanism, "types"):
+            known = set(map(repr, types))
+            listed = (each for each in _listed(mechanism.space(seat)) if each is not None)
+            reports = (_as_played(sealed, seat, each, is_type=False) for each in listed)
+            moves += [report for report in reports if repr(report) not in known]
+        grid.append(Axis(moves + [None] * absences, len(types)))
+    return grid
+
+
+def sampled_grids(sealed: SealedRound, width: int, always: Sequence[int] = ()) -> Iterator[Grid]:
     """Small grids in which a few seats vary. The first is the corner, for small witnesses."""
+    mechanism = sealed.mechanism
     spaces = [as_space(mechanism.types(seat)) for seat in range(mechanism.seats)]
     for number in count():
         stream = Stream(b"grids", str(number))
@@ -49,7 +104,12 @@ def sampled_grids(mechanism: AnyDirect, width: int, always: Sequence[int] = ()) 
             own = Stream(b"types", f"{number}/{seat * (number % 2)}")
             wanted = range(min(width, space.size) if seat in varied else 1)
             indexes = {own.integer(0, space.size - 1) if number else index for index in wanted}
-            grid.append([space.at(index) for index in sorted(indexes)])
+            drawn = (space.at(index) for index in sorted(indexes))
+            types = [_as_played(sealed, seat, each) for each in drawn]
+            # In every third grid the other seats stay out, so that a seat is sometimes alone.
+            if seat not in varied and number % 3 == 1:
+                types = []
+            grid.append(Axis(types + [None] * (seat in varied or not types), len(types)))
         yield grid
 
 
@@ -62,89 +122,214 @@ def as_integers(rows: Sequence[Sequence[Amount]]) -> tuple[Integers, int]:
     return np.array(whole, dtype=np.int64 if is_small else object), scale
 
 
+class Prospect(NamedTuple):
+    """What one seat gets at one profile: a share for each way in which the draws can fall."""
+
+    paths: tuple[Path, ...]
+    shares: tuple[int, ...]
+    """As numbers in `Outcomes.shares`."""
+
+
 class SeatTable(NamedTuple):
-    shares: list[Share]
-    """The different shares that the seat ever gets."""
+    """What one seat can get, and what that is worth to each of its types."""
+
+    prospects: list[Prospect]
+    """The different prospects that the seat ever gets."""
     reached: NDArray[np.int32]
-    """Which of them it gets, by its own report and by the others' profile."""
+    """Which of them it gets, by its own move and by the others' profile."""
     utilities: Integers
-    """By true type and by share, times `scale`."""
+    """On average over the draws, by true type and by prospect, times `scale`."""
     scale: int
 
 
 class Outcomes:
-    """Profiles are numbered as `itertools.product` gives them."""
+    """The outcomes of a grid. Profiles are numbered as `itertools.product` gives them.
 
-    def __init__(self, mechanism: AnyDirect, grid: Grid) -> None:
-        self.mechanism, self.grid = mechanism, grid
-        self.size = prod(map(len, grid))
+    A row is one profile under one fall of the draws. Without draws, rows and profiles are the same.
+    """
+
+    def __init__(self, sealed: SealedRound, grid: Grid, most_rows: int) -> None:
+        self.sealed, self.mechanism, self.grid = sealed, sealed.mechanism, grid
+        self._moves = [axis.moves for axis in grid]
+        self.size = prod(map(len, self._moves))
         self._seat_tables: dict[int, SeatTable] = {}
-        self._strides = [prod(map(len, grid[seat + 1 :])) for seat in range(len(grid))]
-        mechanism.clear([types[0] for types in grid])
-        try:
-            self._tabulate_plain()
-        except TypeError:  # some allocation is a list or a dict
-            self._tabulate_spelled()
+        self._strides = [prod(map(len, self._moves[seat + 1 :])) for seat in range(len(grid))]
+        before = repr(self._moves)
+        self._row_counts: NDArray[np.intc] | None = None
+        if sealed.is_plain:
+            self._tabulate_rule()
+        else:
+            self._tabulate_play(most_rows)
+        if repr(self._moves) != before:
+            raise Unsearchable("the rule changes the reports that it is given; work on a copy")
+        self.has_money = any(share.payment is not None for share in self.shares)
+        self.draws_matter = len(self.numbers) > self.size
 
-    def _tabulate_plain(self) -> None:
+    def _profiles(self) -> Iterator[list[Json]]:
+        return map(list, product(*self._moves))  # as in play, the rule gets a list of its own
+
+    def _tabulate_rule(self) -> None:
+        self.mechanism.clear([moves[0] for moves in self._moves])
+        try:
+            numbered, shares = self._number_hashable_shares()
+        except TypeError:  # some allocation is a list or a dict
+            numbered, shares = self._number_spelled_shares()
+        if len(numbered) != self.size * len(self.grid):
+            raise ArenaError(ONE_FOR_EACH_SEAT)
+        self.shares: list[Share] = shares
+        self.numbers = self._by_seat(numbered)
+        """Which of `shares` each seat gets, by row and by seat."""
+        self.prospects = [Prospect(((),), (number,)) for number in range(len(shares))]
+        self.prospect_numbers = self.numbers
+        """Which of `prospects` each seat gets, by profile and by seat."""
+
+    def _by_seat(self, numbered: "array[int]") -> NDArray[np.intc]:
+        return np.frombuffer(numbered, dtype=np.intc).reshape(-1, len(self.grid))
+
+    def _number_hashable_shares(self) -> tuple["array[int]", list[Share]]:
         numbers: defaultdict[tuple[Json, Amount | None], int] = defaultdict(count().__next__)
         numbered, no_money = array("i"), [None] * len(self.grid)
         extend, number = numbered.extend, numbers.__getitem__
-        for allocation, payments in map(self.mechanism.rule, product(*self.grid)):
+        for allocation, payments in map(self.mechanism.rule, self._profiles()):
             extend(map(number, zip(allocation, payments or no_money)))  # noqa: B905
-        self._keep(numbered, [Share(*share, {}) for share in numbers])
+        return numbered, [Share(*share, {}) for share in numbers]
 
-    def _tabulate_spelled(self) -> None:
+    def _number_spelled_shares(self) -> tuple["array[int]", list[Share]]:
         shares: dict[str, tuple[int, Share]] = {}
         numbered, no_money = array("i"), [None] * len(self.grid)
-        for allocation, payments in map(self.mechanism.rule, product(*self.grid)):
+        for allocation, payments in map(self.mechanism.rule, self._profiles()):
             for share in zip(allocation, payments or no_money, strict=True):
                 numbered.append(shares.setdefault(repr(share), (len(shares), Share(*share, {})))[0])
-        self._keep(numbered, [share for _, share in shares.values()])
+        return numbered, [share for _, share in shares.values()]
 
-    def _keep(self, numbered: "array[int]", shares: list[Share]) -> None:
-        if len(numbered) != self.size * len(self.grid):
-            raise ArenaError(ONE_FOR_EACH_SEAT)
-        self.shares = shares
-        self.has_money = any(share.payment is not None for share in shares)
-        self.numbers = np.frombuffer(numbered, dtype=np.intc).reshape(self.size, len(self.grid))
-        """Which of `shares` each seat gets, by profile and by seat."""
+    def _tabulate_play(self, most_rows: int) -> None:
+        shares: dict[str, tuple[int, Share]] = {}
+        trees: dict[tuple[Path, ...], tuple[Path, ...]] = {}
+        prospects: dict[tuple[int, tuple[int, ...]], tuple[int, Prospect]] = {}
+        by_row, by_profile, row_counts = array("i"), array("i"), array("i")
+        seats = range(len(self.grid))
+        for reports in self._profiles():
+            paths, settlements = self.sealed.lottery(reports)
+            paths, start = trees.setdefault(paths, paths), len(by_row)
+            for settlement in settlements:
+                for share in map(settlement.share, seats):
+                    by_row.append(shares.setdefault(repr(share), (len(shares), share))[0])
+            for seat in seats:
+                own = tuple(by_row[start + seat :: len(seats)])
+                new = len(prospects), Prospect(paths, own)
+                by_profile.append(prospects.setdefault((id(paths), own), new)[0])
+            row_counts.append(len(paths))
+            if len(by_row) > most_rows * len(seats):
+                raise Unsearchable("its draws can fall in too many ways; try smaller parameters")
+        self.shares = [share for _, share in shares.values()]
+        self.prospects = [prospect for _, prospect in prospects.values()]
+        self.numbers, self.prospect_numbers = self._by_seat(by_row), self._by_seat(by_profile)
+        self._row_counts = np.frombuffer(row_counts, dtype=np.intc)
+
+    @cached_property
+    def row_profiles(self) -> NDArray[np.int32]:
+        """The profile of each row."""
+        profiles = np.arange(self.size, dtype=np.int32)
+        return profiles if self._row_counts is None else np.repeat(profiles, self._row_counts)
 
     def profile(self, number: int) -> list[Json]:
-        return [types[self.type_at(seat, number)] for seat, types in enumerate(self.grid)]
+        return [moves[self.move_at(seat, number)] for seat, moves in enumerate(self._moves)]
 
-    def type_at(self, seat: int, profile: Any) -> Any:
-        return profile // self._strides[seat] % len(self.grid[seat])
+    def move_at(self, seat: int, profile: Any) -> Any:
+        return profile // self._strides[seat] % len(self._moves[seat])
 
-    def allocation(self, profile: int) -> list[Json]:
-        return [self.shares[number].allocation for number in self.numbers[profile].tolist()]
+    def _profiles_where(self, allows: Callable[[Axis, int], bool]) -> NDArray[np.bool_]:
+        mask = np.ones(1, dtype=bool)
+        for axis in self.grid:
+            own = [allows(axis, move) for move in range(len(axis.moves))]
+            mask = np.logical_and.outer(mask, own).reshape(-1)
+        return mask
 
-    def by_own_type(self, seat: int, by_profile: NDArray[Any]) -> NDArray[Any]:
-        """Figures by profile, laid out by the seat's type and by the others' profile."""
-        types = len(self.grid[seat])
-        return by_profile.reshape(-1, types, self._strides[seat]).swapaxes(0, 1).reshape(types, -1)
+    @cached_property
+    def all_truthful(self) -> NDArray[np.bool_]:
+        """By profile, whether every seat takes part and reports one of its types."""
+        return self._profiles_where(lambda axis, move: move < axis.types)
+
+    @cached_property
+    def truthful_or_out(self) -> NDArray[np.bool_]:
+        """By profile, whether every seat that takes part reports one of its types."""
+        return self._profiles_where(lambda axis, move: not axis.types <= move < axis.reports)
+
+    def first(self, by_profile: NDArray[np.bool_]) -> int:
+        """The first profile that is marked. One in which all take part makes a plainer witness."""
+        preferred = by_profile & self.all_truthful
+        return int((preferred if preferred.any() else by_profile).argmax())
+
+    def first_row(self, by_row: NDArray[np.bool_]) -> int:
+        preferred = by_row & self.all_truthful[self.row_profiles]
+        return int((preferred if preferred.any() else by_row).argmax())
+
+    def row_shares(self, row: int) -> list[Share]:
+        return [self.shares[number] for number in self.numbers[row].tolist()]
+
+    def allocation(self, row: int) -> list[Json]:
+        return [share.allocation for share in self.row_shares(row)]
+
+    def shows_row(self, row: int) -> Callable[[Draws], bool] | None:
+        """Tells whether draws give this row's outcome. None if all do."""
+        profile = int(self.row_profiles[row])
+        if self._row_counts is None or self._row_counts[profile] == 1:
+            return None
+
+        def shows(draws: Draws) -> bool:
+            settlement = self.sealed.settle(self.profile(profile), draws)
+            return list(map(settlement.share, range(len(self.grid)))) == self.row_shares(row)
+
+        return shows
+
+    def by_own_move(self, seat: int, by_profile: NDArray[Any]) -> NDArray[Any]:
+        """Figures by profile, laid out by the seat's move and by the others' profile."""
+        moves = len(self._moves[seat])
+        return by_profile.reshape(-1, moves, self._strides[seat]).swapaxes(0, 1).reshape(moves, -1)
 
     def by_profile(self, seat: int, by_own_type: NDArray[Any]) -> NDArray[Any]:
-        types = len(self.grid[seat])
-        return by_own_type.reshape(types, -1, self._strides[seat]).swapaxes(0, 1).reshape(-1)
+        """The inverse of `by_own_move`, with zeros for moves that have no figures."""
+        moves, (types, others) = len(self._moves[seat]), by_own_type.shape
+        whole = np.zeros((moves, others), dtype=by_own_type.dtype)
+        whole[:types] = by_own_type
+        return whole.reshape(moves, -1, self._strides[seat]).swapaxes(0, 1).reshape(-1)
+
+    def profile_at(self, seat: int, move: int, others: int) -> int:
+        """The number of the profile at a place in the layout of `by_own_move`."""
+        before, after = divmod(others, self._strides[seat])
+        return (before * len(self._moves[seat]) + move) * self._strides[seat] + after
+
+    def mean(self, prospect: Prospect, measure: Callable[[Share], Amount]) -> Amount:
+        if len(prospect.shares) == 1:
+            return measure(self.shares[prospect.shares[0]])
+        chances: defaultdict[int, Amount] = defaultdict(int)
+        for path, number in zip(*prospect, strict=True):
+            chances[number] += chance_of(path)
+        return sum(chance * measure(self.shares[number]) for number, chance in chances.items())
+
+    @property
+    def seats_with_types(self) -> list[int]:
+        return [seat for seat, axis in enumerate(self.grid) if axis.types]
 
     def seat_table(self, seat: int) -> SeatTable:
-        """Utility is asked for once for each type and each share that the seat can reach."""
+        """Utility is asked for once for each type and each prospect that the seat can reach."""
         if seat not in self._seat_tables:
-            is_reached = np.zeros(len(self.shares), dtype=bool)
-            is_reached[self.numbers[:, seat]] = True
-            shares = [self.shares[number] for number in np.flatnonzero(is_reached)]
-            renumbered = (np.cumsum(is_reached, dtype=np.int32) - 1)[self.numbers[:, seat]]
-            utility = self.mechanism.utility
-            rows = [
-                [utility(seat, values, share) for share in shares] for values in self.grid[seat]
-            ]
-            reached = self.by_own_type(seat, renumbered)
-            self._seat_tables[seat] = SeatTable(shares, reached, *as_integers(rows))
+            own, axis = self.prospect_numbers[:, seat], self.grid[seat]
+            is_reached = np.zeros(len(self.prospects), dtype=bool)
+            is_reached[own] = True
+            prospects = [self.prospects[number] for number in np.flatnonzero(is_reached)]
+            renumbered = (np.cumsum(is_reached, dtype=np.int32) - 1)[own]
+            rows = []
+            for values in axis.moves[: axis.types]:
+                utility = partial(self.mechanism.utility, seat, values)
+                rows.append([self.mean(prospect, utility) for prospect in prospects])
+            reached = self.by_own_move(seat, renumbered)
+            self._seat_tables[seat] = SeatTable(prospects, reached, *as_integers(rows))
         return self._seat_tables[seat]
 
     @cached_property
     def reached_allocations(self) -> list[list[Json]]:
         """Some of the allocations that the rule makes, which are surely feasible."""
-        sample = map(self.allocation, range(0, self.size, self.size // 5000 + 1))
+        rows = len(self.numbers)
+        sample = map(self.allocation, range(0, rows, rows // 5000 + 1))
         return list({repr(allocation): allocation for allocation in sample}.values())

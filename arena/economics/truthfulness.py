@@ -1,7 +1,9 @@
 """Incentives on a grid: can one seat gain by lying, at some profile or on average?"""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
+from functools import cache, partial
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -9,23 +11,30 @@ from numpy.typing import NDArray
 
 from arena.core.amounts import Amount, show_amount
 from arena.core.data import Json
-from arena.core.direct import AnyDirect
-from arena.economics.deviations import best_deviation
-from arena.economics.flaws import Flaw, spelled
-from arena.economics.grids import Integers, Outcomes, SeatTable, as_integers
+from arena.core.draws import Draws
+from arena.core.mechanism import Share
+from arena.economics.chance import can_coincide
+from arena.economics.deviations import SeatSearch
+from arena.economics.flaws import Flaw, spelled, spelled_move, written
+from arena.economics.grids import Integers, Outcomes, Prospect, as_integers
 
 _LIES_AT_A_PROFILE = 100
 
 
 class Regrets(NamedTuple):
+    """What lies can gain on a grid, on average over any draws."""
+
     largest: list[Amount]
-    """For each seat, the most that it gains by a lie at any profile."""
+    """For each seat, the most that it gains by a lie, whatever the others do."""
+    largest_among_types: list[Amount]
+    """The same, where every seat takes part and the others report types."""
     manipulable_profiles: int
+    """Of those in which every seat takes part and reports a type."""
     flaw: Flaw | None
 
 
 def _menus(reached: NDArray[np.int32]) -> NDArray[np.int32]:
-    """For each profile of the others, the shares on offer. There are few, so few are compared."""
+    """For each profile of the others, the few different prospects on offer."""
     ordered = np.sort(reached, axis=0)
     ranks = np.zeros(ordered.shape, dtype=np.int32)
     np.cumsum(ordered[1:] != ordered[:-1], axis=0, out=ranks[1:])
@@ -34,152 +43,251 @@ def _menus(reached: NDArray[np.int32]) -> NDArray[np.int32]:
     return menus
 
 
-def _regret(table: SeatTable) -> Integers:
-    truthful = np.take_along_axis(table.utilities, table.reached, axis=1)
+def _surplus(outcomes: Outcomes, seat: int, own: int) -> Callable[[Share], Amount]:
+    """What a share is worth to one type, above its outside option."""
+    mechanism, values = outcomes.mechanism, outcomes.grid[seat].moves[own]
+    utility, outside = mechanism.utility, mechanism.outside_option
+    return lambda share: utility(seat, values, share) - outside(seat, values, share)
+
+
+def _mean_surpluses(outcomes: Outcomes, seat: int, stays_out: bool = False) -> tuple[Integers, int]:
+    """By type and by each prospect that the truth brings, or that staying out does."""
+    table = outcomes.seat_table(seat)
+    rows: list[list[Amount]] = [[0] * len(table.prospects) for _ in table.utilities]
+    for own, row in enumerate(rows):
+        surplus = _surplus(outcomes, seat, own)
+        for number in np.unique(table.reached[-1 if stays_out else own]).tolist():
+            row[number] = outcomes.mean(table.prospects[number], surplus)
+    return as_integers(rows)
+
+
+def _rewards_for_staying_out(outcomes: Outcomes, seat: int) -> NDArray[np.bool_] | None:
+    """By type and by the others' profile, whether staying out beats the outside option.
+
+    Only then is it a lie. Wanting the outside option itself is a matter of rationality.
+    """
+    if outcomes.grid[seat].moves[-1] is not None:
+        return None
+    is_rewarded = _mean_surpluses(outcomes, seat, stays_out=True)[0] > 0
+    return is_rewarded[:, outcomes.seat_table(seat).reached[-1]] if is_rewarded.any() else None
+
+
+def _regret(outcomes: Outcomes, seat: int) -> Integers:
+    table, axis = outcomes.seat_table(seat), outcomes.grid[seat]
+    truthful = np.take_along_axis(table.utilities, table.reached[: axis.types], axis=1)
     best = truthful.copy()
-    for menu in _menus(table.reached):
+    for menu in _menus(table.reached[: axis.reports]):
         np.maximum(best, table.utilities[:, menu], out=best)
+    if (is_rewarded := _rewards_for_staying_out(outcomes, seat)) is not None:
+        np.maximum(best, table.utilities[:, table.reached[-1]], out=best, where=is_rewarded)
     regret: Integers = best - truthful
     return regret
 
 
-def _best_lie(outcomes: Outcomes, seat: int, profile: int) -> Flaw:
-    mechanism, reports = outcomes.mechanism, outcomes.profile(profile)
-    values, honest = reports[seat], mechanism.gain(seat, reports[seat], reports)
-    gains = [
-        mechanism.gain(seat, values, [*reports[:seat], lie, *reports[seat + 1 :]]) - honest
-        for lie in outcomes.grid[seat]
-    ]
-    gain = max(gains)
-    return _lie_flaw(mechanism, reports, seat, outcomes.grid[seat][gains.index(gain)], gain)
+def _lie_flaw(outcomes: Outcomes, reports: list[Json], seat: int, lie: Json, gain: Amount) -> Flaw:
+    mechanism, mean = outcomes.mechanism, " on average over the draws" * outcomes.draws_matter
+    words = f"seat {seat} gains {show_amount(gain)}{mean} by {spelled_move(mechanism, lie)}"
+    return Flaw(words, reports, {"seat": seat, "deviation": written(mechanism, lie), "gain": gain})
 
 
-def _lie_flaw(
-    mechanism: AnyDirect, reports: list[Json], seat: int, lie: Json, gain: Amount
-) -> Flaw:
-    words = f"seat {seat} gains {show_amount(gain)} by reporting {spelled(mechanism, lie)}"
-    return Flaw(
-        words, reports, {"seat": seat, "deviation": mechanism.write_report(lie), "gain": gain}
-    )
+def _best_lie(outcomes: Outcomes, seat: int, profile: int, gain: Amount) -> Flaw:
+    """The lie that the table promises, found again by running the rule."""
+    reports = outcomes.profile(profile)
+    search = SeatSearch(outcomes.sealed, reports, seat, reports[seat])
+    honest = search.utility(reports[seat])
+    for lie in outcomes.grid[seat].moves:
+        if search.utility(lie) - honest == gain:
+            return _lie_flaw(outcomes, reports, seat, lie, gain)
+    raise outcomes.sealed.unrepeatable(reports)
 
 
 def dominant_strategy_regrets(outcomes: Outcomes) -> Regrets:
     is_manipulable = np.zeros(outcomes.size, dtype=bool)
-    largest: list[Amount] = []
-    firsts = []
-    for seat in range(len(outcomes.grid)):
-        table = outcomes.seat_table(seat)
-        regret = _regret(table)
-        largest.append(Fraction(int(regret.max()), table.scale))
-        gains = outcomes.by_profile(seat, regret > 0)
-        is_manipulable |= gains
-        if largest[-1]:
-            firsts.append((int(gains.argmax()), seat))
-    flaw = _best_lie(outcomes, min(firsts)[1], min(firsts)[0]) if firsts else None
-    return Regrets(largest, int(is_manipulable.sum()), flaw)
+    largest: list[Amount] = [0] * len(outcomes.grid)
+    among_types, firsts = list(largest), []
+    for seat in outcomes.seats_with_types:
+        regret, scale = _regret(outcomes, seat), outcomes.seat_table(seat).scale
+        largest[seat] = Fraction(int(regret.max()), scale)
+        if largest[seat]:
+            regret = outcomes.by_profile(seat, regret)
+            among_types[seat] = Fraction(int(regret[outcomes.all_truthful].max(initial=0)), scale)
+            is_manipulable |= regret > 0
+            first = outcomes.first(regret > 0)
+            gain = Fraction(int(regret[first]), scale)
+            firsts.append((not among_types[seat], first, seat, gain))
+    flaw = None
+    for _, first, seat, gain in sorted(firsts)[:1]:
+        flaw = _best_lie(outcomes, seat, first, gain)
+    return Regrets(largest, among_types, int((is_manipulable & outcomes.all_truthful).sum()), flaw)
 
 
 def lie_off_the_grid(outcomes: Outcomes, runs: int) -> Flaw | None:
-    """Tries every legal report, or a sample of them, at profiles spread over the grid."""
-    mechanism, seats = outcomes.mechanism, len(outcomes.grid)
-    profiles = max(1, runs // seats // _LIES_AT_A_PROFILE)
-    for number in range(outcomes.size - 1, -1, -(outcomes.size // profiles + 1)):
+    """Tries every listed report, or a sample of them, at profiles spread over the grid."""
+    profiles = max(1, runs // len(outcomes.grid) // _LIES_AT_A_PROFILE)
+    numbers = np.flatnonzero(outcomes.all_truthful)[::-1]
+    for number in numbers[:: len(numbers) // profiles + 1].tolist():
         reports = outcomes.profile(number)
         for seat, values in enumerate(reports):
-            lie = best_deviation(mechanism, reports, seat, values, _LIES_AT_A_PROFILE)
+            lie = SeatSearch(outcomes.sealed, reports, seat, values).best_lie(_LIES_AT_A_PROFILE)
             if lie.gain:
-                return _lie_flaw(mechanism, reports, seat, lie.report, lie.gain)
+                return _lie_flaw(outcomes, reports, seat, lie.report, lie.gain)
     return None
 
 
-def _priors(outcomes: Outcomes) -> list[Sequence[int]]:
-    prior = outcomes.mechanism.prior
-    return [prior(seat) or [1] * len(types) for seat, types in enumerate(outcomes.grid)]
+def lies_under_some_draw(outcomes: Outcomes) -> Iterator[Flaw]:
+    """Lies that may pay once the draws are known. If there is none, no lie pays under any draw.
+
+    Where two reports lead to different draws, it cannot be told here which fall together. So each
+    flaw counts only once a seed is found for which its `shows_under` is true.
+    """
+    coincide = cache(can_coincide)
+
+    def pairs(truth: Prospect, lie: Prospect) -> set[tuple[int, int]]:
+        if truth.paths is lie.paths:
+            return set(zip(truth.shares, lie.shares, strict=True))
+        return {
+            (honest, lying)
+            for one, honest in zip(*truth, strict=True)
+            for another, lying in zip(*lie, strict=True)
+            if coincide(one, another)
+        }
+
+    for seat in outcomes.seats_with_types:
+        table, axis = outcomes.seat_table(seat), outcomes.grid[seat]
+        width = len(table.prospects)
+        for own, values in enumerate(axis.moves[: axis.types]):
+            utility = partial(outcomes.mechanism.utility, seat, values)
+            worth = cache(lambda number, utility=utility: utility(outcomes.shares[number]))
+            surplus = _surplus(outcomes, seat, own)
+            for move, lie in enumerate(axis.moves):
+                codes = table.reached[own].astype(np.int64) * width + table.reached[move]
+                for code, others in zip(*np.unique(codes, return_index=True), strict=True):
+                    truth, lied = (table.prospects[each] for each in divmod(int(code), width))
+                    if any(
+                        worth(lying) > worth(honest)
+                        and (lie is not None or surplus(outcomes.shares[lying]) > 0)
+                        for honest, lying in pairs(truth, lied)
+                    ):
+                        profile = outcomes.profile(outcomes.profile_at(seat, own, int(others)))
+                        yield _lie_under_draws(outcomes, profile, seat, lie, surplus)
 
 
-def _chances(outcomes: Outcomes, seat: int) -> tuple[Integers, int]:
-    """The weight with which each of the seat's reports brings each share, and the total weight."""
+def _lie_under_draws(
+    outcomes: Outcomes,
+    reports: list[Json],
+    seat: int,
+    lie: Json,
+    surplus: Callable[[Share], Amount],
+) -> Flaw:
+    sealed, mechanism = outcomes.sealed, outcomes.mechanism
+
+    def pays(draws: Draws) -> bool:
+        search = SeatSearch(sealed, reports, seat, reports[seat], draws)
+        lied = sealed.settle([*reports[:seat], lie, *reports[seat + 1 :]], draws).share(seat)
+        is_a_lie = lie is not None or surplus(lied) > 0
+        return is_a_lie and search.utility(lie) > search.utility(reports[seat])
+
+    words = f"seat {seat} gains by {spelled_move(mechanism, lie)}"
+    return Flaw(words, reports, {"seat": seat, "deviation": written(mechanism, lie)}, pays)
+
+
+def _priors(outcomes: Outcomes) -> list[list[int]]:
+    """A weight for each move. Only types are dealt."""
+    priors = []
+    for seat, axis in enumerate(outcomes.grid):
+        weights: Sequence[int] = outcomes.mechanism.prior(seat) or [1] * axis.types
+        priors.append([*weights, *[0] * (len(axis.moves) - len(weights))])
+    return priors
+
+
+def _chances(outcomes: Outcomes, seat: int) -> tuple[Integers, Integers, int]:
+    """The weight of each prospect by the seat's move, of each profile of the others, and in all."""
     table, priors = outcomes.seat_table(seat), _priors(outcomes)
     del priors[seat]
-    total = 1
-    for prior in priors:
-        total *= sum(prior)
+    total = prod(map(sum, priors))
     is_small = total * (int(abs(table.utilities).max()) + 1) < 2**62
     weights = np.ones(1, dtype=np.int64 if is_small else object)
     for prior in priors:
         weights = np.multiply.outer(weights, np.array(prior, dtype=weights.dtype)).reshape(-1)
-    chances = np.zeros(table.utilities.shape, dtype=weights.dtype)
+    chances = np.zeros((len(table.reached), len(table.prospects)), dtype=weights.dtype)
     for own, reached in zip(chances, table.reached, strict=True):
         np.add.at(own, reached, weights)
-    return chances, total
+    return chances, weights, total
 
 
-def _profile_with(outcomes: Outcomes, seat: int, own_type: int, others: int) -> list[object]:
-    numbers = outcomes.by_own_type(seat, np.arange(outcomes.size))
-    return outcomes.profile(int(numbers[own_type, others]))
+def _profile_of_most(
+    outcomes: Outcomes, seat: int, own: int, by_others: Integers, weights: Integers
+) -> list[Json]:
+    """Of the profiles that can be dealt, the one with the largest figure."""
+    dealt = np.flatnonzero(weights)
+    return outcomes.profile(outcomes.profile_at(seat, own, int(dealt[by_others[dealt].argmax()])))
 
 
 def bayesian_flaw(outcomes: Outcomes) -> Flaw | None:
     """A type that gains on average by lying, when the others tell the truth. Needs a whole grid."""
     mechanism = outcomes.mechanism
     for seat, prior in enumerate(_priors(outcomes)):
-        table, (chances, total) = outcomes.seat_table(seat), _chances(outcomes, seat)
-        expected = table.utilities @ chances.T
-        for own, row in enumerate(expected):
-            lie = int(row.argmax())
+        table, axis = outcomes.seat_table(seat), outcomes.grid[seat]
+        chances, weights, total = _chances(outcomes, seat)
+        is_rewarded = np.zeros(axis.types, dtype=bool)
+        if axis.moves[-1] is None:
+            surpluses = _mean_surpluses(outcomes, seat, stays_out=True)[0]
+            is_rewarded = (surpluses.astype(object) * chances[-1]).sum(axis=1) > 0
+        for own, row in enumerate(table.utilities @ chances.T):
+            lie = int(row[: None if is_rewarded[own] else axis.reports].argmax())
             if prior[own] and row[lie] > row[own]:
                 gain = Fraction(int(row[lie] - row[own]), total * table.scale)
-                by_others = table.utilities[own, table.reached[[lie, own]]]
-                others = int((by_others[0] - by_others[1]).argmax())
-                values, report = outcomes.grid[seat][own], outcomes.grid[seat][lie]
+                lying, honest = table.utilities[own, table.reached[[lie, own]]]
+                values, report = axis.moves[own], axis.moves[lie]
                 words = (
                     f"seat {seat} with {spelled(mechanism, values)} gains {show_amount(gain)} on "
-                    f"average by reporting {spelled(mechanism, report)}, as it does"
+                    f"average by {spelled_move(mechanism, report)}. For example, it gains"
                 )
-                facts = {"deviation": mechanism.write_report(report), "expected_gain": gain}
-                return Flaw(
-                    words, _profile_with(outcomes, seat, own, others), {"seat": seat, **facts}
-                )
+                facts = {"deviation": written(mechanism, report), "expected_gain": gain}
+                profile = _profile_of_most(outcomes, seat, own, lying - honest, weights)
+                return Flaw(words, profile, {"seat": seat, **facts})
     return None
 
 
-def _surpluses(outcomes: Outcomes, seat: int) -> tuple[Integers, int]:
-    """Utility above the outside option, by type and by share that the truth brings."""
-    table, types = outcomes.seat_table(seat), outcomes.grid[seat]
-    rows: list[list[Amount]] = [[0] * len(table.shares) for _ in types]
-    for own, values in enumerate(types):
-        for number in np.unique(table.reached[own]).tolist():
-            outside = outcomes.mechanism.outside_option(seat, values, table.shares[number])
-            rows[own][number] = Fraction(int(table.utilities[own, number]), table.scale) - outside
-    return as_integers(rows)
-
-
 def rationality_flaw(outcomes: Outcomes) -> Flaw | None:
-    """A seat that tells the truth and ends below its outside option."""
-    for seat in range(len(outcomes.grid)):
-        surpluses, scale = _surpluses(outcomes, seat)
-        if surpluses.min() < 0:
-            by_own_type = np.take_along_axis(surpluses, outcomes.seat_table(seat).reached, axis=1)
-            by_profile = outcomes.by_profile(seat, by_own_type)
-            profile = int((by_profile < 0).argmax())
-            loss = Fraction(-int(by_profile[profile]), scale)
-            words = f"seat {seat} tells the truth and loses {show_amount(loss)}"
-            return Flaw(words, outcomes.profile(profile), {"seat": seat, "loss": loss})
+    """A seat that tells the truth and ends below its outside option, under any draw."""
+    for seat in outcomes.seats_with_types:
+        table = outcomes.seat_table(seat)
+        can_lose = np.zeros(table.utilities.shape, dtype=bool)
+        for own, row in enumerate(can_lose):
+            surplus = _surplus(outcomes, seat, own)
+            for number in np.unique(table.reached[own]).tolist():
+                shares = set(table.prospects[number].shares)
+                row[number] = any(surplus(outcomes.shares[each]) < 0 for each in shares)
+        if can_lose.any():
+            by_own_type = np.take_along_axis(can_lose, table.reached[: len(can_lose)], axis=1)
+            profile = outcomes.first(outcomes.by_profile(seat, by_own_type))
+            surplus = _surplus(outcomes, seat, outcomes.move_at(seat, profile))
+            least, worst = min(
+                (surplus(outcomes.row_shares(each)[seat]), each)
+                for each in np.flatnonzero(outcomes.row_profiles == profile).tolist()
+            )
+            words = f"seat {seat} tells the truth and loses {show_amount(-least)}"
+            facts = {"seat": seat, "loss": -least}
+            return Flaw(words, outcomes.profile(profile), facts, outcomes.shows_row(worst))
     return None
 
 
 def interim_rationality_flaw(outcomes: Outcomes) -> Flaw | None:
     """A type that tells the truth and loses on average. Needs a whole grid."""
     for seat, prior in enumerate(_priors(outcomes)):
-        (surpluses, scale), (chances, total) = _surpluses(outcomes, seat), _chances(outcomes, seat)
-        for own, expected in enumerate((surpluses.astype(object) * chances).sum(axis=1)):
+        surpluses, scale = _mean_surpluses(outcomes, seat)
+        chances, weights, total = _chances(outcomes, seat)
+        by_type = (surpluses.astype(object) * chances[: len(surpluses)]).sum(axis=1)
+        for own, expected in enumerate(by_type):
             if prior[own] and expected < 0:
                 loss = Fraction(-int(expected), total * scale)
-                others = int(surpluses[own, outcomes.seat_table(seat).reached[own]].argmin())
-                values = spelled(outcomes.mechanism, outcomes.grid[seat][own])
+                losses = -surpluses[own, outcomes.seat_table(seat).reached[own]]
+                values = spelled(outcomes.mechanism, outcomes.grid[seat].moves[own])
                 words = (
-                    f"seat {seat} with {values} loses {show_amount(loss)} on average, as it does"
+                    f"seat {seat} with {values} loses {show_amount(loss)} on average. "
+                    "For example, it loses"
                 )
-                facts = {"seat": seat, "expected_loss": loss}
-                return Flaw(words, _profile_with(outcomes, seat, own, others), facts)
+                profile = _profile_of_most(outcomes, seat, own, losses, weights)
+                return Flaw(words, profile, {"seat": seat, "expected_loss": loss})
     return None

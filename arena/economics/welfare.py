@@ -1,91 +1,118 @@
-"""What a rule does with true reports: its budget, its efficiency and its own audits."""
+"""What a rule does with its reports, under every draw: its budget, efficiency and own audits."""
 
 from collections.abc import Sequence
 from fractions import Fraction
-from itertools import product
 
 import numpy as np
 
 from arena.core.amounts import Amount, show_amount
-from arena.core.data import Json
+from arena.core.data import Json, JsonObject
 from arena.core.direct import Audit
 from arena.economics.flaws import Flaw, spelled_json
 from arena.economics.grids import Integers, Outcomes, as_integers
 
 
+def _flaw_at(outcomes: Outcomes, row: int, words: str, facts: JsonObject) -> Flaw:
+    profile = outcomes.profile(int(outcomes.row_profiles[row]))
+    return Flaw(words, profile, facts, outcomes.shows_row(row))
+
+
 def deficit_flaw(outcomes: Outcomes) -> Flaw | None:
     (payments,), scale = as_integers([[share.payment or 0 for share in outcomes.shares]])
-    totals = sum(payments[numbers] for numbers in outcomes.numbers.T)
-    profile = int(np.argmax(totals < 0))
-    deficit = Fraction(-int(np.asarray(totals)[profile]), scale)
-    if deficit <= 0:
+    totals = np.asarray(sum(payments[numbers] for numbers in outcomes.numbers.T))
+    if totals.min() >= 0:
         return None
+    row = outcomes.first_row(totals < 0)
+    deficit = Fraction(-int(totals[row]), scale)
     words = f"it pays out {show_amount(deficit)} more than it takes in"
-    return Flaw(words, outcomes.profile(profile), {"deficit": deficit})
+    return _flaw_at(outcomes, row, words, {"deficit": deficit})
 
 
 class _Worths:
-    """What allocations are worth to each seat, by profile, on one scale."""
+    """What allocations are worth to each seat, by row, on one scale. To an absent seat, nothing."""
 
     def __init__(self, outcomes: Outcomes, feasible: Sequence[Sequence[Json]]) -> None:
-        self._outcomes = outcomes
         self._rows: dict[tuple[int, str], int] = {}
-        self._types = [
-            outcomes.type_at(s, np.arange(outcomes.size)) for s in range(len(outcomes.grid))
+        self._moves = [
+            outcomes.move_at(seat, outcomes.row_profiles) for seat in range(len(outcomes.grid))
         ]
-        longest = max(map(len, outcomes.grid))
-        rows: list[list[Amount]] = []
-        for seat, types in enumerate(outcomes.grid):
-            made = (share.allocation for share in outcomes.seat_table(seat).shares)
-            for allocation in (*made, *(each[seat] for each in feasible)):
-                if self._rows.setdefault((seat, repr(allocation)), len(rows)) == len(rows):
-                    worths = [
-                        outcomes.mechanism.worth(seat, values, allocation) for values in types
-                    ]
-                    rows.append(worths + [0] * (longest - len(types)))
-        self._table, self.scale = as_integers(rows)
+        self._made = []
+        longest = max(len(axis.moves) for axis in outcomes.grid)
+        table: list[list[Amount]] = []
+
+        def row_of(seat: int, allocation: Json) -> int:
+            number = self._rows.setdefault((seat, repr(allocation)), len(table))
+            if number == len(table):
+                types = outcomes.grid[seat].moves[: outcomes.grid[seat].types]
+                worths = [outcomes.mechanism.worth(seat, values, allocation) for values in types]
+                table.append(worths + [0] * (longest - len(types)))
+            return number
+
+        for seat, numbers in enumerate(outcomes.numbers.T):
+            by_share = np.zeros(len(outcomes.shares), dtype=np.int32)
+            for number in np.flatnonzero(np.bincount(numbers)).tolist():
+                by_share[number] = row_of(seat, outcomes.shares[number].allocation)
+            self._made.append(by_share[numbers])
+            for allocation in feasible:
+                row_of(seat, allocation[seat])
+        self._table, self.scale = as_integers(table)
 
     def of(self, seat: int, allocation: Json) -> Integers:
-        worths: Integers = self._table[self._rows[seat, repr(allocation)]][self._types[seat]]
+        worths: Integers = self._table[self._rows[seat, repr(allocation)]][self._moves[seat]]
         return worths
 
     def as_made(self, seat: int) -> Integers:
-        table = self._outcomes.seat_table(seat)
-        rows = np.array([self._rows[seat, repr(share.allocation)] for share in table.shares])
-        made = self._outcomes.by_profile(seat, rows[table.reached])
-        worths: Integers = self._table[made, self._types[seat]]
+        worths: Integers = self._table[self._made[seat], self._moves[seat]]
         return worths
+
+    def leaves_out(self, seat: int, allocation: Json, absent: int) -> Integers:
+        """By row, whether the seat takes part or `allocation` is what the rule gave it."""
+        is_same = self._made[seat] == self._rows[seat, repr(allocation)]
+        is_allowed: Integers = is_same | (self._moves[seat] != absent)
+        return is_allowed
 
 
 def efficiency_flaw(outcomes: Outcomes, feasible: Sequence[Sequence[Json]]) -> Flaw | None:
-    """An allocation of more total worth or, without money, a Pareto improvement."""
-    worths, seats = _Worths(outcomes, feasible), range(len(outcomes.grid))
-    made = [worths.as_made(seat) for seat in seats]
-    found = []
+    """An allocation of more total worth or, without money, a Pareto improvement.
+
+    It may not trade with a seat that stays out. That seat keeps what the rule gave it, or has what
+    it has when every seat stays out.
+    """
+    worths, grid = _Worths(outcomes, feasible), outcomes.grid
+    made = [worths.as_made(seat) for seat in range(len(grid))]
+    needs_everyone = outcomes.mechanism.efficiency_needs_everyone
+    judged = outcomes.all_truthful if needs_everyone else outcomes.truthful_or_out
+    judged, found = judged[outcomes.row_profiles], []
+    idle = outcomes.sealed.lottery([None] * len(grid)).settlements[0]
     for other in feasible:
-        gain, is_fair = np.zeros_like(made[0]), np.ones(outcomes.size, dtype=bool)
-        for seat in seats:
+        gain, is_allowed = np.zeros_like(made[0]), judged.copy()
+        for seat, axis in enumerate(grid):
             change = worths.of(seat, other[seat]) - made[seat]
             gain += change
             if not outcomes.has_money:
-                is_fair &= change >= 0
-        is_better = (gain > 0) & is_fair
-        profile = int(is_better.argmax())
-        if is_better[profile]:
-            found.append((profile, -int(gain[profile]), list(other)))
+                is_allowed &= change >= 0
+            if axis.moves[-1] is None and other[seat] != idle.share(seat).allocation:
+                is_allowed &= worths.leaves_out(seat, other[seat], axis.reports)
+        is_better = (gain > 0) & is_allowed
+        if is_better.any():
+            row = outcomes.first_row(is_better)
+            has_absence = not outcomes.all_truthful[outcomes.row_profiles[row]]
+            found.append((has_absence, row, -int(gain[row]), list(other)))
     if not found:
         return None
-    profile, lost, other = min(found, key=lambda each: each[:2])
+    _, row, lost, other = min(found, key=lambda each: each[:3])
     how = "better for some seat and worse for none"
     if outcomes.has_money:
         how = f"worth {show_amount(Fraction(-lost, worths.scale))} more"
-    chosen = spelled_json(outcomes.allocation(profile))
+    chosen = spelled_json(outcomes.allocation(row))
     words = f"it allocates {chosen}, though {spelled_json(other)} is {how},"
-    return Flaw(words, outcomes.profile(profile), {"better_allocation": other})
+    return _flaw_at(outcomes, row, words, {"better_allocation": other})
 
 
 def audit_flaw(outcomes: Outcomes, audit: Audit) -> Flaw | None:
-    for number, profile in enumerate(product(*outcomes.grid)):
-        if words := audit(profile, outcomes.allocation(number)):
-            return Flaw(words, profile, {})
+    """An audit takes every seat's true values, so it is run where all take part."""
+    for row in np.flatnonzero(outcomes.all_truthful[outcomes.row_profiles]).tolist():
+        profile = outcomes.profile(int(outcomes.row_profiles[row]))
+        if words := audit(profile, outcomes.allocation(row)):
+            return _flaw_at(outcomes, row, words, {})
     return None

@@ -1,3 +1,5 @@
+"""The function behind `arena check`."""
+
 from collections.abc import Mapping
 from typing import Any
 

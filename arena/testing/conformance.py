@@ -11,6 +11,7 @@ from arena.core.direct import Direct
 from arena.core.errors import IllegalMove, InputError
 from arena.core.game import Game
 from arena.core.mechanism import AnyMechanism, Mechanism, configure
+from arena.economics.purity import ImpureRule, Reach, has_own_code, refuse_global_chance
 from arena.referee.user_code import MechanismSpec, load_mechanism
 from arena.testing.spectators import pictures_change_nothing, spectators_learn_no_secret
 from arena.testing.walk import (
@@ -53,6 +54,7 @@ def check_conformance(
     kind = load_mechanism(mechanism)
     written: JsonObject = exact(params or {})
     rules = configure(kind, written, seats)
+    _uses_only_its_draws(rules)
     counted = 0
     for match_seed in range(seed, seed + matches):
         values = rules.params.values or _dealt(rules, match_seed)
@@ -75,6 +77,14 @@ def check_conformance(
         if counted >= matches:
             break
     _claims_survive_a_search(rules)
+
+
+def _uses_only_its_draws(mechanism: AnyMechanism) -> None:
+    try:
+        if has_own_code(type(mechanism)):
+            refuse_global_chance(mechanism.name, Reach(mechanism))
+    except ImpureRule as error:
+        raise ConformanceError(str(error)) from None
 
 
 def _dealt(mechanism: AnyMechanism, seed: int) -> list[Json]:
@@ -237,10 +247,16 @@ def _alternatives_are_true(walk: Walk) -> None:
 def _claims_survive_a_search(mechanism: AnyMechanism) -> None:
     checked = set(_CLAIMS_IN_PLAY)
     if isinstance(mechanism, Direct):
-        with expecting("the rule must take every profile of types"):
+        with expecting("the rule must take every profile of types, with any seats staying out"):
             certificate = certify(mechanism, budget=_SEARCH_BUDGET)
+            if certificate.unchecked_claims:  # an average may need the whole grid
+                certificate = certify(mechanism)
         for refuted in certificate.refuted_claims:
             raise ConformanceError(f"it claims {refuted.name}, but {refuted.detail}")
+        for unchecked in certificate.unchecked_claims:
+            raise ConformanceError(
+                f"it claims {unchecked.name}, which cannot be checked: {unchecked.detail}"
+            )
         checked |= {check.name for check in certificate.checks}
     if unknown := mechanism.claims - checked:
         raise ConformanceError(f"no check knows the claim {min(unknown)} of such a mechanism")

@@ -1,73 +1,101 @@
 """A mechanism's properties, certified or refuted on a grid of types."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
-from math import prod
 
 from arena.core.amounts import Amount, show_amount, write_amount
 from arena.core.data import Json, JsonObject, exact
-from arena.core.direct import AnyDirect, Direct, as_space
+from arena.core.direct import AnyDirect, Direct
 from arena.core.errors import InputError, unknown
 from arena.core.mechanism import AnyMechanism
 from arena.economics import coalitions, truthfulness, welfare
-from arena.economics.deviations import COST_OF_A_CALL
+from arena.economics.chance import Unsearchable
 from arena.economics.flaws import Flaw, as_case, spelled_json
-from arena.economics.grids import Grid, Outcomes, sampled_grids, whole_grid
-from arena.verifier.incentives import COMPATIBILITY
+from arena.economics.grids import Outcomes
+from arena.economics.purity import is_built_in
+from arena.economics.sealed_round import SealedRound, overrides
+from arena.verifier.incentives import COMPATIBILITY, UNLISTED, without_proof
 from arena.verifier.report import Check, Verdict
+from arena.verifier.search_plan import COMPARISONS_PER_UNIT, SearchPlan
+from arena.verifier.witnesses import find_seed
 
 MAX_SEATS = 64
 BUDGET = 30_000_000
 """Work in units of `rule_cost`: about ten seconds. A grid that needs more is sampled."""
 
-_SAMPLE_SHARE = 10
-_SAMPLE_WIDTH = 5
-_MOST_SAMPLED_GRIDS = 400
-_COMPARISONS_PER_UNIT = 10
 _MOST_ALLOCATIONS = 20_000
 _MOST_ALLOCATIONS_IN_A_SAMPLE = 300
+_MOST_SUSPECTED_LIES = 50
+_SEEDS_FOR_A_LIE = 200
 
 Search = Callable[[Outcomes], Flaw | None]
 
+UNIVERSAL = "universal_incentive_compatibility"
+_BAYESIAN = "bayesian_incentive_compatibility"
+_INTERIM = "interim_individual_rationality"
+_WHATEVER_OTHERS_DO = "whatever the others report and whoever stays out"
 _PROMISES = {
-    COMPATIBILITY: "no seat gains by a lie, whatever the others report",
-    "bayesian_incentive_compatibility": "no lie pays on average, if the others are honest",
-    "individual_rationality": "no honest seat ends below its outside option",
-    "interim_individual_rationality": "no honest seat ends below its outside option on average",
+    COMPATIBILITY: f"no seat gains by a lie, {_WHATEVER_OTHERS_DO}",
+    UNIVERSAL: "no seat would gain by a lie even if it knew the draws",
+    _BAYESIAN: "no lie pays on average, if the others all take part and are honest",
+    "individual_rationality": (
+        f"no honest seat ends below its outside option, {_WHATEVER_OTHERS_DO}"
+    ),
+    _INTERIM: (
+        "no honest seat ends below its outside option on average, if the others all take part "
+        "and are honest"
+    ),
     "budget_balance": "it never needs a subsidy",
-    "efficiency": "no feasible allocation is better, given true reports",
+    "efficiency": "no feasible allocation is better for those who take part, if they are honest",
     "false_names": "no seat does better under two names than it could under one",
     "collusion": "no pair of seats gains by lying together",
 }
+_IF_ALL_ARE_HONEST = "if every seat takes part and is honest"
 _ON_REQUEST = ("false_names", "collusion")
-_ABOUT_LIES = (COMPATIBILITY, "bayesian_incentive_compatibility", *_ON_REQUEST)
 _ON_AVERAGE: dict[str, Search] = {
-    "bayesian_incentive_compatibility": truthfulness.bayesian_flaw,
-    "interim_individual_rationality": truthfulness.interim_rationality_flaw,
+    _BAYESIAN: truthfulness.bayesian_flaw,
+    _INTERIM: truthfulness.interim_rationality_flaw,
 }
+_AGAINST_ANY_RIVALS = (
+    *(COMPATIBILITY, UNIVERSAL, "individual_rationality", "budget_balance"),
+    *_ON_REQUEST,
+)
 
 
 @dataclass(repr=False)
 class Certificate:
+    """The verdicts of `arena check` on one mechanism."""
+
     mechanism: str
     seats: int
     claims: list[str]
     checks: list[Check] = field(default_factory=list)
     is_exhaustive: bool = False
+    """Whether every profile of types was searched."""
     profiles: int = 0
-    """How many were searched."""
+    """How many profiles of types were searched. The next two figures are of these profiles."""
     manipulable_profiles: int | None = None
     max_regret: list[int | str] | None = None
     """For each seat, the most that a lie was found to gain."""
+    all_profiles: int = 0
+    """How many were searched, with those in which a seat stays out or reports what is no type."""
+    max_regret_at_all_profiles: list[int | str] | None = None
 
     def check(self, name: str) -> Check:
         return {check.name: check for check in self.checks}[name]
 
+    def claims_with(self, verdict: Verdict) -> list[Check]:
+        return [c for c in self.checks if c.name in self.claims and c.verdict is verdict]
+
     @property
     def refuted_claims(self) -> list[Check]:
-        return [c for c in self.checks if c.name in self.claims and c.verdict is Verdict.VIOLATED]
+        return self.claims_with(Verdict.VIOLATED)
+
+    @property
+    def unchecked_claims(self) -> list[Check]:
+        return self.claims_with(Verdict.NOT_CHECKABLE)
 
     def to_json(self) -> JsonObject:
         return {**vars(self), "checks": [check.to_json() for check in self.checks]}
@@ -76,72 +104,54 @@ class Certificate:
         return "\n".join(map(str, self.checks))
 
 
-class _Plan:
-    """The grids that a budget allows: the whole one, or a seeded sample of small ones."""
+def _violation(mechanism: AnyDirect, name: str, flaw: Flaw, more: str = "") -> Check:
+    case, under = as_case(mechanism, flaw.profile), ""
+    reports = ", ".join("none" if each is None else spelled_json(each) for each in case["reports"])
+    if absent := [str(seat) for seat, report in enumerate(flaw.profile) if report is None]:
+        who = f"seat {absent[0]} stays" if len(absent) == 1 else f"seats {', '.join(absent)} stay"
+        reports = f"{reports[:240]} ({who} out)"
+    if flaw.shows_under:
+        under = "under some draws, "
+        if (seed := find_seed(flaw.shows_under)) is not None:
+            case["seed"], under = seed, f"under the draws of seed {seed}, "
+    claim = "its claim is false: " if name in mechanism.claims else ""
+    detail = f"{claim}{under}{flaw.words} when the true types are {reports[:500]}{more}"
+    return Check(name, Verdict.VIOLATED, detail, witness={**case, **exact(flaw.facts)})
 
-    def __init__(self, mechanism: AnyDirect, budget: int, compares_pairs: bool = False) -> None:
-        spaces = [as_space(mechanism.types(seat)) for seat in range(mechanism.seats)]
-        widest, self.total = max(s.size for s in spaces), prod(s.size for s in spaces)
-        rule_cost = COST_OF_A_CALL + mechanism.rule_cost([s.at(s.size - 1) for s in spaces])
 
-        def cost_of_a_profile(width: int) -> int:
-            if compares_pairs:
-                return rule_cost + 5 * mechanism.seats * width**2
-            return max(rule_cost, width // _COMPARISONS_PER_UNIT)
+def _gaps(sealed: SealedRound, plan: SearchPlan, name: str) -> list[str]:
+    """What the grid leaves out that this property is about."""
+    gaps = [] if sealed.lists_every_report else [UNLISTED]
+    if not plan.has_every_report and name in (*_AGAINST_ANY_RIVALS, _BAYESIAN):
+        gaps.append("there are too many reports that are not types to try them all")
+    if not plan.has_absences and name in (*_AGAINST_ANY_RIVALS, _BAYESIAN, "efficiency"):
+        gaps.append("there are too many profiles to also try those in which seats stay out")
+    return gaps
 
-        self._mechanism = mechanism
-        self.is_whole = (
-            self.total * cost_of_a_profile(widest) <= budget and widest**2 * 20 <= budget
-        )
-        affordable = budget // _SAMPLE_SHARE // cost_of_a_profile(_SAMPLE_WIDTH)
-        self._width = _SAMPLE_WIDTH if affordable >= 4 * _SAMPLE_WIDTH**3 else 2
-        self._samples = min(max(affordable // self._width**3, 2), _MOST_SAMPLED_GRIDS)
-        if not self.is_whole and 2 * 2**3 * rule_cost > budget:
-            raise InputError(
-                "one run of this rule costs too much to search; use smaller parameters"
-            )
-        self.searched = 0
-        sizes = [mechanism.space(seat).size for seat in range(mechanism.seats)]
-        is_narrower = sizes != [space.size for space in spaces]
-        self.lie_caveat = (
-            "; but not every legal report is a type, so not every lie was tried" * is_narrower
-        )
-        self.spare_runs = (
-            budget // _SAMPLE_SHARE // rule_cost // (1 if self.is_whole else self._samples)
-        )
 
-    def outcomes(self, always: Sequence[int] = ()) -> Iterator[Outcomes]:
-        grids: Iterable[Grid] = (
-            [whole_grid(self._mechanism)]
-            if self.is_whole
-            else islice(sampled_grids(self._mechanism, self._width, always), self._samples)
-        )
-        for grid in grids:
-            outcomes = Outcomes(self._mechanism, grid)
-            self.searched += outcomes.size
-            yield outcomes
-
-    def verdict(self, name: str, flaw: Flaw | None, caveat: str = "") -> Check:
-        if flaw:
-            case = as_case(self._mechanism, flaw.profile)
-            reports = ", ".join(map(spelled_json, case["reports"]))
-            claim = "its claim is false: " if name in self._mechanism.claims else ""
-            detail = f"{claim}{flaw.words} when the true types are {reports[:240]}{caveat}"
-            return Check(name, Verdict.VIOLATED, detail, witness={**case, **exact(flaw.facts)})
-        caveat = caveat or (self.lie_caveat if name in _ABOUT_LIES else "")
-        promise = _PROMISES.get(name, f"{name.replace('_', ' ')} holds, given true reports")
-        if self.is_whole:
-            verdict = Verdict.NO_VIOLATION_FOUND if caveat else Verdict.HOLDS
-            return Check(
-                name, verdict, f"at all {self.total:,} profiles of the grid, {promise}{caveat}"
-            )
-        total = (
-            f"{self.total:,}"
-            if self.total < 10**15
-            else f"over 10^{int(self.total.bit_length() * 0.301) - 1}"
-        )
-        detail = f"in a sample of {self.searched:,} profiles out of {total}, {promise}{caveat}"
-        return Check(name, Verdict.NO_VIOLATION_FOUND, detail)
+def _no_violation(sealed: SealedRound, plan: SearchPlan, name: str, gap: str = "") -> Check:
+    """The verdict on a property that no profile refuted. `gap` is a limit of its own search."""
+    mechanism = sealed.mechanism
+    promise = _PROMISES.get(name, f"{name.replace('_', ' ')} holds, {_IF_ALL_ARE_HONEST}")
+    if name == "efficiency" and mechanism.efficiency_needs_everyone:
+        promise = f"no feasible allocation is better, {_IF_ALL_ARE_HONEST}"
+    if plan.draws_matter and name not in (UNIVERSAL, *_ON_AVERAGE):
+        is_mean = name in (COMPATIBILITY, "collusion")
+        promise = f"{'on average over the draws' if is_mean else 'for every draw'}, {promise}"
+    gaps = [*_gaps(sealed, plan, name), *filter(None, [gap])]
+    if plan.is_whole:
+        extent = f"at all {plan.searched_types:,} profiles of types"
+        if name in (*_AGAINST_ANY_RIVALS, "efficiency") and plan.searched > plan.searched_types:
+            extent += f" ({plan.searched:,} with absences and other reports)"
+    else:
+        digits = int(plan.total.bit_length() * 0.301) - 1
+        total = f"{plan.total:,}" if plan.total < 10**15 else f"over 10^{digits}"
+        extent = f"in a sample of {plan.searched:,} profiles out of {total}"
+    if mechanism.listed_reports:
+        extent += f", where {mechanism.listed_reports}"
+    detail = f"{extent}, {promise}" + (f". This is no proof: {'; '.join(gaps)}" if gaps else "")
+    is_proven = plan.is_whole and not gaps
+    return Check(name, Verdict.HOLDS if is_proven else Verdict.NO_VIOLATION_FOUND, detail)
 
 
 def _who_gains(mechanism: AnyDirect, largest: Sequence[Amount], is_whole: bool) -> str:
@@ -157,81 +167,147 @@ def _who_gains(mechanism: AnyDirect, largest: Sequence[Amount], is_whole: bool) 
     if not gainers:
         return ""
     cannot = "cannot" if is_whole else "did not in this search"
-    return f"; {named(gainers)} can gain, by up to {show_amount(max(largest))}" + (
+    return f". In all, {named(gainers)} can gain, by up to {show_amount(max(largest))}" + (
         f", and {named(others)} {cannot}" if others else ""
     )
 
 
-def _efficiency_search(mechanism: AnyDirect, plan: _Plan, budget: int) -> tuple[Search, str]:
+def _efficiency_search(mechanism: AnyDirect, plan: SearchPlan, budget: int) -> tuple[Search, str]:
     """The search, and what limits its verdict."""
-    listed = mechanism.allocations()
-    if listed is None:
-        caveat = "; but only allocations that it makes were compared, as it lists no `allocations`"
-        return lambda each: welfare.efficiency_flaw(each, each.reached_allocations[:300]), caveat
     most = _MOST_ALLOCATIONS_IN_A_SAMPLE
     if plan.is_whole:
-        most = min(
-            _MOST_ALLOCATIONS, _COMPARISONS_PER_UNIT * budget // plan.total // mechanism.seats + 1
-        )
-    feasible: list[Sequence[Json]] = list(islice(listed, most + 1))
-    caveat = (
-        f"; but only the first {most} allocations were compared" if len(feasible) > most else ""
-    )
-    return partial(welfare.efficiency_flaw, feasible=feasible[:most]), caveat
+        affordable = COMPARISONS_PER_UNIT * budget // plan.whole_size // mechanism.seats + 1
+        most = min(_MOST_ALLOCATIONS, affordable)
+    listed = mechanism.allocations()
+    feasible: list[Sequence[Json]] = [] if listed is None else list(islice(listed, most + 1))
+    if not feasible:
+        gap = "it lists no `allocations`, so only those that it makes were compared"
+        return lambda each: welfare.efficiency_flaw(each, each.reached_allocations[:300]), gap
+    gap = f"only the first {most} allocations were compared" if len(feasible) > most else ""
+    return partial(welfare.efficiency_flaw, feasible=feasible[:most]), gap
 
 
-def _certify_single_seats(mechanism: AnyDirect, certificate: Certificate, budget: int) -> None:
-    plan = _Plan(mechanism, budget)
-    efficiency, limit = _efficiency_search(mechanism, plan, budget)
+class _LiesUnderDraws:
+    """The search for a lie that pays under some draw. Each suspect needs a seed that shows it."""
+
+    def __init__(self) -> None:
+        self._suspects = 0
+
+    def __call__(self, outcomes: Outcomes) -> Flaw | None:
+        if outcomes.sealed.is_plain:
+            return None  # without draws it is the same as `incentive_compatibility`
+        lies = truthfulness.lies_under_some_draw(outcomes)
+        for flaw in islice(lies, _MOST_SUSPECTED_LIES - self._suspects):
+            self._suspects += 1
+            if flaw.shows_under and find_seed(flaw.shows_under, _SEEDS_FOR_A_LIE) is not None:
+                return flaw
+        return None
+
+    @property
+    def gap(self) -> str:
+        return "a lie might pay under draws that no seed tried has shown" * bool(self._suspects)
+
+
+def _why_no_averages(mechanism: AnyDirect, plan: SearchPlan) -> str:
+    if not plan.is_whole:
+        return "an average needs the whole grid, which is too large; try smaller parameters"
+    if not is_built_in(mechanism.deal):
+        return "it overrides `deal`, so values may not be dealt as `types` and `prior` say"
+    return ""
+
+
+def _with_draws_explained(checks: dict[str, Check]) -> Check:
+    """The verdict on truthfulness, saying whether it is for every draw or only on average."""
+    truthful, universal = checks[COMPATIBILITY], checks[UNIVERSAL].verdict
+    if truthful.verdict is Verdict.VIOLATED:
+        return truthful
+    words = {
+        Verdict.HOLDS: "It is also truthful for every draw",
+        Verdict.VIOLATED: "That is only on average: under some draws a lie pays",
+    }.get(universal, "No draw was found under which a lie pays, but that is not proven")
+    return replace(truthful, detail=f"{truthful.detail}. {words}")
+
+
+def _certify_single_seats(sealed: SealedRound, certificate: Certificate, budget: int) -> None:
+    mechanism, plan = sealed.mechanism, SearchPlan(sealed, budget)
+    efficiency, efficiency_gap = _efficiency_search(mechanism, plan, budget)
+    no_averages, under_draws = _why_no_averages(mechanism, plan), _LiesUnderDraws()
     searches: dict[str, Search] = {
+        UNIVERSAL: under_draws,
         "individual_rationality": truthfulness.rationality_flaw,
-        **(_ON_AVERAGE if plan.is_whole else {}),
+        **({} if no_averages else _ON_AVERAGE),
         "budget_balance": welfare.deficit_flaw,
         "efficiency": efficiency,
-        **{name: partial(welfare.audit_flaw, audit=a) for name, a in mechanism.audits().items()},
     }
+    for name, audit in mechanism.audits().items():
+        if name in _PROMISES:
+            raise InputError(f"the audit {name} needs another name, since that check is built in")
+        searches[name] = partial(welfare.audit_flaw, audit=audit)
     flaws: dict[str, Flaw | None] = dict.fromkeys([COMPATIBILITY, *searches])
     largest: list[Amount] = [0] * mechanism.seats
-    has_money = False
+    among_types, has_money = list(largest), False
+    has_every_lie = plan.has_every_report and sealed.lists_every_report
     for outcomes in plan.outcomes():
         regrets = truthfulness.dominant_strategy_regrets(outcomes)
         largest = list(map(max, largest, regrets.largest))
+        among_types = list(map(max, among_types, regrets.largest_among_types))
         has_money |= outcomes.has_money
         flaws[COMPATIBILITY] = flaws[COMPATIBILITY] or regrets.flaw
-        if plan.lie_caveat and not flaws[COMPATIBILITY]:
+        if not (has_every_lie or flaws[COMPATIBILITY]):
             flaws[COMPATIBILITY] = truthfulness.lie_off_the_grid(outcomes, plan.spare_runs)
         for name, search in searches.items():
             flaws[name] = flaws[name] or search(outcomes)
-    if not has_money and "budget_balance" not in mechanism.claims:
-        del flaws["budget_balance"]
-    caveats = {
-        COMPATIBILITY: _who_gains(mechanism, largest, plan.is_whole and not plan.lie_caveat),
-        "efficiency": "" if flaws["efficiency"] else limit,
+    flaws[UNIVERSAL] = flaws[UNIVERSAL] or flaws[COMPATIBILITY]
+    for name, applies in ((UNIVERSAL, plan.draws_matter), ("budget_balance", has_money)):
+        if not applies and name not in mechanism.claims:
+            del flaws[name]
+    is_complete = plan.is_whole and not _gaps(sealed, plan, COMPATIBILITY)
+    more = {COMPATIBILITY: _who_gains(mechanism, largest, is_complete)}
+    gaps = {"efficiency": efficiency_gap, UNIVERSAL: under_draws.gap}
+    checks = {
+        name: _violation(mechanism, name, flaw, more.get(name, ""))
+        if flaw
+        else _no_violation(sealed, plan, name, gaps.get(name, ""))
+        for name, flaw in flaws.items()
     }
-    certificate.checks += [plan.verdict(n, flaw, caveats.get(n, "")) for n, flaw in flaws.items()]
-    if not plan.is_whole:
-        reason = "an average needs the whole grid, which is too large; try smaller parameters"
-        certificate.checks += [Check(name, Verdict.NOT_CHECKABLE, reason) for name in _ON_AVERAGE]
-    certificate.is_exhaustive, certificate.profiles = plan.is_whole, plan.searched
+    if plan.draws_matter:
+        checks[COMPATIBILITY] = _with_draws_explained(checks)
+    certificate.checks += checks.values()
+    if no_averages:
+        certificate.checks += [Check(n, Verdict.NOT_CHECKABLE, no_averages) for n in _ON_AVERAGE]
+    certificate.is_exhaustive = plan.is_whole
+    certificate.profiles, certificate.all_profiles = plan.searched_types, plan.searched
     certificate.manipulable_profiles = regrets.manipulable_profiles if plan.is_whole else None
-    certificate.max_regret = [write_amount(gain) for gain in largest]
+    certificate.max_regret = [write_amount(gain) for gain in among_types]
+    certificate.max_regret_at_all_profiles = [write_amount(gain) for gain in largest]
 
 
-def _pair_check(mechanism: AnyDirect, name: str, budget: int) -> Check:
-    seats = mechanism.seats
+def _pair_check(sealed: SealedRound, name: str, budget: int) -> Check:
+    mechanism, seats = sealed.mechanism, sealed.mechanism.seats
     if seats < 2:
         return Check(name, Verdict.NOT_CHECKABLE, "it needs two seats or more")
     search, always = coalitions.collusion_flaw, range(0)
     if name == "false_names":
-        if type(mechanism).pooled is Direct.pooled:
+        if not overrides(mechanism, "pooled"):
             reason = "the mechanism does not say, by `pooled`, what one owner of two seats holds"
             return Check(name, Verdict.NOT_CHECKABLE, reason)
         search, always = coalitions.false_name_flaw, range(seats - 2, seats)
-    plan = _Plan(mechanism, budget, compares_pairs=True)
-    flaw = next(filter(None, map(search, plan.outcomes(always))), None)
-    extent = f" (one owner held seats {seats - 2} and {seats - 1})" if always and not flaw else ""
-    check = plan.verdict(name, flaw)
-    return Check(name, check.verdict, check.detail + extent, witness=check.witness)
+    plan = SearchPlan(sealed, budget, compares_pairs=True)
+    try:
+        flaw = next(filter(None, map(search, plan.outcomes(always))), None)
+    except Unsearchable as reason:
+        return Check(name, Verdict.NOT_CHECKABLE, str(reason))
+    if flaw:
+        return _violation(mechanism, name, flaw)
+    check = _no_violation(sealed, plan, name)
+    extent = f" (one owner held seats {seats - 2} and {seats - 1})" if always else ""
+    return replace(check, detail=check.detail + extent)
+
+
+def _unchecked(certificate: Certificate, reason: str) -> Certificate:
+    names = dict.fromkeys([COMPATIBILITY, *certificate.claims])
+    certificate.checks = [Check(name, Verdict.NOT_CHECKABLE, reason) for name in names]
+    return certificate
 
 
 def certify(
@@ -240,18 +316,24 @@ def certify(
     collusion: bool = False,
     budget: int = BUDGET,
 ) -> Certificate:
+    """Every claim gets a verdict. A rule that is not repeatable is refused with an ArenaError."""
     certificate = Certificate(mechanism.name, mechanism.seats, sorted(mechanism.claims))
     if not isinstance(mechanism, Direct):
         reason = "seats react to one another here, so it has no grid of reports to search"
-        names = dict.fromkeys([COMPATIBILITY, *certificate.claims])
-        certificate.checks = [Check(name, Verdict.NOT_CHECKABLE, reason) for name in names]
-        return certificate
+        return _unchecked(certificate, reason)
     if mechanism.seats > MAX_SEATS:
         raise InputError(f"a check takes at most {MAX_SEATS} seats")
     for claim in sorted(mechanism.claims - _PROMISES.keys() - mechanism.audits().keys()):
         raise InputError(unknown("claim", claim, [*_PROMISES, *mechanism.audits()]))
-    _certify_single_seats(mechanism, certificate, budget)
+    sealed = SealedRound(mechanism)
+    try:
+        sealed.require_searchable()
+        _certify_single_seats(sealed, certificate, budget)
+    except Unsearchable as reason:
+        return _unchecked(certificate, str(reason))
     for name, is_wanted in zip(_ON_REQUEST, (false_names, collusion), strict=True):
         if is_wanted or name in mechanism.claims:
-            certificate.checks.append(_pair_check(mechanism, name, budget))
+            certificate.checks.append(_pair_check(sealed, name, budget))
+    if sealed.has_changed():
+        certificate.checks = list(map(without_proof, certificate.checks))
     return certificate

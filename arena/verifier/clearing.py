@@ -1,24 +1,28 @@
 """A one-shot mechanism run on a user's own reports, and judged as a match would be."""
 
 import re
+import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 
 from pydantic import ConfigDict
 
-from arena.core.amounts import Amount, show_amount, write_amount
+from arena.core.amounts import MAX_SAFE_INTEGER, Amount, show_amount, write_amount
 from arena.core.data import Json, JsonObject, Model, exact
 from arena.core.direct import AnyDirect, Direct
 from arena.core.errors import InputError, quoted
 from arena.core.mechanism import AnyMechanism, Settlement, configure
 from arena.core.numerals import Mark
 from arena.core.tables import Case, Table
+from arena.economics.chance import Unsearchable
 from arena.economics.deviations import Deviation
-from arena.economics.flaws import as_case, spelled
+from arena.economics.flaws import as_case, spelled_move
+from arena.economics.sealed_round import SealedRound, overrides, play
 from arena.ledger.canonical import canonical
-from arena.verifier.incentives import SealedRound
+from arena.verifier.incentives import COMPATIBILITY, TOO_LARGE, ProfileSearch
 from arena.verifier.report import Check, Verdict
+from arena.verifier.witnesses import seeded_draws
 
 
 class _CaseFile(Model):
@@ -28,6 +32,13 @@ class _CaseFile(Model):
     true_types: list[Json] | None = None
     params: JsonObject | None = None
     names: list[str] | None = None
+
+
+@dataclass
+class _SeededCase(Case):
+    """A case that says which draws to use, as a witness does."""
+
+    seed: int = 0
 
 
 _MEANT = {key: key for key in _CaseFile.model_fields} | dict.fromkeys(
@@ -65,7 +76,8 @@ def case_in_json(kind: type[AnyDirect], data: Json) -> Case:
     _refuse_lost_keys(kind, data)
     file = _CaseFile.read(exact({key: data.get(key) for key in _CaseFile.model_fields}))
     canonical(file.names)  # refuses text that could not be written back
-    return Case(_unquoted(file.reports), _unquoted(file.true_types), file.params or {}, file.names)
+    case = Case(_unquoted(file.reports), _unquoted(file.true_types), file.params or {}, file.names)
+    return _SeededCase(**vars(case), seed=data["seed"]) if type(data.get("seed")) is int else case
 
 
 def case_in_csv(kind: type[AnyDirect], text: str, mark: Mark | None) -> tuple[Case, Table]:
@@ -102,6 +114,8 @@ class Cleared:
     max_regret: list[Amount | None]
     """None where the search budget did not reach."""
     checks: list[Check]
+    seed: int | None
+    """The seed that repeats the draws, for a rule that draws."""
 
     @property
     def allocation(self) -> Sequence[Json]:
@@ -129,7 +143,7 @@ class Cleared:
             "ex_post_ir": self.ex_post_ir,
             "max_regret": written(self.max_regret),
             "checks": [check.to_json() for check in self.checks],
-        }
+        } | ({} if self.seed is None else {"seed": self.seed})
 
     def __repr__(self) -> str:
         return f"Cleared(allocation={self.allocation!r:.200}, payments={self.payments!r:.200})"
@@ -151,48 +165,77 @@ def _configured(kind: type[AnyDirect], case: Case, overrides: JsonObject) -> Any
     return mechanism
 
 
-def _regret_check(search: SealedRound, found: dict[int, Deviation], values: list[Json]) -> Check:
+def _regret_check(search: ProfileSearch, found: dict[int, Deviation], values: list[Json]) -> Check:
     if not found:
-        reason = "nobody took part" if search.is_affordable else "too large for the search budget"
+        reason = "nobody took part" if search.is_affordable else TOO_LARGE
         return Check("regret", Verdict.NOT_CHECKABLE, reason)
-    tried, size = sum(d.tried for d in found.values()), sum(d.size for d in found.values())
-    extent = (
-        f"any of the {size:,} reports"
-        if tried == size
-        else f"a partial search of {tried:,} reports"
-    )
+    tried = sum(each.tried for each in found.values())
+    is_exhaustive = all(each.is_exhaustive for each in found.values())
+    extent = f"{'any of the' if is_exhaustive else 'a partial search of'} {tried:,} reports"
     seat = max(found, key=lambda each: found[each].gain)
     if not found[seat].gain:
-        verdict = Verdict.HOLDS if tried == size else Verdict.NO_VIOLATION_FOUND
-        return Check("regret", verdict, f"no seat does better in {extent}")
+        verdict = Verdict.HOLDS if is_exhaustive else Verdict.NO_VIOLATION_FOUND
+        return Check("regret", verdict, f"no seat does better in {extent}{search.terms}")
     detail = (
-        f"seat {seat} would gain {show_amount(found[seat].gain)} by reporting "
-        f"{spelled(search.mechanism, found[seat].report)}, the most in {extent}"
+        f"seat {seat} would gain {show_amount(found[seat].gain)} by "
+        f"{spelled_move(search.mechanism, found[seat].report)}, the most in {extent}{search.terms}"
     )
     return Check(
         "regret", Verdict.VIOLATED, detail, seat, search.witness(seat, values[seat], found[seat])
     )
 
 
-def clear_case(kind: type[AnyDirect], case: Case, params: JsonObject) -> Cleared:
+def _judged(
+    search: ProfileSearch, values: list[Json], settlement: Settlement
+) -> tuple[list[Check], dict[int, Deviation]]:
+    """The verdicts on incentives, and each seat's best move where it was searched for."""
+    try:
+        search.require_result(settlement)
+        judged = [seat for seat, own in enumerate(values) if own is not None]
+        found = {seat: search.best(seat, values[seat]) for seat in judged if search.is_affordable}
+        checks = [_regret_check(search, found, values), search.compatibility()]
+        return search.confirmed(checks, settlement), found
+    except Unsearchable as reason:
+        names = "regret", COMPATIBILITY
+        return [Check(name, Verdict.NOT_CHECKABLE, str(reason)) for name in names], {}
+
+
+def clear_case(
+    kind: type[AnyDirect], case: Case, params: JsonObject, seed: int | None = None
+) -> Cleared:
+    """A rule that draws uses `seed`, or else the case's own, or else a fresh one."""
     mechanism = _configured(kind, case, params)
     values = reports = _read_all(mechanism, case, case.reports, "report")
     if case.true_types is not None:
         values = _read_all(mechanism, case, case.true_types, "true value")
-    settlement, search = mechanism.clear(reports), SealedRound(mechanism, reports)
+    sealed = SealedRound(mechanism)
+    if seed is None:
+        seed = case.seed if isinstance(case, _SeededCase) else secrets.randbelow(MAX_SAFE_INTEGER)
+    draws, unknown = seeded_draws(seed), [None] * mechanism.seats
+    search = ProfileSearch(sealed, reports, draws, unknown if case.true_types is None else values)
+    if sealed.is_plain and not overrides(mechanism, "read"):
+        settlement = sealed.settle(reports, draws)
+    else:
+        game = play(mechanism, case.true_types or unknown, reports, draws)
+        settlement = mechanism.settle(game.state)
     utilities: list[Amount | None] = [None] * mechanism.seats
-    is_rational, found = [True] * mechanism.seats, {}
+    is_rational = [True] * mechanism.seats
     for seat, seat_values in enumerate(values):
         if seat_values is not None:
             share = settlement.share(seat)
             utilities[seat] = utility = mechanism.utility(seat, seat_values, share)
             is_rational[seat] = utility >= mechanism.outside_option(seat, seat_values, share)
-            if search.is_affordable:
-                found[seat] = search.best(seat, seat_values)
-    checks = [_regret_check(search, found, values), search.compatibility()]
-    for name, audit in mechanism.audits().items() if None not in values else ():
-        words = audit(values, settlement.allocation or ())
-        verdict = Verdict.VIOLATED if words else Verdict.HOLDS
-        checks.append(Check(name, verdict, words or "it holds of this allocation"))
+    checks, found = _judged(search, values, settlement)
+    for name, audit in mechanism.audits().items():
+        if None in values:
+            reason = "an audit needs every seat's true values, and some seat stays out"
+            checks.append(Check(name, Verdict.NOT_CHECKABLE, reason))
+        elif words := audit(values, settlement.allocation or ()):
+            checks.append(Check(name, Verdict.VIOLATED, words))
+        else:
+            checks.append(Check(name, Verdict.HOLDS, "it holds of this allocation"))
     regrets = [found[seat].gain if seat in found else None for seat in range(mechanism.seats)]
-    return Cleared(mechanism, case, reports, settlement, utilities, is_rational, regrets, checks)
+    drawn_with = seed if search.draws_may_matter else None
+    return Cleared(
+        mechanism, case, reports, settlement, utilities, is_rational, regrets, checks, drawn_with
+    )

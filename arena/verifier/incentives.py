@@ -1,60 +1,123 @@
 """Regret, incentive compatibility and budget balance, as far as one match can show them."""
 
-from collections.abc import Iterator, Sequence
-from functools import cache, partial
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
 
 from arena.core.amounts import show_amount, write_amount
 from arena.core.data import Json, JsonObject
 from arena.core.direct import AnyDirect, Direct
+from arena.core.draws import Draws
 from arena.core.errors import Withheld
 from arena.core.game import Game
-from arena.economics.deviations import Deviation, best_deviation, tries_per_seat
-from arena.economics.flaws import as_case, spelled, spelled_json, written
+from arena.core.mechanism import Settlement
+from arena.economics.chance import Unsearchable
+from arena.economics.deviations import Deviation, SeatSearch, tries_per_seat
+from arena.economics.flaws import as_case, spelled, spelled_json, spelled_move, written
+from arena.economics.purity import ImpureRule
+from arena.economics.sealed_round import Reports, SealedRound, reports_in
 from arena.verifier.dossier import Dossier, SeatFile
 from arena.verifier.report import Check, Verdict, counted
+from arena.verifier.witnesses import find_seed
 
 COMPATIBILITY = "incentive_compatibility"
+UNLISTED = "its `read_report` may accept reports that `reports` does not list"
+TOO_LARGE = "too large for the search budget"
+
+_KEEPS_STATE = (
+    "the rule changes stored data as it runs, so a later run could differ. To remember results, "
+    "use functools.cache"
+)
+_SEEDS_FOR_A_REGRET = 100
+
+
+def without_proof(check: Check) -> Check:
+    """A verdict on a rule that has changed stored data, though no result was seen to differ."""
+    if check.verdict is not Verdict.HOLDS:
+        return check
+    detail = f"{check.detail}. This is no proof: {_KEEPS_STATE}"
+    return replace(check, verdict=Verdict.NO_VIOLATION_FOUND, detail=detail)
 
 
 def judge_incentives(dossier: Dossier) -> Iterator[Check]:
     mechanism, game = dossier.mechanism, dossier.finished_game
     if game is None:
-        reason = "the others' moves or values are withheld from this copy"
-        yield Check(COMPATIBILITY, Verdict.NOT_CHECKABLE, reason)
-        for file in dossier.files:
-            yield file.unjudgeable("regret") or file.check("regret", Verdict.NOT_CHECKABLE, reason)
+        yield from _unjudged(dossier, "the others' moves or values are withheld from this copy")
         return
     if isinstance(mechanism, Direct):
-        search = SealedRound(mechanism, game.state.reports)
-        yield search.compatibility()
-        for file in dossier.files:
-            yield file.unjudgeable("regret") or search.regret(file)
+        try:
+            yield from _judge_sealed_round(dossier, mechanism, game)
+        except (Unsearchable, ImpureRule, Withheld) as reason:
+            yield from _unjudged(dossier, str(reason))
     else:
-        reason = "seats react to one another here, so no report can be changed alone"
-        yield Check(COMPATIBILITY, Verdict.NOT_CHECKABLE, reason)
+        why = "seats react to one another here, so no report can be changed alone"
+        yield Check(COMPATIBILITY, Verdict.NOT_CHECKABLE, why)
         for file in dossier.files:
             yield file.unjudgeable("regret") or _last_move_regret(game, file)
     yield from _budget_balance(game)
 
 
-class SealedRound:
-    """Searches one profile of reports. A truthful seat's search serves both questions."""
+def _unjudged(dossier: Dossier, reason: str) -> Iterator[Check]:
+    yield Check(COMPATIBILITY, Verdict.NOT_CHECKABLE, reason)
+    for file in dossier.files:
+        yield file.unjudgeable("regret") or file.check("regret", Verdict.NOT_CHECKABLE, reason)
 
-    def __init__(self, mechanism: AnyDirect, reports: Sequence[Json]) -> None:
-        self.mechanism, self._reports = mechanism, reports
-        self._tries = tries_per_seat(mechanism, reports)
+
+def _judge_sealed_round(dossier: Dossier, mechanism: AnyDirect, game: Game) -> list[Check]:
+    search = ProfileSearch(SealedRound(mechanism), reports_in(game), game.draws, game.values)
+    settlement = mechanism.settle(game.state)
+    search.require_result(settlement)
+    checks = [search.compatibility()]
+    checks += [file.unjudgeable("regret") or search.regret(file) for file in dossier.files]
+    return search.confirmed(checks, settlement)
+
+
+class ProfileSearch:
+    """Searches one profile of reports for each seat's regret, and for a lie that pays.
+
+    Regret is judged under the draws as they fell. A lie has to pay on average over all draws.
+    """
+
+    def __init__(self, sealed: SealedRound, reports: Reports, draws: Draws, values: Reports):
+        self.mechanism = sealed.mechanism
+        self._sealed, self._reports, self._draws, self._values = sealed, reports, draws, values
+        self._as_sent = repr(reports) if sealed.is_users else None
+        self._tries = tries_per_seat(self.mechanism, reports)
         self.is_affordable = self._tries > 1
-        self._lie = cache(lambda seat: self._search(seat, reports[seat]))
-        self._spelled = partial(spelled, mechanism)
+        # Without draws, a truthful seat's search serves both questions.
+        self._as_reported = cache(
+            lambda seat: self._as_played(seat, reports[seat]).best_report(self._tries)
+        )
 
-    def _search(self, seat: int, values: Json) -> Deviation:
-        return best_deviation(self.mechanism, self._reports, seat, values, self._tries)
+    def _as_played(self, seat: int, values: Json, draws: Draws | None = None) -> SeatSearch:
+        draws = draws or self._draws
+        return SeatSearch(self._sealed, self._reports, seat, values, draws, self._values)
+
+    def require_result(self, played: Settlement) -> None:
+        """Raises unless the rule, run as the searches run it, gives the result that was played."""
+        sealed = self._sealed
+        sealed.require_searchable()
+        if not sealed.is_users:
+            return
+        again = sealed.settle(self._reports, self._draws, self._values)
+        if repr(self._reports) != self._as_sent:
+            raise Unsearchable("the rule changes the reports that it is given; work on a copy")
+        if (again.allocation, again.payments) != (played.allocation, played.payments):
+            raise sealed.unrepeatable(self._reports)
+
+    def confirmed(self, checks: list[Check], played: Settlement) -> list[Check]:
+        """The verdicts, once it is known that searching has not changed the rule."""
+        self.require_result(played)
+        return list(map(without_proof, checks)) if self._sealed.has_changed() else checks
 
     def best(self, seat: int, values: Json) -> Deviation:
-        return self._lie(seat) if values == self._reports[seat] else self._search(seat, values)
+        """The seat's best move with hindsight, which may be to stay out."""
+        search = self._as_played(seat, values)
+        is_truthful = values == self._reports[seat]
+        found = self._as_reported(seat) if is_truthful else search.best_report(self._tries)
+        return search.or_staying_out(found)
 
-    def witness(self, seat: int, values: Json, found: Deviation) -> JsonObject:
-        """`arena clear` replays it. The other seats' true types do not matter to this one."""
+    def _case(self, seat: int, values: Json, found: Deviation) -> JsonObject:
         case = as_case(self.mechanism, self._reports)
         true_types = [*case["reports"]]
         true_types[seat] = self.mechanism.write_report(values)
@@ -67,38 +130,71 @@ class SealedRound:
             "gain": write_amount(found.gain),
         }
 
+    def witness(self, seat: int, values: Json, found: Deviation) -> JsonObject:
+        """`arena clear` replays it. The other seats' true types do not matter to this one."""
+
+        def shows(draws: Draws) -> bool:
+            utility = self._as_played(seat, values, draws).utility
+            honest, best = utility(self._reports[seat]), utility(found.report)
+            return (honest, best - honest) == (found.utility, found.gain)
+
+        is_sure = self._sealed.is_plain or not self.draws_may_matter
+        seed = None if is_sure else find_seed(shows, _SEEDS_FOR_A_REGRET)
+        return self._case(seat, values, found) | ({} if seed is None else {"seed": seed})
+
+    @property
+    def draws_may_matter(self) -> bool:
+        return self.mechanism.rule_draws or (self._sealed.is_users and not self._sealed.is_plain)
+
+    def _lies(self) -> dict[int, Deviation]:
+        """Each seat's best lie, if its report were its true values."""
+        sealed, lies = self._sealed, {}
+        tries = tries_per_seat(self.mechanism, self._reports, sealed.runs_needed(self._reports))
+        if tries <= 1:
+            raise Unsearchable(TOO_LARGE)
+        for seat, report in enumerate(self._reports):
+            if report is not None:
+                search = SeatSearch(sealed, self._reports, seat, report)
+                found = self._as_reported(seat) if sealed.is_plain else search.best_report(tries)
+                lies[seat] = search.or_staying_out(found, only_if_rewarded=True)
+        return lies
+
     def compatibility(self) -> Check:
-        if not self.is_affordable:
-            return Check(COMPATIBILITY, Verdict.NOT_CHECKABLE, "too large for the search budget")
-        seats = [seat for seat, report in enumerate(self._reports) if report is not None]
-        lies = {seat: self._lie(seat) for seat in seats}
+        try:
+            lies = self._lies()
+        except Unsearchable as reason:
+            return Check(COMPATIBILITY, Verdict.NOT_CHECKABLE, str(reason))
+        mechanism, mean = self.mechanism, " on average over the draws" * self.draws_may_matter
         liar = max(lies, key=lambda seat: lies[seat].gain, default=None)
         if liar is not None and lies[liar].gain:
             values, lie = self._reports[liar], lies[liar]
-            claim = ", though it claims to be" if COMPATIBILITY in self.mechanism.claims else ""
+            claim = ", though it claims to be" if COMPATIBILITY in mechanism.claims else ""
             detail = (
-                f"{self.mechanism.name} is not truthful{claim}: with a true "
-                f"{self._spelled(values)}, seat {liar} would gain {show_amount(lie.gain)} "
-                f"by reporting {self._spelled(lie.report)}"
+                f"{mechanism.name} is not truthful{claim}: with a true "
+                f"{spelled(mechanism, values)}, seat {liar} would gain {show_amount(lie.gain)}"
+                f"{mean} by {spelled_move(mechanism, lie.report)}"
             )
-            witness = self.witness(liar, values, lie)
+            witness = self._case(liar, values, lie)
             return Check(COMPATIBILITY, Verdict.VIOLATED, detail, None, witness, "reported")
         tried = sum(lie.tried for lie in lies.values())
-        extent = (
-            "any of the"
-            if all(lie.is_exhaustive for lie in lies.values())
-            else "a partial search of"
-        )
+        is_exhaustive = all(lie.is_exhaustive for lie in lies.values())
+        extent = "any of the" if is_exhaustive else "a partial search of"
         detail = (
-            f"taking each report as true, no lie pays in {extent} {tried} reports; "
+            f"taking each report as true, no lie pays{mean} in {extent} {tried} reports; "
             "one match can refute truthfulness but never prove it"
         )
         return Check(COMPATIBILITY, Verdict.NO_VIOLATION_FOUND, detail, values="reported")
 
+    @property
+    def terms(self) -> str:
+        """What a verdict on regret rests on, to end its sentence."""
+        terms = ", with the draws as they fell" * self.draws_may_matter
+        return terms if self._sealed.lists_every_report else f"{terms} ({UNLISTED})"
+
     def regret(self, file: SeatFile) -> Check:
-        seat, report = file.seat, self._reports[file.seat]
+        mechanism, seat, report = self.mechanism, file.seat, self._reports[file.seat]
         if not self.is_affordable:
-            return file.check("regret", Verdict.NOT_CHECKABLE, "too large for the search budget")
+            return file.check("regret", Verdict.NOT_CHECKABLE, TOO_LARGE)
         truthful = report == file.values
         found = self.best(seat, file.values)
         if report is None:
@@ -106,23 +202,25 @@ class SealedRound:
         elif truthful:
             did = "reported its true values"
         else:
-            did = f"reported {self._spelled(report)} on values of {self._spelled(file.values)}"
+            own = spelled(mechanism, file.values)
+            did = f"reported {spelled(mechanism, report)} on values of {own}"
         # Only a finding needs the whole profile. For every seat it would cost seats squared.
         witness = self.witness(seat, file.values, found) if found.gain else {"gain": 0}
         witness["truthful"] = truthful
         extent = f"a partial search of {found.tried} reports"
         if found.gain:
-            detail = (
-                f"seat {seat} {did}; reporting {self._spelled(found.report)} "
-                f"would have gained it {show_amount(found.gain)} more"
+            verdict = Verdict.VIOLATED
+            result = (
+                f"{spelled_move(mechanism, found.report)} would have gained it "
+                f"{show_amount(found.gain)} more"
             )
-            detail += "" if found.is_exhaustive else f" (the best in {extent})"
-            return file.check("regret", Verdict.VIOLATED, detail, witness)
-        if found.is_exhaustive:
-            detail = f"seat {seat} {did}; none of the {found.size:,} reports would have done better"
-            return file.check("regret", Verdict.HOLDS, detail, witness)
-        detail = f"seat {seat} {did}; nothing did better in {extent}"
-        return file.check("regret", Verdict.NO_VIOLATION_FOUND, detail, witness)
+            result += "" if found.is_exhaustive else f" (the best in {extent})"
+        elif found.is_exhaustive:
+            verdict = Verdict.HOLDS
+            result = f"none of the {found.tried:,} reports would have done better"
+        else:
+            verdict, result = Verdict.NO_VIOLATION_FOUND, f"nothing did better in {extent}"
+        return file.check("regret", verdict, f"seat {seat} {did}; {result}{self.terms}", witness)
 
 
 def _last_move_regret(game: Game, file: SeatFile) -> Check:

@@ -31,7 +31,7 @@ def random_mechanism(seed):
         name = "tabled"
 
         def rule(self, reports):
-            return table[tuple(reports)]
+            return ([0] * 3, [0] * 3) if None in reports else table[tuple(reports)]
 
         def worth(self, seat, values, allocation):
             return unit * values * allocation

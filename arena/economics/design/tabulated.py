@@ -32,6 +32,8 @@ class _Drawn(Sealed[Written]):
 class Tabulated(Direct[Params, Written]):
     """An allocation is a seat's chance of trading, and utility is expected over that chance."""
 
+    efficiency_needs_everyone = True  # the table is solved for profiles in which every seat bids
+
     setting: ClassVar[Setting]
     traders: ClassVar[Sequence[tuple[str, Sequence[Written], Sequence[int]]]]
     """Each seat's role, its possible values in rising order, and their weights."""

@@ -1,0 +1,207 @@
+"""Runs a one-shot mechanism as play runs it. Every search gets its outcomes from here.
+
+A mechanism that leaves play to `Direct` is run by calling its rule, which is fastest. One that
+draws, or overrides a step of play, is run through those steps.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, NamedTuple, NoReturn, cast
+
+from arena.core.amounts import Amount, require_exact
+from arena.core.data import Json, exact
+from arena.core.direct import AnyDirect, Direct
+from arena.core.draws import Draws
+from arena.core.errors import InputError, Withheld
+from arena.core.game import Game
+from arena.core.mechanism import Mechanism, Settlement, Share
+from arena.economics.chance import Path, Unsearchable, chance_of, over_all_draws
+from arena.economics.flaws import spelled, written
+from arena.economics.purity import (
+    ImpureRule,
+    Reach,
+    has_own_code,
+    is_built_in,
+    refuse_global_chance,
+)
+
+Reports = Sequence[Json]
+"""Each seat's report as the rule takes it, or None for a seat that stays out."""
+
+_STEPS_OF_PLAY = ("start", "actors", "apply", "clear", "settle")
+_LISTING = ("reports", "space", "read_report", "write_report")
+
+
+class Lottery(NamedTuple):
+    """What reports lead to: the result of each way in which the draws can fall."""
+
+    paths: tuple[Path, ...]
+    settlements: list[Settlement]
+
+
+class _HiddenValues:
+    """Stands in for the true values. A search of reports is wrong if play reads them."""
+
+    def __init__(self, seats: int) -> None:
+        self._seats = seats
+
+    def __len__(self) -> int:
+        return self._seats
+
+    def __getitem__(self, _: object) -> NoReturn:
+        raise Unsearchable("play reads the seats' true values, and not only their reports")
+
+    __eq__ = __contains__ = __getitem__  # type: ignore[assignment]
+
+
+def overrides(mechanism: AnyDirect, *names: str) -> bool:
+    """Whether any of these methods is not the one that `Direct` supplies."""
+    return any(
+        getattr(getattr(mechanism, name), "__func__", None) is not getattr(Direct, name)
+        for name in names
+    )
+
+
+def play(mechanism: AnyDirect, values: Sequence[Json], reports: Reports, draws: Draws) -> Game:
+    """A real match on written `values`, in which each seat sends its report."""
+    game = Game(mechanism, values, draws)
+    for _ in reports:  # at most one turn for each seat
+        for seat in game.actors:
+            game.view(seat)
+            action = exact({mechanism.report_key: written(mechanism, reports[seat])})
+            game.act(seat, game.read(seat, action))
+        if not game.actors:
+            return game
+    raise InputError(f"{mechanism.name} does not end after one report from each seat")
+
+
+class SealedRound:
+    """One mechanism, run many times. It refuses a rule that uses global chance or the clock."""
+
+    def __init__(self, mechanism: AnyDirect) -> None:
+        self.mechanism = mechanism
+        self.is_plain = not (mechanism.rule_draws or overrides(mechanism, *_STEPS_OF_PLAY))
+        """Whether play only calls `rule` on the reports."""
+        self.is_users = has_own_code(type(mechanism))
+        self._reach = Reach(mechanism) if self.is_users else None
+        if self._reach:
+            refuse_global_chance(mechanism.name, self._reach)
+        self._reads_summary = overrides(mechanism, "utility") or (
+            type(mechanism).outside_option is not Mechanism.outside_option
+        )
+        self._shows_more = overrides(mechanism, "view")
+        self._everyone = list(range(mechanism.seats))
+
+    def require_searchable(self) -> None:
+        if overrides(self.mechanism, "read"):
+            raise Unsearchable("it overrides `read`, so its moves need not be the listed reports")
+
+    def has_changed(self) -> bool:
+        """Whether anything that the rule can reach has changed since this object was made."""
+        return self._reach is not None and Reach(self.mechanism).state != self._reach.state
+
+    def unrepeatable(self, reports: Reports) -> ImpureRule:
+        listed = ", ".join(spelled(self.mechanism, report) for report in reports[:20])
+        cause = (
+            "it keeps state from one run to the next"
+            if self.has_changed()
+            else "it keeps state, changes its reports, or has a source of chance of its own"
+        )
+        return ImpureRule(
+            f"the rule of {self.mechanism.name} gave different results for the same reports "
+            f"({listed}): {cause}. A rule may depend only on its reports and draws"
+        )
+
+    @cached_property
+    def lists_every_report(self) -> bool:
+        """Whether play is known to accept nothing but what `reports` lists.
+
+        What a user's own `read_report` accepts cannot be known, whatever its schema says.
+        """
+        mechanism = self.mechanism
+        if not overrides(mechanism, "read_report", "space"):
+            return True
+        if not all(is_built_in(getattr(mechanism, name)) for name in _LISTING):
+            return False
+        helpers = (
+            getattr(mechanism, name, None) for name in mechanism.read_report.__code__.co_names
+        )
+        if any(hasattr(helper, "__func__") and not is_built_in(helper) for helper in helpers):
+            return False
+        # That the listed reports stand for the others was argued only for the built-in rule.
+        return not (mechanism.listed_reports and self.is_users)
+
+    @cached_property
+    def _converts_reports(self) -> bool:
+        return self.is_users and overrides(self.mechanism, "read_report", "write_report")
+
+    def as_read(self, seat: int, report: Json) -> Json:
+        """A listed report as the rule gets it in play. InputError means that play refuses it."""
+        if report is None or not self._converts_reports:
+            return report
+        return self.mechanism.read_report(seat, exact(self.mechanism.write_report(report)))
+
+    def settle(self, reports: Reports, draws: Draws, values: Reports | None = None) -> Settlement:
+        """The result under these draws. Without `values`, play must not read the true values."""
+        mechanism = self.mechanism
+        if self.is_plain:
+            return mechanism.clear(list(reports))
+        known = cast(Any, _HiddenValues(mechanism.seats)) if values is None else list(values)
+        state = mechanism.start(known, draws)
+        if self._shows_more and values is None:
+            if getattr(draws, "made", None):
+                raise Unsearchable("seats may see a draw before they report")
+            for seat in self._everyone:
+                mechanism.view(state, seat)
+        is_one_round = list(mechanism.actors(state)) == self._everyone
+        if is_one_round:
+            mechanism.apply(state, dict(enumerate(reports)), draws)
+        if not is_one_round or mechanism.actors(state):
+            raise Unsearchable("it overrides `actors`, and is not one round in which all report")
+        settlement = mechanism.settle(state)
+        require_exact(settlement.payments or ())
+        # A summary that no utility can read would only make equal shares look different.
+        is_idle = settlement.summary and not self._reads_summary
+        return replace(settlement, summary={}) if is_idle else settlement
+
+    def lottery(self, reports: Reports) -> Lottery:
+        """The results under all draws. Draws that change nothing count as none."""
+        if self.is_plain:
+            return Lottery(((),), [self.mechanism.clear(list(reports))])
+        paths, settlements = zip(
+            *over_all_draws(lambda draws: self.settle(reports, draws)), strict=True
+        )
+        if all(each == settlements[0] for each in settlements):
+            return Lottery(((),), [settlements[0]])
+        return Lottery(paths, list(settlements))
+
+    def runs_needed(self, reports: Reports) -> int:
+        """How often `lottery` runs the rule."""
+        if self.is_plain:
+            return 1
+        return sum(1 for _ in over_all_draws(lambda draws: self.settle(reports, draws)))
+
+    def prospect(self, seat: int, reports: Reports) -> Iterator[tuple[Amount, Share]]:
+        """Each share that the seat may get, with its chance."""
+        for path, settlement in zip(*self.lottery(reports), strict=True):
+            yield chance_of(path) if path else 1, settlement.share(seat)
+
+
+def reports_in(game: Game) -> list[Json]:
+    """The reports that ended a match."""
+    return [game.last_actions.get(seat) for seat in range(game.mechanism.seats)]
+
+
+def honest_utility(game: Game, seat: int, values: Json) -> Amount | None:
+    """What the truth would have brought a seat in a finished match. None if that is unknown."""
+    mechanism, reports = game.mechanism, reports_in(game)
+    assert isinstance(mechanism, Direct)
+    reports[seat] = values
+    with suppress(Unsearchable, ImpureRule, Withheld):
+        sealed = SealedRound(mechanism)
+        sealed.require_searchable()
+        share = sealed.settle(reports, game.draws, game.values).share(seat)
+        return None if sealed.has_changed() else mechanism.utility(seat, values, share)
+    return None

@@ -1,0 +1,128 @@
+"""Chooses the grids that a certificate's budget allows, and says what they leave out."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from math import prod
+
+import numpy as np
+
+from arena.core.data import exact
+from arena.core.direct import as_space
+from arena.core.draws import Stream
+from arena.core.errors import InputError
+from arena.economics.deviations import COST_OF_A_CALL
+from arena.economics.flaws import written
+from arena.economics.grids import Grid, Outcomes, sampled_grids, whole_grid
+from arena.economics.sealed_round import SealedRound, overrides, play
+from arena.verifier.witnesses import seeded_draws
+
+COMPARISONS_PER_UNIT = 10
+
+_SAMPLE_SHARE = 10
+_SAMPLE_WIDTH = 5
+_MOST_SAMPLED_GRIDS = 400
+_PROFILES_PRICED = 12
+_PROFILES_PLAYED = 240
+_COST_OF_PLAY = 60
+"""What running the steps of play adds to a call of the rule."""
+
+
+class SearchPlan:
+    """The widest grid that the budget allows, or else a seeded sample of small ones."""
+
+    def __init__(self, sealed: SealedRound, budget: int, compares_pairs: bool = False) -> None:
+        self._sealed, mechanism = sealed, sealed.mechanism
+        spaces = [as_space(mechanism.types(seat)) for seat in range(mechanism.seats)]
+        types = [space.size for space in spaces]
+        reports = [max(size, mechanism.space(seat).size) for seat, size in enumerate(types)]
+        last = [space.at(space.size - 1) for space in spaces]
+        run_cost = (
+            COST_OF_A_CALL + mechanism.rule_cost(last) + _COST_OF_PLAY * (not sealed.is_plain)
+        )
+        rule_cost = run_cost * self._mean_runs()
+        self._most_rows = 4 * budget // run_cost
+
+        def cost_of_a_profile(width: int) -> int:
+            if compares_pairs:
+                return rule_cost + mechanism.seats * width**2
+            return max(rule_cost, width // COMPARISONS_PER_UNIT)
+
+        def fits(sizes: Sequence[int]) -> bool:
+            widest = max(sizes)
+            return prod(sizes) * cost_of_a_profile(widest) <= budget and widest**2 * 20 <= budget
+
+        self.is_whole = fits(types)
+        """Whether every profile of types is searched."""
+        self.has_absences = not self.is_whole or fits([size + 1 for size in types])
+        has_other_reports = reports != types
+        self.has_every_report = not has_other_reports or fits([size + 1 for size in reports])
+        self.total = prod(size + 1 for size in reports)
+        """All the profiles of listed reports and absences."""
+        affordable = budget // _SAMPLE_SHARE // cost_of_a_profile(_SAMPLE_WIDTH + 1)
+        self._width = _SAMPLE_WIDTH if affordable >= 4 * (_SAMPLE_WIDTH + 1) ** 3 else 2
+        self._samples = min(max(affordable // (self._width + 1) ** 3, 2), _MOST_SAMPLED_GRIDS)
+        if not self.is_whole and 2 * 2**3 * rule_cost > budget:
+            raise InputError(
+                "one run of this rule costs too much to search; use smaller parameters"
+            )
+        self._grids = 1 if self.is_whole else self._samples
+        self.spare_runs = budget // _SAMPLE_SHARE // rule_cost // self._grids
+        self.whole_size = prod(
+            size + self.has_absences for size in (reports if self.has_every_report else types)
+        )
+        self.searched = self.searched_types = 0
+        self.draws_matter = False
+
+    def _mean_runs(self) -> int:
+        """How often the rule has to run at a profile, to cover its draws."""
+        sealed, stream = self._sealed, Stream(b"prices", "")
+        if sealed.is_plain:
+            return 1
+        spaces = [as_space(sealed.mechanism.types(seat)) for seat in range(sealed.mechanism.seats)]
+        runs = 0
+        for _ in range(_PROFILES_PRICED):
+            runs += sealed.runs_needed([s.at(stream.integer(0, s.size - 1)) for s in spaces])
+        return -(-runs // _PROFILES_PRICED)
+
+    def outcomes(self, always: Sequence[int] = ()) -> Iterator[Outcomes]:
+        grids: Iterable[Grid] = (
+            [whole_grid(self._sealed, self.has_every_report, self.has_absences)]
+            if self.is_whole
+            else islice(sampled_grids(self._sealed, self._width, always), self._samples)
+        )
+        for grid in grids:
+            outcomes = Outcomes(self._sealed, grid, self._most_rows)
+            if self._sealed.is_users:
+                self._compare_with_play(outcomes)
+            self.searched += outcomes.size
+            self.searched_types += prod(axis.types for axis in grid)
+            self.draws_matter |= outcomes.draws_matter
+            yield outcomes
+
+    def _compare_with_play(self, outcomes: Outcomes) -> None:
+        """Plays some profiles as real matches, in another order and on a new instance too."""
+        sealed, mechanism = self._sealed, self._sealed.mechanism
+        instances = mechanism, type(mechanism)(mechanism.params, mechanism.seats)
+        wanted, stream = _PROFILES_PLAYED // self._grids + 1, Stream(b"profiles", "")
+        numbers = (
+            range(outcomes.size - 1, -1, -1)
+            if outcomes.size <= wanted
+            else [stream.integer(0, outcomes.size - 1) for _ in range(wanted)]
+        )
+        for seed, number in enumerate(numbers):
+            rules, reports, draws = (
+                instances[seed % 2],
+                outcomes.profile(number),
+                seeded_draws(seed),
+            )
+            values = exact([written(rules, axis.moves[0]) for axis in outcomes.grid])
+            if overrides(rules, "deal") or seed < 2:
+                with suppress(InputError):  # there may be too many values to deal from
+                    values = exact(rules.deal(draws))
+            settlement = rules.settle(play(rules, values, reports, draws).state)
+            played = [settlement.share(seat)[:2] for seat in range(rules.seats)]
+            first, end = np.searchsorted(outcomes.row_profiles, np.int32([number, number + 1]))
+            rows = (outcomes.row_shares(row) for row in range(first, end))
+            if not any(played == [share[:2] for share in shares] for shares in rows):
+                raise sealed.unrepeatable(reports)

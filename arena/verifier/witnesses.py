@@ -1,0 +1,21 @@
+"""Seeds for witnesses, so that `arena clear` can repeat a flaw that only some draws show."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+from arena.core.draws import Draws, Stream
+from arena.verifier.replay import draw_key
+
+SEEDS_TRIED = 2000
+
+
+@lru_cache(maxsize=SEEDS_TRIED)
+def seeded_draws(seed: int) -> Draws:
+    """The draws of a match under this seed in which no seat signs."""
+    seeds = (Stream(str(seed).encode(), label).block().hex() for label in ("public", "private"))
+    return Draws(*(draw_key(each, []) for each in seeds))
+
+
+def find_seed(shows: Callable[[Draws], bool], tries: int = SEEDS_TRIED) -> int | None:
+    """The first seed whose draws show something, if one of the first few does."""
+    return next((seed for seed in range(tries) if shows(seeded_draws(seed))), None)
