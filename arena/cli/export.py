@@ -30,14 +30,20 @@ def _ended(store: "Store") -> Iterator[JsonObject]:
 def _text(store: "Store", listing: JsonObject, reader: "Reader", agreement: bool) -> bytes:
     from arena.core.catalog import mechanism_named
     from arena.ledger.disclosure import export as export_for
+    from arena.server.private_notes import lines_with_notes, withholding
     from arena.store.store import LIVE
     from arena.verifier.agreement import export_agreement
 
     if listing["status"] in LIVE:
         raise InputError(f"match {listing['match_id'][:12]} is not over")
+    if reader == "spectator" and listing["disclosure"] != "public":
+        raise InputError(f"match {listing['match_id'][:12]} is private; --seat gives a seat's copy")
     if isinstance(reader, int) and reader >= len(listing["seats"]):
         raise InputError(f"match {listing['match_id'][:12]} has no seat {reader}")
-    text = export_for(store.lines(listing["match_id"]), reader)
+    lines = store.lines(listing["match_id"])
+    if reader == "spectator" and not agreement:
+        return withholding(lines, lines_with_notes(lines, mechanism_named)).encode()
+    text = export_for(lines, reader)
     return (export_agreement(text, mechanism_named) if agreement else text).encode()
 
 
@@ -50,7 +56,9 @@ def export(
         Path | None, typer.Option(metavar="PATH", help="By default, standard output.")
     ] = None,
     seat: Annotated[int | None, typer.Option(min=0, help="Only what this seat may see.")] = None,
-    public: Annotated[bool, typer.Option("--public", help="Only what anyone may see.")] = False,
+    public: Annotated[
+        bool, typer.Option("--public", help="Only what anyone may see: no private match.")
+    ] = False,
     agreement: Annotated[
         bool, typer.Option("--agreement", help="The signed agreement alone.")
     ] = False,
@@ -74,6 +82,8 @@ def export(
             return
         for listing in [store.listing(match)] if match is not None else _ended(store):
             if every and agreement and not listing["signed_agreement"]:
+                continue
+            if every and public and listing["disclosure"] != "public":
                 continue
             name = f"{listing['match_id'][:16]}{'.agreement' * agreement}.jsonl"
             path = out / name if every else out

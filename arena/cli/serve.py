@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import typer
 
 from arena.cli import options
-from arena.cli.output import complain, print_json, say, styled
+from arena.cli.output import print_json, say, styled
 from arena.cli.server_log import keep_secrets_out_of_the_log
 from arena.core.errors import InputError
 
@@ -61,6 +61,17 @@ def serve(
     require_tokens: Annotated[
         bool, typer.Option("--require-tokens", help="Even on loopback, as behind a proxy.")
     ] = False,
+    public: Annotated[
+        bool,
+        typer.Option("--public", help="Where tokens are needed, let anyone watch dealt matches."),
+    ] = False,
+    oauth_issuer: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="Let hosts sign in through this OAuth issuer."),
+    ] = None,
+    oauth_scope: Annotated[
+        str | None, typer.Option(metavar="SCOPE", help="A scope that its tokens must have.")
+    ] = None,
     allow_target: Annotated[
         list[str] | None,
         typer.Option(metavar="NETWORK", help="Private addresses whose agents may be called."),
@@ -77,6 +88,7 @@ def serve(
     from arena.server.app import create_app
     from arena.server.limits import Limits
     from arena.server.listener import Listening, Server, calm_the_collector, is_loopback
+    from arena.server.oauth import issuer_at
 
     def announce() -> None:
         url, key = listening.url, store.key.public
@@ -85,25 +97,23 @@ def serve(
             return
         say(styled(f"The arena is at {url}", "bold"), f"(key {key.fingerprint}). Ctrl-C stops it.")
         url = listening.urls[-1]
-        say(f"  MCP   {url}/mcp")
+        say(f"  MCP   {url}/mcp  (only to play: {url}/mcp/player)")
         say(f"  A2A   {url}/.well-known/agent-card.json")
         say(f"  Try   arena open {url} second_price --seat open --seat truthful")
-        say(f"        arena join {url} --agent shader")
+        say(f"        arena join {url} --match ID --agent shader")
 
-    needs_token, guard = (
-        require_tokens or not is_loopback(host),
-        AddressGuard(_networks(allow_target)),
-    )
+    is_proxied = public_url is not None and not is_only_local(urlsplit(public_url).hostname)
+    issuer = issuer_at(oauth_issuer, oauth_scope)
+    needs_token = require_tokens or bool(issuer) or is_proxied or not is_loopback(host)
+    guard = AddressGuard(_networks(allow_target))
     limits = Limits.chosen(options.read_params(limit, "--limit"), is_public=needs_token)
     with arena_in(data, database, published, own, guard, limits) as operations:
         store, hall = operations.service.store, operations.service.hall
-        if needs_token and not store.tokens.any_exist():
+        if needs_token and not (issuer or store.tokens.any_exist()):
             where = "with --require-tokens" if require_tokens else "beyond loopback"
             raise InputError(f"{where}, callers need tokens; make one with `arena token create`")
         with Listening(host, port, public_url) as listening, suppress(KeyboardInterrupt):
-            if not (needs_token or is_only_local(urlsplit(listening.urls[-1]).hostname)):
-                complain("anyone who reaches --public-url is an organiser; add --require-tokens")
-            app = create_app(operations, listening.urls, needs_token)
+            app = create_app(operations, listening.urls, needs_token, issuer, public)
             signal.signal(signal.SIGTERM, signal.default_int_handler)  # a clean stop exits with 0
             keep_secrets_out_of_the_log()
             calm_the_collector()

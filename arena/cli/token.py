@@ -13,7 +13,8 @@ app = typer.Typer(no_args_is_help=True, help="Tokens, which callers need beyond 
 def create(
     name: Annotated[str, typer.Option(help="Whom it is for, as a note to yourself.")] = "",
     role: Annotated[
-        Literal["player", "organiser"], typer.Option(help="An organiser may name URLs to call.")
+        Literal["player", "organiser", "metrics"],
+        typer.Option(help="An organiser may name URLs to call. metrics reads all of /metrics."),
     ] = "player",
     data: options.Data = None,
     database: options.Database = None,

@@ -40,6 +40,7 @@ class Scene(NamedTuple):
 _GUESTS = (Guest("north", "a2a", holds_back=True), Guest("south", "mcp", holds_back=False))
 _AUCTION = {"seats": ["open", "open", "truthful"], "disclosure": "public"}
 _CONTRACT = {
+    "seats": ["open", "open"],
     "rounds": 6,
     "roles": ["buyer", "seller"],
     "disclosure": "public",
@@ -183,9 +184,11 @@ class Tour:
             for seat, (process, agent) in enumerate(zip(self._processes, scene.agents, strict=True))
         ]
         kept = await asyncio.gather(*map(asyncio.wrap_future, guests))
-        transcript = (await call("get_result", {"match_id": match_id}))["transcript"]
+        result = await call("get_result", {"match_id": match_id, "transcript": True})
         receipts = [receipt for each in kept for receipt in each]
-        match = Match(match_id, transcript, Evidence([key], receipts={match_id: receipts}))
+        match = Match(
+            match_id, result["transcript"], Evidence([key], receipts={match_id: receipts})
+        )
         path, report = self._out / f"{scene.file}.jsonl", match.verify()
         match.save(path)
         if not self._quiet:

@@ -3,49 +3,75 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from mcp.server.streamable_http_manager import StreamableHTTPASGIApp, StreamableHTTPSessionManager
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
-from starlette.routing import Route
 
 from arena.core.errors import ArenaError
 from arena.server.a2a_card import signed_card
 from arena.server.a2a_face import ArenaHandler
 from arena.server.a2a_plumbing import a2a_routes
+from arena.server.access import Policy
 from arena.server.gate import Door, Gate
-from arena.server.mcp_face import mcp_server
+from arena.server.mcp_face import McpEndpoints
+from arena.server.oauth import Issuer, ResourceServer
 from arena.server.operations import Operations
-from arena.server.web import api, assets, catalogue, leaderboards, lobby, log, match, opening, seat
+from arena.server.web import (
+    api,
+    assets,
+    catalogue,
+    leaderboards,
+    lobby,
+    log,
+    match,
+    opening,
+    seat,
+    sign_in,
+)
 from arena.server.web.site import Site
 
-_PAGES = (api, assets, catalogue, leaderboards, lobby, log, match, opening, seat)
+_PAGES = (api, assets, lobby, log, match, opening, seat, sign_in)
+_FOR_READERS = (catalogue, leaderboards)
 
 
-def create_app(operations: Operations, urls: list[str], needs_token: bool = False) -> Starlette:
+def create_app(
+    operations: Operations,
+    urls: list[str],
+    needs_token: bool = False,
+    issuer: Issuer | None = None,
+    is_public: bool = False,
+) -> Starlette:
     """The last of `urls` is the one published."""
-    # With no sessions, MCP loses nothing in a restart.
-    sessions = StreamableHTTPSessionManager(
-        app=mcp_server(operations), json_response=True, stateless=True
-    )
-    mcp = StreamableHTTPASGIApp(sessions)
+    operations.service.access.policy = Policy(needs_token, is_public)
+    mcp = McpEndpoints(operations)
 
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
-        async with operations.service.hall.running(), sessions.run(), site.running():
+        async with operations.service.hall.running(), mcp.running(), site.running():
             await operations.envoys.resume()
             yield
 
-    published = urls[-1]
-    credentials = operations.service.credentials
-    door = Door(urls, credentials.account, needs_token, operations.limits, credentials.has_seen)
-    site = Site(operations, published, needs_token)
+    published = operations.url = urls[-1]
+    own, database = operations.service.credentials, operations.service.store.database
+    oauth = ResourceServer(issuer, published, own, database) if issuer else None
+    credentials, site = oauth or own, Site(operations, published)
+    site.account_of = credentials.account
+    door = Door(
+        urls,
+        site.account_of,
+        needs_token,
+        operations.limits,
+        credentials.has_seen,
+        site.sessions.token_in,
+        oauth.challenge if oauth else None,
+    )
     return Starlette(
         routes=[
-            Route("/mcp", mcp),
-            Route("/mcp/", mcp),
+            *mcp.routes,
+            *(oauth.routes if oauth else ()),
             *a2a_routes(ArenaHandler(operations), signed_card(operations, published, needs_token)),
             *(route for page in _PAGES for route in page.routes(site)),
+            *(site.for_readers(route) for page in _FOR_READERS for route in page.routes(site)),
         ],
         middleware=[Middleware(Gate, door)],
         exception_handlers={ArenaError: site.error_page, HTTPException: site.error_page},

@@ -20,12 +20,13 @@ from arena.server.operations import Operations, masking
 from arena.store.assessments import ASSESSING, Assessment
 from arena.store.batch import Duty, Place
 from arena.store.database import Conflict
+from arena.store.description import ASSESSMENT_PREFIX
 from arena.store.store import LIVE
 from arena.store.tokens import Account
 from arena.verifier.evidence import Evidence
 from arena.verifier.verify import verify_transcript
 
-TASK_PREFIX = "assessment_"
+TASK_PREFIX = ASSESSMENT_PREFIX
 
 _TASK_ID = re.compile(f"{TASK_PREFIX}[0-9a-f]{{32}}")
 _MOST_RUNNING = 32

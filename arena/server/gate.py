@@ -4,25 +4,34 @@ from collections.abc import Awaitable, Callable
 from contextlib import ExitStack, suppress
 from ipaddress import IPv6Address, IPv6Network
 from typing import NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, urlsplit
 
 from mcp.server.transport_security import TransportSecurityMiddleware, TransportSecuritySettings
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from arena.core.data import Json, read_json
+from arena.core.data import Json, JsonObject, read_json
 from arena.core.errors import InputError, Unavailable
-from arena.core.files import read_text
 from arena.server.allowances import Payer, Throttle
 from arena.server.limits import OWN_MACHINE, Limits, OverLimit, as_answer, retry_header
+from arena.server.rest_errors import is_rest, rest_error, unreadable_body
 from arena.store.tokens import Account
 
 _LOOPBACK_NAMES = ("127.0.0.1", "localhost", "[::1]")
-_PARSE_ERROR = -32700
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+_FORMS = ("/sign-in", "/sign-out")
 # In requests. A browser asks for dozens of files at once, and never again for one that is refused.
 _COST_OF_A_FILE = 0.1
 _BYTES_A_REQUEST, _VALUES_A_REQUEST = 10_000, 200
+
+
+def read_body(body: bytes) -> Json:
+    """A request's JSON. Unlike a user's file, it has only one encoding."""
+    try:
+        return read_json(body.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise InputError("a request must be JSON in UTF-8") from None
 
 
 def _check_extent(body: Json, limits: Limits) -> None:
@@ -51,12 +60,28 @@ def _address_of(request: Request) -> str:
     return host
 
 
+def _spellings(url: SplitResult) -> list[str]:
+    """An address's host and port. The scheme's own port may be written or left out."""
+    usual, written = f":{_DEFAULT_PORTS.get(url.scheme)}", url.netloc.lower()
+    if url.port is None or written.endswith(usual):
+        return [written.removesuffix(usual), written.removesuffix(usual) + usual]
+    return [written]
+
+
+def _refusal(
+    request: Request, status: int, answer: JsonObject, headers: dict[str, str] | None = None
+) -> Response:
+    if is_rest(request.scope["path"]):
+        return rest_error(status, answer["error"], headers)
+    return JSONResponse(answer, status, headers)
+
+
 def _refuse_other_pages(request: Request) -> Response | None:
     """Any port of loopback is an allowed Origin, but a page served from another may not act."""
     sender = request.headers.get("sec-fetch-site")
     if request.method in ("GET", "HEAD") or sender not in ("same-site", "cross-site"):
         return None
-    return JSONResponse({"error": "another site's page may not call this arena"}, 403)
+    return _refusal(request, 403, {"error": "another site's page may not call this arena"})
 
 
 class Door(NamedTuple):
@@ -68,6 +93,10 @@ class Door(NamedTuple):
     limits: Limits = OWN_MACHINE
     has_seen: Callable[[str], bool] = lambda token: False
     """Whether a token was valid when it was last looked up."""
+    signed_in_with: Callable[[Request], str | None] = lambda request: None
+    """The token in a browser's session, for a request that may use one."""
+    challenge: Callable[[str], ASGIApp] | None = None
+    """With OAuth, the refusal for a path, which tells a host where to sign in."""
 
 
 class Gate:
@@ -78,14 +107,14 @@ class Gate:
 
     def __init__(self, app: ASGIApp, door: Door) -> None:
         self._app, self._door, self._throttle = app, door, Throttle(door.limits)
-        given = [urlsplit(url) for url in door.urls]
+        given = [(url.scheme, host) for url in map(urlsplit, door.urls) for host in _spellings(url)]
         hosts = [pattern for name in _LOOPBACK_NAMES for pattern in (name, f"{name}:*")]
         self._origins = TransportSecurityMiddleware(
             TransportSecuritySettings(
-                allowed_hosts=[*hosts, *(url.netloc for url in given)],
+                allowed_hosts=[*hosts, *(host for _, host in given)],
                 allowed_origins=[
                     *(f"http://{host}" for host in hosts),
-                    *(f"{url.scheme}://{url.netloc}" for url in given),
+                    *(f"{scheme}://{host}" for scheme, host in given),
                 ],
             )
         )
@@ -98,7 +127,7 @@ class Gate:
         with ExitStack() as under_way:
             try:
                 refusal = (
-                    await self._origins.validate_request(request)
+                    await self._refuse_other_hosts(request)
                     or _refuse_other_pages(request)
                     or await self._admit(request, under_way)
                     or await self._vet(request)
@@ -107,11 +136,17 @@ class Gate:
                 return
             except Unavailable as error:
                 status = 429 if isinstance(error, OverLimit) else 503
-                refusal = JSONResponse(as_answer(error), status, retry_header(error))
+                refusal = _refusal(request, status, as_answer(error), retry_header(error))
             if refusal:
                 await refusal(scope, receive, send)
             else:
                 await self._pass_on(request, receive, send)
+
+    async def _refuse_other_hosts(self, request: Request) -> Response | None:
+        refusal = await self._origins.validate_request(request)
+        if refusal and is_rest(request.scope["path"]):
+            return rest_error(refusal.status_code, bytes(refusal.body).decode())
+        return refusal
 
     async def _pass_on(self, request: Request, receive: Receive, send: Send) -> None:
         unread: list[Message] = [{"type": "http.request", "body": await request.body()}]
@@ -124,6 +159,8 @@ class Gate:
     async def _account(self, request: Request) -> Account | None:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer":
+            token = self._door.signed_in_with(request) or ""
+        if not token:
             return None
         if self._door.has_seen(token := token.strip()):
             return await self._door.account_of(token)
@@ -131,8 +168,8 @@ class Gate:
         with self._throttle.admitting(Payer(_address_of(request), is_visitor=False), 1):
             return await self._door.account_of(token)
 
-    async def _admit(self, request: Request, under_way: ExitStack) -> Response | None:
-        """The card, the key and the pages are open to all, since they hold only what is public."""
+    async def _admit(self, request: Request, under_way: ExitStack) -> ASGIApp | None:
+        """MCP and A2A need a token. Every other route asks what its caller may see."""
         account, path = await self._account(request), request.scope["path"]
         name = f"account {account.id}" if account else _address_of(request)
         payer = Payer(name, is_visitor=self._door.needs_token and not account)
@@ -141,22 +178,25 @@ class Gate:
         under_way.enter_context(self._throttle.admitting(payer, requests))
         if not (payer.is_visitor and path.startswith(("/mcp", "/a2a"))):
             return None
+        if self._door.challenge:
+            return self._door.challenge(path)
         refusal = {"error": "send a valid token as `Authorization: Bearer TOKEN`"}
-        return JSONResponse(refusal, 401, {"WWW-Authenticate": "Bearer"})
+        return _refusal(request, 401, refusal, {"WWW-Authenticate": "Bearer"})
 
     async def _vet(self, request: Request) -> Response | None:
         body = await request.body()
         if extra := len(body) // _BYTES_A_REQUEST + body.count(b",") // _VALUES_A_REQUEST:
             # Its own admission does not refuse it, but large bodies that came with it do.
             self._throttle.charge(request.state.payer, extra, leeway_s=1)
+        if request.scope["path"] in _FORMS:
+            return None
         try:
-            parsed = read_json(read_text(body)) if body else None
+            parsed = read_body(body) if body else None
             limits, brackets = self._door.limits, body.count(b"{") + body.count(b"[")
             if len(body) > limits.request_values or brackets > limits.request_nesting:
                 _check_extent(parsed, limits)
             method = parsed.get("method") if isinstance(parsed, dict) else None
             request.state.rpc_method = str(method)
         except InputError as error:
-            fault = {"code": _PARSE_ERROR, "message": str(error)}
-            return JSONResponse({"jsonrpc": "2.0", "id": None, "error": fault}, 400)
+            return unreadable_body(request, str(error))
         return None

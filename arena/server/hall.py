@@ -94,6 +94,7 @@ class Hall:
         seat_builtins: Change,
         duty: Duty | None = None,
         place: Place | None = None,
+        opener: str | None = None,
     ) -> JsonObject:
         """Returns the match's listing. Raises Conflict if another match has taken the place."""
         match_id = referee.chain.match_id
@@ -101,7 +102,7 @@ class Hall:
         async def store_it() -> JsonObject:
             live = self._live[match_id] = LiveMatch(self._venue, match_id)
             try:
-                listing = await live.open(referee, seat_builtins, duty, place)
+                listing = await live.open(referee, seat_builtins, duty, place, opener)
             finally:
                 if not live.stored.version:
                     del self._live[match_id]

@@ -137,10 +137,15 @@ class LiveMatch:
             await self._venue.writer.run(lambda: note_return(database, self.match_id, seat, missed))
 
     async def open(
-        self, referee: Referee, act: Change, duty: Duty | None, place: Place | None
+        self,
+        referee: Referee,
+        act: Change,
+        duty: Duty | None,
+        place: Place | None,
+        opener: str | None,
     ) -> JsonObject:
         async with self._lock:
-            listing = (await self._attempt(referee, act, duty, place)).listing
+            listing = (await self._attempt(referee, act, duty, place, opener)).listing
         assert listing is not None
         return listing
 
@@ -190,7 +195,12 @@ class LiveMatch:
         raise Unavailable("the match is changing too quickly; try again")
 
     async def _attempt(
-        self, referee: Referee, act: Change, duty: Duty | None = None, place: Place | None = None
+        self,
+        referee: Referee,
+        act: Change,
+        duty: Duty | None = None,
+        place: Place | None = None,
+        opener: str | None = None,
     ) -> Batch:
         step = (referee.turn, referee.step) if self.stored.length else None
         grant = failure = None
@@ -203,7 +213,8 @@ class LiveMatch:
         batch = Batch.take(referee, hosted=True, grant=grant)
         if batch.rows:
             allowed_s = None if (referee.turn, referee.step) == step else _allowed_s(referee)
-            await self._save(referee, batch._replace(allowed_s=allowed_s, duty=duty, place=place))
+            saved = batch._replace(allowed_s=allowed_s, duty=duty, place=place, opener=opener)
+            await self._save(referee, saved)
         if failure:
             raise failure
         return batch

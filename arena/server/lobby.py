@@ -1,7 +1,6 @@
 """Opening matches, finding them, and taking a seat."""
 
 import asyncio
-import hmac
 import secrets
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -13,20 +12,23 @@ from arena.core.errors import InputError, Unavailable, unknown
 from arena.core.mechanism import AnyMechanism, configure
 from arena.ledger.canonical import digest
 from arena.ledger.chain import BY_CALL, BY_INVITATION
-from arena.ledger.keys import PublicKey, SigningKey
+from arena.ledger.keys import PublicKey
 from arena.referee.agents import Player, builtin_player
 from arena.referee.opening import check_values_exist
 from arena.referee.referee import Referee
 from arena.referee.seating import NO_FREE_SEAT, Applicant
 from arena.referee.settings import Settings
 from arena.server import requests
+from arena.server.access import Claims, Reader
 from arena.server.callers import Caller
 from arena.server.envoys import Envoys
+from arena.server.given_values import has_given_values
 from arena.server.limits import Limits
+from arena.server.metrics import leave_out_of_shared_metrics
 from arena.server.service import Service
 from arena.store.batch import Grant, Place
 from arena.store.database import Conflict
-from arena.store.description import describe, public_part
+from arena.store.description import description_of
 
 _SHORTEST_SECRET = 16
 _MOST_CONSIDERED = 100
@@ -64,10 +66,8 @@ class Lobby:
     ) -> None:
         self._service, self._store, self._envoys = service, service.store, envoys
         self._mechanisms, self._limits = mechanisms, limits
+        self._access = service.access
         self._matchmaking = asyncio.Lock()
-
-    def _invitation(self, match_id: str, seat: int, key: SigningKey | None = None) -> str:
-        return f"{seat}-{self._store.secret('invitation', [match_id, seat], key)}"
 
     def published(self, name: str) -> type[AnyMechanism]:
         if name not in self._mechanisms:
@@ -77,17 +77,33 @@ class Lobby:
     async def open_match(
         self, name: str, arguments: JsonObject, caller: Caller, place: Place | None = None
     ) -> JsonObject:
+        return await self._open(name, arguments, caller, place, caller.account_id)
+
+    async def _open(
+        self,
+        name: str,
+        arguments: JsonObject,
+        caller: Caller,
+        place: Place | None,
+        opener: str | None,
+    ) -> JsonObject:
         kind, params = self.published(name), dict(arguments)
         seats = requests.Seats.read({"seats": params.pop("seats", None)}).seats
         given = {key: params.pop(key) for key in Settings.model_fields if key in params}
-        settings = self._limits.settings_within(given, has_people="invite" in (seats or ()))
-        if settings.preset == "free":
-            raise InputError("the free preset needs a model to read prose, so use `arena play`")
         mechanism = configure(kind, params, None if seats is None else len(seats))
         self._limits.check("seats", mechanism.seats, "seats")
         if type(rounds := getattr(mechanism.params, "rounds", None)) is int:
             self._limits.check("rounds", rounds, "rounds")
-        seating = _Seating(seats or ())
+        policy, is_given = self._access.policy, has_given_values(mechanism)
+        is_own = Settings.read(given).own_values
+        seats = seats or ["invite" if is_given and not is_own else "open"] * mechanism.seats
+        given.setdefault("disclosure", policy.default_disclosure(not (is_given or is_own)))
+        settings = self._limits.settings_within(given, has_people="invite" in seats)
+        if settings.preset == "free":
+            raise InputError("the free preset needs a model to read prose, so use `arena play`")
+        if settings.disclosure != "public":
+            leave_out_of_shared_metrics()
+        seating = _Seating(seats)
         for player in seating.builtins.values():
             player.check_can_play(kind.name, kind.family)
         if seating.called:
@@ -104,54 +120,72 @@ class Lobby:
                 referee.join(Applicant(player.name, "builtin", seat))
 
         duty = self._envoys.duty(match_id, seating.called)
-        listing = await self._service.hall.open(referee, seat_builtins, duty, place)
-        invited = [seat for seat, holder in seating.reserved.items() if holder == BY_INVITATION]
+        listing = await self._service.hall.open(referee, seat_builtins, duty, place, opener)
+        invited = [
+            {
+                "seat": seat,
+                "role": listing["seats"][seat]["role"],
+                "invitation": self._access.invitation(match_id, seat),
+            }
+            for seat, holder in seating.reserved.items()
+            if holder == BY_INVITATION
+        ]
         return {
-            **public_part(listing),
-            "invitations": [self._invitation(match_id, seat) for seat in invited],
+            **Reader(listing, "opener").listing,
+            "invitations": [each["invitation"] for each in invited],
+            "invited": invited,
+            "opener_token": self._access.opener_token(match_id),
         }
 
     async def list_matches(self, request: requests.ListMatches, caller: Caller) -> JsonObject:
-        page = await asyncio.to_thread(self._store.page, **request.model_dump())
-        listings = [public_part(each) for each in page.listings]
-        return {"matches": listings, "next_cursor": page.next_cursor}
+        wanted = request.status, request.mechanism, request.cursor, request.limit
+        page = await asyncio.to_thread(self._access.page, caller, *wanted)
+        return {"matches": page.listings, "next_cursor": page.next_cursor}
 
     async def get_match(self, request: requests.GetMatch, caller: Caller) -> JsonObject:
-        return await self._describe(request.match_id)
+        reader = await self._access.find(request.match_id, caller, Claims.made_in(request))
+        return await self._describe(reader)
 
-    async def _describe(self, match_id: str) -> JsonObject:
-        return await asyncio.to_thread(describe, self._store, match_id, self._service.find)
+    async def _describe(self, reader: Reader) -> JsonObject:
+        find = self._service.find
+        return await asyncio.to_thread(description_of, self._store, reader.listing, find)
 
     async def next_match(self, request: requests.NextMatch, caller: Caller) -> JsonObject:
         async with self._matchmaking:
-            return await self._describe(await self._next(request.mechanism, caller))
+            match_id = await self._next(request.mechanism, caller)
+            listing = await asyncio.to_thread(self._store.listing, match_id)
+            return await self._describe(Reader(listing, "applicant"))
 
     async def _next(self, name: str, caller: Caller) -> str:
         """The oldest match that is fair to a stranger, or else a new one with the defaults."""
         self.published(name)
+        series = f"matchmaking/{name}"
         for _ in range(_MOST_RACES_LOST):
             # Read first, so that replicas which both find no match try to open the same one.
-            place = await asyncio.to_thread(self._store.next_place, f"matchmaking/{name}")
-            if match_id := await self._oldest_fair(name, caller):
+            place = await asyncio.to_thread(self._store.next_place, series)
+            if match_id := await self._oldest_fair(name, series, caller):
                 return match_id
             with suppress(Conflict):
-                return str((await self.open_match(name, {}, caller, place))["match_id"])
+                # Whoever happens to come first is not its opener, and learns no more than others.
+                return str((await self._open(name, {}, caller, place, None))["match_id"])
         raise Unavailable(_TOO_BUSY)
 
-    async def _oldest_fair(self, name: str, caller: Caller) -> str | None:
-        page = await asyncio.to_thread(self._store.page, "open", name, limit=_MOST_CONSIDERED)
-        for listing in reversed(page.listings):
+    async def _oldest_fair(self, name: str, series: str, caller: Caller) -> str | None:
+        """Nobody is led into a private match unless it was opened for strangers to meet in."""
+        waiting = self._store.waiting_for_anyone
+        for listing in reversed(await asyncio.to_thread(waiting, name, series, _MOST_CONSIDERED)):
             is_fair = not (listing["opener_knew_secrets"] or listing["own_values"])
             accounts = {seat["account"] for seat in listing["seats"]} - {None}
             is_free = listing["free_seats"] and caller.account_id not in accounts
             awaits_someone = any(seat["reserved"] and not seat["name"] for seat in listing["seats"])
             is_suitable = is_free and is_fair and not awaits_someone
-            if is_suitable and await self._gives_time(listing["match_id"]):
+            if is_suitable and await self._gives_time(listing):
                 return str(listing["match_id"])
         return None
 
-    async def _gives_time(self, match_id: str) -> bool:
-        return bool((await self._describe(match_id))["timeout_s"] >= _SHORTEST_FAIR_TURN_S)
+    async def _gives_time(self, listing: JsonObject) -> bool:
+        description = await self._describe(Reader(listing, "applicant"))
+        return bool(description["timeout_s"] >= _SHORTEST_FAIR_TURN_S)
 
     async def join_match(self, request: requests.JoinMatch, caller: Caller) -> JsonObject:
         # A repeated request gets the same token, though only the token's hash is ever stored.
@@ -163,17 +197,24 @@ class Lobby:
             async with self._matchmaking:
                 await self._seat_in_next(name, token, request, caller)
         else:
-            listing = await asyncio.to_thread(self._store.listing, name)
-            await self._seat(listing["match_id"], token, request, caller)
+            try:
+                reader = await self._access.find(name, caller, Claims.made_in(request))
+            except InputError:
+                if await credentials.grant(token) is None:  # or else its own join filled the match
+                    raise
+            else:
+                await self._seat(reader.match_id, token, request, caller)
         grant = await credentials.grant(token)
         if grant is None:
             raise InputError(NO_FREE_SEAT)
         place = grant.match_id, grant.seat
         is_guessable = not caller.account and len(request.request_id or token) < _SHORTEST_SECRET
-        if is_guessable and await asyncio.to_thread(self._store.has_moved, *place):
+        if is_guessable and await asyncio.to_thread(self._store.last_turn, *place) is not None:
             raise InputError("a seat in play already joined with that id; send a random one")
         (joined,) = await asyncio.to_thread(self._store.receipts, *place, None)
-        description = await self._describe(grant.match_id)
+        description = await self._describe(
+            await self._access.find(grant.match_id, caller, Claims(token))
+        )
         return {
             **{key: description[key] for key in _TOLD_ON_JOINING},
             "seat": grant.seat,
@@ -228,8 +269,7 @@ class Lobby:
                         raise
 
     async def _invited(self, match_id: str, invitation: str) -> int:
-        seat = int(invitation.partition("-")[0])
-        key = await asyncio.to_thread(self._store.key_of, match_id)
-        if not hmac.compare_digest(invitation, self._invitation(match_id, seat, key)):
+        seat = await asyncio.to_thread(self._access.invited_seat, match_id, invitation)
+        if seat is None:
             raise InputError("that is not an invitation to this match")
         return seat

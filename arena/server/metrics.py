@@ -1,8 +1,9 @@
 """Prometheus metrics. Every label comes from a fixed list, and never from a caller."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 from prometheus_client import (
     CollectorRegistry,
@@ -22,6 +23,13 @@ _BUCKETS_S = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30)
 _OUTCOMES = ("ok", "refused", "unavailable", "failed")
 _UNKNOWN = "unknown"
 
+_counted_in = ContextVar[list["_Registry"]]("counted_in")
+
+
+def leave_out_of_shared_metrics() -> None:
+    """The call under way concerns a private match, so only the operator's metrics count it."""
+    del _counted_in.get([])[1:]
+
 
 def _outcome_of(error: Exception) -> str:
     if isinstance(error, InputError):
@@ -29,9 +37,9 @@ def _outcome_of(error: Exception) -> str:
     return "unavailable" if isinstance(error, Unavailable) else "failed"
 
 
-class Metrics:
-    def __init__(self, store: Store, operations: Iterable[str]) -> None:
-        self._store = store
+class _Registry:
+    def __init__(self, store: Store, operations: Iterable[str], with_private: bool) -> None:
+        self._store, self._with_private = store, with_private
         self._registry = to = CollectorRegistry()
         ProcessCollector(registry=to)
         self._is_up = Gauge("arena_database_up", "Whether the database answers", registry=to)
@@ -48,22 +56,16 @@ class Metrics:
             for name, label in {**labels, _UNKNOWN: _UNKNOWN}.items()
         }
 
-    @contextmanager
-    def measuring(self, operation: Json) -> Iterator[None]:
+    def count(self, operation: Json, outcome: str, elapsed_s: float) -> None:
         is_known = isinstance(operation, str) and operation in self._series
         calls, seconds = self._series[operation if is_known else _UNKNOWN]
-        start = time.perf_counter()
-        try:
-            yield
-        except Exception as error:
-            calls[_outcome_of(error)].inc()
-            raise
-        calls["ok"].inc()
-        seconds.observe(time.perf_counter() - start)
+        calls[outcome].inc()
+        if outcome == "ok":
+            seconds.observe(elapsed_s)
 
     def report(self) -> bytes:
         try:
-            size, in_play = census(self._store)
+            size, in_play = census(self._store, self._with_private)
         except Unavailable:
             self._is_up.set(0)
         else:
@@ -72,3 +74,30 @@ class Metrics:
             for status, count in in_play.items():
                 self._matches.labels(status).set(count)
         return generate_latest(self._registry)
+
+
+class Metrics:
+    """Two sets of the same figures: of all matches, and a shared one that omits private matches."""
+
+    def __init__(self, store: Store, operations: Collection[str]) -> None:
+        self._all = _Registry(store, operations, with_private=True)
+        self._shared = _Registry(store, operations, with_private=False)
+
+    @contextmanager
+    def measuring(self, operation: Json) -> Iterator[None]:
+        registries, outcome, start = [self._all, self._shared], None, time.perf_counter()
+        before = _counted_in.set(registries)
+        try:
+            yield
+            outcome = "ok"
+        except Exception as error:
+            outcome = _outcome_of(error)
+            raise
+        finally:
+            _counted_in.reset(before)
+            if outcome:  # or else its caller hung up
+                for registry in registries:
+                    registry.count(operation, outcome, time.perf_counter() - start)
+
+    def report(self, with_private: bool) -> bytes:
+        return (self._all if with_private else self._shared).report()

@@ -6,8 +6,10 @@ import orjson
 
 from arena.core.data import JsonObject
 from arena.core.game import seat_result
-from arena.ledger.disclosure import Reader, export
-from arena.store.description import public_part
+from arena.ledger import disclosure
+from arena.ledger.disclosure import export
+from arena.server.access import Reader
+from arena.server.private_notes import lines_with_notes, withholding
 from arena.store.store import LIVE, Store
 from arena.verifier.agreement import export_agreement
 from arena.verifier.evidence import Evidence
@@ -15,6 +17,15 @@ from arena.verifier.replay import FindMechanism
 from arena.verifier.verify import verify_transcript
 
 _REPORTS_CACHED = 256
+_FIELDS = (
+    "outcome",
+    "result",
+    "verification",
+    "verdicts",
+    "transcript",
+    "agreement",
+    "attachments",
+)
 
 
 class Results:
@@ -23,43 +34,42 @@ class Results:
     def __init__(self, store: Store, find: FindMechanism) -> None:
         self._store, self._find = store, find
         self._report = lru_cache(_REPORTS_CACHED)(self._verify)
+        self._noted = lru_cache(_REPORTS_CACHED)(self._find_notes)
 
-    def _verify(self, match_id: str, reader: Reader) -> JsonObject:
+    def _verify(self, match_id: str, reader: disclosure.Reader) -> JsonObject:
         # The verdicts come from the reader's own copy, so they cannot say more than it does.
         transcript = export(self._store.lines(match_id), reader).encode()
         return verify_transcript(
             transcript, Evidence([self._store.key.public]), self._find
         ).to_json()
 
-    def result(self, listing: JsonObject, seat: int | None) -> JsonObject:
-        match_id = listing["match_id"]
-        fields = (
-            "outcome",
-            "result",
-            "verification",
-            "verdicts",
-            "transcript",
-            "agreement",
-            "attachments",
-        )
-        if listing["status"] in LIVE:
-            return {**public_part(listing), **dict.fromkeys(fields)}
-        reader: Reader = "spectator" if seat is None or listing["disclosure"] == "public" else seat
-        lines, report = self._store.lines(match_id), self._report(match_id, reader)
-        transcript, agreement, own = export(lines, reader), None, None
-        if listing["signed_agreement"] and (seat is not None or listing["disclosure"] == "public"):
+    def _find_notes(self, match_id: str) -> frozenset[int]:
+        return lines_with_notes(self._store.lines(match_id), self._find)
+
+    def result(self, reader: Reader) -> JsonObject:
+        match_id, listing, seat = reader.match_id, reader.stored, reader.copy_of
+        copy: disclosure.Reader | None = "spectator" if reader.is_public else seat
+        if listing["status"] in LIVE or copy is None:
+            return {**reader.listing, **dict.fromkeys(_FIELDS)}
+        lines, report = self._store.lines(match_id), self._report(match_id, copy)
+        transcript, agreement, own = export(lines, copy), None, None
+        withheld = self._noted(match_id) if seat is None else ()
+        if withheld:
+            transcript = withholding(lines, withheld)
+        if listing["signed_agreement"]:
             # A seat's copy may withhold others' moves. An agreement opens only those it signed on.
             agreement = export_agreement(export(lines, "auditor"), self._find)
         if seat is not None and listing["status"] == "finished":
             own = seat_result(orjson.loads(lines[-2])["opening"]["outcome"], seat)
         return {
-            **public_part(listing),
+            **reader.listing,
             "aborted": report["aborted"],
             "outcome": report["outcome"],
             "result": own,
             "verification": {"status": report["status"], "cause": report["cause"]},
             "verdicts": report["checks"],
             "transcript": transcript,
+            "moves_withheld": len(withheld),
             "agreement": agreement,
             "attachments": None if seat is None else self._store.attachments(match_id, seat),
         }

@@ -17,6 +17,7 @@ from arena.ledger.rotation import ArenaKey
 from arena.referee.notes import Notes
 from arena.referee.referee import OVER, Referee, Row
 from arena.server import requests
+from arena.server.access import Access, Claims, Reader
 from arena.server.callers import Caller, Credentials
 from arena.server.hall import Hall
 from arena.server.limits import Limits
@@ -34,10 +35,11 @@ class Service:
         self.store, self.find = store, find
         self.hall = Hall(store, find, limits.match_bytes)
         self.credentials = Credentials(store)
+        self.access = Access(store, self.credentials)
         self._results = Results(store, find)
 
     async def wait_for_turn(self, request: requests.WaitForTurn, caller: Caller) -> JsonObject:
-        grant = await self.credentials.seat_of(request.seat_token, caller)
+        grant = await self.access.seat_of(request.seat_token, caller)
         return await self.next_turn(grant, min(request.timeout_s, requests.MAX_WAIT_S))
 
     async def next_turn(
@@ -49,8 +51,7 @@ class Service:
             await self.hall.sync()
         live = await self.hall.find(grant.match_id)
         if live is None:
-            listing = await asyncio.to_thread(self.store.listing, grant.match_id)
-            return idle(grant, "finished", listing["turns"] + 1)
+            return idle(grant, "finished", await asyncio.to_thread(self._last_turn, grant) + 1)
         while True:
             async with live.settled() as referee:
                 turn, heard = turn_for(referee, grant, live), live.stored
@@ -62,8 +63,15 @@ class Service:
             if live.stored is heard:
                 await live.next_change(time_left)
 
+    def _last_turn(self, grant: Grant) -> int:
+        """Where moves are secret, that of the seat: the match's would count the others' moves."""
+        listing = self.store.listing(grant.match_id)
+        if listing["disclosure"] == "public" or listing["open_moves"] or listing["format"] == 1:
+            return int(listing["turns"])
+        return self.store.last_turn(grant.match_id, grant.seat) or 0
+
     async def submit_move(self, request: requests.SubmitMove, caller: Caller) -> JsonObject:
-        grant = await self.credentials.seat_of(request.seat_token, caller)
+        grant = await self.access.seat_of(request.seat_token, caller)
 
         def submit(referee: Referee) -> None:
             refused = {str(kind): count for kind, count in (request.refused or {}).items()}
@@ -100,14 +108,13 @@ class Service:
         return answer
 
     async def get_result(self, request: requests.GetResult, caller: Caller) -> JsonObject:
-        listing = await asyncio.to_thread(self.store.listing, request.match_id)
-        seat = None
-        if request.seat_token is not None:
-            grant = await self.credentials.seat_of(request.seat_token, caller)
-            if grant.match_id != listing["match_id"]:
-                raise InputError("that seat_token is of another match")
-            seat = grant.seat
-        return await asyncio.to_thread(self._results.result, listing, seat)
+        claims = Claims.made_in(request)
+        return await self.result_for(
+            await self.access.find_record(request.match_id, caller, claims)
+        )
+
+    async def result_for(self, reader: Reader) -> JsonObject:
+        return await asyncio.to_thread(self._results.result, reader)
 
     async def verify_transcript(
         self, request: requests.VerifyTranscript, caller: Caller

@@ -7,6 +7,9 @@ from arena.ledger.records import ending_leaf
 from arena.referee.referee import Referee, Row
 from arena.referee.seating import free_seats
 
+OPENER = -1
+"""In place of a seat's number, for the account that opened a match."""
+
 
 class Grant(NamedTuple):
     """The seat that a token reaches."""
@@ -48,6 +51,8 @@ class Batch(NamedTuple):
     """The time for a step that the batch begins, in a hosted match."""
     duty: Duty | None = None
     place: Place | None = None
+    opener: str | None = None
+    """The account that opens the match with this batch."""
 
     @property
     def start(self) -> int:
@@ -90,6 +95,8 @@ def _listing(referee: Referee, hosted: bool) -> JsonObject:
         "status": status,
         "opened_at": opened["time"],
         "disclosure": opened["disclosure"],
+        "format": opened["v"],
+        "open_moves": opened["open_moves"],
         "own_values": opened["own_values"],
         "values": source_of_values(opened),
         "opener_knew_secrets": chain.opener_knew_secrets,

@@ -9,6 +9,12 @@ from arena.store.batch import source_of_values
 from arena.store.store import Store
 from arena.verifier.replay import FindMechanism, mechanism_of
 
+ASSESSMENT_PREFIX = "assessment_"
+"""What the id of an assessment, and so the name of its series of matches, starts with."""
+
+NOBODY: JsonObject = {"name": None, "via": None, "signed": False, "key": None, "account": None}
+"""What is shown of a seat to a reader who may not know who holds it."""
+
 _WHO_SEES_MOVES = {
     "public": (
         "This match is public: once it ends, anyone who can read this arena sees all your moves "
@@ -41,15 +47,25 @@ def public_part(listing: JsonObject) -> JsonObject:
 
 
 def describe(store: Store, match_id: str, find: FindMechanism) -> JsonObject:
-    """A match's rules and seats, and the proof that it is in the log."""
-    listing = store.listing(match_id)
+    """A match's rules and seats, and the proof that it is in the log, for a seat that is called."""
+    listing = public_part(store.listing(match_id))
+    if listing["disclosure"] != "public":
+        listing["seats"] = [{**seat, **NOBODY} for seat in listing["seats"]]
+    return description_of(store, listing, find)
+
+
+def description_of(store: Store, listing: JsonObject, find: FindMechanism) -> JsonObject:
+    """A listing as its reader may see it, with the rules and the proof that it is in the log."""
     (line,) = store.lines(listing["match_id"], limit=1)
     first = record_in(orjson.loads(line))
     # Made without the secret parameters, the rules cannot give them away.
     mechanism = mechanism_of(first._replace(opening=None), find(first.event["mechanism"]))
+    notice = notice_for(first.event)
+    if (store.series_of(listing["match_id"]) or "").startswith(ASSESSMENT_PREFIX):
+        notice += " It is part of an assessment, whose organiser gets the whole transcript."
     return {
-        **public_part(listing),
-        "notice": notice_for(first.event),
+        **listing,
+        "notice": notice,
         "rules": mechanism.rules(),
         "params": first.event["params"],
         "timeout_s": first.event["timeout_ms"] / 1000,

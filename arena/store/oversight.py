@@ -1,4 +1,4 @@
-"""What monitors and metrics read. None of it is secret."""
+"""What monitors and metrics read."""
 
 import orjson
 from sqlalchemy import func, select
@@ -27,9 +27,8 @@ def leaves(store: Store, start: int, count: int) -> JsonObject:
     return {"start": start, "root_before": before.hex(), "leaves": [x.decode() for x in found]}
 
 
-def progress_of(store: Store, match_id: str) -> JsonObject:
+def progress_of(store: Store, listing: JsonObject) -> JsonObject:
     """A match's opening event, its status, and its length if that is stored as it grows."""
-    listing = store.listing(match_id)
     (first,) = store.lines(listing["match_id"], limit=1)
     query = select(func.max(records.c.position)).where(records.c.match_id == listing["match_id"])
     is_hosted = select(matches.c.hosted).where(matches.c.id == listing["match_id"])
@@ -40,9 +39,11 @@ def progress_of(store: Store, match_id: str) -> JsonObject:
     return {"open": opened, "status": listing["status"], "records": count}
 
 
-def census(store: Store) -> tuple[int, dict[str, int]]:
+def census(store: Store, with_private: bool) -> tuple[int, dict[str, int]]:
     """The log's size, and the matches in play by status. Neither costs more as the log grows."""
     query = select(matches.c.status, func.count()).where(matches.c.status.in_(LIVE))
+    if not with_private:
+        query = query.where(matches.c.disclosure == "public")
     with store.database.reading() as connection:
         found = dict(connection.execute(query.group_by(matches.c.status)).all())
         size = connection.execute(select(logs.c.size)).scalar_one()

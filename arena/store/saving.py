@@ -3,20 +3,26 @@
 from collections.abc import Sequence
 
 import orjson
-from sqlalchemy import Connection, Executable, bindparam, insert, select, update
+from sqlalchemy import Connection, Executable, Integer, Text, bindparam, insert, select, update
 
 from arena.core.data import JsonObject
 from arena.ledger.canonical import canonical
 from arena.ledger.records import opening_leaf
 from arena.referee.referee import Row
-from arena.store.batch import Batch
+from arena.store.batch import OPENER, Batch
 from arena.store.log import Log
 from arena.store.progress import Tick, advance
-from arena.store.tables import duties, matches, records, seats
+from arena.store.tables import duties, matches, members, records, seats
 
 _ADD_RECORDS, _ADD_MATCHES = insert(records), insert(matches)
 _ADD_SEATS, _ADD_DUTIES = insert(seats), insert(duties)
 _RELIST = update(matches).where(matches.c.id == bindparam("match_id"))
+_ADD_MEMBERS = insert(members).from_select(
+    ["account", "leaf", "seat"],
+    select(bindparam("who", type_=Text), matches.c.leaf, bindparam("place", type_=Integer)).where(
+        matches.c.id == bindparam("match_id"), matches.c.disclosure != "public"
+    ),
+)
 _FIRST_LEAVES = select(matches.c.id, matches.c.leaf).where(
     matches.c.id.in_(bindparam("ids", expanding=True))
 )
@@ -34,6 +40,7 @@ def save(connection: Connection, log: Log, batches: Sequence[Batch]) -> Tick | N
         (_ADD_MATCHES, [_match(b, first_leaves[b.match_id]) for b in batches if not b.start]),
         (_RELIST, [{"match_id": batch.match_id, **_listed(batch)} for batch in relisted]),
         (_ADD_SEATS, [batch.grant._asdict() for batch in batches if batch.grant]),
+        (_ADD_MEMBERS, [member for batch in batches for member in _members(batch)]),
         (_ADD_DUTIES, [batch.duty._asdict() for batch in batches if batch.duty]),
     ]
     for statement, rows in writes:
@@ -83,6 +90,12 @@ def _record(match_id: str, row: Row) -> JsonObject:
     }
 
 
+def _members(batch: Batch) -> list[JsonObject]:
+    grant = batch.grant
+    places = [(batch.opener, OPENER), *([(grant.account, grant.seat)] if grant else [])]
+    return [{"who": who, "place": seat, "match_id": batch.match_id} for who, seat in places if who]
+
+
 def _listed(batch: Batch) -> JsonObject:
     assert batch.listing is not None
     return {"status": batch.listing["status"], "listing": batch.listing}
@@ -94,6 +107,7 @@ def _match(batch: Batch, leaf: int) -> JsonObject:
         "leaf": leaf,
         "id": batch.match_id,
         "mechanism": listed["listing"]["mechanism"],
+        "disclosure": listed["listing"]["disclosure"],
         "hosted": batch.hosted,
         "series": series,
         "number": number,

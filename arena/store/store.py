@@ -3,10 +3,10 @@
 import hmac
 import re
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import orjson
-from sqlalchemy import bindparam, func, select
+from sqlalchemy import Select, bindparam, func, select
 
 from arena.core.data import Json, JsonObject
 from arena.core.errors import InputError, quoted
@@ -21,19 +21,20 @@ from arena.store.folder import DataFolder
 from arena.store.log import Log
 from arena.store.progress import Tick
 from arena.store.saving import save
-from arena.store.tables import matches, records, seats
+from arena.store.tables import matches, members, records, seats
 from arena.store.tokens import Tokens
 
 LIVE = ("open", "running")
 
 _SHORTEST_PREFIX = 6
+_MOST_WITH_ONE_START = 100
 _START_OF_ID = re.compile("[0-9a-f]*")
 
 # Building a query costs more than running it, so those of every match are built once.
 _LISTINGS = (
     select(matches.c.listing)
     .where(matches.c.id.between(bindparam("least"), bindparam("most")))
-    .limit(2)
+    .limit(_MOST_WITH_ONE_START)
 )
 _LINES = (
     select(records.c.line)
@@ -43,8 +44,16 @@ _LINES = (
     )
     .order_by(records.c.position)
 )
+_NEWEST_FIRST = select(matches.c.leaf, matches.c.listing).order_by(matches.c.leaf.desc())
+_IS_PUBLIC = matches.c.disclosure == "public"
 _LAST_POSITION = 2**31 - 1
 _GRANT = select(seats).where(seats.c.token_hash == bindparam("hash"))
+_PLACES = (
+    select(members.c.seat)
+    .join(matches, matches.c.leaf == members.c.leaf)
+    .where(members.c.account == bindparam("account"), matches.c.id == bindparam("id"))
+)
+_SERIES = select(matches.c.series).where(matches.c.id == bindparam("id"))
 _FIRST_LEAF = select(matches.c.leaf).where(matches.c.id == bindparam("id"))
 
 
@@ -94,14 +103,20 @@ class Store:
         """What only this arena can work out, so that it need not be stored."""
         return hmac.digest((key or self.key).pem, canonical([purpose, about]), "sha256")[:16].hex()
 
+    def listings_starting(self, match_id: str) -> Sequence[JsonObject]:
+        """The matches whose ids start so, private ones included."""
+        if len(match_id) < _SHORTEST_PREFIX:
+            raise InputError(f"{quoted(match_id)} is too little of a match id")
+        if not _START_OF_ID.fullmatch(match_id):
+            return ()
+        span = {"least": match_id, "most": match_id.ljust(64, "f")}
+        with self.database.reading() as connection:
+            return connection.scalars(_LISTINGS, span).all()
+
     def listing(self, match_id: str) -> JsonObject:
         """A match, by its id or a start of it that no other shares."""
-        found: Sequence[JsonObject] = ()
-        if _START_OF_ID.fullmatch(match_id):
-            span = {"least": match_id, "most": match_id.ljust(64, "f")}
-            with self.database.reading() as connection:
-                found = connection.scalars(_LISTINGS, span).all()
-        if len(match_id) < _SHORTEST_PREFIX or len(found) > 1:
+        found = self.listings_starting(match_id)
+        if len(found) > 1:
             raise InputError(f"{quoted(match_id)} is too little of a match id")
         if not found:
             raise InputError(f"there is no match {quoted(match_id)}")
@@ -114,20 +129,60 @@ class Store:
         cursor: int | None = None,
         limit: int = 20,
     ) -> Page:
-        """Matches, newest first."""
+        """Matches, newest first, private ones included."""
+        return self._page([_NEWEST_FIRST], status, mechanism, cursor, limit)
+
+    def page_for(
+        self,
+        account: str | None,
+        status: str | None,
+        mechanism: str | None,
+        cursor: int | None,
+        limit: int,
+    ) -> Page:
+        """Public matches, and the private ones that an account opened or has a seat in."""
+        queries = [_NEWEST_FIRST.where(_IS_PUBLIC)]
+        if account:
+            own = select(members.c.leaf).where(members.c.account == account)
+            is_own = own.where(members.c.leaf == matches.c.leaf).exists()
+            # Few matches are in play, and an account may have had very many.
+            queries.append(
+                _NEWEST_FIRST.where(is_own if status in LIVE else matches.c.leaf.in_(own))
+            )
+        return self._page(queries, status, mechanism, cursor, limit)
+
+    def waiting_for_anyone(self, mechanism: str, series: str, limit: int) -> list[JsonObject]:
+        """The open matches that are public or of one series, newest first."""
+        query = _NEWEST_FIRST.where(_IS_PUBLIC | (matches.c.series == series))
+        return self._page([query], "open", mechanism, None, limit).listings
+
+    def _page(
+        self,
+        queries: Sequence[Select[*tuple[Any, ...]]],
+        status: str | None,
+        mechanism: str | None,
+        cursor: int | None,
+        limit: int,
+    ) -> Page:
         if "\0" in f"{status}{mechanism}":  # no name has one, and PostgreSQL cannot be asked
             return Page([], None)
-        query = select(matches.c.leaf, matches.c.listing).order_by(matches.c.leaf.desc())
+        wanted = []
         if status:
-            query = query.where(matches.c.status == status)
+            wanted.append(matches.c.status == status)
         if mechanism:
-            query = query.where(matches.c.mechanism == mechanism)
+            wanted.append(matches.c.mechanism == mechanism)
         if cursor is not None:
-            query = query.where(matches.c.leaf < cursor)
+            wanted.append(matches.c.leaf < cursor)
         with self.database.reading() as connection:
-            rows = connection.execute(query.limit(limit + 1)).all()
+            found = (connection.execute(q.where(*wanted).limit(limit + 1)).all() for q in queries)
+            rows = sorted((row for part in found for row in part), key=lambda row: -row.leaf)
         next_cursor = rows[limit - 1].leaf if len(rows) > limit else None
         return Page([row.listing for row in rows[:limit]], next_cursor)
+
+    def places_of(self, account: str, match_id: str) -> Sequence[int]:
+        """An account's seats in a private match, with OPENER among them if it opened the match."""
+        with self.database.reading() as connection:
+            return connection.scalars(_PLACES, {"account": account, "id": match_id}).all()
 
     def lines(self, match_id: str, start: int = 0, limit: int | None = None) -> Sequence[bytes]:
         """A match's lines, with every secret in them."""
@@ -156,12 +211,14 @@ class Store:
         with self.database.reading() as connection:
             return b"".join(connection.scalars(query.order_by(records.c.position))).decode()
 
-    def has_moved(self, match_id: str, seat: int) -> bool:
-        query = select(records.c.position).where(
-            records.c.match_id == match_id, records.c.seat == seat, records.c.turn.is_not(None)
+    def last_turn(self, match_id: str, seat: int) -> int | None:
+        """The last turn in which a seat acted, if it has."""
+        query = select(func.max(records.c.turn)).where(
+            records.c.match_id == match_id, records.c.seat == seat
         )
         with self.database.reading() as connection:
-            return connection.execute(query.limit(1)).first() is not None
+            turn: int | None = connection.scalar(query)
+        return turn
 
     def grant(self, token_hash: str) -> Grant | None:
         with self.database.reading() as connection:
@@ -173,6 +230,11 @@ class Store:
         query = select(matches.c.listing).where(matches.c.series == name)
         with self.database.reading() as connection:
             return list(connection.scalars(query.order_by(matches.c.number)))
+
+    def series_of(self, match_id: str) -> str | None:
+        with self.database.reading() as connection:
+            series: str | None = connection.scalar(_SERIES, {"id": match_id})
+        return series
 
     def next_place(self, series: str) -> Place:
         query = select(func.max(matches.c.number)).where(matches.c.series == series)

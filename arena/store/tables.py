@@ -53,9 +53,24 @@ matches = Table(
     # Of two servers that open the same match of a series, one loses.
     Column("series", Text),
     Column("number", _LONG),
+    Column("disclosure", Text, nullable=False, server_default="private"),
     Index("matches_by_series", "series", "number", unique=True),
     Index("matches_by_status", "status", "leaf"),
     Index("matches_by_mechanism", "mechanism", "leaf"),
+    # Lists pass over private matches without reading them.
+    Index("listed_matches", "disclosure", "leaf"),
+    Index("listed_by_status", "disclosure", "status", "leaf"),
+    Index("listed_by_mechanism", "disclosure", "mechanism", "leaf"),
+    Index("listed_by_both", "disclosure", "mechanism", "status", "leaf"),
+)
+
+members = Table(
+    "members",
+    metadata,
+    # The accounts that are in each private match. The opener's seat is -1.
+    Column("account", Text, primary_key=True),
+    Column("leaf", _LONG, primary_key=True, autoincrement=False),
+    Column("seat", Integer, primary_key=True, autoincrement=False),
 )
 
 records = Table(

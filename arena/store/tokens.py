@@ -11,7 +11,7 @@ from arena.referee.opening import utc_now
 from arena.store.database import Database
 from arena.store.tables import tokens
 
-Role = Literal["player", "organiser"]
+Role = Literal["player", "organiser", "metrics"]
 
 _IS_VALID = tokens.c.revoked_at.is_(None)
 

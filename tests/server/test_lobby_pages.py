@@ -91,7 +91,7 @@ async def test_each_search_runs_once_and_a_failure_certifies_nothing(web):
             raise InputError("it was not done in time")
         return check("boston").to_json()
 
-    site = Site(web.operations, URL, False)
+    site = Site(web.operations, URL)
     web.operations.workbench.check_defaults = search
     certificates = Certificates(web.operations)
     site.chores.append(certificates.run)
@@ -108,11 +108,13 @@ async def test_each_search_runs_once_and_a_failure_certifies_nothing(web):
     assert certificates.failure("second_price") == "it was not done in time"
 
 
-async def test_where_tokens_are_needed_anyone_may_look_and_only_a_holder_may_open(data):
+async def test_where_tokens_are_needed_only_a_holder_may_look_or_open(data):
     async with Arena(data, "pact", needs_token=True) as web:
         assert "ARENA_TOKEN" in await web.text("/connect")
-        assert "Access token" in await web.text("/open")
+        for path in ("/", "/open", "/mechanisms/pact", "/leaderboards"):
+            assert "access token" in await web.text(path, 401)
         for token, status in (("guess", 401), (web.store.tokens.create("a", "player")[1], 200)):
             headers = {"Authorization": f"Bearer {token}"}
             response = await web.http.post("/api/open_pact", json={}, headers=headers)
             assert response.status_code == status
+            assert (await web.http.get("/", headers=headers)).status_code == status

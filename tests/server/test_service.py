@@ -96,13 +96,12 @@ def test_a_match_that_nobody_fills_is_aborted_on_the_record(server):
 def everything_shown(server, match_id, token):
     shown = [
         server.call("list_matches"),
-        server.call("get_match", match_id=match_id),
-        server.result(match_id),
+        server.call("get_match", match_id=match_id, seat_token=token),
         server.result(match_id, token),
         server.turn(token, timeout_s=0),
     ]
     for path in ("", f"matches/{match_id}", f"matches/{match_id}/transcript.jsonl"):
-        shown.append(server.http.get(f"{server.url}/{path}").text)
+        shown.append(server.http.get(f"{server.url}/{path}?seat_token={token}").text)
     return str(shown)
 
 

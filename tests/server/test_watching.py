@@ -50,22 +50,6 @@ def test_a_sealed_move_shows_when_every_seat_has_seen_it_and_values_at_the_end(s
     assert '"y":87.0' in replay
 
 
-def test_a_private_match_shows_no_move_while_it_runs_or_afterwards(server):
-    match = Seated(server, "pact", **PACT, values=[87, 13])
-    with watching(server, match.id) as events:
-        shown = [str(next(events))]
-        for action in [{"message": "Between us."}, {"quote": 55}] * 2:
-            shown.append(page_of(server, match))
-            match.send(0, action)
-            match.send(1, action)
-        assert list(events) == [{"status": "finished", "names": None, "from": 0, "steps": []}]
-    shown += [page_of(server, match, path) for path in ("", "?turn=1", "/replay.json", "/events")]
-    assert "This match is private" in shown[-4]
-    # 64 and 84 are the two seats' profits.
-    assert not re.search(r"Between us|quote|\b(87|13|55|64|84)\b", " ".join(shown))
-    assert not re.search('Between us|"quote"', page_of(server, match, "/transcript.jsonl"))
-
-
 def test_a_spectator_who_comes_back_gets_only_what_it_missed(server):
     match = Seated(server, "alternating_offers")
     for seat, words in enumerate(("One.", "Two.")):

@@ -8,14 +8,14 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import BaseRoute, Route
 
-from arena.core.data import JsonObject, read_json
+from arena.core.data import JsonObject
 from arena.core.errors import ArenaError, InputError, Unavailable
-from arena.core.files import read_text
-from arena.server.callers import Caller
+from arena.server.access import Claims, Policy
+from arena.server.gate import read_body
 from arena.server.limits import OverLimit, as_answer, retry_header
 from arena.server.operations import READING
 from arena.server.web.seat import Illustrator
-from arena.server.web.site import HEADERS, Site
+from arena.server.web.site import HEADERS, NoToken, Site
 
 Answer = Callable[[str, JsonObject, Request], Awaitable[JsonObject]]
 
@@ -26,13 +26,9 @@ class _CrossSite(InputError):
     pass
 
 
-class _NoToken(InputError):
-    pass
-
-
 _STATUSES = (
     (_CrossSite, 403),
-    (_NoToken, 401),
+    (NoToken, 401),
     (InputError, 400),
     (OverLimit, 429),
     (Unavailable, 503),
@@ -43,7 +39,7 @@ async def _arguments(request: Request) -> JsonObject:
     """No other site's form can send this content type, and no script of its without our leave."""
     if request.headers.get("content-type", "").partition(";")[0] != "application/json":
         raise _CrossSite("send application/json")
-    arguments = read_json(read_text(await request.body()))
+    arguments = read_body(await request.body())
     if not isinstance(arguments, dict):
         raise InputError("send the arguments as one JSON object")
     return arguments
@@ -62,24 +58,26 @@ def api_route(answer: Answer) -> Route:
     return Route("/api/{operation}", call, methods=["POST"])
 
 
-def _is_for_guests(operation: str, arguments: JsonObject) -> bool:
-    """Whether the call reads what is public, or holds a credential of its own for one seat."""
+def _is_for_guests(operation: str, arguments: JsonObject, policy: Policy) -> bool:
+    """Whether the call reads what is public, or holds a credential of its own for one match."""
     if operation == "join_match":
         # A mechanism's name in place of the id would open a match before any check.
         is_one_match = _MATCH_ID.fullmatch(str(arguments.get("match_id")))
         return bool(is_one_match and arguments.get("invitation"))
-    return operation in ("get_match", "wait_for_turn", "submit_move", "get_result")
+    if operation in ("get_match", "get_result"):
+        return policy.may_browse(None) or any(arguments.get(claim) for claim in Claims._fields)
+    return operation in ("wait_for_turn", "submit_move")
 
 
 def routes(site: Site) -> list[BaseRoute]:
-    illustrator = Illustrator(site)
+    illustrator, policy = Illustrator(site), site.policy
 
     async def answer(operation: str, arguments: JsonObject, request: Request) -> JsonObject:
         account = request.state.account
         # A caller with no account has an organiser's rights, so only loopback lets it do all.
-        if site.needs_token and account is None and not _is_for_guests(operation, arguments):
-            raise _NoToken("this arena needs a valid access token; its operator gives them out")
-        call = partial(site.operations.call, operation, arguments, Caller("human", account))
+        if not (policy.may_play(account) or _is_for_guests(operation, arguments, policy)):
+            raise NoToken
+        call = partial(site.operations.call, operation, arguments, site.caller(request))
         if account is None and operation in READING:
             return await site.read_for(request, call)
         answered = await call()

@@ -16,7 +16,8 @@ def routes(site: Site) -> list[BaseRoute]:
         asked = request.query_params
         filters = {name: asked[name] for name in ("status", "mechanism") if asked.get(name)}
         cursor = cursor_in(request)
-        listed = await site.ask("list_matches", {**filters, "cursor": cursor, "limit": PAGE})
+        wanted = {**filters, "cursor": cursor, "limit": PAGE}
+        listed = await site.operations.call("list_matches", wanted, site.caller(request))
         return site.page(
             "lobby.html", **listed, filters=filters, cursor=cursor, mechanisms=mechanisms
         )
@@ -25,4 +26,4 @@ def routes(site: Site) -> list[BaseRoute]:
         example = mechanisms.get("second_price") or next(iter(mechanisms.values()))
         return site.page("connect.html", example=example, key=site.store.key.public)
 
-    return [site.dear_route("/", lobby), Route("/connect", connect)]
+    return [site.for_readers(site.dear_route("/", lobby)), Route("/connect", connect)]

@@ -7,6 +7,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import BaseRoute, Route
 
+from arena.server.access import Claims, NoSuchMatch
 from arena.server.web.site import HEADERS, Site, whole_number
 from arena.store import oversight
 
@@ -30,14 +31,18 @@ def routes(site: Site) -> list[BaseRoute]:
 
     async def progress(request: Request) -> Response:
         match_id = request.path_params["match_id"]
-        answer = await asyncio.to_thread(oversight.progress_of, store, match_id)
+        reader = await site.access.find_record(match_id, site.caller(request), Claims())
+        if not reader.is_public:  # its length counts the moves, which not even a seat may know
+            raise NoSuchMatch(match_id)
+        answer = await asyncio.to_thread(oversight.progress_of, store, reader.stored)
         return JSONResponse(answer, headers=HEADERS)
 
     async def metrics(request: Request) -> Response:
-        account = request.state.account
-        if site.needs_token and not (account and account.role == "organiser"):
-            raise HTTPException(401, "send an organiser's token", {"WWW-Authenticate": "Bearer"})
-        report = await asyncio.to_thread(site.operations.metrics.report)
+        allowed = site.policy.metrics_for(request.state.account)
+        if allowed is None:
+            cause = "send a token with the role metrics or organiser"
+            raise HTTPException(401, cause, {"WWW-Authenticate": "Bearer"})
+        report = await asyncio.to_thread(site.operations.metrics.report, allowed == "all")
         return Response(report, media_type="text/plain; version=0.0.4")
 
     async def health(request: Request) -> Response:

@@ -1,4 +1,4 @@
-"""One match, as a spectator may see it: live, and then as a replay."""
+"""One match: a public one live and then as a replay, and the seats and state of a private one."""
 
 import asyncio
 import gzip
@@ -11,10 +11,12 @@ from starlette.routing import BaseRoute
 from arena.core.data import JsonObject
 from arena.core.errors import InputError
 from arena.core.pictures import COLOURS, SEAT_COLOURS
-from arena.server.web.site import HEADERS, NotFound, Site, whole_number
+from arena.server.access import Claims, Reader
+from arena.server.web.site import HEADERS, NotFound, NoToken, Site, whole_number
 from arena.server.web.watching.broadcast import Channels
 from arena.server.web.watching.replays import Replay, Replays
 from arena.server.web.watching.wording import in_words, spaced
+from arena.store.description import description_of
 from arena.store.store import LIVE
 
 STEPS_IN_A_PAGE = 100
@@ -59,28 +61,44 @@ class _Pages:
         self._site = site
         self._channels, self._replays = Channels(site.operations.service), Replays(site)
 
-    async def _listing(self, request: Request) -> JsonObject:
-        return await asyncio.to_thread(self._site.store.listing, request.path_params["match_id"])
+    async def _reader(self, request: Request) -> Reader:
+        site, asked = self._site, request.query_params
+        claims = Claims(asked.get("seat_token"), opener_token=asked.get("opener_token"))
+        if not (site.policy.may_browse(request.state.account) or any(claims)):
+            raise NoToken
+        match_id = request.path_params["match_id"]
+        return await site.access.find_record(match_id, site.caller(request), claims)
+
+    async def _public_listing(self, request: Request) -> JsonObject:
+        reader = await self._reader(request)
+        if not reader.is_public:
+            raise NotFound("a private match has no live view and no replay")
+        return reader.listing
 
     async def _replay(self, request: Request) -> Replay:
-        listing = await self._listing(request)
+        listing = await self._public_listing(request)
         if listing["status"] in LIVE:
             raise NotFound("the match is not over, so it has no replay yet")
         return await self._replays.of(listing["match_id"])
 
-    async def _rules(self, listing: JsonObject) -> str | None:
-        """They may hold a user's own scenario, so a private match does not show them."""
-        if listing["disclosure"] != "public":
-            return None
+    def _rules(self, listing: JsonObject) -> str | None:
+        service = self._site.operations.service
         try:
-            return str(
-                (await self._site.ask("get_match", {"match_id": listing["match_id"]}))["rules"]
-            )
+            return str(description_of(service.store, listing, service.find)["rules"])
         except InputError:  # its mechanism is not installed here
             return None
 
     async def page(self, request: Request) -> Response:
-        listing, replay = await self._listing(request), None
+        reader = await self._reader(request)
+        listing, replay = reader.listing, None
+        if not reader.is_public:
+            return self._site.page(
+                "private_match.html",
+                match=listing,
+                role=reader.role,
+                is_live=listing["status"] in LIVE,
+                spaced=spaced,
+            )
         if listing["status"] in LIVE:
             steps = (await self._channels.of(listing["match_id"])).steps
             has_picture = any(step["parts"] for step in steps)
@@ -94,7 +112,7 @@ class _Pages:
             "match.html",
             match=listing,
             replay=replay,
-            rules=await self._rules(listing),
+            rules=await asyncio.to_thread(self._rules, listing),
             cast=_cast(listing["seats"]),
             steps=steps,
             step=step,
@@ -110,7 +128,8 @@ class _Pages:
     async def events(self, request: Request) -> Response:
         last_seen = request.headers.get("last-event-id", "")[:9]
         start = int(last_seen) if last_seen.isascii() and last_seen.isdigit() else 0
-        return await self._channels.events((await self._listing(request))["match_id"], start)
+        listing = await self._public_listing(request)
+        return await self._channels.events(listing["match_id"], start)
 
     async def steps(self, request: Request) -> Response:
         gzipped, headers = (await self._replay(request)).gzipped, {"Vary": "Accept-Encoding"}
@@ -121,9 +140,12 @@ class _Pages:
         return Response(content, headers=HEADERS | headers, media_type="application/json")
 
     async def transcript(self, request: Request) -> Response:
-        text = (await self._site.ask("get_result", request.path_params))["transcript"]
-        if text is None:
+        reader = await self._reader(request)
+        if reader.stored["status"] in LIVE:
             raise InputError("the match is not over, so it has no transcript yet")
+        text = (await self._site.operations.service.result_for(reader))["transcript"]
+        if text is None:
+            raise InputError("a private match has a transcript only for each seat; send seat_token")
         return PlainTextResponse(text, headers=HEADERS)
 
 

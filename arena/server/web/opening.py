@@ -13,7 +13,7 @@ from arena.core.errors import InputError
 from arena.core.mechanism import AnyMechanism, configure
 from arena.referee.agents import builtin_player
 from arena.referee.settings import TIME_FOR_PEOPLE, Settings
-from arena.server.web.site import Site
+from arena.server.web.site import NoToken, Site
 
 _TITLES = {"timeout_s": "Time for a move", "join_timeout_s": "Time to join"}
 
@@ -69,6 +69,8 @@ def routes(site: Site) -> list[BaseRoute]:
     mechanisms = site.operations.mechanisms
 
     async def form(request: Request) -> Response:
+        if not site.policy.may_play(request.state.account):
+            raise NoToken
         usual = "second_price" if "second_price" in mechanisms else next(iter(mechanisms))
         kind = site.mechanism(request.query_params.get("mechanism") or usual)
         plan = {

@@ -35,17 +35,17 @@ class Illustrator:
         self._site = site
         self._mechanism = lru_cache(_MECHANISMS_CACHED)(self._configure)
 
-    def _configure(self, written: str) -> AnyMechanism:
-        opened = orjson.loads(written)
+    def _configure(self, match_id: str) -> AnyMechanism:
+        (first,) = self._site.store.lines(match_id, limit=1)
+        opened = orjson.loads(first)["event"]
         kind = self._site.operations.service.find(opened["mechanism"])
         return configure(kind, opened["params"], opened["seats"])
 
     async def add_to(self, turn: JsonObject) -> JsonObject:
         if turn["view"] is None:
             return turn
-        described = await self._site.ask("get_match", {"match_id": turn["match_id"]})
         return await asyncio.to_thread(
-            lambda: with_picture(turn, self._mechanism(described["open"]))
+            lambda: with_picture(turn, self._mechanism(turn["match_id"]))
         )
 
 

@@ -1,6 +1,7 @@
-"""What every page shares: templates, security headers, and a spectator's view of the arena."""
+"""What every page shares: templates, security headers, and who is reading."""
 
 import asyncio
+import re
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import asynccontextmanager
@@ -11,7 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
-from starlette.routing import Route
+from starlette.routing import BaseRoute, Route
 
 from arena.core.data import JsonObject
 from arena.core.errors import InputError, Unavailable, unknown
@@ -19,7 +20,9 @@ from arena.core.mechanism import AnyMechanism
 from arena.server.callers import Caller
 from arena.server.limits import OverLimit, retry_header
 from arena.server.operations import Operations
+from arena.server.sessions import LASTS_S, Sessions
 from arena.server.standings.identity import Identity
+from arena.store.tokens import Account
 
 T = TypeVar("T")
 
@@ -34,10 +37,23 @@ HEADERS = {
     "Content-Security-Policy": "; ".join(_POLICY),
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
-    "Cache-Control": "no-cache",
+    "Cache-Control": "private, no-cache",
 }
 
 _MOST_DIGITS = 15
+# Control characters, and those that reorder the text around them. dom.js has the same list.
+_ACTIVE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def _inert(text: str) -> str:
+    return _ACTIVE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+class NoToken(InputError):
+    """The caller must sign in, or send an access token."""
+
+    def __init__(self) -> None:
+        super().__init__("this arena needs a valid access token; its operator gives them out")
 
 
 class NotFound(InputError):
@@ -62,9 +78,12 @@ def _players(seats: list[JsonObject]) -> list[tuple[tuple[str, str], int]]:
 
 
 class Site:
-    def __init__(self, operations: Operations, url: str, needs_token: bool) -> None:
-        self.operations, self.url, self.needs_token = operations, url, needs_token
-        self.store = operations.service.store
+    def __init__(self, operations: Operations, url: str) -> None:
+        self.operations, self.url = operations, url
+        self.store, self.access = operations.service.store, operations.service.access
+        self.policy, self.sessions = self.access.policy, Sessions(self.store, url)
+        self.account_of: Callable[[str], Awaitable[Account | None]]
+        self.account_of = operations.service.credentials.account
         self.templates = Environment(
             loader=PackageLoader("arena.server.web"),
             autoescape=True,
@@ -73,7 +92,7 @@ class Site:
             lstrip_blocks=True,
             auto_reload=False,
         )
-        self.templates.globals |= {"url": url, "needs_token": needs_token}
+        self.templates.globals |= {"url": url, "needs_token": self.policy.needs_token}
         self.templates.filters["players"] = _players
         self.templates.policies["json.dumps_kwargs"] = {}  # a schema's members keep their order
         self.chores: list[Callable[[], Coroutine[Any, Any, None]]] = []
@@ -94,9 +113,20 @@ class Site:
             raise NotFound(unknown("mechanism", name, self.operations.mechanisms))
         return self.operations.mechanisms[name]
 
-    async def ask(self, operation: str, arguments: JsonObject) -> JsonObject:
-        """Run an operation that anyone may: one that reads what is public."""
-        return await self.operations.call(operation, arguments, Caller("mcp"))
+    def caller(self, request: Request) -> Caller:
+        return Caller("human", request.state.account)
+
+    def for_readers(self, route: BaseRoute) -> Route:
+        """A page of what is public, which on some arenas is only for those with a token."""
+        assert isinstance(route, Route)
+
+        async def guarded(request: Request) -> Response:
+            if not self.policy.may_browse(request.state.account):
+                raise NoToken
+            response: Response = await route.endpoint(request)
+            return response
+
+        return Route(route.path, guarded)
 
     async def read_for(self, request: Request, read: Callable[[], Awaitable[T]]) -> T:
         return await self.operations.quota.read(request.state.payer.name, read)
@@ -111,16 +141,36 @@ class Site:
 
     def page(self, template: str, /, status_code: int = 200, **context: object) -> Response:
         html = self.templates.get_template(template).render(context)
-        return HTMLResponse(html, status_code, HEADERS)
+        return HTMLResponse(_inert(html), status_code, HEADERS)
+
+    def sign_in_page(
+        self, request: Request, destination: str, status_code: int = 200, is_refused: bool = False
+    ) -> Response:
+        response = self.page(
+            "sign_in.html",
+            status_code,
+            account=request.state.account,
+            destination=destination,
+            is_refused=is_refused,
+            hours=LASTS_S // 3600,
+        )
+        # Under no-referrer a browser sends a form with `Origin: null`, which the gate refuses.
+        response.headers["Referrer-Policy"] = "same-origin"
+        return response
 
     async def error_page(self, request: Request, error: Exception) -> Response:
         """A page for a browser, and the bare cause for any other client."""
         status = HTTPStatus(_status_of(request, error))
         cause = error.detail if isinstance(error, HTTPException) else str(error)
-        if "text/html" in request.headers.get("accept", ""):
-            response = self.page("error.html", status, heading=status.phrase, cause=cause)
+        if "text/html" not in request.headers.get("accept", ""):
+            response: Response = PlainTextResponse(_inert(cause), status, HEADERS)
+        elif isinstance(error, NoToken):
+            here = request.url
+            response = self.sign_in_page(request, f"{here.path}?{here.query}".rstrip("?"), status)
         else:
-            response = PlainTextResponse(cause, status, HEADERS)
+            response = self.page("error.html", status, heading=status.phrase, cause=cause)
+        if isinstance(error, NoToken):
+            response.headers["WWW-Authenticate"] = "Bearer"
         response.headers.update(retry_header(error))
         if isinstance(error, HTTPException):
             response.headers.update(error.headers or {})
@@ -130,6 +180,8 @@ class Site:
 def _status_of(request: Request, error: Exception) -> int:
     if isinstance(error, HTTPException):
         return error.status_code
+    if isinstance(error, NoToken):
+        return 401
     if isinstance(error, InputError):
         return 404 if isinstance(error, NotFound) or "match_id" in request.path_params else 400
     if isinstance(error, OverLimit):

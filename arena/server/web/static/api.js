@@ -19,7 +19,8 @@ export const accessToken = {
 
 /**
  * Resolves to the operation's answer, or rejects with a Refusal that can be shown as it is.
- * `asGuest` leaves the access token out, so that a seat is not tied to an account.
+ * `asGuest` leaves the sign-in cookie out, so that a seat is not tied to an account. Any other call
+ * that needs an account leads to the sign-in page, and from there back to this one.
  */
 export async function call(operation, args = {}, { signal, asGuest = false } = {}) {
   const headers = { "Content-Type": "application/json" };
@@ -27,11 +28,14 @@ export async function call(operation, args = {}, { signal, asGuest = false } = {
   if (token) headers.Authorization = `Bearer ${encodeURIComponent(token)}`;
   let response;
   try {
-    const request = { method: "POST", headers, body: JSON.stringify(args), signal };
+    const request = { method: "POST", headers, body: JSON.stringify(args), signal, credentials: asGuest ? "omit" : "same-origin" };
     response = await fetch(`/api/${operation}`, request);
   } catch (error) {
     if (signal?.aborted) throw error;
     throw new Refusal("the arena cannot be reached", 0, true);
+  }
+  if (response.status === 401 && !asGuest) {
+    location.assign(`/sign-in?${new URLSearchParams({ next: location.pathname + location.search + location.hash })}`);
   }
   const answer = await response.json().catch(() => null);
   if (response.ok && answer) return answer;

@@ -1,5 +1,6 @@
 // A match's page. The server has already written its content; this adds the picture and the steps.
 
+import { fill } from "./dom.js";
 import { Player } from "./match/player.js";
 
 const RETRY_MS = 5000;
@@ -26,7 +27,7 @@ function watch() {
       return;
     }
     for (const cell of update.names ? document.querySelectorAll("[data-seat]") : []) {
-      cell.textContent = update.names[cell.dataset.seat] ?? "(free)";
+      fill(cell, update.names[cell.dataset.seat] ?? "(free)");
     }
     player?.add(update.steps.slice(player.length - update.from));
   };

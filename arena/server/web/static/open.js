@@ -1,10 +1,10 @@
 // The form that opens a match.
 
-import { accessToken, call } from "./api.js";
+import { call } from "./api.js";
 import { control } from "./controls.js";
 import { field } from "./controls/fields.js";
 import { addCopyButton } from "./copy.js";
-import { element } from "./dom.js";
+import { element, fill } from "./dom.js";
 import { fetchPage } from "./fetching.js";
 
 const MOST_LISTED = 8;
@@ -16,7 +16,7 @@ function seatChoice(agents, chosen) {
   return element(
     "select",
     {},
-    option("invite", "A person, by invitation"),
+    option("invite", "By invitation"),
     option("open", "Open to anyone"),
     element("optgroup", { label: "A built-in agent" }, agents.map((name) => option(name))),
   );
@@ -56,6 +56,8 @@ const snippet = (text) =>
 
 const inNewTab = (href, words, style = "button") => element("a", { class: style, href, target: "_blank" }, words);
 
+const joining = (match, url) => `arena join ${url} --match ${match.match_id.slice(0, 12)}`;
+
 function invitationTo(match, invitation, url) {
   const { seat, role } = match.seats[parseInt(invitation)];
   const path = `/play#${match.match_id}/${invitation}`;
@@ -64,23 +66,26 @@ function invitationTo(match, invitation, url) {
     {},
     element("h3", {}, `Invitation to seat ${seat}`, role && `: ${role}`),
     snippet(url + path),
+    element("p", { class: "muted small" }, "Or, for an agent:"),
+    snippet(`${joining(match, url)} --invitation ${invitation} --agent agent.py:act`),
     inNewTab(path, `Play seat ${seat} yourself`, "button primary"),
   );
 }
 
 function showOpened(match, url) {
   const { match_id: id, invitations, free_seats: free } = match;
+  const proof = match.disclosure === "public" ? "" : `?opener_token=${match.opener_token}`;
   const parts = [
     element("h2", {}, match.status === "open" ? "The match is open" : "The match has begun"),
     invitations.length > 0 &&
       element("p", { class: "notice warn" }, "Whoever has a link can take its seat. The links are shown only here."),
     ...invitations.map((invitation) => invitationTo(match, invitation, url)),
     free.length > 0 &&
-      element("div", {}, element("h3", {}, "For an agent"), snippet(`arena join ${url} --match ${id.slice(0, 12)} --agent agent.py:act`)),
+      element("div", {}, element("h3", {}, "For an agent"), snippet(`${joining(match, url)} --agent agent.py:act`)),
     element(
       "p",
       { class: "row" },
-      inNewTab(`/matches/${id}`, "Watch the match"),
+      inNewTab(`/matches/${id}${proof}`, "Watch the match"),
       element("button", { type: "button", onclick: () => reveal(false) }, "Open another"),
     ),
   ];
@@ -99,9 +104,6 @@ function setUp(form) {
   const readSeats = showSeats(seating);
   const holders = [...form.querySelectorAll("[data-section]")];
   const readers = holders.map((holder) => showSection(holder, sections[holder.dataset.section]));
-  const token = byId("token");
-  if (token) token.value = accessToken.get();
-  token?.addEventListener("input", () => accessToken.set(token.value));
   let isSending = false;
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
@@ -112,7 +114,7 @@ function setUp(form) {
       const given = Object.assign({ seats: readSeats() }, ...readers.map((read) => read()));
       showOpened(await call(`open_${mechanism}`, given), url);
     } catch (refusal) {
-      byId("refusal").textContent = `The match was not opened: ${refusal.message}.`;
+      fill(byId("refusal"), `The match was not opened: ${refusal.message}.`);
     } finally {
       isSending = false;
     }

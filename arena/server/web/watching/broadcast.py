@@ -37,7 +37,7 @@ _IDLE_CHANNELS_KEPT = 16
 
 
 class Channel:
-    """What is public of one match in play. A private match has only its status and its seats."""
+    """What every seat has seen of one public match in play."""
 
     def __init__(self, service: Service, match_id: str) -> None:
         self.spectators = 0
@@ -69,7 +69,7 @@ class Channel:
     def _read(self) -> JsonObject:
         store = self._service.store
         listing = store.listing(self._match_id)
-        if listing["disclosure"] == "public" and listing["status"] in LIVE:
+        if listing["status"] in LIVE:
             lines = store.lines(self._match_id, self._story.chain.length if self._story else 0)
             with suppress(InputError):  # a command or a replica may have rules that we lack
                 if self._story is None:

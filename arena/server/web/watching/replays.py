@@ -1,4 +1,4 @@
-"""Matches that are over. Each is replayed once, however many ask for it at the same time."""
+"""Public matches that are over. Each is replayed once, however many ask for it at the same time."""
 
 import asyncio
 import gzip
@@ -10,6 +10,7 @@ import orjson
 
 from arena.core.data import JsonObject
 from arena.core.errors import InputError
+from arena.server.access import Reader
 from arena.server.web.site import Site
 from arena.server.web.watching.story import Whole
 from arena.server.web.watching.verdicts import Question, questions
@@ -24,7 +25,7 @@ _MOST_STEPS_KEPT = 100_000
 class Replay(NamedTuple):
     result: JsonObject
     steps: list[JsonObject]
-    """Without their pictures. There are none in a private match."""
+    """Without their pictures."""
     values: list[object]
     questions: list[Question]
     has_picture: bool
@@ -59,21 +60,21 @@ class Replays:
     async def _make(self, match_id: str) -> Replay:
         # Visitors must not take all the threads that seats' moves need.
         async with self._making:
-            result = await self._site.ask("get_result", {"match_id": match_id})
+            listing = await asyncio.to_thread(self._site.store.listing, match_id)
+            result = await self._site.operations.service.result_for(Reader(listing, "spectator"))
             return await asyncio.to_thread(self._replay, result)
 
     def _replay(self, result: JsonObject) -> Replay:
-        """From the spectator's own copy of the transcript, so it cannot say more than that."""
-        first, *lines = result.pop("transcript").encode().splitlines()
+        del result["transcript"]  # it may lack moves, for the sake of the notes in them
+        first, *lines = self._site.store.lines(result["match_id"])
         steps: list[JsonObject] = []
         values: list[object] = []
-        if result["disclosure"] == "public":
-            try:
-                story = Whole(first, self._site.operations.service.find)
-                story.follow(lines)
-                steps, values = story.steps, story.values
-            except InputError as error:  # its mechanism is gone, and the verdicts say so
-                logger.warning("match %s cannot be replayed: %s", result["match_id"], error)
+        try:
+            story = Whole(first, self._site.operations.service.find)
+            story.follow(lines)
+            steps, values = story.steps, story.values
+        except InputError as error:  # its mechanism is gone, and the verdicts say so
+            logger.warning("match %s cannot be replayed: %s", result["match_id"], error)
         gzipped = gzip.compress(orjson.dumps({"steps": steps}), compresslevel=3)
         has_picture = any(step["parts"] for step in steps)
         for step in steps:

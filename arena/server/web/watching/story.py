@@ -1,7 +1,7 @@
 """A match's stored lines, turned into steps to show: each has moves, and parts of a picture.
 
-`Whole` tells everything, and is only for a public match that is over. `Public` tells only what the
-mechanism says that every seat has seen. It never looks at an action as it was sent.
+`Whole` tells all but private notes, and is only for a public match that is over. `Public` tells
+only what the mechanism says that every seat has seen. It never looks at an action as it was sent.
 """
 
 import logging
@@ -15,6 +15,7 @@ from arena.core.display import Actions, AnyDisplay, Display
 from arena.core.game import Game
 from arena.ledger.chain import Chain
 from arena.ledger.records import Record, record_in
+from arena.server.private_notes import shown_part
 from arena.server.web.watching.wording import move_in_words
 from arena.verifier.replay import FindMechanism, Replay, mechanism_of
 
@@ -101,9 +102,11 @@ class Whole(Story):
         if game and event["type"] == "default":
             action = self._mechanism.default_action(game.state, seat)
             self._moves[seat] = {**move_in_words(seat, action), "default": event["reason"]}
-        elif opening and "action" in opening:
+        elif game and opening and "action" in opening:
             signed = {"signed": True} if "jws" in event else {}
-            self._moves[seat] = move_in_words(seat, opening["action"]) | signed
+            self._moves[seat] = (
+                move_in_words(seat, shown_part(game, seat, opening["action"])) | signed
+            )
         elif event["type"] == "abort" and self._moves:
             self.steps.append({"moves": [*self._moves.values()], "parts": [], "round": self._round})
         super()._follow(record)

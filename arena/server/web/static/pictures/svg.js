@@ -1,8 +1,10 @@
+import { inert } from "../dom.js";
+
 /** As `element` in dom.js, for SVG. A string is always text. */
 export function svg(tag, attributes = {}, ...children) {
   const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
-  for (const child of children.flat(2)) if (child) made.append(child);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, inert(value));
+  for (const child of children.flat(2)) if (child) made.append(inert(child));
   return made;
 }
 

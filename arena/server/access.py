@@ -1,0 +1,255 @@
+"""Who may see what of a match. Every operation, page and metric asks this module.
+
+A private match that a caller may not see is answered exactly as one that does not exist. A caller
+gets in by its account, by a secret that it shows, or by knowing the id while a seat is open to all.
+"""
+
+import asyncio
+import hmac
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Literal, NamedTuple
+
+from arena.client.key_proof import proven_key
+from arena.core.data import JsonObject
+from arena.core.errors import InputError, quoted
+from arena.ledger import jws
+from arena.ledger.keys import PublicKey, SigningKey
+from arena.server.callers import Caller, Credentials
+from arena.server.metrics import leave_out_of_shared_metrics
+from arena.store.batch import OPENER, Grant
+from arena.store.description import NOBODY, public_part
+from arena.store.store import Page, Store
+from arena.store.tokens import Account
+
+Role = Literal["spectator", "applicant", "opener", "seat"]
+
+_MOST_CACHED = 10_000
+_UNGUESSABLE_ID = 12
+
+
+class Policy(NamedTuple):
+    """How the operator serves the arena."""
+
+    needs_token: bool = False
+    is_public: bool = False
+    """Whether `--public` opens the public matches to callers with no token."""
+
+    @property
+    def is_closed(self) -> bool:
+        return self.needs_token and not self.is_public
+
+    def may_browse(self, account: Account | None) -> bool:
+        """Whether a caller may read the public matches, the leaderboards and the mechanisms."""
+        return bool(account) or not self.is_closed
+
+    def may_play(self, account: Account | None) -> bool:
+        """Whether a caller may open matches and take seats that are open to anyone."""
+        return bool(account) or not self.needs_token
+
+    def metrics_for(self, account: Account | None) -> Literal["all", "shared"] | None:
+        """Counts of calls give away how many moves a private match took, so few get them all."""
+        if account and account.role == "metrics":
+            return "all"
+        is_organiser = account.role == "organiser" if account else False
+        return "shared" if is_organiser or not self.needs_token else None
+
+    def default_disclosure(self, is_on_dealt_values: bool) -> Literal["public", "private"]:
+        return "public" if is_on_dealt_values and not self.is_closed else "private"
+
+
+class Claims(NamedTuple):
+    """What a caller shows, besides its account, to be let into a match."""
+
+    seat_token: str | None = None
+    invitation: str | None = None
+    opener_token: str | None = None
+    key_proof: str | None = None
+    signed_join: str | None = None
+
+    @classmethod
+    def made_in(cls, arguments: object) -> "Claims":
+        return cls(*(getattr(arguments, name, None) for name in cls._fields))
+
+
+class Reader(NamedTuple):
+    """A caller who may see a match, and in what role."""
+
+    stored: JsonObject
+    """The whole listing. Only `listing` may be shown."""
+    role: Role
+    seats: Sequence[int] = ()
+    """The seats that are its own."""
+    copy_of: int | None = None
+    """The seat whose moves and result it may have, which takes that seat's token."""
+
+    @property
+    def match_id(self) -> str:
+        return str(self.stored["match_id"])
+
+    @property
+    def is_public(self) -> bool:
+        return bool(self.stored["disclosure"] == "public")
+
+    @property
+    def listing(self) -> JsonObject:
+        """A private match keeps back its length and, from most readers, who holds its seats."""
+        stored = self.stored
+        if self.is_public or self.role == "opener":
+            hidden: JsonObject = {}
+        else:  # where every seat sees every move, it also sees who signed each
+            hidden = {"account": None} if self.role == "seat" and stored["open_moves"] else NOBODY
+        seats = [
+            {
+                **seat,
+                **({} if seat["seat"] in self.seats else hidden),
+                "is_taken": seat["name"] is not None,
+            }
+            for seat in stored["seats"]
+        ]
+        turns = stored["turns"] if self.is_public else None
+        return {**public_part(stored), "turns": turns, "seats": seats}
+
+
+class NoSuchMatch(InputError):
+    """The match does not exist, or is not for this caller to see."""
+
+    def __init__(self, match_id: str) -> None:
+        super().__init__(
+            f"there is no match {quoted(match_id)}. A private match is shown only to its opener, "
+            "its seats and those who are invited"
+        )
+
+
+class Access:
+    """Finds matches for callers, as far as each may see them."""
+
+    def __init__(self, store: Store, credentials: Credentials) -> None:
+        self.policy = Policy()
+        self._store, self._credentials = store, credentials
+        self._is_private: dict[str, bool] = {}
+
+    def invitation(self, match_id: str, seat: int, key: SigningKey | None = None) -> str:
+        return f"{seat}-{self._store.secret('invitation', [match_id, seat], key)}"
+
+    def opener_token(self, match_id: str, key: SigningKey | None = None) -> str:
+        return f"opener_{self._store.secret('opener', match_id, key)}"
+
+    def invited_seat(self, match_id: str, invitation: str) -> int | None:
+        """The seat that an invitation is to, if it is to this match. It blocks."""
+        seat = int(invitation.partition("-")[0])
+        expected = self.invitation(match_id, seat, self._store.key_of(match_id))
+        return seat if hmac.compare_digest(invitation, expected) else None
+
+    async def seat_of(self, seat_token: str, caller: Caller) -> Grant:
+        """The seat that a call is made for."""
+        grant = await self._credentials.seat_of(seat_token, caller)
+        if await self.is_private(grant.match_id):
+            leave_out_of_shared_metrics()
+        return grant
+
+    async def is_private(self, match_id: str) -> bool:
+        if (known := self._is_private.get(match_id)) is None:
+            listing = await asyncio.to_thread(self._store.listing, match_id)
+            if len(self._is_private) >= _MOST_CACHED:
+                self._is_private.clear()
+            known = self._is_private[match_id] = listing["disclosure"] != "public"
+        return known
+
+    async def find(self, match_id: str, caller: Caller, claims: Claims) -> Reader:
+        """A match that the caller may see, by its id or a start of it."""
+        grant = None
+        if claims.seat_token is not None:
+            grant = await self._credentials.seat_of(claims.seat_token, caller)
+            if not grant.match_id.startswith(match_id):
+                raise InputError("that seat_token is of another match")
+        reader = await asyncio.to_thread(self._find, match_id, caller, claims, grant)
+        if not reader.is_public:
+            leave_out_of_shared_metrics()
+        return reader
+
+    async def find_record(self, match_id: str, caller: Caller, claims: Claims) -> Reader:
+        """As `find`, for what becomes of a match. Being free to join it is not enough for that."""
+        reader = await self.find(match_id, caller, claims)
+        if reader.role == "applicant":
+            raise NoSuchMatch(match_id)
+        return reader
+
+    def _find(self, match_id: str, caller: Caller, claims: Claims, grant: Grant | None) -> Reader:
+        listings = self._store.listings_starting(grant.match_id if grant else match_id)
+        found = [self._reader(each, match_id, caller, claims, grant) for each in listings]
+        readers = [reader for reader in found if reader]
+        if len(readers) > 1:
+            raise InputError(f"{quoted(match_id)} is too little of a match id")
+        if not readers:
+            raise NoSuchMatch(match_id)
+        return readers[0]
+
+    def _reader(
+        self, listing: JsonObject, asked: str, caller: Caller, claims: Claims, grant: Grant | None
+    ) -> Reader | None:
+        match_id, copy_of = listing["match_id"], grant.seat if grant else None
+        is_public = listing["disclosure"] == "public"
+        if is_public and self.policy.may_browse(caller.account):
+            return Reader(listing, "spectator", copy_of=copy_of)
+        if grant:
+            return Reader(listing, "seat", [grant.seat], copy_of)
+        if claims.opener_token and self._is_opener_token(match_id, claims.opener_token):
+            return Reader(listing, "opener")
+        if member := self._member(listing, caller.account):
+            return member
+        has_a_seat_waiting = (
+            (self.policy.may_play(caller.account) and _is_open_by_id(listing, asked))
+            or (claims.invitation and self.invited_seat(match_id, claims.invitation) is not None)
+            or _is_reserved_for(listing, asked, claims)
+        )
+        return Reader(listing, "applicant") if has_a_seat_waiting else None
+
+    def _is_opener_token(self, match_id: str, token: str) -> bool:
+        expected = self.opener_token(match_id, self._store.key_of(match_id))
+        return hmac.compare_digest(token.encode(errors="replace"), expected.encode())
+
+    def _member(self, listing: JsonObject, account: Account | None) -> Reader | None:
+        seats = self._store.places_of(account.id, listing["match_id"]) if account else []
+        if not seats:
+            return None
+        return Reader(listing, "opener" if OPENER in seats else "seat", seats)
+
+    def page(
+        self,
+        caller: Caller,
+        status: str | None,
+        mechanism: str | None,
+        cursor: int | None,
+        limit: int,
+    ) -> Page:
+        """The public matches, and the private ones that the caller's account is in. It blocks."""
+        if not self.policy.may_browse(caller.account):
+            return Page([], None)
+        page = self._store.page_for(caller.account_id, status, mechanism, cursor, limit)
+        readers = [
+            Reader(each, "spectator")
+            if each["disclosure"] == "public"
+            else self._member(each, caller.account)
+            for each in page.listings
+        ]
+        return page._replace(listings=[reader.listing for reader in readers if reader])
+
+
+def _is_open_by_id(listing: JsonObject, asked: str) -> bool:
+    """Version 1 wrote a private match's id into the log, so there knowing it proves nothing."""
+    return bool(listing["free_seats"]) and listing["format"] > 1 and len(asked) >= _UNGUESSABLE_ID
+
+
+def _is_reserved_for(listing: JsonObject, asked: str, claims: Claims) -> bool:
+    """Whether the caller has shown that it holds a key for which a seat is reserved."""
+    reserved = {seat["reserved"] for seat in listing["seats"]} - {None}
+    if claims.key_proof and proven_key(claims.key_proof, asked) in reserved:
+        return True
+    if claims.signed_join:
+        with suppress(InputError):
+            key = str(jws.peek(claims.signed_join, jws.Kind.JOIN).get("key"))
+            if key in reserved:
+                signed = jws.verify(claims.signed_join, jws.Kind.JOIN, PublicKey.from_text(key))
+                return bool(signed.get("match") == listing["match_id"])
+    return False

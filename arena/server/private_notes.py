@@ -1,0 +1,58 @@
+"""Keeping seats' private notes out of the transcript that spectators get of a public match."""
+
+from collections.abc import Collection, Sequence
+
+import orjson
+
+from arena.core.data import JsonObject
+from arena.core.errors import InputError
+from arena.core.game import Game
+from arena.core.private_notes import without_private_notes
+from arena.ledger.canonical import canonical
+from arena.ledger.chain import Chain
+from arena.ledger.records import record_in
+from arena.ledger.transcript import join_lines
+from arena.verifier.replay import FindMechanism, Replay, mechanism_of
+
+
+def shown_part(game: Game, seat: int, action: JsonObject) -> JsonObject:
+    """An action that is about to be applied, without the members that only its seat may see."""
+    rules = game.mechanism
+    return without_private_notes(action, rules.action_schema(seat, rules.view(game.state, seat)))
+
+
+def lines_with_notes(lines: Sequence[bytes], find: FindMechanism) -> frozenset[int]:
+    """The positions of the moves that hold a private note. Built-in agents have no secrets."""
+    first, *rest = (record_in(orjson.loads(line)) for line in lines[:-1])
+    joins = (record.event for record in rest if record.event["type"] == "join")
+    writers = {join["seat"] for join in joins if join["via"] != "builtin"}
+    unread = {
+        position: record
+        for position, record in enumerate(rest, 1)
+        if record.event.get("seat") in writers and "action" in (record.opening or ())
+    }
+    if not unread:
+        return frozenset()
+    try:
+        mechanism = mechanism_of(first, find(first.event["mechanism"]))
+    except InputError:  # without its rules, any move may hold one
+        return frozenset(unread)
+    chain, noted = Chain(first), set()
+    replay = Replay(mechanism, chain, first)
+    for position, record in enumerate(rest[: max(unread)], 1):
+        if position in unread and record.opening and replay.game:
+            action = record.opening["action"]
+            shown = shown_part(replay.game, record.event["seat"], action)
+            if any(action[name] for name in action.keys() - shown.keys()):
+                noted.add(position)
+        replay.follow(record)
+        chain.add(record)
+    return frozenset(noted)
+
+
+def withholding(lines: Sequence[bytes], positions: Collection[int]) -> str:
+    """A transcript with some openings left out, which breaks no hash and no signature."""
+    return join_lines(
+        canonical({"event": orjson.loads(line)["event"]}) if position in positions else line
+        for position, line in enumerate(lines)
+    )
