@@ -161,8 +161,10 @@ class ArenaHandler(PlainHandler):
             if "op" not in arguments:
                 return await self._assess(arguments, caller)
             name = arguments.pop("op")
-            implied = _implied(name, message, seat)
-            answer = await self._operations.call(name, {**implied, **arguments}, caller)
+            for key, implied in _implied(name, message, seat).items():
+                if arguments.get(key) in (None, ""):
+                    arguments[key] = implied
+            answer = await self._operations.call(name, arguments, caller)
         except ArenaError as error:
             # A move that was taken may be sent again for its receipt, even if it ended the match.
             if seat and not isinstance(error, Unavailable):
