@@ -1,4 +1,5 @@
 import asyncio
+import logging
 from contextlib import suppress
 from typing import Annotated
 
@@ -38,6 +39,7 @@ def host(
         raise InputError("beyond loopback, anyone could make the agent sign; set ARENA_HOST_TOKEN")
     if as_json:
         keep_output_for_json()
+    logging.getLogger("arena.server.host").setLevel(logging.INFO)
     player, folder = load_player(agent), DataFolder(data)
     with Listening(address, port, public_url) as listening, suppress(KeyboardInterrupt):
         app = host_app(player, folder, listening.urls, token)

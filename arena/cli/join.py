@@ -11,6 +11,23 @@ from arena.core.agent import Turn
 from arena.core.data import JsonObject
 from arena.verifier.report import Status
 
+OwnValues = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Your own values, as TOML or JSON. They are never sent."),
+]
+Guard = Annotated[bool, typer.Option(help="Sign no move that risks a loss on your own values.")]
+HoldBack = Annotated[
+    bool | None,
+    typer.Option(
+        "--hold-back/--no-hold-back",
+        help="Hide sealed moves from the arena until all are in. By default, in a private match.",
+    ),
+]
+ArenaKey = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="The arena's key. By default, the one first seen."),
+]
+
 
 def _tell(turn: Turn, action: JsonObject) -> None:
     say(styled(f"turn {turn.turn}:", "cyan"), action_in_words(action))
@@ -20,25 +37,21 @@ def join(
     url: Annotated[str, typer.Argument(help="The arena's address.")],
     agent: options.Agent,
     match: Annotated[
-        str | None, typer.Option(metavar="ID", help="By default, the oldest open match that suits.")
+        str | None, typer.Option(metavar="ID", help="By default, the oldest on dealt values.")
     ] = None,
-    mechanism: Annotated[str | None, typer.Option(help="Join the next match of this.")] = None,
+    mechanism: Annotated[
+        str | None,
+        typer.Option(help="Join the next match of this. FILE.py:CLASS for rules not installed."),
+    ] = None,
     name: Annotated[str | None, typer.Option(help="By default, the agent's name.")] = None,
     seat: Annotated[int | None, typer.Option(help="By default, the first that is free.")] = None,
     invitation: Annotated[str | None, typer.Option(help="For a seat that is reserved.")] = None,
     token: options.Token = None,
-    values: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Your own values, as TOML or JSON. They are never sent."),
-    ] = None,
-    hold_back: Annotated[
-        bool, typer.Option("--hold-back", help="Hide sealed moves from the arena until all are in.")
-    ] = False,
+    values: OwnValues = None,
+    guard: Guard = True,
+    hold_back: HoldBack = None,
     protocol: Literal["a2a", "mcp"] = "a2a",
-    key: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="The arena's key. By default, the one first seen."),
-    ] = None,
+    key: ArenaKey = None,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the transcript here as well.")
     ] = None,
@@ -64,6 +77,7 @@ def join(
         token=token,
         values=values,
         hold_back=hold_back,
+        guard=guard,
         protocol=protocol,
         key=key,
         data=data,

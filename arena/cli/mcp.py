@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from arena.cli import options
+from arena.cli.join import ArenaKey, Guard, HoldBack, OwnValues
 from arena.cli.serve import arena_in
 from arena.core.errors import InputError
 
@@ -14,6 +15,10 @@ def mcp(
         typer.Option(metavar="URL", help="Bridge to this arena, signing moves with your key."),
     ] = None,
     token: options.Token = None,
+    values: OwnValues = None,
+    guard: Guard = True,
+    hold_back: HoldBack = None,
+    key: ArenaKey = None,
     data: options.Data = None,
     database: options.Database = None,
     published: options.Published = None,
@@ -21,19 +26,28 @@ def mcp(
 ) -> None:
     """Serve MCP to one host over standard input and output: an arena of your own, or a bridge."""
     from arena.client.connection import base_url
+    from arena.client.files import read_values
+    from arena.client.notary import SigningOptions
+    from arena.referee.user_code import load_mechanism
     from arena.server.bridge import Bridge
     from arena.server.listener import serve_stdio
     from arena.server.mcp_face import mcp_server
-    from arena.store.folder import DataFolder
+    from arena.store.folder import DataFolder, read_public_key
 
     async def run() -> None:
         if server:
-            await serve_stdio(await Bridge(base_url(server), token, DataFolder(data)).server())
+            rules = [load_mechanism(spec) for spec in own or ()]
+            signing = SigningOptions(values and read_values(values), guard, hold_back, rules)
+            arena_key = read_public_key(key) if key else None
+            bridge = Bridge(base_url(server), token, DataFolder(data), signing, arena_key)
+            await serve_stdio(await bridge.server())
             return
         with arena_in(data, database, published, own) as operations:
             async with operations.service.hall.running():
                 await serve_stdio(mcp_server(operations))
 
-    if server and (database or published or own):
+    if server and (database or published):
         raise InputError("with --server, the remote arena chooses its store and mechanisms")
+    if not server and (values or key or hold_back is not None or not guard):
+        raise InputError("--values, --key, --no-guard and --hold-back need --server")
     asyncio.run(run())

@@ -1,9 +1,14 @@
 """Calling an arena's operations over MCP or A2A, through the official SDKs."""
 
+import asyncio
+import logging
+import re
+import time
 import uuid
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, suppress
-from typing import TYPE_CHECKING, Literal
+from functools import partial
+from typing import TYPE_CHECKING, Literal, TypeVar
 from urllib.parse import urlsplit
 
 import httpx
@@ -14,9 +19,15 @@ from arena.core.errors import ArenaError, InputError, quoted
 if TYPE_CHECKING:
     from mcp import Client, types
 
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
 Protocol = Literal["a2a", "mcp"]
 Call = Callable[[str, JsonObject], Awaitable[JsonObject]]
 
+PATIENCE_S = 120
+
+_SHORTEST_PAUSE_S = 0.25
 _READ_TIMEOUT_S = 60
 _ARENA_PATHS = ("/mcp", "/a2a", "/.well-known/agent-card.json")
 _TRANSPORT_LIBRARIES = {"a2a", "anyio", "httpcore", "httpcore2", "httpx", "httpx2", "mcp"}
@@ -39,6 +50,41 @@ class Postponed(ConnectionLost):
         super().__init__(answer["error"])
         asked = answer.get("retry_after_s")
         self.retry_after_s = asked if isinstance(asked, int) else 0
+
+
+def too_many_requests(url: str, response: httpx.Response) -> Postponed:
+    """The error for status 429, with the wait that its Retry-After header asks for."""
+    asked = response.headers.get("retry-after", "")
+    seconds = int(asked) if re.fullmatch("[0-9]{1,9}", asked) else 1
+    cause = f"{url} has had too many of your requests"
+    return Postponed({"error": cause, "retry_after_s": seconds})
+
+
+class RetryPolicy:
+    """When to send a call again after its connection was lost or the arena postponed it.
+
+    An address that has never answered is taken to be wrong, so its silence is not waited out.
+    """
+
+    def __init__(self, patience_s: float = PATIENCE_S, has_answered: bool = False) -> None:
+        self._patience_s, self._has_answered = patience_s, has_answered
+        self._give_up_at: float | None = None
+
+    def answered(self) -> None:
+        """The arena has answered a call, so the next outage gets the whole patience."""
+        self._has_answered, self._give_up_at = True, None
+
+    def pause_after(self, loss: ConnectionLost) -> float:
+        """The seconds to wait before trying again. Raises `loss` when it is time to give up."""
+        now, pause_s = time.monotonic(), max(loss.retry_after_s, _SHORTEST_PAUSE_S)
+        if self._give_up_at is None:
+            if not (self._has_answered or isinstance(loss, Postponed)):
+                raise loss
+            self._give_up_at = now + self._patience_s
+            logger.warning("%s; trying again for %g s", loss, self._patience_s)
+        if now + pause_s > self._give_up_at:
+            raise loss
+        return pause_s
 
 
 def base_url(url: str, endings: Sequence[str] = _ARENA_PATHS) -> str:
@@ -128,11 +174,11 @@ def _leaves(error: BaseException) -> Iterator[BaseException]:
         yield error
 
 
-async def _plain_status(url: str, token: str | None) -> int | None:
+async def _plain_response(url: str, token: str | None) -> httpx.Response | None:
     """The MCP client does not say which status it got, so the arena is asked plainly."""
     with suppress(httpx.HTTPError):
         async with httpx.AsyncClient(headers=_headers(token)) as http:
-            return (await http.get(f"{url}/a2a")).status_code
+            return await http.get(f"{url}/a2a")
     return None
 
 
@@ -147,12 +193,11 @@ async def _naming_failures(url: str, token: str | None) -> AsyncIterator[None]:
         first = next(_leaves(error))
         if type(first).__module__.partition(".")[0] not in _TRANSPORT_LIBRARIES:
             raise first from None
-        status = await _plain_status(url, token)
-        if status == httpx.codes.UNAUTHORIZED:
+        response = await _plain_response(url, token)
+        if response and response.status_code == httpx.codes.UNAUTHORIZED:
             raise InputError(f"{url} needs a valid token; give --token or ARENA_TOKEN") from None
-        if status == httpx.codes.TOO_MANY_REQUESTS:
-            cause = f"{url} has had too many of your requests"
-            raise Postponed({"error": cause, "retry_after_s": 1}) from None
+        if response and response.status_code == httpx.codes.TOO_MANY_REQUESTS:
+            raise too_many_requests(url, response) from None
         cause = str(first).strip().partition("\n")[0] or type(first).__name__
         raise ConnectionLost(f"no arena answers at {url}: {cause}") from None
 
@@ -164,6 +209,28 @@ async def connect(url: str, protocol: Protocol, token: str | None = None) -> Asy
     over = _over_mcp if protocol == "mcp" else _over_a2a
     async with _naming_failures(url, token), over(url, token) as call:
         yield call
+
+
+async def run_with_reconnect(
+    work: Callable[[Call], Awaitable[T]],
+    url: str,
+    protocol: Protocol,
+    token: str | None,
+    policy: RetryPolicy,
+) -> T:
+    """Run `work` over a connection, and again over a new one for as long as `policy` says."""
+
+    async def noting_answers(call: Call, operation: str, arguments: JsonObject) -> JsonObject:
+        answer = await call(operation, arguments)
+        policy.answered()
+        return answer
+
+    while True:
+        try:
+            async with connect(url, protocol, token) as call:
+                return await work(partial(noting_answers, call))
+        except ConnectionLost as loss:
+            await asyncio.sleep(policy.pause_after(loss))
 
 
 async def list_tools(url: str, token: str | None) -> "list[types.Tool]":

@@ -1,12 +1,11 @@
 """Reading an arena's key and log over plain HTTP. Nothing here says that an answer is true."""
 
 import time
-from contextlib import suppress
 from typing import Self
 
 import httpx
 
-from arena.client.connection import ConnectionLost, Postponed, base_url
+from arena.client.connection import ConnectionLost, RetryPolicy, base_url, too_many_requests
 from arena.core.data import Json, exact, read_json
 from arena.core.errors import InputError
 from arena.core.files import read_text
@@ -14,7 +13,6 @@ from arena.ledger.rotation import ArenaKey
 
 _TIMEOUT_S = 30
 _MAX_ANSWER_BYTES = 8 * 2**20
-_MOST_WAITS, _WAIT_S = 10, 1
 
 
 class Declined(InputError):
@@ -39,11 +37,12 @@ class LogReader:
 
     def _get(self, path: str) -> bytes:
         """An arena's limit on callers is waited out."""
-        for _ in range(_MOST_WAITS):
-            with suppress(Postponed):
+        policy = RetryPolicy()
+        while True:
+            try:
                 return self._get_once(path)
-            time.sleep(_WAIT_S)
-        return self._get_once(path)
+            except ConnectionLost as loss:
+                time.sleep(policy.pause_after(loss))
 
     def _get_once(self, path: str) -> bytes:
         give_up_at, body = time.monotonic() + _TIMEOUT_S, bytearray()
@@ -51,7 +50,7 @@ class LogReader:
             with self._http.stream("GET", self.url + path) as response:
                 status = response.status_code
                 if status == httpx.codes.TOO_MANY_REQUESTS:
-                    raise Postponed({"error": f"{self.url} has had too many of your requests"})
+                    raise too_many_requests(self.url, response)
                 if response.is_server_error or status == httpx.codes.REQUEST_TIMEOUT:
                     raise self._lost(f"{path} gave status {status}")
                 if status != httpx.codes.OK:

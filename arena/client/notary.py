@@ -1,13 +1,18 @@
 """A signed seat's side of the protocol: it signs, checks what the arena signs, and keeps it."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from arena.core.data import Json, JsonObject
+from arena.client.local_rules import LocalRules
+from arena.core.data import Json, JsonObject, exact
 from arena.core.errors import ArenaError, InputError, MalformedReply
+from arena.core.mechanism import AnyMechanism
 from arena.core.repair import mend, read_reply
+from arena.core.talk import without_reasoning
 from arena.ledger import formats, jws, merkle
-from arena.ledger.attachments import hashes, seal_attachments
+from arena.ledger.attachments import signed_notes
 from arena.ledger.canonical import canonical, digest, parse_canonical
 from arena.ledger.checkpoint import peek_checkpoint, verify_checkpoint
 from arena.ledger.disclosure import withholds_from
@@ -16,6 +21,7 @@ from arena.ledger.keys import PublicKey, SigningKey
 from arena.ledger.records import check_shape, commitment, fresh_salt, opening_leaf
 from arena.ledger.rotation import with_history
 from arena.ledger.transcript import join_lines, read_transcript
+from arena.store.description import notice_for
 from arena.store.folder import DataFolder, publish_key, write_whole
 from arena.verifier.conflicts import Conflict
 from arena.verifier.evidence import Evidence, SeatKey
@@ -46,20 +52,58 @@ def _checked_opening(description: JsonObject) -> JsonObject:
 
 
 class Reading(NamedTuple):
+    """An action that is ready to be signed, with the reply and the repairs that it came from."""
+
     action: JsonObject
     repairs: list[str]
     reply: object
 
 
+@dataclass(frozen=True)
+class SigningOptions:
+    """What a seat brings to a match, and what it does to protect itself there."""
+
+    values: Json = None
+    """The seat's own values, which are never sent."""
+    guard: bool = True
+    """Whether to refuse a move that risks a loss on those values."""
+    hold_back: bool | None = None
+    """Whether to hide sealed moves until all are in. None hides them in a private match."""
+    own_mechanisms: Sequence[type[AnyMechanism]] = ()
+    """Rules that are not installed."""
+
+
 class Notary:
+    """One signed seat in one match. It checks and signs moves, and keeps the arena's receipts."""
+
     def __init__(
-        self, folder: DataFolder, description: JsonObject, name: str, values: Json
+        self,
+        folder: DataFolder,
+        description: JsonObject,
+        name: str,
+        options: SigningOptions | None = None,
+        seat: int = 0,
     ) -> None:
-        """Check the match that `get_match` describes, and sign a request to join it."""
+        """Check the match that `get_match` describes, and sign a request to join it.
+
+        Own values are checked as those of `seat`, the one that is likely to be given.
+        """
         try:
-            self.opened = _checked_opening(description)
+            self.opened = opened = _checked_opening(description)
         except InputError as error:
             raise ArenaMisbehaved(f"the match was not joined: {error}") from None
+        options = options or SigningOptions()
+        self.values = values = options.values
+        self._rules = LocalRules(opened, options.own_mechanisms)
+        self._guards = False
+        if values is not None:
+            if not opened["own_values"]:
+                raise InputError("this match gives out the values; a seat cannot bring its own")
+            self._rules.check_values(seat, values)
+            self._guards = options.guard and self._rules.has_risks_to_guard(seat, values)
+        is_private = opened["disclosure"] == "private"
+        wants_to_hold = is_private if options.hold_back is None else options.hold_back
+        self.holds_back = wants_to_hold or bool(opened.get("hold_back"))
         self.match_id: str = description["match_id"]
         self.arena = PublicKey.from_text(self.opened["arena"])
         self._known_as = self.arena
@@ -73,13 +117,28 @@ class Notary:
         if values is not None:
             self._values = {"match": self.match_id, "salt": fresh_salt(), "values": values}
             self.values_hash = commitment(self._values)
-        self.signed_join, nonce = sign_join(self._key, self.match_id, name, self.values_hash)
+        claims_guard = self._guards and opened["v"] > 1  # version 1 has no place for the claim
+        self.signed_join, nonce = sign_join(
+            self._key, self.match_id, name, self.values_hash, claims_guard
+        )
         self.attachments = ""
         self._receipts: list[str] = []
         self._turn = 0
         self._opening = nonce
         self._close: str | None = None
         self._last_committed = 0
+
+    @property
+    def notice(self) -> str:
+        """Who will see this seat's moves and where its values come from, by the checked event."""
+        sentences = [notice_for(self.opened)]
+        if self._guards:
+            sentences.append("The guard is on here, so no move that risks a loss is signed.")
+        elif self.values is not None:
+            sentences.append("No guard checks your moves against them.")
+        if self.holds_back:
+            sentences.append("A sealed move is hidden from the arena until every seat's is in.")
+        return " ".join(sentences)
 
     def require_arena(self, key: PublicKey) -> None:
         """A retired key may have been stolen, so the present one must vouch for its match."""
@@ -116,21 +175,41 @@ class Notary:
         if self._values:
             write_whole(self.path(".values"), canonical(self._values))
 
-    def read(self, reply: object, schema: JsonObject) -> Reading:
-        """Once signed an action cannot be repaired, so that is done here, if the match allows."""
+    def view_of(self, turn: JsonObject) -> JsonObject:
+        """The view that a move will be signed for, with the seat's own values if it has any."""
+        view: JsonObject = parse_canonical(turn["signed_view"].encode())["view"]
+        return view if self.values is None else {**view, "values": exact(self.values)}
+
+    def read(self, reply: object, turn: JsonObject) -> Reading:
+        """The action in a reply, or IllegalMove if it must not be signed.
+
+        A signed action cannot be changed, so it is repaired here, if the match allows, and
+        reasoning is always taken out of its talk. A held one cannot even be sent again, so it is
+        also checked against the rules.
+        """
+        schema = turn["action_schema"]
         action, repairs = read_reply(reply, self.opened["repair"])
         if not isinstance(action, dict):
             raise MalformedReply("an action is a JSON object")
+        action, taken_out = without_reasoning(action, lambda: schema)
+        repairs += taken_out
         if self.opened["repair"] and (mended := mend(action, schema)).has_form:
-            return Reading(mended.action, repairs + mended.repairs, reply)
+            action, repairs = mended.action, repairs + mended.repairs
+        shown = parse_canonical(turn["signed_view"].encode())
+        if self._guards or self._holds(shown):
+            # The arena's own guard would see a held move only when it is too late to ask again.
+            dealt = shown["view"]["values"] if self.opened["guard"] else None
+            values = self.values if self._guards else dealt
+            self._rules.check(self.seat, shown["view"], values, action, schema)
         return Reading(action, repairs, reply)
 
+    def _holds(self, shown: JsonObject) -> bool:
+        if self.holds_back and not shown["sealed"] and self._rules.is_one_sealed_round:
+            raise ArenaMisbehaved("the arena asks to see a sealed move before the others are in")
+        return self.holds_back and bool(shown["sealed"])
+
     def sign_move(
-        self,
-        turn: JsonObject,
-        reading: Reading,
-        hold_back: bool = False,
-        attached: list[JsonObject] | None = None,
+        self, turn: JsonObject, reading: Reading, attached: list[JsonObject] | None = None
     ) -> Envelope:
         """Whatever is `attached` is taken out of that list, and stays on this machine."""
         if turn["turn"] <= self._last_committed:
@@ -143,14 +222,13 @@ class Notary:
         self._opening = self._signer.opening(self._turn, encoded, shown["view"], reading.action)
         attached = [] if attached is None else attached
         if reading.repairs:
-            self._opening["repairs"] = reading.repairs
             attached.append({"turn": self._turn, "kind": "reply", "content": reading.reply})
-        if attached:
-            lines = seal_attachments(attached, self.match_id, self.seat)
-            attached.clear()
-            self._opening["attachments"] = hashes(lines)
-            self.attachments += join_lines(lines)
-        return self._signer.move(self._opening, turn["seen"], hold_back and shown["sealed"])
+        place = self.match_id, self.seat, self._turn
+        fields, lines = signed_notes(attached, reading.repairs, self.opened, *place)
+        attached.clear()
+        self._opening |= fields
+        self.attachments += join_lines(lines)
+        return self._signer.move(self._opening, turn["seen"], self._holds(shown))
 
     def reveal(self, close: str) -> Envelope:
         """Open what was held back, but only for one `close`, and only if that lists it."""

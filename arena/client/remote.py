@@ -1,14 +1,19 @@
 """Opening and joining matches in an arena across the network."""
 
 import asyncio
-import logging
-import time
 from collections.abc import Callable, Coroutine, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, TypeVar
 
-from arena.client.connection import ConnectionLost, Postponed, Protocol, base_url, connect
+from arena.client.connection import (
+    PATIENCE_S,
+    Protocol,
+    RetryPolicy,
+    base_url,
+    connect,
+    run_with_reconnect,
+)
 from arena.client.files import Place, Places, read_values
 from arena.client.match import Match
 from arena.client.pins import pinned_key
@@ -18,13 +23,10 @@ from arena.client.session import Session, Wishes
 from arena.core.agent import Agent, Turn
 from arena.core.data import Json, JsonObject, exact
 from arena.core.errors import InputError
+from arena.referee.user_code import load_mechanism, names_a_file
 from arena.store.folder import DataFolder, read_public_key
 
-logger = logging.getLogger(__name__)
-
 T = TypeVar("T")
-
-_RETRY_EVERY_S = 0.25
 
 
 def _run(work: Coroutine[Any, Any, T]) -> T:
@@ -39,6 +41,29 @@ def _run(work: Coroutine[Any, Any, T]) -> T:
     return asyncio.run(work)
 
 
+def open_remotely(
+    url: str,
+    mechanism: str,
+    seats: Sequence[str] | None = None,
+    *,
+    params: Mapping[str, Any] | None = None,
+    scenario: Places | None = None,
+    token: str | None = None,
+    **settings: Any,
+) -> JsonObject:
+    """Open a match, and return the arena's whole answer."""
+    arguments = {**read_scenario(mechanism, scenario), **(params or {})}
+    arguments |= {name: value for name, value in settings.items() if value is not None}
+    if seats:
+        arguments["seats"] = list(seats)
+
+    async def send() -> JsonObject:
+        async with connect(base_url(url), "mcp", token) as call:
+            return await call(f"open_{mechanism}", exact(arguments))
+
+    return _run(send())
+
+
 def open_with_invitations(
     url: str,
     mechanism: str,
@@ -49,17 +74,10 @@ def open_with_invitations(
     token: str | None = None,
     **settings: Any,
 ) -> tuple[str, list[str]]:
-    """As `open_match`, but also returns an invitation for each seat that is "invite"."""
-    arguments = {**read_scenario(mechanism, scenario), **(params or {})}
-    arguments |= {name: value for name, value in settings.items() if value is not None}
-    if seats:
-        arguments["seats"] = list(seats)
-
-    async def send() -> JsonObject:
-        async with connect(base_url(url), "mcp", token) as call:
-            return await call(f"open_{mechanism}", exact(arguments))
-
-    opened = _run(send())
+    """As `open_match`, but also returns an invitation for each seat that is by invitation."""
+    opened = open_remotely(
+        url, mechanism, seats, params=params, scenario=scenario, token=token, **settings
+    )
     return opened["match_id"], opened["invitations"]
 
 
@@ -71,25 +89,14 @@ def open_match(url: str, mechanism: str, seats: Sequence[str] | None = None, **o
     """
     if "invite" in (seats or ()):
         raise InputError("open_with_invitations also returns the invitations that you would need")
-    return open_with_invitations(url, mechanism, seats, **options)[0]
-
-
-async def _see_through(
-    session: Session, url: str, protocol: Protocol, token: str | None, patience_s: float
-) -> Match:
-    answers, give_up_at = 0, 0.0
-    while True:
-        try:
-            async with connect(url, protocol, token) as call:
-                return await session.run(call)
-        except ConnectionLost as loss:
-            # Silence from the start means a wrong address, and is not waited out.
-            if session.answers > answers or (isinstance(loss, Postponed) and not give_up_at):
-                logger.warning("%s; trying again for %g s", loss, patience_s)
-                answers, give_up_at = session.answers, time.monotonic() + patience_s
-            if time.monotonic() >= give_up_at:
-                raise
-            await asyncio.sleep(min(max(loss.retry_after_s, _RETRY_EVERY_S), patience_s))
+    params = dict(read_scenario(mechanism, options.pop("scenario", None)))
+    params |= options.pop("params", None) or {}
+    if not seats and any(each is not None for each in {**params, **options}.get("values") or ()):
+        raise InputError(
+            "a seat whose values you give is by invitation, so use open_with_invitations; or name "
+            'the seats "open", and whoever has the match\'s id can take them and read their values'
+        )
+    return open_with_invitations(url, mechanism, seats, params=params, **options)[0]
 
 
 def join(
@@ -102,32 +109,38 @@ def join(
     seat: int | None = None,
     invitation: str | None = None,
     values: Json | Path = None,
-    hold_back: bool = False,
+    hold_back: bool | None = None,
+    guard: bool = True,
     protocol: Protocol = "a2a",
     token: str | None = None,
     key: Place | None = None,
     data: Place | None = None,
-    patience_s: float = 120,
+    patience_s: float = PATIENCE_S,
     on_move: Callable[[Turn, JsonObject], None] | None = None,
 ) -> Match:
     """Play one match in the arena at `url`, signing every move, and return it when it is over.
 
-    Without `match`, the agent takes a seat in the oldest open match that suits it, or else in a
-    new one of `mechanism`. `values` are its own, as data or a Path, and only a salted hash of them
-    is sent. `hold_back` hides sealed moves from the arena until all are in. `key` is a file with
-    the key that the arena must have, which is otherwise the one first seen at that address.
+    Without `match`, the agent takes a seat in the oldest open match on dealt values that suits
+    it, or else in a new one of `mechanism`. That may be `file.py:Class`, for rules that are not
+    installed. `values` are the agent's own, as data or a Path. Only a salted hash of them is sent,
+    and a move that risks a loss on them is not signed unless `guard` is False. `hold_back` hides
+    sealed moves from the arena until all are in, which is the default in a private match. `key` is
+    a file with the key that the arena must have, which is otherwise the one first seen there.
     """
     player, folder = load_player(agent), DataFolder(data)
+    own = [load_mechanism(mechanism)] if mechanism and names_a_file(mechanism) else []
     wishes = Wishes(
         match=match,
-        mechanism=mechanism,
+        mechanism=own[0].name if own else mechanism,
         name=name,
         seat=seat,
         invitation=invitation,
         values=read_values(values) if isinstance(values, Path) else exact(values),
         hold_back=hold_back,
+        guard=guard,
+        own_mechanisms=own,
         arena_key=pinned_key(url, folder, read_public_key(Path(key)) if key else None),
         on_move=on_move,
     )
-    session = Session(player, wishes, folder)
-    return _run(_see_through(session, base_url(url), protocol, token, patience_s))
+    session, policy = Session(player, wishes, folder), RetryPolicy(patience_s)
+    return _run(run_with_reconnect(session.run, base_url(url), protocol, token, policy))

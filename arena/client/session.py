@@ -5,28 +5,32 @@ import logging
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 from arena.client.connection import Call, Refused
+from arena.client.joining import JoinRequest, describe_match, prepare_to_join
 from arena.client.match import Match
-from arena.client.notary import ArenaMisbehaved, Notary
-from arena.core.agent import MAX_ATTEMPTS, GivenForms, NoAnswer, Seating, Turn
-from arena.core.catalog import mechanism_named
-from arena.core.data import Json, JsonObject, exact
-from arena.core.errors import InputError, naming
-from arena.core.mechanism import configure
-from arena.ledger.canonical import parse_canonical
+from arena.client.notary import Notary, Reading, SigningOptions
+from arena.core.agent import GivenForms, NoAnswer, Seating, Turn
+from arena.core.attempts import Attempts, classify_refusal
+from arena.core.data import JsonObject, exact
+from arena.core.errors import GuardedMove, InputError
 from arena.ledger.envelopes import Envelope
 from arena.ledger.keys import PublicKey
 from arena.referee.agents import Player, start_agent
+from arena.referee.guard import GUARD_REFUSES
+from arena.referee.user_code import finder
 from arena.store.folder import DataFolder
 
 logger = logging.getLogger(__name__)
 
 _MOST_LISTED = 100
+_WAIT_S = 25
+_PAUSE_WHEN_LATE_S = 0.1
 
 
 @dataclass(frozen=True)
-class Wishes:
+class Wishes(SigningOptions):
     """Which seat an agent wants, and how it wants to play."""
 
     match: str | None = None
@@ -34,197 +38,216 @@ class Wishes:
     name: str | None = None
     seat: int | None = None
     invitation: str | None = None
-    values: Json = None
-    hold_back: bool = False
     arena_key: PublicKey | None = None
     on_move: Callable[[Turn, JsonObject], None] | None = None
 
 
+@dataclass
+class _Step:
+    """The move or reveal that the arena is waiting for."""
+
+    place: tuple[int, str]
+    attempts: Attempts | None
+    """None for a reveal, which the agent is not asked about."""
+    signed: Reading | None = None
+    is_late: bool = False
+    refused_reveal: str | None = None
+
+
+@cache
+def _announce(notice: str) -> None:
+    """As a warning it is shown with no logging set up. A loop of matches gets it only once."""
+    logger.warning("%s", notice)
+
+
 class Session:
+    """Takes a seat for an agent, and asks it for each move until the match is over."""
+
     def __init__(self, player: Player, wishes: Wishes, folder: DataFolder) -> None:
         self._player, self._wishes, self._folder = player, wishes, folder
-        self._name = wishes.name or player.name
+        self._request = JoinRequest(wishes.name or player.name, wishes.seat, wishes.invitation)
         self._notary: Notary | None = None
         self._description: JsonObject = {}
         self._request_id = secrets.token_hex(16)
         self._token: str | None = None
         self._seating: Seating | None = None
         self._unconfirmed: JsonObject | None = None
-        self._step: tuple[int, str] | None = None
-        self._refusals: list[str] = []
-        """Why what was sent in the present step was refused."""
-        self.answers = 0
-        """How many calls have been answered, which tells an outage from a wrong address."""
+        self._step = _Step((-1, ""), None)
 
     async def run(self, send: Call) -> Match:
         async def call(operation: str, arguments: JsonObject) -> JsonObject:
-            answer = await send(operation, {k: v for k, v in arguments.items() if v is not None})
-            self.answers += 1
-            return answer
+            return await send(operation, {k: v for k, v in arguments.items() if v is not None})
 
         notary = await self._take_seat(call)
         while True:
             if self._unconfirmed:
                 await self._deliver(call, notary, self._unconfirmed)
-            turn = await call("wait_for_turn", {"seat_token": self._token})
+            turn = await call("wait_for_turn", {"seat_token": self._token, "timeout_s": _WAIT_S})
             if turn["status"] == "finished":
                 return await self._collect(call, notary)
-            if turn["status"] == "your_turn":
-                self._unconfirmed = await self._reply_to(turn, notary)
+            if turn["status"] == "your_turn" and (sent := await self._reply_to(turn, notary)):
+                self._unconfirmed = {"seat_token": self._token, "turn": turn["turn"], **sent}
 
     async def _take_seat(self, call: Call) -> Notary:
         while self._token is None:
             notary = self._notary = self._notary or await self._choose_match(call)
-            request = {
-                "match_id": notary.match_id,
-                "name": self._name,
-                "seat": self._wishes.seat,
-                "invitation": self._wishes.invitation,
-                "signed_join": notary.signed_join,
-                "values_hash": notary.values_hash,
-                "request_id": self._request_id,
-            }
             try:
-                joined = await call("join_match", request)
+                joined = await call("join_match", self._request.signed(notary, self._request_id))
             except Refused:
-                now = await call("get_match", {"match_id": notary.match_id})
-                if (
-                    self._wishes.match
-                    or self._suits(now)
-                    or not any(s["name"] for s in now["seats"])
-                ):
+                if self._wishes.match or not await self._was_beaten_to(notary.match_id, call):
                     raise
-                self._notary = None  # someone was quicker, so look for another
+                self._notary = None
             else:
                 notary.joined(joined["seat"], joined["receipt"])
                 self._token = joined["seat_token"]
                 logger.info("seated at %d in %s", notary.seat, notary.match_id)
+                _announce(notary.notice)
         assert self._notary is not None
         return self._notary
 
+    async def _was_beaten_to(self, match_id: str, call: Call) -> bool:
+        """Whether someone else took the seat first, so that another match is worth a try."""
+        try:
+            now = await describe_match(call, self._folder, match_id)
+        except Refused:  # once full, a private match is hidden from those who are not in it
+            return True
+        return not self._suits(now) and any(seat["is_taken"] for seat in now["seats"])
+
     def _suits(self, listing: JsonObject) -> bool:
-        wishes, mine = self._wishes, self._folder.seat_key().public.text
-        kept = [s["seat"] for s in listing["seats"] if s["reserved"] == mine and not s["name"]]
+        """Only dealt values do: any others are someone's real ones, and so is their match."""
+        wanted, mine = self._wishes.seat, self._folder.seat_key().public.text
+        kept = [s["seat"] for s in listing["seats"] if s["reserved"] == mine and not s["is_taken"]]
         free = listing["free_seats"] + (kept if listing["status"] == "open" else [])
         return (
-            bool(free if wishes.seat is None else wishes.seat in free)
+            bool(free if wanted is None else wanted in free)
             and self._player.can_play(listing["family"])
-            and listing["own_values"] == (wishes.values is not None)
+            and listing["values"] == "dealt"
         )
 
+    async def _find_match(self, call: Call) -> str:
+        mechanism = self._wishes.mechanism
+        if self._wishes.values is not None or self._wishes.invitation:
+            raise InputError("with your own values or an invitation, name the match with --match")
+        wanted = {"status": "open", "mechanism": mechanism, "limit": _MOST_LISTED}
+        suitable = list(filter(self._suits, (await call("list_matches", wanted))["matches"]))
+        if mechanism and not suitable:
+            suitable = [await call("next_match", {"mechanism": mechanism})]
+        if not suitable:
+            raise InputError(
+                f"no open match on dealt values has a seat for {self._player.name}; name a match "
+                "with --match, or make one with `arena open` or by naming a mechanism"
+            )
+        return str(suitable[-1]["match_id"])
+
     async def _choose_match(self, call: Call) -> Notary:
-        wishes, match_id = self._wishes, self._wishes.match
-        if match_id is None:
-            wanted = {"status": "open", "mechanism": wishes.mechanism, "limit": _MOST_LISTED}
-            listings = (await call("list_matches", wanted))["matches"]
-            suitable = [listing for listing in listings if self._suits(listing)]
-            if wishes.mechanism and not (suitable or wishes.values is not None):
-                suitable = [await call("next_match", {"mechanism": wishes.mechanism})]
-            if not suitable:
-                raise InputError(
-                    f"no open match has a seat for {self._player.name}; "
-                    "`arena open` makes one, and so does naming a mechanism"
-                )
-            match_id = suitable[-1]["match_id"]
-        self._description = await call("get_match", {"match_id": match_id})
-        notary = Notary(self._folder, self._description, self._name, wishes.values)
-        if not notary.match_id.startswith(match_id):
-            raise ArenaMisbehaved("the arena described another match than was asked for")
+        wishes, folder = self._wishes, self._folder
+        match_id = wishes.match or await self._find_match(call)
+        self._description = await describe_match(call, folder, match_id, wishes.invitation)
+        notary = prepare_to_join(folder, self._description, wishes.match, self._request, wishes)
         if wishes.arena_key:
             notary.require_arena(wishes.arena_key)
         self._player.check_can_play(notary.opened["mechanism"]["name"], self._description["family"])
-        self._check_values(notary.opened)
         return notary
 
-    def _check_values(self, opened: JsonObject) -> None:
-        values = self._wishes.values
-        if opened["own_values"] != (values is not None):
-            raise InputError(
-                "each seat in this match brings its own values; give yours"
-                if opened["own_values"]
-                else "this match deals the values, so a seat cannot bring its own"
-            )
-        if values is None:
-            return
-        try:
-            kind = mechanism_named(opened["mechanism"])
-        except InputError:
-            return  # only the agent itself can tell whether they fit
-        mechanism = configure(kind, opened["params"], opened["seats"])
-        with naming("your values do not fit this match"):
-            mechanism.read_values(self._wishes.seat or 0, values)
-
     async def _reply_to(self, turn: JsonObject, notary: Notary) -> JsonObject | None:
-        """The arguments of `submit_move`, or None when the deadline has gone by."""
-        if self._step != (turn["turn"], turn["step"]):
-            self._step, self._refusals = (turn["turn"], turn["step"]), []
-        place = {"seat_token": self._token, "turn": turn["turn"]}
-        if turn["step"] == "reveal":
-            if self._refusals:
-                return self._skip(
-                    place, "illegal", f"its sealed action was refused: {self._refusals[-1]}"
-                )
-            return {**place, "envelope": _as_json(notary.reveal(turn["close"]))}
-        while len(self._refusals) < MAX_ATTEMPTS:
-            asked = self._turn(turn, notary)
+        """What to send in `submit_move`, or None when the deadline has gone by."""
+        if self._step.place != (place := (turn["turn"], turn["step"])):
+            is_reveal = turn["step"] == "reveal"
+            self._step = _Step(place, None if is_reveal else Attempts(self._turn(turn, notary)))
+        step = self._step
+        if step.is_late:  # the arena has yet to make the default, and the agent has had its turn
+            await asyncio.sleep(_PAUSE_WHEN_LATE_S)
+            return None
+        if step.attempts:
+            return await self._ask_agent(turn, notary, step.attempts)
+        if step.refused_reveal:
+            return self._skip("illegal", f"its sealed action was refused: {step.refused_reveal}")
+        return {"envelope": _as_json(notary.reveal(turn["close"]))}
+
+    async def _ask_agent(
+        self, turn: JsonObject, notary: Notary, attempts: Attempts
+    ) -> JsonObject | None:
+        deadline = asyncio.get_running_loop().time() + float(turn["seconds_left"])
+        while not attempts.are_used_up:
+            asked, reply = attempts.turn, None
             try:
-                async with asyncio.timeout(float(turn["seconds_left"])):
-                    answer = await asyncio.wrap_future(start_agent(self._player.agent, asked))
-                reading = notary.read(answer, asked.action_schema)
-                envelope = notary.sign_move(
-                    turn, reading, self._wishes.hold_back, asked.seating.attached
-                )
+                async with asyncio.timeout_at(deadline):
+                    reply = await asyncio.wrap_future(start_agent(self._player.agent, asked))
+                reading = self._step.signed = notary.read(reply, turn)
+                envelope = notary.sign_move(turn, reading, asked.seating.attached)
             except TimeoutError:
-                logger.warning("%s gave no answer in time in turn %d", self._name, turn["turn"])
+                name = self._request.name
+                logger.warning("%s gave no answer in time in turn %d", name, asked.turn)
+                self._step.is_late = True
                 return None
             except NoAnswer as failure:
                 # A skip is unsigned, so the next move names this.
                 asked.attach("failure", str(failure))
-                return self._skip(place, failure.cause, str(failure))
+                return self._skip(failure.cause, str(failure))
             except InputError as refusal:
-                self._refusals.append(str(refusal))
+                attempts.refused(refusal, reply)
             else:
                 if self._wishes.on_move:
                     self._wishes.on_move(asked, reading.action)
-                return {**place, "envelope": _as_json(envelope)}
-        return self._skip(place, "illegal", f"its action was refused: {self._refusals[-1]}")
+                return {"envelope": _as_json(envelope), "refused": self._refusals_to_report()}
+        is_secret = attempts.last_kind == GuardedMove.kind and self._wishes.values is not None
+        because = f"its action was refused: {attempts.turn.refusal}"
+        return self._skip(None if is_secret else attempts.cause, because)
 
-    def _skip(self, place: JsonObject, cause: str, detail: str) -> JsonObject:
-        logger.warning("%s takes the default in turn %d: %s", self._name, place["turn"], detail)
-        return {**place, "skip": True, "cause": cause}
+    def _refusals_to_report(self) -> dict[str, int] | None:
+        """What the guard refused on the seat's own values would tell the arena about them."""
+        refusals = dict(self._step.attempts.refusals if self._step.attempts else {})
+        if self._wishes.values is not None:
+            refusals.pop(GuardedMove.kind, None)
+        return refusals or None
+
+    def _skip(self, cause: str | None, detail: str) -> JsonObject:
+        turn = self._step.place[0]
+        logger.warning("%s takes the default in turn %d: %s", self._request.name, turn, detail)
+        return {"skip": True, "cause": cause, "refused": self._refusals_to_report()}
 
     def _turn(self, turn: JsonObject, notary: Notary) -> Turn:
-        view = parse_canonical(turn["signed_view"].encode())["view"]
-        if self._seating is None:
-            opened, own = notary.opened, self._wishes.values
-            self._seating = Seating(
-                notary.match_id,
-                opened["mechanism"]["name"],
-                self._description["family"],
-                notary.seat,
-                opened["seats"],
-                exact(opened["params"]),
-                self._description["rules"],
-                view["values"] if own is None else exact(own),
-                chance_key=secrets.token_bytes(32),
-            )
+        view, opened = notary.view_of(turn), notary.opened
+        self._seating = self._seating or Seating(
+            notary.match_id,
+            opened["mechanism"]["name"],
+            self._description["family"],
+            notary.seat,
+            opened["seats"],
+            exact(opened["params"]),
+            self._description["rules"],
+            view["values"],
+            chance_key=secrets.token_bytes(32),
+        )
         view["values"] = self._seating.values
         forms = GivenForms(turn["action_schema"], turn["example_action"])
-        refusal = self._refusals[-1] if self._refusals else None
-        return Turn(self._seating, turn["turn"], view, forms, len(self._refusals), refusal)
+        return Turn(self._seating, turn["turn"], view, forms)
 
     async def _deliver(self, call: Call, notary: Notary, arguments: JsonObject) -> None:
         try:
             answer = await call("submit_move", arguments)
         except Refused as refusal:
-            self._refusals.append(str(refusal))
+            self._note_refusal(str(refusal), is_skip="skip" in arguments)
         else:
             if "envelope" in arguments:
                 notary.keep_receipt(answer["receipt"])
         self._unconfirmed = None
 
+    def _note_refusal(self, because: str, is_skip: bool) -> None:
+        step = self._step
+        if is_skip:  # nothing is left to try, so the deadline is waited out
+            step.is_late = True
+        elif step.attempts and step.signed:
+            action, _, reply = step.signed
+            refusal = classify_refusal(because, action, step.attempts.turn.action_schema)
+            is_guarded = because.startswith(GUARD_REFUSES)
+            step.attempts.refused(GuardedMove(because) if is_guarded else refusal, reply)
+        else:
+            step.refused_reveal = because
+
     async def _collect(self, call: Call, notary: Notary) -> Match:
-        result = await call("get_result", {"match_id": notary.match_id, "seat_token": self._token})
+        asked = {"match_id": notary.match_id, "seat_token": self._token, "transcript": True}
+        result = await call("get_result", asked)
         notary.keep_result(result["transcript"], result["agreement"])
         return Match(
             notary.match_id,
@@ -233,6 +256,7 @@ class Session:
             notary.seat,
             result["agreement"],
             notary.attachments,
+            finder(self._wishes.own_mechanisms),
         )
 
 

@@ -68,6 +68,3 @@ class RefereedAttempts(Attempts):
         name = referee.chain.roster[seat]["name"]
         logger.warning("%s (seat %d) gets the default in turn %d: %s", name, seat, turn, cause)
         referee.default(seat, turn, reason, self._notes())
-
-
-Attempts = RefereedAttempts  # type: ignore[misc]

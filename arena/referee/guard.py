@@ -1,4 +1,4 @@
-"""The optional guard, which keeps a seat from binding itself to a loss."""
+"""The guard, which keeps a seat from binding itself to a loss."""
 
 from typing import Any
 
@@ -6,12 +6,23 @@ from arena.core.amounts import show_amount
 from arena.core.data import JsonObject, exact
 from arena.core.errors import GuardedMove
 from arena.core.game import Game
+from arena.core.mechanism import Risk
+
+GUARD_REFUSES = "the guard refuses this"
+"""How the guard's refusals begin, by which a client tells them from those of the rules."""
+
+
+def refusal_of(risk: Risk) -> GuardedMove:
+    loss = show_amount(risk.exposure)
+    return GuardedMove(f"{GUARD_REFUSES}: you {risk.words}, which could lose you {loss}")
 
 
 def guard(game: Game, seat: int, action: Any, sent: JsonObject) -> None:
-    """It cannot judge a seat that keeps its own values, and it lets the example action pass."""
+    """The referee's guard. The example action passes, since the arena promises that it is legal.
+
+    A seat that keeps its own values is left to its own client.
+    """
     mechanism, values = game.mechanism, game.values[seat]
     risk = None if values is None else mechanism.risk(game.state, seat, values, action)
     if risk and sent != exact(mechanism.example_action(seat, mechanism.view(game.state, seat))):
-        loss = show_amount(risk.exposure)
-        raise GuardedMove(f"the guard refuses this: you {risk.words}, which could lose you {loss}")
+        raise refusal_of(risk)

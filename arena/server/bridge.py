@@ -2,21 +2,27 @@
 
 import asyncio
 import secrets
+import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from mcp import types
 from mcp.server.lowlevel import Server
 
-from arena.client.connection import ConnectionLost, connect, list_tools
-from arena.client.notary import Notary
+from arena.client.connection import PATIENCE_S, Refused, RetryPolicy, list_tools, run_with_reconnect
+from arena.client.joining import JoinRequest, describe_match, prepare_to_join
+from arena.client.key_proof import make_key_proof
+from arena.client.notary import Notary, SigningOptions
 from arena.client.pins import pinned_key
-from arena.core.data import Json, JsonObject, exact
+from arena.core.data import Json, JsonObject
 from arena.core.errors import InputError
-from arena.ledger.canonical import parse_canonical
+from arena.ledger.envelopes import Envelope
+from arena.ledger.rotation import ArenaKey
 from arena.server import requests
 from arena.server.mcp_face import tool_server
 from arena.server.operations import masking
+from arena.server.short_results import shortened
 from arena.store.folder import DataFolder
 
 _FOR_SIGNERS = {
@@ -27,53 +33,74 @@ _FOR_SIGNERS = {
     "signed_view",
     "seen",
     "step",
+    "key_proof",
+    "refused",
+    "cause",
 }
-_TRIES = 20
-_RETRY_EVERY_S = 0.5
+_WAIT_S = 25
+_SHORTEST_WAIT_FOR_REVEAL_S = 0.5
+_HELD = (
+    "The move is held back, and this bridge reveals it once every seat has committed. "
+    "Call wait_for_turn next: if the bridge is closed before then, the move does not count."
+)
 
 
 @dataclass
 class _Seat:
     notary: Notary
     token: str
-    nonce: "asyncio.Task[None] | None" = None
+    revealing: "asyncio.Task[None] | None" = None
     turn: JsonObject = field(default_factory=dict)
     last_sent: tuple[int, Json, JsonObject] | None = None
     moving: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
 class Bridge:
-    def __init__(self, url: str, token: str | None, folder: DataFolder) -> None:
+    """Offers a remote arena's tools to one MCP host, and signs that host's joins and moves."""
+
+    def __init__(
+        self,
+        url: str,
+        token: str | None,
+        folder: DataFolder,
+        options: SigningOptions,
+        arena_key: ArenaKey | None = None,
+    ) -> None:
         self._url, self._token, self._folder = url, token, folder
+        self._options, self._arena_key = options, arena_key
         self._seats: dict[str, _Seat] = {}
 
     async def server(self) -> Server[Any]:
         tools = await list_tools(self._url, self._token)
+        if self._arena_key:  # a wrong key is told at once, and not at the first join
+            await self._pinned_key()
         for tool in tools:
             for name in _FOR_SIGNERS:
                 tool.input_schema["properties"].pop(name, None)
 
         async def call(context: object, tool: types.CallToolRequestParams) -> JsonObject:
             with masking():
-                given = exact(tool.arguments or {})
-                return await self.call(tool.name, {k: v for k, v in given.items() if v is not None})
+                given = requests.as_meant(tool.name, tool.arguments or {})
+                return await self.call(tool.name, given)
 
         return tool_server(tools, call)
 
+    async def _pinned_key(self) -> ArenaKey:
+        return await asyncio.to_thread(pinned_key, self._url, self._folder, self._arena_key)
+
     async def _remote(self, operation: str, arguments: JsonObject) -> JsonObject:
-        tries_left = 1 if operation.startswith("open_") else _TRIES  # opening twice would open two
-        while True:
-            try:
-                async with connect(self._url, "mcp", self._token) as call:
-                    return await call(operation, arguments)
-            except ConnectionLost:
-                if not (tries_left := tries_left - 1):
-                    raise
-                await asyncio.sleep(_RETRY_EVERY_S)
+        is_repeatable = not operation.startswith("open_")  # opening twice would open two
+        policy = RetryPolicy(PATIENCE_S if is_repeatable else 0, has_answered=True)
+        return await run_with_reconnect(
+            lambda call: call(operation, arguments), self._url, "mcp", self._token, policy
+        )
 
     async def call(self, operation: str, arguments: JsonObject) -> JsonObject:
         if operation == "join_match":
             return await self._join(requests.JoinMatch.read(arguments, "argument"))
+        if operation == "get_match":
+            proof = make_key_proof(self._folder.seat_key(), str(arguments.get("match_id")))
+            return await self._remote(operation, {**arguments, "key_proof": proof})
         seat = self._seats.get(str(arguments.get("seat_token")))
         if seat and operation == "wait_for_turn":
             return await self._wait(
@@ -81,58 +108,69 @@ class Bridge:
             )
         if seat and operation == "submit_move" and not arguments.get("skip"):
             return await self._submit(seat, requests.SubmitMove.read(arguments, "argument"))
-        answer = await self._remote(operation, arguments)
-        if seat and operation == "get_result" and answer["transcript"]:
-            seat.notary.keep_result(answer["transcript"], answer["agreement"])
-            answer["kept_in"] = str(self._folder.joined(seat.notary.match_id))
-        return answer
+        if seat and operation == "get_result":
+            return await self._result(seat, arguments)
+        return await self._remote(operation, arguments)
 
     async def _join(self, request: requests.JoinMatch) -> JsonObject:
-        wanted = request.mechanism or request.match_id or ""
-        if request.mechanism or wanted.strip("0123456789abcdef"):
+        wanted, named = request.mechanism or request.match_id or "", None
+        if not (request.mechanism or wanted.strip("0123456789abcdef")):
+            named = wanted
+            description = await describe_match(
+                self._remote, self._folder, named, request.invitation
+            )
+        elif self._options.values is None:
             description = await self._remote("next_match", {"mechanism": wanted})
         else:
-            description = await self._remote("get_match", {"match_id": wanted})
-        notary = Notary(self._folder, description, request.name, None)
-        notary.require_arena(await asyncio.to_thread(pinned_key, self._url, self._folder))
-        signed = {"match_id": notary.match_id, "signed_join": notary.signed_join}
-        signed["request_id"] = secrets.token_hex(16)
-        asked = request.model_dump(include={"name", "seat", "invitation"})
-        joined = await self._remote("join_match", {**asked, **signed})
+            raise InputError("this bridge plays on your own values, so give the match_id")
+        asked = JoinRequest(request.name, request.seat, request.invitation)
+        notary = prepare_to_join(self._folder, description, named, asked, self._options)
+        notary.require_arena(await self._pinned_key())
+        joined = await self._remote("join_match", asked.signed(notary, secrets.token_hex(16)))
         notary.joined(joined["seat"], joined["receipt"])
         seat = self._seats[joined["seat_token"]] = _Seat(notary, joined["seat_token"])
-        seat.nonce = asyncio.create_task(self._open_nonce(seat))
-        return joined
+        seat.revealing = asyncio.create_task(self._reveal(seat))
+        return {**joined, "notice": notary.notice}
 
-    async def _open_nonce(self, seat: _Seat) -> None:
-        """This cannot wait for the host: a nonce that is late aborts the match."""
-        while (turn := await self._remote("wait_for_turn", {"seat_token": seat.token}))[
-            "turn"
-        ] == 0:
-            if turn["status"] == "your_turn":
-                await self._send(seat, 0, seat.notary.reveal(turn["close"])._asdict())
-                return
+    async def _reveal(self, seat: _Seat) -> None:
+        """Open a nonce or a held move. This cannot wait for the host, which may call too late."""
+        asked = {"seat_token": seat.token, "timeout_s": _WAIT_S}
+        while (turn := await self._remote("wait_for_turn", asked))["status"] == "waiting":
+            pass
+        if turn.get("step") != "reveal":
+            return
+        try:
+            await self._send(seat, turn["turn"], seat.notary.reveal(turn["close"]))
+        except Refused as refusal:
+            skip = {"seat_token": seat.token, "turn": turn["turn"], "skip": True}
+            with suppress(Refused):  # the deadline has made the default already
+                await self._remote("submit_move", {**skip, "cause": "illegal"})
+            raise InputError(f"your held move did not count: {refusal}") from None
 
-    async def _send(self, seat: _Seat, turn: int, envelope: JsonObject) -> JsonObject:
-        sent = {"seat_token": seat.token, "turn": turn, "envelope": envelope}
+    async def _send(self, seat: _Seat, turn: int, envelope: Envelope) -> JsonObject:
+        sent = {"seat_token": seat.token, "turn": turn, "envelope": envelope._asdict()}
         answer = await self._remote("submit_move", sent)
         seat.notary.keep_receipt(answer["receipt"])
         return answer
 
     async def _wait(self, seat: _Seat, timeout_s: float) -> JsonObject:
-        if seat.nonce:
-            await asyncio.wait([seat.nonce], timeout=min(timeout_s, requests.MAX_WAIT_S))
-            if not seat.nonce.done():
-                return {"status": "waiting", "match_id": seat.notary.match_id, "turn": 0}
-            nonce, seat.nonce = seat.nonce, None
-            if nonce:
-                nonce.result()
+        timeout_s = min(timeout_s, requests.MAX_WAIT_S)
+        if revealing := seat.revealing:
+            started = time.monotonic()
+            await asyncio.wait([revealing], timeout=max(timeout_s, _SHORTEST_WAIT_FOR_REVEAL_S))
+            if not revealing.done():
+                turn = seat.last_sent[0] if seat.last_sent else 0
+                return {"status": "waiting", "match_id": seat.notary.match_id, "turn": turn}
+            if seat.revealing is revealing:
+                seat.revealing = None
+                revealing.result()
+            timeout_s = max(timeout_s - (time.monotonic() - started), 0)
         seat.turn = await self._remote(
             "wait_for_turn", {"seat_token": seat.token, "timeout_s": timeout_s}
         )
         shown = {key: value for key, value in seat.turn.items() if key not in _FOR_SIGNERS}
-        if "signed_view" in seat.turn:  # the host must act on the very view that is signed for
-            shown["view"] = parse_canonical(seat.turn["signed_view"].encode())["view"]
+        if "signed_view" in seat.turn:
+            shown["view"] = seat.notary.view_of(seat.turn)
         return shown
 
     async def _submit(self, seat: _Seat, request: requests.SubmitMove) -> JsonObject:
@@ -150,9 +188,19 @@ class Bridge:
         turn = seat.turn
         if turn.get("turn") != request.turn or "signed_view" not in turn:
             raise InputError(f"turn {request.turn} is not yours to move in; call wait_for_turn")
-        reading = seat.notary.read(request.action, turn["action_schema"])
-        answer = await self._send(
-            seat, request.turn, seat.notary.sign_move(turn, reading)._asdict()
-        )
+        envelope = seat.notary.sign_move(turn, seat.notary.read(request.action, turn))
+        answer = await self._send(seat, request.turn, envelope)
         seat.turn = {}
+        if envelope.opening is None:
+            seat.revealing = asyncio.create_task(self._reveal(seat))
+            answer["held_back"] = _HELD
         return answer
+
+    async def _result(self, seat: _Seat, arguments: JsonObject) -> JsonObject:
+        """The whole result is kept on this machine, however much of it the host asks for."""
+        answer = await self._remote("get_result", {**arguments, "transcript": True})
+        if not answer["transcript"]:
+            return answer
+        seat.notary.keep_result(answer["transcript"], answer["agreement"])
+        answer["kept_in"] = str(self._folder.joined(seat.notary.match_id))
+        return answer if arguments.get("transcript") else shortened(answer)

@@ -4,6 +4,7 @@ import asyncio
 import hmac
 import logging
 import secrets
+from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.metadata import version
 from typing import NoReturn
@@ -17,13 +18,21 @@ from starlette.middleware import Middleware
 
 from arena.client.a2a_agent import SIGNER_EXTENSION
 from arena.client.connection import whole_numbers
-from arena.client.notary import Notary, Reading
-from arena.core.agent import MAX_ATTEMPTS, GivenForms, NoAnswer, Seating, Turn
+from arena.client.notary import Notary, SigningOptions
+from arena.client.signer_replies import failure_reply
+from arena.core.agent import GivenForms, NoAnswer, Seating, Turn
+from arena.core.attempts import Attempts
 from arena.core.data import Json, JsonObject, exact
-from arena.core.errors import ArenaError, InputError, MalformedReply
+from arena.core.errors import ArenaError, IllegalMove, InputError, MalformedReply
 from arena.ledger.canonical import parse_canonical
 from arena.referee.agents import Player, start_agent
-from arena.server.a2a_plumbing import PlainHandler, a2a_routes, agent_message, describe_access
+from arena.server.a2a_plumbing import (
+    PlainHandler,
+    a2a_routes,
+    agent_message,
+    checked_message,
+    describe_access,
+)
 from arena.server.gate import Door, Gate
 from arena.store.folder import DataFolder
 from arena.store.tokens import Account
@@ -40,9 +49,14 @@ _ABOUT = "An agent for the Negotiation Arena. Give its address to an arena as a 
 class _Seat:
     notary: Notary | None = None
     seating: Seating | None = None
+    attempts: Attempts | None = None
+    has_refused: bool = False
+    """Whether this host refused the last reply itself. Only it then knows why."""
 
 
 class HostHandler(PlainHandler):
+    """Answers an arena's calls for one agent, in any number of seats."""
+
     def __init__(self, player: Player, folder: DataFolder) -> None:
         self._player, self._folder = player, folder
         self._seats: dict[tuple[str, str, int], _Seat] = {}
@@ -58,54 +72,81 @@ class HostHandler(PlainHandler):
     async def _answer(self, seat: _Seat, asked: JsonObject) -> Json:
         step = asked.get("step")
         if step == "join":
-            seat.notary = Notary(self._folder, asked, asked["name"], None)
+            # An arena of version 1 cannot ask a called agent to reveal a move.
+            can_reveal = parse_canonical(asked["open"].encode())["v"] > 1
+            options = SigningOptions(hold_back=None if can_reveal else False)
+            seat.notary = Notary(self._folder, asked, asked["name"], options)
             seat.notary.seated(asked["seat"])
+            logger.info("match %s: %s", seat.notary.match_id[:12], seat.notary.notice)
             return {"signed_join": seat.notary.signed_join}
-        if step is None:  # the caller repairs it or not, as its match says
-            return exact(await self._ask(self._turn(seat, asked, asked["view"])))
+        if step is None:
+            return await self._move(seat, asked, None)
         notary = seat.notary
         if notary is None:
             raise InputError("this agent has no signed seat in that match")
         if step == "reveal":
             return {"envelope": notary.reveal(asked["close"])._asdict()}
         if step == "result":
+            seat.seating = seat.attempts = None
             notary.keep_result(asked["transcript"], None)
             return {"kept": True}
-        view = parse_canonical(asked["signed_view"].encode())["view"]
-        turn = self._turn(seat, {**asked, "params": notary.opened["params"]}, view)
-        reading = await self._read(notary, turn)
-        envelope = notary.sign_move(asked, reading, attached=turn.seating.attached)
+        signed = {"params": notary.opened["params"], "view": notary.view_of(asked)}
+        return await self._move(seat, {**asked, **signed}, notary)
+
+    async def _move(self, seat: _Seat, asked: JsonObject, notary: Notary | None) -> Json:
+        """Ask the agent once. The caller counts the tries, as it does for any agent."""
+        attempts, reply = self._attempts(seat, asked), None
+        try:
+            reply = await self._ask(attempts.turn)
+            if notary is None:  # the caller repairs it or not, as its match says
+                return _as_sent(reply)
+            reading = notary.read(reply, asked)
+            envelope = notary.sign_move(asked, reading, attempts.turn.seating.attached)
+        except NoAnswer as failure:
+            # What the agent raised may give away its values, so only its owner is told.
+            logger.warning("%s did not answer: %s", self._player.name, failure)
+            attempts.turn.attach("failure", str(failure))
+            return failure_reply(failure.cause)
+        except InputError as refusal:
+            logger.warning("%s's action was refused: %s", self._player.name, refusal)
+            attempts.refused(refusal, reply)
+            seat.has_refused = True
+            return failure_reply(str(attempts.last_kind))
+        finally:
+            if notary is None:  # no signed move will carry them
+                attempts.turn.seating.attached.clear()
         return {"envelope": envelope._asdict()}
 
-    def _turn(self, seat: _Seat, asked: JsonObject, view: JsonObject) -> Turn:
+    def _attempts(self, seat: _Seat, asked: JsonObject) -> Attempts:
+        refusal, has_refused, seat.has_refused = asked.get("refusal"), seat.has_refused, False
+        if not (refusal and seat.attempts and seat.attempts.turn.turn == asked["turn"]):
+            seat.attempts, has_refused = Attempts(self._turn(seat, asked)), False
+        if refusal and not has_refused:
+            seat.attempts.refused(IllegalMove(refusal))
+        return seat.attempts
+
+    def _turn(self, seat: _Seat, asked: JsonObject) -> Turn:
         self._player.check_can_play(asked["mechanism"], asked["family"])
         constant = ("match_id", "mechanism", "family", "seat", "seats", "params", "rules")
         seat.seating = seat.seating or Seating(
             **{key: asked[key] for key in constant},
-            values=view["values"],
+            values=asked["view"]["values"],
             chance_key=secrets.token_bytes(32),
         )
         forms = GivenForms(asked["action_schema"], asked["example_action"])
-        refusal = asked.get("refusal")
-        return Turn(seat.seating, asked["turn"], view, forms, int(bool(refusal)), refusal)
+        return Turn(seat.seating, asked["turn"], asked["view"], forms)
 
     async def _ask(self, turn: Turn) -> object:
         answer = asyncio.wrap_future(start_agent(self._player.agent, turn))
-        return await asyncio.wait_for(answer, _LONGEST_THOUGHT_S)
-
-    async def _read(self, notary: Notary, turn: Turn) -> Reading:
-        while True:
-            try:
-                return notary.read(await self._ask(turn), turn.action_schema)
-            except MalformedReply as error:
-                if turn.attempt + 1 >= MAX_ATTEMPTS:
-                    raise NoAnswer("error", str(error)) from None
-                turn = turn._replace(attempt=turn.attempt + 1, refusal=str(error))
+        try:
+            return await asyncio.wait_for(answer, _LONGEST_THOUGHT_S)
+        except TimeoutError:
+            raise NoAnswer("error", f"it gave no answer in {_LONGEST_THOUGHT_S} s") from None
 
     async def on_message_send(
         self, params: types.SendMessageRequest, context: ServerCallContext
     ) -> types.Message:
-        message = params.message
+        message = checked_message(params)
         context_id = message.context_id or secrets.token_hex(16)
         try:
             answer: Json = _ABOUT
@@ -115,9 +156,8 @@ class HostHandler(PlainHandler):
         except ArenaError as error:
             raise errors.InvalidParamsError(str(error)) from None
         except Exception as error:
-            # What the agent raised may give away its values, so only its owner is told.
-            logger.warning("%s did not answer: %r", self._player.name, error)
-            raise errors.InternalError("the agent failed; its owner's log says why") from None
+            logger.warning("a call to %s failed: %r", self._player.name, error)
+            raise errors.InternalError("the host failed; its owner's log says why") from None
         part = new_text_part(answer) if isinstance(answer, str) else new_data_part(answer)
         return agent_message([part], context_id)
 
@@ -130,6 +170,13 @@ class HostHandler(PlainHandler):
         raise errors.UnsupportedOperationError
 
     on_subscribe_to_task = on_message_send_stream
+
+
+def _as_sent(reply: object) -> Json:
+    """Text or an object, which are all that a reply can be."""
+    if not isinstance(reply, str | Mapping):
+        raise MalformedReply("an action is a JSON object")
+    return exact(reply)
 
 
 def host_app(player: Player, folder: DataFolder, urls: list[str], token: str | None) -> Starlette:

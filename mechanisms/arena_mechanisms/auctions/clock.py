@@ -126,6 +126,13 @@ class ClockAuction(Mechanism[ClockParams, Amount, Clock, bool]):
     def risk(self, state: Clock, seat: int, values: Amount, action: bool) -> Risk | None:
         return overbid("said yes to", state.price, values, state.price - values) if action else None
 
+    def check_move(
+        self, seat: int, view: JsonObject, values: Amount | None, action: JsonObject
+    ) -> Risk | None:
+        state = Clock(self.prices.read(view["price"]), ())
+        answer = self.read(state, seat, action)
+        return None if values is None else self.risk(state, seat, values, answer)
+
     def last_move_alternatives(
         self, state: Clock, seat: int, draws: Draws
     ) -> Iterable[tuple[JsonObject, Share]]:

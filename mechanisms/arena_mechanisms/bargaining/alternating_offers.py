@@ -4,7 +4,9 @@ More than two follow the stacked alternating offers of the ANAC competitions. Ut
 additive over issues. As in Genius, the reservation value is discounted too.
 """
 
+from collections import deque
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Discriminator, Field, Tag
@@ -15,6 +17,7 @@ from arena.core.display import AnyDisplay
 from arena.core.draws import Draws
 from arena.core.errors import InputError
 from arena.core.mechanism import SECRET, Analysis, Risk, Share
+from arena.core.talk import Talk
 from arena.economics.issues import MAX_ISSUES, Agenda, IssueSpec, Label
 from arena.economics.preferences import Preferences, read_discount
 from arena_mechanisms.bargaining.generated import BEST_SCORE, opposed_values
@@ -154,6 +157,15 @@ class AlternatingOffers(OfferProtocol[OffersParams, Preferences]):
             f"{kind}ed a deal worth {show_amount(score)} to it, "
             f"against {show_amount(values.reservation)} for no deal",
         )
+
+    def check_move(
+        self, seat: int, view: JsonObject, values: Preferences | None, action: JsonObject
+    ) -> Risk | None:
+        """Any offer or accept counts as binding, since only the arena says how late it is."""
+        standing, first = view["standing_offer"], Bargaining(Talk(0), deque())
+        choices = self.agenda.choices(standing["deal"]) if standing else None
+        move = self.read(replace(first, standing=standing, choices=choices), seat, action)
+        return None if values is None else self.risk(first, seat, values, move)
 
     def metrics(self, state: Bargaining, values: Sequence[Preferences | None]) -> JsonObject:
         from arena.economics.distances import distances

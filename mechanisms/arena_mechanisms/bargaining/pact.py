@@ -235,6 +235,13 @@ class Pact(Mechanism[PactParams, int, Trading, Say | Quote]):
             return Risk(values - action.quote, f"asked {action.quote} on a cost of {values}")
         return None
 
+    def check_move(
+        self, seat: int, view: JsonObject, values: int | None, action: JsonObject
+    ) -> Risk | None:
+        state = Trading((), Talk(0), deque(), [(seat,)] if view["phase"] == "chat" else [])
+        move = self.read(state, seat, action)
+        return None if values is None else self.risk(state, seat, values, move)
+
     def last_move_alternatives(
         self, state: Trading, seat: int, draws: Draws
     ) -> Iterable[tuple[JsonObject, Share]]:

@@ -13,7 +13,7 @@ from arena.core.display import AnyDisplay
 from arena.core.draws import Draws
 from arena.core.errors import InputError
 from arena.core.mechanism import Analysis, Mechanism, Risk, Settlement, Share
-from arena.economics.issues import Agenda
+from arena.economics.issues import Agenda, OptionIssue
 from arena.economics.preferences import Preferences
 from arena_mechanisms.mediation import moves
 from arena_mechanisms.mediation.comparisons import Draft, Interview
@@ -239,6 +239,19 @@ class Mediation(Mechanism[MediationParams, Preferences | None, Case, Move]):
         score, floor = values.score(state.draft), values.reservation
         words = f"signed a draft worth {show_amount(score)} to it, against {show_amount(floor)}"
         return Risk(floor - score, f"{words} for no deal") if score < floor else None
+
+    def check_move(
+        self, seat: int, view: JsonObject, values: Preferences | None, action: JsonObject
+    ) -> Risk | None:
+        issues = view.get("issues")
+        drawn_up = issues and Agenda([OptionIssue(i["name"], i["options"]) for i in issues])
+        agenda = self.agenda or drawn_up or None
+        move = moves.read_move(view, agenda, action)
+        if values is None or view["phase"] != "sign":
+            return None
+        # An accept signs the standing offer's terms, so those are what is judged.
+        deal = (view["standing_offer"] or {"deal": view["draft"]})["deal"]
+        return self.risk(Case(draft=tuple(values.agenda.choices(deal))), seat, values, move)
 
     def last_move_alternatives(
         self, state: Case, seat: int, draws: Draws

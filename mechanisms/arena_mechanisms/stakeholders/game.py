@@ -15,8 +15,9 @@ from arena.core.display import AnyDisplay
 from arena.core.draws import Draws
 from arena.core.errors import IllegalMove, InputError
 from arena.core.mechanism import Analysis, Judgement, Mechanism, Risk, Settlement, Share
+from arena.core.private_notes import private_note
 from arena.core.schemas import closed_object
-from arena.core.talk import Talk, message_schema, read_message
+from arena.core.talk import COUNTS_REASONING, Talk, message_schema, read_message
 from arena_mechanisms.stakeholders import measures, wording
 from arena_mechanisms.stakeholders.cast import Cast, named_setting
 from arena_mechanisms.stakeholders.deals import (
@@ -184,10 +185,10 @@ class Stakeholders(Mechanism[StakeholderParams, Sheet, Talks, Speech | Guesses])
         if view["phase"] == "guess":
             guesses = closed_object(dict.fromkeys(self._others(seat), deal))
             return closed_object({"guesses": {"anyOf": [guesses, {"type": "null"}]}})
-        private = {"type": "string", "description": "No other seat sees it."}
+        private = private_note({"type": "string", "description": "No other seat sees it."})
         forms = {
             "reasoning": {**private, "maxLength": MAX_REASONING},
-            "message": message_schema("Heard by every seat."),
+            "message": message_schema("Heard by every seat.") | {COUNTS_REASONING: True},
             "deal": {"anyOf": [deal, {"type": "null"}]},
             "plan": {**private, "maxLength": MAX_PLAN},
         }

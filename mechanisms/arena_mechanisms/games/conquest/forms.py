@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from arena.core.data import JsonObject
+from arena.core.private_notes import private_note
 from arena.core.schemas import closed_object
 from arena.core.talk import message_schema
 from arena_mechanisms.games.conquest.chance import attack_dice
@@ -79,7 +80,7 @@ def _messages(params: ConquestParams, view: JsonObject) -> Iterator[JsonObject]:
     extras = {
         "message": _text(params, "Only your partner hears it."),
         "claims": _list_of(_claims(params, view), 0, most_claims(params)),
-        "note": note,
+        "note": private_note(note),
     }
     yield _action("say", {}, **extras)
     items = _list_of(_items(params, view), 1, params.max_items)

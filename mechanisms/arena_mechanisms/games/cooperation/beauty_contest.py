@@ -18,6 +18,7 @@ from arena.core.display import AnyDisplay
 from arena.core.draws import Draws
 from arena.core.errors import InputError
 from arena.core.mechanism import SECRET, Mechanism, Settlement, Share
+from arena.core.private_notes import private_note
 from arena.core.schemas import closed_object
 from arena.core.talk import MAX_CHARACTERS, Say, Talk, message_schema, read_message
 from arena_mechanisms.games.cooperation.crowds import CrowdParams
@@ -154,7 +155,7 @@ class BeautyContest(Mechanism[BeautyParams, JsonObject, Contest, Say | Pick]):
         if view["phase"] == "chat":
             limit = f"Cut after {self.params.max_words} words."
             return closed_object({"message": message_schema(limit)})
-        reason = message_schema("One sentence, which no other player sees.")
+        reason = private_note(message_schema("One sentence, which no other player sees."))
         pick = {"type": "integer", "minimum": 0, "maximum": TOP}
         # The reason comes first, so that a model writes it before it decides.
         return {**closed_object({"reason": reason, "pick": pick}), "required": ["pick"]}

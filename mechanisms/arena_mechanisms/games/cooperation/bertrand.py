@@ -19,6 +19,7 @@ from arena.core.display import AnyDisplay
 from arena.core.draws import Draws
 from arena.core.errors import IllegalMove, InputError
 from arena.core.mechanism import Mechanism, Settlement, Share
+from arena.core.private_notes import private_note
 from arena.core.promises import PricePledge, Promise, Promises, is_within
 from arena.core.schemas import closed_object
 from arena.core.talk import MAX_CHARACTERS, Say, Talk, message_schema, read_message
@@ -151,7 +152,7 @@ class Bertrand(Mechanism[BertrandParams, int, Duopoly, Action]):
             price = {"type": "integer", "minimum": view["cost"], "maximum": top}
             return closed_object({"price": {**price, "description": "In cents."}})
         if view["phase"] == "plan":
-            return closed_object({"note": message_schema("Only you see it.")})
+            return closed_object({"note": private_note(message_schema("Only you see it."))})
         message = {"message": message_schema(f"Cut after {self.params.max_words} words.")}
         if self._takes_pledges(view["round"]):
             return closed_object(message, pledge=PricePledge.schema_between(0, top))

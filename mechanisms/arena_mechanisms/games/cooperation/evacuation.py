@@ -16,6 +16,7 @@ from arena.core.display import AnyDisplay
 from arena.core.draws import Draws
 from arena.core.errors import IllegalMove, InputError, unknown
 from arena.core.mechanism import Mechanism, Settlement, Share
+from arena.core.private_notes import private_note
 from arena.core.schemas import closed_object
 from arena.core.talk import Talk, message_schema, read_message
 from arena_mechanisms.games.cooperation import room, sight
@@ -171,7 +172,7 @@ class Evacuation(Mechanism[EvacuationParams, str, Escape, str]):
         elif phase == "talk":
             member = message_schema(f"Cut after {MAX_WORDS} words.")
         else:
-            member = message_schema("Only you see it.")
+            member = private_note(message_schema("Only you see it."))
         return closed_object({_KEYS[phase]: member})
 
     def example_action(self, seat: int, view: JsonObject) -> JsonObject:

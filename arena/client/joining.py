@@ -1,0 +1,64 @@
+"""The steps before a signed join, which `arena join` and the MCP bridge share."""
+
+from typing import NamedTuple
+
+from arena.client.connection import Call
+from arena.client.key_proof import make_key_proof
+from arena.client.notary import ArenaMisbehaved, Notary, SigningOptions
+from arena.core.data import JsonObject
+from arena.core.errors import InputError
+from arena.store.batch import source_of_values
+from arena.store.folder import DataFolder
+
+
+class JoinRequest(NamedTuple):
+    """The name to sit under, and the seat that is asked for or invited to."""
+
+    name: str
+    seat: int | None = None
+    invitation: str | None = None
+
+    def likely_seat(self, description: JsonObject) -> int:
+        invited = (self.invitation or "").partition("-")[0]
+        asked = int(invited) if invited.isdecimal() else self.seat
+        if asked is not None and 0 <= asked < len(description["seats"]):
+            return asked
+        return int(next(iter(description["free_seats"]), 0))
+
+    def signed(self, notary: Notary, request_id: str) -> JsonObject:
+        """The arguments of `join_match`."""
+        return {
+            **self._asdict(),
+            "match_id": notary.match_id,
+            "signed_join": notary.signed_join,
+            "values_hash": notary.values_hash,
+            "request_id": request_id,
+        }
+
+
+async def describe_match(
+    call: Call, folder: DataFolder, match_id: str, invitation: str | None = None
+) -> JsonObject:
+    """Call `get_match` with whatever may entitle this client to read a private match."""
+    proof = make_key_proof(folder.seat_key(), match_id)
+    return await call(
+        "get_match", {"match_id": match_id, "invitation": invitation, "key_proof": proof}
+    )
+
+
+def prepare_to_join(
+    folder: DataFolder,
+    description: JsonObject,
+    named: str | None,
+    request: JoinRequest,
+    options: SigningOptions,
+) -> Notary:
+    """Check a described match against what the user asked for. `named` is the id that they gave."""
+    notary = Notary(folder, description, request.name, options, request.likely_seat(description))
+    if named is None and source_of_values(notary.opened) != "dealt":
+        raise ArenaMisbehaved("the arena offered a match on real values, which must be named")
+    if not notary.match_id.startswith(named or ""):
+        raise ArenaMisbehaved("the arena described another match than was asked for")
+    if notary.opened["own_values"] and options.values is None:
+        raise InputError("each seat in this match brings its own values; give yours with --values")
+    return notary
