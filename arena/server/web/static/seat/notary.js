@@ -5,7 +5,7 @@ import { canonical } from "../verifier/canonical.js";
 import { hash, hashText, newSalt } from "../verifier/hash.js";
 import { encodePart, sign, signatureFault } from "../verifier/jws.js";
 import { importKey, nameOf, newKeyPair } from "../verifier/keys.js";
-import { checkSigner, isIncluded, openingLeaf, readCheckpoint } from "../verifier/log.js";
+import { checkSigner, isConfidential, isIncluded, openingLeaf, readCheckpoint } from "../verifier/log.js";
 import { keep, recall } from "./keep.js";
 
 const VERSION = 1;
@@ -14,7 +14,7 @@ function expect(condition, otherwise) {
   if (!condition) throw new Error(`the arena misbehaved, so nothing more is signed: ${otherwise}`);
 }
 
-export const claimOf = (jws) => JSON.parse(fromUtf8(fromBase64url(jws.split(".")[1])));
+const claimOf = (jws) => JSON.parse(fromUtf8(fromBase64url(jws.split(".")[1])));
 
 /** This browser's key pair, or null where WebCrypto is missing or lacks Ed25519. */
 export async function ownKeys() {
@@ -38,14 +38,15 @@ export function viewToSign({ view, signed_view }) {
 export class Notary {
   #keys;
   #match;
+  #opened;
   #arena;
 
   /** A study logs a match when it ends, so it has no checkpoint to show yet. */
   static async of(keys, match, isLogged) {
     const notary = new Notary();
     expect((await hashText(match.open)) === match.match_id, "the match's id is not the hash of its rules");
-    [notary.#keys, notary.#match] = [keys, match.match_id];
-    notary.#arena = await importKey(JSON.parse(match.open).arena);
+    [notary.#keys, notary.#match, notary.#opened] = [keys, match.match_id, JSON.parse(match.open)];
+    notary.#arena = await importKey(notary.#opened.arena);
     if (isLogged) await notary.#checkLogged(match);
     return notary;
   }
@@ -68,27 +69,49 @@ export class Notary {
     return claim;
   }
 
-  async join(name) {
+  /** Of the seat's own `values`, if it has any, only a salted hash is sent. */
+  async join(name, { values, isGuarded }) {
     const nonce = { match: this.#match, salt: newSalt() };
     const [body, key] = [await hash(nonce), await nameOf(this.#keys.publicKey)];
-    return { nonce, body, args: { signed_join: await this.#sign("arena-join", { name, key, body }) } };
+    const committed = values === undefined ? undefined : { match: this.#match, salt: newSalt(), values };
+    const own = committed && { values_hash: await hash(committed) };
+    // Version 1 has no place for the claim.
+    const claim = isGuarded && this.#opened.v > 1 && { guard: true };
+    const signed_join = await this.#sign("arena-join", { name, key, body, ...own, ...claim });
+    return { nonce, committed, body, args: { signed_join, ...own } };
   }
 
-  async revealNonce(seat, nonce, close) {
-    const [claim, body] = [await this.#fromArena(close, "arena-close"), await hash(nonce)];
+  /** Opens a nonce or a held move, but only for a close that lists it. */
+  async reveal(seat, turn, opening, close) {
+    const [claim, body] = [await this.#fromArena(close, "arena-close"), await hash(opening)];
     const isListed = claim.commitments.some((each) => each.seat === seat && each.body === body);
-    expect(claim.turn === 0 && isListed, "it closed the roster without this seat's nonce");
-    const jws = await this.#sign("arena-reveal", { seat, turn: 0, close: await hashText(close) });
-    return { body, args: { envelope: { jws, opening: encodePart(nonce) } } };
+    expect(claim.turn === turn && isListed, `it closed turn ${turn} without this seat's commitment`);
+    const jws = await this.#sign("arena-reveal", { seat, turn, close: await hashText(close) });
+    return { body, args: { envelope: { jws, opening: encodePart(opening) } } };
   }
 
-  async move(seat, { turn, signed_view, seen }, action) {
-    const offer = JSON.parse(signed_view).view.standing_offer;
-    const opening = { match: this.#match, seat, turn, salt: newSalt(), view: await hashText(signed_view), action };
-    if (action.type === "accept" && offer) opening.accepts = offer;
-    const body = await hash(opening);
-    const jws = await this.#sign("arena-move", { seat, turn, seen, body });
-    return { body, args: { envelope: { jws, opening: encodePart(opening) } } };
+  /** `notes` stay here as an attachment. A sealed move's opening is `held` if `holdsBack`. */
+  async move(seat, { turn, signed_view, seen }, action, { notes, holdsBack }) {
+    const { view, sealed } = JSON.parse(signed_view);
+    const place = { match: this.#match, seat, turn };
+    const { named, attachments } = await this.#attach(place, notes);
+    const opening = { ...place, salt: newSalt(), view: await hashText(signed_view), action };
+    if (action.type === "accept" && view.standing_offer) opening.accepts = view.standing_offer;
+    if (named.length) opening.attachments = named;
+    const [body, isHeld] = [await hash(opening), holdsBack && sealed];
+    const jws = await this.#sign("arena-move", { seat, turn, seen, body, ...(isHeld && { held: true }) });
+    const envelope = isHeld ? { jws } : { jws, opening: encodePart(opening) };
+    return { body, attachments, held: isHeld ? opening : undefined, args: { envelope } };
+  }
+
+  /** In a private match a move always names one attachment, an index, so that it shows nothing. */
+  async #attach(place, notes) {
+    const attachment = (kind, content) => ({ ...place, salt: newSalt(), kind, content });
+    const attachments = notes ? [attachment("notes", notes)] : [];
+    const named = await Promise.all(attachments.map(hash));
+    if (!isConfidential(this.#opened)) return { named, attachments };
+    const index = attachment("index", { repairs: [], attachments: named });
+    return { named: [await hash(index)], attachments: [...attachments, index] };
   }
 
   async checkReceipt(receipt, seat, turn, body) {
@@ -97,7 +120,10 @@ export class Notary {
   }
 }
 
-export const expectOneClose = (earlier, close) => expect([undefined, close].includes(earlier), "it closed the roster twice");
+export const expectOneClose = (earlier, close) => expect([undefined, close].includes(earlier), "it closed one turn twice");
+
+export const expectSealed = ({ signed_view }) =>
+  expect(JSON.parse(signed_view).sealed, "it asks to see a sealed move before the others are in");
 
 export const expectNewTurn = (moves, turn) =>
   expect(!moves.some((move) => move.turn >= turn), `it asks again for turn ${turn}, which it recorded`);

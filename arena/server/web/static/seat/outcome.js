@@ -2,6 +2,7 @@
 
 import { element } from "../dom.js";
 import { fromBase64url, toBase64 } from "../verifier/bytes.js";
+import { canonical } from "../verifier/canonical.js";
 import { isEmpty, Layout, plain } from "./values.js";
 import { card } from "./view.js";
 
@@ -27,14 +28,19 @@ function evidence({ match, record, result, isHonoured }) {
   const verdict = isHonoured
     ? element("p", { class: "notice good" }, "The transcript holds every move that you have a receipt for.")
     : element("p", { class: "notice bad" }, "The transcript lacks a move that you have a receipt for. Keep these files.");
+  const committed = record.joining?.committed;
+  const attachments = record.moves.flatMap((move) => move.attachments ?? []);
+  const hasNotes = record.moves.some((move) => move.notes);
   const files = [
     download("Transcript", `${stem}.jsonl`, result.transcript),
     download("Receipts", `${stem}.receipts`, record.receipts.map((receipt) => `${receipt}\n`).join("")),
     download("Signed agreement", `${stem}.agreement.jsonl`, result.agreement),
+    download("Your values", `${stem}.values`, committed && canonical(committed)),
+    download("Your private notes", `${stem}.jsonl.attachments`, hasNotes && attachments.map((each) => `${canonical(each)}\n`).join("")),
     download("Arena's key", "arena.pub", pem(JSON.parse(match.open).arena)),
   ];
-  const command = `arena verify ${stem}.jsonl --key arena.pub --receipts ${stem}.receipts`;
-  const check = result.transcript && [element("p", { class: "muted small" }, "Anyone can check them offline:"), element("pre", {}, command)];
+  const command = `arena verify ${stem}.jsonl --key arena.pub --receipts ${stem}.receipts${committed ? ` --values ${stem}.values` : ""}`;
+  const check = result.transcript && [element("p", { class: "muted small" }, "You can check them offline:"), element("pre", {}, command)];
   return card("Your evidence", isHonoured !== null && verdict, element("p", { class: "row" }, files), check);
 }
 

@@ -1,11 +1,10 @@
 // One match, from taking the seat to its result.
 
-import { call, Refusal } from "../api.js";
+import { Refusal } from "../api.js";
 import { honoursReceipts } from "../verifier/receipts.js";
 import { holdAlone } from "./keep.js";
-import { viewToSign } from "./notary.js";
-import { askForToken, showInOtherTab, showWelcome } from "./screens.js";
-import { patiently, Seat } from "./seat.js";
+import { sentence, showInOtherTab, showWelcome } from "./screens.js";
+import { Seat } from "./seat.js";
 import { Table } from "./table.js";
 
 const WAIT_S = 25;
@@ -16,7 +15,7 @@ function ignoreRefusal(error) {
 }
 
 /**
- * `entry` says how the person came: `invitation`, and either `study` or `describe` and `needsToken`.
+ * `entry` says how the person came: `invitation`, and either `study` or `describe`.
  * Resolves to what the last screen shows, or to null if a study's match ended without this seat.
  */
 export async function play(match, entry) {
@@ -24,7 +23,6 @@ export async function play(match, entry) {
   await holdAlone(seat.name, showInOtherTab);
   await seat.load();
   const { record } = seat;
-  if (entry.needsToken) await askForToken(() => patiently(() => call("list_matches", { limit: 1 })));
   if (record.joining && !record.token) await seat.join().catch(ignoreRefusal);
   if (!record.token && (entry.study?.is_playing ?? true)) await showWelcome(match, entry, seat);
   if (!record.token) return null;
@@ -44,7 +42,7 @@ async function playTurns(match, entry, seat) {
       table.wait();
       turn = await seat.nextTurn(table.hasFreeSeats ? WAIT_FOR_ROSTER_S : WAIT_S);
     } else if (turn.step === "reveal") {
-      await seat.reveal(turn).catch(ignoreRefusal);
+      await reveal(table, seat, turn);
       turn = await seat.nextTurn(0);
     } else {
       turn = await takeTurn(table, seat, turn);
@@ -52,12 +50,23 @@ async function playTurns(match, entry, seat) {
   }
 }
 
+async function reveal(table, seat, turn) {
+  try {
+    await seat.reveal(turn);
+  } catch (refusal) {
+    ignoreRefusal(refusal);
+    if (turn.turn === 0) return;
+    await seat.giveUp(turn).catch(ignoreRefusal);
+    await table.pause("Your sealed move did not count", sentence(refusal.message));
+  }
+}
+
 async function takeTurn(table, seat, turn) {
-  await seat.note({ shown: { view: viewToSign(turn), picture: turn.picture } });
+  await seat.note({ shown: { view: seat.viewOf(turn), picture: turn.picture } });
   const hasMoved = await table.ask(turn);
   const next = await seat.nextTurn(0);
   if (hasMoved || next.status === "finished" || (next.status === "your_turn" && next.turn === turn.turn)) return next;
   // A page that went on asking would count as present, and keep the others waiting every turn.
-  await table.pause();
+  await table.pause("Your time ran out");
   return seat.nextTurn(0);
 }

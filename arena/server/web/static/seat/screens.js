@@ -1,17 +1,22 @@
 // The screens before and after play, and what all screens share.
 
-import { accessToken } from "../api.js";
 import { field, inWords } from "../controls/fields.js";
 import { element } from "../dom.js";
 import { canKeep } from "./keep.js";
 import { outcome } from "./outcome.js";
+import { ownValuesFields } from "./own_values.js";
 import { Rules } from "./rules.js";
 import { card } from "./view.js";
 
 const MOST_SEATS_LISTED = 12;
 const BADGES = { human: "human", builtin: "built-in" };
-const PUBLISHED = "When the match is over, anyone can read all of it, private talk and notes included.";
-const FOREKNOWN = "Whoever opened this match chose its seed, its values or another secret, and may know your brief.";
+const PUBLISHED = "This match is public. When it is over, anyone can read all of it who can read this arena, private talk included.";
+const PRIVATE = "This match is private. Whoever runs the arena sees your moves, and the other seats see only what the rules show them.";
+const HELD = "A sealed move stays in this browser until every seat has moved, so keep the page open until then.";
+const DEALT = "Your values are dealt by the arena, so do not play on real prices.";
+const GIVEN = "Whoever opened this match gave your values, and may know your brief.";
+const OWN = "You play on values of your own. They stay in this browser, and the arena gets only a salted hash.";
+const FOREKNOWN = "Whoever opened this match chose its seed or another secret, and may know your brief.";
 const UNSIGNED =
   "This browser cannot sign here, which takes HTTPS and Ed25519 in WebCrypto. You can still play, " +
   "and the transcript will give your moves on the arena's word.";
@@ -59,12 +64,12 @@ export const namesOf = (seats, own) =>
 
 export function roster(seats, own) {
   const listed = seats.filter(({ seat }) => seat < MOST_SEATS_LISTED || seat === own);
-  const entry = ({ seat, role, name, via }) =>
+  const entry = ({ seat, role, name, via, is_taken }) =>
     element(
       "li",
       { class: seat === own && "own" },
       element("span", { class: "muted" }, `Seat ${seat}`, role && " · ", role && element("bdi", {}, role)),
-      element("bdi", {}, seat === own ? "You" : name === null ? "not yet here" : name),
+      element("bdi", {}, seat === own ? "You" : is_taken === false ? "not yet here" : name === null ? "taken" : name),
       seat !== own && via in BADGES && element("span", { class: "badge" }, BADGES[via]),
     );
   const rest = seats.length - listed.length;
@@ -92,43 +97,39 @@ function ask(button, fields, act) {
   return { form: element("form", { class: "stack", onsubmit }, fields, refusal, submit), done: promise };
 }
 
-/** Resolves once `check` accepts a token. */
-export async function askForToken(check) {
-  if (accessToken.get() && (await check().catch(() => false))) return;
-  const input = element("input", { type: "password", required: true, autocomplete: "off" });
-  const hint = "With no invitation, this arena needs one. Its operator gives them out.";
-  const { form, done } = ask("Go on", field(input, { label: "Access token" }, hint), () => {
-    accessToken.set(input.value);
-    return check();
-  });
-  show("Access token", element("div", { class: "card narrow" }, title("Take a seat"), form));
-  await done;
-}
-
 function whyNoSeat(match, { study, invitation }) {
   if (study) return null;
   if (match.status === "finished" || match.status === "aborted") return "this match is over";
-  const isFree = invitation ? match.seats[match.seat]?.name === null : match.free_seats.length > 0;
+  const isFree = invitation ? match.seats[match.seat]?.is_taken === false : match.free_seats.length > 0;
   if (isFree) return null;
   return invitation ? "this invitation has been used. Go on in the browser that took the seat" : "this match has no free seat";
+}
+
+/** Who sees the seat's moves and where its values come from, by the open event and not the arena's words. */
+function privacy({ opened, holdsBack }) {
+  const source = opened.own_values ? OWN : opened.secret_params.includes("values") ? GIVEN : DEALT;
+  const isForeknown = source === DEALT && (opened.seeded || opened.secret_params.length > 0);
+  const sentences = [opened.disclosure === "public" ? PUBLISHED : PRIVATE, source, holdsBack && HELD];
+  return [...sentences.map((each) => each && element("p", {}, each)), isForeknown && notice("warn", FOREKNOWN)];
 }
 
 export function showWelcome(match, entry, seat) {
   const why = whyNoSeat(match, entry);
   if (why) throw new Error(why);
   const input = element("input", { required: true, maxlength: 64, pattern: String.raw`.*\S.*`, autocomplete: "nickname" });
-  const name = !entry.study && field(input, { label: "Your name" }, "It goes into the match's public record.");
+  const name = !entry.study && field(input, { label: "Your name" }, "It goes into the match's record.");
   const joinStudy = () =>
     seat.join(match.name).catch((error) => {
       if (!error.message.startsWith("the match is over")) throw error;
     });
-  const { form, done } = ask("Take my seat", name, entry.study ? joinStudy : () => seat.join(input.value.trim()));
+  const own = seat.opened.own_values && ownValuesFields(seat.opened);
+  const join = async () => seat.join(input.value.trim(), own ? await own.read() : {});
+  const { form, done } = ask("Take my seat", [name, own?.element], entry.study ? joinStudy : join);
   const late = entry.study ? "the match is abandoned, and does not count" : match.silence;
   const terms = [
     element("p", {}, `You have ${duration(match.timeout_s)} for each move. If that runs out, ${late}.`),
     element("p", {}, "Read the rules first, as the clock starts once every seat is taken."),
-    !entry.study && match.disclosure === "public" && element("p", {}, PUBLISHED),
-    !entry.study && match.opener_knew_secrets && notice("warn", FOREKNOWN),
+    ...privacy(seat),
     seat.notary ? element("p", {}, "Your moves are signed with a key that never leaves this browser.") : notice("warn", UNSIGNED),
     !canKeep && notice("warn", FORGETFUL),
   ];

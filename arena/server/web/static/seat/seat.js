@@ -2,8 +2,10 @@
 
 import { call } from "../api.js";
 import { newSalt } from "../verifier/hash.js";
+import { gameOf } from "./guard.js";
 import { keep, recall } from "./keep.js";
-import { expectNewTurn, expectOneClose, Notary, ownKeys } from "./notary.js";
+import { expectNewTurn, expectOneClose, expectSealed, Notary, ownKeys, viewToSign } from "./notary.js";
+import { withoutNotes } from "./private_notes.js";
 import { showOffline } from "./screens.js";
 
 const RETRY_MS = 1500;
@@ -25,23 +27,44 @@ export async function patiently(attempt) {
   }
 }
 
+export const seatName = (matchId, invitation) => `${matchId}/${invitation}`;
+
 export class Seat {
-  /** `keys`, `joining`, `seat`, `token`, `close`, `sending`, `shown`, `moves` and `receipts`. */
+  /** `keys`, `own`, `joining`, `seat`, `token`, `closes`, `sending`, `held`, `shown`, `moves` and `receipts`. */
   record;
   notary;
+  /** The match's open event. */
+  opened;
 
   #match;
   #entry;
 
   constructor(match, entry) {
-    [this.#match, this.#entry] = [match, entry];
-    this.name = `${match.match_id}/${entry.invitation}`;
+    [this.#match, this.#entry, this.opened] = [match, entry, JSON.parse(match.open)];
+    this.name = seatName(match.match_id, entry.invitation);
+  }
+
+  /** A study's server deals the values and runs every agent, so nothing is gained by it there. */
+  get holdsBack() {
+    const isWanted = this.opened.disclosure === "private" && !this.#entry.study;
+    return Boolean(this.notary && (isWanted || this.opened.hold_back));
+  }
+
+  /** Whether other seats will get this seat's actions whole, once the match is over. */
+  get publishesMoves() {
+    return this.opened.disclosure === "public" || this.opened.open_moves;
   }
 
   async load() {
     this.record = (await recall(this.name)) ?? { keys: await ownKeys(), moves: [], receipts: [] };
     const { keys } = this.record;
     this.notary = keys && (await Notary.of(keys, this.#match, !this.#entry.study));
+  }
+
+  /** The view that a move will sign, with the person's own values if they gave any. */
+  viewOf(turn) {
+    const values = this.record.own?.values;
+    return values === undefined ? viewToSign(turn) : { ...viewToSign(turn), values };
   }
 
   note(changes) {
@@ -52,20 +75,20 @@ export class Seat {
     return patiently(() => call(operation, args, { asGuest: Boolean(this.#entry.invitation) }));
   }
 
-  /** With no name, it repeats the join that a reload cut off. */
-  async join(name) {
-    if (name !== undefined) await this.note({ joining: await this.#application(name) });
+  /** `own` holds `values` and `isGuarded`. With no name, it repeats the join that a reload cut off. */
+  async join(name, own = {}) {
+    if (name !== undefined) await this.note({ own, joining: await this.#application(name, own) });
     const { args, body } = this.record.joining;
     const { seat, seat_token, receipt } = await this.#call("join_match", args);
     await this.notary?.checkReceipt(receipt, seat, 0, body);
     await this.note({ seat, token: seat_token, receipts: [receipt] });
   }
 
-  async #application(name) {
+  async #application(name, own) {
     const { invitation, study } = this.#entry;
-    const signed = await this.notary?.join(name);
-    const own = study ? {} : { name, request_id: newSalt() };
-    const args = { match_id: this.#match.match_id, invitation: invitation || null, ...own, ...signed?.args };
+    const signed = await this.notary?.join(name, own);
+    const named = study ? {} : { name, request_id: newSalt() };
+    const args = { match_id: this.#match.match_id, invitation: invitation || null, ...named, ...signed?.args };
     return { ...signed, args };
   }
 
@@ -77,31 +100,53 @@ export class Seat {
     return this.#call("get_result", { match_id: this.#match.match_id, seat_token: this.record.token, transcript: true });
   }
 
-  async reveal({ close }) {
-    const { seat, joining } = this.record;
-    expectOneClose(this.record.close, close);
-    const signed = await this.notary.revealNonce(seat, joining.nonce, close);
-    await this.note({ close, sending: { turn: 0, ...signed } });
+  async reveal({ turn, close }) {
+    const { seat, joining, held, closes = {} } = this.record;
+    expectOneClose(closes[turn], close);
+    const signed = await this.notary.reveal(seat, turn, turn === 0 ? joining.nonce : held, close);
+    await this.note({ closes: { ...closes, [turn]: close }, sending: { turn, ...signed } });
     await this.send();
   }
 
-  async move(turn, action) {
+  /** Takes the default at once, so that the others do not wait for a move that was refused. */
+  giveUp({ turn }) {
+    return this.#call("submit_move", { seat_token: this.record.token, turn, skip: true, cause: "illegal" });
+  }
+
+  async move(turn, written) {
     expectNewTurn(this.record.moves, turn.turn);
-    const signed = (await this.notary?.move(this.record.seat, turn, action)) ?? { args: { action } };
-    await this.note({ sending: { turn: turn.turn, action, ...signed } });
+    const { action, notes } = this.publishesMoves ? withoutNotes(written, turn.action_schema) : { action: written };
+    this.#check(turn, action);
+    const options = { notes, holdsBack: this.holdsBack };
+    const signed = (await this.notary?.move(this.record.seat, turn, action, options)) ?? { args: { action } };
+    await this.note({ held: signed.held, sending: { turn: turn.turn, action, notes, ...signed } });
     await this.send();
+  }
+
+  /** The arena cannot judge a move on values that it never sees, nor refuse a held one in time. */
+  #check(turn, action) {
+    const { seat, own } = this.record;
+    const [game, view] = [gameOf(this.opened), this.viewOf(turn)];
+    if (this.holdsBack && game?.isOneRound && this.opened.seats > 1) expectSealed(turn);
+    const isHeld = this.holdsBack && JSON.parse(turn.signed_view).sealed;
+    const fault = isHeld && game?.fault?.(action, this.opened.params);
+    if (fault) throw new Error(fault);
+    const isGuarded = own?.isGuarded || (isHeld && this.opened.guard && view.values !== null);
+    const risk = isGuarded && game?.risk?.(action, view, seat, this.opened);
+    if (risk) throw new Error(`the guard refuses this: you ${risk}`);
   }
 
   /** Sends what is written down, if anything is, and keeps its receipt. */
   async send() {
     const { sending, seat, token, moves, receipts } = this.record;
     if (!sending) return;
-    const { turn, action, args, body } = sending;
+    const { turn, action, notes, attachments, held, args, body } = sending;
     const { receipt } = await this.#call("submit_move", { seat_token: token, turn, ...args }).catch(async (refusal) => {
       await this.note({ sending: null });
       throw refusal;
     });
     await this.notary?.checkReceipt(receipt, seat, turn, body);
-    await this.note({ sending: null, receipts: [...receipts, receipt], moves: action ? [...moves, { turn, action }] : moves });
+    const move = { turn, action, notes, attachments, isHeld: Boolean(held) };
+    await this.note({ sending: null, receipts: [...receipts, receipt], moves: action ? [...moves, move] : moves });
   }
 }

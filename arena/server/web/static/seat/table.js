@@ -10,6 +10,7 @@ import { card, sortView } from "./view.js";
 
 const URGENT_S = 30;
 const GRACE_MS = 750;
+const HELD = "Keep this page open. Your move is hidden from the arena, and counts only if this page reveals it once every seat has moved.";
 
 function clockFace(seconds) {
   const two = (count) => String(count % 60).padStart(2, "0");
@@ -55,7 +56,7 @@ export class Table {
   }
 
   get hasFreeSeats() {
-    return this.#seats.some((seat) => seat.name === null);
+    return this.#seats.some((seat) => seat.is_taken === false);
   }
 
   setSeats(seats) {
@@ -71,7 +72,9 @@ export class Table {
     this.#layout = new Layout(namesOf(this.#seats, seat), shown.view);
     const { side, present, past } = sortView(shown, seat, this.#layout, this.#rules);
     const sent = moves.map(({ turn, action }) => ({ turn, sent: action }));
-    fill(this.#side, side);
+    const notes = moves.flatMap(({ turn, notes }) => (notes ? { turn, ...notes } : []));
+    const kept = element("p", { class: "muted small" }, "They are kept in this browser, and are never sent.");
+    fill(this.#side, [side, notes.length > 0 && card("Your private notes", this.#layout.table(notes, "your private notes"), kept)]);
     fill(this.#present, present);
     fill(this.#past, [this.#records, past, sent.length > 0 && !shown.view.history && card("Your moves", this.#layout.table(sent, "your moves"))]);
     this.#stage.hidden = !this.#present.firstChild && !shown.picture?.length;
@@ -97,7 +100,8 @@ export class Table {
     if (this.#isWaiting) return;
     const last = this.#seat.record.moves.at(-1);
     const status = this.hasFreeSeats ? "Waiting for the other seats to fill" : "Waiting for the others";
-    const note = last ? "This is the table as you last saw it." : "Keep this page open. Your private brief comes with your first turn.";
+    const afterMove = last?.isHeld ? HELD : "This is the table as you last saw it.";
+    const note = last ? afterMove : "Keep this page open. Your private brief comes with your first turn.";
     this.#show(status, "", last ? "Your move is in" : "You are seated", element("p", { class: "muted" }, note));
     if (last) this.#move.prepend(element("p", {}, this.#layout.inline(last.action)));
     this.#isWaiting = true;
@@ -134,11 +138,11 @@ export class Table {
     });
   }
 
-  pause() {
+  pause(status, why) {
     return new Promise((onclick) => {
       const words = `The arena made the default move for you: ${this.#match.silence}.`;
       const button = element("button", { class: "primary", onclick }, "Go on playing");
-      this.#show("Your time ran out", "warn", "Are you still there?", element("p", {}, words), button);
+      this.#show(status, "warn", "Are you still there?", why && element("p", {}, why), element("p", {}, words), button);
       button.focus();
     });
   }

@@ -2,6 +2,7 @@
 
 import { inWords, isObject, spelled } from "../controls/fields.js";
 import { element } from "../dom.js";
+import { dealScore } from "./scores.js";
 
 const MOST_ROWS = 200;
 const NAMES_SEATS = new Set(["seat", "winner", "to", "movers", "vetoes"]);
@@ -31,7 +32,7 @@ export const scroller = (label, ...children) =>
 export class Layout {
   /** `names` has each seat's. A deal that is keyed by the view's `items` gives each to a seat. */
   constructor(names, { values, items } = {}) {
-    [this.names, this.scores, this.cap] = [names, values?.scores, Number(values?.cap ?? Infinity)];
+    [this.names, this.scores, this.cap] = [names, values?.scores, values?.cap];
     this.seatNumbers = [...names.keys()];
     this.givenOut = Array.isArray(items) ? items : [];
   }
@@ -54,14 +55,16 @@ export class Layout {
     return `${this.#named(value, key)}${isScored ? ` (scores ${plain(score)})` : ""}`;
   }
 
-  /** The sum of the viewer's scores, if `deal` picks one scored option for each issue. */
+  /** The sum of the viewer's scores, if `deal` settles each issue in a way that they score. */
   score(deal) {
     if (!isObject(deal) || !isObject(this.scores) || !isFlat(deal)) return null;
-    const byIssue = Object.values(this.scores).every(isObject);
-    const issues = Object.keys(byIssue ? this.scores : deal);
-    const scores = issues.map((issue) => Number((byIssue ? this.scores[issue] : this.scores)[deal[issue]]));
-    const sum = scores.reduce((total, score) => total + score, 0);
-    return issues.length && Number.isFinite(sum) ? rounded(Math.min(sum, this.cap)) : null;
+    const byIssue = !Object.values(this.scores).some(isPlain);
+    const scores = byIssue ? this.scores : Object.fromEntries(Object.keys(deal).map((issue) => [issue, this.scores]));
+    try {
+      return Object.keys(scores).length ? String(dealScore({ scores, cap: this.cap }, deal)) : null;
+    } catch {
+      return null;
+    }
   }
 
   /** Within a line or a table's cell. */
