@@ -75,6 +75,12 @@ def _standing(seat: SeatReport) -> str:
     notes = [f"{'signed' if seat.signed else 'witnessed'} ({seat.via})"]
     if seat.held_back:
         notes.append(f"{seat.held_back} held back")
+    if seat.guard != "nobody":
+        notes.append(
+            "guarded by the arena" if seat.guard == "arena" else "guarded, by its own word"
+        )
+    elif seat.values in ("committed", "reported"):
+        notes.append("not guarded")
     if seat.defaults:
         notes.append(f"{seat.defaults} by default")
     counts = {"repaired": seat.repaired, "read from prose": seat.extracted}
@@ -104,6 +110,8 @@ def show_seats(report: Report) -> None:
     for part, spell in (("summary", in_words), ("metrics", _measure)):
         for key, value in (outcome.get(part) or {}).items():
             say(styled(f"{key}:", "bold"), spell(value))
+    if report.copy_of is not None:
+        say(f"This is seat {report.copy_of}'s copy of a private match.")
     if report.aborted:
         say(styled("aborted:", "bold red"), report.aborted)
 

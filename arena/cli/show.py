@@ -28,7 +28,9 @@ def _moves(transcript: "Transcript") -> Iterator[JsonObject]:
                 "seat": event["seat"],
                 "signed": "jws" in event,
                 "action": opening and opening["action"],
-                "default": event.get("reason"),
+                "default": event.get(
+                    "reason", "reason withheld" if event["type"] == "default" else None
+                ),
             }
 
 

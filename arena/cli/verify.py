@@ -7,7 +7,7 @@ import typer
 from arena.cli import options
 from arena.cli.narration import EXIT_CODES, show_checks, show_findings, show_seats, show_status
 from arena.cli.output import complain, console, keep_output_for_json, print_json, say
-from arena.verifier.report import Report, Status, counted
+from arena.verifier.report import Check, Report, Status, counted
 
 
 def _show_in_full(path: str, report: Report) -> None:
@@ -21,6 +21,14 @@ def _show_in_full(path: str, report: Report) -> None:
     show_findings(report)
     if report.operator_only:
         say("No seat signed, so this match rests on the operator's word alone.")
+
+
+def _show_fork(fork: Check) -> None:
+    assert fork.witness is not None
+    for path, checkpoint in zip(fork.witness["files"], fork.witness["checkpoints"], strict=True):
+        say("    The arena signed this in", f"{path}:")
+        for line in filter(None, checkpoint.split("\n")):
+            say("       ", line)
 
 
 def verify(
@@ -45,6 +53,7 @@ def verify(
     from arena.client.files import gather_evidence
     from arena.experiments.verify import places_in, reports_on
     from arena.referee.user_code import load_mechanism
+    from arena.verifier.forks import Forks
     from arena.verifier.summary import Summary
 
     places = places_in(paths)
@@ -54,8 +63,16 @@ def verify(
     if as_json:
         keep_output_for_json()
     summary, mechanisms = Summary(), [load_mechanism(spec) for spec in own or ()]
+    forks = Forks(evidence)
+    given_forks = list(forks.among_given_checkpoints())
+    # One experiment's log is checked whole as it is read, and remembering it would take memory.
+    compares_logs = len(places) > 1 or bool(evidence.checkpoints)
     for place in places:
         for path, report in reports_on(place, evidence, mechanisms):
+            is_sound = compares_logs and report.status is not Status.INVALID
+            fork = forks.add(path, report.log) if report.log and is_sound else None
+            if fork:
+                report.reject(fork)
             is_duplicate, is_whole = summary.add(report), report.kind == "experiment"
             if as_json:
                 if not (is_whole and report):
@@ -67,6 +84,15 @@ def verify(
             elif not (place.is_dir() and report and not (strict and report.findings)):
                 show_status(path, report, "a duplicate" if is_duplicate else "")
                 show_findings(report)
+            if fork and not as_json:
+                _show_fork(fork)
+    for fork in given_forks:
+        if as_json:
+            report = Report(Status.INVALID, fork.detail, [fork], kind="evidence")
+            print_json({"path": "--checkpoint", **report.to_json(), "duplicate": False})
+        else:
+            show_status("--checkpoint", Report(Status.INVALID, fork.detail))
+            _show_fork(fork)
     if not (as_json or is_single):
         tally = ", ".join(f"{summary.statuses[s]} {s}" for s in Status if summary.statuses[s])
         checked = counted(summary.statuses.total(), "transcript")
@@ -78,4 +104,5 @@ def verify(
     if missing and not is_single:
         complain(f"there are receipts but no sound transcript for: {', '.join(missing)}")
         summary.statuses[Status.INCOMPLETE] += 1
-    raise typer.Exit(1 if strict and summary.with_findings else EXIT_CODES[summary.worst])
+    has_failed = given_forks or (strict and summary.with_findings)
+    raise typer.Exit(1 if has_failed else EXIT_CODES[summary.worst])

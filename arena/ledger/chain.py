@@ -1,13 +1,16 @@
 """The order of a match's events, and what each signature must cover. It knows no game."""
 
 from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from arena.core.data import JsonObject
 from arena.core.errors import InputError
 from arena.ledger import formats, jws
 from arena.ledger.canonical import digest
-from arena.ledger.formats import IN_PROCESS, MESSAGE_VERSION, REMOTE
+from arena.ledger.excerpts import AGREEMENT, Excerpts
+from arena.ledger.formats import CONFIDENTIAL_VERSION, IN_PROCESS, MESSAGE_VERSION, REMOTE
 from arena.ledger.keys import PublicKey
 from arena.ledger.records import (
     Record,
@@ -25,6 +28,8 @@ _OPENING_SHAPES: dict[str, type] = {
     "result": formats.ResultOpening,
     "end": formats.EndOpening,
 }
+_ENDINGS = ("end", "abort")
+_EXCERPT_HASHES = ("copies", AGREEMENT)
 _BY_SILENCE = ("timeout", "absent", "skipped")
 
 BY_INVITATION, BY_CALL = "invitation", "call"
@@ -51,20 +56,6 @@ def opening_shape(event: JsonObject) -> type | None:
     return _OPENING_SHAPES.get(kind)
 
 
-def check_opening(match_id: str, event: JsonObject, opening: JsonObject) -> None:
-    """Raise InputError unless `opening` is the one that `event` commits to."""
-    shape = opening_shape(event)
-    if shape is None:
-        raise InputError("this event takes no opening")
-    if commitment(opening) != event["body"]:
-        raise InputError("the opening does not match its commitment")
-    check_shape(shape, opening)
-    place = {"match": match_id, "seat": event.get("seat"), "turn": event.get("turn")}
-    for key, expected in place.items():
-        if opening.get(key, expected) != expected:
-            raise InputError(f"the opening names another {key}")
-
-
 def can_hold_back(join: JsonObject) -> bool:
     """Whether a seat meets `hold_back`. The arena's own agents have nothing to hide from it."""
     return join["via"] in IN_PROCESS or "key" in join
@@ -78,6 +69,12 @@ class Chain:
         self.match_id = self.head = first.head
         self.seats: int = self.opened["seats"]
         self.is_confidential = is_confidential(self.opened)
+        self.counts_own_turns = self.is_confidential and not self.opened["open_moves"]
+        """Whether each seat is shown a count of its own turns in place of the match's."""
+        self.turns_taken: Counter[int] = Counter()
+        self.excerpts: Excerpts | None = None
+        self.shown_seats: Sequence[int] = range(self.seats)
+        """The seats whose events are here. A seat's copy may have only its own."""
         self.length = 1
         self.roster: dict[int, JsonObject] = {}
         self.keys: dict[int, PublicKey] = {}
@@ -92,11 +89,12 @@ class Chain:
 
     def _begin_turn(self, turn: int) -> None:
         self.turn = turn
-        self._seen = self.head
+        self._seen = self._closed_at = self.head
         self.sent: dict[int, str | None] = {}
         """Each seat that has acted in this turn, with its commitment unless it defaulted."""
         self.held: set[int] = set()
         self.close: str | None = None
+        """Set once the turn has closed. Unless the match is confidential, it is what is signed."""
 
     @property
     def opener_knew_secrets(self) -> bool:
@@ -111,46 +109,82 @@ class Chain:
         assert self.ending is not None
         return ending_leaf(self.match_id, self.ending)
 
+    @property
+    def hides_seats(self) -> bool:
+        return len(self.shown_seats) < self.seats
+
     def linked(self, event: JsonObject) -> JsonObject:
         """Add to the next event what ties it to those before it."""
-        event["prev"] = self.head
+        event |= self._links(event)
         return event
 
+    def _links(self, event: JsonObject) -> JsonObject:
+        if self.excerpts and event["type"] in _ENDINGS:
+            return {"prev": self.head, **self.excerpts.hashes(event)}
+        return {"prev": self.head}
+
     def seen(self, turn: int) -> str:
-        """The head when a turn opened. Seats that act at once all sign the same one."""
-        return self._seen if turn == self.turn else self.head
+        """The head when a turn opened, as seats are shown it. All who act in it sign the same."""
+        head = self._seen if turn == self.turn else self.head
+        return self.excerpts.masked(head) if self.excerpts else head
+
+    def own_turn(self, seat: int, turn: int) -> int:
+        """The seat's number for the present turn, or for the next, given that it acts in it."""
+        if not (self.counts_own_turns and turn):
+            return turn
+        return self.turns_taken[seat] + (turn != self.turn or seat not in self.sent)
+
+    def own_form(self, event: JsonObject) -> JsonObject:
+        """A seat's event, next or latest, as its copy of a confidential match shows it."""
+        shown = {key: value for key, value in event.items() if key != "prev"}
+        if "turn" in event:
+            shown["turn"] = self.own_turn(event["seat"], event["turn"])
+        return shown
+
+    def own_events(self, seat: int) -> list[JsonObject] | None:
+        """What a seat's receipts count in a confidential match, if all of it is here."""
+        return self.excerpts.own_events(seat) if self.excerpts else None
 
     def add(self, record: Record) -> None:
         event = record.event
         kind = event["type"]
         if kind in ("move", "default"):
-            if event["turn"] != self.turn:
-                self._begin_turn(event["turn"])
-            self.sent[event["seat"]] = event.get("body")
-            self.moves += 1
-            self.defaults += kind == "default"
-            if event.get("reason") in ("timeout", "transport"):
-                self.missed[event["seat"]] += 1
-            elif self.missed and kind == "move":
-                self.missed.pop(event["seat"], None)
-            if "held" in event:
-                self.held.add(event["seat"])
-            elif self.held:
-                self.held.discard(event["seat"])
+            self._act(event)
         elif kind == "join":
             self._seat(event)
         elif kind == "close":
-            self.close = event["jws"]
+            self.close = event.get("jws", record.head)
+            self._closed_at = self.head
         elif kind == "reveal":
-            self.held.remove(event["seat"])
+            self.held.discard(event["seat"])
         elif kind == "deal":
             self.dealt += 1
         elif kind == "result":
             self.results += 1
-        elif kind in ("end", "abort"):
+        elif kind in _ENDINGS:
             self.ending = event
+        if self.is_confidential:
+            self._gather(event)
         self.head = record.head
         self.length += 1
+
+    def _act(self, event: JsonObject) -> None:
+        seat, is_default = event["seat"], event["type"] == "default"
+        if event["turn"] != self.turn:
+            self._begin_turn(event["turn"])
+        if self.counts_own_turns and seat not in self.sent:
+            self.turns_taken[seat] += 1
+        self.sent[seat] = event.get("body")
+        self.moves += 1
+        self.defaults += is_default
+        if event.get("reason") in ("timeout", "transport"):
+            self.missed[seat] += 1
+        elif self.missed and not is_default:
+            self.missed.pop(seat, None)
+        if "held" in event:
+            self.held.add(seat)
+        elif self.held:
+            self.held.discard(seat)
 
     def _seat(self, join: JsonObject) -> None:
         seat = join["seat"]
@@ -161,7 +195,42 @@ class Chain:
                 self.sent[seat] = join["body"]
                 self.held.add(seat)
 
-    def signed(self, event: JsonObject) -> Signed:
+    def _gather(self, event: JsonObject) -> None:
+        if self.excerpts is None:
+            self.excerpts = Excerpts(self.opened, event)
+        elif "seat" in event:
+            self.excerpts.add(self.length, self.own_form(event))
+        elif event["type"] == "close":
+            own_turns = {seat: self.own_turn(seat, self.turn) for seat in self.held}
+            self.excerpts.add_close(self.length, self.turn, own_turns)
+
+    def close_for_all(self) -> JsonObject:
+        """What the arena signs to close the present turn, unless the match is confidential."""
+        listed = [{"seat": seat, "body": body} for seat, body in sorted(self.sent.items()) if body]
+        place = {"v": MESSAGE_VERSION, "match": self.match_id, "turn": self.turn}
+        return {**place, "head": self.head, "commitments": listed}
+
+    def close_for_one(self, seat: int) -> JsonObject:
+        """What the arena signs for a seat of a confidential match, once the turn has closed.
+
+        It lists no other seat's commitment, but its head covers them all.
+        """
+        return self._own_close(seat, self.turn, self.sent[seat], self._masked_close())
+
+    def _masked_close(self) -> str:
+        assert self.excerpts is not None
+        return self.excerpts.masked(self._closed_at)
+
+    def _own_close(self, seat: int, turn: int, body: str | None, head: str) -> JsonObject:
+        place = {"v": CONFIDENTIAL_VERSION, "match": self.match_id}
+        listed = [{"seat": seat, "body": body}]
+        return {**place, "turn": self.own_turn(seat, turn), "head": head, "commitments": listed}
+
+    def _signed_head(self, signed: str, kind: jws.Kind) -> str | None:
+        """The head in a signed move or close, if that has to be taken as it comes."""
+        return None
+
+    def _signed(self, event: JsonObject) -> Signed:
         """Whose signature the next event needs, and over what. Keys come from the roster."""
         payload: JsonObject = {"v": MESSAGE_VERSION, "match": self.match_id}
         kind = event["type"]
@@ -169,55 +238,100 @@ class Chain:
             fields = ("name", "key", "body", "values_hash", "guard")
             payload |= {field: event[field] for field in fields if field in event}
             return Signed(PublicKey.from_text(event["key"]), jws.Kind.JOIN, payload)
-        payload["turn"] = event["turn"]
         if kind == "close":
-            payload["head"] = self.head
-            payload["commitments"] = [
-                {"seat": seat, "body": body} for seat, body in sorted(self.sent.items()) if body
-            ]
-            return Signed(PublicKey.from_text(self.opened["arena"]), jws.Kind.CLOSE, payload)
-        payload["seat"] = event["seat"]
+            return Signed(self._arena, jws.Kind.CLOSE, self.close_for_all())
+        seat = event["seat"]
+        payload |= {"seat": seat, "turn": self.own_turn(seat, event["turn"])}
         if kind == "reveal":
-            assert self.close is not None
-            payload["close"] = digest(self.close.encode())
-            return Signed(self.keys[event["seat"]], jws.Kind.REVEAL, payload)
-        payload |= {"seen": self.seen(event["turn"]), "body": event["body"]}
+            payload["close"] = digest(event.get("close", self.close).encode())
+            return Signed(self.keys[seat], jws.Kind.REVEAL, payload)
+        seen = self._signed_head(event["jws"], jws.Kind.MOVE) or self.seen(event["turn"])
+        payload |= {"seen": seen, "body": event["body"]}
         if "held" in event:
             # Signed, or an arena could drop a move by saying that it was never revealed.
             payload["held"] = True
-        return Signed(self.keys[event["seat"]], jws.Kind.MOVE, payload)
+        return Signed(self.keys[seat], jws.Kind.MOVE, payload)
+
+    @cached_property
+    def _arena(self) -> PublicKey:
+        return PublicKey.from_text(self.opened["arena"])
 
     def check_signature(self, event: JsonObject) -> None:
-        key, kind, payload = self.signed(event)
+        key, kind, payload = self._signed(event)
         jws.require(event["jws"], kind, key, payload)
+
+    def check_own_close(self, reveal: JsonObject) -> None:
+        """A reveal in a confidential match carries the close that its seat was given."""
+        head = self._signed_head(reveal["close"], jws.Kind.CLOSE) or self._masked_close()
+        payload = self._own_close(reveal["seat"], reveal["turn"], reveal["body"], head)
+        jws.require(reveal["close"], jws.Kind.CLOSE, self._arena, payload)
+
+    def check_opening(self, event: JsonObject, opening: JsonObject | None) -> None:
+        """Raise InputError unless `opening` is withheld, or is the one that `event` commits to."""
+        if opening is None:
+            return
+        shape = opening_shape(event)
+        if shape is None:
+            raise InputError("this event takes no opening")
+        if commitment(opening) != event["body"]:
+            raise InputError("the opening does not match its commitment")
+        check_shape(shape, opening)
+        place = {"match": self.match_id, "seat": event.get("seat")}
+        if "turn" in event:
+            place["turn"] = self.own_turn(event["seat"], event["turn"])
+        for key, expected in place.items():
+            if opening.get(key, expected) != expected:
+                raise InputError(f"the opening names another {key}")
+
+    def check_whole(self) -> None:
+        """Raise InputError if the file is at fault in a way that no single event shows."""
 
     def check_place(self, event: JsonObject) -> None:
         """Raise InputError unless `event` may come next."""
-        kind = event["type"]
-        if event.get("prev") != self.head:
+        kind, links = event["type"], self._links(event)
+        if event.get("prev") != links.get("prev"):
             raise InputError("it does not follow from the line before")
         if kind not in self._may_come_next():
             raise InputError(f"a {kind} event cannot come here")
-        if event.get("seat", 0) >= self.seats:
+        if "seat" in event and event["seat"] not in self.shown_seats:
             raise InputError("there is no such seat")
+        for field, is_due in self._fields_due(event).items():
+            if (field in event) != is_due:
+                raise InputError(f"this {kind} event {'needs' if is_due else 'takes no'} {field}")
+        if kind in _ENDINGS and any(event.get(key) != links.get(key) for key in _EXCERPT_HASHES):
+            raise InputError("it does not commit to the copies that the seats are owed")
         fault = self._fault_in(event)
         if fault:
             raise InputError(fault)
+
+    def _fields_due(self, event: JsonObject) -> dict[str, bool]:
+        """Whether the event must have, or must lack, each field that its schema leaves open."""
+        match event["type"]:
+            case "seed":
+                return {"salt": self.is_confidential}
+            case "close":
+                return {"jws": not self.is_confidential}
+            case "reveal":
+                return {"close": self.is_confidential}
+            case "default":
+                return {"reason": True, "time": True}
+        return {}
 
     def _may_come_next(self) -> tuple[str, ...]:
         if self.ending:
             return ()
         if self.length == 1:
             return ("seed",)
-        if len(self.roster) < self.seats:
+        seats = len(self.shown_seats)
+        if len(self.roster) < seats:
             return ("join", "abort")
         if self.held and self.turn == 0:
             return ("reveal" if self.close else "close", "abort")
         if self.held:
             return (*(("reveal",) if self.close else ("move", "close")), "default", "abort")
-        if self.dealt < self.seats:
+        if self.dealt < seats:
             return ("deal", "abort")
-        results_owed = self.opened["disclosure"] == "private" and self.results < self.seats
+        results_owed = self.opened["disclosure"] == "private" and self.results < seats
         last = "result" if results_owed else "end"
         return (last,) if self.results else ("move", "default", last, "abort")
 
@@ -227,9 +341,9 @@ class Chain:
                 return "it is not the seed that the match opened with"
             case "join":
                 return self.fault_in_join(event)
-            case "deal" if event["seat"] != self.dealt:
+            case "deal" if event["seat"] != self.shown_seats[self.dealt]:
                 return "values are dealt in seat order"
-            case "result" if event["seat"] != self.results:
+            case "result" if event["seat"] != self.shown_seats[self.results]:
                 return "results are given in seat order"
             case "close" | "reveal" if event["turn"] != self.turn:
                 return "it names another turn"
@@ -239,6 +353,8 @@ class Chain:
                 return "it opens something other than what the seat committed to"
             case "move" | "default":
                 return self._fault_in_move(event)
+            case "abort" if self.hides_seats:
+                return None
             case "abort" if event["reason"] == "not_filled" and len(self.roster) == self.seats:
                 return "every seat was filled"
             case "abort" if event["reason"] == "missing_nonce" and not self._awaits_nonce():
@@ -271,17 +387,20 @@ class Chain:
                 return "a seat signs its moves exactly if it joined with a key"
             if "held" in event and not (event["held"] and "jws" in event):
                 return "only a signed move can be held back"
-        elif event["reason"] == "absent" and not self.is_absent(seat):
+        elif event.get("reason") == "absent" and not self.is_absent(seat):
             return "the seat has not missed enough deadlines to be called absent"
-        elif event["reason"] not in _BY_SILENCE and self.roster[seat]["via"] in REMOTE:
+        elif event.get("reason") not in (*_BY_SILENCE, None) and self.roster[seat]["via"] in REMOTE:
             return "a seat that joined by itself gets the default only by silence or by asking"
-        if turn == self.turn + 1:
+        if self._begins_a_turn(turn):
             return "a move held back in the last turn is still open" if self.held else None
         if turn != self.turn or turn == 0:
             return "turns are numbered 1, 2, 3 and so on"
         if self.close:
             return None if seat in self.held else "the turn is closed"
         return "the seat has already acted in this turn" if seat in self.sent else None
+
+    def _begins_a_turn(self, turn: int) -> bool:
+        return turn == self.turn + 1
 
     def is_absent(self, seat: int) -> bool:
         return bool(self.missed[seat] >= self.opened["absent_after"])

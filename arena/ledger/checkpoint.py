@@ -8,7 +8,12 @@ from typing import NamedTuple
 from arena.core.errors import InputError
 from arena.ledger.keys import PublicKey, SigningKey
 
-_NOTE = re.compile(r"(?P<text>(?:[^\n]+\n)+)\n— (?P<name>[^\s+]+) (?P<signature>\S+)\n")
+MAX_SIGNATURES = 100
+
+_SIGNATURE = re.compile(r"— ([^\s+]+) (\S+)\n")
+_NOTE = re.compile(
+    rf"(?P<text>(?:[^\n]+\n)+)\n(?P<signatures>(?:{_SIGNATURE.pattern}){{1,{MAX_SIGNATURES}}})"
+)
 _BODY = re.compile(r"(?P<origin>[^\n]+)\n(?P<size>0|[1-9][0-9]{0,14})\n(?P<root>\S+)\n")
 
 
@@ -33,22 +38,22 @@ def _from_base64(text: str) -> bytes:
 
 
 def _parts(note: str) -> re.Match[str]:
-    # An unknown second signature would be text that nothing authenticates.
     parts = _NOTE.fullmatch(note)
     if parts is None:
-        raise InputError("not a signed note with exactly one signature")
+        raise InputError(f"not a signed note with 1 to {MAX_SIGNATURES} signatures")
     return parts
 
 
 def verify_note(note: str, name: str, key: PublicKey) -> str:
-    """The note's text, if `key` signed it under `name`."""
-    parts = _parts(note)
-    signature = _from_base64(parts["signature"])
-    if (
-        parts["name"] != name
-        or signature[:4] != _key_id(name, key)
-        or not key.signed(parts["text"].encode(), signature[4:])
-    ):
+    """The note's text, if `key` signed it under `name`. Others' signatures are passed over."""
+    parts, key_id, signatures = _parts(note), _key_id(name, key), []
+    for signer, encoded in _SIGNATURE.findall(parts["signatures"]):
+        signature = _from_base64(encoded)
+        if len(signature) <= len(key_id):
+            raise InputError("the checkpoint holds a signature that is too short")
+        if signer == name and signature.startswith(key_id):
+            signatures.append(signature.removeprefix(key_id))
+    if not (signatures and all(key.signed(parts["text"].encode(), each) for each in signatures)):
         raise InputError(f"the checkpoint is not signed by key {key.fingerprint}")
     return parts["text"]
 

@@ -1,4 +1,4 @@
-"""Who may see which openings. Leaving one out breaks no hash and no signature."""
+"""What each reader's copy of a finished match holds."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -6,34 +6,67 @@ from typing import Literal
 import orjson
 
 from arena.core.data import JsonObject
+from arena.core.errors import InputError
 from arena.ledger.canonical import canonical
-from arena.ledger.chain import opening_shape
+from arena.ledger.chain import Chain, opening_shape
+from arena.ledger.excerpts import AGREEMENT, Holder, shows_every_seat
+from arena.ledger.records import Record, is_confidential, record_in
 from arena.ledger.transcript import Transcript, join_lines
 
 Reader = int | Literal["auditor", "spectator"]
 """A seat, someone who sees everything, or anyone at all."""
 
 
-def _may_see(reader: Reader, event: JsonObject, opened: JsonObject, played_out: bool) -> bool:
+def _may_open(seat: int, event: JsonObject, opened: JsonObject, ending: JsonObject) -> bool:
+    """Whether a seat of a private match gets the opening of an event that is in its copy."""
     match event["type"]:
         case "seed":
-            # A seed that someone chose is small enough to guess the private seed from.
-            return not opened["seeded"]
-        case "reveal" if event["turn"] == 0:
+            # A seed that someone chose is small enough to guess the private seed from. And draws
+            # cannot be worked out from a copy that lacks the other seats' nonces.
+            has_nonces = shows_every_seat(opened, ending) or not is_confidential(opened)
+            return has_nonces and not opened["seeded"]
+        case "move" | "reveal" if event["turn"] == 0 or shows_every_seat(opened, ending):
             return True
-        case "move" | "reveal" if opened["open_moves"] and played_out:
-            return reader != "spectator"
-    return event.get("seat") == reader
+    return event.get("seat") == seat
 
 
-def withholds_from(transcript: Transcript, reader: Reader) -> bool:
-    """Whether a copy lacks an opening that its reader is owed."""
-    opened, last = transcript.records[0].event, transcript.records[-1].event
+def opens_in_excerpt(
+    holder: Holder, event: JsonObject, opened: JsonObject, ending: JsonObject
+) -> bool:
+    if holder == AGREEMENT:
+        return bool(event.get("turn"))
+    return _may_open(holder, event, opened, ending)
+
+
+def withholds_from(transcript: Transcript, seat: int) -> bool:
+    """Whether a copy lacks something that the seat is owed."""
+    if transcript.copy is not None and transcript.copy.get("seat") != seat:
+        return True
+    opened, ending = transcript.records[0].event, transcript.records[-1].event
     return any(
-        opened["disclosure"] == "public" or _may_see(reader, event, opened, last["type"] == "end")
+        opened["disclosure"] == "public" or _may_open(seat, event, opened, ending)
         for event, opening, _ in transcript.records
         if opening is None and opening_shape(event)
     )
+
+
+def as_line(event: JsonObject, opening: JsonObject | None) -> JsonObject:
+    return {"event": event} if opening is None else {"event": event, "opening": opening}
+
+
+def excerpt(records: Sequence[Record], holder: Holder) -> list[JsonObject]:
+    """The lines of one excerpt of a whole confidential match, up to its ending."""
+    chain = Chain(records[0])
+    for record in records[1:]:
+        chain.add(record)
+    opened, ending, excerpts = chain.opened, records[-1].event, chain.excerpts
+    assert excerpts is not None
+    copy = {"start": excerpts.start(holder)} | ({} if holder == AGREEMENT else {"seat": holder})
+    lines: list[JsonObject] = [{"copy": copy, "event": opened}]
+    for position, event in excerpts.of(holder, ending):
+        is_opened = opens_in_excerpt(holder, event, opened, ending)
+        lines.append(as_line(event, records[position].opening if is_opened else None))
+    return [*lines, {"event": ending}]
 
 
 def export(lines: Sequence[bytes], reader: Reader) -> str:
@@ -41,12 +74,18 @@ def export(lines: Sequence[bytes], reader: Reader) -> str:
     opened = orjson.loads(lines[0])["event"]
     if reader == "auditor" or opened["disclosure"] == "public":
         return join_lines(lines)
-    played_out = orjson.loads(lines[-2])["event"]["type"] == "end"
-
-    def redacted(line: bytes) -> bytes:
-        data = orjson.loads(line)
-        if "opening" not in data or _may_see(reader, data["event"], opened, played_out):
-            return line
-        return canonical({"event": data["event"]})
-
-    return join_lines(map(redacted, lines))
+    if reader == "spectator":
+        raise InputError("the match is private, so only its seats and an auditor get a transcript")
+    if not 0 <= reader < opened["seats"]:
+        raise InputError(f"the match has no seat {reader}")
+    records = [record_in(orjson.loads(line)) for line in lines[:-1]]
+    if is_confidential(opened):
+        shown = excerpt(records, reader)
+    else:
+        # Version 1 cannot prove one record without all the others.
+        ending = records[-1].event
+        shown = [
+            as_line(event, opening if _may_open(reader, event, opened, ending) else None)
+            for event, opening, _ in records
+        ]
+    return join_lines([*map(canonical, shown), lines[-1]])

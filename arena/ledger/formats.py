@@ -9,7 +9,10 @@ FORMAT_VERSION = 2
 """Of the transcripts that are written. Every earlier one is still read."""
 
 MESSAGE_VERSION = 1
-"""Of signed messages. It is 2 in the receipts and closes of a confidential match."""
+"""Of signed messages."""
+
+CONFIDENTIAL_VERSION = 2
+"""Of a receipt or close that counts one seat's records and turns alone."""
 
 Hash = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 Salt = Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
@@ -18,6 +21,7 @@ Time = Annotated[str, Field(pattern=r"^[0-9]{4}(-[0-9]{2}){2}T([0-9]{2}:){2}[0-9
 Name = Annotated[str, Field(min_length=1, max_length=64)]
 Count = Annotated[int, Field(ge=0)]
 Version = Annotated[int, Field(ge=1, le=FORMAT_VERSION)]
+ArenaVersion = Annotated[int, Field(ge=MESSAGE_VERSION, le=CONFIDENTIAL_VERSION)]
 MessageVersion = Annotated[int, Field(ge=MESSAGE_VERSION, le=MESSAGE_VERSION)]
 
 Disclosure = Literal["public", "private"]
@@ -73,13 +77,14 @@ class OpenEvent(_Strict):
 
 class SeedEvent(_Strict):
     type: Literal["seed"]
-    prev: Hash
+    prev: NotRequired[Hash]
+    salt: NotRequired[Salt]
     body: Hash
 
 
 class JoinEvent(_Strict):
     type: Literal["join"]
-    prev: Hash
+    prev: NotRequired[Hash]
     seat: Count
     name: Name
     via: Via
@@ -93,7 +98,7 @@ class JoinEvent(_Strict):
 
 class DealEvent(_Strict):
     type: Literal["deal"]
-    prev: Hash
+    prev: NotRequired[Hash]
     seat: Count
     body: Hash
 
@@ -110,7 +115,7 @@ class Notes(_Strict):
 
 class MoveEvent(_Strict):
     type: Literal["move"]
-    prev: Hash
+    prev: NotRequired[Hash]
     seat: Count
     turn: Count
     body: Hash
@@ -121,33 +126,34 @@ class MoveEvent(_Strict):
 
 class DefaultEvent(_Strict):
     type: Literal["default"]
-    prev: Hash
+    prev: NotRequired[Hash]
     seat: Count
     turn: Count
-    reason: DefaultReason
-    time: Time
+    reason: NotRequired[DefaultReason]
+    time: NotRequired[Time]
     notes: NotRequired[Notes]
 
 
 class CloseEvent(_Strict):
     type: Literal["close"]
-    prev: Hash
+    prev: NotRequired[Hash]
     turn: Count
-    jws: str
+    jws: NotRequired[str]
 
 
 class RevealEvent(_Strict):
     type: Literal["reveal"]
-    prev: Hash
+    prev: NotRequired[Hash]
     seat: Count
     turn: Count
     body: Hash
     jws: str
+    close: NotRequired[str]
 
 
 class ResultEvent(_Strict):
     type: Literal["result"]
-    prev: Hash
+    prev: NotRequired[Hash]
     seat: Count
     body: Hash
 
@@ -157,6 +163,8 @@ class EndEvent(_Strict):
     prev: Hash
     time: Time
     body: Hash
+    copies: NotRequired[list[Hash]]
+    agreement: NotRequired[Hash]
 
 
 class AbortEvent(_Strict):
@@ -165,6 +173,7 @@ class AbortEvent(_Strict):
     time: Time
     reason: AbortReason
     body: NotRequired[Hash]
+    copies: NotRequired[list[Hash]]
 
 
 Event = Annotated[
@@ -277,7 +286,15 @@ class Attachment(_Strict):
     cut: NotRequired[bool]
 
 
+class Copy(_Strict):
+    """Marks an excerpt of a confidential match. It has no `seat` in an agreement."""
+
+    start: Hash
+    seat: NotRequired[Count]
+
+
 class EventLine(_Strict):
+    copy: NotRequired[Copy]
     event: Event
     opening: NotRequired[dict[str, Any]]
 
@@ -348,7 +365,7 @@ class Commitment(_Strict):
 
 
 class ClosePayload(_Strict):
-    v: Version
+    v: ArenaVersion
     match: Hash
     turn: Count
     head: Hash
@@ -364,7 +381,7 @@ class RevealPayload(_Strict):
 
 
 class ReceiptPayload(_Strict):
-    v: Version
+    v: ArenaVersion
     match: Hash
     seat: Count
     turn: Count

@@ -6,6 +6,9 @@ from hashlib import sha256
 Subtrees = Callable[[int, int], bytes]
 """Gives the hash of the complete subtree with a height and an index at that height."""
 
+Span = tuple[int, int]
+"""The leaves from one index up to another."""
+
 EMPTY_ROOT = sha256().digest()
 
 
@@ -101,6 +104,22 @@ def proven_roots(leaf: bytes, index: int, size: int, proof: Sequence[bytes]) -> 
         return {}
     whole, prefix = _climb(leaf_hash(leaf), index, siblings, proof)
     return {index + 1: prefix, size: whole}
+
+
+def proven_subtrees(
+    leaf: bytes, index: int, size: int, proof: Sequence[bytes]
+) -> dict[Span, bytes]:
+    """Every hash that an inclusion proof implies, by the leaves under it."""
+    known = {(0, end): node for end, node in proven_roots(leaf, index, size, proof).items()}
+    if not known:
+        return {}
+    start, end, node = index, index + 1, leaf_hash(leaf)
+    known[start, end] = node
+    for span, sibling in zip(reversed(list(_descent(index, size))), proof, strict=True):
+        node = _parent(node, sibling) if span[0] == end else _parent(sibling, node)
+        start, end = min(start, span[0]), max(end, span[1])
+        known |= {span: sibling, (start, end): node}
+    return known
 
 
 def _consistency_ranges(old: int, new: int) -> tuple[int, list[tuple[int, int]]]:

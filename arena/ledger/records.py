@@ -50,7 +50,7 @@ def is_confidential(opened: JsonObject) -> bool:
 
     A private match of version 1 hides only the openings.
     """
-    return False
+    return bool(opened["v"] > 1 and opened["disclosure"] == "private")
 
 
 def _name_in_log(match_id: str, is_hidden: bool) -> str:

@@ -31,6 +31,8 @@ class Transcript:
     """Where each record stands in the file, counting blank lines."""
     proof: JsonObject
     agreement: JsonObject | None
+    copy: JsonObject | None = None
+    """Set if it is an excerpt of a confidential match."""
 
 
 def join_lines(lines: Iterable[bytes]) -> str:
@@ -89,11 +91,15 @@ def read_transcript(content: bytes) -> Transcript:
     """Parse and check the form of every line. A BOM, CRLF and blank lines are passed over."""
     records: list[Record] = []
     line_numbers: list[int] = []
-    proof = agreement = None
+    proof = agreement = copy = None
     for index, (number, line) in enumerate(_numbered_lines(content)):
         data = _read_line(number, line, is_first=index == 0)
         if proof is not None:
             raise Malformed(f"line {number} comes after the proof, which must be last")
+        if "copy" in data:
+            if records or ("seat" in data["copy"]) == (agreement is not None):
+                raise Malformed(f"line {number}: it cannot begin this excerpt")
+            copy = data["copy"]
         if "event" in data:
             records.append(record_in(data))
             line_numbers.append(number)
@@ -109,4 +115,4 @@ def read_transcript(content: bytes) -> Transcript:
         raise Malformed("it does not begin with the event that opens a match")
     if proof is None:
         raise Malformed("it is cut short: the last line must be the log's proof")
-    return Transcript(records, line_numbers, proof, agreement)
+    return Transcript(records, line_numbers, proof, agreement, copy)

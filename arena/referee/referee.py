@@ -14,7 +14,7 @@ from arena.core.mechanism import AnyMechanism
 from arena.core.repair import mend, read_reply
 from arena.ledger import formats, jws
 from arena.ledger.canonical import canonical, digest, from_base64url, parse_canonical
-from arena.ledger.chain import Chain, check_opening
+from arena.ledger.chain import Chain
 from arena.ledger.envelopes import Envelope
 from arena.ledger.keys import PublicKey, SigningKey
 from arena.ledger.records import Record, check_shape, fresh_salt, record_in, write_line
@@ -50,6 +50,7 @@ class Row:
     line: bytes
     seat: int | None
     turn: int | None
+    """As its seat numbers it."""
     receipt: str | None = None
     attachments: bytes | None = None
     """JSON Lines, for the seat and for auditors alone."""
@@ -72,6 +73,8 @@ class Referee:
         self._key = key
         self._size = 0
         self._heard_from: set[int] = set()
+        self._closes: dict[int, tuple[int, str]] = {}
+        """The last close that was signed for each seat, with its turn."""
 
     @classmethod
     def open(
@@ -89,7 +92,8 @@ class Referee:
         referee = cls(private, mechanism, first)
         line = write_line(canonical(first.event), canonical(first.opening))
         referee.unsaved.append(Row(0, line, None, None))
-        referee._append({"type": "seed"}, seed)
+        salt = {"salt": fresh_salt()} if referee.chain.is_confidential else {}
+        referee._append({"type": "seed", **salt}, seed)
         return referee
 
     @classmethod
@@ -127,12 +131,22 @@ class Referee:
 
     def turn_of(self, seat: int) -> int:
         """The turn as a seat is shown it, and names it."""
-        return self.turn
+        chain = self.chain
+        if not chain.counts_own_turns:
+            return self.turn
+        if self.awaits(seat):
+            return chain.own_turn(seat, self.turn)
+        return chain.turns_taken[seat] + bool(chain.ending)
 
     def close_for(self, seat: int) -> str:
         """The close that a seat is to sign its reveal over."""
-        assert self.chain.close is not None
-        return self.chain.close
+        chain = self.chain
+        assert chain.close is not None
+        if not chain.is_confidential:
+            return chain.close
+        if seat not in self._closes or self._closes[seat][0] != chain.turn:
+            self._closes[seat] = chain.turn, self._sign(jws.Kind.CLOSE, chain.close_for_one(seat))
+        return self._closes[seat][1]
 
     @property
     def has_signed_agreement(self) -> bool:
@@ -180,7 +194,7 @@ class Referee:
         action, repairs = read_reply(reply, may_repair)
         try:
             noted = with_repairs(notes, repairs, turn, reply) if repairs else notes
-            self._witness(seat, turn, action, wants_receipt, noted)
+            self._witness(seat, action, wants_receipt, noted)
         except GuardedMove:
             raise
         except IllegalMove as refusal:
@@ -189,12 +203,10 @@ class Referee:
                 is_a_matter_of_rules = mended.has_form and not mended.repairs
                 raise refusal if is_a_matter_of_rules else MalformedReply(str(refusal)) from None
             noted = with_repairs(notes, repairs + mended.repairs, turn, reply)
-            self._witness(seat, turn, mended.action, wants_receipt, noted)
+            self._witness(seat, mended.action, wants_receipt, noted)
 
-    def _witness(
-        self, seat: int, turn: int, action: Json, wants_receipt: bool, notes: Notes | None
-    ) -> None:
-        event = {"type": "move", "seat": seat, "turn": turn}
+    def _witness(self, seat: int, action: Json, wants_receipt: bool, notes: Notes | None) -> None:
+        event = {"type": "move", "seat": seat, "turn": self.turn}
         self._accept(event, {"salt": fresh_salt(), "action": action}, wants_receipt, notes)
 
     def _action_schema(self, seat: int) -> JsonObject:
@@ -212,7 +224,12 @@ class Referee:
         self._require_awaited(seat, turn)
         if seat not in self.chain.keys:
             raise IllegalMove("this seat joined without a key, so it must send a plain action")
-        event: JsonObject = {"type": self.step, "seat": seat, "turn": turn, "jws": envelope.jws}
+        event: JsonObject = {
+            "type": self.step,
+            "seat": seat,
+            "turn": self.turn,
+            "jws": envelope.jws,
+        }
         try:
             opening = self._open_envelope(event, envelope)
         except InputError as error:
@@ -222,6 +239,8 @@ class Referee:
     def _open_envelope(self, event: JsonObject, envelope: Envelope) -> JsonObject | None:
         if event["type"] == "reveal":
             event["body"] = self.chain.sent[event["seat"]]
+            if self.chain.is_confidential:
+                event["close"] = self.close_for(event["seat"])
         else:
             payload = jws.peek(envelope.jws, jws.Kind.MOVE)
             check_shape(formats.MovePayload, payload)
@@ -234,7 +253,7 @@ class Referee:
                 raise InputError('send the opening too, or sign "held": true to hold it back')
             return None
         opening: JsonObject = exact(parse_canonical(from_base64url(envelope.opening)))
-        check_opening(self.chain.match_id, event, opening)
+        self.chain.check_opening(event, opening)
         return opening
 
     def default(
@@ -255,7 +274,7 @@ class Referee:
         turn, step = self.turn, self.step
         for seat in self.awaited():
             if (self.turn, self.step) == (turn, step) and self.awaits(seat):
-                self.default(seat, turn, "timeout")
+                self.default(seat, self.turn_of(seat), "timeout")
 
     def mark_present(self, seat: int) -> None:
         """The seat has been heard from, so it is waited for until its next timeout."""
@@ -275,8 +294,8 @@ class Referee:
             if self.chain.ending:
                 raise IllegalMove(OVER)
             raise IllegalMove("it is not your turn; wait_for_turn says when it is")
-        if turn != self.turn:
-            raise IllegalMove(f"turn {turn} is not open; you are to move in turn {self.turn}")
+        if turn != (due := self.turn_of(seat)):
+            raise IllegalMove(f"turn {turn} is not open; you are to move in turn {due}")
 
     def _default_event(self, seat: int, reason: formats.DefaultReason) -> JsonObject:
         place = {"seat": seat, "turn": self.turn}
@@ -310,14 +329,18 @@ class Referee:
 
     def _receipt(self, event: JsonObject) -> str:
         chain = self.chain
+        version, position, head = formats.MESSAGE_VERSION, chain.length - 1, chain.head
+        if chain.excerpts:
+            version = formats.CONFIDENTIAL_VERSION
+            position, head = chain.excerpts.latest(event["seat"])
         payload = {
-            "v": formats.MESSAGE_VERSION,
+            "v": version,
             "match": chain.match_id,
             "seat": event["seat"],
-            "turn": event.get("turn", 0),
+            "turn": chain.own_turn(event["seat"], event.get("turn", 0)),
             "move": event.get("body"),
-            "position": chain.length - 1,
-            "head": chain.head,
+            "position": position,
+            "head": head,
             "time": utc_now(),
         }
         return self._sign(jws.Kind.RECEIPT, payload)
@@ -335,9 +358,10 @@ class Referee:
             elif self._size > _MAX_MATCH_BYTES or self._size > (self.most_bytes or MAX_BYTES):
                 self.abort("too_long")
             elif chain.held and not chain.close and not self._some_seat_has_yet_to_act():
-                close = {"type": "close", "turn": chain.turn}
-                _, kind, payload = chain.signed(close)
-                self._append({**close, "jws": self._sign(kind, payload)}, None)
+                close: JsonObject = {"type": "close", "turn": chain.turn}
+                if not chain.is_confidential:
+                    close["jws"] = self._sign(jws.Kind.CLOSE, chain.close_for_all())
+                self._append(close, None)
             elif chain.dealt < chain.seats and not chain.held:
                 deal = {"salt": fresh_salt(), "values": exact(replay.values_due(chain.dealt))}
                 self._append({"type": "deal", "seat": chain.dealt}, deal)
@@ -371,7 +395,10 @@ class Referee:
         if follow:
             self.replay.follow(record)
         line = write_line(encoded, encoded_opening)
-        self.unsaved.append(Row(self.chain.length, line, event.get("seat"), event.get("turn")))
+        seat, turn = event.get("seat"), event.get("turn")
+        if turn and seat is not None:
+            turn = self.chain.own_turn(seat, turn)
+        self.unsaved.append(Row(self.chain.length, line, seat, turn))
         self._keep(record, line)
 
     @staticmethod

@@ -26,7 +26,8 @@ from arena.store.store import Store
 class Rehearsal(NamedTuple):
     whole: str
     """The auditor's transcript."""
-    public: str
+    public: str | None
+    """What anyone may read, which of a private match is nothing."""
     copies: list[Match]
     """What each signed seat came away with."""
     arena_key: SigningKey
@@ -65,7 +66,11 @@ def rehearse(
             ]
             copies = await asyncio.gather(*(session.run(through(call)) for session in sessions))
         lines = store.lines(match_id)
-        return Rehearsal(export(lines, "auditor"), export(lines, "spectator"), copies, store.key)
+        whole, is_public = (
+            export(lines, "auditor"),
+            store.listing(match_id)["disclosure"] == "public",
+        )
+        return Rehearsal(whole, whole if is_public else None, copies, store.key)
 
     with tempfile.TemporaryDirectory() as home:
         if arena_key:

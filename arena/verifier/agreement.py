@@ -6,7 +6,9 @@ from arena.core.data import JsonObject
 from arena.core.errors import InputError
 from arena.core.mechanism import AnyMechanism
 from arena.ledger.canonical import canonical
-from arena.ledger.records import Record
+from arena.ledger.disclosure import as_line, excerpt
+from arena.ledger.excerpts import AGREEMENT
+from arena.ledger.records import Record, is_confidential
 from arena.ledger.transcript import Transcript, join_lines, read_transcript
 from arena.verifier.replay import FindMechanism, mechanism_of
 from arena.verifier.report import Check, Verdict
@@ -40,10 +42,14 @@ def _agreement_in(records: Sequence[Record], mechanism: AnyMechanism) -> JsonObj
             raise InputError(f"seat {move.event['seat']} did not sign, so nothing proves its part")
     offer, *accepts = openings
     terms = mechanism.terms(offer["action"].get("deal"))
+    opened = records[0].event
+    # A seat that counts its own turns does not sign the number that the game gives its offer.
+    has_own_turns = is_confidential(opened) and not opened["open_moves"]
     for accept in accepts:
         accepted = accept.get("accepts", {})
         named = (accepted.get("seat"), accepted.get("offer"), accept["action"].get("offer"))
-        if canonical(named) != canonical((offer["seat"], offer["turn"], offer["turn"])):
+        number = named[1] if has_own_turns and type(named[1]) is int else offer["turn"]
+        if canonical(named) != canonical((offer["seat"], number, number)):
             raise InputError(f"seat {accept['seat']} accepted another offer")
         if mechanism.terms(accepted.get("deal")) != terms:
             raise InputError(f"seat {accept['seat']} accepted other terms than were offered")
@@ -67,21 +73,20 @@ def _agreement_in(records: Sequence[Record], mechanism: AnyMechanism) -> JsonObj
 def export_agreement(transcript: str, find_mechanism: FindMechanism) -> str:
     """The agreement that a match ended in. InputError says why there is none."""
     parsed = read_transcript(transcript.encode())
+    if parsed.copy:
+        raise InputError("an agreement is made from the whole transcript, not from a seat's copy")
     kept = _deal_positions(parsed.records)
     records = [
         record if position in kept else record._replace(opening=None)
         for position, record in enumerate(parsed.records)
     ]
     mechanism = mechanism_of(records[0], find_mechanism(records[0].event["mechanism"]))
-    lines = [
-        {"agreement": _agreement_in(records, mechanism)},
-        *(
-            {"event": event, "opening": opening} if opening else {"event": event}
-            for event, opening, _ in records
-        ),
-        {"proof": parsed.proof},
-    ]
-    return join_lines(map(canonical, lines))
+    terms = {"agreement": _agreement_in(records, mechanism)}
+    if is_confidential(records[0].event):
+        lines = excerpt(records, AGREEMENT)
+    else:
+        lines = [as_line(event, opening) for event, opening, _ in records]
+    return join_lines(map(canonical, [terms, *lines, {"proof": parsed.proof}]))
 
 
 def check_agreement(transcript: Transcript, mechanism: AnyMechanism) -> Check:

@@ -121,7 +121,8 @@ def _about_one_match(
 
 def statements(receipt: JsonObject) -> dict[str, str | None]:
     """What a receipt says, by the place in the match where only one thing can be so."""
-    said = {f"events at position {receipt['position']}": receipt["head"]}
+    whose = f" of seat {receipt['seat']}" if receipt["v"] == formats.CONFIDENTIAL_VERSION else ""
+    said = {f"events{whose} at position {receipt['position']}": receipt["head"]}
     if receipt["turn"]:  # turn 0 has a seat's join, and then its nonce
         said[f"moves by seat {receipt['seat']} in turn {receipt['turn']}"] = receipt["move"]
     return said
@@ -136,9 +137,15 @@ def _two_histories(arena: ArenaKey, receipts: Sequence[str]) -> Proven:
     raise InputError("both receipts could be true")
 
 
+def _closed(close: JsonObject) -> tuple[int, list[int]]:
+    """What can be closed only once: a turn, which in a confidential match is one seat's."""
+    is_for_one = close["v"] == formats.CONFIDENTIAL_VERSION
+    return close["turn"], [each["seat"] for each in close["commitments"] if is_for_one]
+
+
 def _two_closes(arena: ArenaKey, closes: Sequence[str]) -> Proven:
     first, second, key = _about_one_match(arena, closes, jws.Kind.CLOSE)
-    if first["turn"] != second["turn"] or first == second:
+    if _closed(first) != _closed(second) or first == second:
         raise InputError("both closes could be true")
     return Proven(f"the arena closed turn {first['turn']} of match {first['match']} twice", [key])
 

@@ -3,7 +3,8 @@
 Evidence that is itself bad never makes a transcript invalid. It leaves the check undecided.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, partial
 
 from arena.core.data import Json, JsonObject
 from arena.core.errors import InputError
@@ -38,10 +39,38 @@ def _arena_key(integrity: Integrity) -> PublicKey:
     return PublicKey.from_text(integrity.chain.opened["arena"])
 
 
+def _receipted_events(integrity: Integrity, seat: int) -> Sequence[JsonObject] | None:
+    """The events whose positions a seat's receipts count, if this file has them."""
+    if integrity.chain.is_confidential:
+        return integrity.chain.own_events(seat)
+    return [record.event for record in integrity.transcript.records]
+
+
+def _is_borne_out(claim: JsonObject, events: Sequence[JsonObject]) -> bool:
+    if claim["position"] >= len(events):
+        return False
+    event = events[claim["position"]]
+    found = (commitment(event), event.get("seat"), event.get("turn", 0), event.get("body"))
+    return found == (claim["head"], claim["seat"], claim["turn"], claim["move"])
+
+
+def _overtakes(claim: JsonObject, last: JsonObject | None) -> bool:
+    """Whether a receipt is for a move after, or in place of, its seat's last one here."""
+    if last is None or claim["turn"] < last["turn"]:
+        return False
+    return bool((claim["turn"], claim["move"]) != (last["turn"], last.get("body", claim["move"])))
+
+
 def _check_receipts(integrity: Integrity) -> Check:
-    records, key = integrity.transcript.records, _arena_key(integrity)
-    receipts = integrity.evidence.receipts[integrity.chain.match_id]
-    forged = 0
+    receipts, key = integrity.evidence.receipts[integrity.chain.match_id], _arena_key(integrity)
+    is_per_seat = integrity.chain.is_confidential
+    events_of = cache(partial(_receipted_events, integrity))
+    last_moves = {
+        event["seat"]: event
+        for event, _, _ in integrity.transcript.records
+        if event.get("turn") and "seat" in event
+    }
+    forged = unplaced = 0
     for receipt in receipts:
         try:
             claim = jws.verify(receipt, jws.Kind.RECEIPT, key)
@@ -49,11 +78,13 @@ def _check_receipts(integrity: Integrity) -> Check:
         except InputError:
             forged += 1
             continue
-        if claim["position"] < len(records):
-            event, _, head = records[claim["position"]]
-            found = (head, event.get("seat"), event.get("turn", 0), event.get("body"))
-            if found == (claim["head"], claim["seat"], claim["turn"], claim["move"]):
+        events = events_of(claim["seat"] if is_per_seat else 0)
+        if events is None:
+            unplaced += 1
+            if not _overtakes(claim, last_moves.get(claim["seat"])):
                 continue
+        elif _is_borne_out(claim, events):
+            continue
         detail = (
             f"the arena signed a receipt for seat {claim['seat']} in turn {claim['turn']}, "
             f"and this transcript has another history at position {claim['position']}"
@@ -62,6 +93,12 @@ def _check_receipts(integrity: Integrity) -> Check:
     if forged:
         detail = f"{counted(forged, 'receipt')} given did not come from this arena"
         return Check("receipts", Verdict.NOT_CHECKABLE, detail)
+    if unplaced:
+        detail = (
+            f"nothing here contradicts the receipts, but {unplaced} of the {len(receipts)} "
+            "can be checked in full only against their own seat's copy"
+        )
+        return Check("receipts", Verdict.NO_VIOLATION_FOUND, detail)
     return Check("receipts", Verdict.HOLDS, f"{counted(len(receipts), 'receipt')} found in place")
 
 
@@ -94,6 +131,8 @@ def _check_attachments(integrity: Integrity) -> Check:
         for named_hash in holder.get("attachments", ())
     }
     given = integrity.evidence.attachments[integrity.chain.match_id]
+    indexes = integrity.evidence.attachment_indexes
+    named |= {listed for index in named & indexes.keys() for listed in indexes[index]}
     if strays := set(given) - named:
         detail = f"this transcript does not name {counted(len(strays), 'attachment')} given"
         return Check("attachments", Verdict.NOT_CHECKABLE, detail)
@@ -145,12 +184,17 @@ def _check_checkpoints(integrity: Integrity) -> Check:
 
 
 def _check_seat_keys(integrity: Integrity) -> Check:
-    roster = integrity.chain.roster
+    roster, unseen = integrity.chain.roster, None
     for key, holder in integrity.evidence.seat_keys:
         seats = [join for seat, join in roster.items() if holder in (None, seat, join["name"])]
         if not any(join.get("key") == key.text for join in seats):
+            if integrity.chain.hides_seats and not (seats and isinstance(holder, int)):
+                unseen = f"key {key.fingerprint} may be that of a seat that is not in this copy"
+                continue
             where = "any seat" if holder is None else f"seat {holder}"
             detail = f"key {key.fingerprint} did not sign for {where}"
             return Check("seat_keys", Verdict.VIOLATED, detail, witness={"key": key.text})
+    if unseen:
+        return Check("seat_keys", Verdict.NOT_CHECKABLE, unseen)
     detail = f"{counted(len(integrity.evidence.seat_keys), 'key')} signed as expected"
     return Check("seat_keys", Verdict.HOLDS, detail)

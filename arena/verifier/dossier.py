@@ -33,6 +33,8 @@ class SeatFile:
     risky_moves: list[RiskyMove] = field(default_factory=list)
     last_turn: int = 0
     last_action: JsonObject | None = None
+    is_shown: bool = True
+    """False for a seat that this copy leaves out. Its `report` then says nothing."""
 
     @property
     def seat(self) -> int:
@@ -41,7 +43,8 @@ class SeatFile:
     def check(
         self, name: str, verdict: Verdict, detail: str, witness: JsonObject | None = None
     ) -> Check:
-        return Check(name, verdict, detail, self.seat, witness, self.report.values)
+        values = self.report.values if self.is_shown else None
+        return Check(name, verdict, detail, self.seat, witness, values)
 
     def unjudgeable(self, name: str) -> Check | None:
         """The verdict when the seat's values or its share cannot be had."""
@@ -54,12 +57,19 @@ class SeatFile:
         return self.check(name, Verdict.NOT_CHECKABLE, f"seat {self.seat} is not judged: {reason}")
 
 
+def _left_out(seat: int) -> SeatFile:
+    return SeatFile(
+        SeatReport(seat, "", "", signed=False, key=None, values="dealt"), is_shown=False
+    )
+
+
 class Dossier:
     def __init__(
         self, mechanism: AnyMechanism, seats: list[SeatReport], own_values: Mapping[int, Json]
     ) -> None:
         self.mechanism = mechanism
-        self.files = [SeatFile(seat) for seat in seats]
+        shown = {report.seat: SeatFile(report) for report in seats}
+        self.files = [shown.get(seat) or _left_out(seat) for seat in range(mechanism.seats)]
         self.finished_game: Game | None = None
         for file in self.files:
             if file.seat in own_values:

@@ -33,6 +33,8 @@ class Evidence:
     checkpoints: Sequence[str] = ()
     consistency_proofs: Sequence[JsonObject] = ()
     seat_keys: Sequence[SeatKey] = ()
+    attachment_indexes: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """What each attachment of kind `index` lists, by its own hash."""
 
     def trusts(self, key: PublicKey) -> bool:
         return any(key.raw == each.raw for each in self.keys) or self.has_retired(key)

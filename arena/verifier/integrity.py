@@ -4,10 +4,11 @@ from dataclasses import dataclass, field
 
 from arena.core.errors import InputError
 from arena.ledger import merkle
-from arena.ledger.chain import Chain, check_opening, opening_shape
+from arena.ledger.chain import opening_shape
 from arena.ledger.checkpoint import peek_checkpoint, verify_checkpoint
+from arena.ledger.excerpt_chain import chain_for
 from arena.ledger.keys import PublicKey
-from arena.ledger.records import Record, log_leaf
+from arena.ledger.records import Record
 from arena.ledger.transcript import Transcript
 from arena.verifier.evidence import Evidence
 from arena.verifier.report import Check, Verdict, counted
@@ -31,11 +32,16 @@ class Integrity:
     signatures: int = 0
     openings: int = 0
     withheld: int = 0
-    roots: dict[int, bytes] = field(default_factory=dict)
-    """Roots of the log, by size, that the transcript's proofs establish."""
+    subtrees: dict[merkle.Span, bytes] = field(default_factory=dict)
+    """The parts of the log whose hashes the transcript's proofs establish."""
+
+    @property
+    def roots(self) -> dict[int, bytes]:
+        """By the size of the log."""
+        return {end: node for (start, end), node in self.subtrees.items() if start == 0}
 
     def __post_init__(self) -> None:
-        self.chain = Chain(self.transcript.records[0])
+        self.chain = chain_for(self.transcript)
 
     def run(self) -> list[Check]:
         try:
@@ -45,15 +51,22 @@ class Integrity:
         except _Fault as fault:
             return stopped_at(fault.check)
         records = counted(self.chain.length, "record")
+        order = "follow one another, from open to the end"
+        if self.transcript.copy:
+            order = "are all that the match's ending lists for this copy, in their order"
         return [
             self._signatures(trusted),
-            Check("chain", Verdict.HOLDS, f"{records} follow one another, from open to the end"),
+            Check("chain", Verdict.HOLDS, f"{records} {order}"),
             self._commitments(),
             Check("inclusion", Verdict.HOLDS, "the opening and the ending are both in the log"),
         ]
 
     def _walk(self) -> None:
         chain, transcript = self.chain, self.transcript
+        try:
+            chain.check_whole()
+        except InputError as error:
+            raise _Fault("chain", str(error)) from None
         for position, record in enumerate(transcript.records):
             name = "chain"
             try:
@@ -62,6 +75,9 @@ class Integrity:
                 if "jws" in record.event:
                     name = "signatures"
                     chain.check_signature(record.event)
+                    self.signatures += 1
+                if "close" in record.event:
+                    chain.check_own_close(record.event)
                     self.signatures += 1
                 name = "commitments"
                 self._check_opening(record)
@@ -73,8 +89,8 @@ class Integrity:
             raise _Fault("chain", "the match never ends")
 
     def _check_opening(self, record: Record) -> None:
+        self.chain.check_opening(record.event, record.opening)
         if record.opening is not None:
-            check_opening(self.chain.match_id, record.event, record.opening)
             self.openings += 1
         elif opening_shape(record.event):
             self.withheld += 1
@@ -99,16 +115,12 @@ class Integrity:
         chain, proof = self.chain, self.transcript.proof
         assert chain.ending is not None
         _, size, root = peek_checkpoint(proof["checkpoint"])
-        leaves = {
-            "open": log_leaf("open", chain.match_id, chain.match_id),
-            "end": log_leaf(chain.ending["type"], chain.match_id, chain.head),
-        }
-        for name, leaf in leaves.items():
+        for name, leaf in ("open", chain.opening_leaf), ("end", chain.ending_leaf):
             path = [bytes.fromhex(node) for node in proof[name]["path"]]
-            roots = merkle.proven_roots(leaf, proof[name]["index"], size, path)
-            if roots.get(size) != root:
+            subtrees = merkle.proven_subtrees(leaf, proof[name]["index"], size, path)
+            if subtrees.get((0, size)) != root:
                 raise _Fault("inclusion", f"the match's {name} is not in the signed log")
-            self.roots |= roots
+            self.subtrees |= subtrees
         if proof["open"]["index"] > proof["end"]["index"]:
             raise _Fault("inclusion", "the match entered the log only after it had ended")
 
@@ -125,14 +137,16 @@ class Integrity:
             Verdict.HOLDS,
             f"{counted(self.signatures, 'signature')} by arena {arena} and "
             f"{counted(signed, 'signed seat')}; {len(self.chain.roster) - signed} witnessed"
-            + "; one key holds several seats"
-            * is_shared,
+            + "; one key holds several seats" * is_shared
+            + "; the other seats are not in this copy" * self.chain.hides_seats,
         )
 
     def _commitments(self) -> Check:
         detail = f"{counted(self.openings, 'opening')} checked against what was committed to"
         if self.withheld and self.transcript.agreement is None:
-            detail = f"redacted: {counted(self.withheld, 'opening')} withheld, {detail}"
+            copy, gap = self.transcript.copy, f"{counted(self.withheld, 'opening')} withheld"
+            gap = f"this is seat {copy['seat']}'s copy of a private match" if copy else gap
+            detail = f"redacted: {gap}, {detail}"
             return Check("commitments", Verdict.NOT_CHECKABLE, detail)
         return Check("commitments", Verdict.HOLDS, detail)
 

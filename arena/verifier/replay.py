@@ -61,13 +61,13 @@ class Replay:
         self.chain = chain
         self.game: Game | None = None
         self.outcome: JsonObject | None = None
-        self.deals: list[JsonObject | None] = []
+        self.deals: list[JsonObject | None] = [None] * chain.seats
         self.ends_on_accept = False
         self._secrets = first.opening
         self._public_seed: str | None = None
         self._nonces: dict[int, str | None] = {}
         self._watcher = watcher
-        self._is_stuck = False
+        self._is_stuck = chain.hides_seats
 
     @cached_property
     def draws(self) -> Draws:
@@ -124,8 +124,8 @@ class Replay:
                 due = opening["values"]
             if canonical(opening["values"]) != canonical(exact(due)):
                 raise InputError(f"seat {seat} was not dealt the values that the match commits to")
-        self.deals.append(opening)
-        if len(self.deals) < self.chain.seats:
+        self.deals[seat] = opening
+        if seat != self.chain.shown_seats[-1]:
             return
         if self._secrets is None and set(self.chain.opened["secret_params"]) - {"values"}:
             raise Withheld("the secret parameters are withheld")

@@ -2,9 +2,10 @@
 
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from arena.core.data import Json, JsonObject
+from arena.ledger.merkle import Span
 
 
 class Verdict(StrEnum):
@@ -70,6 +71,17 @@ class SeatReport:
     """Where this copy, or the evidence given with it, shows the seat's values and its share."""
     guard: Guard = "nobody"
     """Who kept it from moves that risk a loss: the arena, its client by its own word, or nobody."""
+    notes_withheld: bool = False
+    """The copy is another seat's, so `repaired`, `extracted` and `failures` are not known."""
+
+
+class SignedLog(NamedTuple):
+    """What a checkpoint, and the proofs under it, say of a log."""
+
+    checkpoint: str
+    key: str
+    origin: str
+    subtrees: dict[Span, bytes]
 
 
 @dataclass(repr=False)
@@ -91,6 +103,8 @@ class Report:
     terms: list[str] | None = None
     copy_of: int | None = None
     """The seat whose copy of a confidential match this is."""
+    log: SignedLog | None = None
+    """For comparing it with other transcripts. It is not in the JSON."""
 
     @property
     def findings(self) -> list[Check]:
@@ -98,6 +112,12 @@ class Report:
         if self.status is Status.INVALID:
             return []
         return [check for check in self.checks if check.verdict is Verdict.VIOLATED]
+
+    def reject(self, fault: Check) -> None:
+        """Make it invalid, on evidence that came from outside the file."""
+        self.status, self.cause = Status.INVALID, fault.detail
+        self.outcome = self.terms = None
+        self.checks.append(fault)
 
     def seat(self, number: int) -> SeatReport:
         """A seat's own copy of a confidential match may show no other."""
@@ -111,7 +131,7 @@ class Report:
 
     def to_json(self) -> JsonObject:
         return {
-            **vars(self),
+            **{name: value for name, value in vars(self).items() if name != "log"},
             "status": self.status.value,
             "checks": [check.to_json() for check in self.checks],
             "seats": [asdict(seat) for seat in self.seats],

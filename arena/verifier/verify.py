@@ -13,16 +13,19 @@ invalid: it is a true record of someone's mistake.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from arena.core.catalog import mechanism_named
 from arena.core.data import JsonObject, exact
 from arena.core.errors import InputError, Withheld
 from arena.ledger.chain import Chain
+from arena.ledger.excerpt_chain import chain_for
 from arena.ledger.transcript import Malformed, Transcript, Unreadable, read_transcript
 from arena.verifier.agreement import check_agreement
 from arena.verifier.corroboration import corroborate, opened_values
 from arena.verifier.dossier import Dossier
 from arena.verifier.evidence import Evidence
+from arena.verifier.guarding import judge_guards
 from arena.verifier.incentives import judge_incentives
 from arena.verifier.integrity import Integrity, stopped_at
 from arena.verifier.promises import judge_promises
@@ -33,6 +36,7 @@ from arena.verifier.report import (
     Guard,
     Report,
     SeatReport,
+    SignedLog,
     Status,
     ValuesSource,
     Verdict,
@@ -108,8 +112,10 @@ def _count(seat: SeatReport, event: JsonObject) -> None:
         seat.extracted += "extracted" in notes
     else:
         seat.defaults += 1
-        cause = notes.get("cause", event["reason"])
-        if not (failures and cause in ("malformed", "illegal")):  # those are counted as refused
+        cause = notes.get("cause", event.get("reason"))
+        if cause and not (
+            failures and cause in ("malformed", "illegal")
+        ):  # those are counted as refused
             failures[
                 {"illegal": "rules", "malformed": "form", "absent": "timeout"}.get(cause, cause)
             ] = 1
@@ -120,6 +126,8 @@ def _count(seat: SeatReport, event: JsonObject) -> None:
 def _describe(report: Report, integrity: Integrity) -> None:
     chain, records = integrity.chain, integrity.transcript.records
     assert chain.ending is not None
+    copy = integrity.transcript.copy
+    report.copy_of = copy.get("seat") if copy else None
     seats = {
         seat: SeatReport(
             seat,
@@ -129,6 +137,7 @@ def _describe(report: Report, integrity: Integrity) -> None:
             key=join.get("key"),
             values=_values_source(chain, join),
             guard=_guard(chain, join),
+            notes_withheld=copy is not None and seat != report.copy_of,
             account=join.get("account"),
         )
         for seat, join in sorted(chain.roster.items())
@@ -141,7 +150,12 @@ def _describe(report: Report, integrity: Integrity) -> None:
     report.match_id, report.head = chain.match_id, chain.head
     report.mechanism = chain.opened["mechanism"]["name"]
     report.seats = list(seats.values())
-    report.operator_only = all(key.text == chain.opened["arena"] for key in chain.keys.values())
+    signers = {key.text for key in chain.keys.values()} - {chain.opened["arena"]}
+    report.operator_only = not (signers or chain.hides_seats)
+    checkpoint = integrity.transcript.proof["checkpoint"]
+    report.log = SignedLog(
+        checkpoint, chain.opened["arena"], chain.opened["log"], integrity.subtrees
+    )
     report.opener_knew_secrets = chain.opener_knew_secrets
     report.aborted = chain.ending.get("reason")
     report.outcome = (records[-1].opening or {}).get("outcome")
@@ -170,7 +184,10 @@ def _check_rules(
         if report.aborted:
             return replayed, _unjudged(f"the match was aborted ({report.aborted})")
         dossier.report_utilities()
-        return replayed, [_draws(integrity, report), *_judgements(dossier, transcript)]
+        return replayed, [
+            _draws(integrity, report),
+            *map(_naming_dealt_values, _judgements(dossier, transcript)),
+        ]
     except InputError as error:
         return Check(name, Verdict.VIOLATED, str(error), witness={"cause": str(error)}), []
     except Exception as error:
@@ -181,7 +198,7 @@ def _check_rules(
 
 def _replay(transcript: Transcript, dossier: Dossier, withheld: int) -> Check:
     first = transcript.records[0]
-    chain = Chain(first)
+    chain = chain_for(transcript)
     replay = Replay(dossier.mechanism, chain, first, dossier.watch)
     for record in transcript.records:
         dossier.note(record)
@@ -233,6 +250,14 @@ def _judgements(dossier: Dossier, transcript: Transcript) -> Iterator[Check]:
             yield check
     yield from games_own
     yield from judge_promises(dossier, transcript)
+    yield from judge_guards(dossier, transcript.records[0].event)
+
+
+def _naming_dealt_values(check: Check) -> Check:
+    """Someone who played for real stakes must not take a verdict on dealt values as about them."""
+    if check.values != "dealt" or check.verdict is Verdict.NOT_CHECKABLE:
+        return check
+    return replace(check, detail=f"{check.detail} (on dealt values)")
 
 
 def _games_own_checks(dossier: Dossier) -> list[Check]:

@@ -1,0 +1,92 @@
+"""The chain's rules, applied to an excerpt of a confidential match.
+
+A seat's own events, numbered by its own turns, read as a match of one seat. So the same rules of
+order and signature hold, apart from those about what the excerpt leaves out.
+"""
+
+from arena.core.data import JsonObject
+from arena.core.errors import InputError
+from arena.ledger import formats, jws
+from arena.ledger.chain import Chain, opening_shape
+from arena.ledger.disclosure import opens_in_excerpt
+from arena.ledger.excerpts import AGREEMENT, Holder, excerpt_hash, shows_every_seat
+from arena.ledger.records import check_shape
+from arena.ledger.transcript import Transcript
+
+
+def chain_for(transcript: Transcript) -> Chain:
+    """A chain that holds the transcript's first record, and is ready for the rest."""
+    if transcript.copy is None:
+        return Chain(transcript.records[0])
+    return AgreementChain(transcript) if transcript.agreement else CopyChain(transcript)
+
+
+class CopyChain(Chain):
+    """A seat's copy."""
+
+    def __init__(self, transcript: Transcript) -> None:
+        super().__init__(transcript.records[0])
+        assert transcript.copy is not None
+        self._records, self._start = transcript.records, transcript.copy["start"]
+        self.holder: Holder = transcript.copy.get("seat", AGREEMENT)
+        self._last = transcript.records[-1].event
+        self.counts_own_turns = False  # an excerpt is numbered that way already
+        if self.holder != AGREEMENT and not shows_every_seat(self.opened, self._last):
+            self.shown_seats = [self.holder]
+
+    def check_whole(self) -> None:
+        copies = self._last.get("copies", ())
+        if not self.is_confidential or len(copies) != self.seats:
+            raise InputError("it is an excerpt, but no ending of a private match vouches for it")
+        hashes = {**dict(enumerate(copies)), AGREEMENT: self._last.get(AGREEMENT)}
+        events = [record.event for record in self._records[1:-1]]
+        if excerpt_hash(self._start, events) != hashes.get(self.holder):
+            raise InputError("its records are not those that the match's ending commits to")
+
+    def check_opening(self, event: JsonObject, opening: JsonObject | None) -> None:
+        # Otherwise a line could lose its opening, and the copy would look no worse for it.
+        is_due = opens_in_excerpt(self.holder, event, self.opened, self._last)
+        if opening_shape(event) and (opening is not None) != is_due:
+            raise InputError("its opening is missing" if is_due else "its opening does not belong")
+        super().check_opening(event, opening)
+
+    def own_events(self, seat: int) -> list[JsonObject] | None:
+        if seat != self.holder:
+            return None
+        return [event for event, _, _ in self._records if event.get("seat") == seat]
+
+    def _gather(self, event: JsonObject) -> None:
+        pass
+
+    def _links(self, event: JsonObject) -> JsonObject:
+        return self._last if event is self._last else {}
+
+    def _fields_due(self, event: JsonObject) -> dict[str, bool]:
+        due = super()._fields_due(event)
+        is_hidden = event["type"] == "seed" or event.get("seat", self.holder) != self.holder
+        return due | {key: False for key in ("salt", "reason", "time") if is_hidden}
+
+    def _signed_head(self, signed: str, kind: jws.Kind) -> str:
+        """Only the whole chain can show what a masked head should be."""
+        is_close, payload = kind is jws.Kind.CLOSE, jws.peek(signed, kind)
+        check_shape(formats.ClosePayload if is_close else formats.MovePayload, payload)
+        return str(payload["head" if is_close else "seen"])
+
+    def _begins_a_turn(self, turn: int) -> bool:
+        has_gaps = self.opened["open_moves"] and self.hides_seats
+        return turn > self.turn if has_gaps else super()._begins_a_turn(turn)
+
+
+class AgreementChain(CopyChain):
+    """The joins and the last moves. Whether they make a deal is for the verifier to say."""
+
+    def _may_come_next(self) -> tuple[str, ...]:
+        if self.ending:
+            return ()
+        return ("join",) if len(self.roster) < self.seats else ("move", "reveal", "end")
+
+    def _fault_in(self, event: JsonObject) -> str | None:
+        if event["type"] == "join":
+            return self.fault_in_join(event)
+        is_signed = event["type"] == "end" or ("jws" in event and event["seat"] in self.keys)
+        return None if is_signed else "the seat did not sign"

@@ -1,0 +1,106 @@
+"""The parts of a confidential match that are handed out: a copy for each seat, and the agreement.
+
+An excerpt is a list of events without their `prev`, so it shows no gaps. The match's ending holds
+the hash of each, which ties it to the log. No head of the chain is shown before the ending, and
+every hash that a seat does see is salted, so none can be searched for what it covers.
+"""
+
+from collections import defaultdict, deque
+from collections.abc import Sequence
+from typing import Final, Literal, NamedTuple
+
+from arena.core.data import JsonObject
+from arena.ledger.records import commitment
+
+AGREEMENT: Final = "agreement"
+
+Holder = int | Literal["agreement"]
+"""Whose excerpt it is."""
+
+OWN_FIELDS = ("notes", "account", "reason", "time")
+"""What only an event's own seat is shown."""
+
+
+class Shown(NamedTuple):
+    position: int
+    """In the whole chain. It is never handed out."""
+    event: JsonObject
+
+    def to_others(self) -> "Shown":
+        event = {key: value for key, value in self.event.items() if key not in OWN_FIELDS}
+        return Shown(self.position, event)
+
+
+def excerpt_hash(start: str, events: Sequence[JsonObject]) -> str:
+    return commitment({"start": start, "events": events})
+
+
+def shows_every_seat(opened: JsonObject, ending: JsonObject) -> bool:
+    """Whether a seat's copy has the others' events, which the rules have shown it by then."""
+    return bool(opened["open_moves"]) and ending["type"] == "end"
+
+
+class Excerpts:
+    """Gathers each holder's events as a match goes on."""
+
+    def __init__(self, opened: JsonObject, seed: JsonObject) -> None:
+        self._opened = opened
+        self._salt: str = seed["salt"]
+        self._seed = Shown(1, {"type": "seed", "body": seed["body"]})
+        self._by_seat: defaultdict[int, list[Shown]] = defaultdict(list)
+        self._counts: defaultdict[int, int] = defaultdict(int)
+        self._all: list[Shown] = []
+        self._joins: list[Shown] = []
+        self._last_moves: deque[Shown] = deque(maxlen=opened["seats"])
+
+    def add(self, position: int, event: JsonObject) -> None:
+        """Take a seat's event, as that seat is shown it."""
+        shown = Shown(position, event)
+        self._by_seat[event["seat"]].append(shown)
+        self._counts[event["seat"]] += 1
+        if self._opened["open_moves"]:
+            self._all.append(shown)
+        if event["type"] == "join":
+            self._joins.append(shown)
+        elif event.get("turn"):
+            self._last_moves.append(shown)
+
+    def add_close(self, position: int, turn: int, own_turns: dict[int, int]) -> None:
+        """`own_turns` has the turn's number for each seat that held something back in it."""
+        for seat, own_turn in own_turns.items():
+            self._by_seat[seat].append(Shown(position, {"type": "close", "turn": own_turn}))
+        if self._opened["open_moves"]:
+            self._all.append(Shown(position, {"type": "close", "turn": turn}))
+
+    def latest(self, seat: int) -> tuple[int, str]:
+        """The position among its own, and the hash, of the event that a seat has just added."""
+        return self._counts[seat] - 1, commitment(self._by_seat[seat][-1].event)
+
+    def own_events(self, seat: int) -> list[JsonObject]:
+        return [event for _, event in self._by_seat.get(seat, ()) if "seat" in event]
+
+    def masked(self, head: str) -> str:
+        """What a seat is shown in place of a head."""
+        return commitment({"salt": self._salt, "head": head})
+
+    def start(self, holder: Holder) -> str:
+        """The salt of one excerpt."""
+        return commitment({"salt": self._salt, "holder": holder})
+
+    def of(self, holder: Holder, ending: JsonObject) -> list[Shown]:
+        """The events between an excerpt's opening and its ending."""
+        if holder == AGREEMENT:
+            return [each.to_others() for each in (*self._joins, *self._last_moves)]
+        if not shows_every_seat(self._opened, ending):
+            return [self._seed, *self._by_seat.get(holder, ())]
+        events = (e if e.event.get("seat") == holder else e.to_others() for e in self._all)
+        return [self._seed, *events]
+
+    def hashes(self, ending: JsonObject) -> JsonObject:
+        """The fields with which an ending commits to every excerpt."""
+
+        def hash_of(holder: Holder) -> str:
+            return excerpt_hash(self.start(holder), [e.event for e in self.of(holder, ending)])
+
+        copies = {"copies": [hash_of(seat) for seat in range(self._opened["seats"])]}
+        return copies | {AGREEMENT: hash_of(AGREEMENT)} if ending["type"] == "end" else copies
