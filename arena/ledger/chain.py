@@ -243,7 +243,7 @@ class Chain:
         seat = event["seat"]
         payload |= {"seat": seat, "turn": self.own_turn(seat, event["turn"])}
         if kind == "reveal":
-            payload["close"] = digest(event.get("close", self.close).encode())
+            payload["close"] = digest(str(event.get("close", self.close)).encode())
             return Signed(self.keys[seat], jws.Kind.REVEAL, payload)
         seen = self._signed_head(event["jws"], jws.Kind.MOVE) or self.seen(event["turn"])
         payload |= {"seen": seen, "body": event["body"]}

@@ -38,7 +38,8 @@ class CopyChain(Chain):
         copies = self._last.get("copies", ())
         if not self.is_confidential or len(copies) != self.seats:
             raise InputError("it is an excerpt, but no ending of a private match vouches for it")
-        hashes = {**dict(enumerate(copies)), AGREEMENT: self._last.get(AGREEMENT)}
+        hashes = dict[Holder, str | None](enumerate(copies))
+        hashes[AGREEMENT] = self._last.get(AGREEMENT)
         events = [record.event for record in self._records[1:-1]]
         if excerpt_hash(self._start, events) != hashes.get(self.holder):
             raise InputError("its records are not those that the match's ending commits to")

@@ -12,6 +12,7 @@ from arena.core.errors import ArenaError, GuardedMove, IllegalMove, InputError, 
 from arena.core.game import seat_result
 from arena.core.mechanism import AnyMechanism
 from arena.core.repair import mend, read_reply
+from arena.core.talk import without_reasoning
 from arena.ledger import formats, jws
 from arena.ledger.canonical import canonical, digest, from_base64url, parse_canonical
 from arena.ledger.chain import Chain
@@ -192,6 +193,8 @@ class Referee:
             raise IllegalMove("this seat joined with a key, so it must send a signed envelope")
         may_repair = self.chain.opened["repair"]
         action, repairs = read_reply(reply, may_repair)
+        action, taken_out = without_reasoning(action, lambda: self._action_schema(seat), may_repair)
+        repairs += taken_out
         try:
             noted = with_repairs(notes, repairs, turn, reply) if repairs else notes
             self._witness(seat, action, wants_receipt, noted)

@@ -14,7 +14,7 @@ const SHAPES = {
 };
 
 /** The schema of the opening that belongs beside an event, if any does. */
-function shapeFor({ type, turn, jws, held, body }) {
+export function shapeFor({ type, turn, jws, held, body }) {
   if (type === "abort") return body && OPENINGS.AbortOpening;
   if (type === "reveal") return turn === 0 ? OPENINGS.NonceOpening : OPENINGS.SignedOpening;
   if (type !== "move") return SHAPES[type];
@@ -26,7 +26,8 @@ export class Commitments {
   opened = 0;
   withheld = 0;
 
-  async check({ event, opening }, match) {
+  /** `turn` is the event's turn as its seat numbers it. */
+  async check({ event, opening }, match, turn) {
     const shape = shapeFor(event);
     if (!opening) {
       if (shape) this.withheld += 1;
@@ -36,7 +37,7 @@ export class Commitments {
     demand((await hash(opening)) === event.body, "the opening is not the one committed to");
     const fault = misfit(opening, shape, "opening");
     demand(!fault, fault);
-    for (const [field, value] of Object.entries({ match, seat: event.seat, turn: event.turn })) {
+    for (const [field, value] of Object.entries({ match, seat: event.seat, turn })) {
       demand(!(field in opening) || opening[field] === value, `the opening is of another ${field}`);
     }
     this.opened += 1;

@@ -8,9 +8,10 @@
 
 import { Agreement } from "./agreement.js";
 import { Commitments } from "./commitments.js";
+import { Excerpt, Excerpts } from "./excerpts.js";
 import { Violation, demand } from "./faults.js";
 import { hash } from "./hash.js";
-import { checkSigner, isIncluded, readCheckpoint } from "./log.js";
+import { checkSigner, endingLeaf, isConfidential, isIncluded, openingLeaf, readCheckpoint } from "./log.js";
 import { Order } from "./order.js";
 import { Signatures } from "./signatures.js";
 
@@ -25,6 +26,12 @@ export class Integrity {
   checkpoint;
   /** The `name` and `detail` of the check that failed, if one has. */
   fault;
+  /** Set if the file is an excerpt of a confidential match. */
+  excerpt;
+
+  #excerpts;
+  /** An excerpt's lines. They wait for its ending, which says what they must be. */
+  #waiting = [];
 
   constructor(trustedKey, retiredKeys) {
     this.trustedKey = trustedKey;
@@ -34,7 +41,15 @@ export class Integrity {
   async add(record, number) {
     if (record.agreement) this.agreement = new Agreement(record.agreement);
     else if (record.proof) await this.#finish(record.proof);
+    else if (record.copy || this.#waiting.length) this.#waiting.push({ record, number });
     else await this.#addEvent(record, `line ${number}: `);
+  }
+
+  async #addExcerpt() {
+    this.excerpt = new Excerpt(this.#waiting.map(({ record }) => record));
+    this.order = new Order(this.excerpt);
+    await this.#run("chain", () => this.excerpt.checkHash());
+    for (const { record, number } of this.#waiting) await this.#addEvent(record, `line ${number}: `);
   }
 
   async #run(name, check, where = "") {
@@ -50,24 +65,33 @@ export class Integrity {
   async #addEvent(record, where) {
     const { event } = record;
     await this.#run("chain", () => this.#link(event), where);
-    await this.#run(
-      "signatures",
-      () => this.signatures.check(event, this.order, this.match),
-      where,
-    );
-    await this.#run("commitments", () => this.commitments.check(record, this.match), where);
+    const { order, match } = this;
+    const shown = this.excerpt ? null : (head) => this.#excerpts?.masked(head) ?? head;
+    await this.#run("signatures", () => this.signatures.check(event, order, match, shown), where);
+    await this.#run("commitments", () => this.#checkOpening(record), where);
     if (!this.fault) this.agreement?.add(record, this.order.open.seats);
   }
 
+  #checkOpening(record) {
+    this.excerpt?.checkOpening(record);
+    return this.commitments.check(record, this.match, this.order.ownTurn(record.event.seat));
+  }
+
   async #link(event) {
-    demand(event.prev === this.head, "it does not follow from the line before");
+    const prev = this.excerpt ? undefined : this.head;
+    const follows = event.prev === prev || event === this.excerpt?.ending;
+    demand(follows, "it does not follow from the line before");
     this.order.add(event);
+    if (!this.excerpt && isConfidential(this.order.open)) {
+      await (this.#excerpts ??= new Excerpts()).add(event, this.order);
+    }
     this.head = await hash(event);
     this.match ??= this.head;
     this.events += 1;
   }
 
   async #finish(proof) {
+    if (this.#waiting.length) await this.#addExcerpt();
     await this.#run("chain", () => demand(this.order.ending, "the match never ends"));
     await this.#run("signatures", () => this.#checkArena(proof));
     await this.#run("inclusion", () => this.#checkInclusion(proof));
@@ -86,9 +110,8 @@ export class Integrity {
   }
 
   async #checkInclusion({ open, end }) {
-    const { match, head, checkpoint } = this;
-    const first = { type: "open", match, head: match };
-    const last = { type: this.order.ending.type, match, head };
+    const { match, order, checkpoint } = this;
+    const [first, last] = [await openingLeaf(order.open), await endingLeaf(match, order.ending)];
     demand(await isIncluded(first, open, checkpoint), "the match's start is not in the signed log");
     demand(await isIncluded(last, end, checkpoint), "the match's ending is not in the signed log");
     demand(open.index < end.index, "the match entered the log only after it had ended");

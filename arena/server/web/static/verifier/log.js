@@ -6,26 +6,34 @@ import { demand } from "./faults.js";
 import { hash, sha256 } from "./hash.js";
 import { nameOf, verifyBytes } from "./keys.js";
 
-const NOTE = /^(([^\n]+)\n(0|[1-9][0-9]{0,14})\n([^\n]+)\n)\n\u2014 \2 ([^\n]+)\n$/;
-const NOT_IN_ORIGIN = /[\p{White_Space}\x1c-\x1f+]/u;
+const NOTE = /^(([^\n]+)\n(0|[1-9][0-9]{0,14})\n([^\n]+)\n)\n((?:\u2014 [^\n ]+ [^\n ]+\n){1,100})$/;
+const NOT_IN_NAME = /[\p{White_Space}\x1c-\x1f+]/u;
 
 export function readCheckpoint(note) {
-  const [, text, origin, size, root, signature] = NOTE.exec(note) ?? [];
-  const parts = text && { root: fromBase64(root), signature: fromBase64(signature) };
-  const isWhole = parts?.root?.length === 32 && parts.signature?.length === 68;
-  demand(isWhole, "the checkpoint is not a signed note with one signature");
-  demand(!NOT_IN_ORIGIN.test(origin), "the checkpoint's origin has white space or a plus sign");
-  return { text, origin, size: BigInt(size), ...parts };
+  const [, text, origin, size, encodedRoot, lines] = NOTE.exec(note) ?? [];
+  const root = text && fromBase64(encodedRoot);
+  demand(root?.length === 32, "the checkpoint is not a signed note");
+  const signatures = lines.slice(0, -1).split("\n").map(readSignature);
+  return { text, origin, size: BigInt(size), root, signatures };
 }
 
-export async function checkSigner({ text, origin, signature }, publicKey) {
-  const id = await sha256(toUtf8(`${origin}\n\x01`), fromBase64url(await nameOf(publicKey)));
-  const namesKey = toHex(id.subarray(0, 4)) === toHex(signature.subarray(0, 4));
-  const verifies = namesKey && (await verifyBytes(publicKey, signature.subarray(4), toUtf8(text)));
-  demand(verifies, "the checkpoint is not signed by the arena");
+function readSignature(line) {
+  const [, name, encoded] = line.split(" ");
+  const bytes = fromBase64(encoded);
+  demand(!NOT_IN_NAME.test(name), "a signer of the checkpoint has white space or a plus sign");
+  demand(bytes?.length > 4, "the checkpoint has a signature that is malformed");
+  return { name, id: toHex(bytes.subarray(0, 4)), signature: bytes.subarray(4) };
 }
 
-export const isConfidential = (open) => open.v > 1 && open.disclosure === "private" && false;
+/** Signatures under other names or keys, such as witnesses', are passed over. */
+export async function checkSigner({ text, origin, signatures }, publicKey) {
+  const hashed = await sha256(toUtf8(`${origin}\n\x01`), fromBase64url(await nameOf(publicKey)));
+  const own = signatures.filter(({ name, id }) => name === origin && id === toHex(hashed.subarray(0, 4)));
+  const results = await Promise.all(own.map(({ signature }) => verifyBytes(publicKey, signature, toUtf8(text))));
+  demand(own.length && results.every(Boolean), "the checkpoint is not signed by the arena");
+}
+
+export const isConfidential = (open) => open.v > 1 && open.disclosure === "private";
 
 /** A confidential match is logged under a hash of its id. */
 const nameInLog = (match, isHidden) => (isHidden ? hash({ match }) : match);

@@ -1,9 +1,13 @@
 // The order of events. Each step is a generator, which is sent the events one by one.
 
 import { demand } from "./faults.js";
+import { isConfidential } from "./log.js";
 
 const REMOTE = ["mcp", "a2a", "human"];
+const IN_PROCESS = ["builtin", "local"];
 const REMOTE_REASONS = ["timeout", "absent", "skipped"];
+
+export const keepsOwnValues = (open, { via }) => open.own_values && [...REMOTE, "file"].includes(via);
 
 export class Order {
   open;
@@ -13,19 +17,62 @@ export class Order {
   turn = { number: 0, sealed: new Map() };
   /** The `end` or `abort`, once it has come. */
   ending;
+  /** How many moves each seat has held back. */
+  heldBack = new Map();
 
   #event;
   #mayAbort = false;
   #owed = new Set();
   #silences = new Map();
+  #turnsTaken = new Map();
   #steps = this.#match();
+  #excerpt;
+
+  /** For an excerpt, give its `holder`, and whether it `showsEverySeat`. */
+  constructor(excerpt) {
+    this.#excerpt = excerpt;
+  }
+
+  /** Whether this is a seat's copy that leaves the other seats out. */
+  get hidesSeats() {
+    return this.#seatCount < this.open.seats;
+  }
+
+  get #seatCount() {
+    return this.#excerpt && !this.#excerpt.showsEverySeat ? 1 : this.open.seats;
+  }
+
+  /** The number that a seat knows the turn under way by, once it has acted in it. */
+  ownTurn(seat) {
+    const countsOwn = isConfidential(this.open) && !this.open.open_moves && !this.#excerpt;
+    if (this.#excerpt?.holder === "agreement") return this.#event.turn;
+    return countsOwn ? (this.#turnsTaken.get(seat) ?? 0) : this.turn.number;
+  }
 
   /** Throws Violation unless the event may come next. */
   add(event) {
     demand(!this.ending, "an event follows the end of the match");
     this.#event = event;
+    if (this.open) this.#checkFields(event);
     if (event.type === "abort" && this.#mayAbort) this.#abort(event);
     else this.#steps.next();
+  }
+
+  /** Fields that the schemas leave open, and that the kind of file decides. */
+  #checkFields(event) {
+    const isPrivate = isConfidential(this.open);
+    const isWhole = !this.#excerpt || event.seat === this.#excerpt.holder;
+    const due = {
+      seed: { salt: isPrivate && !this.#excerpt },
+      close: { jws: !isPrivate },
+      reveal: { close: isPrivate },
+      default: { reason: isWhole, time: isWhole },
+      end: { copies: isPrivate, agreement: isPrivate },
+      abort: { copies: isPrivate },
+    };
+    for (const [field, isDue] of Object.entries(due[event.type] ?? {})) {
+      demand(field in event === isDue, `this ${event.type} ${isDue ? "needs" : "takes no"} ${field}`);
+    }
   }
 
   /** The current event, which must have one of these types. */
@@ -38,10 +85,11 @@ export class Order {
   *#match() {
     this.open = this.#expect("open");
     yield;
+    if (this.#excerpt?.holder === "agreement") return yield* this.#agreement();
     demand(this.#expect("seed").body === this.open.seed, "the seed is not the one committed to");
     this.#mayAbort = true;
     yield;
-    while (this.joins.size < this.open.seats) yield this.#join(this.#expect("join"));
+    while (this.joins.size < this.#seatCount) yield this.#join(this.#expect("join"));
     if (!this.open.seeded) yield* this.#reveals(this.turn.sealed.keys(), "reveal");
     yield* this.#eachSeat("deal");
     while (this.#isAction()) yield* this.#turn();
@@ -50,26 +98,40 @@ export class Order {
     this.ending = this.#expect("end");
   }
 
+  *#agreement() {
+    while (this.joins.size < this.open.seats) yield this.#join(this.#expect("join"));
+    while (this.#expect("move", "reveal", "end").type !== "end") {
+      const { seat, jws } = this.#event;
+      yield demand(jws !== undefined && this.joins.get(seat)?.key, `seat ${seat} did not sign`);
+    }
+    this.ending = this.#event;
+  }
+
   #join(join) {
     const { seat, key, via } = join;
-    demand(seat < this.open.seats, `there is no seat ${seat}`);
+    const isShown = !this.hidesSeats || seat === this.#excerpt.holder;
+    demand(seat < this.open.seats && isShown, `there is no seat ${seat}`);
     demand(!this.joins.has(seat), `seat ${seat} joins twice`);
     const signing = ["key", "jws", "body"].filter((field) => field in join).length;
     demand(signing === 0 || signing === 3, "a signed join needs a key, a jws and a body");
     const holder = this.open.reserved[seat] ?? "invitation";
     const mayHold = ["invitation", via === "called" ? "call" : key].includes(holder);
     demand(mayHold, `seat ${seat} is reserved for another`);
-    const keepsValues = this.open.own_values && [...REMOTE, "file"].includes(via);
+    const keepsValues = keepsOwnValues(this.open, join);
     demand(
       keepsValues || !join.values_hash,
       `seat ${seat} commits to values that it does not keep`,
     );
+    const mayGuard = join.guard && keepsValues;
+    demand(mayGuard || !("guard" in join), `seat ${seat} claims a guard that it cannot apply`);
+    const canHoldBack = key || IN_PROCESS.includes(via);
+    demand(canHoldBack || !this.open.hold_back, `seat ${seat} cannot hold moves back, as it must`);
     this.joins.set(seat, join);
     if (key) this.turn.sealed.set(seat, join.body);
   }
 
   *#eachSeat(type) {
-    for (let seat = 0; seat < this.open.seats; seat++) {
+    for (const seat of [...this.joins.keys()].sort((a, b) => a - b)) {
       yield demand(this.#expect(type).seat === seat, `the ${type} of seat ${seat} is due`);
     }
   }
@@ -79,7 +141,10 @@ export class Order {
   }
 
   *#turn() {
-    const number = this.turn.number + 1;
+    const next = this.turn.number + 1;
+    // Such a copy keeps the match's numbers, and lacks the turns in which its seat did not act.
+    const hasGaps = this.hidesSeats && this.open.open_moves;
+    const number = hasGaps ? Math.max(next, this.#event.turn) : next;
     demand(this.#event.turn === number, `turn ${number} is due`);
     this.turn = { number, seen: this.#event.prev, sealed: new Map() };
     const [acted, held] = [new Set(), []];
@@ -88,6 +153,7 @@ export class Order {
       demand(this.joins.has(event.seat), `there is no seat ${event.seat}`);
       demand(!acted.has(event.seat), `seat ${event.seat} acts twice in turn ${number}`);
       acted.add(event.seat);
+      this.#turnsTaken.set(event.seat, (this.#turnsTaken.get(event.seat) ?? 0) + 1);
       if (event.held) held.push(event.seat);
       yield event.type === "move" ? this.#move(event) : this.#default(event);
     }
@@ -98,11 +164,13 @@ export class Order {
     const isSigned = "key" in this.joins.get(move.seat);
     demand("jws" in move === isSigned, "a move is signed exactly if its seat is");
     demand(!("held" in move) || (move.held && isSigned), "only a signed move can be held");
+    if (move.held) this.heldBack.set(move.seat, (this.heldBack.get(move.seat) ?? 0) + 1);
     this.turn.sealed.set(move.seat, move.body);
     this.#silences.delete(move.seat);
   }
 
   #default({ seat, reason }) {
+    if (!reason) return; // it is another seat's
     const mayGive = !REMOTE.includes(this.joins.get(seat).via) || REMOTE_REASONS.includes(reason);
     demand(mayGive, `a seat that calls the arena cannot default for "${reason}"`);
     const silences = this.#silences.get(seat) ?? 0;
@@ -117,6 +185,7 @@ export class Order {
     const { number, sealed } = this.turn;
     this.turn.close = this.#expect("close");
     this.#owed = owed;
+    this.turn.holders = [...owed];
     yield demand(this.turn.close.turn === number, `the close of turn ${number} is due`);
     while (owed.size) {
       const event = this.#expect(...types);
@@ -128,10 +197,11 @@ export class Order {
   }
 
   #abort(abort) {
+    this.ending = abort;
+    if (this.hidesSeats) return;
     const isFull = this.joins.size === this.open.seats;
     const owesNonce = this.turn.number === 0 && this.#owed.size > 0;
     demand(abort.reason !== "not_filled" || !isFull, "aborted as not filled, with no seat free");
     demand(abort.reason !== "missing_nonce" || owesNonce, "aborted for a nonce, with none owed");
-    this.ending = abort;
   }
 }

@@ -18,6 +18,8 @@ export async function* recordsOf(file) {
     const record = read(text, where, !last);
     demand(!last?.proof, `${where} comes after the proof, which must be last`);
     demand(!last || !record.agreement, `${where}: an agreement's terms must come first`);
+    const mayBegin = record.copy && ("seat" in record.copy ? !last : last?.agreement);
+    demand(!record.copy || mayBegin, `${where}: it cannot begin this excerpt`);
     last = record;
     yield { number, offset, record };
   }

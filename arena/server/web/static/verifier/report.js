@@ -1,6 +1,7 @@
 // What the verifier says: a status, its cause and the checks, named as in `arena verify --json`.
 
 import { fingerprint } from "./keys.js";
+import { keepsOwnValues } from "./order.js";
 
 const CHECKS = ["signatures", "chain", "commitments", "inclusion"];
 
@@ -42,11 +43,23 @@ export async function reportOn(integrity) {
     mechanism: open.mechanism.name,
     arena,
     aborted: ending.reason ?? null,
-    operator_only: seats.every(({ key }) => !key || key === open.arena),
+    copy_of: integrity.agreement ? null : (integrity.excerpt?.holder ?? null),
+    operator_only: !integrity.order.hidesSeats && seats.every(({ key }) => !key || key === open.arena),
     opener_knew_secrets: open.seeded || open.secret_params.length > 0,
-    seats: seats.map(({ seat, name, key = null }) => ({ seat, name, key })),
+    seats: seats.map((join) => ({
+      seat: join.seat,
+      name: join.name,
+      key: join.key ?? null,
+      guard: guardOf(open, join),
+      held_back: integrity.order.heldBack.get(join.seat) ?? 0,
+    })),
     terms: integrity.agreement?.terms ?? null,
   };
+}
+
+function guardOf(open, join) {
+  if (keepsOwnValues(open, join)) return join.guard ? "seat" : "nobody";
+  return open.guard ? "arena" : "nobody";
 }
 
 function signatures({ trustedKey, order, signatures: { count } }, arena) {

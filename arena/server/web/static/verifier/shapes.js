@@ -51,7 +51,7 @@ const typed = (type, required, optional) => [
   type,
   record({ type: { ...TEXT, const: type }, ...required }, optional),
 ];
-const chained = (type, required, optional) => typed(type, { prev: HASH, ...required }, optional);
+const chained = (type, required, optional) => typed(type, required, { prev: HASH, ...optional });
 
 export const EVENTS = new Map([
   typed("open", {
@@ -78,7 +78,7 @@ export const EVENTS = new Map([
     seed: HASH,
     body: HASH,
   }, { hold_back: FLAG }),
-  chained("seed", { body: HASH }),
+  chained("seed", { body: HASH }, { salt: SALT }),
   chained(
     "join",
     { seat: COUNT, name: NAME, via: VIA },
@@ -92,21 +92,21 @@ export const EVENTS = new Map([
   ),
   chained(
     "default",
-    { seat: COUNT, turn: COUNT, reason: DEFAULT_REASON, time: TIME },
-    { notes: NOTES },
+    { seat: COUNT, turn: COUNT },
+    { reason: DEFAULT_REASON, time: TIME, notes: NOTES },
   ),
-  chained("close", { turn: COUNT, jws: TEXT }),
-  chained("reveal", { seat: COUNT, turn: COUNT, body: HASH, jws: TEXT }),
+  chained("close", { turn: COUNT }, { jws: TEXT }),
+  chained("reveal", { seat: COUNT, turn: COUNT, body: HASH, jws: TEXT }, { close: TEXT }),
   chained("result", { seat: COUNT, body: HASH }),
-  chained("end", { time: TIME, body: HASH }),
-  chained("abort", { time: TIME, reason: ABORT_REASON }, { body: HASH }),
+  typed("end", { prev: HASH, time: TIME, body: HASH }, { copies: listOf(HASH), agreement: HASH }),
+  typed("abort", { prev: HASH, time: TIME, reason: ABORT_REASON }, { body: HASH, copies: listOf(HASH) }),
 ]);
 
 const INCLUSION = record({ index: COUNT, path: { ...listOf(HASH), maxItems: 64 } });
 const PARTY = record({ seat: COUNT, role: either(TEXT, NULL), name: NAME, key: KEY });
 
 export const LINES = {
-  event: record({ event: OBJECT }, { opening: OBJECT }),
+  event: record({ event: OBJECT }, { opening: OBJECT, copy: record({ start: HASH }, { seat: COUNT }) }),
   proof: record({ proof: record({ checkpoint: TEXT, open: INCLUSION, end: INCLUSION }) }),
   agreement: record({
     agreement: record({ match: HASH, parties: listOf(PARTY), terms: listOf(TEXT) }),
