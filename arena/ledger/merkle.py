@@ -16,7 +16,7 @@ def leaf_hash(leaf: bytes) -> bytes:
     return sha256(b"\0" + leaf).digest()
 
 
-def _parent(left: bytes, right: bytes) -> bytes:
+def parent(left: bytes, right: bytes) -> bytes:
     return sha256(b"\1" + left + right).digest()
 
 
@@ -30,7 +30,7 @@ def appended(subtrees: Subtrees, size: int, leaf: bytes) -> Iterator[tuple[int, 
     height, index, node = 0, size, leaf_hash(leaf)
     yield height, index, node
     while index % 2:
-        node = _parent(subtrees(height, index - 1), node)
+        node = parent(subtrees(height, index - 1), node)
         height, index = height + 1, index // 2
         yield height, index, node
 
@@ -43,7 +43,7 @@ def root(subtrees: Subtrees, end: int, start: int = 0) -> bytes:
     if size & (size - 1) == 0:
         return subtrees(size.bit_length() - 1, start // size)
     middle = start + _split(size)
-    return _parent(root(subtrees, middle, start), root(subtrees, end, middle))
+    return parent(root(subtrees, middle, start), root(subtrees, end, middle))
 
 
 class Frontier:
@@ -56,14 +56,14 @@ class Frontier:
     def append(self, leaf: bytes) -> None:
         node, index = leaf_hash(leaf), self.size
         while index % 2:
-            node, index = _parent(self.peaks.pop(), node), index // 2
+            node, index = parent(self.peaks.pop(), node), index // 2
         self.peaks.append(node)
         self.size += 1
 
     def root(self) -> bytes:
         node = self.peaks[-1] if self.peaks else EMPTY_ROOT
         for peak in self.peaks[-2::-1]:
-            node = _parent(peak, node)
+            node = parent(peak, node)
         return node
 
 
@@ -91,9 +91,9 @@ def _climb(
     whole = prefix = node
     for (start, _), sibling in zip(reversed(siblings), proof, strict=True):
         if start > index:
-            whole = _parent(whole, sibling)
+            whole = parent(whole, sibling)
         else:
-            whole, prefix = _parent(sibling, whole), _parent(sibling, prefix)
+            whole, prefix = parent(sibling, whole), parent(sibling, prefix)
     return whole, prefix
 
 
@@ -116,7 +116,7 @@ def proven_subtrees(
     start, end, node = index, index + 1, leaf_hash(leaf)
     known[start, end] = node
     for span, sibling in zip(reversed(list(_descent(index, size))), proof, strict=True):
-        node = _parent(node, sibling) if span[0] == end else _parent(sibling, node)
+        node = parent(node, sibling) if span[0] == end else parent(sibling, node)
         start, end = min(start, span[0]), max(end, span[1])
         known |= {span: sibling, (start, end): node}
     return known

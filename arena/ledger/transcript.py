@@ -24,6 +24,10 @@ class Malformed(InputError):
     """It is a transcript, and one of its lines is not as an arena writes them."""
 
 
+class ExperimentLog(InputError):
+    """It is a transcript of an experiment, and more follows."""
+
+
 @dataclass(frozen=True)
 class Transcript:
     records: list[Record]
@@ -93,6 +97,8 @@ def read_transcript(content: bytes) -> Transcript:
     line_numbers: list[int] = []
     proof = agreement = copy = None
     for index, (number, line) in enumerate(_numbered_lines(content)):
+        if proof is not None and records and "trial" in (records[0].opening or ()):
+            raise ExperimentLog("it holds many matches of an experiment; name one as FOLDER#MATCH")
         data = _read_line(number, line, is_first=index == 0)
         if proof is not None:
             raise Malformed(f"line {number} comes after the proof, which must be last")

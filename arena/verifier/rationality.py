@@ -5,18 +5,20 @@ from typing import Literal
 from arena.core.amounts import Amount, show_amount, write_amount
 from arena.core.direct import Direct
 from arena.core.mechanism import Mechanism
+from arena.economics.sealed_round import honest_utility
 from arena.verifier.dossier import Dossier, SeatFile
 from arena.verifier.report import Check, Verdict, counted
 
 NAME = "individual_rationality"
 
-Fault = Literal["seat", "default", "ordinary_risk", "mechanism", "unknown"]
+Fault = Literal["seat", "default", "ordinary_risk", "mechanism", "undecided", "unknown"]
 
 _BLAME: dict[Fault, str] = {
     "seat": "through its own report: the truth would have lost nothing",
     "default": "after a default move, which was not its choice",
     "ordinary_risk": "through a risk that is an ordinary part of this game",
     "mechanism": "through no fault of its own: the mechanism is to blame",
+    "undecided": "but these rules cannot be run again to show whose fault that is",
     "unknown": "by the arena's word; this copy cannot be replayed to show why, so ask an auditor",
 }
 
@@ -71,9 +73,10 @@ def _whose_fault(dossier: Dossier, file: SeatFile, outside: Amount) -> Fault:
     if mechanism.losses_are_ordinary and not (file.risky_moves or file.report.defaults):
         return "ordinary_risk"
     if isinstance(mechanism, Direct) and game and not mechanism.losses_are_ordinary:
-        honest = list(game.state.reports)
-        honest[file.seat] = file.values
-        if mechanism.gain(file.seat, file.values, honest) < outside:
+        honest = honest_utility(game, file.seat, file.values)
+        if honest is None:
+            return "default" if file.report.defaults else "undecided"
+        if honest < outside:
             return "mechanism"
         return "default" if file.report.defaults else "seat"
     if file.risky_moves:

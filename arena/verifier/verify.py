@@ -14,17 +14,25 @@ invalid: it is a true record of someone's mistake.
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from arena.core.catalog import mechanism_named
 from arena.core.data import JsonObject, exact
 from arena.core.errors import InputError, Withheld
 from arena.ledger.chain import Chain
 from arena.ledger.excerpt_chain import chain_for
-from arena.ledger.transcript import Malformed, Transcript, Unreadable, read_transcript
+from arena.ledger.transcript import (
+    ExperimentLog,
+    Malformed,
+    Transcript,
+    Unreadable,
+    read_transcript,
+)
 from arena.verifier.agreement import check_agreement
 from arena.verifier.corroboration import corroborate, opened_values
 from arena.verifier.dossier import Dossier
 from arena.verifier.evidence import Evidence
+from arena.verifier.experiment_log import verify_experiment_log
 from arena.verifier.guarding import judge_guards
 from arena.verifier.incentives import judge_incentives
 from arena.verifier.integrity import Integrity, stopped_at
@@ -52,6 +60,10 @@ def verify_transcript(
     """Check a transcript or an agreement. Bad content gives a status, never an exception."""
     try:
         transcript = read_transcript(content)
+    except ExperimentLog:
+        return verify_experiment_log(
+            content, partial(verify_transcript, evidence=evidence, find=find)
+        )
     except Unreadable as error:
         return Report(Status.UNREADABLE, str(error))
     except Malformed as error:

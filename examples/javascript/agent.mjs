@@ -14,8 +14,8 @@ import { Role } from "@a2a-js/sdk";
 import { ClientFactory, JsonRpcTransportFactory, RestTransportFactory } from "@a2a-js/sdk/client";
 
 import {
-  encode, freshSalt, hash, hashText, parseCanonical, rawKey, signJws, strongKey, verifyJws,
-  verifyOpening,
+  encode, freshSalt, hash, hashText, isConfidential, parseCanonical, rawKey, signJws, strongKey,
+  verifyJws, verifyOpening,
 } from "./evidence.mjs";
 
 /** An amount is an integer, or a string such as "12.5" or "25/2". */
@@ -83,7 +83,10 @@ async function act(op, args, taskId) {
 const listing = await ask("get_match", { match_id: wantedMatch });
 const { match_id: match, checkpoint, inclusion } = listing;
 assert(match.startsWith(wantedMatch), "The arena answered with another match.");
-assert(!verifyOpening(listing, arenaKey).own_values, "This agent has no values of its own.");
+const rules = verifyOpening(listing, arenaKey);
+assert(!rules.own_values, "This agent has no values of its own.");
+// In a private match, receipts and closes count this seat's records alone, and say so by `v`.
+const fromArena = { v: isConfidential(rules) ? 2 : 1, match };
 
 const { publicKey, privateKey } = generateKeyPairSync("ed25519");
 const signed = (typ, payload) => signJws(typ, { v: 1, match, ...payload }, privateKey);
@@ -95,7 +98,7 @@ const { seat, seat_token: seatToken } = answer;
 
 const receipts = [];
 function keep(receipt, turn, opening) {
-  verifyJws("arena-receipt", receipt, arenaKey, { v: 1, match, seat, turn, move: hash(opening) });
+  verifyJws("arena-receipt", receipt, arenaKey, { ...fromArena, seat, turn, move: hash(opening) });
   receipts.push(receipt);
 }
 keep(answer.receipt, 0, nonce);
@@ -117,7 +120,7 @@ function move({ turn, signed_view: signedView, seen }) {
 }
 
 function reveal({ turn, close }) {
-  const { commitments } = verifyJws("arena-close", close, arenaKey, { v: 1, match, turn });
+  const { commitments } = verifyJws("arena-close", close, arenaKey, { ...fromArena, turn });
   const opening = openings.get(turn);
   const listed = commitments.some((one) => one.seat === seat && one.body === hash(opening));
   assert(listed, `The close of turn ${turn} leaves out this seat's commitment.`);
@@ -131,7 +134,7 @@ let result;
 try {
   while (turn.status !== "finished") {
     if (turn.status === "waiting") {
-      turn = await ask("wait_for_turn", { seat_token: seatToken });
+      turn = await ask("wait_for_turn", { seat_token: seatToken, timeout_s: 25 });
       continue;
     }
     const number = turn.turn;
@@ -139,7 +142,7 @@ try {
     ({ turn, answer } = await act("submit_move", { turn: number, envelope }, seatToken));
     keep(answer.receipt, number, openings.get(number));
   }
-  result = await ask("get_result", { match_id: match, seat_token: seatToken });
+  result = await ask("get_result", { match_id: match, seat_token: seatToken, transcript: true });
 } finally {
   // The receipts matter most when the match went wrong.
   console.log(JSON.stringify({ seat, key, checkpoint, inclusion, receipts, result }));

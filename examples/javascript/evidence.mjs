@@ -80,23 +80,28 @@ function rootOf(leaf, index, size, path) {
     : sha256([1], sibling, rootOf(leaf, index - left, size - left, below));
 }
 
+export const isConfidential = (opening) => opening.v > 1 && opening.disclosure === "private";
+
 /** Checks that `get_match` gave the match's own opening, logged under `arenaKey`. */
 export function verifyOpening({ match_id: match, open, checkpoint, inclusion }, arenaKey) {
   assert(hashText(open) === match, "The opening is not that of this match.");
   const opening = parseCanonical(open);
   assert(opening.arena === rawKey(arenaKey), "The match belongs to another arena's key.");
 
-  const note = /^((.+)\n([1-9]\d*)\n(.+)\n)\n— \2 (.+)\n$/.exec(checkpoint);
+  const note = /^((.+)\n([1-9]\d*)\n(.+)\n)\n((?:— \S+ \S+\n)+)$/.exec(checkpoint);
   assert(note?.[2] === opening.log, "The checkpoint is not of this log.");
-  const [, signed, origin, size, root, stamp] = note;
+  const [, signed, origin, size, root, lines] = note;
   const keyId = sha256(origin, "\n", [1], decode(opening.arena, "base64url")).subarray(0, 4);
-  const signature = decode(stamp, "base64");
-  assert(
-    keyId.equals(signature.subarray(0, 4)) &&
-      verify(null, Buffer.from(signed), arenaKey, signature.subarray(4)),
-    "The checkpoint has a wrong signature.",
-  );
-  const leaf = canonical({ type: "open", match, head: match });
+  // Others, such as witnesses, may have signed it too.
+  const signatures = lines.trimEnd().split("\n").map((line) => line.split(" "))
+    .filter(([, name]) => name === origin)
+    .map(([, , encoded]) => decode(encoded, "base64"))
+    .filter((signature) => keyId.equals(signature.subarray(0, 4)));
+  const holds = (signature) => verify(null, Buffer.from(signed), arenaKey, signature.subarray(4));
+  assert(signatures.length > 0 && signatures.every(holds), "The checkpoint has a wrong signature.");
+  // The log is open to all, so a private match is named there by a hash of its id.
+  const name = isConfidential(opening) ? hash({ match }) : match;
+  const leaf = canonical({ type: "open", match: name, head: name });
   const reached = rootOf(leaf, inclusion.index, Number(size), inclusion.path);
   assert(reached.equals(decode(root, "base64")), "The match is not in the log.");
   return opening;

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from collections import Counter
 
 import pytest
@@ -12,6 +13,7 @@ from tests.support.forgery import events, payload_of, sha, written
 from tests.support.reference import ROOT
 from tests.support.two_verifiers import (
     ARENA,
+    COPIES,
     agreed,
     in_javascript,
     lines_of,
@@ -114,7 +116,7 @@ def test_genuine_files_however_they_were_saved(tab, genuine):
             file.rstrip(b"\n"),
             colluded(lines_of(file), ARENA),
         ]
-        expected = "sound commitments" if name == "redacted" else "sound"
+        expected = "sound commitments" if name in COPIES else "sound"
         assert set(agreed(tab, resaved)) == {expected}
     emoji = genuine["trading"].index("😀".encode())
     cut_by_a_read = b" " * (2**20 - emoji - 3) + b"\n" + genuine["trading"]
@@ -127,7 +129,7 @@ def test_the_key_comes_from_the_user(tab, genuine):
     assert set(agreed(tab, files, SigningKey().public)) == {"invalid signatures"}
 
 
-@pytest.mark.parametrize("name", ["auction", "contract"])
+@pytest.mark.parametrize("name", ["auction", "contract", "redacted", "bidder"])
 def test_every_line_edited_dropped_repeated_or_moved(tab, genuine, name):
     lines, chance, versions = genuine[name].splitlines(), random.Random(1), []
     for at, line in enumerate(lines):
@@ -144,7 +146,7 @@ def test_every_line_edited_dropped_repeated_or_moved(tab, genuine, name):
     said = Counter(agreed(tab, [b"\n".join(version) for version in versions]))
     assert {"unreadable", "invalid chain", "invalid signatures"} <= said.keys()
     assert "sound" not in said
-    assert said["sound commitments"] == (name == "contract")  # less its terms, a redacted copy
+    assert "sound commitments" not in said
 
 
 def test_json_that_languages_read_differently(tab, genuine):
@@ -209,7 +211,7 @@ def test_what_is_no_transcript_and_which_fault_comes_first(tab, genuine):
             b'{"type": "init"}',
             b"\xc2\xa0\n" + file,
         ),
-        *(b'{"event":{"type":"open","v":2}}', bom + bom + file, b"\n" + bom + file, file + b"?"),
+        *(b'{"event":{"type":"open","v":3}}', bom + bom + file, b"\n" + bom + file, file + b"?"),
         *(
             file.decode().encode("utf-16"),
             file.replace(b"\n", b"\r"),
@@ -231,3 +233,19 @@ def test_the_limits_of_size(tab):
         "line 1 is over the limit of 32 MiB",
         "it is larger than the limit of 256 MiB",
     ]
+
+
+def test_an_experiments_log(tab):
+    folder = ROOT / "tests/compatibility/releases/0.1.0/experiment"
+    key = PublicKey.from_pem((folder / "arena.pub").read_bytes())
+    whole = (folder / "transcripts.jsonl").read_bytes()
+    first, second, *rest = re.findall(rb'(?s).*?\n\{"proof".*?\n', whole)
+    cases = {
+        "sound": [whole, whole.replace(b"\n", b"\r\n"), whole[:-40], first + second[:90] + b"\xc3"],
+        "invalid inclusion": [
+            b"".join(each) for each in ([first, *rest], [second, first], [first] * 2)
+        ],
+        "invalid chain": [first + second.replace(b'"seat":1', b'"seat":0', 1)],
+    }
+    for expected, files in cases.items():
+        assert agreed(tab, files, key) == [expected] * len(files)

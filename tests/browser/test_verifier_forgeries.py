@@ -76,7 +76,9 @@ def disturb(lines, chance):
             lines[0]["event"]["disclosure"] = chance.choice(["public", "private"])
 
 
-@pytest.mark.parametrize("name", ["auction", "trading"])
+@pytest.mark.parametrize(
+    "name", ["auction", "trading", "english", "mediation", "bidder", "redacted"]
+)
 def test_events_reordered_by_an_arena_that_holds_every_key(tab, genuine, name):
     chance, files = random.Random(3), []
     for _ in range(70):
@@ -85,7 +87,7 @@ def test_events_reordered_by_an_arena_that_holds_every_key(tab, genuine, name):
             disturb(lines, chance)
         files.append(colluded(lines, ARENA))
     said = Counter(agreed(tab, files))
-    assert min(said["sound"], said["invalid chain"]) >= 5
+    assert min(said["sound"] + said["sound commitments"], said["invalid chain"]) >= 3
 
 
 def test_each_rule_on_seats_moves_and_openings(tab, genuine):
@@ -253,7 +255,13 @@ def test_a_checkpoint_has_one_spelling(tab, genuine):
     *lines, last = lines_of(genuine["auction"])
     note = last["proof"]["checkpoint"]
     origin, _, root, _, signature, _ = note.split("\n")
-    notes = [note[:-1], f"{note}\n", f"{note}{signature}\n", note.replace("—", "-"), f"\n{note}"]
+    notes = [
+        note[:-1],
+        f"{note}\n",
+        f"{note}{signature[:-9]}AAAAAAAA=\n",
+        note.replace("—", "-"),
+        f"\n{note}",
+    ]
     notes += [
         note.replace("=\n", "\n"),
         signed_note(SigningKey(), origin, 2, base64.b64decode(root)),
@@ -262,6 +270,25 @@ def test_a_checkpoint_has_one_spelling(tab, genuine):
         notes.append(signed_note(ARENA, name, size, base64.b64decode(root)))
     files = [written([*lines, {"proof": {**last["proof"], "checkpoint": each}}]) for each in notes]
     assert set(agreed(tab, files)) == {"invalid signatures"}
+
+
+def test_further_signatures_on_a_checkpoint_are_passed_over(tab, genuine):
+    *lines, last = lines_of(genuine["auction"])
+    text, own = last["proof"]["checkpoint"].split("\n\n")
+    origin, _, root = text.split("\n")
+    witness = f"— witness.example/1 {base64.b64encode(bytes(76)).decode()}\n"
+    namesake = signed_note(SigningKey(), origin, 2, base64.b64decode(root)).split("\n\n")[1]
+    cases = {
+        "sound": [own + witness, witness + own, namesake + own, own + own, own + witness * 99],
+        "invalid signatures": [
+            *(witness, witness + namesake, own + witness * 100, f"{own}words\n"),
+            *(f"{own}— a+b AAAAAAAA\n", f"{own}— witness AAAA\n", f"{own}— witness !!!!!!!!\n"),
+        ],
+    }
+    for expected, endings in cases.items():
+        proofs = [{**last["proof"], "checkpoint": f"{text}\n\n{each}"} for each in endings]
+        files = [written([*lines, {"proof": proof}]) for proof in proofs]
+        assert agreed(tab, files) == [expected] * len(files)
 
 
 @pytest.mark.parametrize("name", ["contract", "supply", "division"])

@@ -61,7 +61,7 @@ def _python():
             if inspect.isclass(found):
                 yield from _members(name, found)
             else:
-                yield name, _signature(found)
+                yield name, _signature(found) if inspect.isroutine(found) else {}
 
 
 def _commands(name, command):

@@ -12,6 +12,9 @@ from tests.support.processes import Server
 
 KEPT = sorted(RELEASES.iterdir())
 
+# Each has its upgrade step in the changelog.
+DELIBERATE_BREAKS = {" tool wait_for_turn timeout_s: its default was 25"}
+
 
 @pytest.fixture(params=KEPT, ids=lambda path: path.name)
 def release(request, tmp_path):
@@ -31,7 +34,7 @@ def test_every_function_command_tool_and_route_takes_what_it_took(release):
     offered = dict(map(json.loads, (release / "surface.jsonl").read_bytes().splitlines()))
     kinds = {name.partition(" ")[0] for name in offered}
     assert kinds == {"command", "plan", "plugin", "python", "route", "tool"}
-    assert list(breaks({"properties": offered}, {"properties": surface()})) == []
+    assert set(breaks({"properties": offered}, {"properties": surface()})) <= DELIBERATE_BREAKS
 
 
 @pytest.mark.parametrize(

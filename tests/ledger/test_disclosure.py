@@ -1,5 +1,9 @@
+import pytest
+
 import arena
 from arena.client.session import Wishes
+from arena.core.errors import InputError
+from arena.ledger.disclosure import export
 from arena.testing.rehearsal import rehearse
 from tests.support.agents import bids
 from tests.support.forgery import check, events, parsed, sha
@@ -23,8 +27,9 @@ def test_dealt_values_are_public_by_default_and_given_ones_private():
 def test_each_copy_of_a_private_auction_holds_only_its_readers_secrets():
     played = private_auction()
     assert check(played.whole, played.arena_key).status == "valid"
-    readers = [(None, played.public), *enumerate(copy.transcript for copy in played.copies)]
-    for reader, text in readers:
+    with pytest.raises(InputError, match="private"):
+        export(played.whole.encode().splitlines(), "spectator")
+    for reader, text in enumerate(copy.transcript for copy in played.copies):
         report = check(text, played.arena_key)
         assert report.status == "incomplete"
         assert [report.check(n).verdict for n in ("signatures", "chain", "inclusion")] == [
@@ -46,7 +51,7 @@ def test_a_seat_is_judged_on_its_own_copy_as_far_as_that_goes():
 def test_a_chosen_seed_is_withheld_since_the_values_could_be_guessed_from_it():
     played = rehearse("second_price", ["truthful"] * 2, {"seed": 1, "disclosure": "private"})
     assert "public_seed" in played.whole
-    assert "_seed" not in played.public + played.copies[0].transcript
+    assert "_seed" not in played.copies[0].transcript
 
 
 def test_the_other_seats_view_hash_cannot_be_searched_for_its_value():

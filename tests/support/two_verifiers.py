@@ -15,12 +15,13 @@ from arena.testing.rehearsal import rehearse
 from arena.verifier.evidence import Evidence
 from arena.verifier.verify import verify_transcript
 from tests.support.agents import scripted, sends
-from tests.support.forgery import parsed
+from tests.support.forgery import parsed, resigned
 from tests.support.reference import ROOT
 from tests.support.static_site import static_site
 from tests.verifier.test_agreement import CONTRACT, offer
 
 ARENA = SigningKey()
+COPIES = ("redacted", "bidder", "aborted")
 VERIFY_ALL = """async ([files, key]) => {
   const { verify } = await import("./verifier/verify.js");
   const blobs = files.map((file) => new Blob([Uint8Array.fromBase64(file)]));
@@ -52,7 +53,14 @@ def genuine_files():
     supply = play("supply_chain", [order, sends(accept)], {"first": "buyer"})
     shares = sends({"type": "offer", "deal": {"item_1": 2, "item_2": 0}})
     division = play("fair_division", [shares, sends(accept), sends(accept)], {"items": 2})
+    clock = {"values": [1, 3, 4], "max_bid": 5, "hold_back": True}
+    english = play("english", ["truthful"] * 3, clock, [Wishes(hold_back=True)] * 3)
+    talks = play("mediation", ["random"] * 2, {"disclosure": "private", "seed": 1})
     texts = {
+        "english": english.whole,
+        "bidder": english.copies[1].transcript,
+        "mediation": talks.whole,
+        "aborted": export(cut_short(trading.whole), 1),
         "auction": auction.whole,
         "trading": trading.whole,
         "redacted": export(trading.whole.encode().splitlines(), 0),
@@ -61,6 +69,12 @@ def genuine_files():
         "division": division.copies[0].agreement,
     }
     return {name: text.encode() for name, text in texts.items()}
+
+
+def cut_short(whole):
+    lines = [line for line in parsed(whole)[:-2] if line["event"]["type"] != "result"][:-1]
+    abort = {"type": "abort", "reason": "interrupted", "time": lines[0]["event"]["time"]}
+    return resigned([*lines, {"event": abort}], ARENA).splitlines()
 
 
 def lines_of(content):
@@ -97,9 +111,11 @@ def agreed(tab, files, key=ARENA.public):
         theirs = in_python(file, key)
         assert gist(ours) == gist(theirs), (ours["cause"], theirs["cause"], file[:20_000])
         assert ours["status"] != "valid"
-        if ours["status"] == "incomplete":
+        if ours["status"] == "incomplete" and theirs["kind"] != "experiment":
             for field in ("match_id", "head", "aborted", "operator_only", "opener_knew_secrets"):
                 assert ours[field] == theirs[field]
-            assert ours["terms"] == theirs["terms"]
+            assert (ours["terms"], ours["copy_of"]) == (theirs["terms"], theirs["copy_of"])
+            for seat, same in zip(ours["seats"], theirs["seats"], strict=True):
+                assert seat.items() <= same.items()
         said.append(" ".join(gist(ours)))
     return said

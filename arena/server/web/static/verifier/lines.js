@@ -13,6 +13,13 @@ export async function* linesOf(file) {
   if (file.size > MAX_FILE_BYTES) {
     throw new Unreadable(`it is larger than the limit of ${MAX_FILE_BYTES / MIB} MiB`);
   }
+  for await (const { number, bytes, offset } of rawLinesOf(file)) {
+    yield { number, text: decode(bytes, number), offset };
+  }
+}
+
+/** The same, of a file of any size, with each line's `bytes` in place of its text. */
+export async function* rawLinesOf(file) {
   let [number, parts, size] = [1, [], 0];
   for (let offset = 0; offset < file.size; offset += MIB) {
     const piece = new Uint8Array(await file.slice(offset, offset + MIB).arrayBuffer());
@@ -27,7 +34,7 @@ export async function* linesOf(file) {
       }
       if (piece[end - 1] !== LF && offset + end < file.size) break;
       if (!parts.every((part) => part.every(isSpace))) {
-        yield { number, text: decode(concat(parts), number), offset: offset + end };
+        yield { number, bytes: concat(parts), offset: offset + end };
       }
       [number, parts, size] = [number + 1, [], 0];
     }

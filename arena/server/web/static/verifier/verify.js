@@ -1,6 +1,7 @@
-// Verifies a transcript or an agreement in one pass. It never replays the rules, so the best
-// status that it gives is `incomplete`.
+// Verifies a transcript, an agreement or an experiment's log. It never replays the rules, so the
+// best status that it gives is `incomplete`.
 
+import { isExperimentLog, verifyExperimentLog } from "./experiment.js";
 import { Unreadable, Violation } from "./faults.js";
 import { Integrity } from "./integrity.js";
 import { recordsOf } from "./records.js";
@@ -14,24 +15,39 @@ const BUSY_MS = 25;
  * `onProgress` is told the share that has been read, and `signal` stops the work.
  */
 export async function verify(file, { key, retired = [], onProgress, signal } = {}) {
-  const integrity = new Integrity(key, retired);
   let busySince = performance.now();
+  async function pause(offset) {
+    if (performance.now() - busySince < BUSY_MS) return;
+    await letThePageRun();
+    signal?.throwIfAborted();
+    onProgress?.(offset / file.size);
+    busySince = performance.now();
+  }
+  const check = (part, start) => verifyOne(part, new Integrity(key, retired), (at) => pause(start + at));
+  try {
+    if (await isExperimentLog(file)) return await verifyExperimentLog(file, check);
+    return (await check(file, 0)).report;
+  } catch (error) {
+    if (error instanceof Unreadable) return unreadable(error.message);
+    throw error;
+  }
+}
+
+/** The `report` on one transcript, and its `checkpoint` unless a check failed. */
+async function verifyOne(file, integrity, pause) {
   try {
     // Reading goes on past a failed check, since a later line may make the file unreadable.
     for await (const { record, number, offset } of recordsOf(file)) {
       await integrity.add(record, number);
-      if (performance.now() - busySince < BUSY_MS) continue;
-      await letThePageRun();
-      signal?.throwIfAborted();
-      onProgress?.(offset / file.size);
-      busySince = performance.now();
+      await pause(offset);
     }
   } catch (error) {
-    if (error instanceof Unreadable) return unreadable(error.message);
-    if (error instanceof Violation) return invalid({ name: "chain", detail: error.message });
+    if (error instanceof Unreadable) return { report: unreadable(error.message) };
+    if (error instanceof Violation) return { report: invalid({ name: "chain", detail: error.message }) };
     throw error;
   }
-  return integrity.fault ? invalid(integrity.fault) : reportOn(integrity);
+  if (integrity.fault) return { report: invalid(integrity.fault) };
+  return { report: await reportOn(integrity), checkpoint: integrity.checkpoint };
 }
 
 /** A message, unlike a timer, is not slowed down in a background tab. */

@@ -105,21 +105,27 @@ function matchCard({ mechanism, aborted, match_id, head, arena, opener_knew_secr
   return card("Match", element("dl", "", ...entries));
 }
 
-function seatsCard({ seats, operator_only }) {
+function seatsCard({ seats, operator_only, copy_of }) {
   const rows = seats.slice(0, MAX_SEATS_SHOWN).map(seatRow);
   const more = seats.length - rows.length;
   if (more) rows.push(element("li", "quiet", `and ${counted(more, "other seat")}`));
   const note = operator_only
     ? "No seat signed with a key of its own, so every move rests on the operator's word."
     : "A name proves nothing: compare a signed seat's key with the one that you know.";
-  return card("Seats", element("ul", "rows", ...rows), element("p", "quiet", note));
+  const whose = copy_of === null ? "" : `This is seat ${copy_of}'s copy of a private match. `;
+  return card("Seats", element("ul", "rows", ...rows), element("p", "quiet", whose + note));
 }
 
-const seatRow = ({ seat, name, key }) =>
+const GUARDS = { arena: "Guarded by the arena", seat: "Guarded, by its own word" };
+
+const seatRow = ({ seat, name, key, guard, held_back }) =>
   element(
     "li",
     "seat",
     element("strong", "", `${seat}. `, element("bdi", "", name)),
     element("span", "pill", key ? "Signed" : "Witnessed"),
     key ? element("code", "quiet", key) : element("span", "quiet", "On the operator's word."),
+    ...[GUARDS[guard], held_back && `${counted(held_back, "move")} held back`]
+      .filter(Boolean)
+      .map((text) => element("span", "quiet", `${text}.`)),
   );
