@@ -320,11 +320,14 @@ def test_an_agreement_says_what_was_signed(tab, genuine, name):
         files.append(colluded(lines, ARENA))
     unoffered, opened, aborted = (copy.deepcopy(whole) for _ in range(3))
     events(unoffered, "move")[0]["opening"]["action"]["type"] = "pass"
-    events(opened, "deal")[0]["opening"] = {"salt": "0" * 32, "values": None}
+    events(opened, "end")[0]["opening"] = events(lines_of(genuine["auction"]), "end")[0]["opening"]
     aborted = [line for line in aborted if line not in events(aborted, "result")]
     aborted[-2] = {"event": {"type": "abort", "reason": "interrupted", "time": TIME}}
     files += [colluded(lines, ARENA) for lines in (unoffered, opened, aborted)]
-    assert set(agreed(tab, files)) == {"invalid agreement"}
+    said = Counter(agreed(tab, files))
+    # An excerpt has rules of its own on which openings it holds, and on how it ends.
+    earlier = {"invalid commitments": 2, "invalid chain": 1} if name == "contract" else {}
+    assert said == {"invalid agreement": len(files) - sum(earlier.values()), **earlier}
 
 
 def test_an_agreement_of_an_unknown_game_has_no_terms_to_show(tab, genuine):

@@ -1,6 +1,7 @@
 // An experiment's transcripts.jsonl: one transcript after another, each extending the same log.
 
 import { fromHex, toHex } from "./bytes.js";
+import { Unreadable } from "./faults.js";
 import { sha256 } from "./hash.js";
 import { rawLinesOf } from "./lines.js";
 import { counted, invalid } from "./report.js";
@@ -18,10 +19,14 @@ function namesATrial(text) {
 /** Whether a file goes on after a transcript that is a match of an experiment. */
 export async function isExperimentLog(file) {
   let [isFirst, hasEnded] = [true, false];
-  for await (const { bytes } of rawLinesOf(file)) {
-    if (hasEnded) return true;
-    if (isFirst && !namesATrial(textOf(bytes))) return false;
-    [isFirst, hasEnded] = [false, isProof(textOf(bytes))];
+  try {
+    for await (const { bytes } of rawLinesOf(file)) {
+      if (hasEnded) return true;
+      if (isFirst && !namesATrial(textOf(bytes))) return false;
+      [isFirst, hasEnded] = [false, isProof(textOf(bytes))];
+    }
+  } catch (error) {
+    if (!(error instanceof Unreadable)) throw error; // reading it as one transcript will say why
   }
   return false;
 }
