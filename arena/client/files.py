@@ -3,11 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from arena.core.data import Json, JsonObject, exact, read_json
 from arena.core.errors import InputError, naming
-from arena.core.files import read_text, read_toml
+from arena.core.fault_lines import lines_named
+from arena.core.files import decode_text, parse_document
 from arena.ledger import formats, jws
 from arena.ledger.canonical import digest, parse_canonical
 from arena.ledger.checkpoint import peek_checkpoint
@@ -55,23 +57,46 @@ def files_in(places: Places | None, *suffixes: str) -> Iterator[Path]:
         yield from found
 
 
-def _read_json_file(path: Path) -> Json:
-    return exact(read_json(read_text(read_capped(path, MAX_INPUT_BYTES))))
+def read_text_file(path: Path, limit: int = MAX_INPUT_BYTES) -> str:
+    """The text of a user's file."""
+    return decode_text(read_capped(path, limit))
+
+
+def read_document(path: Path, limit: int = MAX_INPUT_BYTES) -> Json:
+    """A user's file as exact data: TOML if its name ends in .toml, and otherwise JSON."""
+    return parse_document(path.name, read_capped(path, limit))
+
+
+def _place_of(fault: str, path: Path) -> str:
+    if path.suffix.lower() != ".toml" or re.search(r"\bline [0-9]", fault) or not path.is_file():
+        return str(path)
+    try:
+        lines = lines_named(read_text_file(path), fault)
+    except InputError:
+        lines = []
+    return f"{path}: line {' or '.join(map(str, lines))}" if lines else str(path)
+
+
+@contextmanager
+def faults_in(path: Place) -> Iterator[None]:
+    """Put a file's name before any InputError, and for a TOML file the line that it is about."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{_place_of(str(error), Path(path))}: {error}") from None
 
 
 def read_values(path: Path) -> Json:
     """A seat's own values, from TOML or JSON."""
     with naming(path):
-        if path.suffix.lower() == ".toml":
-            return read_toml(read_capped(path, MAX_INPUT_BYTES))
-        return _read_json_file(path)
+        return read_document(path)
 
 
 def _receipts(places: Places | None) -> dict[str, list[str]]:
     by_match = defaultdict(list)
     for path in files_in(places, ".receipts"):
         with naming(path):
-            text = read_text(read_capped(path, _MAX_RECEIPTS_BYTES))
+            text = read_text_file(path, _MAX_RECEIPTS_BYTES)
             if not text.strip():
                 raise InputError("it holds no receipt")
             for number, line in enumerate(text.splitlines(), 1):
@@ -87,7 +112,7 @@ def _opened_values(places: Places | None) -> dict[str, list[JsonObject]]:
     by_match = defaultdict(list)
     for path in files_in(places, ".values"):
         with naming(f"{path} is not a .values file, as joining with own values leaves"):
-            opening = _read_json_file(path)
+            opening = read_document(path)
             check_shape(formats.ValuesOpening, opening)
         by_match[opening["match"]].append(opening)
     return dict(by_match)
@@ -97,7 +122,7 @@ def _attachments(places: Places | None) -> dict[str, list[str]]:
     by_match = defaultdict(list)
     for path in files_in(places, ".attachments"):
         with naming(path):
-            text = read_text(read_capped(path, _MAX_RECEIPTS_BYTES))
+            text = read_text_file(path, _MAX_RECEIPTS_BYTES)
             for line in filter(None, map(str.strip, text.split("\n"))):
                 attachment = parse_canonical(line.encode())
                 check_shape(formats.Attachment, attachment)
@@ -109,7 +134,7 @@ def _checkpoints(places: Places | None) -> tuple[list[str], list[JsonObject]]:
     notes, proofs = [], []
     for path in files_in(places, ".checkpoint"):
         with naming(path):
-            text = read_text(read_capped(path, MAX_INPUT_BYTES)).strip()
+            text = read_text_file(path).strip()
             if text.startswith("{"):
                 proofs.append(exact(read_json(text)))
                 check_shape(formats.Consistency, proofs[-1])

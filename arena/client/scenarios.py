@@ -1,14 +1,14 @@
 """Gathering a scenario's files, for its mechanism's reader."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from itertools import filterfalse, takewhile
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
-from arena.client.files import MAX_INPUT_BYTES, Places, as_paths, read_capped
-from arena.core.catalog import find_reader
+from arena.client.files import MAX_INPUT_BYTES, Places, as_paths, faults_in, read_capped
+from arena.core.catalog import find_mechanism, find_reader
 from arena.core.data import JsonObject, exact
 from arena.core.errors import InputError, naming
 from arena.core.mechanism import AnyMechanism, configure
@@ -80,22 +80,62 @@ def _contents(paths: Mapping[str, Path]) -> dict[str, bytes]:
 
 
 def read_scenario_files(mechanism: str, paths: Mapping[str, Path]) -> JsonObject:
-    reader = find_reader(mechanism, (path.suffix for path in paths.values()))
-    return reader(_contents(paths))
+    """Notes and results often lie beside a scenario, as NegMAS's _info.yml does."""
+    telling = [name for name in paths if not PurePath(name).name.startswith("_")] or paths
+    suffixes = {paths[name].suffix.lower().replace(".yml", ".yaml") for name in telling}
+    if ".xml" in suffixes:
+        suffixes -= {".json", ".yaml"}
+    return find_reader(mechanism, suffixes)(_contents(paths))
 
 
-def _naming_scenario(places: Places | None) -> AbstractContextManager[None]:
-    paths = as_paths(places)
-    return naming(", ".join(map(str, paths))) if paths else nullcontext()
+def naming_scenario(paths: Sequence[Path]) -> AbstractContextManager[None]:
+    """Put a scenario's files before any InputError, with the line if it is one TOML file."""
+    return faults_in(paths[0]) if len(paths) == 1 else naming(", ".join(map(str, paths)))
 
 
-def read_scenario(mechanism: str, places: Places | None) -> JsonObject:
-    """The parameters that scenario files, or a scenario's folder, stand for."""
-    paths = as_paths(places)
-    if not paths:
-        return {}
-    with _naming_scenario(paths):
+def fault_of(kind: type[AnyMechanism], params: JsonObject, seats: int | None) -> str | None:
+    """Why the mechanism refuses these parameters, if it does."""
+    try:
+        configure(kind, params, seats)
+    except InputError as error:
+        return str(error)
+    return None
+
+
+def own_fault(
+    kind: type[AnyMechanism], from_files: JsonObject, params: Mapping[str, Any], seats: int | None
+) -> str | None:
+    """What is wrong with a scenario itself, as against the parameters and seats given with it."""
+    fault = fault_of(kind, exact({**from_files, **params}), seats)
+    return fault if fault and fault == fault_of(kind, from_files, None) else None
+
+
+def _read(mechanism: str, paths: Sequence[Path]) -> JsonObject:
+    with naming_scenario(paths):
         return read_scenario_files(mechanism, scenario_paths(paths))
+
+
+def _refuse_own_fault(paths: Sequence[Path], fault: str | None) -> None:
+    if paths and fault:
+        with naming_scenario(paths):
+            raise InputError(fault)
+
+
+def read_scenario(
+    mechanism: str,
+    places: Places | None,
+    params: Mapping[str, Any] | None = None,
+    seats: int | None = None,
+) -> JsonObject:
+    """The parameters that scenario files, or a scenario's folder, stand for.
+
+    A fault in them is refused here, by file and line, unless `params` or `seats` put it right.
+    """
+    if not (paths := as_paths(places)):
+        return {}
+    from_files = _read(mechanism, paths)
+    _refuse_own_fault(paths, own_fault(find_mechanism(mechanism), from_files, params or {}, seats))
+    return from_files
 
 
 def configure_scenario(
@@ -106,6 +146,10 @@ def configure_scenario(
     at_least: int,
 ) -> AnyMechanism:
     """The mechanism for a scenario, if there is one, with `params` over what it says."""
-    merged = exact({**read_scenario(kind.name, places), **params})
-    with _naming_scenario(places):
-        return configure(kind, merged, seats, at_least)
+    paths = as_paths(places)
+    from_files = _read(kind.name, paths) if paths else {}
+    try:
+        return configure(kind, exact({**from_files, **params}), seats, at_least)
+    except InputError:
+        _refuse_own_fault(paths, own_fault(kind, from_files, params, seats))
+        raise

@@ -1,13 +1,15 @@
-"""The contents of users' files, as exact data."""
+"""The contents of users' files, as text and as exact data."""
 
 import tomllib
 from decimal import Decimal
 
-from arena.core.data import JsonObject, exact
-from arena.core.errors import InputError
+from arena.core.data import Json, JsonObject, exact, read_json
+from arena.core.errors import InputError, naming
+from arena.core.toml_lines import entries
 
 
 def read_text(content: bytes) -> str:
+    """Text that a protocol requires to be UTF-8. Users' own files go through `decode_text`."""
     try:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
@@ -15,11 +17,46 @@ def read_text(content: bytes) -> str:
         raise InputError(f"line {line} is not UTF-8; save the file as UTF-8") from None
 
 
+def decode_text(content: bytes) -> str:
+    """The text of a file that a user saved, in UTF-8, UTF-16 or Windows-1252."""
+    from charset_normalizer import from_bytes
+
+    # With no sample to judge, it takes the first encoding that decodes the whole file. Left to
+    # judge, it takes short UTF-8 files that hold "€" or Cyrillic for Windows-1252.
+    found = from_bytes(
+        content,
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        steps=1,
+        chunk_size=0,
+        preemptive_behaviour=False,
+    ).best()
+    if found is None:
+        raise InputError("it is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
+    return str(found)
+
+
 def read_toml(content: bytes) -> JsonObject:
-    text = read_text(content)
+    """A TOML file as exact data. A fault names its line."""
+    text = decode_text(content)
     try:
         data = tomllib.loads(text, parse_float=Decimal)
     except (ValueError, ArithmeticError, RecursionError) as error:
-        raise InputError(f"not valid TOML: {error}") from None
-    document: JsonObject = exact(data)
+        last_line = text.rstrip().count("\n") + 1
+        cause = str(error).replace("end of document", f"line {last_line}, where the file ends")
+        raise InputError(f"not valid TOML: {cause}") from None
+    try:
+        document: JsonObject = exact(data)
+    except InputError:
+        for entry in entries(text):
+            if not isinstance(entry.value, dict | list):
+                with naming(f"line {entry.line}"):
+                    exact(entry.value, len(entry.keys))
+        raise
     return document
+
+
+def parse_document(name: str, content: bytes) -> Json:
+    """A file as exact data: TOML if its name ends in .toml, and otherwise JSON."""
+    if name.lower().endswith(".toml"):
+        return read_toml(content)
+    return exact(read_json(decode_text(content)))

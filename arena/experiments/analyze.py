@@ -1,12 +1,21 @@
 """Describing scenarios before any play, with the mechanism recognised from their files."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from arena.client.files import Place, Places, as_paths
-from arena.client.scenarios import MAX_FOLDER_DEPTH, entries_of, read_scenario_files, scenario_paths
+from arena.client.scenarios import (
+    MAX_FOLDER_DEPTH,
+    entries_of,
+    fault_of,
+    naming_scenario,
+    own_fault,
+    read_scenario_files,
+    scenario_paths,
+)
 from arena.core.catalog import find_mechanism, scenario_formats
 from arena.core.data import JsonObject, exact
 from arena.core.draws import Draws, Stream
@@ -16,12 +25,10 @@ from arena.experiments.charts import save_chart
 from arena.referee.user_code import MechanismSpec, load_mechanism, running_rules_of
 from arena.verifier.replay import draw_key
 
-_WHOLE_DOCUMENTS = (".toml", ".json")
-"""Each such file in a folder is a scenario of its own. Files of other kinds may belong together."""
-
 
 def _is_a_part(path: Path) -> bool:
-    return not path.is_dir() and path.suffix.lower() not in _WHOLE_DOCUMENTS
+    """Whether a file may make a scenario with others. A TOML file is always one of its own."""
+    return not path.is_dir() and path.suffix.lower() != ".toml"
 
 
 def _in_brief(faults: Mapping[str, str]) -> str:
@@ -97,8 +104,11 @@ class Analyst:
             try:
                 params = read_scenario_files(name, files)
                 parsed.append(name)
-                if len(names) > 1:  # a reader may leave it to its mechanism to refuse a key
-                    configure(find_mechanism(name), exact({**params, **self.params}), self.seats)
+                # A reader may leave it to its mechanism to refuse a key.
+                if len(names) > 1 and (
+                    fault := own_fault(find_mechanism(name), params, self.params, self.seats)
+                ):
+                    raise InputError(fault)
                 read[name] = params
             except InputError as error:
                 faults[name] = str(error)
@@ -113,13 +123,25 @@ class Analyst:
 
     def _as_one(self, paths: Sequence[Path]) -> tuple[Scenario | InputError, bool]:
         """The scenario that these are together, and whether they could be read as one."""
-        label, is_read = ", ".join(map(str, paths)), False
+        label = ", ".join(map(str, paths))
         try:
-            kind, params = self._recognise(scenario_paths(paths))
-            is_read = True
-            return self.describe(kind, params, label), is_read
+            with naming_scenario(paths):
+                kind, params = self._recognise(scenario_paths(paths))
         except InputError as error:
-            return InputError(f"{label}: {error}"), is_read
+            return error, False
+        try:
+            with naming_scenario(paths) if self._is_to_blame(kind, params) else nullcontext():
+                return self.describe(kind, params, label), True
+        except InputError as error:
+            return error, True
+
+    def _is_to_blame(self, kind: type[AnyMechanism], params: JsonObject) -> bool:
+        """Whether a fault would be the scenario's, and not that of the parameters given with it."""
+        if not self.params and self.seats is None:
+            return True
+        with running_rules_of(kind):
+            fault = fault_of(kind, exact({**params, **self.params}), self.seats)
+            return not fault or bool(own_fault(kind, params, self.params, self.seats))
 
     def named(self, paths: Sequence[Path]) -> list[Scenario | InputError]:
         """Files with the folders beside them, as in `game/*`, may be one scenario."""

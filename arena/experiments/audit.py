@@ -8,21 +8,31 @@ from itertools import chain, compress, islice
 from operator import not_
 from os.path import realpath
 from pathlib import Path
+from typing import BinaryIO
 
 from arena.client.files import Places, as_paths, files_in
 from arena.core.catalog import log_formats
 from arena.core.data import JsonObject
 from arena.core.errors import InputError
+from arena.core.files import decode_text
 from arena.core.logs import AuditedGame, Lines, LogFormat
 
 MAX_LINE_BYTES = 2**20
+MAX_DECODED_BYTES = 16 * 2**20
 _BLOCK_BYTES = 2**16
 _LINES_SEARCHED = 10  # a title may come first
 
 
+def _as_utf8(path: Path) -> BinaryIO:
+    """A log too large to hold is read a block at a time, so it has to be in UTF-8 already."""
+    if not 0 < path.stat().st_size <= MAX_DECODED_BYTES:
+        return path.open("rb")
+    return BytesIO(decode_text(path.read_bytes()).encode())
+
+
 def _blocks(path: Path) -> Iterator[Lines]:
     """Numbered lines that are not blank, many at a time, so that none costs a step in Python."""
-    with path.open("rb") as file:
+    with _as_utf8(path) as file:
         number, block = 1, file.read(_BLOCK_BYTES).removeprefix(BOM_UTF8)
         while block:
             lines = BytesIO(block + file.readline(MAX_LINE_BYTES)).readlines()
@@ -66,7 +76,7 @@ class Audit:
                     return log_format
         known = " or ".join(each.title for each in self._formats)
         raise InputError(
-            f"it does not begin as a UTF-8 log of {known}; the arena's own go to `arena verify`"
+            f"it does not begin as a log of {known}; the arena's own go to `arena verify`"
         )
 
     def _games_in(self, path: Path) -> Iterator[JsonObject]:

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from arena.client.files import Place, read_values
+from arena.client.files import Place, faults_in, read_document
 from arena.core.data import exact
-from arena.core.errors import InputError, naming
+from arena.core.errors import InputError
 from arena.economics.design.problem import Problem
 from arena.economics.design.solve import Solution, solve
 from arena.economics.design.source import CLASS_NAME, source_of
@@ -38,6 +38,5 @@ def design(problem: Place | Mapping[str, Any]) -> Design:
     path = Path(problem)
     if path.suffix.lower() not in (".toml", ".json"):
         raise InputError(f"{path}: a problem file must end in .toml or .json")
-    written = read_values(path)
-    with naming(path):
-        return Design(**vars(solve(Problem.read(written))))
+    with faults_in(path):
+        return Design(**vars(solve(Problem.read(read_document(path)))))

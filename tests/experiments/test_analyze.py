@@ -46,7 +46,10 @@ def test_a_stray_note_hides_no_scenario(tmp_path):
 @pytest.mark.parametrize(
     ("old", "cause"),
     [
-        ("reservation", r"toml: the values of seat 0: unknown key 'xreservation'[^:]*:[^:]*$"),
+        (
+            "reservation",
+            r"toml: line 27: the values of seat 0: unknown key 'xreservation'[^:]*:[^:]*$",
+        ),
         ("title", r"--mechanism NAME .*'xtitle' \(did you mean 'title'\?\); as "),
     ],
 )

@@ -45,11 +45,10 @@ def test_every_figure_of_a_real_scenario(name):
     assert outcome["metrics"]["agreement"]
 
 
-def test_the_two_real_scenarios_that_are_not_additive_are_refused_and_stop_nothing():
+def test_a_real_scenario_that_is_not_additive_is_refused_and_stops_nothing():
     found, expected = arena.analyze(reference_path("genius")), reference("genius/expected.json")
-    assert len(found) == len(LINEAR.split()) == len(expected) - 2
+    assert len(found) == len(expected) - 1
     faults = "\n".join(found.faults)
-    assert "single_issue_domain.xml: line 8: 'One_and_only_issue' is a real-valued issue" in faults
     outcomes = expected["Nonlinear10"]["expected"]["n_outcomes"]
     assert f"nonlinear (hyperRectangle) profile, over {outcomes:,} outcomes" in faults
 
@@ -128,9 +127,8 @@ def test_an_untidy_file_reads_as_a_clean_one(edit):
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
-def test_another_encoding_is_named_and_never_guessed(encoding):
-    with pytest.raises(arena.InputError, match=r"\.xml: line \d+ is not UTF-8"):
-        read("hotel", "hôtel", encoding=encoding)
+def test_a_file_reads_as_windows_saves_it(encoding):
+    assert read("hotel", "hôtel", encoding=encoding) == read("hotel", "hôtel")
 
 
 @pytest.mark.parametrize("written", ["B & B <à> €", "B &amp; B &lt;&#224;> €"])
@@ -196,7 +194,7 @@ def test_issues_of_one_name_are_told_apart_by_index():
         ('<reservation value="0.3"/>\n</utility_space>', "<reser", "ana", "is it cut short"),
         ("utility_space", "notes", "ben", "ben.xml: it has no <utility_space>"),
         ("<objective", "<x>" * 5000 + "<objective", "ben", "ben.xml: line 2: .*depth"),
-        ("negotiation_template", "x", "holiday", "Domains here: none. Profiles: 4"),
+        ("negotiation_template", "x", "holiday", "holiday.xml: line 4: no <weight>"),
     ],
     ids=lambda text: text[:20],
 )
@@ -234,7 +232,7 @@ def test_no_file_of_a_folder_is_silently_left_out(tmp_path):
 def test_a_fault_in_a_scenarios_values_names_its_file(tmp_path):
     path = tmp_path / "typo.toml"
     path.write_text((EXAMPLES / "laptops.toml").read_text().replace("reservation", "reservaton"))
-    with pytest.raises(InputError, match=r"typo\.toml: the values of seat 0: unknown key"):
+    with pytest.raises(InputError, match=r"typo\.toml: line 27: the values of seat 0: unknown key"):
         arena.play("alternating_offers", [], scenario=path)
 
 

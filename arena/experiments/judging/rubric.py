@@ -5,10 +5,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from arena.client.files import Place, read_capped
+from arena.client.files import Place, faults_in, read_document
 from arena.core.data import JsonObject, Model
-from arena.core.errors import InputError, naming, unknown
-from arena.core.files import read_toml
+from arena.core.errors import InputError, unknown
 from arena.core.schemas import closed_object
 
 FULL_SCORE, MOST_POINTS = 5, 3
@@ -65,5 +64,5 @@ def load_rubric(name_or_path: Place) -> Rubric:
         if (name := str(name_or_path).strip().casefold()) not in built_in:
             raise InputError(f"{unknown('rubric', str(name_or_path), built_in)}, or a FILE.toml")
         path = built_in[name]
-    with naming(path):
-        return Rubric.read({"name": path.stem, **read_toml(read_capped(path, _MAX_BYTES))})
+    with faults_in(path):
+        return Rubric.read({"name": path.stem, **read_document(path, _MAX_BYTES)})

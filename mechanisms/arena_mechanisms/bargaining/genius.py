@@ -4,14 +4,12 @@ import re
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from fractions import Fraction
-from math import ceil, floor, lcm, prod
-from typing import NamedTuple
+from math import prod
 
-from arena.core.amounts import Amount, write_amount, write_decimal
-from arena.core.data import Json, JsonObject
+from arena.core.amounts import Amount
+from arena.core.data import JsonObject
 from arena.core.errors import InputError, naming, quoted
 from arena.economics.issues import MAX_ISSUES, MAX_LABEL, MAX_OPTIONS
-from arena_mechanisms.bargaining.alternating_offers import MAX_SEATS
 from arena_mechanisms.bargaining.genius_xml import (
     Element,
     attribute,
@@ -21,30 +19,25 @@ from arena_mechanisms.bargaining.genius_xml import (
     parse,
     parts_of,
 )
+from arena_mechanisms.bargaining.imported import (
+    BLANK,
+    Issue,
+    Range,
+    Scores,
+    check_choice,
+    scenario,
+    stem,
+    written,
+    written_scores,
+)
 
-_PLACES = 18
 _NEGLIGIBLE_EVALUATION = Fraction(1, 10**5)
 _NONLINEAR = ("hyperrectangle", "ufun", "constraint", "zerooutcomeconstraint")
-_BLANK = "(blank)"
 _MISSPELT = 0.69  # "discount" is this like "discount_factor", and no other tag of Genius's is
-
-Scores = dict[str, Amount] | dict[int, Amount]
-"""By option, or at the corners of an integer issue."""
-
-
-class Issue(NamedTuple):
-    name: str
-    values: Sequence[str] | range
-
-    @property
-    def spec(self) -> JsonObject:
-        if isinstance(self.values, range) and len(self.values) > 1:
-            return {"name": self.name, "min": self.values[0], "max": self.values[-1]}
-        return {"name": self.name, "options": list(map(str, self.values))}
 
 
 def _label(element: Element, name: str) -> str:
-    label = attribute(element, name) or _BLANK
+    label = attribute(element, name) or BLANK
     if len(label) > MAX_LABEL:
         raise fault(element, f"a {name} holds at most {MAX_LABEL} characters; is a quote missing?")
     return label
@@ -60,18 +53,23 @@ def _issue_elements(root: Element) -> dict[int, Element]:
     return found
 
 
-def _values(element: Element) -> Sequence[str] | range:
-    kind = (element.get("type") or element.get("vtype") or "").strip().lower()
-    if kind == "real":
-        cause = "is a real-valued issue; only discrete and integer ones are supported"
-        raise fault(element, f"{quoted(element.get('name'))} {cause}")
+def _is_real(element: Element) -> bool:
+    return _kind(element) == "real"
+
+
+def _kind(element: Element) -> str:
+    return (element.get("type") or element.get("vtype") or "").strip().lower()
+
+
+def _values(element: Element) -> Sequence[str] | Range:
     options = list(dict.fromkeys(_label(item, "value") for item in parts_of(element, "item")))
     bounds = next(parts_of(element, "range"), element)
-    if not options and (kind == "integer" or "lowerbound" in bounds.attrib):
-        low, high = integer(bounds, "lowerbound"), integer(bounds, "upperbound")
+    if not options and (_kind(element) in ("integer", "real") or "lowerbound" in bounds.attrib):
+        read = number if _is_real(element) else integer
+        low, high = (Fraction(read(bounds, end)) for end in ("lowerbound", "upperbound"))
         if high < low:
             raise fault(bounds, "upperbound is below lowerbound")
-        return range(low, high + 1)
+        return Range.of_reals(low, high) if _is_real(element) else Range(low, high)
     if not 0 < len(options) <= MAX_OPTIONS:
         raise fault(element, f"an issue holds 1 to {MAX_OPTIONS} items, or integer bounds")
     return options
@@ -109,22 +107,52 @@ def _option_scores(element: Element, options: Sequence[str]) -> dict[str, Amount
     return scores
 
 
-def _integer_scores(element: Element, values: range) -> dict[int, Amount]:
+def _line_scores(values: Range, slope: Fraction, at_zero: Fraction) -> Scores:
+    """A straight line, kept within 0 and 1."""
+    crossings = [(level - at_zero) / slope for level in (0, 1)] if slope else []
+    return values.scores(lambda amount: min(max(at_zero + slope * amount, 0), 1), crossings)
+
+
+def _integer_scores(element: Element, values: Range) -> Scores:
     evaluator = next(parts_of(element, "evaluator"), None)
     if evaluator is None or evaluator.get("ftype", "linear").lower() != "linear":
         raise fault(element, "an integer issue needs a linear <evaluator>, with slope and offset")
+    start = integer(element, "lowerbound") if "lowerbound" in element.attrib else values.low
+    if start == 0 and "slope" not in evaluator.attrib and "parameter1" in evaluator.attrib:
+        return _real_scores(element, values)  # an older form; from 0 it can mean only one line
     slope, offset = number(evaluator, "slope"), number(evaluator, "offset")
-    start = integer(element, "lowerbound") if "lowerbound" in element.attrib else values[0]
-    crossings = [start + (level - offset) / slope for level in (0, 1)] if slope else []
-    corners = {values[0], values[-1], *map(floor, crossings), *map(ceil, crossings)}
-    return {
-        at: min(max(offset + slope * (at - start), Fraction(0)), Fraction(1))
-        for at in sorted(corners)
-        if at in values
-    }
+    return _line_scores(values, slope, offset - slope * start)
 
 
-def _weighted_scores(root: Element, issues: Mapping[int, Issue]) -> list[dict[Json, Amount]]:
+def _real_scores(element: Element, values: Range) -> Scores:
+    evaluator = next(parts_of(element, "evaluator"), None)
+    shape = "" if evaluator is None else evaluator.get("ftype", "linear").lower()
+    if evaluator is None or shape not in ("linear", "constant", "triangular"):
+        raise fault(element, "a real issue needs a linear, constant or triangular <evaluator>")
+    first = number(evaluator, "parameter0")
+    if shape == "constant":
+        return values.scores(lambda amount: first)
+    if shape == "linear":
+        return _line_scores(values, number(evaluator, "parameter1"), first)
+    last, top = number(evaluator, "parameter1"), number(evaluator, "parameter2")
+
+    def triangle(amount: Amount) -> Amount:
+        if first <= amount < top:
+            return (amount - first) / (top - first)
+        return (last - amount) / (last - top) if max(first, top) <= amount < last else 0
+
+    # A triangle with an upright side jumps there, so the amount before each corner counts too.
+    corners = (first, top, last)
+    return values.scores(triangle, [*corners, *(corner - values.step for corner in corners)])
+
+
+def _issue_scores(element: Element, values: Sequence[str] | Range) -> Scores:
+    if not isinstance(values, Range):
+        return _option_scores(element, values)
+    return (_real_scores if _is_real(element) else _integer_scores)(element, values)
+
+
+def _weighted_scores(root: Element, issues: Mapping[int, Issue]) -> list[Scores]:
     elements = _issue_elements(root)
     weights: dict[int, Fraction] = {}
     for each in root.iter("weight"):
@@ -133,25 +161,15 @@ def _weighted_scores(root: Element, issues: Mapping[int, Issue]) -> list[dict[Js
             raise fault(each, f"an earlier <weight> has the index {index}, and another value")
     for index in sorted(elements.keys() - issues.keys()):
         raise fault(elements[index], f"the domain has no issue with the index {index}")
-    weighted: list[dict[Json, Amount]] = []
+    weighted: list[Scores] = []
     for index, (name, values) in issues.items():
         if index not in elements:
             raise InputError(f"it lacks the domain's issue {quoted(name)}, with the index {index}")
         if index not in weights:
             raise fault(elements[index], f"no <weight> has this issue's index, {index}")
-        scores: Scores = (
-            _integer_scores(elements[index], values)
-            if isinstance(values, range)
-            else _option_scores(elements[index], values)
-        )
+        scores = _issue_scores(elements[index], values)
         weighted.append({at: weights[index] * score for at, score in scores.items()})
     return weighted
-
-
-def _written(amount: Amount) -> int | str:
-    if amount.denominator == 1 or 10**_PLACES % amount.denominator:
-        return write_amount(amount)
-    return write_decimal(amount, _PLACES).rstrip("0")
 
 
 def _setting(root: Element, tag: str) -> Fraction:
@@ -174,32 +192,18 @@ def _setting(root: Element, tag: str) -> Fraction:
 
 def _profile(root: Element, issues: Mapping[int, Issue]) -> JsonObject:
     for element in root.iter(*_NONLINEAR):
-        outcomes = prod(len(issue.values) for issue in issues.values())
+        outcomes = prod(issue.size for issue in issues.values())
         kind = "constrained" if "constraint" in str(element.tag) else "nonlinear (hyperRectangle)"
         cause = f"this is a {kind} profile, over {outcomes:,} outcomes"
         raise fault(element, f"{cause}; only additive ones are supported")
-    weighted = _weighted_scores(root, issues)
-    if lcm(*(score.denominator for each in weighted for score in each.values())) > 10**_PLACES:
-        weighted = [
-            {at: round(Fraction(score), _PLACES) for at, score in each.items()} for each in weighted
-        ]
-    scores = {
-        issue.name: [[at, _written(score)] for at, score in each.items()]
-        if "min" in issue.spec
-        else {str(at): _written(score) for at, score in each.items()}
-        for issue, each in zip(issues.values(), weighted, strict=True)
-    }
+    scores = written_scores(issues.values(), _weighted_scores(root, issues))
     discount = _setting(root, "discount_factor")
     return {
         "scores": scores,
-        "reservation": _written(_setting(root, "reservation")),
-        "deadline_discount": _written(discount) if 0 < discount <= 1 else 1,
+        "reservation": written(_setting(root, "reservation")),
+        "deadline_discount": written(discount) if 0 < discount <= 1 else 1,
         "cap": 1,
     }
-
-
-def _stem(name: str) -> str:
-    return name.rpartition("/")[2][: -len(".xml")][:MAX_LABEL] or _BLANK
 
 
 def _sorted_out(files: Mapping[str, bytes]) -> tuple[dict[str, Element], dict[str, Element]]:
@@ -225,26 +229,24 @@ def _sorted_out(files: Mapping[str, bytes]) -> tuple[dict[str, Element], dict[st
     return domains, profiles
 
 
+def _in_a_neutral_order(issue: Issue) -> Issue:
+    """The order in which a profile lists options may show what its party prefers."""
+    if isinstance(issue.values, Range):
+        return issue
+    return Issue(issue.name, sorted(issue.values, key=lambda option: (len(option), option)))
+
+
 def read_genius(files: Mapping[str, bytes]) -> JsonObject:
-    """Each profile takes a seat, in the order given."""
+    """Each profile takes a seat, in the order given. With no domain, the first gives the issues."""
     domains, profiles = _sorted_out(files)
-    if len(domains) != 1 or not 2 <= len(profiles) <= MAX_SEATS:
-        found = ", ".join(list(domains)[:5]) or "none"
-        raise InputError(
-            f"a Genius scenario is one domain (a <negotiation_template>) and 2 to {MAX_SEATS} "
-            f"profiles, so name those files, the domain first. Domains here: {found}. "
-            f"Profiles: {len(profiles)}"
-        )
-    ((domain_name, domain),) = domains.items()
-    with naming(domain_name):
-        issues = _domain(domain)
-    values = []
+    check_choice(list(domains), list(profiles), needs_domain=False)
+    source, root = next(iter((domains or profiles).items()))
+    with naming(source):
+        issues = _domain(root)
+    if not domains:
+        issues = {index: _in_a_neutral_order(issue) for index, issue in issues.items()}
+    values = {}
     for name, root in profiles.items():
         with naming(name):
-            values.append(_profile(root, issues))
-    return {
-        "title": _stem(domain_name),
-        "issues": [issue.spec for issue in issues.values()],
-        "roles": list(map(_stem, profiles)),
-        "values": values,
-    }
+            values[name] = _profile(root, issues)
+    return scenario(stem(source) if domains else "", issues.values(), values)

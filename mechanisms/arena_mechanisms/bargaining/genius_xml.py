@@ -7,15 +7,13 @@ from fractions import Fraction
 from lxml import etree
 
 from arena.core.errors import InputError, quoted
-from arena.core.files import read_text
+from arena.core.files import decode_text
+from arena_mechanisms.bargaining.imported import LARGEST, simplified
 
 Element = etree._Element
 
 _NUMBER = re.compile(r"[+-]?([0-9]{1,18}(\.[0-9]{0,60})?|\.[0-9]{1,60})([eE][+-]?[0-9]{1,3})?")
-_MOST_PLACES = 30
-_LARGEST = 10**15
-_SIMPLE_DENOMINATOR = 10**4
-_NOISE = Fraction(1, 10**15)
+_DECLARED = re.compile(rb"""\s*<\?xml[^>]{0,80}?encoding\s*=\s*["'](?!(?i:utf))([\w-]{1,40})["']""")
 _ENTITY = re.compile("<!ENTITY", re.IGNORECASE)
 _UNCLOSED_COMMENT = re.compile(r"<!--(?:(?!-->|<!--).)*+(?!-->)", re.DOTALL)
 _SWALLOWS_A_TAG = re.compile(
@@ -31,9 +29,20 @@ def _refuse_any(pattern: re.Pattern[str], text: str, cause: str) -> None:
         raise InputError(f"line {line}: {cause}")
 
 
+def _text(content: bytes) -> str:
+    """Editors save a file in another encoding and leave "UTF-8" in it, so that is not relied on."""
+    if not (declared := _DECLARED.match(content)):
+        return decode_text(content)
+    encoding = declared[1].decode()
+    try:
+        return content.decode(encoding).encode().decode()
+    except (LookupError, UnicodeError):
+        raise InputError(f"it cannot be read as {encoding}, which it declares") from None
+
+
 def parse(content: bytes) -> Element:
     """By the rules of HTML, which forgive what Genius does, and have no entities to load."""
-    text = read_text(content)
+    text = _text(content)
     _refuse_any(_ENTITY, text, "it declares an entity, and those are never loaded")
     _refuse_any(_UNCLOSED_COMMENT, text, "this comment is never closed")
     _refuse_any(_SWALLOWS_A_TAG, text, "this tag runs into the next; is a > or a quote missing?")
@@ -60,12 +69,10 @@ def attribute(element: Element, name: str) -> str:
 
 
 def number(element: Element, name: str) -> Fraction:
-    """Exactly as written, except that a double's 0.30000000000000004 stands for 3/10."""
     written = attribute(element, name).strip()
-    if not _NUMBER.fullmatch(written) or abs(exact := Fraction(written)) > _LARGEST:
+    if not _NUMBER.fullmatch(written) or abs(exact := Fraction(written)) > LARGEST:
         raise fault(element, f"{name} is {quoted(written)}, not a number such as 3 or 0.25")
-    simple = exact.limit_denominator(_SIMPLE_DENOMINATOR)
-    return simple if abs(simple - exact) < _NOISE else round(exact, _MOST_PLACES)
+    return simplified(exact)
 
 
 def integer(element: Element, name: str) -> int:

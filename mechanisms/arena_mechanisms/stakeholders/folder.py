@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from arena.core.data import JsonObject
 from arena.core.errors import InputError, naming, quoted, unknown
-from arena.core.files import read_text
+from arena.core.files import decode_text
 from arena.core.tables import Row, folded
 from arena_mechanisms.stakeholders.cast import brief_for
 from arena_mechanisms.stakeholders.deals import LETTERS, read_deal, spell
@@ -73,7 +73,7 @@ class _Folder:
         with naming(path):
             if len(self._files[path]) > MAX_FILE_BYTES:
                 raise InputError(f"it is larger than the limit of {MAX_FILE_BYTES // 2**10} KiB")
-            return read(re.sub(r"\r\n?", "\n", read_text(self._files[path])))
+            return read(re.sub(r"\r\n?", "\n", decode_text(self._files[path])))
 
     def required(self, name: str, read: Callable[[str], T]) -> T:
         if (found := self.optional(name, read)) is None:

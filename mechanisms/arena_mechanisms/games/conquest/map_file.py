@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from arena.core.data import JsonObject, exact, read_json
+from arena.core.data import JsonObject
 from arena.core.errors import InputError, unknown
-from arena.core.files import read_text, read_toml
+from arena.core.files import parse_document
 from arena_mechanisms.games.conquest.maps import Map
 from arena_mechanisms.games.conquest.params import ConquestParams
 
@@ -15,9 +15,7 @@ def read_map(files: Mapping[str, bytes]) -> JsonObject:
     """The map's keys stand at the top of the file, and any other parameter may join them."""
     if len(files) != 1:
         raise InputError("a map is one file")
-    ((name, content),) = files.items()
-    is_json = name.lower().endswith(".json")
-    document = exact(read_json(read_text(content))) if is_json else read_toml(content)
+    document = parse_document(*next(iter(files.items())))
     if not isinstance(document, dict):
         raise InputError(f"a map is an object with these keys: {', '.join(Map.model_fields)}")
     for key in document:
