@@ -1,3 +1,5 @@
+"""The `arena clear` command."""
+
 from itertools import islice
 from pathlib import Path
 from typing import Annotated, Literal
@@ -13,13 +15,37 @@ from arena.core.errors import InputError
 _MOST_ROWS_SHOWN = 50
 
 
+def _read_columns(written: list[str]) -> dict[str, str]:
+    pairs = [each.partition("=") for each in written]
+    if not all(use and heading for use, _, heading in pairs):
+        raise InputError('--column takes USE=HEADING, as in --column bid="Your offer"')
+    return {use: heading for use, _, heading in pairs}
+
+
 def clear(
     mechanism: options.Mechanism,
-    file: Annotated[Path, typer.Argument(help="The reports, as JSON or CSV.")],
+    file: Annotated[Path, typer.Argument(help="The reports, as CSV, .xlsx or JSON.")],
     param: options.Param = None,
     decimal: Annotated[
         Literal[".", ","] | None,
         typer.Option(help="The decimal mark, if the CSV leaves it in doubt."),
+    ] = None,
+    column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="USE=HEADING", help='Which column is which, as in bid="Your offer".'),
+    ] = None,
+    ignore: Annotated[
+        list[str] | None, typer.Option(metavar="HEADING", help="A column to pass over.")
+    ] = None,
+    keep: Annotated[
+        list[int] | None,
+        typer.Option(metavar="LINE", help="A line that was doubted, but is right as it stands."),
+    ] = None,
+    sheet: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The sheet of a workbook to read.")
+    ] = None,
+    seed: Annotated[
+        int | None, typer.Option(help="Repeats the draws of a rule that draws.")
     ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE.csv", help="Write the result as CSV.")
@@ -40,10 +66,22 @@ def clear(
         raise InputError("the reports, --out and --transcript must be different files")
     if out and out.suffix.lower() == ".jsonl":
         raise InputError("--out writes CSV; use --transcript for a transcript")
+    if out and out.suffix.lower() == ".xlsx":
+        raise InputError("--out writes CSV, which Excel opens; end its name in .csv")
     if as_json:
         keep_output_for_json()
     with working("Clearing"):
-        cleared = clear_file(mechanism, file, params=options.read_params(param), decimal=decimal)
+        cleared = clear_file(
+            mechanism,
+            file,
+            params=options.read_params(param),
+            decimal=decimal,
+            columns=_read_columns(column or []),
+            ignore=ignore or (),
+            keep=keep or (),
+            sheet=sheet,
+            seed=seed,
+        )
         if out:
             write_whole(out, cleared.to_csv())
         if transcript:
@@ -62,6 +100,12 @@ def clear(
     ]
     if losers:
         say(f"Below their outside option: {', '.join(losers[:_MOST_ROWS_SHOWN])}")
+    if cleared.seed is not None:
+        say(f"The rule draws. --seed {cleared.seed} repeats this result.")
+    if cleared.ignored_columns:
+        say(f"Ignored columns: {', '.join(cleared.ignored_columns)}")
+    for note in cleared.notes:
+        say(f"Note: {note}")
     console.print()
     show_checks(cleared.checks)
     if cleared.case.true_types is None:

@@ -1,30 +1,31 @@
-"""CSV as spreadsheets save it. What cannot be read one way only is refused, by line and column."""
+"""A user's spreadsheet. What cannot be read one way only is refused, by line and column."""
 
 import csv
 import io
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice, takewhile
 from typing import NamedTuple
 
+from arena.core import headings as known
 from arena.core.data import Json, JsonObject
-from arena.core.errors import InputError, quoted
-from arena.core.numerals import Mark, read_numeral
+from arena.core.doubts import is_called_a_total, likely_typos
+from arena.core.errors import InputError, quoted, unknown
+from arena.core.headings import NAME_HEADERS, bare, mentions
+from arena.core.headings import folded as folded
+from arena.core.numerals import Mark, is_an_amount
+from arena.core.rows import MAX_CELLS, MAX_ROWS, find_delimiter, find_header, read_rows
+from arena.core.rows import Row as Row
+from arena.core.table_amounts import AmountReader, Written
 
-NAME_HEADERS = (
-    *("name", "bidder", "bidder name", "agent", "participant", "trader"),
-    *("student", "person", "company", "player"),
-)
-NOTE_HEADINGS = ("note", "notes", "comment", "comments", "email", "timestamp", "date", "time")
-MAX_ROWS = 200_000
-MAX_CELLS = 20_000_000
-
-DELIMITERS = ",;\t|"
-_LINES_ABOVE_HEADER = 30
 _FORMULA_SIGNS = ("=", "+", "-", "@")
-_TOTALS = re.compile(r"((grand |sub)?totals?|sum|average)($|[:(]| \(| (of|bids?|amounts?)\b)")
+_WHOLE_AS_A_FLOAT = re.compile(r"([0-9]+)[.,]0{1,2}")
+_A_TIME = re.compile(r"[0-9]{1,4}([-/.])[0-9]{1,2}\1[0-9]{1,4}\b|[0-9]{1,2}:[0-9]{2}\b")
+_ROW_NUMBERS = ("", "#", "x", "...1")
+_MOST_NOTES = 20
 
 
 @dataclass
@@ -44,6 +45,8 @@ class Case:
 
 
 class Place(NamedTuple):
+    """Where a cell stands in the user's file."""
+
     line: int
     column: str
 
@@ -51,92 +54,175 @@ class Place(NamedTuple):
         return f"line {self.line}, column {self.column}"
 
 
-class Row(NamedTuple):
-    line: int
-    cells: list[str]
+@dataclass(frozen=True)
+class TableOptions:
+    """The user's answers to what a spreadsheet leaves in doubt."""
+
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """For a column that the mechanism asks for, such as "bid", its heading in the file."""
+    ignore: Collection[str] = ()
+    """The headings of columns that mean nothing to the mechanism."""
+    keep: Collection[int] = ()
+    """The lines that are right as they stand."""
+
+    def headings(self, expected: Iterable[str]) -> list[str]:
+        """All that mark a row as the header."""
+        return [*expected, *NAME_HEADERS, *map(bare, self.columns.values())]
 
 
-def folded(text: str) -> str:
-    """Text with its letter case, spacing and underscores taken out of account."""
-    return " ".join(unicodedata.normalize("NFKC", text).replace("_", " ").casefold().split())
-
-
-def _heading(text: str) -> str:
-    """A column's heading, without a unit such as "(EUR)"."""
-    return folded(re.sub(r"[(\[][^(\[]*[)\]]\s*$|:\s*$", "", text))
-
-
-def read_rows(text: str, delimiter: str, strict: bool = True) -> Iterator[Row]:
-    """The rows that hold anything, each with the line on which it starts."""
-    reader = csv.reader(
-        io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=strict
-    )
-    line = 1
-    try:
-        for cells in reader:
-            if any(stripped := [cell.strip() for cell in cells]):
-                yield Row(line, stripped)
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(f"line {line} is not valid CSV: {error}") from None
-
-
-def _find_header(text: str, headings: Collection[str]) -> tuple[str, Row]:
-    """The row that holds most of the headings expected, and the delimiter that shows it."""
-    candidates = [
-        (sum(_heading(cell) in headings for cell in row.cells), delimiter, row)
-        for delimiter in DELIMITERS
-        for row in islice(read_rows(text[: 2**16], delimiter, strict=False), _LINES_ABOVE_HEADER)
-    ]
-    found, delimiter, row = max(
-        candidates,
-        key=lambda each: (each[0], sum(map(bool, each[2].cells))),
-        default=(0, "", Row(0, [])),
-    )
-    if not found:
-        examples = ", ".join(islice(headings, 3))
-        raise InputError(f"no header row was found; it needs headings such as name, {examples}")
-    return delimiter, row
+def label(cell: str) -> str:
+    """A name as it is meant. pandas writes room 102 as 102.0 in a column with an empty cell."""
+    found = _WHOLE_AS_A_FLOAT.fullmatch(cell)
+    return found[1] if found else cell
 
 
 def _words(cell: str) -> set[str]:
     return set(re.findall(r"\w+", folded(cell)))
 
 
-def _is_an_amount(cell: str) -> bool:
-    try:
-        read_numeral(cell)
-    except InputError:
-        return False
-    return True
-
-
 class Table:
-    """The rows below a header. Blank rows, a title above and letter case make no difference."""
+    """The rows below a header. Blank rows, a title above and letter case make no difference.
 
-    def __init__(self, text: str, headings: Collection[str], mark: Mark | None = None) -> None:
-        self.delimiter, header = _find_header(text, dict.fromkeys([*headings, *NAME_HEADERS]))
-        self.header = header.cells
+    The source is the text of a CSV file, or the rows of a workbook's sheet.
+    """
+
+    def __init__(
+        self,
+        source: str | Sequence[Row],
+        headings: Collection[str],
+        mark: Mark | None = None,
+        options: TableOptions | None = None,
+    ) -> None:
+        self._options = options = options or TableOptions()
+        self._expected, sought = headings, options.headings(headings)
+        self.delimiter = find_delimiter(source, sought) if isinstance(source, str) else ""
         self.mark = mark
         """The decimal mark, once the user or some cell has settled it."""
-        self._currency = ""
+        self.ignored: set[int] = set()
+        """The columns that hold something, but were passed over."""
+        self.notes: list[str] = []
+        """What the user should be told about how the table was read."""
         self._read: set[int] = set()
-        below = (row for row in read_rows(text, self.delimiter) if row.line > header.line)
-        self.rows = list(islice(below, MAX_ROWS + 1))
-        if not 0 < len(self.rows) <= MAX_ROWS:
-            raise InputError(f"there must be 1 to {MAX_ROWS:,} rows below the header")
-        if len(self.rows) * len(self.header) > MAX_CELLS:
-            raise InputError(f"a table has at most {MAX_CELLS:,} cells")
-        for row in self.rows:
-            row.cells.extend([""] * (len(self.header) - len(row.cells)))
-            for index, cell in enumerate(row.cells):
-                if cell and not (index < len(self.header) and self.header[index]):
-                    hint = "; put quotes round 12,50" if self.delimiter == "," else ""
-                    raise self.fault(row, index, f"{quoted(cell)} is under no heading{hint}")
-        above = takewhile(lambda row: row.line < header.line, read_rows(text, self.delimiter))
+        rows = read_rows(source, self.delimiter) if isinstance(source, str) else source
+        rows = list(islice(rows, 2 * MAX_ROWS))
+        if (header := find_header(rows, sought)) is None:
+            raise InputError(
+                "no header row was found; it needs headings such as name, "
+                f"{', '.join(islice(headings, 2))}. Name your own with --column name=HEADING"
+            )
+        above = list(takewhile(lambda row: row.line < header.line, rows))
+        self.header_row, self.header = header, header.cells
+        self.rows = rows[len(above) + 1 :]
+        self._titles = self.header
+        """The headings as the file has them, for messages."""
+        self._square_up()
+        self.header = list(self._titles)
+        self._named = {self._headed(title)[0]: bare(use) for use, title in options.columns.items()}
+        self.set_aside = self._apply(options)
+        """The columns that the user said to ignore."""
+        self._name_column = self._find_names()
         for row in filter(self._is_like_an_entry, above):
             cause = f"it looks like an entry, but the header is on line {header.line}"
             raise InputError(f"line {row.line}: {cause}; move it below, or delete it")
+
+    def _square_up(self) -> None:
+        """Give each row a cell for each heading. Only the first column may have no heading."""
+        rows, header = self.rows, self.header
+        if not 0 < len(rows) <= MAX_ROWS:
+            raise InputError(f"there must be 1 to {MAX_ROWS:,} rows below the header")
+        if len(rows) * len(header) > MAX_CELLS:
+            raise InputError(f"a table has at most {MAX_CELLS:,} cells")
+        if header[0] and all(  # R's write.table numbers the rows, and gives that column no cell
+            len(row.cells) == len(header) + 1
+            and row.cells[0].isdigit()
+            and not is_an_amount(row.cells[1])
+            for row in rows
+        ):
+            header.insert(0, "")
+        first = next(at for at, cell in enumerate(header) if cell)
+        for row in rows:
+            row.cells.extend([""] * (len(header) - len(row.cells)))
+            for at, cell in enumerate(row.cells[first:], first):
+                if cell and not (at < len(header) and header[at]):
+                    advice = "give the column a heading"
+                    if self.delimiter == "," and cell[0].isdigit():
+                        advice = f"put quotes round an amount such as 1,200 or 12,50, or {advice}"
+                    raise self.fault(row, at, f"{quoted(cell)} is under no heading; {advice}")
+
+    def _headed(self, heading: str) -> list[int]:
+        for form in (folded, bare):
+            if found := [at for at, each in enumerate(self._titles) if form(each) == form(heading)]:
+                return found
+        raise InputError(unknown("column", heading, filter(None, self._titles)))
+
+    def _apply(self, options: TableOptions) -> set[int]:
+        """A column that the user has named takes the heading that the mechanism asks for."""
+        aside = {at for heading in options.ignore for at in self._headed(heading)}
+        named = self._named
+        for at, heading in enumerate(self.header):
+            if bare(heading) in named.values():
+                aside.add(at)
+        for at in aside - named.keys():
+            self.header[at] = ""
+        for at, use in named.items():
+            self.header[at] = " ".join([use, *known.unit_of(self._titles[at])])
+        self.ignored |= aside - named.keys()
+        return aside - named.keys()
+
+    def filled(self, column: int) -> list[str]:
+        """The cells of a column that are not empty."""
+        return [row.cells[column] for row in self.rows if row.cells[column]]
+
+    def _rank_as_names(self, column: int) -> int | None:
+        """The lower, the more surely the column holds the names. None if it does not."""
+        heading = self.header[column]
+        if column in self.set_aside or not (cells := self.filled(column)):
+            return None
+        if bare(heading) in NAME_HEADERS:
+            return 0 if self._named.get(column) == "name" else 1
+        if column in self._named or mentions(heading, known.TIME_WORDS):
+            return None
+        if mentions(heading, self._expected):  # which may hold a word for names, such as "heir"
+            return 3 if column == 0 and not any(map(is_an_amount, cells)) else None
+        if mentions(heading, known.NAME_WORDS):
+            return 2
+        if mentions(heading, known.ADDRESS_WORDS):
+            return 4 if len(self.rows) == 1 or len(set(cells)) > 1 else None  # "anonymous"
+        if all(map(_A_TIME.match, cells)):
+            return None
+        is_numbering = folded(heading) in _ROW_NUMBERS or mentions(heading, known.NUMBERING_WORDS)
+        if is_numbering and all(map(str.isdigit, cells)):
+            return 5 if heading else 6
+        return None if mentions(heading, known.NOTE_WORDS) else 3
+
+    def _find_names(self) -> int:
+        """One that is headed as a name, or else the first if it may be, or else an address."""
+        ranks = {
+            at: rank
+            for at in range(len(self.header))
+            if (rank := self._rank_as_names(at)) is not None
+        }
+        unheaded = [at for at, rank in ranks.items() if rank == 3]
+        for position, at in enumerate(unheaded):
+            earlier = (*self._expected, *known.ADDRESS_WORDS)
+            is_late = position or any(mentions(each, earlier) for each in self.header[:at])
+            if is_late or mentions(self.header[at], known.CONTENT_WORDS):
+                del ranks[at]
+        if not ranks:
+            raise InputError(
+                f"line {self.header_row.line}: no column holds names; head one 'name', "
+                "or choose one with --column name=HEADING"
+            )
+        column = min(ranks, key=ranks.__getitem__)
+        surnames = [at for at in ranks if mentions(self.header[at], known.SURNAME_WORDS)]
+        given = [at for at in ranks if mentions(self.header[at], known.GIVEN_NAME_WORDS)]
+        parts = [given[0], surnames[0]] if given and surnames and ranks[column] > 1 else [column]
+        self._read.update(parts)
+        for row in self.rows:
+            row.cells[column] = label(" ".join(row.cells[at] for at in parts).strip())
+        if ranks[column] > 1:
+            self.note(f"names were read from column {' and '.join(map(self.title, parts))}")
+        return column
 
     def _is_like_an_entry(self, row: Row) -> bool:
         """Whether it has a name, and beside it an amount or words that the entries use."""
@@ -144,52 +230,124 @@ class Table:
         columns = [
             at
             for at, heading in enumerate(self.header[: len(row.cells)])
-            if at != named and row.cells[at] and heading and _heading(heading) not in NOTE_HEADINGS
+            if at != named and row.cells[at] and heading and not mentions(heading, known.NOTE_WORDS)
         ]
-        if not (columns and any(row.cells[named : named + 1])):
+        if row.line in self._options.keep or not (columns and any(row.cells[named : named + 1])):
             return False
         used = _words(" ".join({each.cells[at] for each in self.rows for at in columns}))
         cells = [row.cells[at] for at in columns]
-        return any(_is_an_amount(cell) or set() < _words(cell) <= used for cell in cells)
+        return any(is_an_amount(cell) or set() < _words(cell) <= used for cell in cells)
+
+    def title(self, column: int) -> str:
+        """A column's number and heading, for a message."""
+        heading = self._titles[column] if column < len(self._titles) else ""
+        return f"{column + 1} ({heading[:40]})" if heading else str(column + 1)
 
     def place(self, row: Row, column: int) -> Place:
-        heading = self.header[column] if column < len(self.header) else ""
-        return Place(row.line, f"{column + 1} ({heading[:40]})" if heading else str(column + 1))
+        return Place(row.line, self.title(column))
 
     def fault(self, row: Row, column: int, cause: object) -> InputError:
         return InputError(f"{self.place(row, column)}: {cause}")
 
-    def optional_column(self, *headings: str) -> int | None:
-        found = [at for at, cell in enumerate(self.header) if _heading(cell) in headings]
+    def doubt(self, row: Row, column: int, cause: str) -> None:
+        """Refuse what is probably a slip, unless the user has said to keep the line."""
+        if row.line not in self._options.keep:
+            advice = f"If it is right as it stands, give --keep {row.line}"
+            raise self.fault(row, column, f"{cause}. {advice}")
+
+    def note(self, words: str) -> None:
+        """Tell the user, beside the result, of something that was not read to the letter."""
+        if len(self.notes) <= _MOST_NOTES:
+            self.notes.append(words if len(self.notes) < _MOST_NOTES else "and more of the same")
+
+    def ignored_columns(self) -> list[str]:
+        return [self._titles[at] or f"column {at + 1}" for at in sorted(self.ignored)]
+
+    def _the_one(self, found: Sequence[int], use: str) -> int | None:
         if len(found) > 1:
-            one, another = (quoted(self.header[at]) for at in found[:2])
-            raise InputError(f"columns {one} and {another} could both be the {headings[0]}")
-        if found == [self.name_column()] and headings[0] not in NAME_HEADERS:
+            one, another = (quoted(self._titles[at]) for at in found[:2])
+            raise InputError(
+                f"line {self.header_row.line}: columns {one} and {another} could both be the "
+                f"{use}; choose one with --column {use}=HEADING"
+            )
+        if found == [self.name_column()] and use not in NAME_HEADERS:
             raise InputError("one column must hold names: head it 'name', or put it first")
         self._read.update(found)
         return found[0] if found else None
 
-    def refuse_other_columns(self) -> None:
-        """A column that nobody has asked for, such as a quantity, may change what the rest mean."""
-        for column in set(range(len(self.header))) - self._read - {self.name_column()}:
-            if _heading(self.header[column]) not in NOTE_HEADINGS:
-                for row in (row for row in self.rows if row.cells[column]):
-                    cause = (
-                        "this mechanism has no use for the column; delete it, or head it 'notes'"
-                    )
-                    raise self.fault(row, column, cause)
+    def optional_column(self, *headings: str) -> int | None:
+        """The column that has one of these headings, if any has."""
+        found = [at for at, cell in enumerate(self.header) if bare(cell) in headings]
+        if chosen := [at for at in found if at in self._named]:
+            self.ignored.update({*found} - {*chosen})
+        return self._the_one(chosen or found, headings[0])
 
     def column(self, *headings: str) -> int:
-        found = self.optional_column(*headings)
-        if found is None:
-            present = ", ".join(filter(None, self.header))[:200]
-            raise InputError(f"no column is headed {headings[0]!r}; the headings are: {present}")
+        """The column that has one of these headings, or else the only one that mentions it."""
+        if (found := self.optional_column(*headings)) is not None:
+            return found
+        words = [*headings, *(known.BID_WORDS if "bid" in headings else ())]
+        others = {*known.NOTE_WORDS, *known.RULE_WORDS, "id"} - {*headings}
+        others -= {*known.ITEM_WORDS}
+        alike = [
+            at
+            for at in self.unread_columns()
+            if mentions(self.header[at], words) and not mentions(self.header[at], others)
+        ]
+        if "bid" not in headings:  # "Your bid for these items" is the bid
+            alike = [at for at in alike if not all(map(is_an_amount, self.filled(at)))]
+        else:
+            alike = [at for at in alike if any(map(is_an_amount, self.filled(at)))]
+        if (found := self._the_one(alike, headings[0])) is None:
+            present = ", ".join(filter(None, self._titles))[:200]
+            raise InputError(
+                f"no column is headed {headings[0]!r}; the headings are: {present}. "
+                f"Choose one with --column {headings[0]}=HEADING"
+            )
+        self.note(f"column {self.title(found)} was read as {headings[0]!r}")
         return found
 
+    def unread_columns(self) -> list[int]:
+        """Those that nobody has asked for or ignored."""
+        taken = self._read | self.ignored
+        return [at for at in range(len(self.header)) if at not in taken]
+
+    def _may_change_the_result(self, column: int, cells: Sequence[str]) -> bool:
+        heading = self.header[column]
+        if not heading or folded(heading) in _ROW_NUMBERS or mentions(heading, known.NOTE_WORDS):
+            return False
+        if mentions(heading, known.NAME_WORDS) and not mentions(heading, known.ITEM_WORDS):
+            return False
+        if mentions(heading, known.RULE_WORDS):
+            is_one_item = mentions(heading, known.ITEM_WORDS) and len(set(cells)) == 1
+            return not ((is_one_item and not is_an_amount(cells[0])) or set(cells) == {"1"})
+        is_mostly_numbers = 2 * sum(map(is_an_amount, cells[:1000])) > len(cells[:1000])
+        return is_mostly_numbers and not mentions(heading, known.HARMLESS_NUMBER_WORDS)
+
+    def refuse_column(self, column: int, cause: str) -> InputError:
+        row = next(row for row in self.rows if row.cells[column])
+        advice = (
+            f"If it means nothing here, give --ignore {quoted(self._titles[column])}; "
+            "if it is a column that is needed under another heading, give --column USE=HEADING"
+        )
+        return self.fault(row, column, f"{cause}. {advice}")
+
+    def refuse_other_columns(self, *used: int) -> None:
+        """Ignore the columns that nobody reads, but refuse one that may change the result.
+
+        A quantity, for example, changes what a bid means. `used` are read by the caller itself.
+        """
+        self._read.update(used)
+        for column in self.unread_columns():
+            if column in self._named:
+                raise InputError(f"--column: this mechanism reads no {self._named[column]!r}")
+            if cells := self.filled(column):
+                if self._may_change_the_result(column, cells):
+                    raise self.refuse_column(column, "this mechanism has no use for the column")
+                self.ignored.add(column)
+
     def name_column(self) -> int:
-        """The first that is headed as a name, or else the first of all."""
-        headed = [at for at, cell in enumerate(self.header) if cell]
-        return next((at for at in headed if _heading(self.header[at]) in NAME_HEADERS), headed[0])
+        return self._name_column
 
     def rows_by_name(self, one_each: bool = True) -> dict[str, list[Row]]:
         column, by_name = self.name_column(), dict[str, list[Row]]()
@@ -198,44 +356,30 @@ class Table:
             name = row.cells[column]
             if not name.strip("`-"):
                 raise self.fault(row, column, "the name is missing")
-            if _TOTALS.match(folded(name)):
-                raise self.fault(row, column, f"{quoted(name)} looks like a sum; delete that row")
+            if is_called_a_total(name):
+                self.doubt(row, column, f"{quoted(name)} looks like a sum; delete that row")
             rows = by_name.setdefault(spellings.setdefault(folded(name), name), [])
             if rows and one_each:
                 raise self.fault(row, column, f"{quoted(name)} is on line {rows[0].line} too")
             rows.append(row)
         return by_name
 
-    def amounts(self, *columns: int) -> dict[tuple[int, int], int | str]:
+    def amounts(self, *columns: int) -> Written:
         """The amounts in these columns, by line and column. Empty cells are left out."""
-        unsettled: list[tuple[Row, int, dict[Mark, str]]] = []
-        for row in self.rows:
-            for column in columns:
-                if row.cells[column]:
-                    try:
-                        unsettled.append((row, column, self._readings(row.cells[column])))
-                    except InputError as error:
-                        raise self.fault(row, column, error) from None
-        amounts: dict[tuple[int, int], int | str] = {}
-        for row, column, readings in unsettled:
-            if self.mark is None and len(set(readings.values())) > 1:
-                either = " or ".join(readings.values())
-                cause = f"{row.cells[column]} could be {either}; say which mark with --decimal"
-                raise self.fault(row, column, cause)
-            written = readings[self.mark or "."]
-            amounts[row.line, column] = written if "." in written else int(written)
-        return amounts
+        return AmountReader(self, columns).read()
 
-    def _readings(self, text: str) -> dict[Mark, str]:
-        readings, currency = read_numeral(text)
-        self._currency = self._currency or currency
-        if currency not in ("", self._currency):
-            raise InputError(f"{quoted(text)} is not in {self._currency}, as other amounts are")
-        if len(readings) == 1:
-            self.mark = self.mark or next(iter(readings))
-            if self.mark not in readings:
-                raise InputError(f"{quoted(text)} does not use {self.mark!r} as its decimal mark")
-        return readings
+    def refuse_typos(self, uses: Iterable[tuple[Row, int, str]]) -> None:
+        """Where the items are whatever is named, a misspelt one would be a new item, and free."""
+        first: dict[str, tuple[Row, int, str]] = {}
+        counts = Counter[str]()
+        for use in uses:
+            first.setdefault(key := folded(use[2]), use)
+            counts[key] += 1
+        for typo, meant in likely_typos(counts):
+            row, column, name = first[typo]
+            other, _, spelling = first[meant]
+            cause = f"is {quoted(name)} meant to be {quoted(spelling)}, as on line {other.line}?"
+            self.doubt(row, column, f"{cause} If so, spell them alike")
 
 
 def as_text(cell: str) -> str:

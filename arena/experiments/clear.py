@@ -1,20 +1,23 @@
 """Clearing a user's own reports, and handing the result back as CSV or as a signed transcript."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from arena.client.files import Place, read_capped
 from arena.core.amounts import Amount, write_amount, write_decimal
-from arena.core.data import exact, read_json
-from arena.core.errors import InputError, naming
-from arena.core.files import read_text
+from arena.core.data import JsonObject, exact, read_json
+from arena.core.direct import AnyDirect
+from arena.core.errors import InputError, naming, quoted, unknown
+from arena.core.files import decode_text
 from arena.core.numerals import Mark
-from arena.core.tables import as_text, write_table
+from arena.core.rows import Row, find_header
+from arena.core.tables import Table, TableOptions, as_text, folded, write_table
+from arena.core.workbooks import is_a_workbook, read_workbook
 from arena.referee.user_code import MechanismSpec, load_mechanism, running_rules_of
-from arena.verifier.clearing import Cleared, case_in_csv, case_in_json, clear_case, one_shot
+from arena.verifier.clearing import Cleared, case_in_json, clear_case, one_shot
 
 if TYPE_CHECKING:
     from arena.client.match import Match
@@ -32,6 +35,13 @@ class Clearance(Cleared):
 
     delimiter: str = ","
     mark: Mark = "."
+    ignored_columns: Sequence[str] = ()
+    notes: Sequence[str] = ()
+    """What was not read to the letter, such as an amount with floating-point noise."""
+
+    def to_json(self) -> JsonObject:
+        read = {"ignored_columns": list(self.ignored_columns), "notes": list(self.notes)}
+        return super().to_json() | read
 
     def name(self, seat: int) -> str:
         return self.case.names[seat] if self.case.names else f"seat {seat}"
@@ -85,7 +95,10 @@ class Clearance(Cleared):
             raise InputError(f"a transcript of {rules.name} needs the true types")
         rules = type(rules)(rules.params.model_copy(update={"values": true_types}), rules.seats)
         referee = Referee.open(
-            store.key, store.origin, rules, Settings(own_values=true_types is None, repair=False)
+            store.key,
+            store.origin,
+            rules,
+            Settings(own_values=true_types is None, repair=False, seed=self.seed),
         )
         for seat in range(rules.seats):
             name = "".join(each if each.isprintable() else " " for each in self.name(seat))
@@ -96,25 +109,63 @@ class Clearance(Cleared):
         return stored_match(store, referee)
 
 
+def _the_sheet(sheets: Mapping[str, list[Row]], name: str | None, headings: list[str]) -> str:
+    """The sheet that the user named, or else the only one with the header expected."""
+    if name is not None:
+        for title in (title for title in sheets if folded(title) == folded(name)):
+            return title
+        raise InputError(unknown("sheet", name, sheets))
+    found = [title for title, rows in sheets.items() if find_header(rows, headings)] or [*sheets]
+    if len(found) > 1:
+        raise InputError(f"choose a sheet with --sheet: {', '.join(map(quoted, found[:20]))}")
+    return found[0]
+
+
+def _clear_table(
+    kind: type[AnyDirect], table: Table, params: Mapping[str, Any] | None, seed: int | None
+) -> Clearance:
+    cleared = clear_case(kind, kind.from_table(table), exact(params or {}), seed)
+    return Clearance(
+        **vars(cleared),
+        delimiter=table.delimiter or ",",
+        mark=table.mark or ".",
+        ignored_columns=table.ignored_columns(),
+        notes=table.notes,
+    )
+
+
+def _headings(kind: type[AnyDirect]) -> list[str]:
+    return [kind.report_key, *kind.report_headings]
+
+
 def clear_text(
     mechanism: MechanismSpec,
     source: str | Mapping[str, Any],
     params: Mapping[str, Any] | None = None,
     decimal: Mark | None = None,
+    options: TableOptions | None = None,
+    seed: int | None = None,
 ) -> Clearance:
     """Clear a case that is already in hand: the text of a file, or parsed JSON."""
-    kind, table = one_shot(load_mechanism(mechanism)), None
+    kind = one_shot(load_mechanism(mechanism))
     with running_rules_of(kind):
-        if not isinstance(source, str):
-            case = case_in_json(kind, dict(source))
-        elif source.lstrip().startswith("{") or _IS_A_JSON_LIST.match(source):
-            case = case_in_json(kind, read_json(source))
-        else:
-            case, table = case_in_csv(kind, source, decimal)
-        clearance = Clearance(**vars(clear_case(kind, case, exact(params or {}))))
-    if table:
-        clearance.delimiter, clearance.mark = table.delimiter, table.mark or "."
-    return clearance
+        if isinstance(source, str):
+            text = source.removeprefix("\ufeff")
+            if not (text.lstrip().startswith("{") or _IS_A_JSON_LIST.match(text)):
+                return _clear_table(
+                    kind, Table(text, _headings(kind), decimal, options), params, seed
+                )
+        case = case_in_json(kind, read_json(text) if isinstance(source, str) else dict(source))
+        return Clearance(**vars(clear_case(kind, case, exact(params or {}), seed)))
+
+
+def clear_request(
+    mechanism: MechanismSpec, request: Mapping[str, Any], seed: int | None = None
+) -> Clearance:
+    """Clear the arguments of the `clear` tool."""
+    options = TableOptions(*(request.get(key) or {} for key in ("columns", "ignore", "keep")))
+    source = request["csv"] or request
+    return clear_text(mechanism, source, request["params"], request["decimal"], options, seed)
 
 
 def clear(
@@ -123,12 +174,34 @@ def clear(
     *,
     params: Mapping[str, Any] | None = None,
     decimal: Mark | None = None,
+    columns: Mapping[str, str] | None = None,
+    ignore: str | Collection[str] = (),
+    keep: int | Collection[int] = (),
+    sheet: str | None = None,
+    seed: int | None = None,
 ) -> Clearance:
-    """Run a one-shot mechanism on a JSON or CSV file, or on a dict with "reports" in it."""
+    """Run a one-shot mechanism on a CSV, .xlsx or JSON file, or on a dict with "reports" in it.
+
+    The options after `params` settle what a spreadsheet leaves in doubt: its decimal mark, which
+    heading holds what (as in {"bid": "Your offer"}), the headings to ignore, the lines that are
+    right as they stand, and the sheet of a workbook. `seed` repeats the draws of a rule that draws.
+    """
     kind = one_shot(load_mechanism(mechanism))
     if not isinstance(reports, str | Path):
-        return clear_text(kind, reports, params)
+        return clear_text(kind, reports, params, seed=seed)
+    options = TableOptions(
+        columns or {},
+        [ignore] if isinstance(ignore, str) else ignore,
+        [keep] if isinstance(keep, int) else keep,
+    )
     with naming(reports):
-        return clear_text(
-            kind, read_text(read_capped(Path(reports), MAX_FILE_BYTES)), params, decimal
-        )
+        content = read_capped(Path(reports), MAX_FILE_BYTES)
+        if not is_a_workbook(content):
+            return clear_text(kind, decode_text(content), params, decimal, options, seed)
+        sheets = read_workbook(content)
+        title = _the_sheet(sheets, sheet, options.headings(_headings(kind)))
+        with naming(f"sheet {quoted(title)}"), running_rules_of(kind):
+            table = Table(sheets[title], _headings(kind), decimal, options)
+            if len(sheets) > 1:
+                table.note(f"only the sheet {quoted(title)} was read")
+            return _clear_table(kind, table, params, seed)

@@ -74,9 +74,9 @@ def _do(errand: JsonObject) -> JsonObject:
         from arena.experiments.check import check
 
         return check(kind, **request).to_json()
-    from arena.experiments.clear import clear_text
+    from arena.experiments.clear import clear_request
 
-    cleared = clear_text(kind, request["csv"] or request, request["params"], request["decimal"])
+    cleared = clear_request(kind, request)
     return {**cleared.to_json(), "csv": cleared.to_csv().decode("utf-8-sig")}
 
 

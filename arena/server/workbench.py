@@ -6,7 +6,7 @@ from arena.core.catalog import identity_of
 from arena.core.data import JsonObject
 from arena.core.errors import InputError, unknown
 from arena.core.mechanism import AnyMechanism
-from arena.experiments.clear import clear_text
+from arena.experiments.clear import clear_request
 from arena.referee.user_code import MechanismSpec
 from arena.server import requests
 from arena.server.callers import Caller
@@ -49,12 +49,12 @@ class Workbench:
         answer = await self._run("clear", request.mechanism, request.model_dump())
         if request.transcript:
             self._limits.check("seats", len(answer["allocation"]), "seats")
-            answer["transcript"] = await asyncio.to_thread(self._record, request)
+            answer["transcript"] = await asyncio.to_thread(
+                self._record, request, answer.get("seed")
+            )
         return answer
 
-    def _record(self, request: requests.Clear) -> str:
+    def _record(self, request: requests.Clear, seed: int | None) -> str:
+        """Under the answer's own seed, or a rule that draws would log another outcome."""
         kind, _ = self._offered[request.mechanism]
-        cleared = clear_text(
-            kind, request.csv or request.model_dump(), request.params, request.decimal
-        )
-        return cleared.record_in(self._store).transcript
+        return clear_request(kind, request.model_dump(), seed).record_in(self._store).transcript

@@ -13,6 +13,7 @@ from arena.core.data import Json, JsonObject
 from arena.core.direct import VALUE_HEADINGS, Clearing, Sealed, Space
 from arena.core.display import AnyDisplay
 from arena.core.errors import InputError
+from arena.core.headings import QUANTITY_HEADINGS
 from arena.core.mechanism import Risk
 from arena.core.tables import Case, Table
 from arena_mechanisms.money import MoneyParams, Priced, ranked
@@ -39,6 +40,7 @@ class UniformPrice(Priced[UniformParams, Demand]):
     name = "uniform_price"
     params_type = UniformParams
     report_key = "bids"
+    listed_reports = "a short list of bids counts as one that ends in zeros"
     report_headings = ("bid", *Priced.report_headings)
     claims = frozenset({"individual_rationality", "budget_balance"})
 
@@ -136,10 +138,10 @@ class UniformPrice(Priced[UniformParams, Demand]):
     def from_table(cls, table: Table) -> Case:
         """A row for each unit that a bidder wants, or for `quantity` units at one price."""
         rows = table.rows_by_name(one_each=False)
-        bid = table.column(cls.report_key, *cls.report_headings)
+        bid = table.column(*cls.report_headings, cls.report_key)
         value, quantity = (
             table.optional_column(*VALUE_HEADINGS),
-            table.optional_column("quantity", "qty", "units"),
+            table.optional_column(*QUANTITY_HEADINGS),
         )
         table.refuse_other_columns()
         amounts = table.amounts(*(at for at in (bid, value, quantity) if at is not None))

@@ -12,10 +12,10 @@ from arena.core.data import Json, JsonObject, Model
 from arena.core.direct import VALUE_HEADINGS, Clearing, Sealed, Space
 from arena.core.display import AnyDisplay
 from arena.core.draws import Draws
-from arena.core.errors import InputError
+from arena.core.errors import InputError, quoted
 from arena.core.mechanism import Risk
 from arena.core.schemas import closed_object
-from arena.core.tables import Case, Row, Table, folded
+from arena.core.tables import Case, Row, Table, folded, label
 from arena_mechanisms.money import MoneyParams, Priced
 
 MAX_ITEMS = 16
@@ -54,6 +54,7 @@ class Vcg(Priced[VcgParams, Report]):
     family = "bundle_auction"
     seat_range = (1, 32)
     report_key = "bids"
+    listed_reports = "each seat bids on at most one bundle"
     report_headings = ("bid", *Priced.report_headings)
     claims = frozenset(
         {"incentive_compatibility", "individual_rationality", "budget_balance", "efficiency"}
@@ -127,14 +128,17 @@ class Vcg(Priced[VcgParams, Report]):
             table.rows_by_name(one_each=False),
             table.column("items", "bundle", "item", "lots"),
         )
-        bid = table.column(cls.report_key, *cls.report_headings)
+        bid = table.column(*cls.report_headings, cls.report_key)
         value = table.optional_column(*VALUE_HEADINGS)
         table.refuse_other_columns()
         amounts = table.amounts(*(at for at in (bid, value) if at is not None))
         labels: dict[str, str] = {}
 
+        def named_in(row: Row) -> list[str]:
+            return [label(name.strip()) for name in re.split("[+,;\n]", row.cells[items])]
+
         def bundle_bid(row: Row, column: int) -> JsonObject:
-            names = [name.strip() for name in re.split("[+,;]", row.cells[items])]
+            names = named_in(row)
             if not all(names) or (row.line, column) not in amounts:
                 raise table.fault(row, column if all(names) else items, "something is missing")
             for name in names:
@@ -145,14 +149,12 @@ class Vcg(Priced[VcgParams, Report]):
             return {"items": numbers, "value": amounts[row.line, column]}
 
         reports = [[bundle_bid(row, bid) for row in each] for each in rows.values()]
-        for label in labels:
-            is_joined = (
-                re.search(r"[&/|]| and ", label) or sum(w in labels for w in label.split()) > 1
-            )
-            if is_joined:
-                raise InputError(
-                    f"is {labels[label]!r} one item? Join several with +, or rename it"
-                )
+        uses = [(row, items, name) for row in table.rows for name in named_in(row)]
+        for row, _, name in uses:
+            words = folded(name).split()
+            if re.search(r"[&/|]| and ", folded(name)) or sum(w in labels for w in words) > 1:
+                table.doubt(row, items, f"is {quoted(name)} one item? Join several with +")
+        table.refuse_typos(uses)
         return Case(
             list(reports),
             None

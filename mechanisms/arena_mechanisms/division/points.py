@@ -8,11 +8,14 @@ from math import comb
 from arena.core.data import Json
 from arena.core.direct import Space
 from arena.core.errors import InputError
-from arena.core.tables import NOTE_HEADINGS, Case, Table, folded
+from arena.core.headings import NOTE_HEADINGS
+from arena.core.numerals import is_an_amount
+from arena.core.tables import Case, Table, folded
 
 MAX_POINTS = 10**9
 
 _SUM_HEADING = re.compile(r"(grand |sub)?totals?\b|sum\b", re.IGNORECASE)
+_NUMBERING = re.compile(r"|#|\.\.\.1|index|unnamed: 0|(.* )?id")
 
 Points = list[int]
 
@@ -47,17 +50,32 @@ def read_points(values: Json, items: int) -> Points:
     return values
 
 
+def _item_columns(table: Table) -> list[int]:
+    """Every column but a form's own, and those that hold only words."""
+    columns: dict[str, int] = {}
+    for column in table.unread_columns():
+        heading, cells = folded(table.header[column]), table.filled(column)
+        is_words = cells and not any(map(is_an_amount, cells))
+        if not (is_words or heading in NOTE_HEADINGS or _NUMBERING.fullmatch(heading)):
+            if _SUM_HEADING.match(heading):
+                table.doubt(table.header_row, column, "this looks like a sum; delete the column")
+            if columns.setdefault(heading, column) != column:
+                raise table.fault(table.rows[0], column, "an earlier column has the same item")
+    table.refuse_other_columns(*columns.values())
+    return list(columns.values())
+
+
+def _refuse_column_of_sums(table: Table, items: list[int], spreads: list[Points]) -> None:
+    for at, column in enumerate(items if len(items) > 2 else ()):
+        if all(2 * spread[at] == sum(spread) for spread in spreads):
+            cause = "in each row this is the sum of the others. If it is a total, delete the column"
+            table.doubt(table.header_row, column, cause)
+
+
 def points_case(table: Table) -> Case:
     """A row to a name, and a column to an item. An empty cell is 0, and an empty row stays out."""
     rows = {name: row for name, (row,) in table.rows_by_name().items()}
-    name_column, columns = table.name_column(), dict[str, int]()
-    for column, heading in enumerate(table.header):
-        if heading and column != name_column and folded(heading) not in NOTE_HEADINGS:
-            if _SUM_HEADING.match(heading):
-                raise table.fault(table.rows[0], column, "this looks like a sum; delete the column")
-            if columns.setdefault(folded(heading), column) != column:
-                raise table.fault(table.rows[0], column, "an earlier column has the same item")
-    items = list(columns.values())
+    name_column, items = table.name_column(), _item_columns(table)
     amounts = table.amounts(*items)
     if not amounts:
         raise table.fault(table.rows[0], name_column, "no points follow; give each item a column")
@@ -69,7 +87,8 @@ def points_case(table: Table) -> Case:
             if part.strip("0") or int(whole) < 0:
                 raise table.fault(row, column, "points are whole numbers, and not negative")
             spread.append(int(whole))
-        reports.append(spread if any(row.cells[column] for column in items) else None)
+        reports.append(spread if any((row.line, at) in amounts for at in items) else None)
+    _refuse_column_of_sums(table, items, list(filter(None, reports)))
     ((points, _),) = Counter(sum(report) for report in reports if report).most_common(1)
     for row, report in zip(rows.values(), reports, strict=True):
         if report and sum(report) != points:

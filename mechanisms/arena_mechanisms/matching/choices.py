@@ -1,11 +1,13 @@
-"""Ranked lists of names in a user's CSV: in numbered columns, or all in one cell."""
+"""Ranked lists of names in a user's spreadsheet: in numbered columns, or all in one cell."""
 
 import re
 from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
 from itertools import compress
 
 from arena.core.errors import InputError, quoted, unknown
-from arena.core.tables import NOTE_HEADINGS, Place, Row, Table, folded
+from arena.core.headings import NAME_WORDS, NOTE_WORDS, mentions
+from arena.core.tables import Place, Row, Table, folded, label
 from arena_mechanisms.matching.orderings import Ranking
 
 EVERYONE_ELSE = "*"
@@ -13,20 +15,23 @@ MAX_ENTRIES = 5_000_000
 """In all lists together. A small file could otherwise spell out to more than memory holds."""
 
 _LIST_HEADINGS = ("choices", "ranking", "preferences")
+_NOT_CHOICES = (*NOTE_WORDS, *NAME_WORDS, "id", "index", "unnamed")
 _SEPARATORS = ";>\n,"
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
 _NUMBERED = re.compile(
-    r"(?:choice|preference|rank) ?#?([0-9]{1,6})|([0-9]{1,6})(?:st|nd|rd|th)? choice"
+    r"\b(?:choice|preference|rank)[ .#]{0,2}([0-9]{1,6})\b"
+    rf"|\b(?:([0-9]{{1,6}})(?:st|nd|rd|th)?|({'|'.join(_ORDINALS)}))[ .](?:choice|preference)\b"
 )
 
 
 def _number_in(heading: str) -> int | None:
-    heading = folded(heading).rstrip(":")
-    word, _, rest = heading.partition(" ")
-    if word in _ORDINALS and rest == "choice":
-        return _ORDINALS.index(word) + 1
-    found = _NUMBERED.fullmatch(heading)
-    return int(found[1] or found[2]) if found else None
+    """Which choice a column holds, as "choice 2" or a form's "Your rooms [2nd choice]" says."""
+    if mentions(heading, NOTE_WORDS) and not re.search(r"[\]0-9]$|choice\W*$", heading):
+        return None
+    if not (found := _NUMBERED.findall(folded(heading))):
+        return None
+    after, before, word = found[-1]
+    return _ORDINALS.index(word) + 1 if word else int(after or before)
 
 
 class Names:
@@ -38,30 +43,52 @@ class Names:
 
 
 class Choices:
-    """A table's columns of choices. A column that nobody reads is refused: it may be a typo."""
+    """A table's columns of choices."""
 
-    def __init__(self, table: Table, *others: int | None) -> None:
+    def __init__(self, table: Table) -> None:
         self._table = table
         self._entries = 0
         self._whole = table.optional_column(*_LIST_HEADINGS)
-        known = {table.name_column(), self._whole, *others}
-        numbered = []
-        for column, heading in enumerate(table.header):
-            if column in known or not heading or folded(heading) in NOTE_HEADINGS:
-                continue
-            if (number := _number_in(heading)) is not None:
-                numbered.append((number, column))
-            elif row := next((row for row in table.rows if row.cells[column]), None):
-                cause = "this column is not understood; head it as 'choice 1' is, or 'notes'"
-                raise table.fault(row, column, cause)
+        numbered = [
+            (number, column)
+            for column in table.unread_columns()
+            if (number := _number_in(table.header[column])) is not None
+        ]
         numbered.sort()
+        self._refuse_lost_choices(
+            [c for _, c in numbered] if self._whole is None else [self._whole]
+        )
         for expected, (number, column) in enumerate(numbered, 1):
             if number != expected or self._whole is not None:
                 cause = "choices go in one column, or in columns numbered 1, 2, 3 with none twice"
                 raise table.fault(table.rows[0], column, cause)
         if self._whole is None and not numbered:
-            raise InputError("no column is headed 'choice 1' or 'choices'")
+            raise InputError(
+                "no column is headed 'choice 1' or 'choices'; head them so, "
+                "or give --column 'choice 1=HEADING' for each"
+            )
         self._columns = [column for _, column in numbered] if self._whole is None else [self._whole]
+        table.refuse_other_columns(*self._columns)
+
+    def _refuse_lost_choices(self, columns: list[int]) -> None:
+        """Under a misspelt heading, a column of choices would be ignored as a form's extra is."""
+        table = self._table
+        others = [
+            column
+            for column in table.unread_columns()
+            if column not in columns and table.header[column] and table.filled(column)
+        ]
+        if not others:
+            return
+        listed = {*table.filled(table.name_column())}.union(*map(table.filled, columns))
+        names = {folded(label(part)) for cell in listed for part in re.split("[;>,]", cell)}
+        for column in others:
+            heading = table.header[column]
+            is_like = get_close_matches(folded(heading), ["choice 1", "1st choice"], cutoff=0.7)
+            holds_names = all(folded(label(cell)) in names for cell in table.filled(column))
+            if is_like or (holds_names and not mentions(heading, _NOT_CHOICES)):
+                cause = "this column is not understood; if it holds choices, head it 'choice N'"
+                raise table.refuse_column(column, cause)
 
     def place(self, row: Row) -> Place:
         return self._table.place(row, self._columns[0])
@@ -77,13 +104,13 @@ class Choices:
             marks = "" if is_one_name else _SEPARATORS
             mark = next((mark for mark in marks if mark in cell), None)
             parts = map(str.strip, cell.split(mark) if mark else [cell])
-            yield from ((self._whole, part) for part in parts if part)
+            yield from ((self._whole, label(part)) for part in parts if part)
             return
         filled = compress(self._columns, map(row.cells.__getitem__, self._columns))
         for expected, column in zip(self._columns, filled, strict=False):
             if column != expected:
                 raise self._table.fault(row, expected, "this choice is empty, but a later is not")
-            yield column, row.cells[column]
+            yield column, label(row.cells[column])
 
     def ranking(self, row: Row, names: Names) -> Ranking:
         chosen: dict[int, None] = {}

@@ -1,22 +1,19 @@
-"""The CSV layouts of the matching mechanisms. Each has one row to a name."""
+"""The spreadsheet layouts of the matching mechanisms. Each has one row to a name."""
 
 import re
-from collections import Counter, defaultdict
-from difflib import get_close_matches
 from typing import NamedTuple
 
 from arena.core.data import JsonObject
 from arena.core.errors import quoted
-from arena.core.tables import Case, Row, Table, folded
+from arena.core.headings import SIDE_HEADINGS
+from arena.core.tables import Case, Row, Table, folded, label
 from arena_mechanisms.matching.choices import EVERYONE_ELSE, Choices, Names
 from arena_mechanisms.matching.ranked import MAX_OPTIONS, MAX_SEATS
 
-_SIDE_HEADINGS = ("side", "role", "type")
 _CAPACITY_HEADINGS = ("capacity", "places", "seats", "quota")
 _PROPOSING = ("proposer", "student", "pupil", "applicant", "resident", "person")
 _RECEIVING = ("receiver", "school", "college", "hospital", "item")
 _NO_ITEM = re.compile(r"[|/;>]|^([-\u2013\u2014?.]+|na|none|null|nil)$", re.IGNORECASE)
-_TYPO_LIKENESS = 0.85
 
 Rows = dict[str, Row]
 
@@ -34,7 +31,7 @@ def _named_rows(table: Table) -> Rows:
 
 
 def _whole_number(table: Table, row: Row, column: int) -> int:
-    cell = re.sub(r"[.,]0{1,2}$", "", row.cells[column])
+    cell = label(row.cells[column])
     if not (cell.isascii() and cell.isdigit() and len(cell) < 10 and int(cell) <= MAX_SEATS):
         raise table.fault(row, column, f"expected a whole number from 0 to {MAX_SEATS}")
     return int(cell)
@@ -44,19 +41,19 @@ def _sides(table: Table, column: int, capacity: int | None = None) -> tuple[Side
     """Who proposes and who receives: by their labels, else by capacities, else the first row's."""
     sides: dict[str, Side] = {}
     for name, row in _named_rows(table).items():
-        label = folded(row.cells[column])
-        if not label:
+        side = folded(row.cells[column])
+        if not side:
             raise table.fault(row, column, "the side is missing")
-        if label not in sides and len(sides) == 2:
+        if side not in sides and len(sides) == 2:
             raise table.fault(row, column, f"the two sides are {' and '.join(map(quoted, sides))}")
-        sides.setdefault(label, Side(label, {})).rows[name] = row
+        sides.setdefault(side, Side(side, {})).rows[name] = row
     if len(sides) < 2:
         raise table.fault(table.rows[-1], column, "every row is on one side; add the other's rows")
 
     def receives(side: Side) -> tuple[int, bool]:
-        label = side.label.removesuffix("s")
+        word = side.label.removesuffix("s")
         has_room = capacity is not None and any(row.cells[capacity] for row in side.rows.values())
-        return (label in _RECEIVING) - (label in _PROPOSING), has_room
+        return (word in _RECEIVING) - (word in _PROPOSING), has_room
 
     proposing, receiving = sorted(sides.values(), key=receives)
     return proposing, receiving
@@ -64,17 +61,17 @@ def _sides(table: Table, column: int, capacity: int | None = None) -> tuple[Side
 
 def _market(table: Table) -> tuple[Side, Side, Choices, list[int] | None]:
     """Both sides, their choices, and the receivers' capacities if any is given."""
-    side, capacity = table.column(*_SIDE_HEADINGS), table.optional_column(*_CAPACITY_HEADINGS)
+    side, capacity = table.column(*SIDE_HEADINGS), table.optional_column(*_CAPACITY_HEADINGS)
     proposing, receiving = _sides(table, side, capacity)
     capacities = None
     if capacity is not None:
         for row in proposing.rows.values():
-            if row.cells[capacity] not in ("", "1"):
+            if label(row.cells[capacity]) not in ("", "1"):
                 cause = f"the side {quoted(proposing.label)} proposes, so it has no capacity"
                 raise table.fault(row, capacity, cause)
         if any(row.cells[capacity] for row in receiving.rows.values()):
             capacities = [_whole_number(table, row, capacity) for row in receiving.rows.values()]
-    return proposing, receiving, Choices(table, side, capacity), capacities
+    return proposing, receiving, Choices(table), capacities
 
 
 def _case(rows: Rows, choices: Choices, names: Names, params: JsonObject) -> Case:
@@ -131,10 +128,10 @@ def housing_case(table: Table) -> Case:
     for row in rows.values():
         if not row.cells[column]:
             raise table.fault(row, column, "the house is missing")
-        if (first := owners.setdefault(folded(row.cells[column]), row)) is not row:
+        if (first := owners.setdefault(folded(label(row.cells[column])), row)) is not row:
             raise table.fault(row, column, f"this house is on line {first.line} too")
-    houses = Names("house", (row.cells[column] for row in rows.values()))
-    case = _case(rows, Choices(table, owns), houses, {})
+    houses = Names("house", (label(row.cells[column]) for row in rows.values()))
+    case = _case(rows, Choices(table), houses, {})
     case.reports = [
         list(dict.fromkeys([*listed, seat, *range(len(rows))]))
         for seat, listed in enumerate(case.reports)
@@ -143,9 +140,9 @@ def housing_case(table: Table) -> Case:
 
 
 def _items_chosen(table: Table, choices: Choices) -> Names:
-    """Whatever is chosen. A name used once that is nearly another may be a typo, so is refused."""
-    first_uses: dict[str, tuple[Row, int, str]] = {}
-    uses = Counter[str]()
+    """Whatever is chosen."""
+    names: dict[str, str] = {}
+    uses = []
     for row in table.rows:
         for column, name in choices.entries(row):
             if _NO_ITEM.search(name):
@@ -155,33 +152,19 @@ def _items_chosen(table: Table, choices: Choices) -> Names:
                 )
                 raise table.fault(row, column, cause)
             if name != EVERYONE_ELSE:
-                first_uses.setdefault(key := folded(name), (row, column, name))
-                uses[key] += 1
-                if len(uses) > MAX_OPTIONS:
+                names.setdefault(folded(name), name)
+                uses.append((row, column, name))
+                if len(names) > MAX_OPTIONS:
                     raise table.fault(row, column, f"there may be at most {MAX_OPTIONS} items")
     if not uses:
         raise choices.fault(table.rows[0], "no row names any item")
-    # "Room A" and "Room 12" are meant to differ from their neighbours by one character.
-    alike = defaultdict[tuple[str, ...], list[str]](list)
-    for key in uses:
-        tags = (word for word in key.split() if len(word) < 3 or any(map(str.isdigit, word)))
-        alike[tuple(tags)].append(key)
-    for keys in alike.values():
-        for key in (key for key in reversed(keys) if uses[key] == 1):
-            others = [other for other in keys if other != key]
-            if near := get_close_matches(key, others, n=1, cutoff=_TYPO_LIKENESS):
-                row, column, name = first_uses[key]
-                cause = (
-                    f"is {quoted(name)} meant to be {quoted(first_uses[near[0]][2])}? If not, "
-                    "give each item a row, with 'item' in a column headed 'side'"
-                )
-                raise table.fault(row, column, cause)
-    return Names("item", (name for _, _, name in first_uses.values()))
+    table.refuse_typos(uses)
+    return Names("item", names.values())
 
 
 def picking_case(table: Table) -> Case:
-    side, order = table.optional_column(*_SIDE_HEADINGS), table.optional_column("order", "turn")
-    choices = Choices(table, side, order)
+    side, order = table.optional_column(*SIDE_HEADINGS), table.optional_column("order", "turn")
+    choices = Choices(table)
     if side is None:
         rows, items = _named_rows(table), _items_chosen(table, choices)
     else:

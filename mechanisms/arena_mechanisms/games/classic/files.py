@@ -1,22 +1,33 @@
-"""A game of the user's own, from TOML or JSON that holds its parameters, or a matrix as CSV."""
+"""A game of the user's own, from TOML or JSON that holds its parameters, or a spreadsheet."""
 
 from collections.abc import Mapping
 
-from arena.core.data import JsonObject, exact, read_json
+from arena.core.data import JsonObject
 from arena.core.errors import InputError
-from arena.core.files import read_text, read_toml
+from arena.core.files import decode_text, parse_document
 from arena.core.mechanism import AnyMechanism, configure
+from arena.core.tables import write_table
+from arena.core.workbooks import read_workbook
 from arena_mechanisms.games.classic.grid import read_grid
 from arena_mechanisms.games.classic.matrix_game import MatrixGame
 from arena_mechanisms.games.classic.tree_game import TreeGame
 
 
+def _only_sheet(content: bytes) -> str:
+    """As CSV, with each row on the line that has its number."""
+    rows, *others = read_workbook(content).values()
+    if others:
+        raise InputError("a workbook must hold the matrix on its only sheet")
+    cells = {row.line: [" ".join(cell.split()) for cell in row.cells] for row in rows}
+    return decode_text(write_table((cells.get(n + 1, []) for n in range(max(cells))), "\t"))
+
+
 def _parsed(name: str, content: bytes) -> JsonObject:
-    if name.lower().endswith(".toml"):
-        return read_toml(content)
+    if name.lower().endswith(".xlsx"):
+        return read_grid(_only_sheet(content))
     if name.lower().endswith(".csv"):
-        return read_grid(read_text(content))
-    document = exact(read_json(read_text(content)))
+        return read_grid(decode_text(content))
+    document = parse_document(name, content)
     if not isinstance(document, dict):
         raise InputError("the file must hold one JSON object")
     return document

@@ -1,0 +1,68 @@
+"""What the heading of a spreadsheet's column says about it."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from arena.core.currencies import signs_in
+
+NAME_HEADERS = (
+    *("name", "bidder", "bidder name", "agent", "participant", "trader"),
+    *("student", "person", "company", "player"),
+)
+NOTE_HEADINGS = ("note", "notes", "comment", "comments", "email", "timestamp", "date", "time")
+QUANTITY_HEADINGS = ("quantity", "qty", "units")
+SIDE_HEADINGS = ("side", "role", "type")
+
+# The rest are looked for among a heading's words, as in a form's "What is your name?".
+NAME_WORDS = ("name", "names", "surname", "nom", "nombre", "nome", "naam", "namn", "navn")
+SURNAME_WORDS = ("last name", "surname", "family name")
+GIVEN_NAME_WORDS = ("first name", "given name")
+BID_WORDS = ("bids", "bidding", "pay", "gebot", "offre", "oferta")
+ADDRESS_WORDS = ("email", "e mail", "username")
+TIME_WORDS = ("timestamp", "date", "time", "submitted", "zeitstempel", "horodateur")
+NOTE_WORDS = (*NOTE_HEADINGS, *ADDRESS_WORDS, *TIME_WORDS, "remark", "remarks", "feedback")
+NUMBERING_WORDS = ("id", "index", "unnamed", "row", "no", "nr", "number")
+HARMLESS_NUMBER_WORDS = (*NUMBERING_WORDS, "phone", "mobile", "age", "year", "zip", "postcode")
+ITEM_WORDS = ("item", "items", "lot", "lots", "bundle", "product", "auction", "round")
+RULE_WORDS = (
+    *QUANTITY_HEADINGS,
+    *ITEM_WORDS,
+    *("side", "many", "reserve", "budget", "capacity", "priority", "owns", "status", "withdrawn"),
+    *("previous", "last", "old", "minimum", "min", "starting", "opening"),
+)
+"""Words for what would change a result, in a mechanism that has no use for them."""
+CONTENT_WORDS = (*RULE_WORDS, *SIDE_HEADINGS, "choice", "choices", "value", "order", "rank")
+"""Words for what a mechanism reads, so not for names."""
+
+_SCALE = re.compile(
+    r"\b(thousand|million|billion|cent|pence|lakh|crore|tsd|mio)s?\b|[(\[ ]([km]|mn|bn)\b|(000)"
+)
+
+
+def folded(text: str) -> str:
+    """Text with its letter case, spacing and underscores taken out of account."""
+    return " ".join(unicodedata.normalize("NFKC", text).replace("_", " ").casefold().split())
+
+
+def bare(heading: str) -> str:
+    """A column's heading, folded, and without a unit such as "(EUR)"."""
+    return folded(re.sub(r"[(\[][^(\[]*[)\]]\s*$|[:*]\s*$", "", heading))
+
+
+def mentions(heading: str, phrases: Iterable[str]) -> bool:
+    """Whether any of these words or phrases is in the heading."""
+    words = " ".join(["", *re.findall(r"\w+", folded(heading[:300])), ""])
+    return any(f" {phrase} " in words for phrase in phrases)
+
+
+def scale_of(heading: str) -> str:
+    """The multiplier that a heading such as "bid (thousands)" names, if any."""
+    found = _SCALE.search(folded(heading))
+    return "".join(found.groups("")) if found else ""
+
+
+def unit_of(heading: str) -> list[str]:
+    """A heading's currency and multiplier, in the brackets that `bare` takes off."""
+    unit = " ".join([*signs_in(heading)[:1], scale_of(heading)]).strip()
+    return [f"({unit})"] if unit else []
