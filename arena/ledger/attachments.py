@@ -54,3 +54,11 @@ def signed_notes(
         return {name: listed for name, listed in notes.items() if listed}, lines
     index = seal_attachments([{"turn": turn, "kind": "index", "content": notes}], match_id, seat)
     return {"attachments": hashes(index)}, lines + index
+
+
+def listed_in(attachment: JsonObject) -> list[str]:
+    """The hashes of the attachments that an index names. Any other kind names none."""
+    match attachment:
+        case {"kind": "index", "content": {"attachments": list(listed)}}:
+            return [each for each in listed if isinstance(each, str)]
+    return []
