@@ -11,6 +11,7 @@ from arena.core.errors import InputError, naming
 from arena.core.fault_lines import lines_named
 from arena.core.files import decode_text, parse_document
 from arena.ledger import formats, jws
+from arena.ledger.attachments import listed_in
 from arena.ledger.canonical import digest, parse_canonical
 from arena.ledger.checkpoint import peek_checkpoint
 from arena.ledger.records import check_shape
@@ -118,8 +119,9 @@ def _opened_values(places: Places | None) -> dict[str, list[JsonObject]]:
     return dict(by_match)
 
 
-def _attachments(places: Places | None) -> dict[str, list[str]]:
-    by_match = defaultdict(list)
+def _attachments(places: Places | None) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
+    """The attachments' digests by match, and by digest the further ones that each lists."""
+    by_match, indexes = defaultdict(list), {}
     for path in files_in(places, ".attachments"):
         with naming(path):
             text = read_text_file(path, _MAX_RECEIPTS_BYTES)
@@ -127,7 +129,8 @@ def _attachments(places: Places | None) -> dict[str, list[str]]:
                 attachment = parse_canonical(line.encode())
                 check_shape(formats.Attachment, attachment)
                 by_match[attachment["match"]].append(digest(line.encode()))
-    return dict(by_match)
+                indexes[digest(line.encode())] = listed_in(attachment)
+    return dict(by_match), indexes
 
 
 def _checkpoints(places: Places | None) -> tuple[list[str], list[JsonObject]]:
@@ -165,12 +168,14 @@ def gather_evidence(
 ) -> Evidence:
     keys = [read_public_key(path) for path in as_paths(key)]
     notes, proofs = _checkpoints(checkpoint)
+    attached, indexes = _attachments(attachments)
     return Evidence(
         keys=keys or DataFolder(data).trusted_keys(),
         keys_are_required=bool(keys),
         receipts=_receipts(receipts),
         values=_opened_values(values),
-        attachments=_attachments(attachments),
+        attachments=attached,
+        attachment_indexes=indexes,
         checkpoints=notes,
         consistency_proofs=proofs,
         seat_keys=[_seat_key(str(written)) for written in as_paths(seat_key)],

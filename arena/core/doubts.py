@@ -4,10 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
-from fractions import Fraction
-from typing import NamedTuple
+from itertools import accumulate, islice
+from operator import mul
 
-from arena.core.amounts import Amount
 from arena.core.headings import folded
 
 _TOTALS = re.compile(
@@ -15,43 +14,48 @@ _TOTALS = re.compile(
     r"($|[:(]| \(| (of|bids?|amounts?)\b)"
 )
 _TYPO_LIKENESS = 0.85
+_MOST_CANDIDATES = 20
 _SHORTEST_TYPO = 4
 _LONGEST_TYPO = 60
-_HALF_A_CENT = Fraction(1, 200)
 
-Amounts = Sequence[Amount | None]
-"""A row's amounts, with None for an empty cell."""
+SCALE = 10**6
+_HALF_A_CENT = SCALE // 200
+
+Amounts = Sequence[int]
+"""A row's amounts, times SCALE, with 0 for an empty cell."""
 
 
 def is_called_a_total(name: str) -> bool:
     return bool(_TOTALS.match(folded(name)))
 
 
-class _Sums(NamedTuple):
-    """For each column, the total of some rows and how many of them are above 0."""
+def _is_summary(
+    row: Amounts, columns: Sequence[Amounts], fewest: int, is_mean: bool = False
+) -> bool:
+    """Whether each amount of the row is the sum, or the mean, of enough others in its column."""
+    for amount, column in zip(row, columns, strict=True):
+        count = sum(map(bool, column))
+        gap = abs(amount * (count if is_mean else 1) - sum(column))
+        if amount and (count < fewest or gap > _HALF_A_CENT * count * is_mean):
+            return False
+    return any(row)
 
-    totals: Sequence[Amount]
-    counts: Sequence[int]
 
-    def add(self, row: Amounts, sign: int = 1) -> "_Sums":
-        return _Sums(
-            [total + sign * (each or 0) for total, each in zip(self.totals, row, strict=True)],
-            [count + sign * bool(each) for count, each in zip(self.counts, row, strict=True)],
-        )
+def _is_a_weighted_sum(row: Amounts, columns: Sequence[Amounts]) -> bool:
+    prices, quantities = columns[0], columns[-1]
+    spent = sum(map(mul, prices, quantities))
+    is_both = row[0] * SCALE == spent > 0 and row[-1] == sum(quantities)
+    return is_both and len(columns) > 1 and len(prices) > 1
 
-    def are_summed_by(self, row: Amounts, fewest: int) -> bool:
-        return any(row) and all(
-            each == total and count >= fewest
-            for each, total, count in zip(row, self.totals, self.counts, strict=True)
-            if each
-        )
 
-    def are_averaged_by(self, row: Amounts, fewest: int) -> bool:
-        return any(row) and all(
-            count >= fewest and abs(each - Fraction(total, count)) <= _HALF_A_CENT
-            for each, total, count in zip(row, self.totals, self.counts, strict=True)
-            if each
-        )
+def _candidates(columns: Sequence[Amounts]) -> list[int]:
+    """The few rows worth a closer look: the last two, and those that match a running total."""
+    found = {len(columns[0]) - 2, len(columns[0]) - 1}
+    for column in columns:
+        whole, running = sum(column), enumerate(zip(column, accumulate(column), strict=True))
+        matches = (at for at, (each, total) in running if each and 2 * each in (total, whole))
+        found.update(islice(matches, _MOST_CANDIDATES))
+    return sorted(found)
 
 
 def summary_rows(rows: Sequence[Amounts], is_whole: bool = True) -> Iterator[tuple[int, str]]:
@@ -60,29 +64,19 @@ def summary_rows(rows: Sequence[Amounts], is_whole: bool = True) -> Iterator[tup
     Two amounts often add up to a third by chance, so that counts only at the foot of the whole
     table, where totals usually are. Anywhere else it takes three.
     """
-    if len(rows) < 3:
-        return
-    columns = [[each or 0 for each in column] for column in zip(*rows, strict=True)]
-    whole = _Sums(list(map(sum, columns)), [sum(map(bool, column)) for column in columns])
-    above, last = _Sums([0] * len(columns), [0] * len(columns)), len(rows) - 1
-    for at, row in enumerate(rows):
-        ends = is_whole and (at == last or (at == last - 1 and above.are_averaged_by(rows[-1], 2)))
-        if above.are_summed_by(row, 2 if ends else 3):
+    columns, last = list(zip(*rows, strict=True)), len(rows) - 1
+    for at in _candidates(columns) if last > 1 and columns else ():
+        row, above = rows[at], [column[:at] for column in columns]
+        is_over_a_mean = at == last - 1 and _is_summary(rows[last], above, 2, is_mean=True)
+        is_at_foot = is_whole and (at == last or is_over_a_mean)
+        if _is_summary(row, above, 2 if is_at_foot else 3):
             yield at, "the sum of the rows above it"
-        elif any(row) and all(2 * a == b for a, b in zip(row, whole.totals, strict=True) if a):
-            if whole.add(row, -1).are_summed_by(row, 3):
-                yield at, "the sum of all the other rows"
-        elif ends and row not in rows[:at] and above.are_averaged_by(row, 3):
+        elif _is_summary(row, [column[:at] + column[at + 1 :] for column in columns], 3):
+            yield at, "the sum of all the other rows"
+        elif is_at_foot and row not in rows[:at] and _is_summary(row, above, 3, is_mean=True):
             yield at, "the average of the rows above it"
-        elif ends and len(columns) > 1 and _is_a_weighted_sum(columns, at):
+        elif is_at_foot and _is_a_weighted_sum(row, above):
             yield at, "the sum of each quantity above it times its price"
-        above = above.add(row)
-
-
-def _is_a_weighted_sum(columns: Sequence[Sequence[Amount]], at: int) -> bool:
-    prices, quantities = columns[0], columns[-1]
-    spent = sum(price * count for price, count in zip(prices[:at], quantities, strict=False))
-    return at > 1 and (prices[at], quantities[at]) == (spent, sum(quantities[:at])) and spent > 0
 
 
 def _tags(name: str) -> tuple[str, ...]:

@@ -2,10 +2,14 @@
 
 import tomllib
 from decimal import Decimal
+from typing import TYPE_CHECKING
 
 from arena.core.data import Json, JsonObject, exact, read_json
 from arena.core.errors import InputError, naming
 from arena.core.toml_lines import entries
+
+if TYPE_CHECKING:
+    from charset_normalizer import CharsetMatch
 
 
 def read_text(content: bytes) -> str:
@@ -17,8 +21,7 @@ def read_text(content: bytes) -> str:
         raise InputError(f"line {line} is not UTF-8; save the file as UTF-8") from None
 
 
-def decode_text(content: bytes) -> str:
-    """The text of a file that a user saved, in UTF-8, UTF-16 or Windows-1252."""
+def _decoded(content: bytes) -> "CharsetMatch":
     from charset_normalizer import from_bytes
 
     # With no sample to judge, it takes the first encoding that decodes the whole file. Left to
@@ -32,7 +35,18 @@ def decode_text(content: bytes) -> str:
     ).best()
     if found is None:
         raise InputError("it is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
-    return str(found)
+    return found
+
+
+def decode_text(content: bytes) -> str:
+    """The text of a file that a user saved, in UTF-8, UTF-16 or Windows-1252."""
+    return str(_decoded(content))
+
+
+def as_utf8(content: bytes) -> bytes:
+    """The same text, for a parser that takes bytes."""
+    found = _decoded(content)
+    return content if found.encoding == "utf_8" else str(found).encode()
 
 
 def read_toml(content: bytes) -> JsonObject:

@@ -15,6 +15,7 @@ _AROUND = re.compile(
     r"(?P<before>(?:[^0-9.,]|(?<=[^\W\d])\.)*+)(?P<digits>[0-9.,](?:.*[0-9])?)(?P<after>[^0-9]*)",
     re.DOTALL,
 )
+_PLAIN = re.compile(r"[0-9]{1,18}(\.[0-9]{1,2})?")
 _SCIENTIFIC = re.compile(r"([0-9](?:([.,])[0-9]{1,18})?)[eE]([-+]?[0-9]{1,2})")
 _SHORTENED_BY_EXCEL = re.compile(r"[0-9][.,][0-9]{4,5}E\+(1[1-9]|[2-9][0-9])")
 _NO_CENTS = re.compile(r"^[.,:][-\u2013]{1,2}")
@@ -60,6 +61,8 @@ def _readings(digits: str) -> dict[Mark, str]:
 
 def read_numeral(text: str) -> Numeral:
     """The readings of a cell, or an InputError if it is no amount."""
+    if _PLAIN.fullmatch(text) and not isinstance(text, NumberCell):  # the quick way
+        return Numeral({".": text} if "." in text else {".": text, ",": text}, "")
     parts = _AROUND.fullmatch(text) if len(text) <= _LONGEST else None
     readings: dict[Mark, str] = {}
     currency = ""

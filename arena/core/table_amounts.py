@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import TYPE_CHECKING
 
-from arena.core.amounts import read_amount
 from arena.core.currencies import codes_of, signs_in
-from arena.core.doubts import summary_rows
+from arena.core.doubts import SCALE, summary_rows
 from arena.core.errors import InputError, quoted
 from arena.core.headings import (
     HARMLESS_NUMBER_WORDS,
@@ -104,8 +104,8 @@ class AmountReader:
                 run.append(column)
                 continue
             if run and not self._holds_numbers_of_its_own(column):
-                for row in table.rows:
-                    for at in run if row.cells[column] and is_an_amount(row.cells[column]) else ():
+                for row in (row for row in table.rows if row.cells[column][:1].isdigit()):
+                    for at in run if is_an_amount(row.cells[column]) else ():
                         head, tail = row.cells[at : at + 2]
                         if _is_one_amount(head, tail):
                             cause = f"is {head},{tail} one amount? If so, put quotes round it"
@@ -166,10 +166,10 @@ class AmountReader:
         for at in (at for at, each in enumerate(table.header) if bare(each) in SIDE_HEADINGS):
             for row in rows:
                 sides.setdefault((at, folded(row.cells[at])), []).append(row)
-        numbers = {written: read_amount(written) for written in set(amounts.values())}
+        numbers = {written: int(Decimal(written) * SCALE) for written in set(amounts.values())}
         for group in (rows, *sides.values()):
             cells = [
-                [numbers.get(amounts.get((row.line, at), "")) for at in self._columns]
+                [numbers.get(amounts.get((row.line, at), 0), 0) for at in self._columns]
                 for row in group
             ]
             for position, what in summary_rows(cells, is_whole=group is rows):

@@ -14,7 +14,7 @@ from arena.client.files import Places, as_paths, files_in
 from arena.core.catalog import log_formats
 from arena.core.data import JsonObject
 from arena.core.errors import InputError
-from arena.core.files import decode_text
+from arena.core.files import as_utf8
 from arena.core.logs import AuditedGame, Lines, LogFormat
 
 MAX_LINE_BYTES = 2**20
@@ -23,16 +23,16 @@ _BLOCK_BYTES = 2**16
 _LINES_SEARCHED = 10  # a title may come first
 
 
-def _as_utf8(path: Path) -> BinaryIO:
+def _opened(path: Path) -> BinaryIO:
     """A log too large to hold is read a block at a time, so it has to be in UTF-8 already."""
     if not 0 < path.stat().st_size <= MAX_DECODED_BYTES:
         return path.open("rb")
-    return BytesIO(decode_text(path.read_bytes()).encode())
+    return BytesIO(as_utf8(path.read_bytes()))
 
 
 def _blocks(path: Path) -> Iterator[Lines]:
     """Numbered lines that are not blank, many at a time, so that none costs a step in Python."""
-    with _as_utf8(path) as file:
+    with _opened(path) as file:
         number, block = 1, file.read(_BLOCK_BYTES).removeprefix(BOM_UTF8)
         while block:
             lines = BytesIO(block + file.readline(MAX_LINE_BYTES)).readlines()

@@ -149,7 +149,8 @@ def _real_scores(element: Element, values: Range) -> Scores:
 def _issue_scores(element: Element, values: Sequence[str] | Range) -> Scores:
     if not isinstance(values, Range):
         return _option_scores(element, values)
-    return (_real_scores if _is_real(element) else _integer_scores)(element, values)
+    is_real = _kind(element) in ("real", "price")
+    return (_real_scores if is_real else _integer_scores)(element, values)
 
 
 def _weighted_scores(root: Element, issues: Mapping[int, Issue]) -> list[Scores]:
@@ -247,6 +248,9 @@ def read_genius(files: Mapping[str, bytes]) -> JsonObject:
         issues = {index: _in_a_neutral_order(issue) for index, issue in issues.items()}
     values = {}
     for name, root in profiles.items():
-        with naming(name):
+        try:
             values[name] = _profile(root, issues)
+        except InputError as error:
+            advice = ". To do without it, give --scenario for each of the other files"
+            raise InputError(f"{name}: {error}{advice if len(profiles) > 2 else ''}") from None
     return scenario(stem(source) if domains else "", issues.values(), values)
