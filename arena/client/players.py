@@ -9,14 +9,20 @@ from typing import Any
 
 from arena.client.extractor_input import turn_for_extractor
 from arena.client.files import read_capped
-from arena.core.agent import Agent, Turn
+from arena.core.agent import Agent, Turn, plays
 from arena.core.catalog import find_agent_maker
 from arena.core.errors import InputError, naming, unknown
 from arena.core.files import read_toml
 from arena.core.personas import PRESETS, Persona, read_persona
-from arena.referee.agents import MAX_NAME, Player, builtin_player
-from arena.referee.user_code import load_from_file, names_a_file
+from arena.referee.agent_process import ProcessAgent
+from arena.referee.agent_worker import Source
+from arena.referee.agents import MAX_NAME, Player, installed_player
+from arena.referee.answers import Answer
+from arena.referee.own_agents import make_agent, name_of
+from arena.referee.shared_loop import on_shared_loop
+from arena.referee.user_files import find_file, names_a_file, split_file_spec
 
+AgentSpec = str | Agent | type
 PersonaSpec = str | Path | Mapping[str, Any] | Persona
 
 _MAX_PERSONA_BYTES = 2**20
@@ -29,33 +35,48 @@ class _Loaded:
     player: Player
 
     def __call__(self, turn: Turn) -> Any:
-        return self.player.agent(turn)
+        reply = self.player.agent(turn)
+        return reply.result() if self.player.processes and isinstance(reply, Answer) else reply
 
 
 def is_url(spec: str) -> bool:
     return spec.startswith(("http://", "https://"))
 
 
-def load_player(spec: str | Agent) -> Player:
-    """A function, an installed agent, `file.py:function`, `llm:PROVIDER:MODEL` or an A2A URL."""
+def load_player(spec: AgentSpec, in_experiment: bool = False) -> Player:
+    """A function or class, an installed agent, `file.py:name`, `llm:PROVIDER:MODEL` or an A2A URL.
+
+    An agent from a file or a plugin runs in processes of its own. In an experiment its
+    fingerprint is taken, and if it is an object, each seat of each match gets a copy.
+    """
     if isinstance(spec, _Loaded):
         return spec.player
     if not isinstance(spec, str):
-        agent: Any = spec
-    elif is_url(spec):
+        agent = on_shared_loop(make_agent(spec))
+        if families := getattr(spec, "families", None):
+            plays(*families)(agent)
+        return Player(name_of(spec)[:MAX_NAME], agent, "local")
+    if is_url(spec):
         from arena.client.a2a_agent import A2AAgent, read_target  # its SDK is slow to load
 
         target = read_target(spec, may_read_environment=True)
         return Player(target.name, A2AAgent(target), "called")
-    elif make := find_agent_maker(spec.partition(":")[0]):
+    if make := find_agent_maker(spec.partition(":")[0]):
         agent = make(spec.partition(":")[2])
-    elif names_a_file(spec):
-        agent = load_from_file(spec)
-    else:
-        return builtin_player(spec)
-    if not callable(agent):
-        raise InputError(f"an agent is a function, not a {type(agent).__name__}")
-    return Player(getattr(agent, "__name__", type(agent).__name__)[:MAX_NAME], agent, "local")
+        return Player(name_of(agent)[:MAX_NAME], agent, "local")
+    if names_a_file(spec):
+        path, name, options = split_file_spec(spec)
+        return player_in_processes(
+            Source("file", str(find_file(path)), name, options, in_experiment)
+        )
+    return installed_player(spec, in_experiment)
+
+
+def player_in_processes(source: Source) -> Player:
+    """Its name includes its options, as that of a built-in agent does."""
+    agent = ProcessAgent(source)
+    name = ":".join(filter(None, (agent.loaded.name, source.options)))
+    return Player(name[:MAX_NAME], agent, "local", processes=agent)
 
 
 def with_extractor(player: Player, extractor: Agent) -> Player:
@@ -110,6 +131,6 @@ def wearing(player: Player, persona: Persona) -> Player:
     )
 
 
-def with_persona(agent: str | Agent, persona: PersonaSpec) -> Agent:
+def with_persona(agent: AgentSpec, persona: PersonaSpec) -> Agent:
     """The agent wearing a persona, for `play` or `join`."""
     return _Loaded(wearing(load_player(agent), load_persona(persona)))

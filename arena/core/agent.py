@@ -1,12 +1,17 @@
 """The agent contract: one function, sync or async, from a turn to an action."""
 
+from __future__ import annotations
+
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeVar
 
-from arena.core.data import Json, JsonObject
 from arena.core.draws import Stream
-from arena.core.personas import Persona
+from arena.core.inert import InertError
+
+if TYPE_CHECKING:  # these load pydantic, and an agent's process must start quickly
+    from arena.core.data import Json, JsonObject
+    from arena.core.personas import Persona
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,8 @@ class Seating:
     """Attachments that the next move will carry."""
     pauses: list[float] = field(default_factory=list, repr=False)
     """Seconds for which the seat's clock has been stopped in this turn."""
+    is_local: bool = False
+    """Whether the referee is in this program, which can then stop the seat's clock."""
 
 
 class Forms(Protocol):
@@ -125,7 +132,7 @@ Agent = Callable[[Turn], Reply | Awaitable[Reply]]
 Cause = Literal["error", "transport", "provider"]
 
 
-class NoAnswer(Exception):
+class NoAnswer(InertError):
     """An agent failed. Its seat gets the default move, and the transcript records the cause."""
 
     def __init__(self, cause: Cause, detail: str) -> None:

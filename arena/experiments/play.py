@@ -1,14 +1,13 @@
 """One match among agents in this process, through the same referee and store as any other."""
 
 from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from arena.client.files import Place, Places
 from arena.client.match import Match
-from arena.client.players import load_player, with_extractor
+from arena.client.players import AgentSpec, load_player, with_extractor
 from arena.client.scenarios import configure_scenario
-from arena.core.agent import Agent
 from arena.core.data import exact
 from arena.core.errors import InputError
 from arena.ledger.disclosure import export
@@ -86,7 +85,7 @@ def stored_match(store: Store, referee: Referee) -> Match:
 
 def play(
     mechanism: MechanismSpec,
-    agents: Sequence[str | Agent] = (),
+    agents: Sequence[AgentSpec] = (),
     *,
     params: Mapping[str, Any] | None = None,
     scenario: Places | None = None,
@@ -97,12 +96,12 @@ def play(
     repair: bool | None = None,
     guard: bool | None = None,
     preset: Preset | None = None,
-    extractor: str | Agent | None = None,
+    extractor: AgentSpec | None = None,
     data: Place | None = None,
 ) -> Match:
     """Play one match. Seats left over get the mechanism's baseline agent.
 
-    An agent is a function, or a spec as `--agent` takes. The match is kept in the data
+    An agent is a function, a class, or a spec as `--agent` takes. The match is kept in the data
     folder's store, and the transcript returned is whole, with every seat's secrets.
     """
     kind = load_mechanism(mechanism)
@@ -111,19 +110,33 @@ def play(
     rules = configure_scenario(kind, scenario, params or {}, seats, at_least=len(agents))
     if len(agents) > rules.seats:
         raise InputError(f"there are {len(agents)} agents for {rules.seats} seats")
-    chosen = {"seed": seed, "timeout_s": timeout_s, "disclosure": disclosure}
-    settings = Settings.read(exact({**chosen, "repair": repair, "guard": guard, "preset": preset}))
+    chosen = {"timeout_s": timeout_s, "disclosure": disclosure, "repair": repair, "guard": guard}
+    # No transcript holds the seed itself, so it may be as long as an experiment's.
+    long_seed = seed if type(seed) is int else exact(seed)
+    settings = Settings.read({**exact({**chosen, "preset": preset}), "seed": long_seed})
     if (preset == "free") != (extractor is not None):
         raise InputError("the free preset, and only that, needs an extractor to read the prose")
     check_values_exist(rules, settings, open_seats=())
     specs = [*agents, *[kind.baseline] * (rules.seats - len(agents))]
-    players = [load_player(spec) for spec in specs]
-    for player in players:
-        player.check_can_play(kind.name, kind.family)
-    if extractor is not None:
-        reader = load_player(extractor).agent
-        players = [with_extractor(player, reader) for player in players]
-    with Store(DataFolder(data)) as store:
+    with ExitStack() as closing:
+        loaded: dict[str, Player] = {}
+
+        def load(spec: AgentSpec) -> Player:
+            if not isinstance(spec, str) or spec not in loaded:
+                player = load_player(spec)
+                if not (isinstance(spec, str) and player.processes):
+                    return player
+                loaded[spec] = player
+                closing.callback(player.close)
+            return loaded[spec]
+
+        players = [load(spec) for spec in specs]
+        for player in players:
+            player.check_can_play(kind.name, kind.family)
+        if extractor is not None:
+            reader = load(extractor).agent
+            players = [with_extractor(player, reader) for player in players]
+        store = closing.enter_context(Store(DataFolder(data)))
         referee = Referee.open(store.key, store.origin, rules, settings)
         if any(player.via == "called" for player in players):
             _play_with_callers(store, referee, players)

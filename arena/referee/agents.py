@@ -1,31 +1,41 @@
-"""Finding agent functions, and running those that may hang."""
+"""Players: an agent with its name and the way in which it is called."""
 
-import asyncio
-import inspect
-import threading
-from collections.abc import Awaitable, Coroutine
-from concurrent.futures import Future
-from functools import cache
-from typing import Any, Literal, NamedTuple, TypeVar
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Literal, NamedTuple
 
-from arena.core.agent import Agent, NoAnswer, Turn
-from arena.core.catalog import find_agent
+from arena.core.agent import Agent, Turn
+from arena.core.catalog import agent_entry, find_agent
 from arena.core.errors import InputError
-from arena.referee.user_code import describe_failure
+from arena.referee.agent_process import ProcessAgent
+from arena.referee.agent_threads import call_on_thread
+from arena.referee.agent_threads import run_beside_agents as run_beside_agents
+from arena.referee.agent_worker import Source
+from arena.referee.answers import Answer
 
 MAX_NAME = 64
 HUMAN = "human"
 
-T = TypeVar("T")
+_OUR_DISTRIBUTION = "negotiation-arena"
+_PLUGINS_KEPT_LOADED = 16
 
 
 class Player(NamedTuple):
+    """An agent as it takes a seat."""
+
     name: str
     agent: Agent
     via: Literal["builtin", "local", "called", "human"]
-    """Built-in agents are trusted to answer at once, and run without a thread or a deadline."""
+    """As the transcript says it. `builtin` is any installed agent."""
     speaker: Agent | None = None
     """What to ask in place of `agent`, where its answers need reading first."""
+    processes: ProcessAgent | None = None
+    """Where the agent runs, if it comes from a file or a plugin."""
+
+    @property
+    def answers_at_once(self) -> bool:
+        """The arena's own agents are trusted to, and run with no thread and no deadline."""
+        return self.via == "builtin" and self.processes is None
 
     def can_play(self, family: str) -> bool:
         return family in getattr(self.agent, "families", (family,))
@@ -34,69 +44,45 @@ class Player(NamedTuple):
         if not self.can_play(family):
             raise InputError(f"the agent {self.name} cannot play {mechanism}")
 
+    def close(self) -> None:
+        """End the agent's processes now, and not when the player is dropped."""
+        if self.processes:
+            self.processes.close()
 
-def builtin_player(spec: str) -> Player:
-    """An installed agent. This is all that a remote caller may name."""
+
+_kept_loaded = lru_cache(_PLUGINS_KEPT_LOADED)(ProcessAgent)
+
+
+def installed_player(
+    spec: str, in_experiment: bool = False, start: Callable[[Source], ProcessAgent] = ProcessAgent
+) -> Player:
+    """A built-in agent, or a plugin's in processes of its own."""
     if spec == HUMAN:
         raise InputError(
             'a person needs a link: open a match with the seat "invite", or run a plan with "human"'
         )
     if len(spec) > MAX_NAME:
         raise InputError(f"an agent's name and options hold at most {MAX_NAME} characters")
-    return Player(spec, find_agent(spec), "builtin")
+    name, _, options = spec.partition(":")
+    entry = agent_entry(name)
+    if _is_ours(name):
+        return Player(spec, find_agent(spec), "builtin")
+    agent = start(Source("plugin", entry.module, entry.attr, options, in_experiment))
+    return Player(spec, agent, "builtin", processes=agent)
 
 
-def as_no_answer(error: BaseException) -> NoAnswer:
-    """Whatever an agent raised, so that not even SystemExit ends the match."""
-    if isinstance(error, NoAnswer):
-        return error
-    return NoAnswer("error", f"it raised {describe_failure(error)}")
+@lru_cache
+def _is_ours(name: str) -> bool:
+    """Cached, as a distribution reads its name from a file."""
+    distribution = agent_entry(name).dist
+    return distribution is not None and distribution.name == _OUR_DISTRIBUTION
 
 
-@cache
-def _agents_loop() -> asyncio.AbstractEventLoop:
-    """Async agents share one loop that is not the referee's, so none can block a deadline."""
-    loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name="arena-agents", daemon=True).start()
-    return loop
+def builtin_player(spec: str) -> Player:
+    """An installed agent, which is all that a remote caller may name. Do not close it."""
+    return installed_player(spec, start=_kept_loaded)
 
 
-def run_beside_agents(work: Coroutine[Any, Any, T]) -> Future[T]:
-    return asyncio.run_coroutine_threadsafe(work, _agents_loop())
-
-
-def start_agent(agent: Agent, turn: Turn) -> Future[Any]:
-    """Call an agent elsewhere. Cancel the future to stop waiting; a hung thread is left behind."""
-    answer: Future[Any] = Future()
-
-    def settle(action: Any = None, error: BaseException | None = None) -> None:
-        if not answer.set_running_or_notify_cancel():
-            return
-        if error is None:
-            answer.set_result(action)
-        else:
-            answer.set_exception(as_no_answer(error))
-
-    async def finish(pending: Awaitable[Any]) -> None:
-        try:
-            action = await pending
-        except BaseException as error:
-            settle(error=error)
-        else:
-            settle(action)
-
-    def call() -> None:
-        try:
-            action = agent(turn)
-        except BaseException as error:
-            settle(error=error)
-            return
-        if inspect.isawaitable(action):
-            running = asyncio.run_coroutine_threadsafe(finish(action), loop)
-            answer.add_done_callback(lambda _: running.cancel())
-        else:
-            settle(action)
-
-    loop = _agents_loop()
-    threading.Thread(target=call, name=f"arena-seat-{turn.seat}", daemon=True).start()
-    return answer
+def start_agent(agent: Agent, turn: Turn) -> Answer:
+    """Call an agent elsewhere. Cancel the answer at the deadline, which stops the agent."""
+    return agent(turn) if isinstance(agent, ProcessAgent) else call_on_thread(agent, turn)

@@ -1,8 +1,6 @@
-"""Seats whose agents run in this process."""
+"""Playing the seats whose agents this program calls."""
 
-import time
 from collections.abc import Callable, Container, Mapping, Sequence
-from concurrent.futures import Future, wait
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,10 +9,13 @@ import orjson
 from arena.core.agent import NoAnswer, Seating, Turn
 from arena.core.data import JsonObject
 from arena.core.mechanism import AnyMechanism
-from arena.referee.agents import Player, as_no_answer, start_agent
+from arena.referee.agent_process import release_processes
+from arena.referee.agents import Player
 from arena.referee.attempts import RefereedAttempts
+from arena.referee.deadlines import Deadlines
 from arena.referee.referee import Referee
 from arena.referee.seating import Applicant
+from arena.referee.user_files import as_no_answer
 
 
 class Outage(Exception):
@@ -48,14 +49,6 @@ def _call_here(player: Player, turn: Turn) -> Any:
         raise as_no_answer(error) from error
 
 
-def _wait_until(deadline: float, answer: Future[Any], pauses: list[float]) -> Any:
-    while (time_left := deadline + sum(pauses) - time.monotonic()) > 0 and not answer.done():
-        wait([answer], time_left)
-    if answer.cancel():
-        raise TimeoutError
-    return answer.result()
-
-
 class Table:
     """Asks the agents at hand for their moves, and gives the default to those that fail."""
 
@@ -69,6 +62,8 @@ class Table:
         self._players = players
         self._seatings: dict[int, Seating] = {}
         self._timeout_s: float = referee.chain.opened["timeout_ms"] / 1000
+        self.may_wait = not all(player.answers_at_once for player in players.values())
+        """Whether a turn can take as long as its deadline."""
 
     def play_out(self) -> None:
         while self.play_turn():
@@ -76,40 +71,42 @@ class Table:
 
     def play_turn(self) -> bool:
         """Move for each of our seats that is awaited, and say whether there was one."""
-        referee = self._referee
-        deadline = time.monotonic() + self._timeout_s
-        # Every agent is started before any is waited for: seats that act at once think at once.
-        asked = [
-            (turn := self.turn_for(seat), self._ask(turn, deadline))
-            for seat in referee.awaited()
-            if seat in self._players
-        ]
-        outages = []
-        for turn, answer in asked:
-            try:
-                if not referee.chain.ending:
-                    self._take_answer(turn, answer, deadline)
-            except Outage as outage:
-                outages.append(outage)  # the others' answers are paid for, so they are waited for
+        referee, outages = self._referee, []
+        turns = [self.turn_for(seat) for seat in referee.awaited() if seat in self._players]
+        deadlines = Deadlines(self._timeout_s) if self.may_wait else None
+        try:
+            # All are started before any is waited for: seats that act at once think at once.
+            for turn, answer in [(turn, self._ask(turn, deadlines)) for turn in turns]:
+                try:
+                    if not referee.chain.ending:
+                        self._take_answer(turn, answer, deadlines)
+                except Outage as outage:
+                    outages.append(outage)  # the others' answers are paid for, so are waited for
+        finally:
+            if deadlines:
+                deadlines.cancel()
+                if outages or referee.chain.ending:
+                    for seating in self._seatings.values():
+                        release_processes(seating)
         if outages:
             failed = {seat: cause for each in outages for seat, cause in each.failed.items()}
             raise Outage(outages[0].seat, str(outages[0]), failed)
-        return bool(asked)
+        return bool(turns)
 
-    def _ask(self, turn: Turn, deadline: float) -> Callable[[], Any]:
+    def _ask(self, turn: Turn, deadlines: Deadlines | None) -> Callable[[], Any]:
         player = self._players[turn.seating.seat]
-        if player.via == "builtin":
+        if deadlines is None or player.answers_at_once:
             return partial(_call_here, player, turn)
-        if not turn.attempt:
-            turn.seating.pauses.clear()
-        answer = start_agent(player.speaker or player.agent, turn)
-        return partial(_wait_until, deadline, answer, turn.seating.pauses)
+        deadlines.ask(player.speaker or player.agent, turn)
+        return partial(deadlines.reply_of, turn.seating.seat)
 
-    def _take_answer(self, turn: Turn, answer: Callable[[], Any], deadline: float) -> None:
+    def _take_answer(
+        self, turn: Turn, answer: Callable[[], Any], deadlines: Deadlines | None
+    ) -> None:
         attempts = RefereedAttempts(turn)
         try:
             while not attempts.submit(self._referee, answer()):
-                answer = self._ask(attempts.turn, deadline)
+                answer = self._ask(attempts.turn, deadlines)
         except (NoAnswer, TimeoutError) as failure:
             cause = failure.cause if isinstance(failure, NoAnswer) else "timeout"
             if self._outside is not None and (
@@ -158,6 +155,7 @@ class Table:
             values,
             chance_key=game.draws.private(f"agent/{seat}").block(),
             wants_prose=referee.chain.opened["prose"],
+            is_local=True,
         )
         return self._seatings[seat]
 

@@ -3,9 +3,8 @@
 import asyncio
 import threading
 from collections import Counter, defaultdict
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +17,7 @@ from arena.core.relay import RELAY, Call, tokens_in, was_stopped
 from arena.experiments.runs.plan_file import Limits
 from arena.experiments.runs.recorder import Appender
 from arena.ledger.canonical import digest
-from arena.referee.agents import Player
+from arena.referee.agents import Player, run_beside_agents
 
 _QUEUE_STEP_S = 0.25
 
@@ -123,9 +122,13 @@ class Switchboard:
             async with self._line(turn):
                 return await player.agent(turn)  # type: ignore[misc]
 
+        def relay(turn: Turn, asked: str, call: Call) -> Awaitable[JsonObject]:
+            """A user's async function may call a model from the loop that those share."""
+            return asyncio.wrap_future(run_beside_agents(self._relay(match, turn, asked, call)))
+
         def relayed(agent: Agent) -> Agent:
             def act(turn: Turn) -> Any:
-                turn.memory[RELAY] = partial(self._relay, match)
+                turn.memory[RELAY] = relay
                 return agent(turn)
 
             return act

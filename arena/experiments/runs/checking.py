@@ -32,7 +32,7 @@ from arena.verifier.evidence import Evidence
 from arena.verifier.report import Check, Report, Status, Verdict, counted
 from arena.verifier.verify import verify_transcript
 
-_DRAWN_AFRESH = ("salt", "time", "seed", "body")
+_DRAWN_AFRESH = ("salt", "time", "seed", "body", "v")
 
 
 class Verified(NamedTuple):
@@ -54,7 +54,8 @@ class LogFollower:
             note = read_text(read_capped(path, MAX_INPUT_BYTES)).strip()
             try:
                 note = "".join(f"{line}\n" for line in note.splitlines())
-                self._sealed = verify_checkpoint(note, experiment.origin, experiment.key)
+                origin = experiment.own_origin(peek_checkpoint(note).origin)
+                self._sealed = verify_checkpoint(note, origin, experiment.key)
             except InputError as error:
                 raise Forged(f"{path}: {error}") from None
 
@@ -153,13 +154,14 @@ class Examination:
 
     def _check_as_planned(self, trial: Trial, entry: Entry, report: Report) -> None:
         experiment, found = self._experiment, orjson.loads(entry.lines[0].lstrip(b"\xef\xbb\xbf"))
-        played: JsonObject = {**found["opening"], **found["event"]}
+        played: JsonObject = {"hold_back": False, **found["opening"], **found["event"]}
         played["secrets"] = found["opening"]["params"]
         due = {"mechanism": trial.cell.rules, "arena": experiment.key.text}
         if configured := self._configure(trial.cell.id):
             mechanism, settings = configured
             settings = settings.model_copy(update={"seed": trial.seed})
-            first, seed = first_records(experiment.key, experiment.origin, mechanism, settings, {})
+            origin = experiment.own_origin(played["log"])
+            first, seed = first_records(experiment.key, origin, mechanism, settings, {})
             assert first.opening is not None
             due = {**first.opening, **first.event, "secrets": first.opening["params"]}
             due["public_seed"] = seed["public_seed"]

@@ -1,5 +1,6 @@
 """From a written plan to its cells. Its mistakes are all found here, before any play."""
 
+import secrets
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from itertools import product
@@ -8,21 +9,21 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from arena.client.files import Place
-from arena.client.players import load_persona
+from arena.client.players import AgentSpec, load_persona
 from arena.client.scenarios import read_scenario
-from arena.core.agent import Agent
 from arena.core.catalog import identity_of
 from arena.core.data import JsonObject, exact
 from arena.core.errors import InputError, naming, quoted, unknown
 from arena.core.mechanism import AnyMechanism, configure
-from arena.experiments.runs.entrants import Recruit, beside, recruit
+from arena.experiments.runs.entrants import Recruit, Recruiter, beside
 from arena.experiments.runs.lineups import lineups
 from arena.experiments.runs.plan import Cell, Plan
 from arena.experiments.runs.plan_file import SETTINGS, Layer, Limits, PlanFile, load_plan, read_plan
 from arena.experiments.runs.roll import Roll
 from arena.referee.opening import check_values_exist
 from arena.referee.settings import TIME_FOR_PEOPLE, Settings
-from arena.referee.user_code import MechanismSpec, load_mechanism, names_a_file
+from arena.referee.user_code import MechanismSpec, load_mechanism
+from arena.referee.user_files import names_a_file
 
 MAX_CELLS = 50_000
 
@@ -36,13 +37,18 @@ class Recipe(NamedTuple):
 
     cell: Cell
     mechanism: MechanismSpec
-    agents: tuple[str | Agent, ...]
-    extractor: str | Agent | None
+    agents: tuple[AgentSpec, ...]
+    extractor: AgentSpec | None
+    files: Mapping[str, str]
+    """By entrant's key, the hash of the files that a worker must find."""
 
     @property
-    def runs_users_files(self) -> bool:
-        specs = self.mechanism, *self.agents
-        return any(isinstance(spec, str) and names_a_file(spec) for spec in specs)
+    def has_mechanism_file(self) -> bool:
+        return isinstance(self.mechanism, str) and names_a_file(self.mechanism)
+
+    @property
+    def has_callers_function(self) -> bool:
+        return any(callable(spec) for spec in (*self.agents, self.extractor))
 
 
 class Study(NamedTuple):
@@ -50,6 +56,11 @@ class Study(NamedTuple):
     recipes: Mapping[str, Recipe]
     """By the cell's id."""
     limits: Limits
+    has_own_seed: bool
+    """If not, `plan` has one that was just drawn, and a folder's own takes its place."""
+    recruiter: Recruiter
+    passed: Mapping[str, Recruit]
+    """The agents that were passed from Python, by their keys."""
 
 
 def _check_no_stray_key(kind: type[AnyMechanism], params: JsonObject) -> None:
@@ -65,9 +76,11 @@ def _check_no_stray_key(kind: type[AnyMechanism], params: JsonObject) -> None:
 class _Expansion:
     """Of one mechanism. `listed` are the plan's own agents, which a condition may name."""
 
-    def __init__(self, folder: Path, listed: Sequence[Any]) -> None:
-        self._folder = folder
-        self._named = {str(each.get("name")): each for each in listed if isinstance(each, Mapping)}
+    def __init__(self, folder: Path, listed: Sequence[Any], recruiter: Recruiter) -> None:
+        self._folder, self._recruiter = folder, recruiter
+        self.versioned: dict[str, Recruit] = {}
+        tables = [each for each in listed if isinstance(each, Mapping) and "name" in each]
+        self._named = {str(each["name"]): each for each in tables}
         self._recruits: dict[str, Recruit] = {}
         self._personas: dict[str, JsonObject] = {}
 
@@ -75,7 +88,7 @@ class _Expansion:
         return self._named.get(written, written) if isinstance(written, str) else written
 
     def _recruit(self, written: Any, kind: type[AnyMechanism]) -> Recruit:
-        found = recruit(self._as_listed(written), self._folder, kind.baseline)
+        found = self._recruiter.recruit(self._as_listed(written), kind.baseline)
         known = self._recruits.setdefault(found.entrant.name, found)
         if known.spec != found.spec:
             raise InputError(
@@ -126,7 +139,7 @@ class _Expansion:
         named = None
         if layer.extractor is not None:
             with naming("extractor"):
-                named = recruit(self._as_listed(layer.extractor), self._folder, kind.baseline)
+                named = self._recruiter.recruit(self._as_listed(layer.extractor), kind.baseline)
             if named.entrant.kind == "human":
                 raise InputError("a person cannot be the extractor")
         if layer.preset != "free" or {each.entrant.kind for each in pool} <= {"builtin", "human"}:
@@ -147,6 +160,10 @@ class _Expansion:
             each.player.check_can_play(kind.name, kind.family)
         given = {key: getattr(layer, key) for key in SETTINGS if getattr(layer, key) is not None}
         settings, extractor = Settings.read(given), self._extractor(layer, pool, kind)
+        everyone = [*pool, *filter(None, [extractor])]
+        versioned = {each.entrant.key(kind.name): each for each in everyone if each.version}
+        self.versioned |= versioned
+        files = {key: each.version.files for key, each in versioned.items() if each.version}
         outfits = self._outfits(layer, names)
         numbers = [names.index(each.entrant.name) for each in listed]
         for variant, params in self._variants(kind.name, layer):
@@ -171,7 +188,7 @@ class _Expansion:
                     repeats=layer.repeats,
                 )
                 specs = tuple(each.spec for each in seated)
-                yield Recipe(cell, spec, specs, extractor.spec if extractor else None)
+                yield Recipe(cell, spec, specs, extractor.spec if extractor else None, files)
 
 
 def _parts(written: PlanFile) -> Iterator[tuple[Any, Layer, str | None]]:
@@ -187,7 +204,8 @@ def _parts(written: PlanFile) -> Iterator[tuple[Any, Layer, str | None]]:
 
 def _expand(written: PlanFile, folder: Path, repeats: int | None) -> Study:
     recipes: dict[str, Recipe] = {}
-    expansion_of = cache(lambda mechanism: _Expansion(folder, written.agents))
+    recruiter, versioned = Recruiter(folder), {}
+    expansion_of = cache(lambda mechanism: _Expansion(folder, written.agents, recruiter))
     for spec, layer, condition in _parts(written):
         if repeats is not None:
             layer = layer.under(Layer.read({"repeats": repeats}))
@@ -200,6 +218,7 @@ def _expand(written: PlanFile, folder: Path, repeats: int | None) -> Study:
                     raise InputError(f"{recipe.cell.label} is the same as {known.cell.label}")
                 if len(recipes) > MAX_CELLS:
                     raise InputError(_TOO_MANY)
+        versioned |= expansion_of(spec).versioned
     cells = [recipe.cell for recipe in recipes.values()]
     names = dict.fromkeys(name for cell in cells for name in cell.agents)
     if written.expect and written.expect.agent not in names:
@@ -207,13 +226,15 @@ def _expand(written: PlanFile, folder: Path, repeats: int | None) -> Study:
     title = written.title or "Experiment"
     plan = Plan(
         title=title,
-        seed=written.seed,
+        seed=secrets.token_hex(32) if written.seed is None else written.seed,
         cells=cells,
         expect=written.expect,
         participants=written.participants,
+        versions={key: each.version for key, each in versioned.items() if each.version},
     )
     Roll(plan).check()
-    return Study(plan, recipes, written.limits)
+    passed = {key: each for key, each in versioned.items() if callable(each.spec)}
+    return Study(plan, recipes, written.limits, written.seed is not None, recruiter, passed)
 
 
 def study_of(plan: Place | Mapping[str, Any], repeats: int | None = None) -> Study:

@@ -5,7 +5,7 @@ own checkpoint, so whatever a crash leaves is a whole log followed by at most on
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -69,6 +69,15 @@ class Entry(NamedTuple):
         return bool(self.ending["type"] == "end")
 
     @property
+    def failed(self) -> dict[int, str]:
+        """For each seat that had the match abandoned: timeout, transport or provider."""
+        try:
+            listed = self._record(-2).get("opening", {}).get("failed", ())
+            return {each["seat"]: each["cause"] for each in listed}
+        except (AttributeError, LookupError, TypeError):
+            raise Forged(f"the transcript at line {self.first_line} is damaged") from None
+
+    @property
     def leaves(self) -> tuple[bytes, bytes]:
         """What the log holds for the match's opening and for its ending."""
         try:
@@ -90,6 +99,14 @@ class Entry(NamedTuple):
 class Played(NamedTuple):
     trial: Trial
     transcript: bytes
+
+
+class Abandoned(NamedTuple):
+    """An attempt at a match that was not played to its end."""
+
+    trial: Trial
+    transcript: bytes
+    failed: dict[int, str]
 
 
 @dataclass
@@ -132,15 +149,16 @@ class Tally:
         return self._states[trial.cell.id][trial.repeat] == self._ABANDONED
 
 
-def _vouched_for(origin: str, plan: object) -> JsonObject:
-    return {"v": FOLDER_FORMAT, "log": origin, "plan": digest(canonical(plan))}
+def _vouched_for(version: object, origins: Sequence[str], plan: object) -> JsonObject:
+    vouched = {"v": version, "log": origins[-1], "plan": digest(canonical(plan))}
+    return vouched | ({"earlier_logs": list(origins[:-1])} if len(origins) > 1 else {})
 
 
-def signed_plan(key: SigningKey, origin: str, plan: Plan) -> bytes:
+def signed_plan(key: SigningKey, origins: Sequence[str], plan: Plan) -> bytes:
     written = plan.model_dump()
-    signature = jws.sign(key, jws.Kind.PLAN, _vouched_for(origin, written))
-    document = {"experiment": FOLDER_FORMAT, "arena": key.public.text, "log": origin}
-    document |= {"jws": signature, "plan": written}
+    signature = jws.sign(key, jws.Kind.PLAN, _vouched_for(FOLDER_FORMAT, origins, written))
+    document = {"experiment": FOLDER_FORMAT, "arena": key.public.text, "log": origins[-1]}
+    document |= {"earlier_logs": list(origins[:-1]), "jws": signature, "plan": written}
     return orjson.dumps(document, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
 
 
@@ -174,12 +192,22 @@ class Experiment:
             case {"arena": str(key), "log": str(origin), "jws": str(signature), "plan": dict(plan)}:
                 try:
                     self.key, self.origin = PublicKey.from_text(key), origin
-                    jws.require(signature, jws.Kind.PLAN, self.key, _vouched_for(origin, plan))
+                    earlier = document.get("earlier_logs", [])
+                    if not isinstance(earlier, list):
+                        raise InputError("earlier_logs is not a list")
+                    self.origins: list[str] = [*earlier, origin]
+                    """Every name that the log has had. The last is its present one."""
+                    vouched = _vouched_for(document.get("experiment"), self.origins, plan)
+                    jws.require(signature, jws.Kind.PLAN, self.key, vouched)
                     self.plan = Plan.read(plan)
                 except InputError as error:
                     raise Forged(f"{self.path / PLAN} has been changed: {error}") from None
             case _:
                 raise InputError(f"{self.path / PLAN} is not a plan that arena run wrote")
+
+    def own_origin(self, named: str) -> str:
+        """The name given if the log has had it, and otherwise the name that it should have."""
+        return named if named in self.origins else self.origin
 
     def entries(self) -> Iterator[Entry]:
         """Every whole transcript, abandoned attempts among them."""
@@ -204,6 +232,12 @@ class Experiment:
         for entry in self.entries():
             if entry.is_finished:
                 yield Played(entry.trial(self.plan), entry.transcript)
+
+    def abandoned(self) -> Iterator[Abandoned]:
+        """The attempts that were given up, each with the seats that are recorded as its cause."""
+        for entry in self.entries():
+            if not entry.is_finished:
+                yield Abandoned(entry.trial(self.plan), entry.transcript, entry.failed)
 
     def tally(self) -> dict[str, Count]:
         """By the cell's id."""

@@ -10,9 +10,10 @@ from arena.core.amounts import Number
 from arena.core.data import JsonObject, Model
 from arena.core.draws import Stream
 from arena.core.errors import InputError
+from arena.experiments.runs.versions import AgentVersion
 from arena.ledger.canonical import canonical, digest
 
-FOLDER_FORMAT = 1
+FOLDER_FORMAT = 2
 
 AgentKind = Literal["builtin", "own", "model", "remote", "human"]
 
@@ -24,6 +25,10 @@ class Entrant(Model):
     kind: AgentKind
     identity: str
     """What must stay the same for two runs' matches to be pooled."""
+
+    def key(self, mechanism: str) -> str:
+        """Tells it from every other agent of its plan."""
+        return f"{mechanism}: {self.name}: {self.identity}"
 
 
 class Cell(Model):
@@ -68,6 +73,15 @@ class Cell(Model):
     @cached_property
     def is_attended(self) -> bool:
         return any(map(self.waits_on, range(len(self.entrants))))
+
+    @property
+    def agent_keys(self) -> list[str]:
+        everyone = [*self.entrants, *filter(None, [self.extractor])]
+        return [entrant.key(self.mechanism) for entrant in everyone]
+
+    @cached_property
+    def has_remote_seat(self) -> bool:
+        return any(entrant.kind == "remote" for entrant in self.entrants)
 
     @cached_property
     def human_seats(self) -> list[int]:
@@ -119,10 +133,13 @@ class Trial(NamedTuple):
 
 class Plan(Model):
     title: str
-    seed: int
+    seed: int | str
+    """Text, if it was drawn."""
     cells: list[Cell]
     expect: Expectation | None = None
     participants: int | None = None
+    versions: dict[str, AgentVersion] = Field(default_factory=dict)
+    """By each entrant's key."""
 
     @cached_property
     def _cells_by_id(self) -> dict[str, Cell]:
@@ -133,27 +150,39 @@ class Plan(Model):
         return sum(cell.repeats for cell in self.cells)
 
     def seed_of(self, repeat: int) -> int:
-        """Every cell shares it, so that differences between cells can be paired."""
-        return Stream(str(self.seed).encode(), f"repeat/{repeat}").integer(0, 2**53 - 1)
+        """Cells share it, so that differences between them can be paired."""
+        return self._draw(f"repeat/{repeat}")
+
+    def _draw(self, label: str) -> int:
+        """A seat could search 53 bits for the seed behind its own values, but not 128."""
+        bits = 128 if isinstance(self.seed, str) else 53
+        return Stream(str(self.seed).encode(), label).integer(0, 2**bits - 1)
+
+    def _trial(self, cell: Cell, repeat: int, shared_seed: int) -> Trial:
+        """A remote agent that met one deal in two cells would know its opponent's values."""
+        if cell.has_remote_seat and isinstance(self.seed, str):
+            return Trial(cell, repeat, self._draw(f"{cell.id}/{repeat}"))
+        return Trial(cell, repeat, shared_seed)
 
     def trials(self, cells: Sequence[Cell] | None = None) -> Iterator[Trial]:
         """Every cell once, and then every cell again, so that a run cut short is balanced."""
         cells = self.cells if cells is None else cells
         for repeat in range(max((cell.repeats for cell in cells), default=0)):
             seed = self.seed_of(repeat)
-            yield from (Trial(cell, repeat, seed) for cell in cells if repeat < cell.repeats)
+            yield from (self._trial(c, repeat, seed) for c in cells if repeat < c.repeats)
 
     def trial(self, tag: object) -> Trial:
         cell_id, _, repeat = str(tag).partition("/")
         cell = self._cells_by_id.get(cell_id)
         if cell and repeat.isascii() and repeat.isdigit() and int(repeat[:12]) < cell.repeats:
-            return Trial(cell, int(repeat), self.seed_of(int(repeat)))
+            return self._trial(cell, int(repeat), self.seed_of(int(repeat)))
         raise InputError("it is no match of this plan")
 
     def check_extends(self, earlier: "Plan") -> None:
         """Raise InputError unless everything that `earlier` asks for is still asked for."""
         if self.seed != earlier.seed:
-            raise InputError(f"its seed was {earlier.seed}, and is now {self.seed}")
+            was = "another" if isinstance(earlier.seed, str) else earlier.seed
+            raise InputError(f"its seed was {was}, and is now {self.seed}")
         for old in earlier.cells:
             new = self._cells_by_id.get(old.id)
             if new is None:
@@ -163,6 +192,17 @@ class Plan(Model):
         before, now = ([c.id for c in plan.cells if c.human_seats] for plan in (earlier, self))
         if before and (before, earlier.participants) != (now, self.participants):
             raise InputError("its participants or their cells have changed, and so who plays what")
+
+    def versions_after(self, earlier: "Plan") -> dict[str, AgentVersion]:
+        """Raise InputError if an agent may not be the one that played under its name before."""
+        versions = dict(self.versions)
+        for key in dict.fromkeys(key for cell in earlier.cells for key in cell.agent_keys):
+            before = earlier.versions.get(key)
+            if key in versions:
+                versions[key] = versions[key].continuing(before)
+            elif before:
+                raise InputError(f"{before.name} had a version, and now has none. Put it back")
+        return versions
 
     def _what_became_of(self, old: Cell) -> str:
         for new in self.cells:

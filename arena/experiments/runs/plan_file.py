@@ -82,7 +82,7 @@ class PlanFile(Layer):
     mechanism: OneOrMore | None = None
     mechanisms: dict[str, Layer] = Field(default_factory=dict)
     conditions: dict[str, Layer] = Field(default_factory=dict)
-    seed: int = 0
+    seed: int | Annotated[str, Field(min_length=1, max_length=200)] | None = None
     participants: int | None = Field(default=None, ge=1)
     concurrency: int = Field(default=8, ge=1, le=1000)
     budget: int | None = Field(default=None, ge=1)

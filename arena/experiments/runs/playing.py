@@ -6,26 +6,27 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import lru_cache
+from functools import lru_cache, partial
 from logging.handlers import BufferingHandler
 from typing import NamedTuple
 
-from arena.client.players import wearing, with_extractor
-from arena.core.agent import Agent
+from arena.client.players import AgentSpec, player_in_processes, wearing, with_extractor
 from arena.core.catalog import identity_of
 from arena.core.errors import InputError
 from arena.core.mechanism import AnyMechanism, configure
 from arena.core.personas import read_persona
-from arena.experiments.runs.entrants import identify, load_entrant
+from arena.experiments.runs.entrants import fingerprint_of, identify, load_entrant
 from arena.experiments.runs.expansion import Recipe
 from arena.experiments.runs.plan import Entrant
 from arena.experiments.runs.recorder import Attempt
 from arena.ledger.keys import PublicKey, SigningKey
+from arena.referee.agent_worker import Source
 from arena.referee.agents import Player, run_beside_agents
 from arena.referee.referee import Referee, RulesFailed
 from arena.referee.settings import Settings
 from arena.referee.table import Outage, seat_players
-from arena.referee.user_code import MechanismSpec, describe_failure, load_mechanism
+from arena.referee.user_code import MechanismSpec, load_mechanism
+from arena.referee.user_files import describe_failure
 
 logger = logging.getLogger(__name__)
 
@@ -68,8 +69,8 @@ class Signer(NamedTuple):
 class Stage:
     """Keeps the mechanisms and agents that it has loaded."""
 
-    def __init__(self, signer: Signer) -> None:
-        self.signer = signer
+    def __init__(self, signer: Signer, load: Callable[[AgentSpec], Player]) -> None:
+        self.signer, self._load = signer, load
         self._key, self._origin = PublicKey.from_text(signer.key), signer.origin
         self._players: dict[str, Player] = {}
         self._tables: dict[str, tuple[AnyMechanism, Settings, list[Player]]] = {}
@@ -80,14 +81,19 @@ class Stage:
             if player.via == "called":
                 run_beside_agents(player.agent.close()).result()  # type: ignore[attr-defined]
 
-    def _player(self, entrant: Entrant, spec: str | Agent) -> Player:
-        known = f"{entrant.name}\n{entrant.identity}"
+    def _player(self, recipe: Recipe, entrant: Entrant, spec: AgentSpec) -> Player:
+        key = entrant.key(recipe.cell.mechanism)
+        # One spec is loaded once. A function reaches a worker as a new object each time.
+        known = spec if isinstance(spec, str) else key
         if known not in self._players:
-            player = load_entrant(spec)
-            if isinstance(spec, str) and identify(spec, player)[1] != entrant.identity:
-                raise InputError(f"the source of {entrant.name} is not what the run began with")
-            self._players[known] = player._replace(name=entrant.name)
-        return self._players[known]
+            player = self._load(spec)
+            if isinstance(spec, str):
+                taken = fingerprint_of(spec, player)
+                has_other_files = taken and taken.files != recipe.files[key]
+                if has_other_files or identify(spec, player)[1] != entrant.identity:
+                    raise InputError(f"the source of {entrant.name} is not what the run began with")
+            self._players[known] = player
+        return self._players[known]._replace(name=entrant.name)
 
     def prepare(self, recipe: Recipe) -> tuple[AnyMechanism, Settings, list[Player]]:
         cell = recipe.cell
@@ -100,13 +106,13 @@ class Stage:
                     f"a worker has another version of {cell.mechanism}, or cannot read its "
                     "source; name a mechanism of your own as FILE.py:CLASS"
                 )
-            players = list(map(self._player, cell.entrants, recipe.agents))
+            players = list(map(partial(self._player, recipe), cell.entrants, recipe.agents))
             players = [
                 wearing(player, read_persona(worn)) if worn else player
                 for player, worn in zip(players, cell.worn, strict=True)
             ]
             if cell.extractor and recipe.extractor:
-                self._player(cell.extractor, recipe.extractor)
+                self._player(recipe, cell.extractor, recipe.extractor)
             mechanism = configure(kind, cell.params, len(players))
             self._tables[cell.id] = mechanism, Settings.read(cell.settings), players
         return self._tables[cell.id]
@@ -127,7 +133,7 @@ class Stage:
             players = list(map(attend, players))
             outside = [seat for seat in range(len(players)) if cell.waits_on(seat)]
         if cell.extractor and recipe.extractor:
-            extractor = self._player(cell.extractor, recipe.extractor).agent
+            extractor = self._player(recipe, cell.extractor, recipe.extractor).agent
             players = [with_extractor(player, extractor) for player in players]
         return players, outside
 
@@ -199,13 +205,23 @@ def play_chunk(chunk: Chunk, stage: Stage) -> Handed:
     return Handed(attempts, time.perf_counter() - start)
 
 
+def _load_in_worker(spec: AgentSpec) -> Player:
+    """A function that has left its caller's process may as well run where it can be killed."""
+    player = load_entrant(spec)
+    if isinstance(spec, str) or player.via != "local" or player.processes:
+        return player
+    from cloudpickle import dumps
+
+    return player_in_processes(Source("pickle", dumps(spec), player.name, in_experiment=True))
+
+
 @lru_cache(4)
 def _workers_stage(signer: Signer) -> tuple[Stage, list[logging.LogRecord]]:
     """A worker's warnings go back with its matches, to be shown where the run is watched."""
     overheard, news = BufferingHandler(capacity=sys.maxsize), _News()
     for noisy in _NOISY:
         noisy.handlers, noisy.filters, noisy.propagate = [overheard], [news], False
-    return Stage(signer), overheard.buffer
+    return Stage(signer, _load_in_worker), overheard.buffer
 
 
 def play_in_worker(chunk: Chunk) -> Handed:

@@ -71,7 +71,7 @@ class Reception:
         self._switchboard, self._halt = switchboard, halt
         self.title, self.roll = study.plan.title, Roll(study.plan)
         self.people = {
-            name: Participant(name, _invitation(key, recorder.origin, name))
+            name: Participant(name, _invitation(key, recorder.origins[0], name))
             for name in self.roll.names
         }
         self._by_hash = {digest(each.invitation.encode()): each for each in self.people.values()}

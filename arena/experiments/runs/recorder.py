@@ -1,7 +1,5 @@
 """Writing an experiment folder. Only the run's own process holds the arena's key."""
 
-import os
-import secrets
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -13,6 +11,7 @@ from filelock import FileLock, Timeout
 from arena.core.data import JsonObject
 from arena.core.errors import InputError, Unavailable, naming
 from arena.experiments.runs.checking import LogFollower
+from arena.experiments.runs.expansion import Study
 from arena.experiments.runs.folder import (
     ATTACHMENTS,
     CHECKPOINT,
@@ -22,13 +21,14 @@ from arena.experiments.runs.folder import (
     Tally,
     signed_plan,
 )
+from arena.experiments.runs.log_names import NameTickets, new_name
 from arena.experiments.runs.plan import Plan, Trial
 from arena.ledger.canonical import canonical
 from arena.ledger.checkpoint import Checkpoint, sign_checkpoint
 from arena.ledger.keys import SigningKey
 from arena.ledger.merkle import Frontier, leaf_hash
 from arena.ledger.rotation import Keyring
-from arena.store.folder import publish_key, write_whole
+from arena.store.folder import DataFolder, flush_to_disk, publish_key, write_whole
 
 _LOCK = ".lock"
 
@@ -70,7 +70,7 @@ class Appender:
                 left = memoryview(content)
                 while left:
                     left = left[self._file.write(left) :]
-                os.fsync(self._file.fileno())
+                flush_to_disk(self._file.fileno())
             except OSError as error:
                 with suppress(OSError):
                     self._file.truncate(self._end)
@@ -84,51 +84,86 @@ class Appender:
         self._file.close()
 
 
-def _earlier_run(path: Path, plan: Plan, key: Keyring) -> Experiment | None:
-    """The folder's experiment, if it has one to go on with. Until it has begun, any plan may."""
+def _has_begun(earlier: Experiment) -> bool:
+    return next(earlier.entries(), None) is not None or (earlier.path / CHECKPOINT).exists()
+
+
+def _earlier_run(path: Path, key: Keyring) -> Experiment | None:
+    """The folder's experiment, if it has one to go on with."""
     if not (path / PLAN).exists():
         if (path / TRANSCRIPTS).exists() and (path / TRANSCRIPTS).stat().st_size:
             raise InputError(f"{path} holds a {TRANSCRIPTS} but no {PLAN}; choose another folder")
         return None
     earlier = Experiment(path)
-    if next(earlier.entries(), None) is None and not (path / CHECKPOINT).exists():
-        # Its log's name is kept, as participants' links are made from that.
-        return earlier if key.public.is_or_was(earlier.key) else None
-    if not key.public.is_or_was(earlier.key):
+    if key.public.is_or_was(earlier.key):
+        return earlier
+    if _has_begun(earlier):
         raise InputError(
             f"{path} was begun under arena key {earlier.key.fingerprint}; "
             "give that data folder with --data, or choose another folder"
         )
+    return None
+
+
+def _plan_to_go_on_with(study: Study, earlier: Experiment) -> Plan:
+    """Until a folder has begun, any plan may take it over."""
+    plan, has_begun = study.plan, _has_begun(earlier)
+    if not study.has_own_seed and (has_begun or isinstance(earlier.plan.seed, str)):
+        plan = plan.model_copy(update={"seed": earlier.plan.seed})
+    if not has_begun:
+        return plan
+    refusal = f"{earlier.path} holds a run that this plan does not extend"
     try:
         plan.check_extends(earlier.plan)
     except InputError as error:
-        raise InputError(
-            f"{path} holds a run that this plan does not extend: {error}. Choose another folder"
-        ) from None
-    return earlier
+        raise InputError(f"{refusal}: {error}. Choose another folder") from None
+    with naming(refusal):
+        return plan.model_copy(update={"versions": plan.versions_after(earlier.plan)})
 
 
 class Recorder:
-    def __init__(self, path: Path, plan: Plan, key: Keyring, closing: ExitStack) -> None:
-        earlier = _earlier_run(path, plan, key)
+    """Signs a run's matches into its folder's log."""
+
+    def __init__(self, path: Path, study: Study, data: DataFolder, closing: ExitStack) -> None:
+        key = data.arena_key()
+        earlier = _earlier_run(path, key)
+        self.plan = _plan_to_go_on_with(study, earlier) if earlier else study.plan
+        """With the folder's seed, if the plan as written has none."""
         self.key: SigningKey = key.named(earlier.key.text) if earlier else key
         """A run keeps the key that it was begun under."""
-        self._path = path
-        self.origin = earlier.origin if earlier else f"negotiation-arena/{secrets.token_hex(8)}"
-        self.tally = Tally(plan)
+        self._path, self._closing = path, closing
+        self.tally = Tally(self.plan)
         self.moves = self.defaults = 0
         self._pending: list[bytes] = []
         self._attached: list[bytes] = []
         self._frontier, end = Frontier(), 0
         if earlier:
             with naming(path):
-                end = self._catch_up(earlier, plan)
+                end = self._catch_up(earlier, self.plan)
+        self.origins = self._claim_name(earlier, NameTickets(data, path))
         self._transcripts = Appender(path / TRANSCRIPTS, end)
         closing.callback(self._transcripts.close)
         self._attachments: Appender | None = None
-        self._closing = closing
         publish_key(key.public, path)
-        write_whole(path / PLAN, signed_plan(self.key, self.origin, plan))
+        self.keep_plan(self.plan)
+
+    def _claim_name(self, earlier: Experiment | None, tickets: NameTickets) -> list[str]:
+        """The log's names. With nothing left to play, nothing new is signed under any."""
+        origins = earlier.origins if earlier else []
+        if self.tally.total.finished == self.tally.total.planned:
+            return origins
+        if not (origins and tickets.take(origins[-1], self._frontier.root())):
+            origins = [*origins, new_name()]
+        self._closing.callback(lambda: tickets.put_back(origins[-1], self._frontier.root()))
+        return origins
+
+    @property
+    def origin(self) -> str:
+        return self.origins[-1]
+
+    def keep_plan(self, plan: Plan) -> None:
+        self.plan = plan
+        write_whole(self._path / PLAN, signed_plan(self.key, self.origins, plan))
 
     def _catch_up(self, earlier: Experiment, plan: Plan) -> int:
         log, end = LogFollower(earlier), 0
@@ -186,7 +221,7 @@ class Recorder:
 
 
 @contextmanager
-def recording(path: Path, plan: Plan, key: Keyring) -> Iterator[Recorder]:
+def recording(path: Path, study: Study, data: DataFolder) -> Iterator[Recorder]:
     if path.exists() and not path.is_dir():
         raise InputError(f"{path} is a file; name a folder")
     path.mkdir(parents=True, exist_ok=True)
@@ -195,4 +230,4 @@ def recording(path: Path, plan: Plan, key: Keyring) -> Iterator[Recorder]:
             closing.enter_context(FileLock(path / _LOCK, blocking=False))
         except Timeout:
             raise InputError(f"another run is writing to {path}") from None
-        yield Recorder(path, plan, key, closing)
+        yield Recorder(path, study, data, closing)

@@ -11,6 +11,7 @@ from arena.client.files import Place
 from arena.core.data import JsonObject
 from arena.core.errors import InputError
 from arena.experiments.runs.calls import Halt, Replies, Switchboard
+from arena.experiments.runs.entrants import fingerprint_of
 from arena.experiments.runs.expansion import Study, study_of
 from arena.experiments.runs.folder import REPLIES, Experiment, place_of
 from arena.experiments.runs.gate import Limit, judge_limits
@@ -86,8 +87,11 @@ class _Director:
             self._lanes.append(stack.enter_context(closing(lane)))
             stack.callback(self.halt.set)
         if scripted := [study.recipes[cell.id] for cell in unfinished if cell.lane == "scripted"]:
-            is_safe_here = not any(recipe.runs_users_files for recipe in scripted)
-            hired = stack.enter_context(hire(workers, cluster, stage if is_safe_here else None))
+            # A mechanism from a file goes to a worker, which it can crash without harm to the run.
+            is_here = any(recipe.has_callers_function for recipe in scripted) or not any(
+                recipe.has_mechanism_file for recipe in scripted
+            )
+            hired = stack.enter_context(hire(workers, cluster, stage if is_here else None))
             self._lanes.append(ScriptedLane(study, self._left("scripted"), stage, hired))
 
     def receive_people(self, stack: ExitStack, key: SigningKey, serve: Serve | None) -> None:
@@ -139,6 +143,16 @@ class _Director:
                 self.troubles[trial.tag] = f"{place} ({trial.label}): {attempt.trouble}"
 
 
+def _keep_side_effects(study: Study, recorder: Recorder) -> None:
+    """Note what the caller's functions hold now, so that the same ones can go on later."""
+    versions = dict(recorder.plan.versions)
+    for key, each in study.passed.items():
+        if taken := fingerprint_of(each.spec, each.player):
+            versions[key] = versions[key].also_holding(taken.values)
+    if versions != recorder.plan.versions:
+        recorder.keep_plan(recorder.plan.model_copy(update={"versions": versions}))
+
+
 def run(
     plan: Place | Mapping[str, Any],
     out: Place,
@@ -155,14 +169,23 @@ def run(
         raise InputError(f"workers must be from 1 to {MAX_WORKERS}")
     if cluster and workers > 1:
         raise InputError("give workers or a cluster, not both")
-    study, path, key = study_of(plan, repeats), Path(out), DataFolder(data).arena_key()
-    with recording(path, study.plan, key) as recorder, few_warnings(), ExitStack() as stack:
-        stage = stack.enter_context(
-            closing(Stage(Signer(recorder.key.public.text, recorder.origin)))
-        )
+    study, path = study_of(plan, repeats), Path(out)
+    with (
+        closing(study.recruiter),
+        recording(path, study, DataFolder(data)) as recorder,
+        few_warnings(),
+        ExitStack() as stack,
+    ):
+        study = study._replace(plan=recorder.plan)
+        stack.callback(_keep_side_effects, study, recorder)
+        signer = Signer(recorder.key.public.text, recorder.origin)
+        stage = stack.enter_context(closing(Stage(signer, study.recruiter.player_for)))
         director, before = _Director(study, path, recorder, stage), recorder.tally.total.finished
         director.open_lanes(stack, workers, cluster)
         director.receive_people(stack, recorder.key, serve)
+        # Last in, so first out: matches under way are then not kept waiting by a hung agent.
+        stack.callback(study.recruiter.close)
+        stack.callback(director.halt.set)
         while director.step():
             if progress:
                 progress(director.progress)

@@ -2,8 +2,6 @@
 
 import os
 import sys
-import threading
-import time
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Future
 from contextlib import contextmanager
@@ -11,6 +9,7 @@ from typing import Any, Protocol
 
 from arena.core.errors import InputError, Unavailable
 from arena.experiments.runs.playing import Chunk, Handed, Stage, play_chunk, play_in_worker
+from arena.referee.parent_watch import end_with_parent
 
 MAX_WORKERS = 256
 
@@ -46,13 +45,8 @@ class Here:
 
 
 def _become_worker(parent: int) -> None:
-    def outlive_nobody() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
     os.dup2(sys.stderr.fileno(), 1)  # what an agent prints must not spoil --json
-    threading.Thread(target=outlive_nobody, daemon=True).start()
+    end_with_parent(parent)
 
 
 class Processes:

@@ -1,0 +1,39 @@
+"""An agent's reply that is still to come."""
+
+import asyncio
+from collections.abc import Generator
+from concurrent.futures import Future
+from threading import Lock
+from typing import Any
+
+
+class Answer(Future[Any]):
+    """A future that holds an agent's reply or its NoAnswer. Cancelling it stops the agent."""
+
+    cpu_s = 0.0
+    """The processor time that a function in this process took over it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._first = Lock()
+
+    def settle(self, reply: Any = None, failure: BaseException | None = None) -> None:
+        """Nothing changes if it has been settled or cancelled already."""
+        if self._first.acquire(blocking=False) and self.set_running_or_notify_cancel():
+            if failure is None:
+                self.set_result(reply)
+            else:
+                self.set_exception(failure)
+
+    def follow(self, other: Future[Any]) -> None:
+        """End as `other` does, and cancel it if this is cancelled."""
+
+        def copy(_: object) -> None:
+            if not other.cancelled():
+                self.settle(None if other.exception() else other.result(), other.exception())
+
+        other.add_done_callback(copy)
+        self.add_done_callback(lambda _: other.cancel())
+
+    def __await__(self) -> Generator[Any, None, Any]:
+        return asyncio.wrap_future(self).__await__()
