@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from arena.client.extractor_input import turn_for_extractor
-from arena.client.files import read_capped
+from arena.client.files import faults_in, read_document
 from arena.core.agent import Agent, Turn, plays
 from arena.core.catalog import find_agent_maker
-from arena.core.errors import InputError, naming, unknown
-from arena.core.files import read_toml
+from arena.core.errors import InputError, unknown
 from arena.core.personas import PRESETS, Persona, read_persona
 from arena.referee.agent_process import ProcessAgent
 from arena.referee.agent_worker import Source
@@ -104,8 +103,8 @@ def load_persona(name_or_path: PersonaSpec) -> Persona:
         return read_persona(name_or_path)
     path = Path(name_or_path)
     if path.suffix.lower() == ".toml":
-        with naming(path):
-            table = read_toml(read_capped(path.expanduser(), _MAX_PERSONA_BYTES))
+        with faults_in(path.expanduser()):
+            table = read_document(path.expanduser(), _MAX_PERSONA_BYTES)
             return read_persona({"name": path.stem, **table})
     if preset := PRESETS.get(str(name_or_path).strip().casefold()):
         return preset

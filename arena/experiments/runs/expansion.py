@@ -8,7 +8,7 @@ from math import prod
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from arena.client.files import Place
+from arena.client.files import Place, faults_in
 from arena.client.players import AgentSpec, load_persona
 from arena.client.scenarios import read_scenario
 from arena.core.catalog import identity_of
@@ -103,7 +103,9 @@ class _Expansion:
         if len(scenarios) * prod(map(len, layer.vary.values())) > MAX_CELLS:
             raise InputError(_TOO_MANY)
         for files in scenarios:
-            from_files = read_scenario(name, [self._folder / Path(f).expanduser() for f in files])
+            paths = [self._folder / Path(f).expanduser() for f in files]
+            overrides = layer.params | {key: values[0] for key, values in layer.vary.items()}
+            from_files = read_scenario(name, paths, overrides, layer.seats)
             label = {"scenario": " + ".join(files)} if layer.scenarios else {}
             for values in product(*layer.vary.values()):
                 varied = dict(zip(layer.vary, values, strict=True))
@@ -241,5 +243,5 @@ def study_of(plan: Place | Mapping[str, Any], repeats: int | None = None) -> Stu
     """From a TOML file, or a mapping with the same keys. Paths are relative to the file."""
     if isinstance(plan, Mapping):
         return _expand(read_plan(plan), Path.cwd(), repeats)
-    with naming(plan):
+    with faults_in(Path(plan)):
         return _expand(load_plan(plan), Path(plan).resolve().parent, repeats)
