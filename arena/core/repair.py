@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from arena.core.arguments import is_blank, unquote
 from arena.core.data import Json, JsonObject, exact, read_json, read_json_at
 from arena.core.errors import InputError, MalformedReply
 from arena.core.reasoning import Marks
@@ -138,6 +139,10 @@ class _Mender:
             return best.action
         kinds = schema.get("type", ())
         kinds = [kinds] if isinstance(kinds, str) else kinds
+        if isinstance(value, str) and "string" not in kinds:
+            value = unquote(text := value, {"boolean", "array", "object"}.intersection(kinds))
+            if value is not text:
+                self._note("json_as_text")
         if isinstance(value, str):
             value = self._mend_text(value, schema, kinds)
         elif type(value) is int and str(value) in schema.get("enum", ()):
@@ -168,6 +173,10 @@ class _Mender:
         properties, mended = schema["properties"], {}
         for key, item in value.items():
             name = _only_match(key, properties)
+            member = None if name is None else properties[name]
+            if name not in schema.get("required", ()) and is_blank(item, member):
+                self._note("blank_member")
+                continue
             if name is None or (name != key and (name in value or name in mended)):
                 self.has_form, mended[key] = False, item
                 continue
@@ -179,7 +188,7 @@ class _Mender:
 
 
 def mend(action: Json, schema: JsonObject, unwrap: bool = True) -> Mended:
-    """Respell keys and names that match exactly one in the schema, and unquote whole numbers."""
+    """Respell names that match exactly one in the schema, unquote values, and drop blank ones."""
     mender = _Mender()
     mended = Mended(mender.mend(action, schema), mender.repairs, mender.has_form)
     is_wrapped = isinstance(action, dict) and "action" in action and action.keys() <= _WRAPPERS
