@@ -81,7 +81,8 @@ def is_only_local(host: str | None) -> bool:
 def turn_as_sent(turn: Turn) -> tuple[JsonObject, str]:
     """The data part and the text."""
     data = turn_as_data(turn)
-    constant: JsonObject = {"rules": turn.rules, "params": turn.params}
+    constant: JsonObject = {"match_id": turn.seating.match_id}
+    constant |= {"rules": turn.rules, "params": turn.params}
     constant |= {"mechanism": turn.mechanism, "family": turn.family, "seats": turn.seats}
     return {**data, **constant, **(turn.signing or {})}, turn_as_text(turn, data)
 

@@ -13,9 +13,12 @@ _ANSWER_IN_PROSE = "Answer in plain words, and say exactly what you do in this t
 
 
 def turn_as_data(turn: Turn) -> JsonObject:
-    """It leaves out the mechanism's name, which would tell a model what the textbooks say."""
+    """The turn as a model is shown it.
+
+    The mechanism's name would tell it what the textbooks say, and the match's id would make the
+    prompts of one seed differ, so both are left out.
+    """
     data = {
-        "match_id": turn.seating.match_id,
         "seat": turn.seat,
         "turn": turn.turn,
         "view": turn.view,

@@ -1,10 +1,13 @@
 """Keeping a key out of what is recorded, when the other side echoes it."""
 
+import re
 from collections.abc import Iterable
 
 from arena.core.data import Json
 
 _SHORTEST_SECRET = 8
+_SHOWN_OF_A_KEY = 6
+_WORD = re.compile(r"[\w*.-]+")
 
 
 class Redactor:
@@ -31,6 +34,11 @@ class Redactor:
         return self.text(data) if isinstance(data, str) else data
 
     def error(self, text: str) -> str:
-        """An error holds no move, so even a short key is taken out."""
+        """An error holds no move, so even a short key is taken out, and one shown in part."""
         text = self.text(text)
-        return text.replace(self._key, self._mark) if self._key else text
+        starts = tuple(secret[:_SHOWN_OF_A_KEY] for secret in self._secrets)
+
+        def hidden(word: re.Match[str]) -> str:
+            return self._mark if word[0].startswith(starts) or "***" in word[0] else word[0]
+
+        return _WORD.sub(hidden, text.replace(self._key, self._mark) if self._key else text)

@@ -8,6 +8,9 @@ from arena.core.data import JsonObject
 RELAY = "arena.relay"
 """Where a seat's memory holds the relay, if it has one."""
 
+PROMPT_CUT = "prompt_cut"
+"""The `finish_reason` of a reply to a prompt that the server did not read whole."""
+
 _CHARACTERS_PER_TOKEN = 4
 
 Call = Callable[[], Awaitable[JsonObject]]
@@ -22,7 +25,7 @@ async def relayed(turn: Turn, asked: str, call: Call) -> JsonObject:
 
 def was_stopped(reply: JsonObject) -> bool:
     """Whether the provider ended it. Such a reply is paid for, but is no answer."""
-    return reply.get("finish_reason") in ("content_filter", "error")
+    return reply.get("finish_reason") in ("content_filter", "error", PROMPT_CUT)
 
 
 def estimated_tokens(*texts: str) -> int:

@@ -265,7 +265,13 @@ def test_a_server_of_ones_own_gets_only_a_key_that_was_named(model, monkeypatch)
 
 
 @pytest.mark.parametrize(
-    "reply", [failure(500, f"bad {KEY}"), failure(401, f"{KEY[:12]}***"), f'{KEY} {{"bid": 1}}']
+    "reply",
+    [
+        failure(400, f"bad {KEY}"),
+        failure(403, f"not for {KEY[:12]}"),
+        failure(401, f"{KEY[:12]}***"),
+        f'{KEY} {{"bid": 1}}',
+    ],
 )
 def test_a_key_that_the_server_echoes_is_kept_nowhere(model, monkeypatch, caplog, reply):
     monkeypatch.setenv("MINE", KEY)
@@ -302,7 +308,8 @@ def test_waiting_out_a_rate_limit_stops_the_clock(model):
 @pytest.mark.parametrize(
     ("reply", "calls"),
     [
-        (failure(500), 1),
+        (failure(400), 1),
+        (failure(500, retry_after=0), 6),
         (failure(429, retry_after=0), 6),
         (failure(429, retry_after=3600), 1),
         (failure(429, code="insufficient_quota", type="insufficient_quota"), 1),

@@ -6,6 +6,9 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
+HANG_UP = object()
+"""A reply that closes the connection without a word."""
+
 
 class Response(NamedTuple):
     status: int
@@ -43,6 +46,8 @@ class _Handler(BaseHTTPRequestHandler):
         mock.requests.append(request)
         mock.headers.append({name.lower(): value for name, value in self.headers.items()})
         reply = mock.replies.pop(0) if mock.replies else self.echo_example(request)
+        if reply is HANG_UP:
+            return
         status, body, headers = completion(reply) if isinstance(reply, str) else reply
         encoded = json.dumps(body).encode()
         self.send_response(status)

@@ -2,15 +2,24 @@
 
 import re
 from pathlib import PureWindowsPath
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self, get_args
 from urllib.parse import unquote, urlsplit
 
+import orjson
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
-from arena.core.data import Model
+from arena.core.data import MAX_SAFE_INTEGER, Json, JsonObject, Model
 from arena.core.errors import InputError, naming
 
 _PATH = re.compile(r"[/~.]|[A-Za-z]:/|.*\\|.*\.gguf$")
+_SAMPLING = {
+    *("temperature", "top_p", "top_k", "presence_penalty", "frequency_penalty"),
+    *("seed", "max_tokens", "reasoning_effort"),
+}
+_SETTINGS_IN_JSON = {"extra_body": dict, "logit_bias": dict, "stop_sequences": list}
+
+Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
+EFFORTS: tuple[str, ...] = get_args(Effort)
 
 
 class Options(Model):
@@ -25,6 +34,12 @@ class Options(Model):
     decay: float = Field(0, ge=0, le=1)
     history: int = Field(0, ge=0)
     temperature: float | None = Field(None, ge=0, le=2)
+    top_p: float | None = Field(None, ge=0, le=1)
+    top_k: int | None = Field(None, ge=0, le=MAX_SAFE_INTEGER)
+    presence_penalty: float | None = Field(None, ge=-2, le=2)
+    frequency_penalty: float | None = Field(None, ge=-2, le=2)
+    seed: int | None = Field(None, ge=0, le=MAX_SAFE_INTEGER)
+    reasoning_effort: Effort | None = None
     max_tokens: int | None = Field(None, ge=1)
     budget: int | None = Field(None, ge=1)
     constrain: bool = False
@@ -63,12 +78,29 @@ class Spec(NamedTuple):
     provider: str
     model: str
     options: Options
+    other_settings: JsonObject
+    """Those that go to the provider's library under the name that it has for them."""
+
+    @property
+    def settings(self) -> JsonObject:
+        """Every option that is meant for the provider."""
+        return self.options.model_dump(include=_SAMPLING, exclude_none=True) | self.other_settings
 
     @property
     def label(self) -> str:
         """It is published, and a local server's model is often named by its file."""
         name = PureWindowsPath(self.model).name if _PATH.match(self.model) else self.model
         return self.options.label or name or self.provider
+
+
+def _read_setting(name: str, written: str) -> Json:
+    try:
+        value = orjson.loads(written)
+    except orjson.JSONDecodeError:
+        value = written
+    if not isinstance(value, kind := _SETTINGS_IN_JSON.get(name, object)):
+        raise InputError(f"{name}: give a JSON {'object' if kind is dict else 'list'}")
+    return value
 
 
 def read_spec(written: str) -> Spec:
@@ -82,5 +114,13 @@ def read_spec(written: str) -> Spec:
         if not has_value or option in given:
             raise InputError("llm: give each option once, as ?name=value&name=value (%26 is an &)")
         given[option] = unquote(value)
+    # Many providers are reached through OpenAI's library, and so take its settings.
+    prefixes = (f"{provider.partition('-')[0]}_", "openai_")
+    names = [
+        option
+        for option in given
+        if option in (*_SETTINGS_IN_JSON, "service_tier") or option.startswith(prefixes)
+    ]
     with naming("llm"):
-        return Spec(provider, model, Options.read(given, "option"))
+        others = {name: _read_setting(name, given.pop(name)) for name in names}
+        return Spec(provider, model, Options.read(given, "option"), others)
