@@ -4,32 +4,23 @@ import asyncio
 import hmac
 import ipaddress
 import os
+import re
 import secrets
 import uuid
-from collections.abc import Sequence
-from contextlib import aclosing
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
 import httpx
-import orjson
 from a2a.client import A2ACardResolver, Client, ClientConfig, ClientFactory
 from a2a.client.errors import AgentCardResolutionError
-from a2a.helpers import get_data_parts, get_text_parts, new_data_part, new_text_part
-from a2a.types import (
-    AgentCard,
-    GetTaskRequest,
-    Message,
-    Part,
-    Role,
-    SendMessageRequest,
-    StreamResponse,
-    Task,
-    TaskState,
-)
+from a2a.helpers import new_data_part, new_text_part
+from a2a.types import AgentCard, Part
+from a2a.utils.errors import InternalError
 
+from arena.client.a2a_conversation import CANCEL_TIMEOUT_S, AgentFailed, Conversation
+from arena.client.a2a_reply import reply_in
 from arena.client.addresses import AddressGuard, outbound_client
-from arena.client.connection import base_url, whole_numbers
+from arena.client.connection import base_url
 from arena.client.signer_replies import envelope_in, read_hosted_reply
 from arena.core.agent import NoAnswer, Turn
 from arena.core.data import Json, JsonObject
@@ -40,9 +31,10 @@ from arena.ledger.envelopes import Envelope
 
 SIGNER_EXTENSION = "urn:negotiation-arena:signer:1"
 
-_BUSY = (TaskState.TASK_STATE_SUBMITTED, TaskState.TASK_STATE_WORKING)
-_ANSWERED = (TaskState.TASK_STATE_COMPLETED, TaskState.TASK_STATE_INPUT_REQUIRED)
-_FIRST_POLL_S, _SLOWEST_POLL_S = 0.02, 1.0
+_WELL_KNOWN = ("/.well-known/agent-card.json", "/.well-known/agent.json")
+_TAKES_TEXT = re.compile(r"text(/.*)?|\*/\*")
+_TAKES_DATA = re.compile(r"(.*[/+])?json|data|(application|\*)/\*")
+_MOST_CONVERSATIONS = 10_000
 
 
 class Target(NamedTuple):
@@ -54,7 +46,7 @@ class Target(NamedTuple):
 def read_target(spec: str, may_read_environment: bool = False) -> Target:
     """A URL, with perhaps `#token=SECRET`, `#token_env=VARIABLE` or `#name=LABEL`, joined by &."""
     address, _, fragment = spec.partition("#")
-    url = base_url(address, endings=("/.well-known/agent-card.json", "/.well-known/agent.json"))
+    url = base_url(address, endings=_WELL_KNOWN)
     if "@" in urlsplit(url).netloc:
         raise InputError("give an agent's secret as URL#token=SECRET, and not before its host")
     options = dict(parse_qsl(fragment.replace("+", "%2B"), keep_blank_values=True))
@@ -87,40 +79,20 @@ def turn_as_sent(turn: Turn) -> tuple[JsonObject, str]:
     return {**data, **constant, **(turn.signing or {})}, turn_as_text(turn, data)
 
 
-def _reply_in(parts: Sequence[Part]) -> Json:
-    data = list({orjson.dumps(each): each for each in get_data_parts(parts)}.values())
-    if len(data) == 1:
-        return whole_numbers(data[0])
-    return "\n".join([orjson.dumps(each).decode() for each in data]) or "".join(
-        get_text_parts(parts)
-    )
+def _card_addresses(url: str) -> list[str]:
+    """Where a card may be, likeliest first. Some platforms give it an address of its own."""
+    parts = urlsplit(url)
+    well_known = [parts._replace(path=parts.path + each).geturl() for each in _WELL_KNOWN]
+    if parts.path.endswith(".json"):
+        return [url, *well_known]
+    return [*well_known, url] if parts.path else well_known
 
 
-def _reply_of(task: Task) -> Json:
-    """The artifacts or the last status, whichever first could be an action. Never a draft."""
-    replies = [
-        _reply_in([part for artifact in task.artifacts for part in artifact.parts]),
-        _reply_in(task.status.message.parts),
-    ]
-    could_be_actions = (each for each in replies if not isinstance(each, str) or "{" in each)
-    return next(could_be_actions, next(filter(None, replies), ""))
-
-
-def _absorb(task: Task, event: StreamResponse) -> None:
-    if event.HasField("task"):
-        task.CopyFrom(event.task)
-    elif event.HasField("status_update"):
-        task.id = event.status_update.task_id
-        task.status.CopyFrom(event.status_update.status)
-    else:
-        update = event.artifact_update
-        same = [each for each in task.artifacts if each.artifact_id == update.artifact.artifact_id]
-        if not same:
-            task.artifacts.append(update.artifact)
-        elif update.append:
-            same[0].parts.extend(update.artifact.parts)
-        else:
-            same[0].CopyFrom(update.artifact)
+def _is_the_agents_own(error: Exception) -> bool:
+    """Whether the agent crashed, which counts against it. An outage on the way does not."""
+    cause = error.__cause__
+    is_outage = isinstance(cause, httpx.HTTPStatusError) and cause.response.status_code != 500
+    return isinstance(error, AgentFailed | InternalError) and not is_outage
 
 
 class A2AAgent:
@@ -141,6 +113,9 @@ class A2AAgent:
         self._http = outbound_client(target.url, target.bearer, guard, **options)
         self._client: Client | None = None
         self._signs = False
+        self._input_modes: list[str] = []
+        self._conversations: dict[str, Conversation] = {}
+        self._under_way: set[asyncio.Task[Json]] = set()
 
     def _context_of(self, match_id: str, seat: int) -> str:
         """An agent keeps a seat's memory under it, so no rival may be able to work it out."""
@@ -149,13 +124,21 @@ class A2AAgent:
 
     async def card(self) -> AgentCard:
         """The card as the agent publishes it."""
-        resolver = A2ACardResolver(self._http, self.target.url)
-        try:
-            return await resolver.get_agent_card()
-        except AgentCardResolutionError as error:
-            if error.status_code != httpx.codes.NOT_FOUND:
-                raise
-            return await resolver.get_agent_card("/.well-known/agent.json")
+        failures, unusable = [], None
+        for address in _card_addresses(self.target.url):
+            try:
+                card = await A2ACardResolver(self._http, address).get_agent_card("/")
+            except AgentCardResolutionError as error:
+                if isinstance(error.__cause__, httpx.TransportError):
+                    raise
+                failures.append(error)
+                continue
+            if card.supported_interfaces:
+                return card
+            unusable = unusable or card
+        if unusable is not None:
+            return unusable
+        raise min(failures, key=lambda error: error.status_code == httpx.codes.NOT_FOUND)
 
     async def _connected(self) -> Client:
         if self._client is None:
@@ -169,46 +152,56 @@ class A2AAgent:
                 if interface.protocol_version.startswith("0."):
                     interface.protocol_version = "0.3"  # 0.2 differs in nothing that is used here
             self._signs = any(each.uri == SIGNER_EXTENSION for each in card.capabilities.extensions)
+            modes = card.default_input_modes
+            self._input_modes = [mode.partition(";")[0].strip().lower() for mode in modes]
             bindings = ["JSONRPC", "HTTP+JSON"]
             config = ClientConfig(httpx_client=self._http, supported_protocol_bindings=bindings)
             self._client = ClientFactory(config).create(card)
         return self._client
 
-    async def _send(self, message: Message) -> Json:
-        client, task = await self._connected(), Task()
-        events: Any = client.send_message(SendMessageRequest(message=message))
-        async with aclosing(events):
-            async for event in events:
-                if event.HasField("message"):
-                    return _reply_in(event.message.parts)
-                _absorb(task, event)
-                if task.status.state and task.status.state not in _BUSY:
-                    break
-        pause = _FIRST_POLL_S
-        while task.status.state in _BUSY:
-            await asyncio.sleep(pause)
-            pause = min(pause * 1.5, _SLOWEST_POLL_S)
-            task = await client.get_task(GetTaskRequest(id=task.id))
-        if task.status.state not in _ANSWERED:
-            state = TaskState.Name(task.status.state).removeprefix("TASK_STATE_").lower()
-            said = "".join(get_text_parts(task.status.message.parts))
-            raise InputError(f"its task is {state}: {said}" if said else f"its task is {state}")
-        return _reply_of(task)
+    def _parts(self, data: JsonObject, text: str) -> list[Part]:
+        """The text and the data, or only the one that the agent's card says it takes."""
+        if not text:
+            return [new_data_part(data)]
+        takes_text = any(map(_TAKES_TEXT.fullmatch, self._input_modes))
+        takes_data = self._signs or any(map(_TAKES_DATA.fullmatch, self._input_modes))
+        if takes_text == takes_data:
+            return [new_text_part(text), new_data_part(data)]
+        return [new_text_part(text) if takes_text else new_data_part(data)]
+
+    def _conversation(self, context_id: str) -> Conversation:
+        """Those that were used least recently are forgotten."""
+        found = self._conversations.pop(context_id, None)
+        self._conversations[context_id] = found or Conversation(context_id, self._signs)
+        if len(self._conversations) > _MOST_CONVERSATIONS:
+            del self._conversations[next(iter(self._conversations))]
+        return self._conversations[context_id]
+
+    async def _exchange(self, context_id: str, data: JsonObject | None, text: str) -> Json:
+        try:
+            client = await self._connected()
+            if data is None:
+                return None
+            places = await self._conversation(context_id).send(client, self._parts(data, text))
+            schema = None if self._signs else data.get("action_schema")
+            return self._redactor.data(reply_in(places, schema))
+        except Exception as error:
+            told = self._redactor.error(str(error))
+            detail = told.strip().partition("\n")[0][:300] or type(error).__name__
+            if _is_the_agents_own(error):
+                raise NoAnswer("error", f"{self.target.name} failed: {detail}") from None
+            raise NoAnswer("transport", f"{self.target.name} could not be used: {detail}") from None
 
     async def exchange(self, context_id: str, data: JsonObject | None, text: str = "") -> Json:
         """Send one message, or with no data only read the card. Any failure is NoAnswer."""
+        # At a deadline the caller goes on at once, while this task tells the agent to stop.
+        exchange = asyncio.create_task(self._exchange(context_id, data, text))
+        self._under_way.add(exchange)
+        exchange.add_done_callback(self._under_way.discard)
         try:
-            if data is None:
-                await self._connected()
-                return None
-            parts = [*([new_text_part(text)] if text else ()), new_data_part(data)]
-            message = Message(context_id=context_id, role=Role.ROLE_USER, parts=parts)
-            message.message_id = uuid.uuid4().hex
-            return self._redactor.data(await self._send(message))
-        except Exception as error:
-            told = self._redactor.error(str(error))
-            cause = told.strip().partition("\n")[0][:300] or type(error).__name__
-            raise NoAnswer("transport", f"{self.target.name} could not be used: {cause}") from None
+            return await asyncio.shield(exchange)
+        finally:
+            exchange.cancel()
 
     async def __call__(self, turn: Turn) -> Json:
         context_id = self._context_of(turn.seating.match_id, turn.seat)
@@ -236,4 +229,6 @@ class A2AAgent:
         await self.exchange(self._context_of(match_id, seat), asked)
 
     async def close(self) -> None:
+        if self._under_way:
+            await asyncio.wait(self._under_way, timeout=CANCEL_TIMEOUT_S)
         await self._http.aclose()

@@ -2,6 +2,7 @@
 
 import asyncio
 import ipaddress
+import re
 import socket
 import ssl
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
@@ -15,12 +16,17 @@ from arena.core.errors import InputError
 MAX_RESPONSE_BYTES = 2**20
 # The SDK takes about 10 microseconds to parse each, during which no other seat is heard.
 MAX_RESPONSE_VALUES = 50_000
+# The two limits above hold for each event of a stream, since most of a stream is only framing.
+MAX_STREAM_BYTES = 2**27
+TOO_LONG = f"the answer is longer than {MAX_RESPONSE_BYTES:,} bytes"
 
 Address = ipaddress.IPv4Address | ipaddress.IPv6Address
 Network = ipaddress.IPv4Network | ipaddress.IPv6Network
 
 _CARRY_IPV4 = [ipaddress.ip_network(each) for each in ("::ffff:0:0/96", "64:ff9b::/96", "::/96")]
 _MOST_REDIRECTS = 3
+_EVENT_STREAM = "text/event-stream"
+_EVENT_END = re.compile(rb"\n\r?\n|\r\r")
 
 
 class ForbiddenAddress(InputError):
@@ -72,19 +78,28 @@ class AddressGuard:
 
 
 class _Capped(httpx.AsyncByteStream):
-    def __init__(self, response: httpx.Response) -> None:
-        self._response = response
+    def __init__(self, response: httpx.Response, is_events: bool) -> None:
+        self._response, self._is_events = response, is_events
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
-        received, values, stream = 0, 0, self._response.stream
+        stream = self._response.stream
         assert isinstance(stream, httpx.AsyncByteStream)
+        total, received, values, overlap = 0, 0, 0, b""
         async for chunk in stream:
-            received += len(chunk)
-            if received > MAX_RESPONSE_BYTES:
-                raise httpx.ReadError(f"the answer is longer than {MAX_RESPONSE_BYTES:,} bytes")
-            values += sum(map(chunk.count, b",[{"))
-            if values > MAX_RESPONSE_VALUES:
-                raise httpx.ReadError(f"the answer holds over {MAX_RESPONSE_VALUES:,} values")
+            total += len(chunk)
+            if total > MAX_STREAM_BYTES:
+                raise httpx.ReadError(f"the stream is longer than {MAX_STREAM_BYTES:,} bytes")
+            pieces = _EVENT_END.split(overlap + chunk) if self._is_events else [chunk]
+            overlap = pieces[-1][len(pieces[-1].rstrip(b"\r\n")) :][-2:]
+            for number, piece in enumerate(pieces):
+                if number:
+                    received, values = 0, 0
+                received += len(piece)
+                if received > MAX_RESPONSE_BYTES:
+                    raise httpx.ReadError(TOO_LONG)
+                values += sum(map(piece.count, b",[{"))
+                if values > MAX_RESPONSE_VALUES:
+                    raise httpx.ReadError(f"the answer holds over {MAX_RESPONSE_VALUES:,} values")
             yield chunk
 
     async def aclose(self) -> None:
@@ -116,9 +131,11 @@ class _Outbound(httpx.AsyncBaseTransport):
         if response.headers.get("content-encoding", "identity") != "identity":
             await response.aclose()
             raise httpx.ReadError("the answer is compressed, which was not asked for")
-        return httpx.Response(
-            response.status_code, headers=response.headers, stream=_Capped(response)
-        )
+        # Anything else is read whole into memory, whatever it calls itself.
+        media_type = response.headers.get("content-type", "").partition(";")[0].strip().lower()
+        is_events = response.is_success and media_type == headers.get("accept") == _EVENT_STREAM
+        stream = _Capped(response, is_events)
+        return httpx.Response(response.status_code, headers=response.headers, stream=stream)
 
     async def aclose(self) -> None:
         await self.inner.aclose()

@@ -50,7 +50,10 @@ def _examine_card(spec: str, timeout_s: float) -> Iterator[Diagnosis]:
         card = fetching.result(timeout_s)
     except Exception as error:
         fetching.cancel()
-        remedy = f"Serve an A2A card at {target.url}/.well-known/agent-card.json."
+        remedy = (
+            f"Serve an A2A card at {target.url}/.well-known/agent-card.json, "
+            "or give the card's own address."
+        )
         if getattr(error, "status_code", None) in (401, 403):
             remedy = _NEEDS_TOKEN
         yield Diagnosis("card", "fault", str(error).partition("\n")[0] or "no answer", remedy)

@@ -60,7 +60,7 @@ def test_an_agent_with_memory_keeps_each_seat_of_each_match_apart():
     def counts(message):
         turn = turn_in(message)
         seen = memory.setdefault(message["contextId"], [])
-        seen.append((turn["match_id"], turn["seat"]))
+        seen.append((message["parts"][1]["data"]["match_id"], turn["seat"]))
         return says(json.dumps({"quote": len(seen)}))
 
     with PlainAgent(counts) as agent, ThreadPoolExecutor() as pool:
@@ -156,7 +156,7 @@ def dribbles(message):
         (lambda message: {"message": {"parts": [{"data": [[]] * 200_000}]}}, "transport"),
         (lambda message: [b"<html>oops"], "transport"),
         (lambda message: {"nonsense": 1}, "transport"),
-        (lambda message: {"task": task("FAILED", "boom")}, "transport"),
+        (lambda message: {"task": task("FAILED", "boom")}, "error"),
         (lambda message: says("I would rather not."), "malformed"),
     ],
 )

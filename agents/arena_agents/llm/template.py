@@ -3,11 +3,10 @@
 from pathlib import Path
 from string import Template
 
-from arena.client.files import read_capped
+from arena.client.files import read_text_file
 from arena.core.agent import Turn
 from arena.core.data import JsonObject
 from arena.core.errors import InputError, naming, unknown
-from arena.core.files import read_text
 from arena.core.prompt import fenced, how_to_answer
 
 _MAX_BYTES = 2**20
@@ -16,7 +15,7 @@ _FIELDS = ("rules", "how_to_answer", "turn", "seat", "mechanism")
 
 def read_template(path: str) -> Template:
     with naming(path):
-        template = Template(read_text(read_capped(Path(path).expanduser(), _MAX_BYTES)))
+        template = Template(read_text_file(Path(path).expanduser(), _MAX_BYTES))
         if not template.is_valid():
             raise InputError("a $ must begin a field such as $turn; write a dollar sign as $$")
         for field in template.get_identifiers():
