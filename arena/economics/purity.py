@@ -58,13 +58,20 @@ def is_built_in(function: object) -> bool:
     return names.get("__name__", "").partition(".")[0] in _OURS
 
 
+def _package_of(kind: type) -> str:
+    """A class made by calling `type` says that it is from `abc`, which does not hold it."""
+    is_there = getattr(sys.modules.get(kind.__module__), kind.__name__, None) is kind
+    is_made = kind.__module__ == "abc" and not is_there
+    return "__main__" if is_made else kind.__module__.partition(".")[0]
+
+
 @lru_cache(maxsize=256)
 def has_own_code(kind: type) -> bool:
     """Whether a user wrote any part of the class that can run."""
     return any(
         callable(member) or isinstance(member, classmethod | property | cached_property)
         for base in kind.__mro__
-        if base.__module__.partition(".")[0] not in _OURS | sys.stdlib_module_names
+        if _package_of(base) not in _OURS | sys.stdlib_module_names
         for member in vars(base).values()
     )
 
@@ -118,7 +125,7 @@ class Reach:
     """All that a mechanism's rule can get at, as it is now. Libraries' own insides are left out."""
 
     def __init__(self, mechanism: object) -> None:
-        self._packages = {base.__module__.partition(".")[0] for base in type(mechanism).__mro__}
+        self._packages = {"__main__", *map(_package_of, type(mechanism).__mro__)}
         self._attributes = set(_ENTRY_POINTS)
         self._holders: list[Mapping[str, object]] = []
         self._libraries: list[object] = []
@@ -160,6 +167,10 @@ class Reach:
             return False
         file = getattr(sys.modules.get(package), "__file__", None) or ""
         return package in self._packages or "-packages" not in file
+
+    def _is_searched(self, kind: type) -> bool:
+        package = _package_of(kind)
+        return package in _OURS or self._is_users(package)
 
     def _visit(self, found: object) -> None:
         if isinstance(found, _SCALARS):
@@ -223,7 +234,7 @@ class Reach:
     def _parts_of_class(self, kind: type) -> Iterator[object]:
         if _is_a_date(kind):
             self._libraries.append(kind)
-        elif self._is_users(kind.__module__) or kind.__module__.partition(".")[0] in _OURS:
+        elif self._is_searched(kind):
             self._holders.append(vars(kind))
             yield from kind.__bases__
             for name, member in vars(kind).items():
@@ -245,8 +256,7 @@ class Reach:
             yield object()  # how far it has got cannot be seen, so it always counts as changed
         elif kind.__module__ in ("numpy", "array") and hasattr(kind, "tobytes"):
             yield found.tobytes()
-        is_ours = kind.__module__.partition(".")[0] in _OURS
-        if is_ours or self._is_users(kind.__module__) or kind is SimpleNamespace:
+        if self._is_searched(kind) or kind is SimpleNamespace:
             yield kind
             for name, member in getattr(found, "__dict__", {}).items():
                 if not isinstance(getattr(kind, name, None), cached_property):

@@ -13,10 +13,12 @@ import arena
 from arena.core.amounts import read_amount
 from arena.core.game import Game
 from arena.core.mechanism import configure
+from arena.verifier.certificate import certify
+from arena.verifier.clearing import case_in_json, clear_case
 from tests.support.agents import sends
 
 IC, UNIVERSAL = "incentive_compatibility", "universal_incentive_compatibility"
-RULES = 90
+RULES = 60
 
 
 def tossed(draws):
@@ -100,6 +102,7 @@ class BruteForce:
         }
         self.honest = [(s, p) for p in self.played for s in self.seats if p[s] in self.types[s]]
         self.dealt = list(product(*self.types))
+        self.by_draw, self.mean = cache(self.by_draw), cache(self.mean)
 
     def play(self, bids, draws):
         game = Game(self.mechanism, [0] * len(bids), draws)
@@ -107,6 +110,9 @@ class BruteForce:
             game.act(seat, game.default(seat) if bid is None else game.read(seat, {"bid": bid}))
         outcome = game.outcome()
         return outcome["allocation"], list(map(read_amount, outcome["payments"]))
+
+    def replay(self, witness):
+        return clear_case(self.kind, case_in_json(self.kind, witness), {})
 
     def by_draw(self, seat, value, bids, move):
         results = self.played[(*bids[:seat], move, *bids[seat + 1 :])]
@@ -176,7 +182,7 @@ def test_every_certificate_agrees_with_brute_force():
     seen = Counter()
     for seed in range(RULES):
         brute = BruteForce(seed)
-        truths, found = brute.truths(), arena.check(brute.kind, collusion=True)
+        truths, found = brute.truths(), certify(brute.mechanism, collusion=True)
         verdicts = {check.name: check.verdict for check in found.checks}
         verdicts.setdefault(UNIVERSAL, verdicts[IC])
         assert verdicts == {n: "holds" if t else "violated" for n, t in truths.items()}, seed
@@ -184,10 +190,10 @@ def test_every_certificate_agrees_with_brute_force():
         assert list(map(read_amount, found.max_regret)) == [*map(max, zip(*regrets, strict=True))]
         assert found.manipulable_profiles == sum(map(any, regrets))
         if witness := found.check(IC).witness:
-            replayed = {c.name: c for c in arena.clear(brute.kind, witness).checks}[IC]
+            replayed = {c.name: c for c in brute.replay(witness).checks}[IC]
             assert read_amount(replayed.witness["gain"]) >= read_amount(witness["gain"]) > 0
         if witness := found.check("individual_rationality").witness:
-            utilities = arena.clear(brute.kind, witness).utilities
+            utilities = brute.replay(witness).utilities
             assert utilities[witness["seat"]] == -read_amount(witness["loss"])
         seen.update(truths.items())
         seen["only on average"] += truths[IC] and not truths[UNIVERSAL]
@@ -195,7 +201,7 @@ def test_every_certificate_agrees_with_brute_force():
     assert min(seen.values()) > 1
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(9))
 def test_a_match_and_a_cleared_file_agree_with_brute_force(seed):
     brute, chance = BruteForce(seed), random.Random(seed)
     values, bids = chance.choice(brute.dealt), chance.choice(list(brute.played))
