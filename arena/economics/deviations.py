@@ -10,7 +10,7 @@ from arena.core.data import Json
 from arena.core.direct import AnyDirect
 from arena.core.draws import Draws, Stream
 from arena.core.errors import InputError
-from arena.core.mechanism import Share
+from arena.core.mechanism import Settlement, Share
 from arena.economics.sealed_round import Reports, SealedRound
 
 SEARCH_BUDGET = 1_500_000
@@ -61,7 +61,8 @@ class SeatSearch:
         seat, values, changed = self._seat, self._values, list(self._reports)
         changed[seat] = report
         if self._sealed.is_plain:
-            return measure(seat, values, self._sealed.mechanism.clear(changed).share(seat))
+            settlement = Settlement(*self._sealed.mechanism.rule(changed))
+            return measure(seat, values, settlement.share(seat))
         if self._draws is not None:
             settlement = self._sealed.settle(changed, self._draws, self._true_values)
             return measure(seat, values, settlement.share(seat))

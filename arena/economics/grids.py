@@ -232,6 +232,10 @@ class Outcomes:
         profiles = np.arange(self.size, dtype=np.int32)
         return profiles if self._row_counts is None else np.repeat(profiles, self._row_counts)
 
+    def rows_of(self, profile: int) -> range:
+        bounds = np.array([profile, profile + 1], dtype=np.int32)
+        return range(*np.searchsorted(self.row_profiles, bounds).tolist())
+
     def profile(self, number: int) -> list[Json]:
         return [moves[self.move_at(seat, number)] for seat, moves in enumerate(self._moves)]
 

@@ -15,6 +15,13 @@ from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespac
 from typing import Any, NamedTuple
 
 from arena.core.errors import ArenaError
+from arena.economics.chance_sources import (
+    CLOCK,
+    is_a_date,
+    source_in_module,
+    source_named,
+    used_on_import,
+)
 
 _OURS = frozenset({"arena", "arena_mechanisms"})
 _ENTRY_POINTS = (
@@ -22,29 +29,6 @@ _ENTRY_POINTS = (
     *("reports", "types", "prior", "read_report", "write_report", "allocations", "audits"),
     "pooled",
 )
-_CLOCK = "the clock"
-_CHANCE_MODULES = {
-    "random": "Python's `random`",
-    "_random": "Python's `random`",
-    "secrets": "Python's `secrets`",
-    "numpy.random": "NumPy's `random`",
-}
-_UNREPEATABLE_FUNCTIONS = {
-    **{(owner, "urandom"): "`os.urandom`" for owner in ("posix", "nt")},
-    **{(owner, "getpid"): "the process id" for owner in ("posix", "nt")},
-    ("posix", "getrandom"): "`os.getrandom`",
-    ("posix", "times"): _CLOCK,
-    **{("uuid", name): "a random UUID" for name in ("uuid1", "uuid4")},
-    **{("datetime", name): _CLOCK for name in ("now", "utcnow", "today")},
-    **{
-        ("time", name + unit): _CLOCK
-        for name in (
-            *("time", "monotonic", "perf_counter", "process_time", "thread_time", "clock_gettime"),
-            *("localtime", "gmtime", "ctime", "asctime", "strftime"),
-        )
-        for unit in ("", "_ns")
-    },
-}
 _SCALARS = (int, float, str, bytes, type(None))
 
 
@@ -99,34 +83,15 @@ def _names_in(code: CodeType) -> _Names:
     return names
 
 
-def _source_in_module(module: str) -> str | None:
-    return _CHANCE_MODULES.get(".".join(module.split(".")[:2]))
-
-
-def _is_a_date(found: object) -> bool:
-    return isinstance(found, type) and found.__module__ == "datetime"
-
-
-def _unrepeatable(found: object) -> str | None:
-    """What to call the object, if it is a global source of chance or a clock."""
-    if isinstance(found, ModuleType):
-        return _source_in_module(found.__name__)
-    owner = getattr(found, "__self__", None) if callable(found) else None
-    named = found if owner is None else owner
-    if isinstance(named, ModuleType):
-        module = named.__name__
-    else:
-        module = str(getattr(named if callable(named) else type(named), "__module__", ""))
-    name = getattr(found, "__name__", "") if callable(found) else ""
-    return _source_in_module(module) or _UNREPEATABLE_FUNCTIONS.get((module, name))
-
-
 class Reach:
     """All that a mechanism's rule can get at, as it is now. Libraries' own insides are left out."""
 
     def __init__(self, mechanism: object) -> None:
         self._packages = {"__main__", *map(_package_of, type(mechanism).__mro__)}
         self._attributes = set(_ENTRY_POINTS)
+        self._globals: set[str] = set()
+        self._modules: set[str] = set()
+        self._own_classes = [k for k in type(mechanism).__mro__ if self._is_users(_package_of(k))]
         self._holders: list[Mapping[str, object]] = []
         self._libraries: list[object] = []
         self._seen: dict[int, object] = {}  # the objects are kept so that no id is used again
@@ -145,6 +110,10 @@ class Reach:
             for holder in self._holders:
                 self._pending.extend(holder[name] for name in sorted(self._attributes & {*holder}))
         self._search_libraries()
+        for module in filter(None, map(sys.modules.get, sorted(self._modules))):
+            for name, source in used_on_import(module).items():
+                if name in self._globals or name in self._attributes:
+                    self.source = self.source or source
 
     def _search_libraries(self) -> None:
         """Looks for such as `time.time`, `numpy.random` and `datetime.datetime.now`."""
@@ -153,12 +122,12 @@ class Reach:
             for name in names:
                 if isinstance(library, ModuleType):
                     inner = f"{library.__name__}.{name}"
-                    self.source = self.source or _CHANCE_MODULES.get(inner)
+                    self.source = self.source or source_in_module(inner)
                     member = vars(library).get(name)
                 else:
                     member = getattr(library, name, None)
-                self.source = self.source or _unrepeatable(member)
-                if _is_a_date(member) and member not in self._libraries:
+                self.source = self.source or source_named(member)
+                if is_a_date(member) and member not in self._libraries:
                     self._libraries.append(member)
 
     def _is_users(self, module: str) -> bool:
@@ -179,7 +148,7 @@ class Reach:
         self.state.append(id(found))
         if id(found) not in self._seen:
             self._seen[id(found)] = found
-            self.source = self.source or _unrepeatable(found)
+            self.source = self.source or source_named(found)
             self._pending.extend(self._parts(found))
 
     def _parts(self, found: Any) -> Iterator[object]:
@@ -188,6 +157,7 @@ class Reach:
         elif isinstance(found, ModuleType):
             if self._is_users(found.__name__):
                 self._holders.append(vars(found))
+                self._modules.add(found.__name__)
             else:
                 self._libraries.append(found)
         elif isinstance(found, type):
@@ -218,9 +188,14 @@ class Reach:
             return
         names = _names_in(function.__code__)
         self._attributes.update(names.attributes)
+        self._globals.update(names.globals)
+        self._modules.add(function.__globals__.get("__name__", ""))
+        if "getattr" in names.globals:  # it could call any method
+            for kind in self._own_classes:
+                self._attributes.update(name for name in vars(kind) if not name.startswith("__"))
         yield from (function.__globals__.get(name) for name in names.globals)
         for module in names.imports:
-            self.source = self.source or _source_in_module(module)
+            self.source = self.source or source_in_module(module)
             self._imported(module)
         yield from (function.__defaults__, function.__kwdefaults__, vars(function))
 
@@ -232,10 +207,12 @@ class Reach:
             self._libraries.append(import_module(module))
 
     def _parts_of_class(self, kind: type) -> Iterator[object]:
-        if _is_a_date(kind):
+        if is_a_date(kind):
             self._libraries.append(kind)
         elif self._is_searched(kind):
             self._holders.append(vars(kind))
+            if kind in self._own_classes:
+                self._modules.add(kind.__module__)
             yield from kind.__bases__
             for name, member in vars(kind).items():
                 if name.startswith("__") and isinstance(member, FunctionType):
@@ -268,7 +245,7 @@ def refuse_global_chance(name: str, reach: Reach) -> None:
     if reach.source:
         advice = (
             "A rule may depend only on its reports and draws"
-            if reach.source == _CLOCK
+            if reach.source == CLOCK
             else 'Write `rule(self, reports, draws)`, and draw with `draws.public("label")`'
         )
         raise ImpureRule(

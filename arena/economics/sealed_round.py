@@ -88,6 +88,7 @@ class SealedRound:
         self._reach = Reach(mechanism) if self.is_users else None
         if self._reach:
             refuse_global_chance(mechanism.name, self._reach)
+        self._has_changed = False
         self._reads_summary = overrides(mechanism, "utility") or (
             type(mechanism).outside_option is not Mechanism.outside_option
         )
@@ -99,8 +100,10 @@ class SealedRound:
             raise Unsearchable("it overrides `read`, so its moves need not be the listed reports")
 
     def has_changed(self) -> bool:
-        """Whether anything that the rule can reach has changed since this object was made."""
-        return self._reach is not None and Reach(self.mechanism).state != self._reach.state
+        """Whether anything that the rule can reach was ever found changed, now or before."""
+        if self._reach and not self._has_changed:
+            self._has_changed = Reach(self.mechanism).state != self._reach.state
+        return self._has_changed
 
     def unrepeatable(self, reports: Reports) -> ImpureRule:
         listed = ", ".join(spelled(self.mechanism, report) for report in reports[:20])

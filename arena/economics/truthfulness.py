@@ -265,7 +265,7 @@ def rationality_flaw(outcomes: Outcomes) -> Flaw | None:
             surplus = _surplus(outcomes, seat, outcomes.move_at(seat, profile))
             least, worst = min(
                 (surplus(outcomes.row_shares(each)[seat]), each)
-                for each in np.flatnonzero(outcomes.row_profiles == profile).tolist()
+                for each in outcomes.rows_of(profile)
             )
             words = f"seat {seat} tells the truth and loses {show_amount(-least)}"
             facts = {"seat": seat, "loss": -least}

@@ -10,6 +10,7 @@ from arena.core.data import Json, JsonObject
 from arena.core.direct import Audit
 from arena.economics.flaws import Flaw, spelled_json
 from arena.economics.grids import Integers, Outcomes, as_integers
+from arena.economics.sealed_round import SealedRound
 
 
 def _flaw_at(outcomes: Outcomes, row: int, words: str, facts: JsonObject) -> Flaw:
@@ -72,6 +73,20 @@ class _Worths:
         return is_allowed
 
 
+def _when_all_stay_out(sealed: SealedRound) -> list[Json]:
+    seats = sealed.mechanism.seats
+    settlement = sealed.lottery([None] * seats).settlements[0]
+    return [settlement.share(seat).allocation for seat in range(seats)]
+
+
+def can_judge_absences(sealed: SealedRound, feasible: Sequence[Sequence[Json]]) -> bool:
+    """Whether efficiency is asked where seats stay out, and `feasible` provides for that."""
+    return not sealed.mechanism.efficiency_needs_everyone and all(
+        any(allocation[seat] == idle for allocation in feasible)
+        for seat, idle in enumerate(_when_all_stay_out(sealed))
+    )
+
+
 def efficiency_flaw(outcomes: Outcomes, feasible: Sequence[Sequence[Json]]) -> Flaw | None:
     """An allocation of more total worth or, without money, a Pareto improvement.
 
@@ -83,7 +98,7 @@ def efficiency_flaw(outcomes: Outcomes, feasible: Sequence[Sequence[Json]]) -> F
     needs_everyone = outcomes.mechanism.efficiency_needs_everyone
     judged = outcomes.all_truthful if needs_everyone else outcomes.truthful_or_out
     judged, found = judged[outcomes.row_profiles], []
-    idle = outcomes.sealed.lottery([None] * len(grid)).settlements[0]
+    idle = _when_all_stay_out(outcomes.sealed)
     for other in feasible:
         gain, is_allowed = np.zeros_like(made[0]), judged.copy()
         for seat, axis in enumerate(grid):
@@ -91,7 +106,7 @@ def efficiency_flaw(outcomes: Outcomes, feasible: Sequence[Sequence[Json]]) -> F
             gain += change
             if not outcomes.has_money:
                 is_allowed &= change >= 0
-            if axis.moves[-1] is None and other[seat] != idle.share(seat).allocation:
+            if axis.moves[-1] is None and other[seat] != idle[seat]:
                 is_allowed &= worths.leaves_out(seat, other[seat], axis.reports)
         is_better = (gain > 0) & is_allowed
         if is_better.any():

@@ -129,11 +129,13 @@ def _gaps(sealed: SealedRound, plan: SearchPlan, name: str) -> list[str]:
     return gaps
 
 
-def _no_violation(sealed: SealedRound, plan: SearchPlan, name: str, gap: str = "") -> Check:
+def _no_violation(
+    sealed: SealedRound, plan: SearchPlan, name: str, gap: str = "", needs_everyone: bool = False
+) -> Check:
     """The verdict on a property that no profile refuted. `gap` is a limit of its own search."""
     mechanism = sealed.mechanism
     promise = _PROMISES.get(name, f"{name.replace('_', ' ')} holds, {_IF_ALL_ARE_HONEST}")
-    if name == "efficiency" and mechanism.efficiency_needs_everyone:
+    if name == "efficiency" and needs_everyone:
         promise = f"no feasible allocation is better, {_IF_ALL_ARE_HONEST}"
     if plan.draws_matter and name not in (UNIVERSAL, *_ON_AVERAGE):
         is_mean = name in (COMPATIBILITY, "collusion")
@@ -141,7 +143,8 @@ def _no_violation(sealed: SealedRound, plan: SearchPlan, name: str, gap: str = "
     gaps = [*_gaps(sealed, plan, name), *filter(None, [gap])]
     if plan.is_whole:
         extent = f"at all {plan.searched_types:,} profiles of types"
-        if name in (*_AGAINST_ANY_RIVALS, "efficiency") and plan.searched > plan.searched_types:
+        is_wider = name in _AGAINST_ANY_RIVALS or (name == "efficiency" and not needs_everyone)
+        if is_wider and plan.searched > plan.searched_types:
             extent += f" ({plan.searched:,} with absences and other reports)"
     else:
         digits = int(plan.total.bit_length() * 0.301) - 1
@@ -172,9 +175,11 @@ def _who_gains(mechanism: AnyDirect, largest: Sequence[Amount], is_whole: bool) 
     )
 
 
-def _efficiency_search(mechanism: AnyDirect, plan: SearchPlan, budget: int) -> tuple[Search, str]:
-    """The search, and what limits its verdict."""
-    most = _MOST_ALLOCATIONS_IN_A_SAMPLE
+def _efficiency_search(
+    sealed: SealedRound, plan: SearchPlan, budget: int
+) -> tuple[Search, str, bool]:
+    """The search, what limits its verdict, and whether it needs every seat to take part."""
+    mechanism, most = sealed.mechanism, _MOST_ALLOCATIONS_IN_A_SAMPLE
     if plan.is_whole:
         affordable = COMPARISONS_PER_UNIT * budget // plan.whole_size // mechanism.seats + 1
         most = min(_MOST_ALLOCATIONS, affordable)
@@ -182,9 +187,14 @@ def _efficiency_search(mechanism: AnyDirect, plan: SearchPlan, budget: int) -> t
     feasible: list[Sequence[Json]] = [] if listed is None else list(islice(listed, most + 1))
     if not feasible:
         gap = "it lists no `allocations`, so only those that it makes were compared"
-        return lambda each: welfare.efficiency_flaw(each, each.reached_allocations[:300]), gap
+        return (
+            lambda each: welfare.efficiency_flaw(each, each.reached_allocations[:300]),
+            gap,
+            False,
+        )
     gap = f"only the first {most} allocations were compared" if len(feasible) > most else ""
-    return partial(welfare.efficiency_flaw, feasible=feasible[:most]), gap
+    needs_everyone = not welfare.can_judge_absences(sealed, feasible)
+    return partial(welfare.efficiency_flaw, feasible=feasible[:most]), gap, needs_everyone
 
 
 class _LiesUnderDraws:
@@ -230,7 +240,7 @@ def _with_draws_explained(checks: dict[str, Check]) -> Check:
 
 def _certify_single_seats(sealed: SealedRound, certificate: Certificate, budget: int) -> None:
     mechanism, plan = sealed.mechanism, SearchPlan(sealed, budget)
-    efficiency, efficiency_gap = _efficiency_search(mechanism, plan, budget)
+    efficiency, efficiency_gap, needs_everyone = _efficiency_search(sealed, plan, budget)
     no_averages, under_draws = _why_no_averages(mechanism, plan), _LiesUnderDraws()
     searches: dict[str, Search] = {
         UNIVERSAL: under_draws,
@@ -267,7 +277,7 @@ def _certify_single_seats(sealed: SealedRound, certificate: Certificate, budget:
     checks = {
         name: _violation(mechanism, name, flaw, more.get(name, ""))
         if flaw
-        else _no_violation(sealed, plan, name, gaps.get(name, ""))
+        else _no_violation(sealed, plan, name, gaps.get(name, ""), needs_everyone)
         for name, flaw in flaws.items()
     }
     if plan.draws_matter:

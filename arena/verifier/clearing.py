@@ -3,6 +3,7 @@
 import re
 import secrets
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from difflib import get_close_matches
 
@@ -13,8 +14,7 @@ from arena.core.data import Json, JsonObject, Model, exact
 from arena.core.direct import AnyDirect, Direct
 from arena.core.errors import InputError, quoted
 from arena.core.mechanism import AnyMechanism, Settlement, configure
-from arena.core.numerals import Mark
-from arena.core.tables import Case, Table
+from arena.core.tables import Case
 from arena.economics.chance import Unsearchable
 from arena.economics.deviations import Deviation
 from arena.economics.flaws import as_case, spelled_move
@@ -78,11 +78,6 @@ def case_in_json(kind: type[AnyDirect], data: Json) -> Case:
     canonical(file.names)  # refuses text that could not be written back
     case = Case(_unquoted(file.reports), _unquoted(file.true_types), file.params or {}, file.names)
     return _SeededCase(**vars(case), seed=data["seed"]) if type(data.get("seed")) is int else case
-
-
-def case_in_csv(kind: type[AnyDirect], text: str, mark: Mark | None) -> tuple[Case, Table]:
-    table = Table(text, [kind.report_key, *kind.report_headings], mark)
-    return kind.from_table(table), table
 
 
 def _read_all(mechanism: AnyDirect, case: Case, written: Sequence[Json], what: str) -> list[Json]:
@@ -209,6 +204,8 @@ def clear_case(
     if case.true_types is not None:
         values = _read_all(mechanism, case, case.true_types, "true value")
     sealed = SealedRound(mechanism)
+    if sealed.is_users:  # it might change the reports, which are also the values and the case
+        reports = deepcopy(reports)
     if seed is None:
         seed = case.seed if isinstance(case, _SeededCase) else secrets.randbelow(MAX_SAFE_INTEGER)
     draws, unknown = seeded_draws(seed), [None] * mechanism.seats

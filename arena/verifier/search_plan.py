@@ -5,12 +5,11 @@ from contextlib import suppress
 from itertools import islice
 from math import prod
 
-import numpy as np
-
-from arena.core.data import exact
+from arena.core.data import Json, exact
 from arena.core.direct import as_space
 from arena.core.draws import Stream
 from arena.core.errors import InputError
+from arena.core.mechanism import Settlement
 from arena.economics.deviations import COST_OF_A_CALL
 from arena.economics.flaws import written
 from arena.economics.grids import Grid, Outcomes, sampled_grids, whole_grid
@@ -23,9 +22,19 @@ _SAMPLE_SHARE = 10
 _SAMPLE_WIDTH = 5
 _MOST_SAMPLED_GRIDS = 400
 _PROFILES_PRICED = 12
-_PROFILES_PLAYED = 240
+_PROFILES_PLAYED = 120
+_ROWS_RUN_AGAIN = 2000
 _COST_OF_PLAY = 60
 """What running the steps of play adds to a call of the rule."""
+
+
+def _shares_in(settlement: Settlement, seats: int) -> list[Json]:
+    return [settlement.share(seat)[:2] for seat in range(seats)]
+
+
+def _tabulated(outcomes: Outcomes, profile: int) -> list[list[Json]]:
+    """Each seat's allocation and payment, for each way in which the draws can fall."""
+    return [[share[:2] for share in outcomes.row_shares(row)] for row in outcomes.rows_of(profile)]
 
 
 class SearchPlan:
@@ -94,11 +103,24 @@ class SearchPlan:
         for grid in grids:
             outcomes = Outcomes(self._sealed, grid, self._most_rows)
             if self._sealed.is_users:
+                self._run_again(outcomes)
                 self._compare_with_play(outcomes)
             self.searched += outcomes.size
             self.searched_types += prod(axis.types for axis in grid)
             self.draws_matter |= outcomes.draws_matter
             yield outcomes
+
+    def _run_again(self, outcomes: Outcomes) -> None:
+        """Runs profiles backwards, since state that goes round in a cycle may look unchanged."""
+        sealed, rows = self._sealed, len(outcomes.numbers)
+        if not self.searched:
+            sealed.has_changed()
+        step = rows * self._grids // _ROWS_RUN_AGAIN + 1
+        for number in range(outcomes.size - 1, -1, -step):
+            reports = outcomes.profile(number)
+            again = sealed.lottery(reports).settlements
+            if [_shares_in(each, len(reports)) for each in again] != _tabulated(outcomes, number):
+                raise sealed.unrepeatable(reports)
 
     def _compare_with_play(self, outcomes: Outcomes) -> None:
         """Plays some profiles as real matches, in another order and on a new instance too."""
@@ -121,8 +143,5 @@ class SearchPlan:
                 with suppress(InputError):  # there may be too many values to deal from
                     values = exact(rules.deal(draws))
             settlement = rules.settle(play(rules, values, reports, draws).state)
-            played = [settlement.share(seat)[:2] for seat in range(rules.seats)]
-            first, end = np.searchsorted(outcomes.row_profiles, np.int32([number, number + 1]))
-            rows = (outcomes.row_shares(row) for row in range(first, end))
-            if not any(played == [share[:2] for share in shares] for shares in rows):
+            if _shares_in(settlement, rules.seats) not in _tabulated(outcomes, number):
                 raise sealed.unrepeatable(reports)

@@ -7,6 +7,7 @@ import os
 import random
 import secrets
 import time
+from contextlib import nullcontext
 from fractions import Fraction
 from time import perf_counter
 
@@ -89,6 +90,14 @@ def test_a_reward_for_staying_out_is_a_lie_that_pays():
         return won, [-1 if bid is None else each for bid, each in zip(bids, paid, strict=True)]
 
     assert "by staying out" in arena.check(variant(rule=rule)).check(IC).detail
+
+
+def test_efficiency_is_judged_among_the_seats_that_take_part():
+    kind = variant(
+        rule=lambda self, b: self.sale([None, None] if None in b else b),
+        allocations=lambda _: [[0, 0], [1, 0], [0, 1]],
+    )
+    assert None in arena.check(kind).check("efficiency").witness["reports"]
 
 
 def test_regret_counts_staying_out():
@@ -281,6 +290,24 @@ def test_global_chance_and_the_clock_are_refused_by_name(source, cause):
     assert (regret.verdict, cause in regret.detail) == ("not_checkable", True)
 
 
+@pytest.mark.parametrize(
+    ("lines", "is_refused"),
+    [
+        ("ORDER = random.sample(range(2), 2)", True),
+        ("ORDER = [0, 1]\nrandom.shuffle(ORDER)", True),
+        ("ORDER = random.Random(7).sample(range(2), 2)", False),
+        ("ORDER = [0, 1]\nUNUSED = random.random()", False),
+    ],
+)
+def test_chance_that_is_used_on_import_is_refused(lines, is_refused, tmp_path):
+    (tmp_path / "mine.py").write_text(
+        f"import random\nfrom arena_mechanisms.auctions.second_price import SecondPrice\n{lines}\n"
+        "class Mine(SecondPrice):\n    def rule(self, bids): return self.sale(ORDER[0])\n"
+    )
+    with pytest.raises(arena.ArenaError, match="`random`") if is_refused else nullcontext():
+        assert arena.clear(f"{tmp_path}/mine.py:Mine", {"reports": [1, 2]}).payments == [0, 0]
+
+
 def test_libraries_and_caches_that_are_repeatable_are_let_through():
     @functools.cache
     def price(bid):
@@ -323,6 +350,17 @@ def test_a_rule_that_keeps_state_never_holds(place):
     assert "holds" not in verdicts(arena.check(late)).values()
     assert arena.clear(late, {"reports": [1, 2]}).checks[0].verdict == "no_violation_found"
     assert match(late, [1, 2], [1, 2]).verify().check("regret", 0).verdict == "no_violation_found"
+
+
+def test_state_that_goes_round_in_a_cycle_is_noticed():
+    def rule(self, bids):
+        if bids not in ([3, 3], [4, 4]):
+            return self.sale(bids)
+        self.turn = not self.turn
+        return ([0, 1], [0, bids[1]]) if self.turn else self.sale(bids)
+
+    with pytest.raises(arena.ArenaError, match="keeps state"):
+        arena.check(variant(turn=False, rule=rule))
 
 
 def test_state_that_only_play_sets_is_noticed():
