@@ -72,7 +72,9 @@ class Seat:
 
     async def wait(self) -> JsonObject:
         while True:
-            turn = await self.wire.mcp("wait_for_turn", {"seat_token": self._token})
+            turn = await self.wire.mcp(
+                "wait_for_turn", {"seat_token": self._token, "timeout_s": 25}
+            )
             if turn["status"] != "waiting":
                 return turn
 
@@ -90,7 +92,7 @@ class Seat:
         return await self.wait() if waits and turn["status"] == "waiting" else turn
 
     async def collect(self) -> str:
-        asked = {"match_id": self._match_id, "seat_token": self._token}
+        asked = {"match_id": self._match_id, "seat_token": self._token, "transcript": True}
         result = await self.wire.mcp("get_result", asked)
         self.wire.close()
         assert result["verification"]["status"] == "valid"

@@ -29,8 +29,11 @@ _MEDIA_TYPES = {
 }
 _MATCH_RESOURCES = {
     "rules": "The rules of one match.",
-    "transcript": "A finished match's transcript, as far as anyone may see it.",
+    "transcript": "A finished public match's transcript.",
 }
+_NO_TRANSCRIPT = (
+    "the match is not over, or is private; a seat gets its own transcript from get_result"
+)
 
 
 def _result(answer: JsonObject, text: str, is_error: bool = False) -> types.CallToolResult:
@@ -94,7 +97,7 @@ async def _resource_text(operations: Operations, path: list[str], caller: Caller
             asked = {"match_id": match_id, "transcript": True}
             result = await operations.call("get_result", asked, caller)
             if result["transcript"] is None:
-                raise InputError("the match is not over, so it has no transcript yet")
+                raise InputError(_NO_TRANSCRIPT)
             return str(result["transcript"])
     raise InputError("there is no such resource")
 

@@ -25,6 +25,7 @@ from arena.server.limits import OWN_MACHINE, Limits
 from arena.server.lobby import Lobby
 from arena.server.metrics import Metrics
 from arena.server.service import Service
+from arena.server.short_results import shortened
 from arena.server.workbench import Workbench
 from arena.store.store import Store
 
@@ -183,7 +184,11 @@ class Operations:
             if not isinstance(name, str) or name not in self.by_name:
                 raise InputError(unknown("operation", name, self.by_name))
             given = read_arguments(arguments, self.by_name[name].schema)
-            return await self._within_quota(name, given, caller)
+            answer = await self._within_quota(name, given, caller)
+            if name == "get_result" and not given.get("transcript"):
+                url = self._transcript_url(answer["match_id"], given.get("seat_token"))
+                return shortened(answer, url)
+            return answer
 
     async def _within_quota(self, name: str, given: JsonObject, caller: Caller) -> JsonObject:
         run = partial(_run_as_meant, name, self.by_name[name], given, caller)
@@ -194,10 +199,9 @@ class Operations:
             return await self.quota.read(payer, run)
         return await (self.quota.work(payer, run) if name in _SEARCHING else run())
 
-    def _transcript_url(self, result: JsonObject, seat_token: str | None) -> str | None:
+    def _transcript_url(self, match_id: str, seat_token: str | None) -> str | None:
         """The address of the caller's copy. A seat's own copy has no address but over HTTP."""
-        match_id, is_seats_own = result["match_id"], seat_token and result["disclosure"] != "public"
         if self.url is None:
-            return None if is_seats_own else f"arena://matches/{match_id}/transcript"
-        query = f"?seat_token={seat_token}" if is_seats_own else ""
+            return None if seat_token else f"arena://matches/{match_id}/transcript"
+        query = f"?seat_token={seat_token}" if seat_token else ""
         return f"{self.url}/matches/{match_id}/transcript.jsonl{query}"

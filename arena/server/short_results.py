@@ -8,7 +8,10 @@ from arena.core.data import Json, JsonObject
 
 MAX_RESULT_BYTES = 20_000
 
-_HOW_TO_GET_ALL = "Some parts were too long to send. Call again with transcript=true for them all."
+_HOW_TO_GET_ALL = (
+    "Some parts were too long to send. Call again with transcript=true for them all. If "
+    "transcript_url holds your seat_token, keep it secret."
+)
 
 
 def _without_witnesses(verdicts: list[JsonObject]) -> Json:
