@@ -211,6 +211,9 @@ class Clear(Model):
     names: list[str] | None = None
     csv: str | None = Field(default=None, description="In place of reports: a table with a header.")
     decimal: Literal[".", ","] | None = Field(default=None, description="The table's decimal mark.")
+    keep: list[int] | None = Field(default=None, description="Doubted lines of csv that are right.")
+    ignore: list[str] | None = Field(default=None, description="Headings to pass over.")
+    columns: dict[str, str] | None = Field(default=None, description='As {"bid": "Your offer"}.')
     params: JsonObject | None = Field(default=None, description="As its open_* tool takes them.")
     transcript: bool = Field(
         default=False, description="Also log it and return a signed transcript."

@@ -168,7 +168,7 @@ def test_the_default_wait_ends_before_a_host_gives_up(server):
 
 @pytest.mark.parametrize("disclosure", ["public", "private"])
 def test_a_long_result_gives_the_transcripts_address(server, disclosure):
-    match_id = server.open("bertrand", ["open", "best_reply"], rounds=14, disclosure=disclosure)
+    match_id = server.open("matrix_game", ["open", "copycat"], rounds=30, disclosure=disclosure)
     token = server.join(match_id)
     while (turn := server.turn(token))["status"] != "finished":
         server.move(token, turn["turn"], turn["example_action"])
