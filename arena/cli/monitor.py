@@ -39,6 +39,12 @@ def monitor(
     grace: Annotated[
         float, typer.Option(metavar="SECONDS", min=0, help="How late a match may be, unremarked.")
     ] = 60,
+    max_age: Annotated[
+        float,
+        typer.Option(
+            metavar="DAYS", min=0, help="How long a private match may stay open, unremarked."
+        ),
+    ] = 7,
     key: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="The arena's key. By default, the one first seen."),
@@ -60,7 +66,8 @@ def monitor(
     from arena.store.folder import DataFolder, read_public_key
 
     given = gather_evidence(key, receipts, checkpoint, data=data)
-    brief = Brief(read_public_key(key) if key else None, given.checkpoints, given.receipts, grace)
+    known_key = read_public_key(key) if key else None
+    brief = Brief(known_key, given.checkpoints, given.receipts, grace, max_age)
     status, told = "unreachable", None
     with (
         LogReader(url) as reader,

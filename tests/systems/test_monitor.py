@@ -18,7 +18,9 @@ from arena.client.pins import KeyChanged, pin
 from arena.core.catalog import mechanism_named
 from arena.ledger.keys import SigningKey
 from arena.ledger.rotation import Keyring
+from arena.referee.referee import Referee
 from arena.referee.seating import Applicant
+from arena.referee.settings import Settings
 from arena.server.app import create_app
 from arena.server.operations import Operations
 from arena.store.backup import back_up, restore
@@ -31,6 +33,7 @@ from tests.support.matches import begin, finish, opened, taken
 
 URL = "http://127.0.0.1:8000"
 HOUR = 3600
+DAY = 24 * HOUR
 
 
 class Address:
@@ -206,10 +209,31 @@ def test_neither_a_match_that_moves_nor_time_spent_down_is_held_against_the_aren
 
 def test_a_match_that_the_arena_disowns_is_overdue(at):
     begin(at.store)
+    at.look()
     at.meddle = lambda request, response: (
         httpx.Response(404) if "/progress/" in request.url.path else response
     )
-    assert (kinds(at.look()), kinds(at.look(90))) == ([], ["overdue"])
+    assert (kinds(at.look(2 * HOUR)), kinds(at.look(2 * HOUR + 90))) == ([], ["overdue"])
+
+
+def test_a_private_match_that_never_ends_is_noticed_from_the_log_alone(at):
+    rules, settings = opened(at.store).mechanism, Settings(disclosure="private")
+    stuck, ended = (Referee.open(at.store.key, at.store.origin, rules, settings) for _ in range(2))
+    at.store.save([taken(stuck), taken(ended)])
+    heard = []
+    at.meddle = lambda request, response: heard.append(response.text) or response
+    assert (kinds(at.look()), at.look().open_matches) == ([], 2)
+    finish(at.store, ended)
+    assert kinds(at.look(6 * DAY)) == []
+    for secret in stuck.chain.match_id, ended.chain.match_id, "abort", rules.name:
+        assert secret not in "".join(heard)
+    at.meddle = lambda *_: httpx.Response(503)
+    assert at.look(6 * DAY).status == "unreachable"
+    at.meddle = lambda request, response: response
+    assert kinds(at.look(8 * DAY)) == ["overdue"]
+    assert kinds(at.look(8 * DAY, max_age_days=30)) == []
+    finish(at.store, stuck)
+    assert (kinds(at.look(9 * DAY)), at.look(9 * DAY).open_matches) == ([], 0)
 
 
 def test_a_restore_to_a_new_log_is_remarked_on_and_is_no_fork(at):

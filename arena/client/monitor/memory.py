@@ -25,6 +25,9 @@ CREATE TABLE IF NOT EXISTS remarks (
 CREATE TABLE IF NOT EXISTS forks (about TEXT PRIMARY KEY, file TEXT NOT NULL, detail TEXT NOT NULL);
 """
 
+NOT_SHOWN = -2
+"""In place of a length, for a match that the arena has never said anything of."""
+
 
 class Watched(NamedTuple):
     """A match whose opening is in the log, and whose ending is not."""
@@ -104,7 +107,17 @@ class Memory:
         self._run("INSERT OR REPLACE INTO open_matches VALUES (?, ?, ?, ?, ?)", match)
 
     def restart_clocks(self) -> None:
-        self._run("UPDATE open_matches SET since = NULL, ask_at = 0 WHERE overdue IS NULL")
+        """A match that is timed by its age keeps it, or each short outage would hide it again."""
+        self._run(
+            "UPDATE open_matches SET since = NULL, ask_at = 0 "
+            "WHERE overdue IS NULL AND records IS NOT ?",
+            [NOT_SHOWN],
+        )
+
+    def judge_by_age(self, seen_before: float, cause: str) -> None:
+        """Of the matches that are not shown, those first seen before then are overdue."""
+        query = "UPDATE open_matches SET overdue = CASE WHEN since < ? THEN ? END WHERE records = ?"
+        self._run(query, [seen_before, cause, NOT_SHOWN])
 
     def count_open(self) -> tuple[int, int]:
         """All open matches, and the overdue among them."""

@@ -38,6 +38,7 @@ class Brief:
     checkpoints: Sequence[str] = ()
     receipts: Mapping[str, Sequence[str]] = field(default_factory=dict)
     grace_s: float = 60
+    max_age_days: float = 7
 
 
 class Monitor:
@@ -120,7 +121,8 @@ class Monitor:
         self._follower.catch_up(note)
         if signed != latest or not (self.home / "latest.checkpoint").exists():
             write_whole(self.home / "latest.checkpoint", note.encode(), mode=0o644)
-        ask_about_open_matches(self._reader, self._memory, now, self._brief.grace_s)
+        brief = self._brief
+        ask_about_open_matches(self._reader, self._memory, now, brief.grace_s, brief.max_age_days)
 
     def _compare_what_was_given(self, look: Look) -> None:
         """This needs only a key, so it is done even when the arena is away."""

@@ -3,13 +3,16 @@
 A leaf holds no time, and the rules set no limit on a whole match. But the opening, whose hash is
 the match id, fixes how long each step may take, and every step adds a record. So an honest
 arena's matches keep growing for as long as it is up.
+
+An arena tells a stranger nothing of a private match, not even its deadlines. Such a match is timed
+by the monitor's own clock, from when it was first seen in the log.
 """
 
 import math
 from datetime import datetime
 
-from arena.client.log_reader import LogReader
-from arena.client.monitor.memory import Memory, Watched
+from arena.client.log_reader import Declined, LogReader
+from arena.client.monitor.memory import NOT_SHOWN, Memory, Watched
 from arena.core.data import JsonObject, Model
 from arena.core.errors import InputError
 from arena.ledger import formats
@@ -19,6 +22,7 @@ from arena.ledger.records import check_shape
 _MOST_ASKED_IN_A_LOOK = 200
 _MOST_STEPS = 1000
 _UNKNOWN = -1
+_DAY_S = 24 * 3600
 
 
 class _Progress(Model):
@@ -46,6 +50,8 @@ def _judged(reader: LogReader, match: Watched, now: float, grace_s: float) -> Wa
     try:
         progress, opened, opened_at = _ask(reader, match.id)
     except InputError as error:
+        if isinstance(error, Declined) and match.records is None:
+            return Watched(match.id, math.inf, NOT_SHOWN, now, None)
         records, allowed_s, fault = _UNKNOWN, 0.0, f"the arena does not own to it: {error}"
     else:
         to_fill_s, step_s = opened["join_timeout_ms"] / 1000, opened["timeout_ms"] / 1000
@@ -69,8 +75,16 @@ def _judged(reader: LogReader, match: Watched, now: float, grace_s: float) -> Wa
     return Watched(match.id, ask_at, records, since, overdue)
 
 
-def ask_about_open_matches(reader: LogReader, memory: Memory, now: float, grace_s: float) -> None:
+def ask_about_open_matches(
+    reader: LogReader, memory: Memory, now: float, grace_s: float, max_age_days: float
+) -> None:
     """Each is asked about when first seen, and then only when it could have become overdue."""
     for match in memory.to_ask_about(now, _MOST_ASKED_IN_A_LOOK):
         with memory.saving():
             memory.update(_judged(reader, match, now, grace_s))
+    cause = (
+        f"it has been in the log for more than {max_age_days:g} days. "
+        "The arena does not show its deadlines, so it may only be slow"
+    )
+    with memory.saving():
+        memory.judge_by_age(now - max_age_days * _DAY_S, cause)
