@@ -7,6 +7,7 @@ from typing import Any
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from pydantic import TypeAdapter
 
+from arena.client.match import Match
 from arena.client.session import Wishes
 from arena.core.agent import Turn
 from arena.core.draws import Stream
@@ -112,6 +113,10 @@ def _accepts(turn: Turn) -> dict[str, object]:
     return {"type": "accept", "offer": turn.view["standing_offer"]["offer"]}
 
 
+def _receipts(copies: list[Match]) -> str:
+    return "".join(f"{r}\n" for copy in copies for r in copy.evidence.receipts[copy.match_id])
+
+
 def _transcripts() -> dict[str, str]:
     key = SigningKey()
     seats = {"seats": ["open", "open", "truthful"]}
@@ -123,11 +128,20 @@ def _transcripts() -> dict[str, str]:
     stacked = rehearse(
         "alternating_offers", agents, {**small, "seats": ["open"] * 3}, arena_key=key
     )
+    clock = {"values": [1, 3, 4], "max_bid": 5, "hold_back": True}
+    english = rehearse("english", ["truthful"] * 3, clock, arena_key=key)
+    own = english.copies[0].transcript.splitlines(keepends=True)
     lines = auction.whole.splitlines(keepends=True)
+    witness = '\\n— witness.example AAAAAAAAAAAAAAAA\\n","end"'
     cases = {
         "auction.jsonl": (auction.whole, "valid"),
         "negotiation.jsonl": (bargain.whole, "valid"),
         "negotiation-seat-0.jsonl": (bargain.copies[0].transcript, "incomplete"),
+        "clock.jsonl": (english.whole, "valid"),
+        "clock-seat-0.jsonl": ("".join(own), "incomplete"),
+        "copy-dropped-turn.jsonl": ("".join(own[:-6] + own[-3:]), "invalid"),
+        "copy-of-another-seat.jsonl": ("".join(own).replace('"seat":0', '"seat":1', 1), "invalid"),
+        "witnessed-checkpoint.jsonl": (auction.whole.replace('\\n","end"', witness), "valid"),
         "agreement.jsonl": (bargain.copies[0].agreement or "", "valid"),
         "agreement-of-three.jsonl": (stacked.copies[0].agreement or "", "valid"),
         "edited-opening.jsonl": (auction.whole.replace('"bid":', '"bid":1', 1), "invalid"),
@@ -143,10 +157,10 @@ def _transcripts() -> dict[str, str]:
         }
         for name, (_, status) in cases.items()
     }
-    receipts = [r for copy in auction.copies for r in copy.evidence.receipts[copy.match_id]]
     return {
         **{name: text for name, (text, _) in cases.items()},
-        "auction.receipts": "".join(f"{receipt}\n" for receipt in receipts),
+        "auction.receipts": _receipts(auction.copies),
+        "clock-seat-0.receipts": _receipts(english.copies[:1]),
         "arena.pub": key.public.pem.decode(),
         "expected.json": json.dumps(expected, indent=1) + "\n",
     }
@@ -154,7 +168,9 @@ def _transcripts() -> dict[str, str]:
 
 if __name__ == "__main__":
     written = generated()
-    if not (HERE / "vectors" / "transcripts" / "expected.json").exists():
-        written |= {f"vectors/transcripts/{name}": text for name, text in _transcripts().items()}
+    folder = f"vectors/transcripts-{formats.FORMAT_VERSION}"
+    if not (HERE / folder).exists():
+        written |= {f"{folder}/{name}": text for name, text in _transcripts().items()}
+        (HERE / folder).mkdir()
     for path, text in written.items():
         (HERE / path).write_text(text, encoding="utf-8")

@@ -16,7 +16,9 @@ from tests.support.forgery import parsed, sha, sign
 from tests.support.reference import ROOT
 
 SPECS = ROOT / "protocol_specs"
-TRANSCRIPTS = SPECS / "vectors" / "transcripts"
+each_format = pytest.mark.parametrize(
+    "folder", [SPECS / "vectors/transcripts", SPECS / "vectors/transcripts-2"], ids=["1", "2"]
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore:EdDSA is deprecated")
 
@@ -32,19 +34,23 @@ def test_the_schemas_and_vectors_have_not_drifted_from_the_code():
         assert (SPECS / path).read_text(encoding="utf-8") == text, "run `make specs`"
 
 
-def test_the_published_transcripts_have_their_stated_status():
-    expected = published("vectors/transcripts/expected.json")
-    assert expected.keys() == {path.name for path in TRANSCRIPTS.glob("*.jsonl")}
-    key = TRANSCRIPTS / "arena.pub"
+@each_format
+def test_the_published_transcripts_have_their_stated_status(folder):
+    expected = published(folder / "expected.json")
+    assert expected.keys() == {path.name for path in folder.glob("*.jsonl")}
+    key = folder / "arena.pub"
     for name, case in expected.items():
-        assert arena.verify(TRANSCRIPTS / name, key=key).status == case["status"], name
-    assert arena.verify(TRANSCRIPTS / "auction.jsonl", key=key, receipts=TRANSCRIPTS)
+        assert arena.verify(folder / name, key=key).status == case["status"], name
+    for receipts in folder.glob("*.receipts"):
+        report = arena.verify(receipts.with_suffix(".jsonl"), key=key, receipts=receipts)
+        assert report.check("receipts").verdict == "holds"
 
 
-def test_real_lines_fit_the_published_schema_and_others_do_not():
+@each_format
+def test_real_lines_fit_the_published_schema_and_others_do_not(folder):
     schema = jsonschema.Draft202012Validator(published("schemas/line.json"))
-    for name in ("auction", "negotiation", "agreement"):
-        for line in parsed((TRANSCRIPTS / f"{name}.jsonl").read_text(encoding="utf-8")):
+    for name in ("auction", "negotiation", "negotiation-seat-0", "agreement"):
+        for line in parsed((folder / f"{name}.jsonl").read_text(encoding="utf-8")):
             schema.validate(line)
             assert not schema.is_valid({**line, "note": 1})
 
@@ -62,7 +68,7 @@ def test_the_vectors_agree_with_outside_libraries():
 
 
 def sign_by_the_book(server, match_id, choose):
-    """play.md, step by step, with none of the arena's code. Returns the receipts."""
+    """play.md, step by step, with none of the arena's code. Returns token and receipts."""
     key = OKPKey.generate_key("Ed25519")
     assert sha(server.call("get_match", match_id=match_id)["open"].encode()) == match_id
     opening = {"match": match_id, "salt": secrets.token_hex(16)}
@@ -91,7 +97,7 @@ def sign_by_the_book(server, match_id, choose):
             )
         answer = server.call("submit_move", seat_token=token, turn=turn["turn"], envelope=envelope)
         receipts.append(answer["receipt"])
-    return receipts
+    return token, receipts
 
 
 @pytest.mark.parametrize(
@@ -101,10 +107,14 @@ def sign_by_the_book(server, match_id, choose):
         ("alternating_offers", lambda view: {"type": "accept", "offer": 1}, 0),
     ],
 )
-def test_a_client_written_from_the_text_alone_joins_and_signs(server, mechanism, choose, held_back):
-    match_id = server.open(mechanism, ["truthful", "open"])
-    receipts = sign_by_the_book(server, match_id, choose)
-    transcript = server.result(match_id)["transcript"]
+@pytest.mark.parametrize(("disclosure", "status"), [("public", "valid"), ("private", "incomplete")])
+def test_a_client_written_from_the_text_alone_joins_and_signs(
+    server, mechanism, choose, held_back, disclosure, status
+):
+    match_id = server.open(mechanism, ["truthful", "open"], disclosure=disclosure)
+    token, receipts = sign_by_the_book(server, match_id, choose)
+    result = server.call("get_result", match_id=match_id, seat_token=token, transcript=True)
+    transcript = result["transcript"]
     report = server.call("verify_transcript", transcript=transcript, receipts=receipts)
-    assert report["status"] == "valid"
-    assert (report["seats"][1]["signed"], report["seats"][1]["held_back"]) == (True, held_back)
+    assert report["status"] == status
+    assert (report["seats"][-1]["signed"], report["seats"][-1]["held_back"]) == (True, held_back)

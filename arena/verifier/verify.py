@@ -149,7 +149,8 @@ def _describe(report: Report, integrity: Integrity) -> None:
             key=join.get("key"),
             values=_values_source(chain, join),
             guard=_guard(chain, join),
-            notes_withheld=copy is not None and seat != report.copy_of,
+            notes_withheld=chain.is_confidential
+            and ("key" in join or (copy is not None and seat != report.copy_of)),
             account=join.get("account"),
         )
         for seat, join in sorted(chain.roster.items())

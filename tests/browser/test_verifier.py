@@ -31,8 +31,9 @@ def call(tab, module, function, argument):
     return json.loads(tab.evaluate(script, json.dumps(argument)))
 
 
-def test_the_published_transcripts(tab):
-    folder = VECTORS / "transcripts"
+@pytest.mark.parametrize("version", ["transcripts", "transcripts-2"])
+def test_the_published_transcripts(tab, version):
+    folder = VECTORS / version
     expected = json.loads((folder / "expected.json").read_text())
     files = [(folder / name).read_bytes() for name in expected]
     key = PublicKey.from_pem((folder / "arena.pub").read_bytes())

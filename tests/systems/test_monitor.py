@@ -178,7 +178,7 @@ def test_what_is_spoilt_on_the_way_accuses_nobody_and_is_forgotten(at, path, spo
 
 
 def test_a_limit_on_callers_is_waited_out(at, monkeypatch):
-    monkeypatch.setattr(log_reader, "_WAIT_S", 0)
+    monkeypatch.setattr(log_reader.time, "sleep", lambda seconds: None)
     play(at.store, 2)
     refusals = iter([True, False] * 50)
     at.meddle = lambda request, response: httpx.Response(429) if next(refusals) else response

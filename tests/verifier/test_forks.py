@@ -4,10 +4,8 @@ import json
 import random
 
 import pytest
-from typer.testing import CliRunner
 
 import arena
-from arena.cli.main import app
 from arena.core.catalog import find_mechanism
 from arena.core.mechanism import configure
 from arena.ledger import merkle
@@ -16,6 +14,7 @@ from arena.ledger.keys import SigningKey
 from arena.referee.referee import Referee
 from arena.referee.settings import Settings
 from tests.support.forgery import parsed, written
+from tests.support.processes import run
 
 KEY = SigningKey()
 RULES = configure(find_mechanism("second_price"), {})
@@ -61,7 +60,7 @@ class Log:
 def verify(tmp_path):
     (tmp_path / "arena.pub").write_bytes(KEY.public.pem)
 
-    def run(transcripts, checkpoints=(), flags=("--json",)):
+    def verify_all(transcripts, checkpoints=(), exits=1, flags=("--json",)):
         arguments = ["verify", "--key", str(tmp_path / "arena.pub"), *flags]
         for number, content in enumerate(transcripts):
             (path := tmp_path / f"{number}.jsonl").write_bytes(content)
@@ -69,10 +68,9 @@ def verify(tmp_path):
         for number, note in enumerate(checkpoints):
             (path := tmp_path / f"{number}.checkpoint").write_text(note, encoding="utf-8")
             arguments += ["--checkpoint", str(path)]
-        result = CliRunner().invoke(app, arguments)
-        return result.exit_code, result.stdout
+        return run(*arguments, exits=exits).stdout
 
-    return run
+    return verify_all
 
 
 def forks_in(output):
@@ -82,15 +80,15 @@ def forks_in(output):
 
 def test_two_roots_at_one_size_are_a_fork_with_evidence_that_stands_alone(verify, tmp_path):
     transcripts = [Log().play(), Log().play()]
-    code, output = verify(transcripts)
+    output = verify(transcripts)
     (fork,) = forks_in(output)
-    assert (code, fork["verdict"]) == (1, "violated")
+    assert fork["verdict"] == "violated"
     evidence = arena.verify(
         json.dumps(fork["witness"]["evidence"]).encode(), key=tmp_path / "arena.pub"
     )
     assert (evidence.status, evidence.check("fork").verdict) == ("valid", "violated")
-    code, output = verify(transcripts, flags=())
-    assert (code, "2 valid" in output) == (1, False)
+    output = verify(transcripts, flags=())
+    assert "1 valid, 1 invalid" in output
     for content in transcripts:
         assert parsed(content.decode())[-1]["proof"]["checkpoint"].split("\n")[2] in output
 
@@ -98,25 +96,26 @@ def test_two_roots_at_one_size_are_a_fork_with_evidence_that_stands_alone(verify
 @pytest.mark.parametrize("shared", [0, 3, 6])
 def test_so_are_branches_of_different_sizes_whose_audit_paths_overlap(verify, shared):
     before = [bytes([n]) for n in range(shared)]
-    code, output = verify([Log(leaves=before).play(), Log(leaves=before).play(between=3)])
-    assert (code, forks_in(output)[0]["witness"]["leaves"]) == (1, [shared, shared + 1])
+    output = verify([Log(leaves=before).play(), Log(leaves=before).play(between=3)])
+    assert forks_in(output)[0]["witness"]["leaves"] == [shared, shared + 1]
 
 
 def test_an_honest_log_and_other_logs_are_never_accused(verify):
     chance, log = random.Random(1), Log()
     transcripts = [log.play(chance.randrange(4)) for _ in range(25)] + [Log("other").play()]
     chance.shuffle(transcripts)
-    code, output = verify(transcripts)
-    assert (code, forks_in(output)) == (0, [])
+    output = verify(transcripts, exits=0)
+    assert forks_in(output) == []
 
 
 def test_checkpoints_that_are_given_are_compared_with_each_other(verify):
     notes = [Log(leaves=[b"a", b"b", last]).checkpoint() for last in (b"c", b"d")]
-    code, output = verify([Log("other").play()], notes)
-    assert (code, len(forks_in(output))) == (1, 1)
+    output = verify([Log("other").play()], notes)
+    assert len(forks_in(output)) == 1
 
 
 def test_a_witnesss_signature_on_a_checkpoint_is_passed_over(verify):
     *lines, last = parsed(Log().play().decode())
     last["proof"]["checkpoint"] += "— witness.example AAAAAAAAAAAAAAAA\n"
-    assert verify([written([*lines, last])], [last["proof"]["checkpoint"]])[0] == 0
+    output = verify([written([*lines, last])], [last["proof"]["checkpoint"]], exits=0)
+    assert json.loads(output)["status"] == "valid"
