@@ -75,6 +75,8 @@ class Chain:
         self.excerpts: Excerpts | None = None
         self.shown_seats: Sequence[int] = range(self.seats)
         """The seats whose events are here. A seat's copy may have only its own."""
+        self.reserved: dict[str, str] = self.opened["reserved"]
+        """By seat number, whom it is kept for."""
         self.length = 1
         self.roster: dict[int, JsonObject] = {}
         self.keys: dict[int, PublicKey] = {}

@@ -72,7 +72,7 @@ class SeatReport:
     guard: Guard = "nobody"
     """Who kept it from moves that risk a loss: the arena, its client by its own word, or nobody."""
     notes_withheld: bool = False
-    """The file lacks some of its notes, so `repaired`, `extracted` and `failures` may be too low."""
+    """The file lacks some notes, so `repaired`, `extracted` and `failures` may be too low."""
 
 
 class SignedLog(NamedTuple):

@@ -13,7 +13,12 @@ from tests.support.processes import Server
 KEPT = sorted(RELEASES.iterdir())
 
 # Each has its upgrade step in the changelog.
-DELIBERATE_BREAKS = {" tool wait_for_turn timeout_s: its default was 25"}
+DELIBERATE_BREAKS = {
+    " tool wait_for_turn timeout_s: its default was 25",
+    " plan seed: its default was 0",
+    " command arena join --hold-back: its default was False",
+    " python arena.join hold_back: its default was False",
+}
 
 
 @pytest.fixture(params=KEPT, ids=lambda path: path.name)
