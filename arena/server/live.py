@@ -240,6 +240,9 @@ class LiveMatch:
                 if join["via"] == "builtin"
             },
         )
+        if self._table.may_wait:  # a plugin's agent answers from a process of its own
+            await asyncio.to_thread(self._table.play_out)
+            return
         # They play on the event loop, so long games take turns, and leave it a third of the time.
         spent_s = _play_a_spell(self._table)
         while spent_s:
