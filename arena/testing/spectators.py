@@ -4,6 +4,7 @@ A play is compared with others that differ from it in one kind of secret. For as
 cannot tell the two apart, spectators must not either.
 """
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
@@ -36,6 +37,7 @@ _WITNESSES = 3
 _TURNS_SEARCHED = 200
 _PROBES_OF_A_FORM = 2
 _SAMPLES = 4
+_MARK = re.compile(rb"w[0-9]+x[0-9]+x[0-9]+w")
 
 
 class _Moment(NamedTuple):
@@ -117,6 +119,39 @@ def _other_moves(walk: Walk) -> Iterator[tuple[Collection[int], Script]]:
         take_turn(game, actions)
 
 
+def _marked(game: Game, seat: int, action: JsonObject) -> tuple[JsonObject, list[bytes]]:
+    """The action with words of its own in each member that takes any, and those words."""
+    marks = []
+    for key in [key for key, part in action.items() if isinstance(part, str)]:
+        mark = f"w{game.turn}x{seat}x{len(marks)}w"
+        if is_legal(game, seat, {**action, key: mark}):
+            action = {**action, key: mark}
+            marks.append(mark.encode())
+    return action, marks
+
+
+def _words_reach_seats_first(walk: Walk, seats: Collection[int]) -> None:
+    """Every turn is tried, since what a game holds back may depend on the turn that follows."""
+    game, script, marks = walk.begin(), list[dict[int, JsonObject]](), []
+    for actions in walk.script[:_TURNS_SEARCHED]:
+        if list(actions) != list(game.actors):
+            break
+        marked = {seat: _marked(game, seat, action) for seat, action in actions.items()}
+        script.append({seat: action for seat, (action, _) in marked.items()})
+        if not all(is_legal(game, seat, action) for seat, action in script[-1].items()):
+            break
+        marks += [(seat, mark) for seat, (_, made) in marked.items() for mark in made]
+        take_turn(game, script[-1])
+    unheard = {seat: {mark for by, mark in marks if by != seat} for seat in seats}
+    for moment in _moments(walk.begin(), script, seats) if marks else ():
+        for seat in seats:
+            unheard[seat] -= set(_MARK.findall(moment.views[seat]))
+            if unheard[seat].intersection(_MARK.findall(moment.public)):
+                raise ConformanceError(
+                    f"spectators get words before seat {seat} does: {moment.public!r:.300}"
+                )
+
+
 def spectators_learn_no_secret(walk: Walk, other_values: Sequence[Json]) -> None:
     mechanism, draws, script = walk.mechanism, draws_for(walk.seed), walk.script[:FIRST_TURNS]
     display, seats = type(mechanism.display()), range(min(mechanism.seats, _WITNESSES))
@@ -137,6 +172,7 @@ def spectators_learn_no_secret(walk: Walk, other_values: Sequence[Json]) -> None
     for movers, changed in _other_moves(walk):
         others = [seat for seat in seats if seat not in movers]
         _compare(walk, walk.begin(), changed, others, f"a part of seat {min(movers)}'s move")
+    _words_reach_seats_first(walk, seats)
 
 
 def pictures_change_nothing(walk: Walk) -> None:
