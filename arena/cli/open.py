@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from arena.cli import options
-from arena.cli.output import print_json, say
+from arena.cli.output import complain, print_json, say
 
 
 def open_(
@@ -12,7 +12,9 @@ def open_(
     seat: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="WHO", help="open, invite (a person), key:KEY, a built-in agent or a URL."
+            metavar="WHO",
+            help="open, invite, key:KEY, a built-in agent or a URL. By default open, "
+            "or invite if you give the values.",
         ),
     ] = None,
     param: options.Param = None,
@@ -29,14 +31,17 @@ def open_(
     repair: options.Repair = None,
     guard: options.Guard = None,
     preset: options.Preset = None,
+    hold_back: Annotated[
+        bool, typer.Option("--hold-back", help="Every seat must hide sealed moves from the arena.")
+    ] = False,
     token: options.Token = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Open a match in a running arena, and print its id and a link for each invitation."""
+    """Open a match in a running arena, and print its id and each invitation."""
     from arena.client.connection import base_url
-    from arena.client.remote import open_with_invitations
+    from arena.client.remote import open_remotely
 
-    match_id, invitations = open_with_invitations(
+    opened = open_remotely(
         url,
         mechanism,
         seat,
@@ -50,13 +55,23 @@ def open_(
         repair=repair,
         guard=guard,
         preset=preset,
+        hold_back=hold_back or None,
     )
-    links = [f"{base_url(url)}/play#{match_id}/{invitation}" for invitation in invitations]
+    match_id, url = opened["match_id"], base_url(url)
+    page = f"{url}/matches/{match_id}"
+    if opened["disclosure"] != "public":
+        page += f"?opener_token={opened['opener_token']}"
+    links = [f"{url}/play#{match_id}/{invitation}" for invitation in opened["invitations"]]
     if as_json:
-        print_json({"match_id": match_id, "invitations": invitations, "links": links})
-    else:
-        say(match_id)
-        for invitation, link in zip(invitations, links, strict=True):
-            join = f"arena join {url} --match {match_id[:12]} --invitation {invitation}"
-            say(f"Seat {invitation.partition('-')[0]}, for a person: {link}")
-            say(f"  or for an agent: {join} --agent SPEC")
+        told = ("match_id", "disclosure", "invitations", "invited", "opener_token")
+        print_json({**{key: opened[key] for key in told}, "links": links, "page": page})
+        return
+    say(match_id)
+    for invited, link in zip(opened["invited"], links, strict=True):
+        role = f" ({invited['role']})" if invited["role"] else ""
+        join = f"arena join {url} --match {match_id[:12]} --invitation {invited['invitation']}"
+        say(f"Seat {invited['seat']}{role}, for a person: {link}")
+        say(f"  or for an agent: {join} --agent SPEC")
+    if opened["disclosure"] != "public":
+        # On standard error, so that a script can still take the id from standard output.
+        complain(f"this match is private and is not listed. You can follow it at {page}")

@@ -16,7 +16,7 @@ from arena.core.inert import inert
 _SHOW_ALL = "ARENA_LOG_SECRETS"
 _FRAME = re.compile(r'^ *File "[^"\n]*", line [0-9]+, in \S+$', re.MULTILINE)
 _SECRETS = re.compile(
-    r"\b(arena_|seat_|assessment_|[0-9]{1,4}-)[0-9a-f]{32,}"  # tokens, task ids and invitations
+    r"\b(arena_|seat_|opener_|assessment_|[0-9]{1,4}-)[0-9a-f]{32,}"  # tokens and invitations
     r"|(?<=://)[^/\s]*(?=@)"  # a URL's user and password
     r"|(?<=[?#])[\w.%-]+=\S+"  # its query or fragment
 )

@@ -10,16 +10,14 @@ _ANY_DRAWS = Draws(bytes(32), bytes(32))
 
 
 def has_given_values(mechanism: AnyMechanism) -> bool:
-    """True for `values`, and for any other secret that changes the deal, such as a party's brief.
+    """True for any secret list or table, such as `values`, and any secret that changes the deal.
 
     Choosing from a fixed list, as of the shipped games, gives away nothing of the opener's own.
     """
     params = mechanism.params
-    if params.values is not None:
-        return True
-    secrets = {name for name in params.secret_names() if getattr(params, name) is not None}
-    if not secrets:
-        return False
+    secrets = params.model_dump(mode="json", include=params.secret_names(), exclude_none=True)
+    if not secrets or any(isinstance(each, list | dict) for each in secrets.values()):
+        return bool(secrets)
     members = plain_schema(type(params).model_json_schema())["properties"]
     written = {name for name in secrets if "enum" not in members[name]}
     others = exact(params.model_dump(mode="json", exclude=written, exclude_unset=True))

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 import orjson
 
-from arena.core.data import JsonObject
+from arena.core.data import Json, JsonObject
 from arena.core.errors import InputError
 from arena.core.game import Game
 from arena.core.private_notes import without_private_notes
@@ -21,8 +21,8 @@ def shown_part(game: Game, seat: int, action: JsonObject) -> JsonObject:
     return without_private_notes(action, rules.action_schema(seat, rules.view(game.state, seat)))
 
 
-def lines_with_notes(lines: Sequence[bytes], find: FindMechanism) -> frozenset[int]:
-    """The positions of the moves that hold a private note. Built-in agents have no secrets."""
+def lines_with_notes(lines: Sequence[bytes], find: FindMechanism) -> dict[int, set[str]]:
+    """The members that hold a note, by their move's position. Built-in agents have no secrets."""
     first, *rest = (record_in(orjson.loads(line)) for line in lines[:-1])
     joins = (record.event for record in rest if record.event["type"] == "join")
     writers = {join["seat"] for join in joins if join["via"] != "builtin"}
@@ -32,22 +32,29 @@ def lines_with_notes(lines: Sequence[bytes], find: FindMechanism) -> frozenset[i
         if record.event.get("seat") in writers and "action" in (record.opening or ())
     }
     if not unread:
-        return frozenset()
+        return {}
     try:
         mechanism = mechanism_of(first, find(first.event["mechanism"]))
     except InputError:  # without its rules, any move may hold one
-        return frozenset(unread)
-    chain, noted = Chain(first), set()
+        return {position: set() for position in unread}
+    chain, noted = Chain(first), {}
     replay = Replay(mechanism, chain, first)
     for position, record in enumerate(rest[: max(unread)], 1):
         if position in unread and record.opening and replay.game:
             action = record.opening["action"]
             shown = shown_part(replay.game, record.event["seat"], action)
-            if any(action[name] for name in action.keys() - shown.keys()):
-                noted.add(position)
+            if names := {name for name in action.keys() - shown.keys() if action[name]}:
+                noted[position] = names
         replay.follow(record)
         chain.add(record)
-    return frozenset(noted)
+    return noted
+
+
+def without_members(data: Json, names: Collection[str]) -> Json:
+    """A verdict's witness may quote a whole action, at any depth."""
+    if isinstance(data, dict):
+        return {key: without_members(item, names) for key, item in data.items() if key not in names}
+    return [without_members(item, names) for item in data] if isinstance(data, list) else data
 
 
 def withholding(lines: Sequence[bytes], positions: Collection[int]) -> str:

@@ -9,7 +9,7 @@ from arena.core.game import seat_result
 from arena.ledger import disclosure
 from arena.ledger.disclosure import export
 from arena.server.access import Reader
-from arena.server.private_notes import lines_with_notes, withholding
+from arena.server.private_notes import lines_with_notes, withholding, without_members
 from arena.store.store import LIVE, Store
 from arena.verifier.agreement import export_agreement
 from arena.verifier.evidence import Evidence
@@ -43,7 +43,7 @@ class Results:
             transcript, Evidence([self._store.key.public]), self._find
         ).to_json()
 
-    def _find_notes(self, match_id: str) -> frozenset[int]:
+    def _find_notes(self, match_id: str) -> dict[int, set[str]]:
         return lines_with_notes(self._store.lines(match_id), self._find)
 
     def result(self, reader: Reader) -> JsonObject:
@@ -53,9 +53,10 @@ class Results:
             return {**reader.listing, **dict.fromkeys(_FIELDS)}
         lines, report = self._store.lines(match_id), self._report(match_id, copy)
         transcript, agreement, own = export(lines, copy), None, None
-        withheld = self._noted(match_id) if seat is None else ()
+        withheld, verdicts = self._noted(match_id) if seat is None else {}, report["checks"]
         if withheld:
             transcript = withholding(lines, withheld)
+            verdicts = without_members(verdicts, set[str]().union(*withheld.values()))
         if listing["signed_agreement"]:
             # A seat's copy may withhold others' moves. An agreement opens only those it signed on.
             agreement = export_agreement(export(lines, "auditor"), self._find)
@@ -67,7 +68,7 @@ class Results:
             "outcome": report["outcome"],
             "result": own,
             "verification": {"status": report["status"], "cause": report["cause"]},
-            "verdicts": report["checks"],
+            "verdicts": verdicts,
             "transcript": transcript,
             "moves_withheld": len(withheld),
             "agreement": agreement,

@@ -136,8 +136,10 @@ boards = Table(
 
 Index("matches_by_both", matches.c.mechanism, matches.c.status, matches.c.leaf)
 
+_LAST_ENROLLED = select(func.coalesce(func.max(rulings.c.leaf), -1)).scalar_subquery()
 # Leaves are committed in order, so no match can appear behind the last that was enrolled.
-_IS_NEW = matches.c.leaf > select(func.coalesce(func.max(rulings.c.leaf), -1)).scalar_subquery()
+# A private match is never enrolled, since even its being counted would show that it was played.
+_IS_NEW = (matches.c.leaf > _LAST_ENROLLED) & (matches.c.disclosure == "public")
 
 
 class Standings:
@@ -151,7 +153,7 @@ class Standings:
             return connection.execute(query).all()
 
     def enrol(self) -> None:
-        """Put every new match on the waiting list."""
+        """Put every new public match on the waiting list."""
         new = select(matches.c.leaf, matches.c.mechanism, literal(_WAITING)).where(_IS_NEW)
         some = new.order_by(matches.c.leaf).limit(_ENROLLED_AT_ONCE)
         while self._rows(new.limit(1)):

@@ -1,7 +1,5 @@
 // The arena's operations, by the names and with the arguments of its MCP tools.
 
-const TOKEN = "arena.access_token";
-
 /** `retryable` says that nothing is wrong with the call itself. `status` is 0 with no answer. */
 export class Refusal extends Error {
   constructor(message, status, retryable) {
@@ -11,12 +9,6 @@ export class Refusal extends Error {
   }
 }
 
-/** An account's token, for an arena that needs one. It is forgotten when the tab closes. */
-export const accessToken = {
-  get: () => sessionStorage.getItem(TOKEN) ?? "",
-  set: (token) => sessionStorage.setItem(TOKEN, token.trim()),
-};
-
 /**
  * Resolves to the operation's answer, or rejects with a Refusal that can be shown as it is.
  * `asGuest` leaves the sign-in cookie out, so that a seat is not tied to an account. Any other call
@@ -24,8 +16,6 @@ export const accessToken = {
  */
 export async function call(operation, args = {}, { signal, asGuest = false } = {}) {
   const headers = { "Content-Type": "application/json" };
-  const token = asGuest ? "" : accessToken.get();
-  if (token) headers.Authorization = `Bearer ${encodeURIComponent(token)}`;
   let response;
   try {
     const request = { method: "POST", headers, body: JSON.stringify(args), signal, credentials: asGuest ? "omit" : "same-origin" };
