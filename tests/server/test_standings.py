@@ -99,13 +99,13 @@ async def test_a_transcript_that_does_not_verify_gives_no_figures(web):
     assert answer({**question, "transcript": transcript.replace("shader", "sharer")}) is None
 
 
-async def test_private_and_seeded_matches_leave_no_trace_but_their_number(web):
+async def test_seeded_matches_are_only_counted_and_private_ones_not_even_that(web):
     for options in ({"disclosure": "private"}, {"seed": 1}, {"values": [1, 2]}):
         await web.play("first_price", seats=["truthful", "shader"], **options)
     await web.scorer.catch_up()
-    assert web.scorer.standings.counts() == {"first_price": {"private": 1, "known_secrets": 2}}
+    assert web.scorer.standings.counts() == {"first_price": {"known_secrets": 1}}
     page = await web.text("/leaderboards/first_price")
-    assert "1 private" in page
+    assert "1 with a seed" in page
     assert "shader" not in page
     await web.text(f"/agents/{Identity('shader', 'builtin').id}", 404)
 
@@ -119,7 +119,7 @@ async def test_only_tables_drawn_in_secret_are_rated(data):
             await web.play("stakeholders", seats=seats, rounds=0, **params)
         await web.scorer.catch_up()
         counts = web.scorer.standings.counts()["stakeholders"]
-        assert counts == {"known_values": 2, "known_secrets": 1, "rated": 1}
+        assert counts == {"known_values": 2, "rated": 1}  # given incentives make it private
         assert "2 on published values" in await web.text("/leaderboards/stakeholders")
 
 

@@ -1,6 +1,7 @@
 """The server's app in this process, with no background work unless a test asks for it."""
 
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, nullcontext
+from unittest.mock import patch
 
 import httpx
 import orjson
@@ -9,6 +10,7 @@ from arena.server.app import create_app
 from arena.server.operations import Operations
 from arena.server.standings.clerk import answer
 from arena.server.standings.scorer import Scorer
+from arena.server.web.site import Site
 from arena.store.folder import DataFolder
 from arena.store.store import Store
 
@@ -20,16 +22,24 @@ async def _answer_here(question):
 
 
 class Arena(AsyncExitStack):
-    def __init__(self, data, *mechanisms, needs_token=False, database=None):
+    def __init__(
+        self, data, *mechanisms, needs_token=False, is_public=False, database=None, runs_app=False
+    ):
+        """With `runs_app`, MCP is served too."""
         super().__init__()
         self.store = self.enter_context(Store(DataFolder(data), database))
         self.operations = Operations(self.store, mechanisms)
-        self.app = create_app(self.operations, [URL], needs_token)
+        self.app = create_app(self.operations, [URL], needs_token, is_public=is_public)
+        self._runs_app = runs_app
         self.http = httpx.AsyncClient(transport=httpx.ASGITransport(self.app), base_url=URL)
         self.scorer = self.another_scorer()
 
     async def __aenter__(self):
-        await self.enter_async_context(self.operations.service.hall.running())
+        if self._runs_app:
+            with patch.object(Site, "running", lambda _: nullcontext()):
+                await self.enter_async_context(self.app.router.lifespan_context(self.app))
+        else:
+            await self.enter_async_context(self.operations.service.hall.running())
         return self
 
     def another_scorer(self, in_process=True):

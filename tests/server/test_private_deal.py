@@ -1,0 +1,217 @@
+"""Real deals on an arena that needs tokens, with no option set that the manual does not give."""
+
+import asyncio
+import json
+import re
+
+import httpx
+import pytest
+
+import arena
+from tests.server.test_service import at_once
+from tests.support.crawler import Crawler, Reader
+from tests.support.processes import Server, ToolError, run, run_json
+from tests.support.web import Arena
+
+CONTRACT = """
+title = "Gaskets Zephyr"
+rounds = 4
+[[issues]]
+name = "Tariff"
+unit = "doubloons"
+min = 770100
+max = 770900
+step = 1
+[[parties]]
+name = "quartermaster"
+{0}
+[[parties]]
+name = "chandler"
+{1}
+"""
+MANDATES = [
+    'brief = "Marmalade"\nreservation = 10\nscores = {Tariff = [[770100, 100], [770900, 0]]}',
+    'brief = "Porcupine"\nreservation = 10\nscores = {Tariff = [[770100, 0], [770900, 100]]}',
+]
+AGENTS = """
+import pathlib, time
+
+def buyer(turn):
+    here = pathlib.Path(__file__).parent
+    if turn.view["standing_offer"] is None:
+        return {"type": "offer", "deal": {"Tariff": 770333}, "message": "Lighthouse"}
+    (here / "waiting").touch()
+    for _ in range(1000):
+        if not (here / "crawled").exists():
+            time.sleep(0.05)
+    return {"type": "accept", "offer": turn.view["standing_offer"]["offer"]}
+
+def seller(turn):
+    return {"type": "offer", "deal": {"Tariff": 770555}, "message": "Windmill"}
+"""
+PLANTED = re.compile(
+    "Zephyr|Tariff|doubloons|quartermaster|chandler|Marmalade|Porcupine|Lighthouse|Windmill"
+    r"|Northwind|Southgate|\b770[0-9]{3}\b"
+)
+
+
+@pytest.fixture(scope="module")
+def guarded(tmp_path_factory):
+    data = tmp_path_factory.mktemp("deals")
+    tokens = [run_json("token", "create", "--data", data)[0]["token"] for _ in range(3)]
+    with Server(data, "--require-tokens") as server:
+        server.buyer, server.seller, server.stranger = tokens
+        yield server
+
+
+def found_by(reader, server, match_id, folder):
+    """The planted strings in all that a reader gets, though it even knows the match's id."""
+
+    async def crawl():
+        with_the_same_routes = Arena(folder / "routes", "alternating_offers")
+        operations = with_the_same_routes.operations.by_name
+        tools = {name: each.schema["properties"].keys() for name, each in operations.items()}
+        async with with_the_same_routes as web, httpx.AsyncClient(base_url=server.url) as http:
+            crawler = Crawler(http, web.app.routes, tools, reader, match_id, "alternating_offers")
+            return await crawler.crawl()
+
+    return set(PLANTED.findall(" ".join(asyncio.run(crawl()).values())))
+
+
+def test_two_companies_settle_and_nobody_else_finds_a_word_of_it(guarded, tmp_path):
+    (tmp_path / "deal.toml").write_text(CONTRACT.format("", ""))
+    (tmp_path / "agents.py").write_text(AGENTS)
+    (opened,) = run_json(
+        *("open", guarded.url, "alternating_offers", "--scenario", tmp_path / "deal.toml"),
+        *("--own-values", "--seat", "invite", "--seat", "invite", "--token", guarded.buyer),
+    )
+    match_id = opened["match_id"]
+
+    def found_by_outsiders():
+        outsiders = Reader(), Reader(guarded.stranger)
+        return set().union(*(found_by(each, guarded, match_id, tmp_path) for each in outsiders))
+
+    def company(seat):
+        role, name = [("buyer", "Northwind"), ("seller", "Southgate")][seat]
+        (tmp_path / f"{role}.toml").write_text(MANDATES[seat])
+        run(
+            *("join", guarded.url, "--match", match_id[:12], "--name", name),
+            *("--invitation", opened["invitations"][seat], "--token", getattr(guarded, role)),
+            *("--agent", f"{tmp_path}/agents.py:{role}", "--values", tmp_path / f"{role}.toml"),
+            *("--data", tmp_path / role),
+        )
+        return "settled"
+
+    def crawl_in_mid_play():
+        async def until_the_buyer_waits():
+            async with asyncio.timeout(60):
+                while not (tmp_path / "waiting").exists():
+                    await asyncio.sleep(0.05)
+
+        try:
+            asyncio.run(until_the_buyer_waits())
+            return found_by_outsiders() or "nothing"
+        finally:
+            (tmp_path / "crawled").touch()
+
+    assert found_by_outsiders() == set()
+    done = at_once(lambda n: company(n) if n < 2 else crawl_in_mid_play(), 3)
+    assert done == ["settled", "settled", "nothing"]
+    assert found_by_outsiders() == set()
+
+    (agreement,) = (tmp_path / "seller").rglob("*agreement*")
+    assert "770555" in agreement.read_text().replace(",", "")
+    assert arena.verify(agreement, key=guarded.key).status == "valid"
+    # The same crawl does find what its reader may see.
+    seen = found_by(Reader(guarded.buyer), guarded, match_id, tmp_path)
+    assert {"Zephyr", "Northwind", "Southgate"} <= seen
+    assert not seen & {"Marmalade", "Porcupine", "Lighthouse", "Windmill"}
+
+
+def test_given_values_go_only_to_whoever_is_invited(server, tmp_path):
+    (tmp_path / "deal.toml").write_text(CONTRACT.format(*MANDATES))
+    opening = "open", server.url, "alternating_offers", "--scenario", tmp_path / "deal.toml"
+    printed = run(*opening).stdout
+    match_id = printed.splitlines()[0]
+    assert re.findall(r"Seat (\d) \((\w+)\)", printed) == [
+        ("0", "quartermaster"),
+        ("1", "chandler"),
+    ]
+    with pytest.raises(ToolError, match="there is no match"):
+        server.join(match_id)
+
+    invitation = re.search(r"--invitation (1-\w+)", printed)[1]
+    joined = server.call("join_match", match_id=match_id, invitation=invitation)
+    assert joined["role"] == "chandler"
+    assert "private" in joined["notice"]
+    assert "given by whoever opened" in joined["notice"]
+
+
+@pytest.mark.parametrize(
+    ("mechanism", "secrets", "reserved"),
+    [
+        ("second_price", {"values": [3, 4]}, "invitation"),
+        ("second_price", {"values": [3, 4], "disclosure": "public"}, "invitation"),
+        ("matrix_game", {"payoffs": [[[7, 1], [2, 3]], [[4, 5], [6, 9]]]}, "invitation"),
+        ("matrix_game", {"game": "stag_hunt"}, None),
+        ("bertrand", {"rounds": 3}, None),
+    ],
+)
+def test_any_parameter_that_gives_values_makes_seats_by_invitation(
+    server, mechanism, secrets, reserved
+):
+    opened = server.call(f"open_{mechanism}", **secrets)
+    assert [seat["reserved"] for seat in opened["seats"]] == [reserved] * 2
+    assert opened["disclosure"] == secrets.get("disclosure", "private" if reserved else "public")
+
+
+def test_an_open_seat_of_a_private_match_is_only_for_whoever_is_told_its_id(guarded):
+    match_id = guarded.open("k_double", ["open"] * 4, token=guarded.buyer)
+    stranger = guarded.stranger
+    assert guarded.call("list_matches", stranger)["matches"] == []
+    assert match_id in json.dumps(guarded.call("list_matches", guarded.buyer, status="open"))
+    assert match_id[:12] not in guarded.http.get(f"{guarded.url}/leaves?start=0&count=999").text
+    assert guarded.call("next_match", stranger, mechanism="k_double")["match_id"] != match_id
+    with pytest.raises(ToolError, match="there is no match"):
+        guarded.join(match_id[:11], token=stranger)
+
+    guarded.join(match_id[:12], token=guarded.seller, name="Southgate")
+    described = guarded.call("get_match", stranger, match_id=match_id)
+    assert [seat["is_taken"] for seat in described["seats"]] == [True, False, False, False]
+    assert "Southgate" not in json.dumps(described)
+    assert "dealt by the arena" in described["notice"]
+    assert match_id in json.dumps(guarded.call("list_matches", guarded.seller))
+
+
+def test_a_seat_reserved_for_a_key_is_described_only_to_its_holder(server, tmp_path):
+    match_id = server.open("second_price", [run("key").stdout.strip()], values=[9])
+    with pytest.raises(arena.InputError, match="there is no match"):
+        arena.join(server.url, "truthful", match=match_id, data=tmp_path / "stranger")
+    assert arena.join(server.url, "truthful", match=match_id[:8]).result["utility"] == 9
+
+
+def test_with_no_tokens_the_opener_is_known_by_its_opener_token(server):
+    opened, other = (server.call("open_second_price", values=[1], seats=["shader"]) for _ in "ab")
+    asked = {"match_id": opened["match_id"], "opener_token": opened["opener_token"]}
+    result = server.call("get_result", **asked)
+    assert (result["status"], result["seats"][0]["name"]) == ("finished", "shader")
+    assert (result["turns"], result["outcome"], result["transcript"]) == (None, None, None)
+    page = server.http.get(
+        f"{server.url}/matches/{{match_id}}?opener_token={{opener_token}}".format(**asked)
+    )
+    assert "because you opened it" in page.text
+    with pytest.raises(ToolError, match="there is no match"):
+        server.call("get_result", **asked | {"opener_token": other["opener_token"]})
+
+
+def test_a_private_match_is_refused_in_the_words_for_one_that_does_not_exist(server):
+    match_id = server.open("second_price", ["invite"], values=[1])
+    absent = match_id[:-1] + ("0" if match_id[-1] != "0" else "1")
+    for path in (
+        "/matches/{}",
+        "/matches/{}/transcript.jsonl",
+        "/matches/{}/events",
+        "/progress/{}",
+    ):
+        real, unreal = (server.http.get(server.url + path.format(x)) for x in (match_id, absent))
+        assert (real.status_code, real.text) == (404, unreal.text)
