@@ -8,7 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from arena.client.addresses import AddressGuard
-from arena.core.arguments import read_arguments
+from arena.core.arguments import kinds_in, read_arguments
 from arena.core.catalog import agent_names
 from arena.core.data import Json, JsonObject
 from arena.core.errors import ArenaError, InputError, unknown
@@ -106,6 +106,17 @@ def _opener(lobby: Lobby, kind: type[AnyMechanism]) -> Operation:
     return Operation(description, schema, run)
 
 
+def _check_extent(arguments: JsonObject, schema: JsonObject, most: int) -> None:
+    """The limit on a request's values holds for those inside JSON text too."""
+    structured = (
+        value
+        for name, value in arguments.items()
+        if kinds_in(schema["properties"].get(name, {})) != ["string"]
+    )
+    if sum(str(value).count(",") for value in structured) > most:
+        raise InputError(f"a request holds at most {most} values")
+
+
 async def _run_as_meant(
     name: str, operation: Operation, given: JsonObject, caller: Caller
 ) -> JsonObject:
@@ -183,7 +194,9 @@ class Operations:
         with self.metrics.measuring(name), masking():
             if not isinstance(name, str) or name not in self.by_name:
                 raise InputError(unknown("operation", name, self.by_name))
-            given = read_arguments(arguments, self.by_name[name].schema)
+            schema = self.by_name[name].schema
+            _check_extent(arguments, schema, self.limits.request_values)
+            given = read_arguments(arguments, schema)
             answer = await self._within_quota(name, given, caller)
             if name == "get_result" and not given.get("transcript"):
                 url = self._transcript_url(answer["match_id"], given.get("seat_token"))

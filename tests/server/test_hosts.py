@@ -88,6 +88,7 @@ def test_a_name_that_looks_like_a_number_stays_a_name(server):
         ({"reserve": "10.5"}, "reserve"),
         ({"reserve": "1,0"}, "reserve"),
         ({"values": ["5", "500"]}, "seat 1"),
+        ({"values": json.dumps([1] * 30_000)}, "at most 20000 values"),
         ({"own_values": "yes"}, "own_values"),
         ({"match_settings": '{"gard": true}'}, "gard"),
         ({"match_settings": "guard"}, "object"),
@@ -168,7 +169,7 @@ def test_the_default_wait_ends_before_a_host_gives_up(server):
 
 @pytest.mark.parametrize("disclosure", ["public", "private"])
 def test_a_long_result_gives_the_transcripts_address(server, disclosure):
-    match_id = server.open("matrix_game", ["open", "copycat"], rounds=30, disclosure=disclosure)
+    match_id = server.open("matrix_game", ["open", "copycat"], rounds=50, disclosure=disclosure)
     token = server.join(match_id)
     while (turn := server.turn(token))["status"] != "finished":
         server.move(token, turn["turn"], turn["example_action"])
