@@ -1,6 +1,6 @@
 """The program of an agent's own process: it loads one agent, and answers one turn at a time.
 
-It exchanges pickled tuples with `agent_process` over its standard input and output. It is given
+It exchanges pickled tuples with `agent_pipe` over its standard input and output. It is given
 only what its seats may see. Its imports are few, so that it starts quickly.
 """
 
@@ -156,11 +156,12 @@ class _Worker:
         while True:
             with self._reading:
                 request = pickle.load(self._requests)
-            self._answer(agent, *request)
+            if request is None:
+                return
+            self._answer(agent, request)
 
-    def _answer(
-        self, agent: Agent, ended: list[int], seat: int, new: dict[str, Any] | None, turn: Turn
-    ) -> None:
+    def _answer(self, agent: Agent, request: tuple[Any, ...]) -> None:
+        ended, seat, new, turn, view, rest_of_turn = request
         for each in ended:
             self._seatings.pop(each, None)
         if new is not None:
@@ -169,7 +170,7 @@ class _Worker:
         try:
             self._is_calling = True
             try:
-                reply = agent(turn._replace(seating=seating, forms=self.forms))
+                reply = agent(Turn(seating, turn, view, self.forms, *rest_of_turn))
                 if type(reply) is not dict and inspect.isawaitable(reply):
                     reply = self._finish(reply)
                 reply = _plain(reply)

@@ -15,7 +15,8 @@ class Answer(Future[Any]):
 
     def __init__(self) -> None:
         super().__init__()
-        self._first = Lock()
+        self._first, self._unsettled = Lock(), Lock()
+        self._unsettled.acquire()
 
     def settle(self, reply: Any = None, failure: BaseException | None = None) -> None:
         """Nothing changes if it has been settled or cancelled already."""
@@ -24,6 +25,12 @@ class Answer(Future[Any]):
                 self.set_result(reply)
             else:
                 self.set_exception(failure)
+            self._unsettled.release()
+
+    def wait(self, seconds: float) -> None:
+        """Return once it is settled, or after that time. A bare lock is the cheapest wait."""
+        if self._unsettled.acquire(timeout=max(seconds, 0)):
+            self._unsettled.release()
 
     def follow(self, other: Future[Any]) -> None:
         """End as `other` does, and cancel it if this is cancelled."""

@@ -1,8 +1,6 @@
 """Keeping time for seats that think at once. Each is charged for its own thinking alone."""
 
 import time
-from concurrent.futures import CancelledError
-from contextlib import suppress
 from typing import Any
 
 from arena.core.agent import Agent, Turn
@@ -44,8 +42,7 @@ class Deadlines:
         """Wait for it. Raises NoAnswer if the agent failed, and TimeoutError if it was late."""
         answer = self._asked[seat][0]
         while seat in self._looked:
-            with suppress(TimeoutError, CancelledError):
-                answer.exception(min(self._step_s, *map(self._left_s, self._looked)))
+            answer.wait(min(self._step_s, *map(self._left_s, self._looked)))
             self._read_clocks()
         if answer.cancelled() or answer.cpu_s > self._timeout_s:
             raise TimeoutError
