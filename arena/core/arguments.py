@@ -97,6 +97,17 @@ def _read_members(members: JsonObject, schema: JsonObject, guess: bool, depth: i
     return read
 
 
+def spelled_choice(value: Json, choices: list[Json]) -> Json:
+    """The one of an enum's choices that the value is once unquoted, or else the value itself."""
+    if value in choices:
+        return value
+    with suppress(InputError):
+        guessed = _read(value, {}, guess=True, depth=0)
+        if guessed is not None and repr(guessed) in map(repr, choices):  # since True == 1
+            return guessed
+    return value
+
+
 def read_arguments(arguments: JsonObject, schema: JsonObject, guess: bool = False) -> JsonObject:
     """The arguments in the form that a schema with no `$ref` asks for.
 

@@ -126,6 +126,16 @@ def test_blanks_and_json_text_in_an_action_are_repairs(server, repair):
     assert {"json_as_text", "blank_member"} <= set(move["event"]["notes"]["repairs"])
 
 
+@pytest.mark.parametrize("points", [["1", "0", "2"], "[1, 0, 2]"])
+def test_a_quoted_report_is_read_where_the_schema_only_lists_the_choices(server, points):
+    seats = ["open", "truthful"]
+    match_id = server.open("max_nash_welfare", seats, items=3, points=3, disclosure="public")
+    token = server.join(match_id)
+    server.move(token, server.turn(token)["turn"], {"points": points})
+    assert server.turn(token)["status"] == "finished"
+    assert '"action":{"points":[1,0,2]}' in server.result(match_id, token)["transcript"]
+
+
 def test_the_tool_list_is_small_and_every_provider_takes_it(server):
     listed = rpc(server, "/mcp", "tools/list")
     assert len(json.dumps(listed)) < 45_000
