@@ -52,15 +52,24 @@ def verify(jws: str, kind: Kind, key: PublicKey) -> JsonObject:
     """The payload, if `key` signed it."""
     payload = peek(jws, kind)
     signed, _, signature = jws.rpartition(".")
+    _check_signature(signed, signature, key)
+    return payload
+
+
+def _check_signature(signed: str, signature: str, key: PublicKey) -> None:
     if not key.signed(signed.encode(), from_base64url(signature)):
         raise InputError(f"the signature is not that of key {key.fingerprint}")
-    return payload
 
 
 def require(jws: str, kind: Kind, key: PublicKey, expected: Mapping[str, Any]) -> None:
     """Check that `key` signed exactly `expected`."""
-    payload = verify(jws, kind, key)
-    if canonical(payload) != canonical(expected):
+    signed, _, signature = jws.rpartition(".")
+    header, _, encoded = signed.partition(".")
+    # What is expected has one spelling, so only a message at fault needs to be parsed.
+    if header in _HEADERS[kind] and encoded == to_base64url(canonical(expected)):
+        _check_signature(signed, signature, key)
+    else:
+        payload = verify(jws, kind, key)
         raise InputError(f"what was signed differs in: {differing_keys(payload, expected)}")
 
 
