@@ -37,7 +37,8 @@ def mcp(
     async def run() -> None:
         if server:
             rules = [load_mechanism(spec) for spec in own or ()]
-            signing = SigningOptions(values and read_values(values), guard, hold_back, rules)
+            own_values = read_values(values) if values else None
+            signing = SigningOptions(own_values, guard, hold_back, rules, values)
             arena_key = read_public_key(key) if key else None
             bridge = Bridge(base_url(server), token, DataFolder(data), signing, arena_key)
             await serve_stdio(await bridge.server())

@@ -38,15 +38,13 @@ class _Former:
         self._rules, self._prose = rules, prose
 
     def form(self, schema: JsonObject, name: str = "") -> JsonObject:
-        form = {key: schema[key] for key in ("type", "required") if key in schema}
+        form: JsonObject = {"type": schema["type"]} if "type" in schema else {}
         if "anyOf" in schema:
             branches = [self.form(branch, name) for branch in schema["anyOf"]]
             # Alike branches are merged, as their number would tell how many options there are.
             form["anyOf"] = list({repr(branch): branch for branch in branches}.values())
         if "properties" in schema:
-            members = schema["properties"].items()
-            form["properties"] = {key: self.form(member, key) for key, member in members}
-            form["additionalProperties"] = schema.get("additionalProperties") is not False
+            form |= self._members(schema, is_nested=bool(name))
         if isinstance(schema.get("items"), dict):
             form["items"] = self.form(schema["items"], name)
         if "const" in schema and self._is_public(name, schema["const"]):
@@ -57,6 +55,16 @@ class _Former:
         if named := [option for option in options if _mentions(self._prose, option)]:
             form["examples"] = named
         return form
+
+    def _members(self, schema: JsonObject, is_nested: bool) -> JsonObject:
+        """Inside a member, keys may be data, such as the goods that the seat holds."""
+        members = {
+            key: self.form(member, key)
+            for key, member in schema["properties"].items()
+            if not is_nested or _mentions(self._rules, key) or _mentions(self._prose, key)
+        }
+        required = [key for key in schema.get("required", ()) if key in members]
+        return {"properties": members, "required": required, "additionalProperties": False}
 
     def _is_public(self, name: str, fixed: Json) -> bool:
         """A kind of action that the rules name, or the number of the offer that stands."""

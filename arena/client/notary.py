@@ -1,10 +1,12 @@
 """A signed seat's side of the protocol: it signs, checks what the arena signs, and keeps it."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from arena.client.files import faults_in
 from arena.client.local_rules import LocalRules
 from arena.core.data import Json, JsonObject, exact
 from arena.core.errors import ArenaError, InputError, MalformedReply
@@ -71,6 +73,8 @@ class SigningOptions:
     """Whether to hide sealed moves until all are in. None hides them in a private match."""
     own_mechanisms: Sequence[type[AnyMechanism]] = ()
     """Rules that are not installed."""
+    values_file: Path | None = None
+    """Where the values were read from, so that a fault in them can name its line."""
 
 
 class Notary:
@@ -99,7 +103,8 @@ class Notary:
         if values is not None:
             if not opened["own_values"]:
                 raise InputError("this match gives out the values; a seat cannot bring its own")
-            self._rules.check_values(seat, values)
+            with faults_in(options.values_file) if options.values_file else nullcontext():
+                self._rules.check_values(seat, values)
             self._guards = options.guard and self._rules.has_risks_to_guard(seat, values)
         is_private = opened["disclosure"] == "private"
         wants_to_hold = is_private if options.hold_back is None else options.hold_back

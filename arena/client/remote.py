@@ -23,7 +23,8 @@ from arena.client.session import Session, Wishes
 from arena.core.agent import Agent, Turn
 from arena.core.data import Json, JsonObject, exact
 from arena.core.errors import InputError
-from arena.referee.user_code import load_mechanism, names_a_file
+from arena.referee.user_code import load_mechanism
+from arena.referee.user_files import names_a_file
 from arena.store.folder import DataFolder, read_public_key
 
 T = TypeVar("T")
@@ -41,6 +42,16 @@ def _run(work: Coroutine[Any, Any, T]) -> T:
     return asyncio.run(work)
 
 
+def _parameters(
+    mechanism: str,
+    seats: Sequence[str] | None,
+    scenario: Places | None,
+    params: Mapping[str, Any] | None,
+) -> JsonObject:
+    from_files = read_scenario(mechanism, scenario, params, len(seats) if seats else None)
+    return {**from_files, **(params or {})}
+
+
 def open_remotely(
     url: str,
     mechanism: str,
@@ -52,7 +63,7 @@ def open_remotely(
     **settings: Any,
 ) -> JsonObject:
     """Open a match, and return the arena's whole answer."""
-    arguments = {**read_scenario(mechanism, scenario), **(params or {})}
+    arguments = _parameters(mechanism, seats, scenario, params)
     arguments |= {name: value for name, value in settings.items() if value is not None}
     if seats:
         arguments["seats"] = list(seats)
@@ -89,8 +100,8 @@ def open_match(url: str, mechanism: str, seats: Sequence[str] | None = None, **o
     """
     if "invite" in (seats or ()):
         raise InputError("open_with_invitations also returns the invitations that you would need")
-    params = dict(read_scenario(mechanism, options.pop("scenario", None)))
-    params |= options.pop("params", None) or {}
+    scenario, params = options.pop("scenario", None), options.pop("params", None)
+    params = _parameters(mechanism, seats, scenario, params)
     if not seats and any(each is not None for each in {**params, **options}.get("values") or ()):
         raise InputError(
             "a seat whose values you give is by invitation, so use open_with_invitations; or name "
@@ -136,6 +147,7 @@ def join(
         seat=seat,
         invitation=invitation,
         values=read_values(values) if isinstance(values, Path) else exact(values),
+        values_file=values if isinstance(values, Path) else None,
         hold_back=hold_back,
         guard=guard,
         own_mechanisms=own,

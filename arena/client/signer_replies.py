@@ -3,7 +3,7 @@
 A failure names only its kind, since what an agent said or raised may give away its values.
 """
 
-from arena.core.agent import NoAnswer
+from arena.core.agent import Cause, NoAnswer
 from arena.core.data import Json, JsonObject
 from arena.core.errors import GuardedMove, IllegalMove, MalformedReply
 from arena.ledger.envelopes import Envelope
@@ -20,8 +20,10 @@ def failure_reply(kind: str) -> JsonObject:
 def envelope_in(reply: Json) -> Envelope:
     """The signed envelope in a reply. It has no opening if the move is held back."""
     match reply:
-        case {"envelope": {"jws": str(jws), **rest}} if isinstance(rest.get("opening"), str | None):
-            return Envelope(jws, rest.get("opening"))
+        case {"envelope": {"jws": str(jws), "opening": str(opening)}}:
+            return Envelope(jws, opening)
+        case {"envelope": {"jws": str(jws)}}:
+            return Envelope(jws)
     raise NoAnswer("error", f"it sent no signed envelope, but {str(reply)[:200]}")
 
 
@@ -32,5 +34,5 @@ def read_hosted_reply(reply: Json, is_signed: bool) -> Json:
         return envelope_in(reply) if is_signed else reply
     if refusal := _REFUSALS.get(str(kind)):
         return refusal("its host found no action that it could send")
-    cause = kind if kind in ("provider", "transport") else "error"
+    cause: Cause = kind if kind in ("provider", "transport") else "error"
     raise NoAnswer(cause, "the agent failed; its owner's log says why")

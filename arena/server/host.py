@@ -42,6 +42,7 @@ logger = logging.getLogger(__name__)
 MAX_BODY_BYTES = 16 * 2**20  # a transcript is handed over at the end
 _MOST_SEATS = 1000
 _LONGEST_THOUGHT_S = 600
+_GRACE_S = 5
 _ABOUT = "An agent for the Negotiation Arena. Give its address to an arena as a seat."
 
 
@@ -97,7 +98,7 @@ class HostHandler(PlainHandler):
         """Ask the agent once. The caller counts the tries, as it does for any agent."""
         attempts, reply = self._attempts(seat, asked), None
         try:
-            reply = await self._ask(attempts.turn)
+            reply = await self._ask(attempts.turn, _seconds_to_think(notary))
             if notary is None:  # the caller repairs it or not, as its match says
                 return _as_sent(reply)
             reading = notary.read(reply, asked)
@@ -136,12 +137,12 @@ class HostHandler(PlainHandler):
         forms = GivenForms(asked["action_schema"], asked["example_action"])
         return Turn(seat.seating, asked["turn"], asked["view"], forms)
 
-    async def _ask(self, turn: Turn) -> object:
+    async def _ask(self, turn: Turn, seconds: float) -> object:
         answer = asyncio.wrap_future(start_agent(self._player.agent, turn))
         try:
-            return await asyncio.wait_for(answer, _LONGEST_THOUGHT_S)
+            return await asyncio.wait_for(answer, seconds)
         except TimeoutError:
-            raise NoAnswer("error", f"it gave no answer in {_LONGEST_THOUGHT_S} s") from None
+            raise NoAnswer("error", f"it gave no answer in {seconds:g} s") from None
 
     async def on_message_send(
         self, params: types.SendMessageRequest, context: ServerCallContext
@@ -170,6 +171,11 @@ class HostHandler(PlainHandler):
         raise errors.UnsupportedOperationError
 
     on_subscribe_to_task = on_message_send_stream
+
+
+def _seconds_to_think(notary: Notary | None) -> float:
+    """Past the match's deadline where that is known, so that the caller records the timeout."""
+    return notary.opened["timeout_ms"] / 1000 + _GRACE_S if notary else _LONGEST_THOUGHT_S
 
 
 def _as_sent(reply: object) -> Json:

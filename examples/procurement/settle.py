@@ -3,10 +3,13 @@
     arena serve
     python examples/procurement/settle.py http://127.0.0.1:8000 contract
 
-Each company has a data folder, and so a key, of its own. In real use each would run `join` on its
-own machine.
+Each company gets an invitation to its seat, and has a data folder, and so a key, of its own. In
+real use each would run `join` on its own machine. The match is private, and each company's client
+refuses to sign a deal that is worth less to it than no deal. If the arena needs a token, put it in
+ARENA_TOKEN.
 """
 
+import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -15,14 +18,16 @@ import arena
 
 HERE = Path(__file__).parent
 COMPANIES = ("buyer", "seller")
+TOKEN = os.environ.get("ARENA_TOKEN")
 
 
-def negotiate(url: str, match_id: str, company: str, home: Path) -> str:
+def negotiate(url: str, match_id: str, invitation: str, company: str, home: Path) -> str:
     match = arena.join(
         url,
         "boulware:exponent=0.7",
         match=match_id,
-        seat=COMPANIES.index(company),
+        invitation=invitation,
+        token=TOKEN,
         name=company,
         values=HERE / f"{company}.toml",
         data=home,
@@ -40,11 +45,19 @@ def negotiate(url: str, match_id: str, company: str, home: Path) -> str:
 
 
 def main(url: str, out: str) -> None:
-    match_id = arena.open_match(
-        url, "alternating_offers", scenario=HERE / "contract.toml", own_values=True
+    match_id, invitations = arena.open_with_invitations(
+        url,
+        "alternating_offers",
+        ["invite", "invite"],
+        scenario=HERE / "contract.toml",
+        own_values=True,
+        token=TOKEN,
     )
     with ThreadPoolExecutor() as pool:
-        talks = [pool.submit(negotiate, url, match_id, name, Path(out, name)) for name in COMPANIES]
+        talks = [
+            pool.submit(negotiate, url, match_id, invitation, company, Path(out, company))
+            for company, invitation in zip(COMPANIES, invitations, strict=True)
+        ]
     for talk in talks:
         print(talk.result())
 

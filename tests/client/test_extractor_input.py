@@ -13,7 +13,8 @@ def card_game_turn(budget, hand):
     plays = [closed_object({"type": {"const": "play"}, "card": {"const": card}}) for card in hand]
     stake = {"type": "integer", "maximum": budget, "description": f"At most {budget}."}
     swap = {"type": "array", "items": {"type": "string", "enum": hand}, "maxItems": len(hand)}
-    bet = closed_object({"type": {"const": "bet"}, "stake": stake}, swap=swap)
+    pawn = closed_object({f"ring_{budget}": {"type": "boolean"}})
+    bet = closed_object({"type": {"const": "bet"}, "stake": stake}, swap=swap, pawn=pawn)
     rules = "Send play or bet. The cards are ace, king, queen and jack."
     seating = Seating("id", "cards", "other", 0, 2, {}, rules, budget, bytes([budget]))
     seating.memory["limit"] = budget

@@ -13,15 +13,31 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from arena.core.amounts import Amount
-from arena.core.data import Json, JsonObject, Model
-from arena.core.display import AnyDisplay
-from arena.core.draws import Draws
-from arena.core.errors import InputError
-from arena.core.mechanism import SECRET, Analysis, Mechanism, Params, Risk, Settlement, Share
-from arena.core.promises import PRICE_PLEDGES, PricePledge, Promise, Promises, is_within
-from arena.core.schemas import closed_object
-from arena.core.talk import Talk, message_schema, read_message
+from arena import (
+    PRICE_PLEDGES,
+    SECRET,
+    Amount,
+    Analysis,
+    AnyDisplay,
+    Draws,
+    InputError,
+    Json,
+    JsonObject,
+    Mechanism,
+    Model,
+    Params,
+    PricePledge,
+    Promise,
+    Promises,
+    Risk,
+    Settlement,
+    Share,
+    Talk,
+    closed_object,
+    is_within,
+    message_schema,
+    read_message,
+)
 from arena_mechanisms.bargaining.pact_measures import Tally
 from arena_mechanisms.bargaining.pact_values import TOP, Family, draw_value_and_cost
 
