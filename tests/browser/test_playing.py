@@ -169,7 +169,8 @@ def test_conquest_spells_out_a_deal_and_sends_the_one_that_was_built(page, serve
 
 
 def test_a_refused_move_shows_its_reason_and_keeps_what_was_typed(page, server, errors):
-    _, (link,) = invite(server, "first_price", ["invite", "truthful"], values=[40, 10], guard=True)
+    settings = {"values": [40, 10], "guard": True, "disclosure": "public"}
+    _, (link,) = invite(server, "first_price", ["invite", "truthful"], **settings)
     sit(page, link)
     bid(page, 90)
     expect(page.locator(".move [role=alert]")).to_contain_text("40")
