@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from arena.core.catalog import find_mechanism, mechanism_names
-from tests.support.processes import Server
+from tests.support.processes import Server, run_json
 
 PATIENCE_MS = 90_000
 PHONE = {"width": 360, "height": 700}
@@ -62,6 +62,38 @@ def test_a_refusal_keeps_what_was_typed_and_an_invitation_seats_its_holder(page,
     link = page.locator("#opened code").first.text_content()
     match_id, invitation = re.fullmatch(f"{server.url}/play#(.+)/(.+)", link).groups()
     assert server.call("join_match", match_id=match_id, invitation=invitation)["seat"] == 0
+
+
+def test_a_person_signs_in_opens_a_private_match_and_follows_it(page, new_page, errors, tmp_path):
+    (made,) = run_json("token", "create", "--data", tmp_path / "arena")
+    with Server(tmp_path / "arena", "--require-tokens", "--mechanisms", "pact") as server:
+        page.goto(f"{server.url}/open")
+        assert "401" in errors.pop()
+        page.get_by_label("Access token").fill(made["token"])
+        page.get_by_role("button", name="Sign in").click()
+        match = submitted(page)
+        assert page.evaluate("document.cookie") == ""
+        link = page.locator("#opened code").first.text_content()
+        page.goto(server.url)
+        page.get_by_role("link", name=match["match_id"][:8]).click()
+        expect(page.get_by_text("because you opened it")).to_be_visible()
+
+        guest = new_page()
+        guest.goto(link)
+        expect(guest.get_by_text("private").first).to_be_visible()
+        server.call(
+            "join_match",
+            made["token"],
+            match_id=match["match_id"],
+            invitation=match["invitations"][0],
+            name="Northwind",
+        )
+        expect(page.get_by_text("Northwind")).to_be_visible(timeout=PATIENCE_MS)
+        page.get_by_role("link", name="Account").click()
+        page.get_by_role("button", name="Sign out").click()
+        expect(page.get_by_label("Access token")).to_be_visible()
+        for each in (page, guest):
+            each.close()
 
 
 def test_the_lobby_is_filtered_by_keyboard_with_no_script(new_page, small):

@@ -73,6 +73,13 @@ def test_a_match_is_watched_from_its_first_join_to_its_verdicts(page, server):
     assert page.locator("#match :is(img, script, b b)").count() == 0
 
 
+def test_words_that_arrive_live_cannot_reverse_the_text_around_them(page, server):
+    match = Seated(server, "alternating_offers")
+    page.goto(match.url)
+    match.send(0, message="pay \u202e001\x1b")
+    expect(page.locator("#moves blockquote")).to_have_text(r"pay \u202e001\u001b", **PATIENTLY)
+
+
 def test_a_spectator_misses_nothing_when_the_server_restarts(page, errors, tmp_path):
     with Server(tmp_path / "arena", "--mechanisms", "alternating_offers") as server:
         match = Seated(server, "alternating_offers")

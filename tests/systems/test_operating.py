@@ -119,6 +119,7 @@ def test_tokens_metrics_and_a_log_with_no_secret(tmp_path, database):
     home = ("--data", tmp_path / "arena", "--database", database)
     (organiser,) = run_json("token", "create", "--role", "organiser", *home)
     (player,) = run_json("token", "create", "--name", "ann", *home)
+    (scraper,) = run_json("token", "create", "--role", "metrics", *home)
     boss, token, bid = organiser["token"], player["token"], 731_953
     (tmp_path / "leaky.py").write_text(LEAKY)
     flags = "--require-tokens", "--allow-target", "127.0.0.1", "--database", database
@@ -148,7 +149,7 @@ def test_tokens_metrics_and_a_log_with_no_secret(tmp_path, database):
         assert scrape(token).status_code == 401
         found = {
             (sample.name, *sorted(sample.labels.values())): sample.value
-            for family in text_string_to_metric_families(scrape(boss).text)
+            for family in text_string_to_metric_families(scrape(scraper["token"]).text)
             for sample in family.samples
         }
         assert found["arena_calls_total", "ok", "open"] == 3
@@ -161,7 +162,7 @@ def test_tokens_metrics_and_a_log_with_no_secret(tmp_path, database):
         refused = server.post("/mcp", json={}, headers={"Authorization": f"Bearer {token}"})
         assert refused.status_code == 401
     (listed,) = run_json("token", "list", *home)
-    assert [bool(each["revoked_at"]) for each in listed] == [False, True]
+    assert [bool(each["revoked_at"]) for each in listed] == [False, True, False]
     log = server.log.read_text()
     assert all(told in log for told in ("leaky.py", "ValueError", "gets the default"))
     for secret in boss, token, seat, other, str(bid), PASSWORD, "agents-own-token":
