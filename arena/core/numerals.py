@@ -20,6 +20,7 @@ _SCIENTIFIC = re.compile(r"([0-9](?:([.,])[0-9]{1,18})?)[eE]([-+]?[0-9]{1,2})")
 _SHORTENED_BY_EXCEL = re.compile(r"[0-9][.,][0-9]{4,5}E\+(1[1-9]|[2-9][0-9])")
 _NO_CENTS = re.compile(r"^[.,:][-\u2013]{1,2}")
 _SPACERS = " '\u2019\u00a0\u202f"
+_FULL_WIDTH = {0xFEE0 + ord(each): each for each in "0123456789.,"}
 _LONGEST = 80
 _PLACES = 6
 _NOISE = Fraction(1, 10**14)
@@ -63,7 +64,7 @@ def read_numeral(text: str) -> Numeral:
     """The readings of a cell, or an InputError if it is no amount."""
     if _PLAIN.fullmatch(text) and not isinstance(text, NumberCell):  # the quick way
         return Numeral({".": text} if "." in text else {".": text, ",": text}, "")
-    parts = _AROUND.fullmatch(text) if len(text) <= _LONGEST else None
+    parts = _AROUND.fullmatch(text.translate(_FULL_WIDTH)) if len(text) <= _LONGEST else None
     readings: dict[Mark, str] = {}
     currency = ""
     if parts:

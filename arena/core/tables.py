@@ -7,6 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from itertools import islice, takewhile
 from typing import NamedTuple
 
@@ -22,7 +23,8 @@ from arena.core.rows import Row as Row
 from arena.core.table_amounts import AmountReader, Written
 
 _FORMULA_SIGNS = ("=", "+", "-", "@")
-_WHOLE_AS_A_FLOAT = re.compile(r"([0-9]+)[.,]0{1,2}")
+_A_FLOAT = re.compile(r"[0-9]{1,15}[.,]0{1,2}|[0-9](\.[0-9]{1,15})?[eE]\+[01][0-9]")
+_NO_ITEM = re.compile(r"[-\u2013\u2014?.]+|n/?a|nan|none|null|nil|#.*[!?]|#n/a", re.IGNORECASE)
 _A_TIME = re.compile(r"[0-9]{1,4}([-/.])[0-9]{1,2}\1[0-9]{1,4}\b|[0-9]{1,2}:[0-9]{2}\b")
 _ROW_NUMBERS = ("", "#", "x", "...1")
 _MOST_NOTES = 20
@@ -72,8 +74,14 @@ class TableOptions:
 
 def label(cell: str) -> str:
     """A name as it is meant. pandas writes room 102 as 102.0 in a column with an empty cell."""
-    found = _WHOLE_AS_A_FLOAT.fullmatch(cell)
-    return found[1] if found else cell
+    if _A_FLOAT.fullmatch(cell) and not (number := Decimal(cell.replace(",", "."))) % 1:
+        return str(int(number))
+    return cell
+
+
+def means_nothing(cell: str) -> bool:
+    """Whether it is what people and programs write in a cell that has no value."""
+    return bool(_NO_ITEM.fullmatch(cell))
 
 
 def _words(cell: str) -> set[str]:
@@ -193,7 +201,8 @@ class Table:
         is_numbering = folded(heading) in _ROW_NUMBERS or mentions(heading, known.NUMBERING_WORDS)
         if is_numbering and all(map(str.isdigit, cells)):
             return 5 if heading else 6
-        return None if mentions(heading, known.NOTE_WORDS) else 3
+        is_numbers = column > 0 and all(map(is_an_amount, cells))
+        return None if is_numbers or mentions(heading, known.NOTE_WORDS) else 3
 
     def _find_names(self) -> int:
         """One that is headed as a name, or else the first if it may be, or else an address."""
@@ -321,6 +330,8 @@ class Table:
         if mentions(heading, known.RULE_WORDS):
             is_one_item = mentions(heading, known.ITEM_WORDS) and len(set(cells)) == 1
             return not ((is_one_item and not is_an_amount(cells[0])) or set(cells) == {"1"})
+        if {"sell", "seller", "ask"} & set(map(folded, set(cells))):
+            return True
         is_mostly_numbers = 2 * sum(map(is_an_amount, cells[:1000])) > len(cells[:1000])
         return is_mostly_numbers and not mentions(heading, known.HARMLESS_NUMBER_WORDS)
 

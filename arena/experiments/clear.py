@@ -197,7 +197,10 @@ def clear(
     with naming(reports):
         content = read_capped(Path(reports), MAX_FILE_BYTES)
         if not is_a_workbook(content):
-            return clear_text(kind, decode_text(content), params, decimal, options, seed)
+            text = decode_text(content)
+            if Path(reports).suffix.lower() == ".json" and not text.lstrip().startswith("{"):
+                read_json(text)  # so that its fault is not reported as one of CSV
+            return clear_text(kind, text, params, decimal, options, seed)
         sheets = read_workbook(content)
         title = _the_sheet(sheets, sheet, options.headings(_headings(kind)))
         with naming(f"sheet {quoted(title)}"), running_rules_of(kind):

@@ -9,32 +9,39 @@ import pytest
 from openpyxl import Workbook
 
 import arena
+from arena.core.catalog import find_mechanism, find_reader
 from arena.core.numerals import without_noise
-from arena.core.tables import TableOptions
+from arena.core.tables import Table, TableOptions
 from arena.experiments.clear import clear_text
-from tests.support.processes import run, run_json
+from tests.support.processes import ToolError, run
 
-# For each layout of amounts: parameters, further headings, and those cells for each of four rows.
+# For each layout of amounts: its further headings, and those cells for each of four rows.
 LAYOUTS = {
-    "second_price": ({}, "", [""] * 4),
-    "gsp": ({}, "", [""] * 4),
-    "uniform_price": ({"units": 2}, "", [""] * 4),
-    "vcg": ({}, "items,", ["Oak,", "Elm,", "Oak,", "Elm,"]),
-    "mcafee": ({}, "side,", ["buy,", "sell,", "buy,", "sell,"]),
+    "second_price": ("", [""] * 4),
+    "gsp": ("", [""] * 4),
+    "uniform_price": ("", [""] * 4),
+    "vcg": ("items,", ["Oak,", "Elm,", "Oak,", "Elm,"]),
+    "mcafee": ("side,", ["buy,", "sell,", "buy,", "sell,"]),
 }
 each_layout = pytest.mark.parametrize("name", LAYOUTS)
 
 
-def cleared(name, heading, cells, names=("Ines", "Jo", "Kit", "Lu"), **options):
-    params, headings, others = LAYOUTS[name]
+def read(name, text, **options):
+    """The case, without the searches that clearing it would run."""
+    kind = find_mechanism(name)
+    headings = [kind.report_key, *kind.report_headings]
+    return kind.from_table(Table(text, headings, options=TableOptions(**options)))
+
+
+def laid_out(name, heading, cells, **options):
+    (headings, others), names = LAYOUTS[name], ("Ines", "Jo", "Kit", "Lu")
     rows = [f"{who},{other}{cell}" for who, other, cell in zip(names, others, cells, strict=False)]
-    text = "\n".join([f"name,{headings}{heading}", *rows])
-    return clear_text(name, text, params, options=TableOptions(**options))
+    return read(name, "\n".join([f"name,{headings}{heading}", *rows]), **options)
 
 
-def bids(text, **options):
-    result = clear_text("first_price", text, options=TableOptions(**options))
-    return dict(zip(result.case.names, result.reports, strict=True))
+def bids(text):
+    case = read("first_price", text)
+    return {name: bid and Fraction(bid) for name, bid in zip(case.names, case.reports, strict=True)}
 
 
 @each_layout
@@ -60,22 +67,22 @@ def bids(text, **options):
 )
 def test_a_doubt_is_named_in_every_layout(name, heading, cells, cause):
     with pytest.raises(arena.InputError, match=cause):
-        cleared(name, heading, cells)
+        laid_out(name, heading, cells)
 
 
 @each_layout
 def test_a_doubted_line_can_be_kept_and_a_column_ignored(name):
-    kept = cleared(name, "bid", ["7", "15", "4", "26"], keep=[5])
-    assert "Lu" in kept.case.names
-    plain = cleared(name, "bid", ["8", "5", "7"])
+    kept = laid_out(name, "bid", ["7", "15", "4", "26"], keep=[5])
+    assert "Lu" in kept.names
+    plain = laid_out(name, "bid", ["8", "5", "7"])
     for other in (
-        cleared(name, "bid,notes", ["8,25", "5,", "7,"], keep=[2]),
-        cleared(name, "bid,Stück", ["8,25", "5,30", "7,12"], ignore=["stück"]),
-        cleared(name, "bid,Your age", ["8,25", "5,30", "7,12"]),
-        cleared(name, "Betrag", ["8", "5", "7"], columns={"bid": "Betrag"}),
-        cleared(name, "bid (USD),Town", ["$8,Ayr", "$5,", "7,Ely"]),
+        laid_out(name, "bid,notes", ["8,25", "5,", "7,"], keep=[2]),
+        laid_out(name, "bid,Stück", ["8,25", "5,30", "7,12"], ignore=["stück"]),
+        laid_out(name, "bid,Your age", ["8,25", "5,30", "7,12"]),
+        laid_out(name, "Betrag", ["8", "5", "7"], columns={"bid": "Betrag"}),
+        laid_out(name, "bid (USD),Town", ["$8,Ayr", "$5,", "7,Ely"]),
     ):
-        assert (other.reports, other.payments) == (plain.reports, plain.payments)
+        assert (other.names, other.reports) == (plain.names, plain.reports)
 
 
 @pytest.mark.parametrize(
@@ -100,6 +107,10 @@ def test_a_doubted_line_can_be_kept_and_a_column_ignored(name):
         ("serial_dictatorship", "name,choice 1\nA,007\nB,7", "line 3.*'7' meant to be '007'"),
         ("serial_dictatorship", "name,choice 1\nA,Attic\nB,Attic\nC,Atic\nD,Atic", "line 4.*Atic"),
         ("serial_dictatorship", "name,choice 1,or else\nA,X,Y\nB,Y,X", "column 3.*not understood"),
+        ("serial_dictatorship", "name,choice 1\nA,NaN\nB,7", "line 2.*not look like one item"),
+        ("vcg", "name,items,bid\nA,none,1\nB,Oak,2", "line 2.*not look like an item"),
+        ("first_price", "name,Part,bid\nA,buy,3\nB,sell,4", "column 2.*no use for"),
+        ("max_nash_welfare", "Timestamp,Car,Cot\n9:00,1,9\n9:01,2,8", "no column holds names"),
         ("first_price", "Timestamp,bid\n2031-05-06 10:00,3", "no column holds names"),
         ("first_price", "Aikaleima,bid\n6.5.2031 10:00,3", "no column holds names"),
         ("first_price", "name,Your bid,Another bid\nA,3,4", "--column bid=HEADING"),
@@ -134,6 +145,7 @@ def test_a_doubt_is_named(name, text, cause):
         "3.5E+06": 3500000,
         "3,125E+06": 3125000,
         "1e+05": 100000,
+        "\uff11\uff12円": 12,
         "7.6999999999999993": "7.7",
         "0,0999999999999996": "0.1",
         "0.000125": "0.000125",
@@ -196,7 +208,7 @@ def test_a_name_may_be_in_two_columns_and_r_writes_na_for_no_bid():
             ",name,side,capacity,choice 1\n0,1,pupil,,8.0\n1,2,pupil,,8.0\n2,8,school,1.0,2.0",
             ["", "8"],
         ),
-        ("vcg", "name,items,bid\nA,8,5\nB,8.0,3", ["8", ""]),
+        ("vcg", "name,items,bid\nA,8,5\nB,8.0,3\nC,8.00E+00,1", ["8", "", ""]),
         (
             "serial_dictatorship",
             "Timestamp,Email,Rooms [1st choice],Rooms [2nd choice],Diet\n"
@@ -270,8 +282,6 @@ def test_a_workbook_that_is_huge_unzipped_or_damaged_is_refused(tmp_path):
 
 
 def test_a_matrix_is_read_from_a_workbook(tmp_path):
-    from arena.core.catalog import find_reader
-
     rows = [[], [None, "L", "R"], ["U", "1, 2", "3, 4"], ["D", "5, 6", "7, 8"]]
     files = {"a.xlsx": workbook(tmp_path / "a.xlsx", rows).read_bytes()}
     payoffs = find_reader("matrix_game", [".csv"])(files)["payoffs"]
@@ -282,7 +292,20 @@ def test_the_command_takes_answers_to_doubts_and_says_what_it_ignored(tmp_path):
     path = tmp_path / "gebote.txt"
     path.write_text("Wer\tBetrag\tPlatz\r\nJosé\t3\t1\r\nJan\t4\t2\r\nKit\t7\t3\r\n", "utf-16")
     command = ["clear", "second_price", path, "--column", "bid=Betrag", "--ignore", "Platz"]
-    assert "--keep 4" in run(*command, exits=2).stderr
-    assert "Ignored columns: Platz" in run(*command, "--keep", "4").stdout
-    (result,) = run_json(*command, "--keep", "4")
-    assert (result["names"], result["payments"]) == (["José", "Jan", "Kit"], [0, 0, 4])
+    said = run(*command, "--keep", "4", "--out", tmp_path / "out.csv").stdout
+    assert "Ignored columns: Platz" in said
+    written = (tmp_path / "out.csv").read_text("utf-8-sig").splitlines()
+    assert [line.split("\t")[:3] for line in written[1::2]] == [
+        ["José", "0", "0"],
+        ["Kit", "1", "4"],
+    ]
+
+
+def test_the_tool_names_a_doubt_and_takes_the_answer(server):
+    call = {"mechanism": "second_price", "csv": "name,Betrag,Platz\nA,3,x\nB,4,y\nC,7,z"}
+    call |= {"columns": {"bid": "Betrag"}, "ignore": ["Platz"]}
+    with pytest.raises(ToolError, match=r"line 4.*sum of the rows above"):
+        server.call("clear", **call)
+    answer = server.call("clear", **call, keep=[4], transcript=True)
+    assert (answer["payments"], answer["ignored_columns"]) == ([0, 0, 4], ["Platz"])
+    assert arena.verify(answer["transcript"], key=server.key).outcome["payments"] == [0, 0, 4]

@@ -7,10 +7,12 @@ import pytest
 
 import arena
 from arena.client.files import read_values
+from arena.client.players import load_persona
 from arena.client.scenarios import read_scenario
 from arena.core.files import decode_text, read_toml
 from arena.core.toml_lines import entries
 from arena.experiments.judging.rubric import load_rubric
+from arena.experiments.runs.expansion import study_of
 from tests.support.reference import ROOT
 
 EXAMPLES = ROOT / "examples"
@@ -146,6 +148,48 @@ def test_a_fault_in_a_problem_or_a_rubric_names_its_line(tmp_path):
     path.write_text('task = "Judge."\n\nmeasure = "vibes"\n[criteria]\nrude = "An insult."')
     with pytest.raises(arena.InputError, match=r"a\.toml: line 3: measure"):
         load_rubric(path)
+
+
+PLAN = """title = "Liège"
+mechanism = "second_price"
+agents = ["truthful", "random"]
+repeats = 2
+[params]
+max_bid = 50
+[conditions.low]
+params = { reserve = 1 }
+[conditions.high]
+params = { reserve = 9 }
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("repeats = 2", "repeats = -2"),
+        ("repeats = 2", "repaets = 2"),
+        ('"random"', '"randon"'),
+        ('"second_price"', '"secnd_price"'),
+        ("max_bid", "maxbid"),
+        ("reserve = 9", "reserve = true"),
+        ("reserve = 1", "reserve = 99"),
+    ],
+)
+def test_a_fault_in_a_plan_names_its_line(old, new, tmp_path):
+    path, place = spoiled(saved(tmp_path / "plan.toml", PLAN, "utf-8"), old, new, tmp_path)
+    with pytest.raises(arena.InputError, match=place):
+        study_of(path)
+
+
+@AS_ON_WINDOWS
+def test_plans_personas_and_rubrics_read_as_windows_saves_them(encoding, tmp_path):
+    path = tmp_path / "a.toml"
+    assert study_of(saved(path, PLAN, encoding)).plan.title == "Liège"
+    assert load_persona(saved(path, 'text = "Blasé."', encoding)).text == "Blasé."
+    rubric = 'task = "é"\nmeasure = "share"\nunit = "talk"\n[criteria]\na = "b"'
+    assert load_rubric(saved(path, rubric, encoding)).task == "é"
+    with pytest.raises(arena.InputError, match=r"a\.toml: line 2: "):
+        load_persona(saved(path, 'text = "Blasé."\nexponent = "steep"', encoding))
 
 
 def test_a_bad_parameter_is_not_blamed_on_the_scenario(tmp_path):

@@ -85,7 +85,7 @@ def test_a_negmas_scenario_in_yaml_or_json():
     ("old", "new", "cause"),
     [
         ("AffineFun", "LogFun", "buyer.yml: issue 'Share': .*'LogFun' is not supported"),
-        ("{0: 0, 1: 0.1,", "{0: 0,", "the score of '1' is None"),
+        ("{0: 0, 1: 0.1,", "{0: 0,", "the score of '1' is missing"),
         ("{0: 0, 1: 0.1,", "{0: 0, 0: 1, 1: 0.1,", "line 12: '0' appears twice"),
         ("[1, 2, 3]", "[1, 2]", "seller.yml: weights needs one entry for each"),
         ("ExpDiscountedUFun", "LinDiscountedUFun", "only additive"),

@@ -15,7 +15,7 @@ from arena.core.draws import Draws
 from arena.core.errors import InputError, quoted
 from arena.core.mechanism import Risk
 from arena.core.schemas import closed_object
-from arena.core.tables import Case, Row, Table, folded, label
+from arena.core.tables import Case, Row, Table, folded, label, means_nothing
 from arena_mechanisms.money import MoneyParams, Priced
 
 MAX_ITEMS = 16
@@ -135,7 +135,7 @@ class Vcg(Priced[VcgParams, Report]):
         labels: dict[str, str] = {}
 
         def named_in(row: Row) -> list[str]:
-            return [label(name.strip()) for name in re.split("[+,;\n]", row.cells[items])]
+            return [label(name.strip()) for name in re.split("[+,;\n]", label(row.cells[items]))]
 
         def bundle_bid(row: Row, column: int) -> JsonObject:
             names = named_in(row)
@@ -151,6 +151,8 @@ class Vcg(Priced[VcgParams, Report]):
         reports = [[bundle_bid(row, bid) for row in each] for each in rows.values()]
         uses = [(row, items, name) for row in table.rows for name in named_in(row)]
         for row, _, name in uses:
+            if means_nothing(name):
+                table.doubt(row, items, f"{quoted(name)} does not look like an item")
             words = folded(name).split()
             if re.search(r"[&/|]| and ", folded(name)) or sum(w in labels for w in words) > 1:
                 table.doubt(row, items, f"is {quoted(name)} one item? Join several with +")

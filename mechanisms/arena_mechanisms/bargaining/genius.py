@@ -53,10 +53,6 @@ def _issue_elements(root: Element) -> dict[int, Element]:
     return found
 
 
-def _is_real(element: Element) -> bool:
-    return _kind(element) == "real"
-
-
 def _kind(element: Element) -> str:
     return (element.get("type") or element.get("vtype") or "").strip().lower()
 
@@ -65,11 +61,12 @@ def _values(element: Element) -> Sequence[str] | Range:
     options = list(dict.fromkeys(_label(item, "value") for item in parts_of(element, "item")))
     bounds = next(parts_of(element, "range"), element)
     if not options and (_kind(element) in ("integer", "real") or "lowerbound" in bounds.attrib):
-        read = number if _is_real(element) else integer
+        is_real = _kind(element) == "real"
+        read = number if is_real else integer
         low, high = (Fraction(read(bounds, end)) for end in ("lowerbound", "upperbound"))
         if high < low:
             raise fault(bounds, "upperbound is below lowerbound")
-        return Range.of_reals(low, high) if _is_real(element) else Range(low, high)
+        return Range.of_reals(low, high) if is_real else Range(low, high)
     if not 0 < len(options) <= MAX_OPTIONS:
         raise fault(element, f"an issue holds 1 to {MAX_OPTIONS} items, or integer bounds")
     return options
@@ -149,7 +146,7 @@ def _real_scores(element: Element, values: Range) -> Scores:
 def _issue_scores(element: Element, values: Sequence[str] | Range) -> Scores:
     if not isinstance(values, Range):
         return _option_scores(element, values)
-    is_real = _kind(element) in ("real", "price")
+    is_real = _kind(element) in ("real", "price")  # Genius no longer reads "price" either
     return (_real_scores if is_real else _integer_scores)(element, values)
 
 

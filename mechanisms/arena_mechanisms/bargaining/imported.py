@@ -33,6 +33,8 @@ def simplified(number: Fraction) -> Fraction:
 
 def number_in(value: Json, what: str) -> Fraction:
     """A number from JSON or YAML, which may have been written as text."""
+    if value is None:
+        raise InputError(f"{what} is missing")
     try:
         number = Decimal(str(value)) if type(value) in (int, float, str, Decimal) else None
     except (ArithmeticError, ValueError):

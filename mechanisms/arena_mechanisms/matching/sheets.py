@@ -6,14 +6,14 @@ from typing import NamedTuple
 from arena.core.data import JsonObject
 from arena.core.errors import quoted
 from arena.core.headings import SIDE_HEADINGS
-from arena.core.tables import Case, Row, Table, folded, label
+from arena.core.tables import Case, Row, Table, folded, label, means_nothing
 from arena_mechanisms.matching.choices import EVERYONE_ELSE, Choices, Names
 from arena_mechanisms.matching.ranked import MAX_OPTIONS, MAX_SEATS
 
 _CAPACITY_HEADINGS = ("capacity", "places", "seats", "quota")
 _PROPOSING = ("proposer", "student", "pupil", "applicant", "resident", "person")
 _RECEIVING = ("receiver", "school", "college", "hospital", "item")
-_NO_ITEM = re.compile(r"[|/;>]|^([-\u2013\u2014?.]+|na|none|null|nil)$", re.IGNORECASE)
+_SEVERAL = re.compile(r"[|/;>]")
 
 Rows = dict[str, Row]
 
@@ -145,7 +145,7 @@ def _items_chosen(table: Table, choices: Choices) -> Names:
     uses = []
     for row in table.rows:
         for column, name in choices.entries(row):
-            if _NO_ITEM.search(name):
+            if _SEVERAL.search(name) or means_nothing(name):
                 cause = (
                     f"{quoted(name)} does not look like one item; leave an unused choice empty, "
                     "or give each item a row, with 'item' in a column headed 'side'"
