@@ -18,7 +18,7 @@ from arena.ledger.keys import PublicKey, SigningKey
 from arena.server.callers import Caller, Credentials
 from arena.server.metrics import leave_out_of_shared_metrics
 from arena.store.batch import OPENER, Grant
-from arena.store.description import NOBODY, public_part
+from arena.store.description import public_part, unnamed
 from arena.store.store import Page, Store
 from arena.store.tokens import Account
 
@@ -95,20 +95,18 @@ class Reader(NamedTuple):
     def listing(self) -> JsonObject:
         """A private match keeps back its length and, from most readers, who holds its seats."""
         stored = self.stored
-        if self.is_public or self.role == "opener":
-            hidden: JsonObject = {}
-        else:  # where every seat sees every move, it also sees who signed each
-            hidden = {"account": None} if self.role == "seat" and stored["open_moves"] else NOBODY
         seats = [
-            {
-                **seat,
-                **({} if seat["seat"] in self.seats else hidden),
-                "is_taken": seat["name"] is not None,
-            }
-            for seat in stored["seats"]
+            {**self._shown(seat), "is_taken": seat["name"] is not None} for seat in stored["seats"]
         ]
         turns = stored["turns"] if self.is_public else None
         return {**public_part(stored), "turns": turns, "seats": seats}
+
+    def _shown(self, seat: JsonObject) -> JsonObject:
+        if self.is_public or self.role == "opener" or seat["seat"] in self.seats:
+            return seat
+        if self.role == "seat" and self.stored["open_moves"] and seat["name"] is not None:
+            return {**seat, "account": None}  # it sees every move, and so who signed each
+        return unnamed(seat)
 
 
 class NoSuchMatch(InputError):
@@ -198,12 +196,13 @@ class Access:
             return Reader(listing, "opener")
         if member := self._member(listing, caller.account):
             return member
+        kept = _seats_kept_for(listing, asked, claims)
         has_a_seat_waiting = (
-            (self.policy.may_play(caller.account) and _is_open_by_id(listing, asked))
+            kept
+            or (self.policy.may_play(caller.account) and _is_open_by_id(listing, asked))
             or (claims.invitation and self.invited_seat(match_id, claims.invitation) is not None)
-            or _is_reserved_for(listing, asked, claims)
         )
-        return Reader(listing, "applicant") if has_a_seat_waiting else None
+        return Reader(listing, "applicant", kept) if has_a_seat_waiting else None
 
     def _is_opener_token(self, match_id: str, token: str) -> bool:
         expected = self.opener_token(match_id, self._store.key_of(match_id))
@@ -241,15 +240,12 @@ def _is_open_by_id(listing: JsonObject, asked: str) -> bool:
     return bool(listing["free_seats"]) and listing["format"] > 1 and len(asked) >= _UNGUESSABLE_ID
 
 
-def _is_reserved_for(listing: JsonObject, asked: str, claims: Claims) -> bool:
-    """Whether the caller has shown that it holds a key for which a seat is reserved."""
-    reserved = {seat["reserved"] for seat in listing["seats"]} - {None}
-    if claims.key_proof and proven_key(claims.key_proof, asked) in reserved:
-        return True
-    if claims.signed_join:
+def _seats_kept_for(listing: JsonObject, asked: str, claims: Claims) -> list[int]:
+    """The seats that are reserved for a key which the caller has shown that it holds."""
+    key = proven_key(claims.key_proof, asked) if claims.key_proof else None
+    if claims.signed_join and any(seat["reserved"] for seat in listing["seats"]):
         with suppress(InputError):
-            key = str(jws.peek(claims.signed_join, jws.Kind.JOIN).get("key"))
-            if key in reserved:
-                signed = jws.verify(claims.signed_join, jws.Kind.JOIN, PublicKey.from_text(key))
-                return bool(signed.get("match") == listing["match_id"])
-    return False
+            named = str(jws.peek(claims.signed_join, jws.Kind.JOIN).get("key"))
+            signed = jws.verify(claims.signed_join, jws.Kind.JOIN, PublicKey.from_text(named))
+            key = named if signed.get("match") == listing["match_id"] else None
+    return [seat["seat"] for seat in listing["seats"] if key and seat["reserved"] == key]

@@ -12,6 +12,7 @@ from arena.server.live import Change, LiveMatch, Venue
 from arena.server.pulse import Pulse
 from arena.store.batch import Duty, Place
 from arena.store.beats import Echo
+from arena.store.interrupted import end_killed_matches
 from arena.store.progress import Changes, changes_since
 from arena.store.store import LIVE, Store
 from arena.store.writer import Writer
@@ -19,6 +20,7 @@ from arena.verifier.replay import FindMechanism
 
 _SYNC_EVERY_S, _SYNC_ALONE_EVERY_S = 0.02, 0.25
 _IDLE_S = 30
+_LOOK_FOR_KILLED_EVERY_S = 10
 
 
 class Hall:
@@ -68,6 +70,7 @@ class Hall:
         await self.sync()
         self.in_background(self.pulse.keep_beating(self._expire_due))
         self.in_background(self._keep_in_sync())
+        self.in_background(self._keep_ending_killed_matches())
         try:
             yield
         finally:
@@ -167,6 +170,12 @@ class Hall:
                 await self.sync()
             except Unavailable:
                 await asyncio.sleep(_SYNC_ALONE_EVERY_S)
+
+    async def _keep_ending_killed_matches(self) -> None:
+        while True:
+            await asyncio.sleep(_LOOK_FOR_KILLED_EVERY_S)
+            with suppress(Unavailable):
+                await asyncio.to_thread(end_killed_matches, self._store)
 
     def _expire_due(self, echo: Echo) -> None:
         for match_id in set(echo.due) - self._expiring:

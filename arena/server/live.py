@@ -14,10 +14,10 @@ from arena.core.errors import ArenaError, InputError, Unavailable
 from arena.referee.agents import builtin_player
 from arena.referee.referee import Referee, Row, RulesFailed
 from arena.referee.table import Table
-from arena.server import orphans
 from arena.server.pulse import Pulse
 from arena.store.batch import Batch, Duty, Grant, Place
 from arena.store.database import Conflict, DatabaseFailed
+from arena.store.interrupted import write_off
 from arena.store.progress import Progress, note_return
 from arena.store.store import Store
 from arena.store.writer import Writer
@@ -26,6 +26,9 @@ from arena.verifier.replay import FindMechanism
 logger = logging.getLogger(__name__)
 
 Change = Callable[[Referee], Grant | None]
+
+KEPT_FOR_S = 3600
+"""How long a match whose rules are gone outlasts its deadline, so that they can be put back."""
 
 _MOST_CONFLICTS = 8
 _SPELL_S = 0.01
@@ -162,8 +165,10 @@ class LiveMatch:
                 referee.expire()
 
         stored, venue = self.stored, self._venue
-        if self._fault and not stored.is_over and now > stored.deadline + orphans.KEPT_FOR_S:
-            last = asyncio.to_thread(orphans.write_off, venue.store, self.match_id, stored.length)
+        if self._fault and not stored.is_over and now > stored.deadline + KEPT_FOR_S:
+            last = asyncio.to_thread(
+                write_off, venue.store, self.match_id, stored.length, "mechanism_error", hosted=True
+            )
             with suppress(Conflict):
                 await venue.writer.save(await last)
             await venue.sync()

@@ -113,7 +113,7 @@ def _listing(referee: Referee, hosted: bool) -> JsonObject:
                 "signed": "key" in join,
                 "key": join.get("key"),
                 "account": join.get("account"),
-                "reserved": opened["reserved"].get(str(seat)),
+                "reserved": chain.reserved.get(str(seat)),
             }
             for seat, join in enumerate(joins)
         ],

@@ -4,6 +4,7 @@ import orjson
 
 from arena.core.data import JsonObject
 from arena.ledger.canonical import canonical
+from arena.ledger.chain import BY_CALL, BY_INVITATION
 from arena.ledger.records import record_in
 from arena.store.batch import source_of_values
 from arena.store.store import Store
@@ -12,9 +13,7 @@ from arena.verifier.replay import FindMechanism, mechanism_of
 ASSESSMENT_PREFIX = "assessment_"
 """What the id of an assessment, and so the name of its series of matches, starts with."""
 
-NOBODY: JsonObject = {"name": None, "via": None, "signed": False, "key": None, "account": None}
-"""What is shown of a seat to a reader who may not know who holds it."""
-
+_NOBODY = {"name": None, "via": None, "signed": False, "key": None, "account": None}
 _WHO_SEES_MOVES = {
     "public": (
         "This match is public: once it ends, anyone who can read this arena sees all your moves "
@@ -46,11 +45,17 @@ def public_part(listing: JsonObject) -> JsonObject:
     return {key: value for key, value in listing.items() if key != "signed_agreement"}
 
 
+def unnamed(seat: JsonObject) -> JsonObject:
+    """A listing's seat, for a reader who may not know who holds it or whom it is kept for."""
+    is_for_a_key = seat["reserved"] not in (None, BY_CALL, BY_INVITATION)
+    return {**seat, **_NOBODY, "reserved": "key" if is_for_a_key else seat["reserved"]}
+
+
 def describe(store: Store, match_id: str, find: FindMechanism) -> JsonObject:
     """A match's rules and seats, and the proof that it is in the log, for a seat that is called."""
     listing = public_part(store.listing(match_id))
     if listing["disclosure"] != "public":
-        listing["seats"] = [{**seat, **NOBODY} for seat in listing["seats"]]
+        listing["seats"] = [unnamed(seat) for seat in listing["seats"]]
     return description_of(store, listing, find)
 
 

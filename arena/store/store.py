@@ -18,6 +18,7 @@ from arena.store.batch import Batch, Grant, Place
 from arena.store.copies import SignedSize, require_original
 from arena.store.database import Database
 from arena.store.folder import DataFolder
+from arena.store.interrupted import end_killed_matches
 from arena.store.log import Log
 from arena.store.progress import Tick
 from arena.store.saving import save
@@ -65,7 +66,7 @@ class Page(NamedTuple):
 class Store:
     def __init__(self, folder: DataFolder, url: str | None = None, signs: bool = True) -> None:
         """Open the database. One that is a copy opens only if nothing will be signed with it."""
-        self.key = folder.arena_key()
+        self.folder, self.key = folder, folder.arena_key()
         self.database = Database(url or folder.database_url())
         with self.database.writing() as connection:
             self.log = Log(connection, self.key)
@@ -75,6 +76,7 @@ class Store:
         self._signed_size = SignedSize(folder, self.origin)
         self.tokens = Tokens(self.database)
         self.assessments = Assessments(self.database)
+        end_killed_matches(self)
 
     def __enter__(self) -> Self:
         return self

@@ -190,6 +190,15 @@ def test_a_seat_reserved_for_a_key_is_described_only_to_its_holder(server, tmp_p
     assert arena.join(server.url, "truthful", match=match_id[:8]).result["utility"] == 9
 
 
+def test_a_bidder_is_not_told_for_which_key_another_seat_is_kept(server):
+    key = run("key").stdout.strip()
+    opened = server.call("open_second_price", seats=["invite", key], values=[1, 2])
+    asked = {"match_id": opened["match_id"], "invitation": opened["invitations"][0]}
+    seats = server.call("get_match", **asked)["seats"]
+    assert [seat["reserved"] for seat in seats] == ["invitation", "key"]
+    assert opened["seats"][1]["reserved"] == key.removeprefix("key:")
+
+
 def test_with_no_tokens_the_opener_is_known_by_its_opener_token(server):
     opened, other = (server.call("open_second_price", values=[1], seats=["shader"]) for _ in "ab")
     asked = {"match_id": opened["match_id"], "opener_token": opened["opener_token"]}

@@ -27,7 +27,14 @@ def proxy(postgres, tmp_path_factory):
     shared = ["--database", database]
     (made,) = run_json("token", "create", "--role", "organiser", "--data", data, *shared)
     nginx.token = made["token"]
-    shared += ["--require-tokens", "--public-url", nginx.url, "--allow-target", "127.0.0.1"]
+    shared += [
+        "--require-tokens",
+        "--public",
+        "--public-url",
+        nginx.url,
+        "--allow-target",
+        "127.0.0.1",
+    ]
     shared += ["--mechanisms", "alternating_offers,first_price,second_price"]
     with ExitStack() as stack:
         nginx.replicas = [stack.enter_context(Server(data, *shared)) for _ in range(2)]
