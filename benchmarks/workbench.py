@@ -14,6 +14,8 @@ from arena.core.catalog import find_mechanism
 from arena.core.direct import Direct
 from arena.core.mechanism import configure
 from arena.experiments.clear import clear_text
+from arena_mechanisms.auctions.second_price import SecondPrice
+from arena_mechanisms.money import Bids, ranked
 from benchmarks.measuring import Figure, cpu_seconds
 
 _PEAK_OF_A_CHECK = """
@@ -21,6 +23,28 @@ import arena, pathlib
 arena.check("second_price", params={"max_bid": 99})
 print(pathlib.Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
 """
+
+
+class _RandomReserve(SecondPrice):
+    """A second-price auction whose reserve is drawn."""
+
+    def rule(self, reports: Bids, draws: arena.Draws) -> arena.Clearing:  # type: ignore[override]
+        reserve = draws.public("reserve").choice([0, 10])
+        bids = [each for each in ranked(reports) if each[0] >= reserve]
+        return self.sale(bids[0][1], bids[1][0] if bids[1:] else reserve) if bids else self.sale()
+
+
+def _certifying_draws() -> Figure:
+    auction, draws = configure(_RandomReserve, {"max_bid": 39}), arena.Draws(b"", b"")
+    assert isinstance(auction, _RandomReserve)
+
+    def bare() -> None:
+        deque((auction.rule(b, draws) for b in product(range(40), repeat=3) for _ in "01"), 0)
+
+    def certify() -> None:
+        assert arena.check(_RandomReserve, params={"max_bid": 39}).profiles == 40**3
+
+    return Figure("certifying a rule that draws", *cpu_seconds(certify, bare, repeats=3), "s", 3)
 
 
 def _certifying() -> Iterator[Figure]:
@@ -61,6 +85,7 @@ def _schools(students: int) -> str:
 
 def measure() -> Iterator[Figure]:
     yield from _certifying()
+    yield _certifying_draws()
     for name, table, size in (
         ("k_double", _market, 10_000),
         ("mcafee", _market, 10_000),

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import count, product
 from math import lcm, prod
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,9 @@ from arena.core.mechanism import Share
 from arena.economics.chance import Path, Unsearchable, chance_of
 from arena.economics.flaws import spelled
 from arena.economics.sealed_round import SealedRound, overrides
+
+T = TypeVar("T")
+K = TypeVar("K")
 
 Integers = NDArray[Any]
 """Of int64 where that cannot overflow, and of Python integers otherwise."""
@@ -203,26 +206,34 @@ class Outcomes:
         return numbered, [share for _, share in shares.values()]
 
     def _tabulate_play(self, most_rows: int) -> None:
-        shares: dict[str, tuple[int, Share]] = {}
-        trees: dict[tuple[Path, ...], tuple[Path, ...]] = {}
-        prospects: dict[tuple[int, tuple[int, ...]], tuple[int, Prospect]] = {}
-        by_row, by_profile, row_counts = array("i"), array("i"), array("i")
+        self.shares, self.prospects = [], []
         seats = range(len(self.grid))
+        share_numbers: dict[str, int] = {}
+        prospect_numbers: dict[Prospect, int] = {}
+        trees: dict[tuple[Path, ...], tuple[Path, ...]] = {}
+        # Many profiles lead to the same lottery, which is then taken apart only once.
+        known: dict[tuple[int, str], tuple[list[int], list[int]]] = {}
+
+        def numbered(item: T, key: K, numbers: dict[K, int], items: list[T]) -> int:
+            if numbers.setdefault(key, len(items)) == len(items):
+                items.append(item)
+            return numbers[key]
+
+        by_row, by_profile, row_counts = array("i"), array("i"), array("i")
         for reports in self._profiles():
             paths, settlements = self.sealed.lottery(reports)
-            paths, start = trees.setdefault(paths, paths), len(by_row)
-            for settlement in settlements:
-                for share in map(settlement.share, seats):
-                    by_row.append(shares.setdefault(repr(share), (len(shares), share))[0])
-            for seat in seats:
-                own = tuple(by_row[start + seat :: len(seats)])
-                new = len(prospects), Prospect(paths, own)
-                by_profile.append(prospects.setdefault((id(paths), own), new)[0])
+            paths = trees.setdefault(paths, paths)
+            key = id(paths), repr([(s.allocation, s.payments, s.summary) for s in settlements])
+            if key not in known:
+                shares = (each.share(seat) for each in settlements for seat in seats)
+                rows = [numbered(each, repr(each), share_numbers, self.shares) for each in shares]
+                own = (Prospect(paths, tuple(rows[seat :: len(seats)])) for seat in seats)
+                known[key] = rows, [numbered(p, p, prospect_numbers, self.prospects) for p in own]
+            by_row.extend(known[key][0])
+            by_profile.extend(known[key][1])
             row_counts.append(len(paths))
             if len(by_row) > most_rows * len(seats):
                 raise Unsearchable("its draws can fall in too many ways; try smaller parameters")
-        self.shares = [share for _, share in shares.values()]
-        self.prospects = [prospect for _, prospect in prospects.values()]
         self.numbers, self.prospect_numbers = self._by_seat(by_row), self._by_seat(by_profile)
         self._row_counts = np.frombuffer(row_counts, dtype=np.intc)
 

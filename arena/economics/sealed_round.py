@@ -18,6 +18,7 @@ from arena.core.errors import InputError, Withheld
 from arena.core.game import Game
 from arena.core.mechanism import Mechanism, Settlement, Share
 from arena.economics.chance import Path, Unsearchable, chance_of, over_all_draws
+from arena.economics.design.tabulated import Tabulated
 from arena.economics.flaws import spelled, written
 from arena.economics.purity import (
     ImpureRule,
@@ -56,10 +57,10 @@ class _HiddenValues:
     __eq__ = __contains__ = __getitem__  # type: ignore[assignment]
 
 
-def overrides(mechanism: AnyDirect, *names: str) -> bool:
-    """Whether any of these methods is not the one that `Direct` supplies."""
+def overrides(mechanism: AnyDirect, *names: str, of: type = Direct) -> bool:
+    """Whether any of these methods is not the one that the class `of` supplies."""
     return any(
-        getattr(getattr(mechanism, name), "__func__", None) is not getattr(Direct, name)
+        getattr(getattr(mechanism, name), "__func__", None) is not getattr(of, name)
         for name in names
     )
 
@@ -82,16 +83,21 @@ class SealedRound:
 
     def __init__(self, mechanism: AnyDirect) -> None:
         self.mechanism = mechanism
-        self.is_plain = not (mechanism.rule_draws or overrides(mechanism, *_STEPS_OF_PLAY))
+        self._reads_summary = overrides(mechanism, "utility") or (
+            type(mechanism).outside_option is not Mechanism.outside_option
+        )
+        # The steps of a designed mechanism add only a summary to what its rule gives.
+        is_designed = isinstance(mechanism, Tabulated) and not self._reads_summary
+        self._has_own_steps = overrides(
+            mechanism, *_STEPS_OF_PLAY, of=Tabulated if is_designed else Direct
+        )
+        self.is_plain = not (mechanism.rule_draws or self._has_own_steps)
         """Whether play only calls `rule` on the reports."""
         self.is_users = has_own_code(type(mechanism))
         self._reach = Reach(mechanism) if self.is_users else None
         if self._reach:
             refuse_global_chance(mechanism.name, self._reach)
         self._has_changed = False
-        self._reads_summary = overrides(mechanism, "utility") or (
-            type(mechanism).outside_option is not Mechanism.outside_option
-        )
         self._shows_more = overrides(mechanism, "view")
         self._everyone = list(range(mechanism.seats))
 
@@ -138,7 +144,8 @@ class SealedRound:
 
     @cached_property
     def _converts_reports(self) -> bool:
-        return self.is_users and overrides(self.mechanism, "read_report", "write_report")
+        """The default `read_report` gives back the listed report itself."""
+        return self.is_users and overrides(self.mechanism, "read_report")
 
     def as_read(self, seat: int, report: Json) -> Json:
         """A listed report as the rule gets it in play. InputError means that play refuses it."""
@@ -151,6 +158,8 @@ class SealedRound:
         mechanism = self.mechanism
         if self.is_plain:
             return mechanism.clear(list(reports))
+        if not self._has_own_steps:
+            return mechanism.clear(list(reports), draws)
         known = cast(Any, _HiddenValues(mechanism.seats)) if values is None else list(values)
         state = mechanism.start(known, draws)
         if self._shows_more and values is None:
@@ -176,7 +185,7 @@ class SealedRound:
         paths, settlements = zip(
             *over_all_draws(lambda draws: self.settle(reports, draws)), strict=True
         )
-        if all(each == settlements[0] for each in settlements):
+        if settlements.count(settlements[0]) == len(settlements):
             return Lottery(((),), [settlements[0]])
         return Lottery(paths, list(settlements))
 

@@ -1,8 +1,8 @@
 """Incentives on a grid: can one seat gain by lying, at some profile or on average?"""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
-from functools import cache, partial
+from functools import cache
 from math import prod
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from arena.core.amounts import Amount, show_amount
 from arena.core.data import Json
 from arena.core.draws import Draws
 from arena.core.mechanism import Share
-from arena.economics.chance import can_coincide
+from arena.economics.chance import Unsearchable, can_coincide
 from arena.economics.deviations import SeatSearch
 from arena.economics.flaws import Flaw, spelled, spelled_move, written
 from arena.economics.grids import Integers, Outcomes, Prospect, as_integers
@@ -134,42 +134,53 @@ def lie_off_the_grid(outcomes: Outcomes, runs: int) -> Flaw | None:
     return None
 
 
-def lies_under_some_draw(outcomes: Outcomes) -> Iterator[Flaw]:
+def lies_under_some_draw(outcomes: Outcomes, most_compared: int) -> Iterator[Flaw]:
     """Lies that may pay once the draws are known. If there is none, no lie pays under any draw.
 
     Where two reports lead to different draws, it cannot be told here which fall together. So each
     flaw counts only once a seed is found for which its `shows_under` is true.
     """
-    coincide = cache(can_coincide)
+    coincide, compared = cache(can_coincide), 0
 
-    def pairs(truth: Prospect, lie: Prospect) -> set[tuple[int, int]]:
-        if truth.paths is lie.paths:
-            return set(zip(truth.shares, lie.shares, strict=True))
-        return {
+    def pairs(truth: Prospect, lie: Prospect) -> Iterable[tuple[int, int]]:
+        nonlocal compared
+        is_alike = truth.paths is lie.paths
+        compared += len(truth.paths) * (1 if is_alike else len(lie.paths))
+        if compared > most_compared:
+            raise Unsearchable("there are too many lies to try each under every draw")
+        if is_alike:
+            return zip(truth.shares, lie.shares, strict=True)
+        return (
             (honest, lying)
             for one, honest in zip(*truth, strict=True)
             for another, lying in zip(*lie, strict=True)
             if coincide(one, another)
-        }
+        )
 
     for seat in outcomes.seats_with_types:
         table, axis = outcomes.seat_table(seat), outcomes.grid[seat]
         width = len(table.prospects)
+        shares = np.unique(outcomes.numbers[:, seat]).tolist()
+        on_offer = [(_menus(table.reached[: axis.reports]), False)]
+        on_offer += [(table.reached[-1:], True)] * (axis.moves[-1] is None)
         for own, values in enumerate(axis.moves[: axis.types]):
-            utility = partial(outcomes.mechanism.utility, seat, values)
-            worth = cache(lambda number, utility=utility: utility(outcomes.shares[number]))
+            worth = {
+                n: outcomes.mechanism.utility(seat, values, outcomes.shares[n]) for n in shares
+            }
             surplus = _surplus(outcomes, seat, own)
-            for move, lie in enumerate(axis.moves):
-                codes = table.reached[own].astype(np.int64) * width + table.reached[move]
-                for code, others in zip(*np.unique(codes, return_index=True), strict=True):
-                    truth, lied = (table.prospects[each] for each in divmod(int(code), width))
-                    if any(
-                        worth(lying) > worth(honest)
-                        and (lie is not None or surplus(outcomes.shares[lying]) > 0)
-                        for honest, lying in pairs(truth, lied)
+            for offers, stays_out in on_offer:
+                codes = table.reached[own].astype(np.int64) * width + offers
+                for code, place in zip(*np.unique(codes, return_index=True), strict=True):
+                    truth, lied = divmod(int(code), width)
+                    if truth != lied and any(
+                        worth[lying] > worth[honest]
+                        and (not stays_out or surplus(outcomes.shares[lying]) > 0)
+                        for honest, lying in pairs(table.prospects[truth], table.prospects[lied])
                     ):
-                        profile = outcomes.profile(outcomes.profile_at(seat, own, int(others)))
-                        yield _lie_under_draws(outcomes, profile, seat, lie, surplus)
+                        others = int(place) % offers.shape[1]
+                        move = -1 if stays_out else (table.reached[:, others] == lied).argmax()
+                        profile = outcomes.profile(outcomes.profile_at(seat, own, others))
+                        yield _lie_under_draws(outcomes, profile, seat, axis.moves[move], surplus)
 
 
 def _lie_under_draws(

@@ -29,6 +29,7 @@ _MOST_ALLOCATIONS = 20_000
 _MOST_ALLOCATIONS_IN_A_SAMPLE = 300
 _MOST_SUSPECTED_LIES = 50
 _SEEDS_FOR_A_LIE = 200
+_COST_OF_A_COMPARISON = 10
 
 Search = Callable[[Outcomes], Flaw | None]
 
@@ -200,22 +201,24 @@ def _efficiency_search(
 class _LiesUnderDraws:
     """The search for a lie that pays under some draw. Each suspect needs a seed that shows it."""
 
-    def __init__(self) -> None:
-        self._suspects = 0
+    def __init__(self, budget: int) -> None:
+        self._most_compared, self._suspects = budget // _COST_OF_A_COMPARISON, 0
+        self.gap = ""
+        """Why finding nothing is no proof."""
 
     def __call__(self, outcomes: Outcomes) -> Flaw | None:
-        if outcomes.sealed.is_plain:
-            return None  # without draws it is the same as `incentive_compatibility`
-        lies = truthfulness.lies_under_some_draw(outcomes)
-        for flaw in islice(lies, _MOST_SUSPECTED_LIES - self._suspects):
-            self._suspects += 1
-            if flaw.shows_under and find_seed(flaw.shows_under, _SEEDS_FOR_A_LIE) is not None:
-                return flaw
+        if not outcomes.draws_matter:
+            return None  # it is then the same as `incentive_compatibility`
+        lies = truthfulness.lies_under_some_draw(outcomes, self._most_compared)
+        try:
+            for flaw in islice(lies, _MOST_SUSPECTED_LIES - self._suspects):
+                if flaw.shows_under and find_seed(flaw.shows_under, _SEEDS_FOR_A_LIE) is not None:
+                    return flaw
+                self._suspects += 1
+                self.gap = "a lie might pay under rare draws, which no seed that was tried gave"
+        except Unsearchable as reason:
+            self.gap = str(reason)
         return None
-
-    @property
-    def gap(self) -> str:
-        return "a lie might pay under draws that no seed tried has shown" * bool(self._suspects)
 
 
 def _why_no_averages(mechanism: AnyDirect, plan: SearchPlan) -> str:
@@ -241,7 +244,7 @@ def _with_draws_explained(checks: dict[str, Check]) -> Check:
 def _certify_single_seats(sealed: SealedRound, certificate: Certificate, budget: int) -> None:
     mechanism, plan = sealed.mechanism, SearchPlan(sealed, budget)
     efficiency, efficiency_gap, needs_everyone = _efficiency_search(sealed, plan, budget)
-    no_averages, under_draws = _why_no_averages(mechanism, plan), _LiesUnderDraws()
+    no_averages, under_draws = _why_no_averages(mechanism, plan), _LiesUnderDraws(budget)
     searches: dict[str, Search] = {
         UNIVERSAL: under_draws,
         "individual_rationality": truthfulness.rationality_flaw,

@@ -139,7 +139,7 @@ class ProfileSearch:
             return (honest, best - honest) == (found.utility, found.gain)
 
         is_sure = self._sealed.is_plain or not self.draws_may_matter
-        seed = None if is_sure else find_seed(shows, _SEEDS_FOR_A_REGRET)
+        seed = None if is_sure else find_seed(shows, min(self._tries, _SEEDS_FOR_A_REGRET))
         return self._case(seat, values, found) | ({} if seed is None else {"seed": seed})
 
     @property

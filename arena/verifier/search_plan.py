@@ -23,6 +23,7 @@ _SAMPLE_WIDTH = 5
 _MOST_SAMPLED_GRIDS = 400
 _PROFILES_PRICED = 12
 _PROFILES_PLAYED = 120
+_REPORTS_READ = 30_000
 _ROWS_RUN_AGAIN = 2000
 _COST_OF_PLAY = 60
 """What running the steps of play adds to a call of the rule."""
@@ -126,7 +127,11 @@ class SearchPlan:
         """Plays some profiles as real matches, in another order and on a new instance too."""
         sealed, mechanism = self._sealed, self._sealed.mechanism
         instances = mechanism, type(mechanism)(mechanism.params, mechanism.seats)
-        wanted, stream = _PROFILES_PLAYED // self._grids + 1, Stream(b"profiles", "")
+        # Reading a report may mean looking through the whole list of them.
+        lists = (mechanism.reports(seat) for seat in range(mechanism.seats))
+        reading = sum(as_space(each).size for each in lists if not isinstance(each, range))
+        affordable = min(_PROFILES_PLAYED, _REPORTS_READ // (reading + 1))
+        wanted, stream = affordable // self._grids + 1, Stream(b"profiles", "")
         numbers = (
             range(outcomes.size - 1, -1, -1)
             if outcomes.size <= wanted
