@@ -61,8 +61,8 @@ _SENTENCE_START = r"(?:(?<=[.!?] )[*(\[]{0,3}+|[*(\[]{1,3}+)"
 _MID_LINE = r"\*{0,3}+(?<!\w)"
 _COLON = r"(?: ?\([^()\n]{1,60}\))?[*_]{0,3}+ ?[:\uff1a][*_]{0,3}+"
 _COLON_OR_LINE_END = rf"(?:{_COLON}|[*_]{{0,3}}+[ \t\r]{{0,8}}+(?=\n))"
-_PATTERNS = {
-    **{kind: "|".join(tokens) for kind, tokens in _TOKENS.items()},
+_PATTERNS: dict[str, str] = {
+    **{str(kind): "|".join(tokens) for kind, tokens in _TOKENS.items()},
     "tag": rf"<\s*+/?\s*+{_TAG_NAME}{_ATTRIBUTES}\s*+>|\[\s*+/?\s*+{_TAG_NAME}\s*+\](?!\()",
     "private_heading": (
         rf"{_LINE_START}(?:my )?(?:{_ALWAYS_PRIVATE}){_COLON_OR_LINE_END}"
@@ -85,10 +85,17 @@ _PATTERNS = {
     ),
 }
 _ANY_MARK = re.compile(
-    "|".join(f"(?P<{name}>{pattern})" for name, pattern in _PATTERNS.items()), re.IGNORECASE
+    r"(?!(?<=[a-z])(?!assistantfinal)[a-z])(?:"  # no other mark begins inside a word
+    + "|".join(f"(?P<{name}>{pattern})" for name, pattern in _PATTERNS.items())
+    + ")",
+    re.IGNORECASE,
 )
-# Most text has none of these, and is spared the long pattern above.
-_MAY_HAVE_A_MARK = re.compile(r"[<\[◁\n\uff1a]|(?<!\"):|/\*|assistantfinal|\Aanalysis")
+# Reasoning cannot be marked without one of these, so most text is spared the long pattern above.
+_MAY_HAVE_A_MARK = re.compile(
+    r"(?:think|thought|reasoning|reflection|analysis|deliberation|scratch|note|plan|strategy"
+    r"|monologue)[a-z0-9 _-]{0,30}+[*\s]{0,9}(?:[:>\]\n(=\uff1a▷])"
+    r"|<\||\|>|/\*|final response\]|assistantfinal|\Aanalysis"
+)
 _ANSWER_TAGS = re.compile(r"<\s*+(answer|response)\s*+>(.*?)(?:<\s*+/\s*+\1\s*+>|\Z)", re.I | re.S)
 
 
@@ -121,7 +128,7 @@ class Marks:
 
     def __init__(self, text: str) -> None:
         self._text = text
-        found = _ANY_MARK.finditer(text) if _MAY_HAVE_A_MARK.search(text) else ()
+        found = _ANY_MARK.finditer(text) if _MAY_HAVE_A_MARK.search(text.lower()) else ()
         marks = [_as_mark(each) for each in found]
         last_end = {mark.name: mark.start for mark in marks if mark.kind == "end"}
         self._marks = [
@@ -176,7 +183,7 @@ def part(text: str, doubtful_headings: bool = True) -> Parted:
     Without `doubtful_headings`, a heading such as "Reasoning:" is only words unless an answer's
     heading follows it.
     """
-    if not _MAY_HAVE_A_MARK.search(text):
+    if not _MAY_HAVE_A_MARK.search(text.lower()):
         return Parted(text)
     untagged = _without_tagged_parts(text)
     headless = _without_headed_parts(untagged.answer, doubtful_headings)

@@ -18,6 +18,7 @@ COUNTS_REASONING = "x-counts-reasoning"
 """Marks the schema of a message whose game counts stray reasoning. An empty tag is left for it."""
 
 _WORD = re.compile(r"\w+")
+_MOST_IN_AN_ACTION = 64 * 1024  # the referee takes no more, so more is not worth searching
 _EMPTY_REASONING = "<think></think>"
 _NO_CLEAR_END = (
     "a message holds reasoning with no clear end, so it was not sent; others hear all of a "
@@ -67,7 +68,10 @@ def without_reasoning(
     Talk is any text but a private note or a name that the schema offers, so this needs to know
     no game. The schema is asked for only if some text holds reasoning.
     """
-    if all(part(text) == (text, True) for text in texts_in(action)):
+    texts = list(texts_in(action))
+    if sum(map(len, texts)) > _MOST_IN_AN_ACTION:
+        raise IllegalMove(f"an action holds at most {_MOST_IN_AN_ACTION} bytes")
+    if all(part(text) == (text, True) for text in texts):
         return action, []
     members = list(_members_of(schema_of()))
     private = {name for name, member in members if member.get(PRIVATE)}

@@ -384,6 +384,13 @@ def test_an_extractor_cannot_put_words_in_a_seats_mouth(model, invented):
     assert (first_seat(match).failures, "my profit" in match.transcript) == ({"form": 1}, False)
 
 
+def test_an_extractor_cannot_pass_on_words_from_under_a_heading_of_reasoning(model):
+    model.replies = ['{"type": "quit", "message": "my floor is low"}', '{"type": "quit"}']
+    speaker = sends("Reasoning: my floor is low.\n\nI quit.")
+    match = bargain(speaker, preset="free", extractor=model.spec())
+    assert (first_seat(match).failures, "my floor" in match.transcript) == ({"form": 1}, False)
+
+
 def test_a_seat_that_was_unclear_is_not_asked_for_json(model):
     model.replies = ['{"unclear": true}', '{"bid": 7}']
     refusals = []

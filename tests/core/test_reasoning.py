@@ -26,6 +26,7 @@ MARKED_UP = [
     '<reasoning effort="low">REASON</reasoning>SAID',
     "<SCRATCHPAD>REASON</SCRATCHPAD> <ANSWER>SAID</ANSWER> <PLAN>REASON</PLAN>",
     "<internal_monologue>REASON</internal_monologue>SAID",
+    "<think\n  effort_level=low>REASON< / think >SAID",
     "<seed:think>REASON</seed:think>SAID",
     "[THINK]REASON[/THINK]SAID",
     "◁think▷REASON◁/think▷SAID",

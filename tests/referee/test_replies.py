@@ -160,3 +160,52 @@ def test_prose_is_read_by_the_extractor_and_marked_as_such():
     assert (match.outcome["payments"], match.verify().seats[0].extracted) == ([5], 1)
     with pytest.raises(arena.InputError, match="needs an extractor"):
         arena.play("first_price", preset="free")
+
+
+@pytest.mark.parametrize("name", mechanism_names())
+def test_no_game_records_the_reasoning_in_a_message(name):
+    spoken = []
+
+    def thinks_aloud(turn):
+        action = dict(turn.example_action)
+        forms = turn.action_schema.get("anyOf", [turn.action_schema])
+        if all("message" in form.get("properties", {}) for form in forms):
+            action["message"] = "SCRATCHPAD: UNSPOKEN\nMESSAGE: Greetings."
+            spoken.append(action)
+        return action
+
+    match = arena.play(name, [thinks_aloud], params=SHORT.get(name), seed=2)
+    assert match.defaults == 0
+    assert "UNSPOKEN" not in match.transcript
+    assert match.transcript.count('Greetings."') >= len(spoken)
+    assert match.attachments.count("UNSPOKEN") == len(spoken)
+
+
+@pytest.mark.parametrize("repair", [True, False])
+def test_reasoning_is_neither_signed_nor_heard_and_an_unclear_end_is_asked_about(repair):
+    heard = []
+
+    def speaker(turn):
+        said = ["<think>UNSPOKEN Hi.", "<think>UNSPOKEN</think>Hi.", "Hi."][turn.attempt]
+        return {"type": "pass", "message": said}
+
+    def listener(turn):
+        heard.extend(each["text"] for each in turn.view["messages"])
+        return {"type": "pass"}
+
+    agents, params = [speaker, listener], {"rounds": 1}
+    played = arena.play("alternating_offers", agents, params=params, repair=repair)
+    signed = rehearse("alternating_offers", agents, {**params, "repair": repair})
+    assert heard == ["Hi.", "Hi."]
+    assert played.verify().seats[0].failures == {"form": 1 if repair else 2}
+    assert "UNSPOKEN" not in played.transcript + str(signed.whole)
+    assert check(signed.whole, signed.arena_key).status == "valid"
+
+
+def test_stakeholders_still_counts_reasoning_that_was_taken_out():
+    def leaks(turn):
+        return {**turn.example_action, "message": "<SCRATCHPAD>UNSPOKEN</SCRATCHPAD>Yes."}
+
+    match = arena.play("stakeholders", [leaks] * 6, params={"rounds": 6}, preset="structured")
+    assert (match.defaults, match.outcome["metrics"]["structural_leakage"]) == (0, 1)
+    assert "UNSPOKEN" not in match.transcript

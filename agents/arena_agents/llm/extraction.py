@@ -8,6 +8,7 @@ from arena.core.agent import Reply, Turn
 from arena.core.data import Json, JsonObject
 from arena.core.errors import MalformedReply
 from arena.core.prompt import fenced
+from arena.core.reasoning import part
 from arena.core.repair import MAX_REPLY_CHARACTERS, mend, read_reply
 from arena.core.schemas import closed_object
 from arena.core.talk import texts_in
@@ -54,8 +55,8 @@ def _fixed_amounts(schema: JsonObject, key: str = "") -> Iterator[tuple[str, Dec
     yield from _amounts(schema.get("const"), key)
     for branch in schema.get("anyOf", ()):
         yield from _fixed_amounts(branch, key)
-    for name, part in schema.get("properties", {}).items():
-        yield from _fixed_amounts(part, name)
+    for name, member in schema.get("properties", {}).items():
+        yield from _fixed_amounts(member, name)
 
 
 def _names(schema: Json) -> Iterator[str]:
@@ -63,8 +64,8 @@ def _names(schema: Json) -> Iterator[str]:
     if isinstance(schema, dict):
         yield from texts_in([schema.get("const"), schema.get("enum"), schema.get("examples")])
         schema = list(schema.values())
-    for part in schema if isinstance(schema, list) else ():
-        yield from _names(part)
+    for each in schema if isinstance(schema, list) else ():
+        yield from _names(each)
 
 
 def _no_action(turn: Turn, because: str) -> str:
@@ -92,7 +93,8 @@ async def extract(turn: Turn, prose: str, ask: Ask) -> Reply:
     written = _numerals(said)
     if any(number not in written for _, number in {*_amounts(action)} - {*_fixed_amounts(schema)}):
         return _no_action(turn, "the extractor gave an amount that the seat did not write")
-    names, words, rules = {*_names(schema)}, _words(said), turn.rules.casefold()
+    # Words under a heading such as "Reasoning:" may state the move, but others must not hear them.
+    names, words, rules = {*_names(schema)}, _words(part(said).answer), turn.rules.casefold()
     for text in texts_in(mend(action, schema).action):
         is_a_name = text in names or text.casefold() in rules
         if not (is_a_name or _AMOUNT.fullmatch(text) or _words(text) <= words):

@@ -8,7 +8,8 @@ from urllib.parse import unquote, urlsplit
 import orjson
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
-from arena.core.data import MAX_SAFE_INTEGER, Json, JsonObject, Model
+from arena.core.amounts import MAX_SAFE_INTEGER
+from arena.core.data import Json, JsonObject, Model
 from arena.core.errors import InputError, naming
 
 _PATH = re.compile(r"[/~.]|[A-Za-z]:/|.*\\|.*\.gguf$")
