@@ -59,6 +59,8 @@ class Reading(NamedTuple):
     action: JsonObject
     repairs: list[str]
     reply: object
+    shown: JsonObject
+    """The turn's `signed_view`, parsed."""
 
 
 @dataclass(frozen=True)
@@ -206,7 +208,7 @@ class Notary:
             dealt = shown["view"]["values"] if self.opened["guard"] else None
             values = self.values if self._guards else dealt
             self._rules.check(self.seat, shown["view"], values, action, schema)
-        return Reading(action, repairs, reply)
+        return Reading(action, repairs, reply, shown)
 
     def _holds(self, shown: JsonObject) -> bool:
         if self.holds_back and not shown["sealed"] and self._rules.is_one_sealed_round:
@@ -221,8 +223,7 @@ class Notary:
             raise ArenaMisbehaved(
                 f"the arena asks again for turn {turn['turn']}, which it recorded"
             )
-        encoded = turn["signed_view"].encode()
-        shown = parse_canonical(encoded)
+        encoded, shown = turn["signed_view"].encode(), reading.shown
         self._turn, self._close = turn["turn"], None
         self._opening = self._signer.opening(self._turn, encoded, shown["view"], reading.action)
         attached = [] if attached is None else attached

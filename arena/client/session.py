@@ -238,7 +238,7 @@ class Session:
         if is_skip:  # nothing is left to try, so the deadline is waited out
             step.is_late = True
         elif step.attempts and step.signed:
-            action, _, reply = step.signed
+            action, reply = step.signed.action, step.signed.reply
             refusal = classify_refusal(because, action, step.attempts.turn.action_schema)
             is_guarded = because.startswith(GUARD_REFUSES)
             step.attempts.refused(GuardedMove(because) if is_guarded else refusal, reply)

@@ -1,7 +1,7 @@
 // The screens before and after play, and what all screens share.
 
 import { field, inWords } from "../controls/fields.js";
-import { element } from "../dom.js";
+import { element, inert } from "../dom.js";
 import { canKeep } from "./keep.js";
 import { outcome } from "./outcome.js";
 import { ownValuesFields } from "./own_values.js";
@@ -26,7 +26,7 @@ const holder = document.getElementById("seat");
 const offline = element("p", { class: "notice warn offline", role: "alert" });
 holder.before(offline);
 
-export const sentence = (text) => `${text.charAt(0).toUpperCase()}${text.slice(1)}${/[.?!]$/.test(text) ? "" : "."}`;
+export const sentence = (text) => inert(`${text.charAt(0).toUpperCase()}${text.slice(1)}${/[.?!]$/.test(text) ? "" : "."}`);
 
 const notice = (tone, words) => element("p", { class: `notice ${tone}` }, words);
 
@@ -139,8 +139,10 @@ export function showWelcome(match, entry, seat) {
 }
 
 export function showEnding(ending) {
+  // A private match's page would need the seat's token in its address, where proxies log it.
+  const isPublic = JSON.parse(ending.match.open).disclosure === "public";
   const links = [
-    element("a", { class: "button primary", href: `/matches/${ending.match.match_id}` }, "See the match's page"),
+    isPublic && element("a", { class: "button primary", href: `/matches/${ending.match.match_id}` }, "See the match's page"),
     element("a", { class: "button", href: "/" }, "Back to the matches"),
   ];
   const seats = ending.result.seats;
