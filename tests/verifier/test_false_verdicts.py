@@ -48,6 +48,12 @@ class Vickrey(arena.Direct):
         return range(5)
 
 
+@pytest.fixture(autouse=True)
+def unhashed_source(monkeypatch):
+    """Hashing this file again for each variant would take most of the tests' time."""
+    monkeypatch.setattr("arena.core.catalog._source_of", lambda kind: f"{id(kind):064x}")
+
+
 def variant(base=Vickrey, **members):
     return type("Variant", (base,), members)
 
@@ -65,7 +71,7 @@ def test_the_unspoiled_auction_holds():
     assert {verdicts(arena.check(Vickrey))[name] for name in (IC, IR)} == {"holds"}
 
 
-@pytest.mark.parametrize(("seats", "budget"), [(2, 10**6), (12, 10**6)])
+@pytest.mark.parametrize(("seats", "budget"), [(2, 10**6), (12, 10**5)])
 def test_flaws_that_need_rivals_to_stay_out_are_found(seats, budget):
     own_bid = variant(rule=lambda self, b: self.sale(b, b.count(None) == self.seats - 1))
     fee = variant(rule=lambda self, b: self.sale(b, alone=9))
