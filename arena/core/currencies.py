@@ -39,3 +39,9 @@ def signs_in(heading: str) -> list[str]:
 def groups_with_commas(sign: str) -> bool:
     """Whether a comma before three digits groups thousands after this sign, as in $1,200."""
     return sign in ("$", "£", "US$")
+
+
+def without_currency(text: str) -> str:
+    """A heading or a name without the currency that ends it, as in "Total EUR" or "bid in €"."""
+    before, _, last = text.strip().rpartition(" ")
+    return before.removesuffix(" in") if before and signs_in(last) == [last] else text

@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from itertools import accumulate, islice
 from operator import mul
 
+from arena.core.currencies import without_currency
 from arena.core.headings import folded
 
 _TOTALS = re.compile(
@@ -26,7 +27,7 @@ Amounts = Sequence[int]
 
 
 def is_called_a_total(name: str) -> bool:
-    return bool(_TOTALS.match(folded(name)))
+    return bool(_TOTALS.match(folded(without_currency(name))))
 
 
 def _is_summary(

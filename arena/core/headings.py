@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from arena.core.currencies import signs_in
+from arena.core.currencies import signs_in, without_currency
 
 NAME_HEADERS = (
     *("name", "bidder", "bidder name", "agent", "participant", "trader"),
@@ -18,18 +18,21 @@ SIDE_HEADINGS = ("side", "role", "type")
 NAME_WORDS = ("name", "names", "surname", "nom", "nombre", "nome", "naam", "namn", "navn")
 SURNAME_WORDS = ("last name", "surname", "family name")
 GIVEN_NAME_WORDS = ("first name", "given name")
-BID_WORDS = ("bids", "bidding", "pay", "gebot", "offre", "oferta")
+SYNONYMS = {
+    "bid": ("bids", "bidding", "pay", "gebot", "offre", "oferta"),
+    "side": ("buy", "buyer", "buying", "sell", "seller", "selling"),
+}
+NOT_THE_BID_WORDS = ("id", "previous", "last", "old", "minimum", "min", "starting", "opening")
 ADDRESS_WORDS = ("email", "e mail", "username")
 TIME_WORDS = ("timestamp", "date", "time", "submitted", "zeitstempel", "horodateur")
 NOTE_WORDS = (*NOTE_HEADINGS, *ADDRESS_WORDS, *TIME_WORDS, "remark", "remarks", "feedback")
 NUMBERING_WORDS = ("id", "index", "unnamed", "row", "no", "nr", "number")
 HARMLESS_NUMBER_WORDS = (*NUMBERING_WORDS, "phone", "mobile", "age", "year", "zip", "postcode")
-ITEM_WORDS = ("item", "items", "lot", "lots", "bundle", "product", "auction", "round")
+ITEM_WORDS = ("item", "items", "lot", "lots", "bundle", "product", "round")
 RULE_WORDS = (
     *QUANTITY_HEADINGS,
     *ITEM_WORDS,
     *("side", "many", "reserve", "budget", "capacity", "priority", "owns", "status", "withdrawn"),
-    *("previous", "last", "old", "minimum", "min", "starting", "opening"),
 )
 """Words for what would change a result, in a mechanism that has no use for them."""
 CONTENT_WORDS = (*RULE_WORDS, *SIDE_HEADINGS, "choice", "choices", "value", "order", "rank")
@@ -47,7 +50,8 @@ def folded(text: str) -> str:
 
 def bare(heading: str) -> str:
     """A column's heading, folded, and without a unit such as "(EUR)"."""
-    return folded(re.sub(r"[(\[][^(\[]*[)\]]\s*$|[:*]\s*$", "", heading))
+    heading = re.sub(r"[(\[][^(\[]*[)\]]\s*$|[:*]\s*$", "", heading)
+    return folded(without_currency(heading))
 
 
 def mentions(heading: str, phrases: Iterable[str]) -> bool:

@@ -102,5 +102,5 @@ def without_noise(plain: str) -> str:
         return plain
     amount = Fraction(plain)
     short = write_decimal(amount, _PLACES).rstrip("0").rstrip(".")
-    is_close = abs(Fraction(short) - amount) <= _NOISE * max(1, abs(amount))
+    is_close = abs(Fraction(short) - amount) <= _NOISE * max(Fraction(1), abs(amount))
     return short if is_close and places - len(short.partition(".")[2]) > _PLACES else plain

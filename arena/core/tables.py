@@ -129,6 +129,8 @@ class Table:
         self.set_aside = self._apply(options)
         """The columns that the user said to ignore."""
         self._name_column = self._find_names()
+        if not self._titles[0] and self.rows[0].cells[0] == "1":
+            self._empty_missing_values()
         for row in filter(self._is_like_an_entry, above):
             cause = f"it looks like an entry, but the header is on line {header.line}"
             raise InputError(f"line {row.line}: {cause}; move it below, or delete it")
@@ -233,6 +235,13 @@ class Table:
             self.note(f"names were read from column {' and '.join(map(self.title, parts))}")
         return column
 
+    def _empty_missing_values(self) -> None:
+        """R numbers its rows from 1, and writes NA in an empty cell."""
+        if "NA" not in self.filled(self.name_column()):
+            for row in (row for row in self.rows if "NA" in row.cells):
+                row.cells[:] = ["" if cell == "NA" else cell for cell in row.cells]
+                self.note(f"line {row.line}: NA was read as an empty cell")
+
     def _is_like_an_entry(self, row: Row) -> bool:
         """Whether it has a name, and beside it an amount or words that the entries use."""
         named = self.name_column()
@@ -295,8 +304,8 @@ class Table:
         """The column that has one of these headings, or else the only one that mentions it."""
         if (found := self.optional_column(*headings)) is not None:
             return found
-        words = [*headings, *(known.BID_WORDS if "bid" in headings else ())]
-        others = {*known.NOTE_WORDS, *known.RULE_WORDS, "id"} - {*headings}
+        words = [*headings, *(word for each in headings for word in known.SYNONYMS.get(each, ()))]
+        others = {*known.NOTE_WORDS, *known.RULE_WORDS, *known.NOT_THE_BID_WORDS} - {*headings}
         others -= {*known.ITEM_WORDS}
         alike = [
             at

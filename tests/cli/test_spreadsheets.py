@@ -88,6 +88,8 @@ def test_a_doubted_line_can_be_kept_and_a_column_ignored(name):
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [
+        ("first_price", "name,bid\nTotal in CHF,7\nIda,3\nJan,4", "line 2.*sum"),
+        ("first_price", "name,bid CHF,value NOK\nIda,3,4", "different currencies"),
         ("first_price", "name;bid\nIda;3\nJan;4\nYhteensä;7", "line 4.*sum"),
         ("first_price", "name,bid\nIda,3\nJan,5\nRazem,8\nŚrednia,4", "line 4.*sum"),
         ("uniform_price", "name,bid,qty\nA,3,2\nB,5,4\nAll,26,6", "line 4.*times its price"),
@@ -208,6 +210,8 @@ def test_a_name_may_be_in_two_columns_and_r_writes_na_for_no_bid():
             ",name,side,capacity,choice 1\n0,1,pupil,,8.0\n1,2,pupil,,8.0\n2,8,school,1.0,2.0",
             ["", "8"],
         ),
+        ("serial_dictatorship", '"","name","choice.1"\n"1","A",8\n"2","B",NA', ["8", ""]),
+        ("k_double", "Name,Buying or selling?,Price in EUR\nA,buy,5\nB,sell,3", [1, -1]),
         ("vcg", "name,items,bid\nA,8,5\nB,8.0,3\nC,8.00E+00,1", ["8", "", ""]),
         (
             "serial_dictatorship",

@@ -107,7 +107,8 @@ def _option_scores(element: Element, options: Sequence[str]) -> dict[str, Amount
 def _line_scores(values: Range, slope: Fraction, at_zero: Fraction) -> Scores:
     """A straight line, kept within 0 and 1."""
     crossings = [(level - at_zero) / slope for level in (0, 1)] if slope else []
-    return values.scores(lambda amount: min(max(at_zero + slope * amount, 0), 1), crossings)
+    low, high = Fraction(0), Fraction(1)
+    return values.scores(lambda amount: min(max(at_zero + slope * amount, low), high), crossings)
 
 
 def _integer_scores(element: Element, values: Range) -> Scores:
