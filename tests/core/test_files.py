@@ -13,6 +13,7 @@ from arena.core.files import decode_text, read_toml
 from arena.core.toml_lines import entries
 from arena.experiments.judging.rubric import load_rubric
 from arena.experiments.runs.expansion import study_of
+from arena_agents.llm.template import read_template
 from tests.support.reference import ROOT
 
 EXAMPLES = ROOT / "examples"
@@ -182,14 +183,22 @@ def test_a_fault_in_a_plan_names_its_line(old, new, tmp_path):
 
 
 @AS_ON_WINDOWS
-def test_plans_personas_and_rubrics_read_as_windows_saves_them(encoding, tmp_path):
+def test_plans_personas_rubrics_and_prompts_read_as_windows_saves_them(encoding, tmp_path):
     path = tmp_path / "a.toml"
     assert study_of(saved(path, PLAN, encoding)).plan.title == "Liège"
     assert load_persona(saved(path, 'text = "Blasé."', encoding)).text == "Blasé."
+    assert read_template(str(saved(path, "Voilà $turn", encoding))).template == "Voilà $turn"
     rubric = 'task = "é"\nmeasure = "share"\nunit = "talk"\n[criteria]\na = "b"'
     assert load_rubric(saved(path, rubric, encoding)).task == "é"
     with pytest.raises(arena.InputError, match=r"a\.toml: line 2: "):
         load_persona(saved(path, 'text = "Blasé."\nexponent = "steep"', encoding))
+
+
+def test_a_fault_in_a_seats_own_values_names_its_line(server, tmp_path):
+    match = arena.open_match(server.url, "alternating_offers", ["open", "open"], own_values=True)
+    (path := tmp_path / "mine.toml").write_text('brief = ""\nreservation = "low"\n[scores]')
+    with pytest.raises(arena.InputError, match=r"mine\.toml: line 2: "):
+        arena.join(server.url, "boulware", match=match, values=path)
 
 
 def test_a_bad_parameter_is_not_blamed_on_the_scenario(tmp_path):

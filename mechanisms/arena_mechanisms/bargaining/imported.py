@@ -144,7 +144,8 @@ def check_choice(domains: Sequence[str], profiles: Sequence[str], needs_domain: 
         return
     advice = "Pick the files, with a profile for each seat"
     if profiles and (domains or not needs_domain):
-        picked = [*domains[:needs_domain], profiles[0], profiles[:2][-1]]
+        domain = domains[:1] if needs_domain or len(domains) == 1 else []
+        picked = [*domain, profiles[0], profiles[:2][-1]]
         advice += ", as in " + " ".join(f"--scenario FOLDER/{name}" for name in picked)
     raise InputError(
         f"a scenario is one domain and 2 to {MAX_SEATS} profiles. {advice}. "
