@@ -20,6 +20,9 @@ from arena.ledger.records import (
     is_confidential,
     opening_leaf,
 )
+from arena.ledger.reservations import BY_CALL as BY_CALL
+from arena.ledger.reservations import BY_INVITATION as BY_INVITATION
+from arena.ledger.reservations import meets
 
 _OPENING_SHAPES: dict[str, type] = {
     "open": formats.SecretsOpening,
@@ -31,9 +34,6 @@ _OPENING_SHAPES: dict[str, type] = {
 _ENDINGS = ("end", "abort")
 _EXCERPT_HASHES = ("copies", AGREEMENT)
 _BY_SILENCE = ("timeout", "absent", "skipped")
-
-BY_INVITATION, BY_CALL = "invitation", "call"
-"""What a seat may be reserved for, besides a key."""
 
 
 class Signed(NamedTuple):
@@ -75,8 +75,7 @@ class Chain:
         self.excerpts: Excerpts | None = None
         self.shown_seats: Sequence[int] = range(self.seats)
         """The seats whose events are here. A seat's copy may have only its own."""
-        self.reserved: dict[str, str] = self.opened["reserved"]
-        """By seat number, whom it is kept for."""
+        self._secrets = first.opening or {}
         self.length = 1
         self.roster: dict[int, JsonObject] = {}
         self.keys: dict[int, PublicKey] = {}
@@ -110,6 +109,18 @@ class Chain:
     def ending_leaf(self) -> bytes:
         assert self.ending is not None
         return ending_leaf(self.match_id, self.ending)
+
+    @property
+    def hidden_keys(self) -> JsonObject:
+        """By seat number, the `key` that a confidential match keeps it for, and its `salt`."""
+        hidden: JsonObject = self._secrets.get("reserved", {})
+        return hidden
+
+    @cached_property
+    def reserved(self) -> dict[str, str]:
+        """By seat number, whom it is kept for."""
+        keys = {seat: hidden["key"] for seat, hidden in self.hidden_keys.items()}
+        return {**self.opened["reserved"], **keys}
 
     @property
     def hides_seats(self) -> bool:
@@ -371,8 +382,7 @@ class Chain:
             return "the seat is taken"
         if len({field in join for field in ("key", "jws", "body")}) > 1:
             return "a signed join has a key, a signature and a nonce commitment"
-        holder = self.opened["reserved"].get(str(join["seat"]), BY_INVITATION)
-        if holder not in (BY_INVITATION, BY_CALL if join["via"] == "called" else join.get("key")):
+        if not meets(join, self.opened["reserved"].get(str(join["seat"]), BY_INVITATION)):
             return "the seat was reserved for another"
         if "values_hash" in join and not self.keeps_own_values(join):
             return "the seat commits to values of its own, but this match deals them"

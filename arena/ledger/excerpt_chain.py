@@ -64,8 +64,8 @@ class CopyChain(Chain):
 
     def _fields_due(self, event: JsonObject) -> dict[str, bool]:
         due = super()._fields_due(event)
-        is_hidden = event["type"] == "seed" or event.get("seat", self.holder) != self.holder
-        return due | {key: False for key in ("salt", "reason", "time") if is_hidden}
+        is_anothers = event["type"] == "default" and event["seat"] != self.holder
+        return dict.fromkeys(due, False) if is_anothers or event["type"] == "seed" else due
 
     def _signed_head(self, signed: str, kind: jws.Kind) -> str:
         """Only the whole chain can show what a masked head should be."""

@@ -20,6 +20,7 @@ Key = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{43}$")]
 Time = Annotated[str, Field(pattern=r"^[0-9]{4}(-[0-9]{2}){2}T([0-9]{2}:){2}[0-9]{2}\.[0-9]{3}Z$")]
 Name = Annotated[str, Field(min_length=1, max_length=64)]
 Count = Annotated[int, Field(ge=0)]
+SeatNumber = Annotated[str, Field(pattern=r"^(0|[1-9][0-9]{0,6})$")]
 Version = Annotated[int, Field(ge=1, le=FORMAT_VERSION)]
 ArenaVersion = Annotated[int, Field(ge=MESSAGE_VERSION, le=CONFIDENTIAL_VERSION)]
 MessageVersion = Annotated[int, Field(ge=MESSAGE_VERSION, le=MESSAGE_VERSION)]
@@ -69,7 +70,7 @@ class OpenEvent(_Strict):
     guard: bool | Literal["known_values"]
     prose: bool
     hold_back: NotRequired[bool]
-    reserved: dict[Annotated[str, Field(pattern=r"^(0|[1-9][0-9]{0,6})$")], str]
+    reserved: dict[SeatNumber, str]
     seeded: bool
     seed: Hash
     body: Hash
@@ -91,6 +92,7 @@ class JoinEvent(_Strict):
     account: NotRequired[str]
     values_hash: NotRequired[Hash]
     guard: NotRequired[bool]
+    salt: NotRequired[Salt]
     key: NotRequired[Key]
     jws: NotRequired[str]
     body: NotRequired[Hash]
@@ -192,11 +194,17 @@ Event = Annotated[
 ]
 
 
+class ReservedKey(_Strict):
+    salt: Salt
+    key: Key
+
+
 class SecretsOpening(_Strict):
     salt: Salt
     private_seed: Hash
     params: dict[str, Any]
     trial: NotRequired[Name]
+    reserved: NotRequired[dict[SeatNumber, ReservedKey]]
 
 
 class SeedOpening(_Strict):

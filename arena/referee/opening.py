@@ -11,7 +11,8 @@ from arena.core.errors import InputError
 from arena.core.mechanism import AnyMechanism
 from arena.ledger.formats import FORMAT_VERSION
 from arena.ledger.keys import PublicKey
-from arena.ledger.records import Record, commitment, fresh_salt
+from arena.ledger.records import Record, commitment, fresh_salt, is_confidential
+from arena.ledger.reservations import hide_keys
 from arena.referee.settings import Settings
 
 
@@ -61,7 +62,7 @@ def first_records(
     params = mechanism.params.model_dump(mode="json")
     hidden = {name: params.pop(name) for name in sorted(mechanism.params.secret_names())}
     hidden = {name: value for name, value in hidden.items() if value is not None}
-    opening = {
+    opening: JsonObject = {
         "salt": fresh_salt(),
         "private_seed": _seed("private", settings.seed),
         "params": hidden,
@@ -69,7 +70,7 @@ def first_records(
     }
     seed = {"salt": fresh_salt(), "public_seed": _seed("public", settings.seed)}
     on_users_values = settings.own_values or "values" in hidden
-    event = {
+    event: JsonObject = {
         "type": "open",
         "v": FORMAT_VERSION,
         "arena": arena.text,
@@ -91,6 +92,9 @@ def first_records(
         "reserved": {str(seat): holder for seat, holder in reserved.items()},
         "seeded": settings.seed is not None,
         "seed": commitment(seed),
-        "body": commitment(opening),
     }
+    if is_confidential(event):
+        event["reserved"], keys = hide_keys(event["reserved"])
+        opening |= {"reserved": keys} if keys else {}
+    event["body"] = commitment(opening)
     return Record(event, opening, commitment(event)), seed

@@ -5,8 +5,9 @@ from typing import NamedTuple
 from arena.core.data import JsonObject
 from arena.core.errors import InputError
 from arena.ledger import formats, jws
-from arena.ledger.chain import BY_CALL, BY_INVITATION, Chain
+from arena.ledger.chain import Chain
 from arena.ledger.records import check_shape
+from arena.ledger.reservations import BY_CALL, BY_INVITATION
 
 NO_FREE_SEAT = "the match has no free seat for you; list_matches shows those that have"
 
@@ -27,7 +28,7 @@ class Applicant(NamedTuple):
 
 def free_seats(chain: Chain, holder: str | None = None) -> list[int]:
     """The empty seats that are reserved for `holder` or, with none, for nobody."""
-    reserved = chain.opened["reserved"]
+    reserved = chain.reserved
     empty = (seat for seat in range(chain.seats) if seat not in chain.roster)
     return [] if chain.ending else [seat for seat in empty if reserved.get(str(seat)) == holder]
 
@@ -42,7 +43,7 @@ def _seat_for(chain: Chain, applicant: Applicant, key: str | None) -> int:
     if seat is None or chain.ending or len(chain.roster) == chain.seats:
         raise InputError(NO_FREE_SEAT)
     is_empty = 0 <= seat < chain.seats and seat not in chain.roster
-    if not is_empty or chain.opened["reserved"].get(str(seat)) not in (None, holder):
+    if not is_empty or chain.reserved.get(str(seat)) not in (None, holder):
         raise InputError(f"seat {seat} is not free; these are: {free_seats(chain)}")
     return seat
 
@@ -70,6 +71,8 @@ def join_event(chain: Chain, applicant: Applicant) -> JsonObject:
         if any(join.get("body") == payload["body"] for join in chain.roster.values()):
             raise InputError("this signed join already has a seat; sign one with a new nonce")
     event["seat"] = _seat_for(chain, applicant, event.get("key"))
+    if hidden := chain.hidden_keys.get(str(event["seat"])):
+        event["salt"] = hidden["salt"]
     check_shape(formats.JoinEvent, {**event, "prev": chain.head})
     if fault := chain.fault_in_join(event):
         raise InputError(fault)

@@ -7,10 +7,14 @@ from collections import Counter
 
 import pytest
 
+from arena.core.catalog import find_mechanism
+from arena.ledger.disclosure import export
 from arena.ledger.keys import PublicKey, SigningKey
+from tests.support import two_matches
 from tests.support.collusion import base64url, colluded
-from tests.support.forgery import events, payload_of, sha, written
+from tests.support.forgery import events, payload_of, resigned, sha, written
 from tests.support.reference import ROOT
+from tests.support.short import SHORT
 from tests.support.two_verifiers import (
     ARENA,
     COPIES,
@@ -250,3 +254,14 @@ def test_an_experiments_log(tab):
     }
     for expected, files in cases.items():
         assert agreed(tab, files, key) == [expected] * len(files)
+
+
+def test_seats_that_are_kept_for_hidden_keys(tab):
+    pairs = two_matches.Pairs(find_mechanism("conquest"), SHORT["conquest"])
+    played = pairs.refereed(pairs.play(pairs.dealt(0), seed=0))
+    whole, own = (export(played.lines, reader).encode() for reader in ("auditor", 2))
+    usurped = lines_of(whole)
+    events(usurped, "join")[2]["event"]["salt"] = "0" * 32
+    files = [whole, own, resigned(usurped, two_matches.ARENA)]
+    said = agreed(tab, files, two_matches.ARENA.public)
+    assert said == ["sound", "sound commitments", "invalid chain"]

@@ -62,7 +62,7 @@ def excerpt_hashes(chain):
 
     def shown(at, holder):
         event = chain[at]
-        hidden = ["prev", "salt"]
+        hidden = ["prev"] + ["salt"] * (event["type"] == "seed")
         hidden += ["notes", "account", "reason", "time"] * (event.get("seat") != holder)
         event = {key: value for key, value in event.items() if key not in hidden}
         if "turn" in event:

@@ -159,7 +159,8 @@ class Refereed:
     """
 
     def __init__(self, rules, settings, play, plain=None, unsigned=(), abort_after=None):
-        self.referee = referee = Referee.open(ARENA, "log", rules, settings)
+        reserved = {seat: KEYS[seat].public.text for seat in range(0, rules.seats, 2)}
+        self.referee = referee = Referee.open(ARENA, "log", rules, settings, reserved)
         self._play, self._plain = play, range(rules.seats) if plain is None else plain
         self.reports = []
         self._told, self._made, self._openings = defaultdict(list), Counter(), {}

@@ -1,6 +1,5 @@
 """A seat's copy of a private match proves its own records, with none of the others'."""
 
-import copy as copying
 import random
 
 import pytest
@@ -9,15 +8,15 @@ import arena
 from arena.core.catalog import find_mechanism, mechanism_named
 from arena.core.errors import InputError
 from arena.ledger.disclosure import export, withholds_from
+from arena.ledger.envelopes import sign_join
 from arena.ledger.transcript import read_transcript
 from arena.referee.referee import Referee
 from arena.referee.seating import Applicant
 from arena.referee.settings import Settings
 from arena.testing.rehearsal import rehearse
 from arena.verifier.conflicts import Conflict
-from tests.support.collusion import colluded
 from tests.support.forgery import check, events, parsed, payload_of, resigned, written
-from tests.support.two_matches import ARENA, Pairs, Play
+from tests.support.two_matches import ARENA, KEYS, Pairs, Play
 
 
 def clock_auction():
@@ -53,6 +52,19 @@ def test_it_holds_only_its_seats_records_and_the_whole_is_valid(english):
     for name in "signatures", "chain", "inclusion", "receipts":
         assert report.check(name).verdict == "holds"
     assert withholds_from(read_transcript(export(english.lines, 1).encode()), 0)
+
+
+def test_a_seat_is_kept_for_a_key_that_no_other_seat_is_shown(english):
+    rival = KEYS[2].public.text
+    assert rival in export(english.lines, 2)
+    assert rival not in export(english.lines, 0)
+    signed, _ = sign_join(KEYS[1], english.referee.chain.match_id, "n", None)
+    unfilled = Referee.resume(ARENA, english.lines[:2], mechanism_named)
+    with pytest.raises(InputError, match="seat 2 is not free"):
+        unfilled.join(Applicant("n", "a2a", 2, signed))
+    lines = parsed(export(english.lines, "auditor"))
+    events(lines, "join")[2]["event"]["key"] = KEYS[1].public.text
+    assert "reserved for another" in check(resigned(lines, ARENA), ARENA).cause
 
 
 def test_any_line_dropped_repeated_moved_or_stripped_is_caught(own_copy):
@@ -111,9 +123,8 @@ def test_an_arena_cannot_put_an_unsigned_move_in_a_signed_seats_copy(english):
 
 
 def test_a_close_that_does_not_cover_the_whole_turn_is_caught_by_the_auditor(english):
-    lines = parsed(colluded(parsed(export(english.lines, "auditor")), ARENA).decode())
-    assert check(written(lines), ARENA).check("signatures").verdict == "holds"
-    late = copying.deepcopy(lines)
+    late = parsed(export(english.lines, "auditor"))
+    assert check(resigned(late, ARENA), ARENA).status == "valid"
     first = late.index(events(late, "move")[0])
     late[first]["event"]["notes"] = {"extracted": True}  # changed after the closes were given out
     assert "differs in: head" in check(resigned(late, ARENA), ARENA).cause

@@ -30,7 +30,8 @@ export class Excerpts {
     if (type === "seed") {
       [this.#salt, this.#seed] = [event.salt, { type, body: event.body }];
     } else if (type === "close") {
-      for (const holder of order.turn.holders) this.#own(holder).push({ type, turn: order.ownTurn(holder) });
+      for (const holder of order.turn.holders)
+        this.#own(holder).push({ type, turn: order.ownTurn(holder) });
       this.#all.push({ type, turn });
     } else if (seat !== undefined) {
       const shown = without(event, ["prev"]);
@@ -60,7 +61,8 @@ export class Excerpts {
 
   async #checkEnding(open, ending) {
     const fault = "it does not commit to the copies that the seats are owed";
-    const hashOf = async (holder, events) => hash({ start: await hash({ salt: this.#salt, holder }), events });
+    const hashOf = async (holder, events) =>
+      hash({ start: await hash({ salt: this.#salt, holder }), events });
     demand(ending.copies.length === open.seats, fault);
     for (const [seat, due] of ending.copies.entries()) {
       demand((await hashOf(seat, this.#copyOf(seat, open, ending))) === due, fault);

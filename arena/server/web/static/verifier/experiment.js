@@ -57,7 +57,10 @@ export async function verifyExperimentLog(file, check) {
     const isNext = index === 2 * count - 2 && checkpoint.size === BigInt(2 * count);
     if (!isNext || (await rootBefore(path)) !== root) {
       const how = "one has been removed, changed, repeated or moved";
-      return invalid({ name: "inclusion", detail: `transcript ${count} does not follow from those before it: ${how}` });
+      return invalid({
+        name: "inclusion",
+        detail: `transcript ${count} does not follow from those before it: ${how}`,
+      });
     }
     [start, root] = [offset, toHex(checkpoint.root)];
     for (const each of report.checks) {
@@ -66,7 +69,9 @@ export async function verifyExperimentLog(file, check) {
   }
   const detail = `in each of ${counted(count, "whole transcript")}`;
   const cause = `it has ${counted(count, "transcript")} of an experiment, and this page does not check them against its plan`;
-  const summed = [...checks.values()].map((each) => (each.verdict === "holds" ? { ...each, detail } : each));
+  const summed = [...checks.values()].map((each) =>
+    each.verdict === "holds" ? { ...each, detail } : each,
+  );
   const complete = { name: "complete", verdict: "not_checkable", detail: cause };
   return { status: "incomplete", cause, checks: [...summed, complete], kind: "experiment" };
 }

@@ -11,8 +11,15 @@ import { Commitments } from "./commitments.js";
 import { Excerpt, Excerpts } from "./excerpts.js";
 import { Violation, demand } from "./faults.js";
 import { hash } from "./hash.js";
-import { checkSigner, endingLeaf, isConfidential, isIncluded, openingLeaf, readCheckpoint } from "./log.js";
-import { Order } from "./order.js";
+import {
+  checkSigner,
+  endingLeaf,
+  isConfidential,
+  isIncluded,
+  openingLeaf,
+  readCheckpoint,
+} from "./log.js";
+import { Order, checkReservation } from "./order.js";
 import { Signatures } from "./signatures.js";
 
 export class Integrity {
@@ -49,7 +56,8 @@ export class Integrity {
     this.excerpt = new Excerpt(this.#waiting.map(({ record }) => record));
     this.order = new Order(this.excerpt);
     await this.#run("chain", () => this.excerpt.checkHash());
-    for (const { record, number } of this.#waiting) await this.#addEvent(record, `line ${number}: `);
+    for (const { record, number } of this.#waiting)
+      await this.#addEvent(record, `line ${number}: `);
   }
 
   async #run(name, check, where = "") {
@@ -82,6 +90,7 @@ export class Integrity {
     const follows = event.prev === prev || event === this.excerpt?.ending;
     demand(follows, "it does not follow from the line before");
     this.order.add(event);
+    if (event.type === "join") await checkReservation(this.order.open, event);
     if (!this.excerpt && isConfidential(this.order.open)) {
       await (this.#excerpts ??= new Excerpts()).add(event, this.order);
     }

@@ -6,7 +6,8 @@ import { demand } from "./faults.js";
 import { hash, sha256 } from "./hash.js";
 import { nameOf, verifyBytes } from "./keys.js";
 
-const NOTE = /^(([^\n]+)\n(0|[1-9][0-9]{0,14})\n([^\n]+)\n)\n((?:\u2014 [^\n ]+ [^\n ]+\n){1,100})$/;
+const NOTE =
+  /^(([^\n]+)\n(0|[1-9][0-9]{0,14})\n([^\n]+)\n)\n((?:\u2014 [^\n ]+ [^\n ]+\n){1,100})$/;
 const NOT_IN_NAME = /[\p{White_Space}\x1c-\x1f+]/u;
 
 export function readCheckpoint(note) {
@@ -28,8 +29,12 @@ function readSignature(line) {
 /** Signatures under other names or keys, such as witnesses', are passed over. */
 export async function checkSigner({ text, origin, signatures }, publicKey) {
   const hashed = await sha256(toUtf8(`${origin}\n\x01`), fromBase64url(await nameOf(publicKey)));
-  const own = signatures.filter(({ name, id }) => name === origin && id === toHex(hashed.subarray(0, 4)));
-  const results = await Promise.all(own.map(({ signature }) => verifyBytes(publicKey, signature, toUtf8(text))));
+  const own = signatures.filter(
+    ({ name, id }) => name === origin && id === toHex(hashed.subarray(0, 4)),
+  );
+  const results = await Promise.all(
+    own.map(({ signature }) => verifyBytes(publicKey, signature, toUtf8(text))),
+  );
   demand(own.length && results.every(Boolean), "the checkpoint is not signed by the arena");
 }
 

@@ -1,13 +1,24 @@
 // The order of events. Each step is a generator, which is sent the events one by one.
 
 import { demand } from "./faults.js";
+import { hash } from "./hash.js";
 import { isConfidential } from "./log.js";
 
 const REMOTE = ["mcp", "a2a", "human"];
 const IN_PROCESS = ["builtin", "local"];
 const REMOTE_REASONS = ["timeout", "absent", "skipped"];
 
-export const keepsOwnValues = (open, { via }) => open.own_values && [...REMOTE, "file"].includes(via);
+export const keepsOwnValues = (open, { via }) =>
+  open.own_values && [...REMOTE, "file"].includes(via);
+
+/** Throws Violation if the seat is kept for another. A join's `salt` opens a key that is hidden. */
+export async function checkReservation({ reserved }, { seat, via, salt, key = null }) {
+  const own = via === "called" ? "call" : salt ? await hash({ salt, key }) : key;
+  demand(
+    [undefined, "invitation", own].includes(reserved[seat]),
+    `seat ${seat} is reserved for another`,
+  );
+}
 
 export class Order {
   open;
@@ -71,7 +82,10 @@ export class Order {
       abort: { copies: isPrivate },
     };
     for (const [field, isDue] of Object.entries(due[event.type] ?? {})) {
-      demand(field in event === isDue, `this ${event.type} ${isDue ? "needs" : "takes no"} ${field}`);
+      demand(
+        field in event === isDue,
+        `this ${event.type} ${isDue ? "needs" : "takes no"} ${field}`,
+      );
     }
   }
 
@@ -114,9 +128,6 @@ export class Order {
     demand(!this.joins.has(seat), `seat ${seat} joins twice`);
     const signing = ["key", "jws", "body"].filter((field) => field in join).length;
     demand(signing === 0 || signing === 3, "a signed join needs a key, a jws and a body");
-    const holder = this.open.reserved[seat] ?? "invitation";
-    const mayHold = ["invitation", via === "called" ? "call" : key].includes(holder);
-    demand(mayHold, `seat ${seat} is reserved for another`);
     const keepsValues = keepsOwnValues(this.open, join);
     demand(
       keepsValues || !join.values_hash,

@@ -12,7 +12,9 @@ export async function honoursReceipts(transcript, receipts) {
     const lines = transcript.split("\n").filter((line) => line.trim());
     const events = lines.map((line) => JSON.parse(line).event).filter(Boolean);
     const found = receipts.map(async (receipt) => {
-      const { v, seat, position, head } = JSON.parse(fromUtf8(fromBase64url(receipt.split(".")[1])));
+      const { v, seat, position, head } = JSON.parse(
+        fromUtf8(fromBase64url(receipt.split(".")[1])),
+      );
       const counted = v === 1 ? events : events.filter((event) => event.seat === seat);
       return (await hash(counted[position])) === head;
     });

@@ -44,7 +44,8 @@ export async function reportOn(integrity) {
     arena,
     aborted: ending.reason ?? null,
     copy_of: integrity.agreement ? null : (integrity.excerpt?.holder ?? null),
-    operator_only: !integrity.order.hidesSeats && seats.every(({ key }) => !key || key === open.arena),
+    operator_only:
+      !integrity.order.hidesSeats && seats.every(({ key }) => !key || key === open.arena),
     opener_knew_secrets: open.seeded || open.secret_params.length > 0,
     seats: seats.map((join) => ({
       seat: join.seat,

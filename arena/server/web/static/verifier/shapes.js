@@ -27,6 +27,7 @@ const NAME = { ...TEXT, minLength: 1, maxLength: 64 };
 const HASH = matching("^[0-9a-f]{64}$");
 const SALT = matching("^[0-9a-f]{32}$");
 const KEY = matching("^[A-Za-z0-9_-]{43}$");
+const SEAT_NUMBER = matching("^(0|[1-9][0-9]{0,6})$");
 const TIME = matching("^[0-9]{4}(-[0-9]{2}){2}T([0-9]{2}:){2}[0-9]{2}\\.[0-9]{3}Z$");
 const MAYBE_AMOUNT = either(INTEGER, TEXT, NULL);
 const VIA = among("builtin", "local", "file", "called", "mcp", "a2a", "human");
@@ -54,35 +55,39 @@ const typed = (type, required, optional) => [
 const chained = (type, required, optional) => typed(type, required, { prev: HASH, ...optional });
 
 export const EVENTS = new Map([
-  typed("open", {
-    v: { ...INTEGER, minimum: 1, maximum: 2 },
-    arena: KEY,
-    log: TEXT,
-    time: TIME,
-    mechanism: record({ name: NAME, version: COUNT }, { source: HASH }),
-    params: OBJECT,
-    secret_params: listOf(TEXT),
-    seats: { ...INTEGER, minimum: 1, maximum: 1_000_000 },
-    timeout_ms: COUNT,
-    join_timeout_ms: COUNT,
-    absent_after: COUNT,
-    silence: TEXT,
-    disclosure: among("public", "private"),
-    open_moves: FLAG,
-    own_values: FLAG,
-    repair: FLAG,
-    guard: either(FLAG, { ...TEXT, const: "known_values" }),
-    prose: FLAG,
-    reserved: mapOf(matching("^(0|[1-9][0-9]{0,6})$"), TEXT),
-    seeded: FLAG,
-    seed: HASH,
-    body: HASH,
-  }, { hold_back: FLAG }),
+  typed(
+    "open",
+    {
+      v: { ...INTEGER, minimum: 1, maximum: 2 },
+      arena: KEY,
+      log: TEXT,
+      time: TIME,
+      mechanism: record({ name: NAME, version: COUNT }, { source: HASH }),
+      params: OBJECT,
+      secret_params: listOf(TEXT),
+      seats: { ...INTEGER, minimum: 1, maximum: 1_000_000 },
+      timeout_ms: COUNT,
+      join_timeout_ms: COUNT,
+      absent_after: COUNT,
+      silence: TEXT,
+      disclosure: among("public", "private"),
+      open_moves: FLAG,
+      own_values: FLAG,
+      repair: FLAG,
+      guard: either(FLAG, { ...TEXT, const: "known_values" }),
+      prose: FLAG,
+      reserved: mapOf(SEAT_NUMBER, TEXT),
+      seeded: FLAG,
+      seed: HASH,
+      body: HASH,
+    },
+    { hold_back: FLAG },
+  ),
   chained("seed", { body: HASH }, { salt: SALT }),
   chained(
     "join",
     { seat: COUNT, name: NAME, via: VIA },
-    { account: TEXT, values_hash: HASH, guard: FLAG, key: KEY, jws: TEXT, body: HASH },
+    { account: TEXT, values_hash: HASH, guard: FLAG, salt: SALT, key: KEY, jws: TEXT, body: HASH },
   ),
   chained("deal", { seat: COUNT, body: HASH }),
   chained(
@@ -99,14 +104,21 @@ export const EVENTS = new Map([
   chained("reveal", { seat: COUNT, turn: COUNT, body: HASH, jws: TEXT }, { close: TEXT }),
   chained("result", { seat: COUNT, body: HASH }),
   typed("end", { prev: HASH, time: TIME, body: HASH }, { copies: listOf(HASH), agreement: HASH }),
-  typed("abort", { prev: HASH, time: TIME, reason: ABORT_REASON }, { body: HASH, copies: listOf(HASH) }),
+  typed(
+    "abort",
+    { prev: HASH, time: TIME, reason: ABORT_REASON },
+    { body: HASH, copies: listOf(HASH) },
+  ),
 ]);
 
 const INCLUSION = record({ index: COUNT, path: { ...listOf(HASH), maxItems: 64 } });
 const PARTY = record({ seat: COUNT, role: either(TEXT, NULL), name: NAME, key: KEY });
 
 export const LINES = {
-  event: record({ event: OBJECT }, { opening: OBJECT, copy: record({ start: HASH }, { seat: COUNT }) }),
+  event: record(
+    { event: OBJECT },
+    { opening: OBJECT, copy: record({ start: HASH }, { seat: COUNT }) },
+  ),
   proof: record({ proof: record({ checkpoint: TEXT, open: INCLUSION, end: INCLUSION }) }),
   agreement: record({
     agreement: record({ match: HASH, parties: listOf(PARTY), terms: listOf(TEXT) }),
@@ -130,7 +142,10 @@ const OUTCOME = record({
 });
 
 export const OPENINGS = {
-  SecretsOpening: record({ salt: SALT, private_seed: HASH, params: OBJECT }, { trial: NAME }),
+  SecretsOpening: record(
+    { salt: SALT, private_seed: HASH, params: OBJECT },
+    { trial: NAME, reserved: mapOf(SEAT_NUMBER, record({ salt: SALT, key: KEY })) },
+  ),
   SeedOpening: record({ salt: SALT, public_seed: HASH }),
   NonceOpening: record({ match: HASH, salt: SALT }),
   DealOpening: record({ salt: SALT, values: ANY }),

@@ -66,7 +66,9 @@ export class Signatures {
       return this.#require(jws, key, type, payload);
     }
     const isOwn = "close" in event;
-    const close = isOwn ? hashText(event.close) : (order.turn.closeHash ??= hashText(order.turn.close.jws));
+    const close = isOwn
+      ? hashText(event.close)
+      : (order.turn.closeHash ??= hashText(order.turn.close.jws));
     await this.#require(jws, key, type, { v: 1, match, seat, turn, close: await close });
     if (!isOwn) return;
     const head = shown ? await shown(order.turn.close.prev) : claimedHead(event.close, "head");

@@ -23,7 +23,8 @@ export async function verify(file, { key, retired = [], onProgress, signal } = {
     onProgress?.(offset / file.size);
     busySince = performance.now();
   }
-  const check = (part, start) => verifyOne(part, new Integrity(key, retired), (at) => pause(start + at));
+  const check = (part, start) =>
+    verifyOne(part, new Integrity(key, retired), (at) => pause(start + at));
   try {
     if (await isExperimentLog(file)) return await verifyExperimentLog(file, check);
     return (await check(file, 0)).report;
@@ -43,7 +44,8 @@ async function verifyOne(file, integrity, pause) {
     }
   } catch (error) {
     if (error instanceof Unreadable) return { report: unreadable(error.message) };
-    if (error instanceof Violation) return { report: invalid({ name: "chain", detail: error.message }) };
+    if (error instanceof Violation)
+      return { report: invalid({ name: "chain", detail: error.message }) };
     throw error;
   }
   if (integrity.fault) return { report: invalid(integrity.fault) };
