@@ -47,7 +47,7 @@ class Colluders:
         opening = line.get("opening") or self.revealed(event, later)
         if opening and "body" in event:
             opening |= {"match": self.match} if "match" in opening else {}
-            if "turn" in opening and self.turn_of(event) != event["turn"]:
+            if "turn" in opening and self.turn_of(event) != event.get("turn"):
                 opening["turn"] = self.turn_of(event)
             event["body"] = sha(opening)
         if kind in ("join", "move") and "body" in event:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import cache
 
 from arena.client.session import Wishes
-from arena.core.catalog import mechanism_named
+from arena.core.catalog import find_mechanism, mechanism_named
 from arena.core.errors import InputError
 from arena.ledger.disclosure import export
 from arena.ledger.keys import SigningKey
@@ -21,6 +21,7 @@ from tests.support.static_site import static_site
 from tests.verifier.test_agreement import CONTRACT, offer
 
 ARENA = SigningKey()
+MEDIATED = {"disclosure": "private", "issues": 1, "options": 2, "pairs": 4}
 COPIES = ("redacted", "bidder", "aborted")
 VERIFY_ALL = """async ([files, key]) => {
   const { verify } = await import("./verifier/verify.js");
@@ -55,11 +56,12 @@ def genuine_files():
     division = play("fair_division", [shares, sends(accept), sends(accept)], {"items": 2})
     clock = {"values": [1, 3, 4], "max_bid": 5, "hold_back": True}
     english = play("english", ["truthful"] * 3, clock, [Wishes(hold_back=True)] * 3)
-    talks = play("mediation", ["random"] * 2, {"disclosure": "private", "seed": 1})
+    talks = play("mediation", [find_mechanism("mediation").baseline] * 2, {**MEDIATED, "seed": 1})
     texts = {
         "english": english.whole,
         "bidder": english.copies[1].transcript,
         "mediation": talks.whole,
+        "mediated": talks.copies[0].agreement,
         "aborted": export(cut_short(trading.whole), 1),
         "auction": auction.whole,
         "trading": trading.whole,
