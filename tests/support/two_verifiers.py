@@ -56,7 +56,7 @@ def genuine_files():
     division = play("fair_division", [shares, sends(accept), sends(accept)], {"items": 2})
     clock = {"values": [1, 3, 4], "max_bid": 5, "hold_back": True}
     english = play("english", ["truthful"] * 3, clock, [Wishes(hold_back=True)] * 3)
-    talks = play("mediation", [find_mechanism("mediation").baseline] * 2, {**MEDIATED, "seed": 1})
+    talks = play("mediation", [find_mechanism("mediation").baseline] * 2, {**MEDIATED, "seed": 2})
     texts = {
         "english": english.whole,
         "bidder": english.copies[1].transcript,
