@@ -261,7 +261,10 @@ def _judgements(dossier: Dossier, transcript: Transcript) -> Iterator[Check]:
     for check in judge_incentives(dossier):
         if check.name != "regret" or check.seat not in replaced:
             yield check
-    yield from games_own
+    for check in games_own:
+        is_on_values = check.name == "regret" and check.seat is not None
+        source = dossier.files[check.seat or 0].report.values
+        yield replace(check, values=source) if is_on_values else check
     yield from judge_promises(dossier, transcript)
     yield from judge_guards(dossier, transcript.records[0].event)
 

@@ -57,7 +57,9 @@ def test_a_chosen_seed_is_withheld_since_the_values_could_be_guessed_from_it():
 def test_the_other_seats_view_hash_cannot_be_searched_for_its_value():
     played = rehearse("pact", ["truthful"] * 2, {"values": [70, 30], "rounds": 1, "chat": "off"})
     mine = parsed(played.copies[0].transcript)
-    (their_move,) = [line["opening"] for line in events(mine, "reveal")[2:] if line["event"]["seat"] == 1]
+    (their_move,) = [
+        line["opening"] for line in events(mine, "reveal")[2:] if line["event"]["seat"] == 1
+    ]
     salt = events(parsed(played.whole), "deal")[1]["opening"]["salt"]
     view = {"role": "seller", "phase": "quote", "round": 1, "rounds": 1, "trades": 0, "paid": 0}
     view |= {"profit": 0, "history": [], "messages": [], "values": 30}

@@ -116,7 +116,9 @@ def agreed(tab, files, key=ARENA.public):
         if ours["status"] == "incomplete" and theirs["kind"] != "experiment":
             for field in ("match_id", "head", "aborted", "operator_only", "opener_knew_secrets"):
                 assert ours[field] == theirs[field]
-            assert (ours["terms"], ours["copy_of"]) == (theirs["terms"], theirs["copy_of"])
+            assert ours["copy_of"] == theirs["copy_of"]
+            # The page cannot put a mediated deal in words, and so shows no terms.
+            assert ours["terms"] == (None if ours["mechanism"] == "mediation" else theirs["terms"])
             for seat, same in zip(ours["seats"], theirs["seats"], strict=True):
                 assert seat.items() <= same.items()
         said.append(" ".join(gist(ours)))
