@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from arena.core.arguments import is_blank, unquote
+from arena.core.arguments import is_blank, spelled_choice, unquote
 from arena.core.data import Json, JsonObject, exact, read_json, read_json_at
 from arena.core.errors import InputError, MalformedReply
 from arena.core.reasoning import Marks
@@ -139,10 +139,13 @@ class _Mender:
             return best.action
         kinds = schema.get("type", ())
         kinds = [kinds] if isinstance(kinds, str) else kinds
-        if isinstance(value, str) and "string" not in kinds:
-            value = unquote(text := value, {"boolean", "array", "object"}.intersection(kinds))
-            if value is not text:
-                self._note("json_as_text")
+        sent = value
+        if "enum" in schema and not kinds:
+            value = spelled_choice(value, schema["enum"])
+        elif isinstance(value, str) and "string" not in kinds:
+            value = unquote(value, {"boolean", "array", "object"}.intersection(kinds))
+        if value is not sent:
+            self._note("json_as_text")
         if isinstance(value, str):
             value = self._mend_text(value, schema, kinds)
         elif type(value) is int and str(value) in schema.get("enum", ()):
