@@ -15,7 +15,7 @@ from arena.core.errors import InputError, unknown
 from arena.core.personas import PRESETS, Persona, read_persona
 from arena.referee.agent_process import ProcessAgent
 from arena.referee.agent_worker import Source
-from arena.referee.agents import MAX_NAME, Player, installed_player
+from arena.referee.agents import MAX_NAME, Player, installed_player, start_agent
 from arena.referee.answers import Answer
 from arena.referee.own_agents import make_agent, name_of
 from arena.referee.shared_loop import on_shared_loop
@@ -89,8 +89,7 @@ def with_extractor(player: Player, extractor: Agent) -> Player:
         if not isinstance(reply, str):
             return reply
         turn.attach("prose", reply)
-        action = extractor(turn_for_extractor(turn, reply))
-        return await action if inspect.isawaitable(action) else action
+        return await start_agent(extractor, turn_for_extractor(turn, reply))
 
     return player._replace(speaker=lambda turn: extract(turn, player.agent(turn)))
 

@@ -22,6 +22,7 @@ from arena.referee.user_code import MechanismSpec, load_mechanism
 from arena.store.batch import Batch
 from arena.store.description import describe
 from arena.store.folder import DataFolder
+from arena.store.interrupted import being_played
 from arena.store.store import Store
 from arena.verifier.evidence import Evidence
 
@@ -66,14 +67,15 @@ def _play_with_callers(store: Store, referee: Referee, players: Sequence[Player]
 @contextmanager
 def on_the_record(store: Store, referee: Referee) -> Iterator[None]:
     """Log a match before its result is known, and its ending whatever stops it."""
-    store.save([Batch.take(referee, hosted=False)])
-    try:
-        yield
-    finally:
-        if not referee.chain.ending:
-            referee.abort("interrupted")
-        if referee.unsaved:
-            store.save([Batch.take(referee, hosted=False)])
+    with being_played(store, referee.chain.match_id):
+        store.save([Batch.take(referee, hosted=False)])
+        try:
+            yield
+        finally:
+            if not referee.chain.ending:
+                referee.abort("interrupted")
+            if referee.unsaved:
+                store.save([Batch.take(referee, hosted=False)])
 
 
 def stored_match(store: Store, referee: Referee) -> Match:

@@ -85,6 +85,13 @@ class AgentPipe:
                 self._lock.notify()
         return answer
 
+    def withdraw(self, seat: int, before: int) -> None:
+        """End a seat's calls for earlier turns. A host is not always told that they were late."""
+        with self._lock:
+            for job in (self._job, *self._waiting):
+                if job and job.seat == seat and job.turn.turn < before and not job.answer.done():
+                    job.answer.settle(failure=NoAnswer("error", "it gave no answer in time"))
+
     def _begin_next(self) -> None:
         while self._waiting and self._is_ready and not (self._job or self._is_closed):
             if self._has_stray_threads and not self.claims & self._known:
@@ -127,7 +134,7 @@ class AgentPipe:
                     self._is_ready = False
                     self._kill()
 
-        if answer.cancelled():
+        if is_still_running():  # it was cancelled or withdrawn
             with self._lock:
                 if is_still_running():
                     if INTERRUPT:

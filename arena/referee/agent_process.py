@@ -34,7 +34,8 @@ class _Seat:
 
 def release_processes(seating: Seating) -> None:
     """Say that a seat's match is over, without waiting for the garbage collector."""
-    seating.memory.pop(_SEATS, None)
+    for memory in seating.memory, seating.memory.get("arena.extractor", {}):
+        memory.pop(_SEATS, None)
 
 
 def _close_all(processes: list[AgentPipe]) -> None:
@@ -78,6 +79,8 @@ class ProcessAgent:
                 return answer
             seats = turn.memory.setdefault(_SEATS, {})
             seat: _Seat | None = seats.get(id(self))
+            if seat:
+                seat.process.withdraw(seat.number, before=turn.turn)
             if seat is None or not self._can_stay(seat):
                 seat = seats[id(self)] = _Seat(self._free_process(turn.seating))
                 # A remote arena may never say that a match is over, so there a seat has a claim

@@ -170,7 +170,7 @@ class _Worker:
         try:
             self._is_calling = True
             try:
-                reply = agent(Turn(seating, turn, view, self.forms, *rest_of_turn))
+                reply: Any = agent(Turn(seating, turn, view, self.forms, *rest_of_turn))
                 if type(reply) is not dict and inspect.isawaitable(reply):
                     reply = self._finish(reply)
                 reply = _plain(reply)

@@ -67,7 +67,7 @@ def _checked_options(given: Any, written: str, arguments: int) -> dict[str, Any]
 
 def _parts_that_cannot_be_copied(owner: object) -> dict[int, object]:
     """Such as a network client or a lock. Every copy of the object shares them."""
-    shared = {}
+    shared: dict[int, object] = {}
     for part in *getattr(owner, "__dict__", {}).values(), owner:
         try:
             deepcopy(part, {**shared} if part is owner else {id(owner): owner})

@@ -100,19 +100,31 @@ def _is_gone(process):
         return True
 
 
-def test_a_crashing_agent_spoils_only_its_own_matches_and_no_worker_has_the_key(plan, tmp_path):
+def test_a_crashing_agent_is_scored_on_its_defaults_and_no_agent_has_the_key(plan, tmp_path):
     agents = [f"agents.py:{name}" for name in ("searcher", "fatal", "faulty")]
     path = plan(*agents, seating="self_play", repeats=1)
-    finished = run("run", path, "--out", tmp_path / "run", "--json", exits=1)
+    finished = run("run", path, "--out", tmp_path / "run", "--json")
     done = json.loads(finished.stdout)
-    assert (done["planned"], done["matches"], done["lost"]) == (3, 2, 1)
-    assert "fatal v fatal" in done["troubles"][0]
+    assert (done["planned"], done["matches"], done["lost"]) == (3, 3, 0)
+    assert "its process ended with code 1" in finished.stderr
     assert "RuntimeError at agents.py" in finished.stderr
     defaults = {
         trial.cell.agents[0]: sum(seat.defaults for seat in arena.verify(transcript).seats)
         for trial, transcript in arena.Experiment(tmp_path / "run").finished()
     }
-    assert defaults["searcher"] == 0 < defaults["faulty"]
+    assert defaults["searcher"] == 0 < defaults["faulty"] == defaults["fatal"]
+
+
+def test_a_mechanism_that_kills_its_worker_loses_its_matches_and_not_the_run(tmp_path):
+    (tmp_path / "rules.py").write_text(
+        "import os\nfrom arena_mechanisms.auctions.first_price import FirstPrice\n"
+        "class Fatal(FirstPrice):\n    name = 'fatal'\n"
+        "    def rule(self, reports):\n        os._exit(1)\n"
+    )
+    plan = write_plan(tmp_path / "plan.toml", {"mechanism": ["rules.py:Fatal", "second_price"]})
+    done = json.loads(run("run", plan, "--out", tmp_path / "run", "--json", exits=1).stdout)
+    assert (done["planned"], done["matches"], done["lost"]) == (2, 1, 1)
+    assert "killed the process" in done["troubles"][0]
 
 
 def test_a_full_disk_stops_the_run_cleanly_and_it_resumes(plan, tmp_path):

@@ -100,7 +100,6 @@ class Switchboard:
         made: Counter[tuple[int, int]] = turn.memory.setdefault("arena.calls_made", Counter())
         made[turn.turn, turn.attempt] += 1
         place = f"{turn.seat}/{turn.turn}/{turn.attempt}/{made[turn.turn, turn.attempt]}"
-        asked = asked.replace(turn.seating.match_id, "")  # a match played again has a new id
         if (known := self._replies.find(match, place, asked)) is not None:
             return known
         async with self._line(turn):

@@ -206,7 +206,8 @@ def _parts(written: PlanFile) -> Iterator[tuple[Any, Layer, str | None]]:
 
 def _expand(written: PlanFile, folder: Path, repeats: int | None) -> Study:
     recipes: dict[str, Recipe] = {}
-    recruiter, versioned = Recruiter(folder), {}
+    versioned: dict[str, Recruit] = {}
+    recruiter = Recruiter(folder)
     expansion_of = cache(lambda mechanism: _Expansion(folder, written.agents, recruiter))
     for spec, layer, condition in _parts(written):
         if repeats is not None:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from arena.client.players import AgentSpec, player_in_processes, wearing, with_extractor
 from arena.core.catalog import identity_of
 from arena.core.errors import InputError
+from arena.core.inert import inert
 from arena.core.mechanism import AnyMechanism, configure
 from arena.core.personas import read_persona
 from arena.experiments.runs.entrants import fingerprint_of, identify, load_entrant
@@ -162,7 +163,7 @@ def conclude(
         referee.abort("outage", outage.failed)
         return _attempt(referee, f"{players[outage.seat].name}: {outage}"), True
     except RulesFailed as failure:
-        cause = describe_failure(failure.__cause__ or failure)
+        cause = inert(describe_failure(failure.__cause__ or failure))
         return _attempt(referee, f"{failure}: {cause}"), False
     return _attempt(referee), False
 
@@ -210,7 +211,7 @@ def _load_in_worker(spec: AgentSpec) -> Player:
     player = load_entrant(spec)
     if isinstance(spec, str) or player.via != "local" or player.processes:
         return player
-    from cloudpickle import dumps
+    from cloudpickle import dumps  # type: ignore[import-untyped]
 
     return player_in_processes(Source("pickle", dumps(spec), player.name, in_experiment=True))
 
