@@ -142,6 +142,40 @@ def two_workers(folder: Path) -> Iterator[Figure]:
     yield Figure("the same, to two separate runs of half as many", two, apart, "s", None)
 
 
+FILE_AGENTS = "from arena_agents.concession import boulware, conceder\n"
+
+# The agents' processes have ended when a run returns, so their time is among the children's.
+WITH_CHILDREN = """
+import json, os, sys, tomllib
+import arena
+from arena_agents.concession import boulware, conceder
+path, file, out = sys.argv[1:]
+plan = tomllib.loads(open(path).read())
+plan["agents"] = [f"{file}:{name}" for name in plan["agents"]] if file else [boulware, conceder]
+arena.run({"mechanism": "second_price"}, out + "-warm", data=out + "-data")
+start = sum(os.times()[:4])
+done = arena.run(plan, out, data=out + "-data")
+print(json.dumps((sum(os.times()[:4]) - start) / done.moves))
+"""
+
+
+def agents_in_processes(folder: Path) -> Iterator[Figure]:
+    """The same two functions named by file, and passed from Python. Start-up is counted."""
+    plan, file, python = _plan(folder, 50), folder / "agents.py", Path(sys.executable)
+    file.write_text(FILE_AGENTS, encoding="utf-8")
+    turns = [
+        [
+            run_script(WITH_CHILDREN, plan, each, folder / f"{n}-{bool(each)}", python=python)
+            for each in (file, "")
+        ]
+        for n in range(3)
+    ]
+    apart, here = (min(each) * 1e6 for each in zip(*turns, strict=True))
+    yield Figure(
+        "CPU of a move in the agent's own process to one on a thread", apart, here, "µs", None
+    )
+
+
 def memory(folder: Path) -> Iterator[Figure]:
     """Matches of two rounds, so that 100,000 fit a small disk."""
     few, many = (
@@ -152,6 +186,6 @@ def memory(folder: Path) -> Iterator[Figure]:
 
 
 def measure() -> Iterator[Figure]:
-    for part in against_negmas, two_workers, memory:
+    for part in against_negmas, two_workers, agents_in_processes, memory:
         with tempfile.TemporaryDirectory() as folder:
             yield from part(Path(folder))

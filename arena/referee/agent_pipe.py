@@ -134,7 +134,7 @@ class AgentPipe:
                     self._is_ready = False
                     self._kill()
 
-        if is_still_running():  # it was cancelled or withdrawn
+        if answer.cancelled() or is_still_running():  # the latter if it was withdrawn
             with self._lock:
                 if is_still_running():
                     if INTERRUPT:

@@ -1,4 +1,4 @@
-"""An agent that hangs, under each command: its deadline holds, and a signal leaves nothing behind."""
+"""A hanging agent under each command: its deadline holds, and a signal leaves nothing behind."""
 
 import json
 import signal
@@ -96,14 +96,14 @@ def test_a_match_in_play_is_not_taken_for_one_that_was_killed(agent, tmp_path):
 def test_a_joined_agent_that_hangs_once_plays_on(agent, server):
     match = server.open("alternating_offers", ["open", "boulware"], rounds=3, timeout_s=3)
     seat = arena.join(server.url, f"{agent}_once", match=match).verify().seats[0]
-    assert (seat.defaults, seat.moves) == (1, 3)
+    assert (seat.defaults, seat.moves) == (1, 2)
 
 
 def test_a_hosted_agent_that_hangs_once_plays_on(agent, tmp_path):
     with Host(tmp_path / "host", "--agent", f"{agent}_once") as host:
         match = arena.play("alternating_offers", [host.url], params={"rounds": 3}, timeout_s=3)
     seat = match.verify().seats[0]
-    assert (seat.defaults, seat.moves) == (1, 3)
+    assert (seat.defaults, seat.moves) == (1, 2)
 
 
 def test_with_workers_a_function_from_python_is_held_to_its_deadline_too(tmp_path):
