@@ -207,6 +207,7 @@ class ProfileSearch:
         # Only a finding needs the whole profile. For every seat it would cost seats squared.
         witness = self.witness(seat, file.values, found) if found.gain else {"gain": 0}
         witness["truthful"] = truthful
+        witness["exhaustive"] = found.is_exhaustive
         extent = f"a partial search of {found.tried} reports"
         if found.gain:
             verdict = Verdict.VIOLATED
