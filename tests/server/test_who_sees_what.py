@@ -9,8 +9,7 @@ from starlette.routing import Route
 
 from arena.core.catalog import find_mechanism
 from arena.server.operations import Operation
-from tests.support.short import SHORT
-from tests.support.twin_matches import differences, observe, played, twins_for_a_seat
+from tests.support.twin_matches import PARAMS, differences, observe, played, twins_for_a_seat
 
 pytestmark = pytest.mark.anyio
 
@@ -34,16 +33,16 @@ async def leaks(folder, plays, readers, **options):
 def for_outsiders(kind):
     """They may not even learn which game is played, or by whom."""
     other = find_mechanism("pact") if kind is SEALED else SEALED
-    plays = [played(each, SHORT.get(each.name, {}), n) for n, each in enumerate((kind, other))]
+    plays = [played(each, PARAMS.get(each.name, {}), n) for n, each in enumerate((kind, other))]
     return plays[0], plays[1]._replace(names="rival")
 
 
 def for_the_opener(kind):
-    return [played(kind, SHORT.get(kind.name, {}), seed) for seed in (1, 2)]
+    return [played(kind, PARAMS.get(kind.name, {}), seed) for seed in (1, 2)]
 
 
 async def test_a_seat_cannot_count_the_moves_of_an_english_auction(tmp_path):
-    plays = twins_for_a_seat(find_mechanism("english"), SHORT["english"])
+    plays = twins_for_a_seat(find_mechanism("english"), PARAMS["english"])
     assert plays[0].moves != plays[1].moves
     assert await leaks(tmp_path, plays, ["seat"], needs_token=True) == {}
 

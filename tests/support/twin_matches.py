@@ -19,8 +19,15 @@ from arena.server.callers import Caller
 from arena.testing.walk import _random_action, is_legal, shown, take_turn
 from arena.verifier.replay import draw_key
 from tests.support.crawler import Crawler, Reader, comparable
+from tests.support.short import SHORT
 from tests.support.web import URL, Arena
 
+PARAMS = {
+    **SHORT,
+    # Values can be given to these only along with what they are values of.
+    "deal_or_no_deal": {"rounds": 2, "pool": [1, 2, 3]},
+    "debt_collection": {"rounds": 2, "balance": 6000},
+}
 _TRIES = 40
 _compiled = TemporaryDirectory()
 
@@ -104,7 +111,17 @@ def twins_for_a_seat(kind, params):
         one = played(kind, params, seed)
         other = _with_other_values(_with_other_moves(one))
         pairs.append((one, other if kind.moves_are_open else other._replace(names="rival")))
-    return max(pairs, key=lambda p: (p[0].moves != p[1].moves, p[0].script != p[1].script))
+    return max(pairs, key=_unlikeness)
+
+
+def _unlikeness(pair):
+    one, other = pair
+    return (
+        one.moves != other.moves,
+        one.script != other.script,
+        one.values != other.values,
+        one.moves,
+    )
 
 
 def _cutting_streams(app):

@@ -4,8 +4,7 @@ import pytest
 
 from arena.core.catalog import find_mechanism, mechanism_names
 from tests.server.test_who_sees_what import OUTSIDERS, for_outsiders, for_the_opener, leaks
-from tests.support.short import SHORT
-from tests.support.twin_matches import twins_for_a_seat
+from tests.support.twin_matches import PARAMS, twins_for_a_seat
 
 pytestmark = pytest.mark.anyio
 
@@ -23,7 +22,7 @@ def kind(request):
 
 @pytest.fixture
 def twins(kind):
-    return twins_for_a_seat(kind, SHORT.get(kind.name, {}))
+    return twins_for_a_seat(kind, PARAMS.get(kind.name, {}))
 
 
 async def test_outsiders_learn_nothing_of_a_private_match(kind, tmp_path):
@@ -49,7 +48,7 @@ async def test_the_same_holds_however_the_arena_is_served(serving, tmp_path):
     for name, plays, readers in (
         ("outsiders", for_outsiders(kind), OUTSIDERS),
         ("opener", for_the_opener(kind), ["opener"]),
-        ("seat", twins_for_a_seat(kind, SHORT["english"]), ["seat"]),
+        ("seat", twins_for_a_seat(kind, PARAMS["english"]), ["seat"]),
     ):
         assert await leaks(tmp_path / name, plays, readers, **SERVING[serving]) == {}
 
