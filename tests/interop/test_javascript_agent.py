@@ -123,3 +123,13 @@ def test_it_stops_at_a_forged_signature(agent, server, field):
 def test_its_encoding_and_signatures_agree_with_the_vectors(agent):
     evidence = agent.with_name("evidence.mjs")
     run(SCRIPTS / "vectors.mjs", evidence, VECTORS, command=node())
+
+
+def test_in_a_private_match_its_copy_bears_out_its_receipts(agent, server, tmp_path):
+    match_id = server.open("second_price", ["open", "truthful"], disclosure="private")
+    played = said_by(node(), agent, server.url, match_id, server.key)
+    (tmp_path / "seat.receipts").write_text("\n".join(played["receipts"]))
+    copy = played["result"]["transcript"]
+    report = arena.verify(copy, key=server.key, receipts=tmp_path / "seat.receipts")
+    assert (report.status, report.check("receipts").verdict) == ("incomplete", "holds")
+    assert [(seat.seat, seat.held_back) for seat in report.seats] == [(0, 1)]
