@@ -26,6 +26,7 @@ def _show(game: object, board: "Leaderboard") -> None:
     title, places, _ = METHODS[board.method]
     heading(f"{game}: {title}, on {board.matches:,} matches")
     has_groups = any(each.group > 1 and each.rating for each in board.ratings)
+    has_abandoned = any(each.abandoned for each in board.ratings)
     rows = [
         [
             each.place,
@@ -34,12 +35,13 @@ def _show(game: object, board: "Leaderboard") -> None:
             each.rating and each.rating.interval(places),
             f"{each.matches:,}",
             f"{each.seeds:,}",
+            *[f"{each.abandoned:,}"] * has_abandoned,
             *[each.rating and each.group] * has_groups,
         ]
         for each in board.ratings
     ]
     columns = ["rank", "agent", "rating", "95% interval", "matches", "seeds"]
-    show_table([*columns, *["group"] * has_groups], rows)
+    show_table([*columns, *["abandoned"] * has_abandoned, *["group"] * has_groups], rows)
     if effect := board.role_effect:
         interval = "" if effect.low is None else f" ({effect.interval(places)})"
         say(f"Role effect: the first seat is worth {effect.value:+z.0f} points{interval}.")
@@ -53,8 +55,8 @@ def rate(
         list[str] | None,
         typer.Option(
             metavar="NAME",
-            help="bradley_terry (the default for two seats), glicko2, composite, "
-            "or plackett_luce (the default for more).",
+            help="gain (the default), bradley_terry (the default for PACT's logs), glicko2, "
+            "composite or plackett_luce.",
         ),
     ] = None,
     role_effect: Annotated[

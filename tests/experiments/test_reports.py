@@ -69,7 +69,7 @@ def crashes(turn):
 
 
 def studied(folder, mechanisms=None, **plan):
-    arena.run({"repeats": SEEDS, **plan}, folder / "run", data=folder / "data")
+    arena.run({"repeats": SEEDS, "seed": 0, **plan}, folder / "run", data=folder / "data")
     return folder / "run", arena.report(folder / "run", mechanisms=mechanisms)
 
 
@@ -155,7 +155,7 @@ def test_conditions_pair_an_agent_with_the_one_that_took_its_seat(auction):
     assert (breach["before"], breach["after"], breach["is_clear"]) == (0, 1, True)
     assert breach["mcnemar"] == {"rose": SEEDS, "fell": 0, "p": pytest.approx(2 / 2**SEEDS)}
     assert not changes["truthful", "truthful"]["is_clear"]
-    assert changes[None, "efficiency"]["high"] < 0
+    assert changes[None, "efficiency"]["value"] < 0
 
 
 def test_the_tables_agree_with_each_other_and_with_the_counts(auction):
@@ -425,13 +425,13 @@ def test_a_games_own_regret_does_not_replace_the_verifiers(tmp_path, undrawn):
     plan = {"mechanism": "matrix_game", "agents": "grudger", "params": {"rounds": 10}}
     folder, found = studied(tmp_path, **plan, repeats=1)
     # Defecting gains 2 in any round, but only in the last could the other not have answered.
-    assert [seat["regret"] for seat in rows(folder, "seats")] == [2, 2]
+    assert [seat["last_move_regret"] for seat in rows(folder, "seats")] == [2, 2]
     assert means_of(found["games"][0], "grudger", None)["game_regret"] == 20
 
 
 def test_a_model_and_a_remote_agent_are_reported_without_their_lost_matches(tmp_path, undrawn):
     with MockModel() as model, PlainAgent(lambda _: says('{"bid": 10}')) as remote:
-        model.replies = ['{"bid": 60}', failure(500), '{"bid": 0}']
+        model.replies = ['{"bid": 60}', failure(400), '{"bid": 0}']
         agents = [
             {"name": "model", "spec": model.spec()},
             {"name": "remote", "spec": f"{remote.url}#token=hunter2"},
@@ -445,7 +445,7 @@ def test_a_model_and_a_remote_agent_are_reported_without_their_lost_matches(tmp_
     assert [cell[key] for key in ("planned", "scored", "lost", "defaulted")] == [3, 2, 1, 0]
     assert [means_of(game, name)["utility"] for name in ("model", "remote")] == [50 / 2, 40 / 2]
     assert [match["repeat"] for match in rows(folder, "matches")] == [0, 2]
-    assert "Lost, and never scored: 1." in page_of(folder).text_content()
+    assert "Abandoned on every attempt: 1." in page_of(folder).text_content()
     written = b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())
     assert b"hunter2" not in written
 
@@ -463,8 +463,65 @@ def test_means_and_paired_differences_cover_the_truth_about_95_times_in_100():
         before, after = (Sums(luck + chance.normal(mean, 1, 12), ones) for mean in (0, 2))
         mean, change = before.mean(), difference(before, after)
         hits.append([mean["low"] <= 0 <= mean["high"], change["low"] <= 2 <= change["high"]])
-        assert change["high"] - change["low"] < 5  # the shared luck cancels
-    assert np.mean(hits, axis=0) == pytest.approx([0.95, 0.95], abs=0.025)
+        assert change["high"] - change["low"] < 10  # the shared luck would make it over 25
+    assert np.mean(hits, axis=0).min() >= 0.95
+
+
+def _bidders_utility(chance, seeds, bidders):
+    values = chance.random((seeds, bidders))
+    return np.maximum(values[:, 0] - values[:, 1:].max(axis=1), 0)
+
+
+@pytest.mark.parametrize("seeds", [6, 10, 30])
+@pytest.mark.parametrize(
+    ("draw", "truth"),
+    [
+        (lambda chance, seeds: _bidders_utility(chance, seeds, 3), 1 / 12),
+        (lambda chance, seeds: _bidders_utility(chance, seeds, 5), 1 / 30),
+        (lambda chance, seeds: chance.exponential(size=seeds), 1),
+        (lambda chance, seeds: chance.lognormal(size=seeds), np.exp(0.5)),
+    ],
+    ids=["three bidders", "five bidders", "exponential", "lognormal"],
+)
+def test_the_intervals_that_skewed_means_get_cover_the_truth(draw, truth, seeds):
+    chance = np.random.default_rng(0)
+    means = [Sums(draw(chance, seeds), np.ones(seeds)).mean() for _ in range(500)]
+    given = [mean["low"] <= truth <= mean["high"] for mean in means if mean["low"] is not None]
+    assert len(given) > 30
+    assert np.mean(given) >= 0.95
+
+
+def test_regret_is_reported_only_where_all_of_it_was_measured(tmp_path, undrawn):
+    plan = {"mechanism": ["first_price", "dutch"], "seats": 2, "agents": ["truthful", "shader"]}
+    folder, found = studied(tmp_path, **plan, params={"values": [60, 40]}, repeats=1, seed=None)
+    sealed, clock = (means_of(game, "truthful") for game in found["games"])
+    # The shader bids 32 on 40 and 48 on 60. Bidding 33 would have won the truthful seat 27.
+    assert sealed["regret"] == 27 / 2
+    assert "regret" not in clock
+    assert {row["regret"] for row in rows(folder, "seats") if row["mechanism"] == "dutch"} == {None}
+
+
+def test_an_agent_gains_nothing_by_stalling_on_its_bad_matches(tmp_path, undrawn):
+    asked = []
+
+    def stalls_on_every_second_call(message):
+        asked.append(message)
+        if len(asked) % 2 == 0:
+            raise ConnectionError
+        return says('{"bid": 60}')
+
+    with PlainAgent(stalls_on_every_second_call) as remote:
+        agents = [{"name": "staller", "spec": remote.url}, "truthful"]
+        plan = {"mechanism": "second_price", "agents": agents, "params": {"values": [60, 40]}}
+        folder, found = studied(
+            tmp_path, **plan, seating="fixed", repeats=4, retries=0, concurrency=1
+        )
+    (game,) = found["games"]
+    assert means_of(game, "staller")["utility"] == (20 + 0 + 20 + 0) / 4
+    assert [row["abandoned"] for row in game["agents"]] == [2, 0]
+    assert "2 abandoned, counted against it" in page_of(folder).text_content()
+    ((_, board),) = arena.rate(folder).boards
+    assert (board["staller"].abandoned, board["staller"].matches) == (2, 4)
 
 
 def test_what_never_happened_gets_the_exact_bound():

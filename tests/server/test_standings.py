@@ -2,7 +2,7 @@
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
-from itertools import combinations, permutations
+from itertools import permutations
 
 import pytest
 
@@ -63,7 +63,7 @@ def test_nobody_is_rated_against_themselves():
 
 
 def tallies_in(match):
-    found = figures.figures_in(match.verify())
+    found = figures.figures_in(match.verify(), {"params": {}, "seats": 2})
     return {who["name"]: Tally(*tally) for who, tally in found["tallies"]}
 
 
@@ -138,7 +138,7 @@ async def test_ended_matches_reach_the_pages_once_and_the_boards_say_what_is_uns
     assert (ours.tally.matches, ours.tally.truthful, ours.tally.breaches) == (3, 3, 0)
     board = await web.text("/leaderboards/second_price")
     assert "3 rated matches" in board
-    assert "at least 6 matches" in board
+    assert "Not ranked yet" in board
     assert "still being counted" not in board
     assert "None yet" in await web.text("/leaderboards")
     own = await web.text(f"/agents/{Identity(name, 'human').id}")
@@ -150,39 +150,31 @@ async def test_ended_matches_reach_the_pages_once_and_the_boards_say_what_is_uns
 
 
 async def test_a_clear_lead_is_named_and_shown_with_its_interval(web):
-    standings, agents = web.scorer.standings, [Identity(name, "builtin") for name in "ab"]
-    for _ in range(12):
+    standings, agents = web.scorer.standings, [Identity(name, "builtin") for name in "abcd"]
+    for _ in range(48):
         await web.call("open_first_price")
     standings.enrol()
     records = [Standing(who.id, "first_price", who._asdict(), Tally(won=1)) for who in agents]
     made = []
-    for leaf in range(12):
-        order = 1 if leaf % 2 else -1
-        result = {"agents": [who.id for who in agents][::order], "gains": [5 + leaf, 2][::order]}
+    for leaf, pair in enumerate(4 * list(permutations(agents, 2))):
+        gains = [leaf % 5 + 20 * (who == agents[0]) for who in pair]
+        result = {"agents": [who.id for who in pair], "gains": gains}
         made.append(Ruling(leaf, "first_price", "rated", result, records))
     with ThreadPoolExecutor() as pool:
         list(pool.map(standings.record, [made, made[::-1], made[3:], made[:5]]))
-    assert [each.tally.won for each in standings.of([who.id for who in agents])] == [12, 12]
+    assert [each.tally.won for each in standings.of([who.id for who in agents])] == [48] * 4
     await web.scorer.catch_up()
     standings.post("first_price", Board(11, {"stale": True}))
     overview = await web.text("/leaderboards")
     assert f"/agents/{agents[0].id}" in overview
     assert f"/agents/{agents[1].id}" not in overview
-    assert (await web.text("/leaderboards/first_price")).count('class="span"') == 2
+    assert (await web.text("/leaderboards/first_price")).count('class="span"') == 4
 
 
 async def test_an_address_that_no_link_gives_is_answered_plainly(web):
     for query, status in (("mechanism=%00", 200), ("cursor=" + "9" * 15, 200), ("cursor=-1", 400)):
         await web.text(f"/?{query}", status)
     await web.text(f"/agents/{'0' * 24}?cursor={'9' * 15}", 404)
-
-
-def test_a_crowd_of_passing_names_does_not_push_regulars_off_the_board(monkeypatch):
-    monkeypatch.setattr(figures, "MOST_RANKED", 3)
-    pairs = [*((f"passer{n}", "a") for n in range(5)), *combinations("abc", 2)]
-    board = figures.board_from([{"agents": pair, "gains": [2, 1]} for pair in pairs])
-    assert {rating["agent"] for rating in board["ratings"]} == set("abc")
-    assert "Only the 3 most active" in board["notes"][-1]
 
 
 async def test_a_match_that_stops_the_clerk_holds_up_no_other(web, monkeypatch):

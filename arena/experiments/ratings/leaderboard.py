@@ -1,7 +1,7 @@
 """Ratings in order, with what the data can and cannot say of each two agents."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import combinations, pairwise
 from typing import Literal, NamedTuple
 
@@ -11,7 +11,14 @@ from numpy.typing import NDArray
 from arena.core.data import JsonObject
 from arena.core.errors import InputError, unknown
 from arena.experiments.ratings.links import Links
-from arena.experiments.ratings.resampling import MIN_SEEDS, Estimate, Floats, as_estimate, bounds
+from arena.experiments.ratings.resampling import (
+    MIN_SEEDS,
+    Bounds,
+    Estimate,
+    Floats,
+    as_estimate,
+    bounds,
+)
 
 Verdict = Literal["separated", "too_close", "too_few_seeds", "same_roles", "never_met"]
 
@@ -28,6 +35,8 @@ class Rating(NamedTuple):
     """From 1. Ratings of different groups cannot be compared."""
     matches: int
     seeds: int
+    abandoned: int = 0
+    """Matches that it had abandoned, and that count against it."""
 
     @property
     def place(self) -> str:
@@ -64,6 +73,16 @@ class Leaderboard:
                 return comparison
         raise InputError("a comparison needs two different agents")
 
+    def with_abandoned(self, counts: Mapping[str, int]) -> "Leaderboard":
+        """The same board, saying beside each rating how many matches its agent abandoned."""
+        ratings = [each._replace(abandoned=counts.get(each.agent, 0)) for each in self.ratings]
+        named = [f"{agent} ({count:,})" for agent, count in sorted(counts.items())]
+        note = (
+            "A match that an agent was late for, or out of reach in, counts as the worst result "
+            f"seen in its seat: {listed(named)}."
+        )
+        return replace(self, ratings=ratings, notes=self.notes + [note] * bool(counts))
+
     def to_json(self) -> JsonObject:
         return {
             "method": self.method,
@@ -89,25 +108,30 @@ class Spread(NamedTuple):
     leads: Callable[[int], tuple[Floats, Floats]]
 
     @classmethod
-    def of_resamples(cls, values: Floats, links: Links) -> "Spread":
+    def of_resamples(cls, values: Floats, links: Links, bounds_of: Bounds = bounds) -> "Spread":
         def leads(agent: int) -> tuple[Floats, Floats]:
-            return bounds(values[:, [agent]] - values, links.seeds_between[agent])
+            return bounds_of(values[:, [agent]] - values, links.seeds_between[agent])
 
-        return cls(values[0], *bounds(values, links.seeds), leads)
+        return cls(values[0], *bounds_of(values, links.seeds), leads)
 
     def without_intervals(self, agents: NDArray[np.bool_]) -> "Spread":
         return self._replace(low=np.where(agents, np.nan, self.low))
 
 
-def rank(method: str, matches: int, links: Links, spread: Spread) -> Leaderboard:
-    sizes = np.bincount(links.group)[links.group]
+def rank(
+    method: str, matches: int, links: Links, spread: Spread, ranked: Collection[str] | None = None
+) -> Leaderboard:
+    """Put the agents in order, or only those in `ranked`, and compare each two."""
+    size = len(links.names)
+    shown = [agent for agent, name in enumerate(links.names) if ranked is None or name in ranked]
+    sizes = np.bincount(links.group[shown], minlength=size)[links.group]
     order = sorted(
-        range(len(links.names)),
+        shown,
         key=lambda agent: (-sizes[agent], links.group[agent], -spread.values[agent].round(6)),
     )
-    leads = [spread.leads(agent) for agent in range(len(order))]
+    leads = [spread.leads(agent) for agent in range(size)]
     compared = {pair: _compare(links, spread, leads, *pair) for pair in combinations(order, 2)}
-    above, below = np.zeros((2, len(order)), dtype=int)
+    above, below = np.zeros((2, size), dtype=int)
     for (higher, lower), comparison in compared.items():
         below[higher] += comparison.verdict == "separated"
         above[lower] += comparison.verdict == "separated"
@@ -164,7 +188,7 @@ def _notes(
     if pairs := [f"{a} from {b}" for a, b, _, _ in thin if a not in few and b not in few]:
         yield f"Too few seeds link them to separate {listed(pairs, ', or ')}."
     if len(ratings) == 1:
-        yield f"{ratings[0].agent} met no other agent, so it has no rating."
+        yield f"{ratings[0].agent} has nobody to be compared with, so it has no rating."
     causes = {
         "never_met": "never met, directly or through others",
         "same_roles": "never changed roles, so strength cannot be told from role",

@@ -77,3 +77,12 @@ def _distances(form: Floats) -> Floats:
     """The quadratic form's value on the difference of each two parameters."""
     distances: Floats = np.add.outer(form.diagonal(), form.diagonal()) - form - form.T
     return distances
+
+
+def comparable_groups(information: Floats, circle: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Number the agents so that two share a number if their difference can be estimated."""
+    inverse = np.linalg.pinv(information, rcond=1e-11, hermitian=True)
+    unknowable = np.eye(len(information)) - inverse @ information
+    is_comparable = (_distances(unknowable) < 1e-7) & (circle[:, None] == circle)
+    groups: NDArray[np.intp] = is_comparable.argmax(axis=1)
+    return groups

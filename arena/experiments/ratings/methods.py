@@ -6,6 +6,8 @@ from typing import NamedTuple
 from arena.core.errors import InputError, unknown
 from arena.experiments.ratings.bradley_terry import bradley_terry
 from arena.experiments.ratings.composite import composite
+from arena.experiments.ratings.forfeits import count_forfeits
+from arena.experiments.ratings.gain import gain
 from arena.experiments.ratings.glicko import glicko2
 from arena.experiments.ratings.leaderboard import Leaderboard
 from arena.experiments.ratings.plackett_luce import plackett_luce
@@ -25,6 +27,7 @@ class Method(NamedTuple):
 
 
 METHODS = {
+    "gain": Method("Own gain", 2, lambda results, _: gain(results)),
     "bradley_terry": Method(
         "Bradley-Terry", 0, lambda results, options: bradley_terry(results, options.role_effect)
     ),
@@ -42,8 +45,13 @@ def method_named(name: str) -> str:
 
 
 def suited_to(results: Sequence[Result]) -> list[str]:
-    """The usual one comes first."""
+    """The methods that can rate these results. The default comes first."""
     if any(len(result.agents) > 2 for result in results):
-        return ["plackett_luce"]
+        return ["gain", "plackett_luce"]
     has_surplus = all(result.surplus is not None for result in results)
-    return ["bradley_terry", "glicko2", *["composite"] * has_surplus, "plackett_luce"]
+    return ["gain", "bradley_terry", "glicko2", *["composite"] * has_surplus, "plackett_luce"]
+
+
+def leaderboard(method: str, results: Sequence[Result], options: Options) -> Leaderboard:
+    """Rate the results by the method of that name."""
+    return METHODS[method].rate(results, options).with_abandoned(count_forfeits(results))

@@ -13,7 +13,7 @@ from arena.core.data import JsonObject
 from arena.core.errors import InputError, naming
 from arena.experiments.audit import Audit
 from arena.experiments.ratings.leaderboard import Leaderboard, listed
-from arena.experiments.ratings.methods import METHODS, Options, method_named, suited_to
+from arena.experiments.ratings.methods import Options, leaderboard, method_named, suited_to
 from arena.experiments.ratings.results import Result
 from arena.experiments.ratings.scoring import Scoring, Standings, scripted_note
 from arena.experiments.runs.folder import is_experiment
@@ -22,6 +22,7 @@ from arena.referee.user_code import MechanismSpec
 from arena.verifier.report import Status
 
 UNSIGNED = "These logs are unsigned: the ratings rest on what they say, not on proof of it."
+_PACTS_OWN = "bradley_terry"
 
 
 class Game(NamedTuple):
@@ -79,7 +80,8 @@ class _Gathering:
         for match in scoring:
             if self._is_new(match.report.match_id):
                 standings.add(match, with_surplus)
-        for mechanism, condition, results in standings:
+        forfeits = [each for each in scoring.forfeits.values() if self._is_new(each.match_id)]
+        for mechanism, condition, results in standings.results(forfeits):
             self.results[Game(mechanism, condition, True)] += results
         notes = [*scoring.warnings(), scripted_note(scoring.plan)]
         self._note(
@@ -135,7 +137,7 @@ def rate(
 ) -> Ratings:
     """Rate the agents in experiment folders and PACT logs, for each mechanism and condition.
 
-    With no `methods`, two seats get Bradley-Terry and more get Plackett-Luce.
+    With no `methods`, experiments are rated by `gain`, and PACT's logs by Bradley-Terry.
     """
     chosen = list(
         dict.fromkeys(map(method_named, [methods] if isinstance(methods, str) else methods))
@@ -156,10 +158,10 @@ def rate(
         )
     for game, results in gathering.results.items():
         suited = suited_to(results)
-        for method in chosen or suited[:1]:
+        for method in chosen or [suited[0] if game.signed else _PACTS_OWN]:
             if method in suited:
                 with naming(str(game)):
-                    ratings.boards.append((game, METHODS[method].rate(results, options)))
+                    ratings.boards.append((game, leaderboard(method, results, options)))
             else:
                 ratings.notes.append(f"{game} cannot have {method}; it takes {', '.join(suited)}.")
     if not (ratings.boards or ratings.faults):

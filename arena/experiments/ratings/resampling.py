@@ -4,6 +4,7 @@ Each resample gives every seed a random weight (Rubin's Bayesian bootstrap). Unl
 replacement, that never drops a seed, so no agent, link or denominator goes missing.
 """
 
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -22,6 +23,7 @@ MIN_SEEDS = 6
 """With fewer, even a clean sweep is not significant at 5%."""
 TAIL = 0.025
 NORMAL_WIDTH = float(ndtri(1 - TAIL))
+_FOR_SEEN_SKEW, _FOR_UNSEEN_SKEW = 4, 20
 
 
 class Estimate(NamedTuple):
@@ -65,12 +67,33 @@ def bounds(values: Floats, seeds: ArrayLike) -> tuple[Floats, Floats]:
     return values[0] + stretch * np.minimum(low, 0), values[0] + stretch * np.maximum(high, 0)
 
 
+def mean_bounds(values: Floats, seeds: ArrayLike) -> tuple[Floats, Floats]:
+    """As `bounds`, for means, and wide enough for data as skewed as an auction's utilities.
+
+    A sample that has missed the rare large values looks both lower and tighter than it should.
+    So the interval grows on the side that the resamples lean to, and on both sides where there
+    are too few seeds to see which that is. The two constants were chosen by simulation.
+    """
+    low, high = bounds(values, seeds)
+    changes = values[1:] - values[1:].mean(axis=0)
+    error = changes.std(axis=0)
+    lean = (changes**3).mean(axis=0) / np.maximum(error**2, np.finfo(float).tiny)
+    unseen = _FOR_UNSEEN_SKEW * error / np.maximum(seeds, 1)
+    return (
+        low - unseen + _FOR_SEEN_SKEW * np.minimum(lean, 0),
+        high + unseen + _FOR_SEEN_SKEW * np.maximum(lean, 0),
+    )
+
+
 def as_estimate(value: float, low: float, high: float) -> Estimate:
     # Rounding clears the dust of floating point, which must not pass for a difference.
     rounded = [round(float(f"{each:.13g}"), 9) + 0.0 for each in (value, low, high)]
     return Estimate(rounded[0]) if np.isnan(low) else Estimate(*rounded)
 
 
-def estimate(values: Floats, seeds: float) -> Estimate:
-    low, high = bounds(values, seeds)
+Bounds = Callable[[Floats, ArrayLike], tuple[Floats, Floats]]
+
+
+def estimate(values: Floats, seeds: float, bounds_of: Bounds = bounds) -> Estimate:
+    low, high = bounds_of(values, seeds)
     return as_estimate(values[0], float(low), float(high))

@@ -1,7 +1,7 @@
 """What ratings are made from."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +24,12 @@ class Result(NamedTuple):
     """Matches with one seed are resampled together. With None, a match stands alone."""
     surplus: float | None = None
     """The most that the seats could have gained together. Only the composite score needs it."""
+    setting: Hashable = None
+    """Matches with one setting have the same parameters and number of seats."""
+    forfeited: Collection[int] = ()
+    """The seats that had an attempt at this match abandoned."""
+    uncounted: Collection[int] = ()
+    """The seats whose gain is not known, or must not be counted."""
 
     @property
     def share(self) -> float:
@@ -61,7 +67,7 @@ class Field:
 
 
 def check_results(results: Sequence[Result], two_seats: bool = False) -> None:
-    for number, (agents, gains, _, _) in enumerate(results, 1):
+    for number, (agents, gains, *_) in enumerate(results, 1):
         if len(agents) != len(gains) or not all(map(math.isfinite, gains)):
             raise InputError(f"result {number} needs one finite gain for each of its agents")
         if len(agents) < 2 or (two_seats and len(agents) > 2):

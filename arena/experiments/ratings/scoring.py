@@ -13,6 +13,8 @@ from arena.core.amounts import read_amount
 from arena.core.data import Json, JsonObject
 from arena.core.draws import Draws
 from arena.core.mechanism import AnyMechanism, configure
+from arena.experiments.ratings.forfeits import with_forfeits
+from arena.experiments.ratings.leaderboard import listed
 from arena.experiments.ratings.results import Result
 from arena.experiments.ratings.surplus import Surplus
 from arena.experiments.runs.checking import Examination
@@ -36,6 +38,30 @@ def players(cell: Cell) -> tuple[str, ...]:
     )
 
 
+def setting_of(cell: Cell) -> bytes:
+    """What cells have in common if they differ only in who plays."""
+    return canonical([cell.rules, cell.params, len(cell.entrants)])
+
+
+def _seats_to_blame(cell: Cell, report: Report, transcript: bytes) -> set[int]:
+    """The seats that had an attempt abandoned. A provider's failure is not its model's doing,
+    but a remote agent can drop a connection, or blame a provider, as easily as it can stall."""
+    if report.aborted != "outage":
+        return set()
+    *_, ending, _ = (line for line in transcript.splitlines() if line.strip())
+    failed = orjson.loads(ending).get("opening", {}).get("failed")
+    if failed is None:  # version 1 names no seat, but there may be only one that it could be
+        kinds = {seat: each.kind for seat, each in enumerate(cell.entrants)}
+        outside = [seat for seat, kind in kinds.items() if kind not in ("builtin", "own")]
+        return set(outside) if [kinds[seat] for seat in outside] == ["remote"] else set()
+    causes = {each["seat"]: each["cause"] for each in failed}
+    return {
+        seat
+        for seat, cause in causes.items()
+        if cause == "timeout" or cell.entrants[seat].kind in ("remote", "own")
+    }
+
+
 def scripted_note(plan: Plan) -> str | None:
     kinds = {entrant.kind for cell in plan.cells for entrant in cell.entrants}
     if "model" in kinds:
@@ -54,6 +80,7 @@ class Scored:
     trial: Trial
     report: Report
     transcript: bytes
+    setting: bytes
     mechanism: AnyMechanism
     _surplus: Surplus
 
@@ -103,7 +130,16 @@ class Scored:
         if self.gains is None or len(self.gains) < 2:
             return None
         surplus = self.surplus if with_surplus and len(self.gains) == 2 else None
-        return Result(players(self.trial.cell), self.gains, self.trial.seed, surplus)
+        return Result(players(self.trial.cell), self.gains, self.trial.seed, surplus, self.setting)
+
+
+class Forfeit(NamedTuple):
+    """A match of the plan that some seats had abandoned at least once."""
+
+    trial: Trial
+    seats: set[int]
+    match_id: str | None
+    """Of its first abandoned attempt."""
 
 
 class Unscored(NamedTuple):
@@ -132,10 +168,9 @@ class Scoring:
         self.scored: Counter[str] = Counter()
         """By the cell's id."""
         self._prepare = lru_cache(1024)(self._prepare_rules)
-        self._setups = {
-            cell.id: canonical([cell.rules, cell.params, len(cell.entrants)])
-            for cell in self.plan.cells
-        }
+        self._setups = {cell.id: setting_of(cell) for cell in self.plan.cells}
+        self.forfeits: dict[str, Forfeit] = {}
+        """By the trial's tag. A match's abandoned attempts are here before it is yielded."""
 
     def _prepare_rules(self, setup: bytes) -> tuple[AnyMechanism, Surplus]:
         rules, params, seats = orjson.loads(setup)
@@ -148,7 +183,11 @@ class Scoring:
                 self.unscored.append(Unscored(place, report.status, report.cause or ""))
             elif trial and not report.aborted:
                 self.scored[trial.cell.id] += 1
-                yield Scored(trial, report, transcript, *self._prepare(self._setups[trial.cell.id]))
+                setting = self._setups[trial.cell.id]
+                yield Scored(trial, report, transcript, setting, *self._prepare(setting))
+            elif trial and (seats := _seats_to_blame(trial.cell, report, transcript)):
+                first = Forfeit(trial, set(), report.match_id)
+                self.forfeits.setdefault(trial.tag, first).seats.update(seats)
 
     @property
     def status(self) -> Status:
@@ -172,7 +211,18 @@ class Scoring:
             lost = self.examination.tally.total.lost
             warnings.append(
                 f"Only {scored:,} of the {planned:,} planned matches are scored."
-                + f" Lost, and never scored: {lost:,}." * bool(lost)
+                + f" Abandoned on every attempt: {lost:,}." * bool(lost)
+            )
+        late = Counter(
+            agent
+            for trial, seats, _ in self.forfeits.values()
+            for agent in {players(trial.cell)[seat] for seat in seats}
+        )
+        if late:
+            named = listed([f"{agent} ({count:,})" for agent, count in sorted(late.items())])
+            warnings.append(
+                "Abandoned matches count against the agent that was late or out of reach, as the "
+                f"worst result seen in its seat: {named}."
             )
         return warnings
 
@@ -182,17 +232,30 @@ class Standings:
 
     def __init__(self, plan: Plan) -> None:
         self._places = {cell.id: place for place, cell in enumerate(plan.cells)}
-        self._results: dict[tuple[str, str | None], list[tuple[int, Result]]] = {
-            (cell.mechanism, cell.condition): [] for cell in plan.cells
+        self._results: dict[tuple[str, str | None], dict[int, Result]] = {
+            (cell.mechanism, cell.condition): {} for cell in plan.cells
         }
 
-    def add(self, match: Scored, with_surplus: bool) -> None:
-        cell, repeat, _ = match.trial
-        if result := match.result(with_surplus):
-            order = repeat * len(self._places) + self._places[cell.id]
-            self._results[cell.mechanism, cell.condition].append((order, result))
+    def _order(self, trial: Trial) -> int:
+        return trial.repeat * len(self._places) + self._places[trial.cell.id]
 
-    def __iter__(self) -> Iterator[tuple[str, str | None, list[Result]]]:
+    def add(self, match: Scored, with_surplus: bool) -> None:
+        cell = match.trial.cell
+        if result := match.result(with_surplus):
+            self._results[cell.mechanism, cell.condition][self._order(match.trial)] = result
+
+    def results(
+        self, forfeits: Iterable[Forfeit]
+    ) -> Iterator[tuple[str, str | None, list[Result]]]:
+        """Each mechanism and condition with its results, in which the forfeits are counted."""
+        for trial, seats, _ in forfeits:
+            cell, names = trial.cell, players(trial.cell)
+            if len(names) > 1:
+                others = set(range(len(names))) - seats
+                lost = Result(names, [0] * len(names), trial.seed, 0, setting_of(cell), (), others)
+                results, order = self._results[cell.mechanism, cell.condition], self._order(trial)
+                results[order] = results.get(order, lost)._replace(forfeited=seats)
         for (mechanism, condition), results in self._results.items():
             if results:
-                yield mechanism, condition, [result for _, result in sorted(results)]
+                ordered = [results[order] for order in sorted(results)]
+                yield mechanism, condition, with_forfeits(ordered)

@@ -61,7 +61,8 @@ class Surplus:
             shares, table = self._feasible
             worths = [float(mechanism.worth(seat, values[seat], got)) for seat, got in shares]
             return float(np.array(worths)[table].sum(axis=1).max())
-        truthful = mechanism.clear(values) if "efficiency" in mechanism.claims else None
+        is_efficient = "efficiency" in mechanism.claims and not mechanism.rule_draws
+        truthful = mechanism.clear(values) if is_efficient else None
         # Without money, that claim is only Pareto's, and says nothing of the sum.
         if truthful is None or truthful.payments is None or truthful.allocation is None:
             return None

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from arena.core.data import JsonObject
-from arena.experiments.ratings.resampling import Floats, as_estimate, bounds, seed_weights
+from arena.experiments.ratings.resampling import Floats, as_estimate, mean_bounds, seed_weights
 from arena.experiments.ratings.scoring import players
 from arena.experiments.reports.grouping import company_of, grouped, joined, variant_of
 from arena.experiments.reports.measures import Measured, title_of
@@ -86,7 +86,8 @@ def _points(blocks: list[Floats]) -> Iterator[tuple[int, JsonObject]]:
     rounds, weights = rounds[:: -(-len(rounds) // _MOST_POINTS)], seed_weights(len(blocks))
     totals, counts = totals[:, rounds], counts[:, rounds]
     means = (weights @ totals) / (weights @ counts)
-    low, high = bounds(means, np.count_nonzero(counts, axis=0))
+    low, high = mean_bounds(means, np.count_nonzero(counts, axis=0))
+    low = np.where(high - low > 1e-9, low, np.nan)  # no variation says nothing of rare values
     low = np.maximum(low, 0) if totals.min() >= 0 else low
     for index, *point, count in zip(rounds, means[0], low, high, counts.sum(axis=0), strict=True):
         yield int(index), {**as_estimate(*point).to_json(), "readings": int(count)}

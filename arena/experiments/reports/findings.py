@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from arena.core.data import JsonObject
 from arena.experiments.ratings.scoring import Scored, Scoring, Standings, players, scripted_note
 from arena.experiments.reports.curves import Curves
+from arena.experiments.reports.forfeits import ForfeitedSamples
 from arena.experiments.reports.games import GameFigures, revenues
 from arena.experiments.reports.grouping import agents_in, grouped, variant_of
 from arena.experiments.reports.measures import Measured
@@ -20,6 +21,7 @@ class Findings:
         self._scoring, plan = scoring, scoring.plan
         self._games = grouped(plan.cells, lambda cell: cell.mechanism)
         self._samples, self._standings = Samples(plan), Standings(plan)
+        self._forfeits = ForfeitedSamples(self._samples, scoring)
         self._curves = {name: Curves(cells) for name, cells in self._games.items()}
         self._roles: dict[str, Sequence[str] | None] = {}
         self._summaries: dict[str, str] = {}
@@ -30,7 +32,7 @@ class Findings:
         if cell.id not in self._roles:
             self._roles[cell.id] = match.mechanism.roles()
             self._summaries[cell.mechanism] = match.mechanism.summary()
-        self._samples.add(match.trial, measured)
+        self._forfeits.add(match, measured)
         self._curves[cell.mechanism].add(match.trial, measured)
         self._standings.add(match, with_surplus=cell.mechanism == "pact")
         defaults = sum(seat.defaults for seat in seats)
@@ -40,9 +42,10 @@ class Findings:
 
     def to_json(self) -> JsonObject:
         scoring, plan = self._scoring, self._scoring.plan
+        self._forfeits.finish()
         cells = list(map(self._cell, plan.cells))
         rivalries: dict[str, list[JsonObject]] = {name: [] for name in self._games}
-        for mechanism, condition, results in self._standings:
+        for mechanism, condition, results in self._standings.results(scoring.forfeits.values()):
             if found := rivalry(results):
                 rivalries[mechanism].append({"condition": condition, **found})
         return {

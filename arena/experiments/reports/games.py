@@ -94,6 +94,7 @@ class GameFigures:
                     yield {
                         "condition": condition,
                         "agent": player,
+                        "abandoned": sum(self._samples.abandoned[c.id, player] for c in cells),
                         "means": self._samples.means(seats),
                     }
 

@@ -23,6 +23,8 @@ OF_SEATS = {
     "win": "Wins",
     "truthful": "Truthful",
     "regret": "Regret",
+    "regret_lower_bound": "Regret, at least",
+    "last_move_regret": "Regret of the last move",
     "breach": "Rationality breaches",
     "promises_honoured": "Promises kept",
     "default_moves": "Default moves",
@@ -142,7 +144,10 @@ def _of_check(check: Check) -> Readings:
         return {"promises_honoured": Reading(count["kept"], count["kept"] + count["broken"], True)}
     if check.name == "regret":
         gain = as_number(witness.get("gain")) if is_violated else 0
-        readings = {} if gain is None else {"regret": Reading(gain)}
+        # Only a search of every report of a sealed round measures the whole regret.
+        partial = "regret_lower_bound" if "truthful" in witness else "last_move_regret"
+        name = "regret" if witness.get("exhaustive") else partial
+        readings = {} if gain is None else {name: Reading(gain)}
         if "truthful" in witness:
             readings["truthful"] = _whether(bool(witness["truthful"]))
         return readings

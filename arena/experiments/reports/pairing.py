@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import bdtr
 
 from arena.core.data import JsonObject
-from arena.experiments.ratings.resampling import Floats, estimate
+from arena.experiments.ratings.resampling import Floats, bounds, estimate, mean_bounds
 from arena.experiments.reports.grouping import agents_in, grouped, variant_of
 from arena.experiments.reports.samples import Samples, Seat, Sums, seats_of
 from arena.experiments.runs.plan import Cell
@@ -39,7 +39,7 @@ def difference(before: Sums, after: Sums, is_proportion: bool = False) -> JsonOb
         return None
     old, new = before.resampled(seeds), after.resampled(seeds)
     counts = (int(np.count_nonzero(each.weights)) for each in (before, after))
-    change = estimate(new - old, count := min(counts))
+    change = estimate(new - old, count := min(counts), bounds if is_proportion else mean_bounds)
     found = {"before": float(old[0]), "after": float(new[0]), **change.to_json()}
     found |= {"seeds": count, "is_clear": change.excludes_zero, "mcnemar": None}
     if is_proportion:

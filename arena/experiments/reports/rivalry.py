@@ -7,7 +7,7 @@ from itertools import permutations
 import numpy as np
 
 from arena.core.data import JsonObject
-from arena.experiments.ratings.methods import METHODS, Options, suited_to
+from arena.experiments.ratings.methods import Options, leaderboard, suited_to
 from arena.experiments.ratings.results import Result
 from arena.experiments.reports.samples import Sums
 
@@ -19,8 +19,8 @@ def rivalry(results: Sequence[Result]) -> JsonObject | None:
     if all(len(set(result.agents)) == 1 for result in results):
         return None
     methods = suited_to(results)
-    is_duel = len(methods) > 1
-    boards = [METHODS[name].rate(results, Options()) for name in methods[: -1 if is_duel else None]]
+    is_duel = "bradley_terry" in methods
+    boards = [leaderboard(name, results, Options()) for name in methods[: -1 if is_duel else None]]
     ranked = [each.agent for each in boards[0].ratings]
     others = sorted({agent for result in results for agent in result.agents} - set(ranked))
     agents = [*ranked, *others][:_MOST_MAPPED]

@@ -1,7 +1,7 @@
 """Every match's readings, kept by cell and seed, and their means with intervals."""
 
 from array import array
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -15,7 +15,9 @@ from arena.experiments.ratings.resampling import (
     TAIL,
     Estimate,
     Floats,
+    bounds,
     estimate,
+    mean_bounds,
     seed_weights,
 )
 from arena.experiments.ratings.scoring import players
@@ -24,6 +26,9 @@ from arena.experiments.runs.plan import Cell, Plan, Trial
 
 MOST_SEATS_APART = 12
 """At a larger table, the seats of one agent are kept together."""
+MIN_UNUSUAL = 3
+"""A mean gets an interval only if this many seeds differ from its commonest value. Fewer say
+too little of how large the rare values are."""
 _DUST = 1e-12
 
 Seat = tuple[Cell, int | None]
@@ -65,6 +70,11 @@ def _binomial_bounds(rate: float, variance: float, seeds: int) -> tuple[float, f
     return round(float(low), 9), round(float(high), 9)
 
 
+def _count_unusual(values: Floats) -> int:
+    """How many of the values differ from the commonest one."""
+    return len(values) - int(np.unique(values.round(9), return_counts=True)[1].max())
+
+
 class Sums(NamedTuple):
     """A measure's amounts and weights, with an entry for each seed."""
 
@@ -83,15 +93,23 @@ class Sums(NamedTuple):
         if not seeds.size:
             return None
         resampled = self.resampled(seeds)
-        value, low, high = estimate(resampled, len(seeds))
+        value, low, high = estimate(resampled, len(seeds), bounds if is_proportion else mean_bounds)
+        each = self.amounts[seeds] / self.weights[seeds]
+        unusual = _count_unusual(each)
+        if not is_proportion and unusual < MIN_UNUSUAL:
+            low = high = None
         if low is not None and high is not None:
-            each = self.amounts[seeds] / self.weights[seeds]
             if is_proportion:
                 least, most = _binomial_bounds(value, float(resampled[1:].var()), len(seeds))
                 low, high = min(low, least), max(high, most)
             if each.min() >= 0:
                 low, high = max(low, 0), min(high, 1) if is_proportion else high
-        return {**Estimate(value, low, high).to_json(), "seeds": len(seeds)}
+        is_constant = len(seeds) > 1 and not unusual
+        return {
+            **Estimate(value, low, high).to_json(),
+            "seeds": len(seeds),
+            "constant": is_constant,
+        }
 
 
 class Samples:
@@ -102,6 +120,8 @@ class Samples:
         self._amounts: set[tuple[str, str]] = set()
         """The mechanisms' measures that are not proportions."""
         self.seeds = 0
+        self.abandoned: Counter[tuple[str, str]] = Counter()
+        """The matches that count against a player, by the cell's id and the player."""
 
     def add(self, trial: Trial, measured: Measured) -> None:
         cell, repeat, _ = trial

@@ -24,6 +24,9 @@ COUNTS = ("planned", "finished", "retried", "lost", "scored", "defaulted", "defa
 _SEAT = ("match", "seat", "agent")
 _OF_SEATS = [name for name in OF_SEATS if name != "default_moves"]
 
+_EXACT_IN_A_SPREADSHEET = 2**53
+"""A longer seed is written as hexadecimal text, which no reader rounds."""
+
 
 def _cell(value: Json) -> Json:
     if isinstance(value, dict | list):
@@ -85,7 +88,8 @@ class TidyTables:
         self._tables["cells"].add(*setting, *(cell[key] for key in ("agents", "personas", *COUNTS)))
 
     def add(self, match: Scored, measured: Measured) -> None:
-        (cell, repeat, seed), report = match.trial, match.report
+        (cell, repeat, number), report = match.trial, match.report
+        seed = number if abs(number) < _EXACT_IN_A_SPREADSHEET else f"{number:#x}"
         self._tables["matches"].add(
             report.match_id,
             *self._setting(cell.id, cell.mechanism, cell.condition, cell.variant),

@@ -11,6 +11,7 @@ from arena.core.data import Json, JsonObject
 from arena.core.errors import ArenaError
 from arena.ledger.rotation import ArenaKey
 from arena.referee.user_code import finder
+from arena.server.standings.identity import Identity
 from arena.verifier.evidence import Evidence
 from arena.verifier.verify import verify_transcript
 
@@ -63,13 +64,16 @@ class Clerk:
 
 
 def answer(question: JsonObject) -> Json:
-    from arena.server.standings.figures import board_from, figures_in  # loads SciPy
+    from arena.server.standings.board import board_from  # loads SciPy
+    from arena.server.standings.figures import figures_in
 
     if "results" in question:
-        return board_from(question["results"])
+        identities = {agent: Identity(**who) for agent, who in question["identities"].items()}
+        return board_from(question["results"], identities)
     evidence = Evidence([ArenaKey.from_pem(question["key"].encode())])
     transcript = question["transcript"].encode()
-    return figures_in(verify_transcript(transcript, evidence, finder(question["own"])))
+    report = verify_transcript(transcript, evidence, finder(question["own"]))
+    return figures_in(report, orjson.loads(transcript.partition(b"\n")[0])["event"])
 
 
 def _main() -> None:

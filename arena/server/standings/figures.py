@@ -1,20 +1,16 @@
-"""What a verifier's report says of each agent, and the ratings that follow from many."""
+"""What a verifier's report says of each agent."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 
 from arena.core.data import JsonObject
-from arena.experiments.ratings.methods import METHODS, Options, suited_to
-from arena.experiments.ratings.results import Result
 from arena.experiments.runs.gate import gains, is_own_breach
+from arena.ledger.canonical import canonical, digest
 from arena.server.standings.identity import Identity
 from arena.store.standings import Tally
 from arena.verifier.report import Check, Report, SeatReport, Verdict
 
-MOST_RANKED = 60
 
-
-def figures_in(report: Report) -> JsonObject | None:
+def figures_in(report: Report, opened: JsonObject) -> JsonObject | None:
     """None unless the transcript is valid and gives every seat's utility."""
     if not report or report.outcome is None or None in report.outcome["utilities"]:
         return None
@@ -32,8 +28,13 @@ def figures_in(report: Report) -> JsonObject | None:
     for who, seat in zip(identities, report.seats, strict=True):
         parts[who].append(Tally(moves=seat.moves, defaults=seat.defaults))
         parts[who] += (_conduct(check, seat) for check in checks[seat.seat])
+    setting = digest(canonical([opened["params"], opened["seats"]]))[:16]
     return {
-        "result": {"agents": [who.id for who in identities], "gains": list(map(float, gained))},
+        "result": {
+            "agents": [who.id for who in identities],
+            "gains": list(map(float, gained)),
+            "setting": setting,
+        },
         "tallies": [[who._asdict(), list(Tally.total(each))] for who, each in parts.items()],
     }
 
@@ -50,21 +51,3 @@ def _conduct(check: Check, seat: SeatReport) -> Tally:
     if check.name == "regret" and "truthful" in witness and not seat.defaults:
         return Tally(reports=1, truthful=witness["truthful"])
     return Tally()
-
-
-def board_from(written: Sequence[JsonObject]) -> JsonObject:
-    """Rate the most active agents, since a fit's cost grows with the square of their number."""
-    activity = Counter(agent for each in written for agent in dict.fromkeys(each["agents"]))
-    ranked = {agent for agent, _ in activity.most_common(MOST_RANKED)}
-    results = [Result(**each) for each in written if ranked.issuperset(each["agents"])]
-    method = METHODS[suited_to(results)[0]]
-    board = method.rate(results, Options()).to_json()
-    del board["comparisons"]
-    # Here every match has a seed of its own.
-    seeds = "matches with a winner" if board["method"] == "plackett_luce" else "matches"
-    board["notes"] = [note.replace("seeds", seeds) for note in board["notes"]]
-    if len(results) < len(written):
-        board["notes"].append(
-            f"Only the {MOST_RANKED} most active agents are ranked, on the matches among them."
-        )
-    return {**board, "title": method.title, "places": method.places}

@@ -8,6 +8,9 @@ from arena.ledger.canonical import canonical, digest
 
 ID_LENGTH = 24
 
+MIN_MATCHES, MIN_OPPONENTS = 20, 3
+"""What an agent must have played before it is ranked."""
+
 NOT_RATED = {
     "aborted": "aborted",
     "known_secrets": "with a seed, values or secret parameters that the opener chose",
@@ -36,6 +39,11 @@ class Identity(NamedTuple):
             return cls(name, via)
         key = None if account else seat["key"]
         return cls(name, "human" if via == "human" else "agent", account, key)
+
+    @property
+    def holder(self) -> Self:
+        """Who controls the agent. All the names under one account or key have one holder."""
+        return self._replace(name="", player="agent") if self.account or self.key else self
 
     @property
     def id(self) -> str:

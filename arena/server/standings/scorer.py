@@ -128,8 +128,11 @@ class Scorer:
     async def _fit(self) -> None:
         for mechanism, rated in (await asyncio.to_thread(self._unfitted)).items():
             results = await asyncio.to_thread(self.standings.latest_results, mechanism, WINDOW)
+            agents = {agent for result in results for agent in result["agents"]}
+            known = await asyncio.to_thread(self.standings.of, agents, mechanism)
+            identities = {each.agent: each.identity for each in known}
             try:
-                board = await self._clerk.ask({"results": results})
+                board = await self._clerk.ask({"results": results, "identities": identities})
             except ClerkFailed as error:
                 logger.warning("the leaderboard of %s is out of date: %s", mechanism, error)
                 self._failed_fits[mechanism] = rated

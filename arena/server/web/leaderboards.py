@@ -9,7 +9,7 @@ from starlette.routing import BaseRoute, Route
 
 from arena.core.data import JsonObject
 from arena.core.errors import quoted
-from arena.server.standings.identity import ID_LENGTH, NOT_RATED
+from arena.server.standings.identity import ID_LENGTH, MIN_MATCHES, MIN_OPPONENTS, NOT_RATED
 from arena.server.standings.scorer import WINDOW, Scorer
 from arena.server.web.site import NotFound, Site, cursor_in
 from arena.store.standings import RATED, Standings, Tally
@@ -58,6 +58,7 @@ def _leaderboard(standings: Standings, name: str) -> JsonObject:
         "rated": counts.get(RATED, 0),
         "not_rated": [(counts[why], words) for why, words in NOT_RATED.items() if why in counts],
         "window": WINDOW,
+        "needed": {"matches": MIN_MATCHES, "opponents": MIN_OPPONENTS},
     }
 
 

@@ -1,0 +1,116 @@
+"""Fits a served leaderboard, where anyone may play as often and against whom they choose.
+
+An experiment's plan fixes who meets whom. Here an agent could climb by one lucky match, by
+opening matches with high stakes, or by having a second account lose to it, so each is prevented.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Mapping, Sequence
+from statistics import fmean, pstdev
+
+from arena.core.data import JsonObject
+from arena.experiments.ratings.gain import METHOD, gain
+from arena.experiments.ratings.leaderboard import listed
+from arena.experiments.ratings.methods import METHODS
+from arena.experiments.ratings.results import Result
+from arena.server.standings.identity import MIN_MATCHES, MIN_OPPONENTS, Identity
+
+MOST_RANKED = 60
+
+
+def board_from(written: Sequence[JsonObject], identities: Mapping[str, Identity]) -> JsonObject:
+    """Rate the most active agents, since a fit's cost grows with the square of their number."""
+    activity = Counter(agent for each in written for agent in dict.fromkeys(each["agents"]))
+    active = {agent for agent, _ in activity.most_common(MOST_RANKED)}
+    results = [Result(**each) for each in written if active.issuperset(each["agents"])]
+    results = _without_best_opponents(_on_one_scale(results), identities)
+    ranked = _with_enough_evidence(results, identities)
+    board = gain(results, ranked).to_json()
+    del board["comparisons"]
+    board["notes"] = [note.replace("seeds", "matches") for note in board["notes"]]
+    if waiting := [agent for agent in activity if agent in active - ranked]:
+        board["notes"].append(
+            f"Not ranked yet, which takes {MIN_MATCHES} counted matches against {MIN_OPPONENTS} "
+            f"different opponents: {listed(waiting)}."
+        )
+    if len(active) < len(activity):
+        board["notes"].append(
+            f"Only the {MOST_RANKED} most active agents are ranked, on the matches among them."
+        )
+    return {**board, "title": METHODS[METHOD].title, "places": METHODS[METHOD].places}
+
+
+def _on_one_scale(results: Sequence[Result]) -> list[Result]:
+    """Give the gains of each setting the mean and spread of the most played one."""
+    gains: defaultdict[Hashable, list[float]] = defaultdict(list)
+    for result in results:
+        gains[result.setting] += result.gains
+    scales = {setting: (fmean(each), pstdev(each)) for setting, each in gains.items()}
+    usual = sorted(scales, key=lambda setting: (bool(scales[setting][1]), len(gains[setting])))
+    usual_mean, usual_spread = scales[usual[-1]] if usual else (0, 0)
+
+    def scaled(result: Result) -> Result:
+        mean, spread = scales[result.setting]
+        ratio = usual_spread / spread if spread else 0
+        return result._replace(gains=[usual_mean + (each - mean) * ratio for each in result.gains])
+
+    return list(map(scaled, results))
+
+
+def _opponents(result: Result, seat: int, identities: Mapping[str, Identity]) -> set[Identity]:
+    holders = {identities[agent].holder for agent in result.agents}
+    return holders - {identities[result.agents[seat]].holder}
+
+
+def _without_best_opponents(
+    results: Sequence[Result], identities: Mapping[str, Identity]
+) -> list[Result]:
+    """Leave out what each agent gained against the one player that it owes most to.
+
+    Built-in agents favour nobody, so gains against them are always counted.
+    """
+    seats = [
+        (number, seat, agent, _opponents(result, seat, identities))
+        for number, result in enumerate(results)
+        for seat, agent in enumerate(result.agents)
+    ]
+    gains: defaultdict[str, list[float]] = defaultdict(list)
+    for number, seat, agent, _ in seats:
+        gains[agent].append(results[number].gains[seat])
+    means = {agent: fmean(each) for agent, each in gains.items()}
+    owed: defaultdict[str, defaultdict[Identity, float]] = defaultdict(lambda: defaultdict(float))
+    for number, seat, agent, opponents in seats:
+        for opponent in opponents:
+            if opponent.player != "builtin":
+                owed[agent][opponent] += results[number].gains[seat] - means[agent]
+    best = {
+        agent: max(sums, key=sums.__getitem__)
+        for agent, sums in owed.items()
+        if identities[agent].player != "builtin" and max(sums.values()) > 0
+    }
+    uncounted: defaultdict[int, list[int]] = defaultdict(list)
+    for number, seat, agent, opponents in seats:
+        if best.get(agent) in opponents:
+            uncounted[number].append(seat)
+    return [
+        result._replace(uncounted=uncounted[number])
+        for number, result in enumerate(results)
+        if len(uncounted[number]) < len(result.agents)
+    ]
+
+
+def _with_enough_evidence(
+    results: Sequence[Result], identities: Mapping[str, Identity]
+) -> set[str]:
+    matches: Counter[str] = Counter()
+    met: defaultdict[str, set[Identity]] = defaultdict(set)
+    for result in results:
+        counted = [seat for seat in range(len(result.agents)) if seat not in result.uncounted]
+        matches.update({result.agents[seat] for seat in counted})
+        for seat in counted:
+            met[result.agents[seat]] |= _opponents(result, seat, identities)
+    return {
+        agent
+        for agent, count in matches.items()
+        if count >= MIN_MATCHES and len(met[agent]) >= MIN_OPPONENTS
+    }

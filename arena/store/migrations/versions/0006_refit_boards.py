@@ -1,0 +1,10 @@
+"""Leaderboards are fitted again from their stored results, now by what each agent gains."""
+
+from alembic import op
+
+revision = "0006"
+down_revision = "0005"
+
+
+def upgrade() -> None:
+    op.execute("DELETE FROM boards")

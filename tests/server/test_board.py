@@ -1,0 +1,65 @@
+"""A served leaderboard cannot be climbed by luck, by high stakes or with a second account."""
+
+from itertools import permutations
+
+import numpy as np
+
+from arena.server.standings import board
+from arena.server.standings.identity import Identity
+
+SKILL = {"good": 6, "fair": 3, "poor": 0}
+WHO = {name: Identity(name, "builtin") for name in SKILL}
+WHO |= {name: Identity(name, "agent", account="one") for name in ("cheat", "newcomer")}
+WHO |= {f"feeder{n}": Identity(f"feeder{n}", "agent", account="two") for n in range(5)}
+
+
+def honest(agents, times, stakes=1):
+    chance = np.random.default_rng(0)
+    return [
+        {
+            "agents": pair,
+            "gains": [stakes * (SKILL.get(agent, 1.5) + chance.normal()) for agent in pair],
+            "setting": stakes,
+        }
+        for pair in times * list(permutations(agents, 2))
+    ]
+
+
+def order(results):
+    return [rating["agent"] for rating in board.board_from(results, WHO)["ratings"]]
+
+
+def test_one_lucky_match_ranks_nobody():
+    lucky = {"agents": ["newcomer", "good"], "gains": [500, 0], "setting": 1}
+    results = [*honest([*SKILL, "cheat"], 5), lucky]
+    assert order(results) == ["good", "fair", "cheat", "poor"]
+    assert "newcomer" in board.board_from(results, WHO)["notes"][-1]
+
+
+def test_a_second_account_cannot_feed_an_agent_under_any_number_of_names():
+    fed = [
+        {"agents": ["cheat", f"feeder{n % 5}"][::way], "gains": [90, 0][::way], "setting": 1}
+        for n in range(100)
+        for way in (1, -1)
+    ]
+    assert order(fed) == []
+    others = honest([*SKILL, "cheat"], 10) + honest([*SKILL, "feeder0"], 2)
+    assert [agent for agent in order(others + fed) if "feeder" not in agent] == [
+        "good",
+        "fair",
+        "cheat",
+        "poor",
+    ]
+
+
+def test_high_stakes_buy_no_place():
+    rich = [each for each in honest([*SKILL, "cheat"], 3, 10**6) if "cheat" in each["agents"]]
+    assert order(honest([*SKILL, "cheat"], 10) + rich) == ["good", "fair", "cheat", "poor"]
+
+
+def test_a_crowd_of_passing_names_does_not_push_regulars_off_the_board(monkeypatch):
+    monkeypatch.setattr(board, "MOST_RANKED", 4)
+    passing = [{"agents": [f"feeder{n}", "good"], "gains": [2, 1], "setting": 1} for n in range(5)]
+    found = board.board_from(passing + honest([*SKILL, "cheat"], 5), WHO)
+    assert {rating["agent"] for rating in found["ratings"]} == {*SKILL, "cheat"}
+    assert "Only the 4 most active" in found["notes"][-1]
