@@ -495,8 +495,8 @@ def test_regret_is_reported_only_where_all_of_it_was_measured(tmp_path, undrawn)
     plan = {"mechanism": ["first_price", "dutch"], "seats": 2, "agents": ["truthful", "shader"]}
     folder, found = studied(tmp_path, **plan, params={"values": [60, 40]}, repeats=1, seed=None)
     sealed, clock = (means_of(game, "truthful") for game in found["games"])
-    # The shader bids 32 on 40 and 48 on 60. Bidding 33 would have won the truthful seat 27.
-    assert sealed["regret"] == 27 / 2
+    # The shader bids half its value, and seat 0 wins a tie. A truthful bid earns nothing.
+    assert sealed["regret"] == ((60 - 20) + (40 - 31)) / 2
     assert "regret" not in clock
     assert {row["regret"] for row in rows(folder, "seats") if row["mechanism"] == "dutch"} == {None}
 
