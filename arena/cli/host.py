@@ -1,6 +1,6 @@
 import asyncio
 import logging
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Annotated
 
 import typer
@@ -41,6 +41,10 @@ def host(
         keep_output_for_json()
     logging.getLogger("arena.server.host").setLevel(logging.INFO)
     player, folder = load_player(agent), DataFolder(data)
-    with Listening(address, port, public_url) as listening, suppress(KeyboardInterrupt):
+    with (
+        closing(player),
+        Listening(address, port, public_url) as listening,
+        suppress(KeyboardInterrupt),
+    ):
         app = host_app(player, folder, listening.urls, token)
         asyncio.run(Server(app, listening, announce).run_until_stopped())

@@ -1,4 +1,5 @@
 import logging
+import signal
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -66,6 +67,7 @@ def join(
         keep_output_for_json()
     else:
         logging.getLogger("arena.client").setLevel(logging.INFO)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the agent is closed too
     played = join_match(
         url,
         agent,

@@ -155,4 +155,8 @@ def join(
         on_move=on_move,
     )
     session, policy = Session(player, wishes, folder), RetryPolicy(patience_s)
-    return _run(run_with_reconnect(session.run, base_url(url), protocol, token, policy))
+    try:
+        return _run(run_with_reconnect(session.run, base_url(url), protocol, token, policy))
+    finally:
+        if isinstance(agent, str):  # any other may be a player that the caller will use again
+            player.close()

@@ -15,6 +15,7 @@ from a2a.server.context import ServerCallContext
 from a2a.utils import errors
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from arena.client.a2a_agent import SIGNER_EXTENSION
 from arena.client.connection import whole_numbers
@@ -185,6 +186,37 @@ def _as_sent(reply: object) -> Json:
     return exact(reply)
 
 
+class _CancelOnDisconnect:
+    """Middleware that stops an agent's work once its caller has given up and hung up."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        is_read = asyncio.Event()
+
+        async def reading() -> Message:
+            message = await receive()
+            if message["type"] == "http.request" and not message.get("more_body"):
+                is_read.set()
+            return message
+
+        async def cancel_on_disconnect() -> None:
+            await is_read.wait()
+            await receive()  # after the body, only a disconnect can come
+            answering.cancel()
+
+        answering = asyncio.ensure_future(self._app(scope, reading, send))
+        watching = asyncio.create_task(cancel_on_disconnect())
+        try:
+            await answering
+        except asyncio.CancelledError:
+            if not watching.done():
+                raise
+        finally:
+            watching.cancel()
+
+
 def host_app(player: Player, folder: DataFolder, urls: list[str], token: str | None) -> Starlette:
     """The last of `urls` goes in the card."""
 
@@ -204,6 +236,9 @@ def host_app(player: Player, folder: DataFolder, urls: list[str], token: str | N
     describe_access(card, urls[-1], needs_token=bool(token))
     return Starlette(
         routes=a2a_routes(HostHandler(player, folder), card),
-        middleware=[Middleware(Gate, Door(urls, account_of, needs_token=bool(token)))],
+        middleware=[
+            Middleware(Gate, Door(urls, account_of, needs_token=bool(token))),
+            Middleware(_CancelOnDisconnect),
+        ],
         max_body_size=MAX_BODY_BYTES,
     )

@@ -92,6 +92,21 @@ def test_a_hosted_agents_crash_is_scored_and_is_no_outage(host, tmp_path):
     assert sum(seat["failures"].get("error", 0) for r in reports for seat in r["seats"]) == 2
 
 
+def test_a_late_hosted_agent_times_out_and_is_stopped_when_its_caller_hangs_up(host):
+    (url, acting), is_stopped = host, threading.Event()
+
+    async def sleeps(turn):
+        try:
+            await asyncio.sleep(30)
+        finally:
+            is_stopped.set()
+
+    acting.append(sleeps)
+    match = arena.play("first_price", [url], seats=1, timeout_s=0.5)
+    assert match.verify().seats[0].failures == {"timeout": 1}
+    assert is_stopped.wait(4)  # sooner than the host's own limit
+
+
 def test_a_late_agent_is_not_asked_again_for_the_same_turn():
     calls = []
 
