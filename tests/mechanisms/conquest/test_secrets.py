@@ -189,7 +189,7 @@ def test_nothing_sent_to_a_seat_of_a_private_match_holds_anothers_secret():
     played = rehearse("conquest", [gossip] * 4, params, through=tapped)
     marks = set(re.findall(r"<(?:said|item|note) [\w-]+>", played.whole))
     assert len(marks) == 12
-    assert not [mark for mark in (*marks, "deceive", "private_seed") if mark in played.public]
+    assert played.public is None
     for seat, (copy, replies) in enumerate(zip(played.copies, heard, strict=True)):
         text = json.dumps(replies) + copy.transcript
         assert {mark for mark in marks if mark in text} == {m for m in marks if PLAYERS[seat] in m}
