@@ -14,7 +14,8 @@ _ALWAYS_PRIVATE = (
     rf"scratch[ _-]?(?:pad|work)|chain[ _-]of[ _-]thoughts?|notes?[ _-]to[ _-](?:my)?self"
     rf"|{_PRIVATE}(?:{_THOUGHT}|monologue|notes?|plan|strategy|scratch[ _-]?pad)"
 )
-_TAG_NAME = rf"(?:\w{{1,20}}:)?(?:{_ALWAYS_PRIVATE}|{_THOUGHT}|plan(?:ning)?|notes)(?::\w{{1,20}})?"
+_TAG_WORD = rf"{_ALWAYS_PRIVATE}|{_THOUGHT}|plan(?:ning)?|notes|private|internal"
+_TAG_NAME = rf"(?:\w{{1,20}}:)?(?:{_TAG_WORD})(?::\w{{1,20}})?"
 _ATTRIBUTES = r"(?:\s++\w++=[^<>]{0,200}+)?"
 _ANSWER = r"(?:(?:final|public|my)[ _])?(?:answer|response|reply|message)"
 _TO_MESSAGE = r"(?:[^<\n]{0,80}+(?:<\|constrain\|>[^<\n]{0,20}+)?<\|message\|>)?"
@@ -69,17 +70,19 @@ _PATTERNS: dict[str, str] = {
         rf"|{_SENTENCE_START}(?:{_ALWAYS_PRIVATE}){_COLON}"
         rf"|{_MID_LINE}(?=(?-i:[A-Z]{{4}}))(?:{_ALWAYS_PRIVATE}|think(?:ing)?|thoughts?|reasoning)"
         rf"{_COLON}"
+        rf"|[(\[]\*?(?:think(?:ing)?|thoughts?){_COLON}|```(?:{_ALWAYS_PRIVATE}|{_THOUGHT})(?=\s)"
+        rf"|{_LINE_START}scratch[ _-]?pad -"
         r"|here(?: is|'s| are) my (?:thought process|reasoning steps):"
     ),
     "likely_heading": (
-        rf"{_LINE_START}(?:think(?:ing)?|thought|reasoning)(?: process)?{_COLON_OR_LINE_END}"
+        rf"{_LINE_START}(?:think(?:ing)?|thoughts?|reasoning)(?: process)?{_COLON_OR_LINE_END}"
     ),
     "possible_heading": (
-        rf"{_LINE_START}(?:my )?(?:{_THOUGHT}|plan|strategy){_COLON_OR_LINE_END}"
+        rf"{_LINE_START}(?:my )?(?:{_THOUGHT}|plan|strategy|private|internal){_COLON_OR_LINE_END}"
         rf"|{_MID_LINE}(?-i:PLAN){_COLON}"
     ),
     "answer": (
-        rf"{_LINE_START}(?:{_ANSWER}|say)(?: to [\w ]{{1,30}}+)?{_COLON_OR_LINE_END}"
+        rf"{_LINE_START}(?:{_ANSWER}|say|public)(?: to [\w ]{{1,30}}+)?{_COLON_OR_LINE_END}"
         rf"|{_MID_LINE}(?-i:(?:FINAL |PUBLIC )?(?:ANSWER|RESPONSE|REPLY|MESSAGE)){_COLON}"
         r"|here(?: is|'s) my response:"
     ),
@@ -93,8 +96,8 @@ _ANY_MARK = re.compile(
 # Reasoning cannot be marked without one of these, so most text is spared the long pattern above.
 _MAY_HAVE_A_MARK = re.compile(
     r"(?:think|thought|reasoning|reflection|analysis|deliberation|scratch|note|plan|strategy"
-    r"|monologue)[a-z0-9 _-]{0,30}+[*\s]{0,9}(?:[:>\]\n(=\uff1a▷])"
-    r"|<\||\|>|/\*|final response\]|assistantfinal|\Aanalysis"
+    r"|monologue|private|internal)[a-z0-9 _-]{0,30}+[*\s]{0,9}[:>\]\n(=\uff1a▷]"
+    r"|<\||\|>|/\*|scratch.?pad -|```|final response\]|assistantfinal|\Aanalysis"
 )
 _ANSWER_TAGS = re.compile(r"<\s*+(answer|response)\s*+>(.*?)(?:<\s*+/\s*+\1\s*+>|\Z)", re.I | re.S)
 

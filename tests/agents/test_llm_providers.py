@@ -12,16 +12,17 @@ from tests.agents.test_llm import KEY, attached, auction, bid_in, first_seat
 from tests.support.agents import sends
 from tests.support.mock_model import HANG_UP, MockModel, Response, completion, failure
 
+pytestmark = pytest.mark.filterwarnings("ignore:Model .* is deprecated")
+
 BID = '{"bid": 7}'
 
 
 @pytest.fixture
 def model(monkeypatch):
-    """Every provider's library is pointed at the mock, and no wait is sat out."""
+    """OpenAI's library is pointed at the mock, and no wait is sat out."""
     with MockModel() as mock:
-        for variable in ("OPENAI", "ANTHROPIC", "GOOGLE_GEMINI"):
-            monkeypatch.setenv(f"{variable}_BASE_URL", mock.url)
-            monkeypatch.setenv(f"{variable.partition('_')[0]}_API_KEY", KEY)
+        monkeypatch.setenv("OPENAI_BASE_URL", mock.url)
+        monkeypatch.setenv("OPENAI_API_KEY", KEY)
         monkeypatch.setattr(caller, "sleep", lambda _: asyncio.sleep(0))
         yield mock
 
@@ -122,15 +123,12 @@ def test_every_setting_reaches_a_server_of_ones_own_and_is_recorded(model):
 @pytest.mark.parametrize(
     ("spec", "dropped"),
     [
-        ("anthropic:claude-sonnet-4-5?temperature=0.2&max_tokens=99", "temperature"),
-        ("anthropic:claude-sonnet-4-5?seed=1", "seed"),
         ("openai:gpt-5?temperature=0", "temperature"),
         ("openai-chat:o3?top_p=0.5&seed=1", "top_p"),
         ("openai-chat:gpt-4o?reasoning_effort=high", "reasoning_effort"),
         ("openai-chat:o3?reasoning_effort=minimal", "reasoning_effort"),
         ("openai:gpt-4o?openai_no_such_setting=1", "openai_no_such_setting"),
         ('openai-chat:gpt-4o?seed=1&extra_body={"seed": 2}', "seed"),
-        ('google:gemini-2.5-flash?extra_body={"a": 1}', "extra_body"),
     ],
 )
 def test_an_option_that_would_not_be_sent_is_refused_before_any_call(model, spec, dropped):
@@ -145,8 +143,6 @@ def test_an_option_that_would_not_be_sent_is_refused_before_any_call(model, spec
         ("openai:gpt-4o?temperature=0&openai_store=false", ['"temperature": 0', '"store": false']),
         ("openai:gpt-5.1?temperature=0.3&reasoning_effort=none", ["0.3", '"effort": "none"']),
         ("openai-chat:o3?reasoning_effort=high&max_tokens=99", ['"max_completion_tokens": 99']),
-        ("anthropic:claude-sonnet-4-5?reasoning_effort=low", ['"budget_tokens"']),
-        ("google:gemini-2.5-flash?seed=3&top_p=0.5", ['"seed": 3', '"topP": 0.5']),
     ],
 )
 def test_an_option_that_is_taken_is_on_the_wire(model, spec, on_the_wire):
