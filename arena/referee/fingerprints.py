@@ -1,6 +1,7 @@
 """Hashes of the code and values behind an agent, which show whether it is still the same one."""
 
 import ast
+import copyreg
 import dis
 import hashlib
 import importlib.util
@@ -60,8 +61,8 @@ def _module_files(folder: Path, parts: Iterable[str]) -> Iterator[Path]:
 class _Reader:
     """Walks through an agent's code and values. Installed libraries count only by name."""
 
-    def __init__(self, own_package: str | None) -> None:
-        self._own_package = own_package
+    def __init__(self, own_package: str | None, folder: Path | None) -> None:
+        self._own_package, self._folder = own_package, folder
         self.files: dict[Path, str] = {}
         self._hashes: dict[int, tuple[object, str]] = {}
         self._count = 0
@@ -113,6 +114,8 @@ class _Reader:
         self._count += 1
         if self._count > _MOST_VALUES:
             raise OverflowError
+        if self._folder and isinstance(value, str | Path):
+            return repr(str(value).removeprefix(str(self._folder)))
         if type(value) in _SIMPLE:
             return repr(value)
         if id(value) not in self._hashes:
@@ -146,7 +149,8 @@ class _Reader:
             return [value.fget if isinstance(value, property) else value.func]
         if isinstance(value, staticmethod | classmethod) or hasattr(type(value), "cache_info"):
             return [value.__wrapped__]
-        reduced = value.__reduce_ex__(4)
+        reduce = copyreg.dispatch_table.get(type(value))
+        reduced = reduce(value) if reduce else value.__reduce_ex__(4)
         if isinstance(reduced, str):
             return [reduced]
         return [list(part) if isinstance(part, Iterator) else part for part in reduced]
@@ -202,7 +206,7 @@ def fingerprint(
 
     `own_package` is a plugin's package, which counts as local although it is installed.
     """
-    reader = _Reader(own_package)
+    reader = _Reader(own_package, path and path.parent)
     if path:
         reader.add_file(path)
     for name in imported:

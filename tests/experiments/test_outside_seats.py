@@ -65,7 +65,7 @@ def test_a_budget_stops_the_run_and_a_larger_one_pays_for_nothing_twice(model, t
 
 
 def test_a_refused_reply_and_its_second_attempt_are_both_reused(model, tmp_path):
-    model.replies = ['{"quote": 999}', *numbered(1), failure(500), *numbered(3)[1:]]
+    model.replies = ['{"quote": 999}', *numbered(1), failure(400), *numbered(3)[1:]]
     done = arena.run(plan(model.spec()), tmp_path / "run")
     assert (done.retried, done.defaults, len(model.requests)) == (1, 0, 5)
     assert quotes(tmp_path / "run") == [[0, 1, 2]]
@@ -73,13 +73,13 @@ def test_a_refused_reply_and_its_second_attempt_are_both_reused(model, tmp_path)
 
 def test_a_reply_is_not_reused_when_the_rival_has_played_otherwise(model, tmp_path):
     asks = itertools.count(70)
-    model.replies = [*numbered(2), failure(500), *numbered(9)[7:]]
+    model.replies = [*numbered(2), failure(400), *numbered(9)[7:]]
     arena.run(plan(model.spec(), lambda turn: {"quote": next(asks)}), tmp_path / "run")
     assert quotes(tmp_path / "run") == [[0, 7, 8]]
 
 
 def test_an_outage_is_reported_and_never_scored_and_is_played_later(model, tmp_path):
-    model.replies = [failure(500)] * 6
+    model.replies = [failure(400)] * 6
     study = plan(
         model.spec(), repeats=5, retries=1, expect={"agent": "conceder", "min_deal_rate": 0}
     )
@@ -123,7 +123,7 @@ def test_under_the_free_preset_the_plans_model_reads_the_prose_and_that_is_paid_
     model.replies = [
         "I bid 50.",
         '{"quote": 50}',
-        failure(500),
+        failure(400),
         *["I bid 50.", '{"quote": 50}'] * 2,
     ]
     done = arena.run(plan(model.spec(), preset="free"), tmp_path / "run")

@@ -33,6 +33,7 @@ def test_a_plan_with_no_seed_draws_a_long_one_and_keeps_it(tmp_path):
     assert len(set(seeds(one))) == 1  # both orders of the seats are still paired
     assert arena.run(AUCTION, one, repeats=2).played_now == 2
     assert arena.verify(one).status == "valid"
+    assert arena.report(one)
     again = {**AUCTION, "seed": arena.Experiment(one).plan.seed, "repeats": 2}
     arena.run(again, tmp_path / "again")
     assert results(tmp_path / "again") == results(one)
@@ -145,6 +146,8 @@ def against(agent):
     "source",
     [
         "from pricing.rates import BID\ndef act(turn):\n    return {'bid': BID}",
+        "import pathlib, pricing, re\nHERE, WORD = pathlib.Path(__file__).parent, re.compile('a')\n"
+        "def act(turn):\n    return HERE and WORD and {'bid': pricing.BID}",
         "def act(turn):\n    import pricing\n    return {'bid': pricing.BID}",
     ],
 )
