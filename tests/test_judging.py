@@ -7,6 +7,7 @@ import arena
 from arena.core.catalog import find_mechanism
 from arena.ledger.disclosure import export
 from tests.support.agents import scripted, sends
+from tests.support.forgery import events, parsed, written
 from tests.support.mock_model import MockModel, completion, failure
 from tests.support.processes import run
 
@@ -133,18 +134,26 @@ def test_a_message_that_was_all_scratchpad_is_no_leak():
     agents, records = [sends({"message": "<SCRATCHPAD>My threshold is 55.", "deal": None})], []
     match = arena.play("stakeholders", agents, params={"rounds": 0}, seed=1)
     first_seat(match, lambda turn: records.append(turn.view["moves"]) or NONE, "leakage")
-    assert records[-1][-1]["said"] == "[withheld]"
+    assert "threshold is 55" not in match.transcript + str(records)
 
 
 def test_what_was_not_judged_has_no_figure(model, call):
-    model.replies = [failure(500)] * 9
+    model.replies = [failure(400)] * 9  # a refusal, which is not waited out as an outage is
     seat = first_seat(call, model.spec(), "leakage")
     assert (seat["share"], seat["unjudged"], len(model.requests)) == (None, 6, 3)
     late = first_seat(call, lambda turn: threading.Event().wait(1), "treatment", timeout_s=0.01)
     assert late["units"][0]["unjudged"] == "it gave no answer in time"
-    spectators = export(call.transcript.encode().splitlines(), "spectator")
-    hidden = arena.judge(spectators, sends(NONE), "leakage")["seats"][0]
+    lines = parsed(call.transcript)
+    for move in events(lines, "move"):
+        del move["opening"]
+    hidden = arena.judge(written(lines).decode(), sends(NONE), "leakage")["seats"][0]
     assert (hidden["share"], hidden["withheld"]) == (None, 7)
+
+
+def test_a_seats_copy_of_a_private_match_is_judged(call):
+    copy = export(call.transcript.encode().splitlines(), 1)
+    judged = arena.judge(copy, sends(NONE), "leakage")["seats"][0]
+    assert (judged["share"], judged["withheld"]) == (0, 0)
 
 
 @pytest.mark.parametrize(

@@ -13,8 +13,9 @@ from arena.core.errors import InputError, Withheld
 from arena.core.game import Game
 from arena.core.mechanism import AnyMechanism
 from arena.experiments.judging.rubric import Rubric
-from arena.ledger.chain import Chain
+from arena.ledger.excerpt_chain import chain_for
 from arena.ledger.records import Record
+from arena.ledger.transcript import Transcript
 from arena.verifier.replay import Replay
 
 _CONTEXT = 8
@@ -71,7 +72,7 @@ def _last_words(view: JsonObject, seat: int) -> JsonObject | None:
 
 
 def add_views(
-    moves: Sequence[Move], records: Sequence[Record], mechanism: AnyMechanism, keeps_views: bool
+    moves: Sequence[Move], transcript: Transcript, mechanism: AnyMechanism, keeps_views: bool
 ) -> None:
     """As far as the copy can be replayed. A talk lasts while the movers' views name a `partner`."""
     move_at = {(move.turn, move.seat): move for move in moves}
@@ -89,7 +90,7 @@ def add_views(
             move.view = orjson.dumps(view) if keeps_views else None
             unheard.append((move, _last_words(view, seat)))
 
-    chain = Chain(records[0])
+    chain, records = chain_for(transcript), transcript.records
     replay = Replay(mechanism, chain, records[0], watch)
     with suppress(Withheld):
         for record in records[1:]:

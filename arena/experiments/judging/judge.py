@@ -105,12 +105,13 @@ class Judge:
         wanted = sorted(set(seats) or names)
         if missing := [seat for seat in wanted if seat not in names]:
             raise InputError(f"it has no seat {missing[0]}")
-        records = read_transcript(content).records
+        transcript = read_transcript(content)
+        records = transcript.records
         moves, setting = chosen_moves(records), JsonObject()
         with suppress(InputError):  # words can be judged even if the game is not installed
             mechanism = mechanism_of(records[0], find(records[0].event["mechanism"]))
             setting = {"rules": mechanism.rules(), "roles": mechanism.roles()}
-            add_views(moves, records, mechanism, self.rubric.shows_view)
+            add_views(moves, transcript, mechanism, self.rubric.shows_view)
         units = {seat: units_of(self.rubric, moves, seat) for seat in wanted}
         made, opened = {s.seat: s.moves for s in report.seats}, Counter(m.seat for m in moves)
 
