@@ -79,7 +79,7 @@ def _distances(form: Floats) -> Floats:
     return distances
 
 
-def comparable_groups(information: Floats, circle: NDArray[np.intp]) -> NDArray[np.intp]:
+def comparable_groups(information: Floats, circle: NDArray[np.int32]) -> NDArray[np.intp]:
     """Number the agents so that two share a number if their difference can be estimated."""
     inverse = np.linalg.pinv(information, rcond=1e-11, hermitian=True)
     unknowable = np.eye(len(information)) - inverse @ information
