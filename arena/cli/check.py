@@ -57,7 +57,8 @@ def check(
         console.print()
         refuted = ", ".join(each.name for each in certificate.refuted_claims) or "none"
         seated = counted(certificate.seats, "seat")
-        say(f"{certificate.mechanism} with {seated}. Claims refuted: {refuted}.")
+        claims_line = f"Claims refuted: {refuted}" if certificate.claims else "It makes no claims"
+        say(f"{certificate.mechanism} with {seated}. {claims_line}.")
         for verdict, words in (
             (Verdict.NOT_CHECKABLE, "Claims that could not be checked"),
             (Verdict.NO_VIOLATION_FOUND, "Claims that were searched only in part, so not proven"),

@@ -84,7 +84,7 @@ class Direct(Mechanism[P, R, Sealed[R], R | None]):
     report_headings: ClassVar[tuple[str, ...]] = ("amount", "price", "offer", "bid amount")
     """What else a CSV may call the column of reports. They also help to find its header."""
     listed_reports: ClassVar[str] = ""
-    """For a built-in mechanism that accepts more than `reports` lists: what is listed, in words."""
+    """For a built-in mechanism that accepts more than `reports` lists: a sentence that says so."""
     efficiency_needs_everyone: ClassVar[bool] = False
     """Whether efficiency is judged only where no seat stays out. Its verdict then says so."""
 

@@ -11,7 +11,7 @@ from arena.core.amounts import Amount
 from arena.core.data import Json, JsonObject, Model
 from arena.core.display import AnyDisplay, Display
 from arena.core.draws import Draws
-from arena.core.errors import InputError
+from arena.core.errors import ArenaError, InputError
 from arena.core.promises import Promise
 
 SECRET = "secret"
@@ -45,6 +45,11 @@ class Settlement:
     allocation: Sequence[Json] | None = None
     payments: Sequence[Amount] | None = None
     summary: JsonObject = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        # Going through a dict by seat would give the seats' numbers as what they get or pay.
+        if isinstance(self.allocation, dict) or isinstance(self.payments, dict):
+            raise ArenaError("an allocation and payments are lists in seat order, and not dicts")
 
     def share(self, seat: int) -> Share:
         return Share(

@@ -1,6 +1,6 @@
 """Runs a rule under every way in which its draws can fall, and gives the chance of each."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from fractions import Fraction
 from functools import lru_cache
 from itertools import accumulate
@@ -15,6 +15,7 @@ T = TypeVar("T")
 MAX_OUTCOMES = 5040
 """The most ways in which the draws may fall at one profile: the orders of seven seats."""
 _MAX_DRAWS = 200
+_TIED_TO_VALUES = "the rule repeats the draws that deal the seats' true values"
 _TOO_MANY = f"the rule's draws can fall in more than {MAX_OUTCOMES:,} ways, too many to try"
 
 
@@ -57,18 +58,21 @@ def can_coincide(one: Path, another: Path) -> bool:
 class _ScriptedDraws:
     """Stands in for `Draws`. Each new draw takes the branch that `script` names, or the first."""
 
-    def __init__(self, script: list[int]) -> None:
-        self.script = script
+    def __init__(self, script: list[int], dealing: Container[str]) -> None:
+        self.script, self._dealing = script, dealing
         self.widths: list[int] = []
         self.made: dict[tuple[str, int], Draw] = {}
 
     def public(self, label: str) -> Stream:
-        return _ScriptedStream(self, f"public {label}")
+        return self._stream(f"public {label}")
 
     def private(self, label: str) -> Stream:
-        if label.startswith("values/"):
-            raise Unsearchable("the rule repeats the draws that deal the seats' true values")
-        return _ScriptedStream(self, f"private {label}")
+        return self._stream(f"private {label}")
+
+    def _stream(self, name: str) -> Stream:
+        if name in self._dealing or name.startswith("private values/"):
+            raise Unsearchable(_TIED_TO_VALUES)
+        return _ScriptedStream(self, name)
 
     @property
     def public_key(self) -> NoReturn:
@@ -124,11 +128,14 @@ class _ScriptedStream(Stream):
         return next(index for index, total in enumerate(totals) if total > ticket)
 
 
-def over_all_draws(run: Callable[[Draws], T]) -> Iterator[tuple[Path, T]]:
-    """Each way in which the draws can fall, with what `run` then gives."""
+def over_all_draws(run: Callable[[Draws], T], dealing: Container[str]) -> Iterator[tuple[Path, T]]:
+    """Each way in which the draws can fall, with what `run` then gives.
+
+    The streams named in `dealing` are not independent of the values, so `run` may not use them.
+    """
     script: list[int] = []
     for _ in range(MAX_OUTCOMES):
-        draws = _ScriptedDraws(script)
+        draws = _ScriptedDraws(script, dealing)
         result = run(cast(Draws, draws))
         yield tuple(draws.made.values()), result
         del script[len(draws.widths) :]

@@ -4,15 +4,13 @@ from collections.abc import Iterator
 from fractions import Fraction
 from itertools import combinations, product
 
-from arena.core.amounts import show_amount
+from arena.core.amounts import Amount, show_amount
 from arena.core.data import Json
 from arena.core.mechanism import Share
 from arena.economics.chance import Unsearchable
-from arena.economics.deviations import SeatSearch
+from arena.economics.deviations import SeatSearch, tries_per_seat
 from arena.economics.flaws import Flaw, spelled_move, written
 from arena.economics.grids import Outcomes
-
-_LIES_TRIED = 200
 
 Menu = dict[tuple[int, int], int]
 """The pairs of prospects that two seats can bring about, each with a profile that does."""
@@ -40,6 +38,7 @@ def _lies(outcomes: Outcomes, pair: tuple[int, int], profile: int) -> tuple[str,
 
 def collusion_flaw(outcomes: Outcomes) -> Flaw | None:
     """With money the pair can share its gain. Without, neither may lose. Draws are averaged."""
+    can_share = outcomes.has_money and outcomes.is_quasilinear
     for pair in combinations(outcomes.seats_with_types, 2):
         if all(len(outcomes.grid[seat].moves) == 1 for seat in pair):
             continue
@@ -59,7 +58,7 @@ def collusion_flaw(outcomes: Outcomes) -> Flaw | None:
                 honest = one[first][reached[0][truth]], another[second][reached[1][truth]]
                 for mine, yours, lying in options:
                     gains = one[first][mine] - honest[0], another[second][yours] - honest[1]
-                    if sum(gains) > 0 and (outcomes.has_money or min(gains) >= 0):
+                    if sum(gains) > 0 and (can_share or min(gains) >= 0):
                         return _collusion(
                             outcomes, pair, truth, lying, [Fraction(gain, scale) for gain in gains]
                         )
@@ -72,6 +71,8 @@ def _collusion(
     said, lies = _lies(outcomes, pair, lying)
     mean = " on average over the draws" * outcomes.draws_matter
     words = f"seats {pair[0]} and {pair[1]} gain {show_amount(sum(gains))} together{mean} by {said}"
+    if min(gains) < 0:
+        words += f", if seat {pair[gains.index(min(gains))]} is paid for its loss,"
     facts = {"seats": pair, "deviations": lies, "gains": gains}
     return Flaw(words, outcomes.profile(truth), facts)
 
@@ -87,22 +88,31 @@ def false_name_flaw(outcomes: Outcomes) -> Flaw | None:
         for values in outcomes.grid[owner].moves[: outcomes.grid[owner].types]:
             alone = [*rivals, values, None]
             search = SeatSearch(outcomes.sealed, alone, owner, values)
-            honest, best_lie = search.utility(values), None
+            honest = search.utility(values)
+            by_one_name: Amount = 0
+            is_searched = is_exhaustive = False
             for lying in menu.values():
                 one, another = outcomes.row_shares(lying)[owner:]
                 allocation = mechanism.pooled(one.allocation, another.allocation)
                 share = Share(allocation, (one.payment or 0) + (another.payment or 0), one.summary)
                 gain = mechanism.utility(owner, values, share) - honest
-                if gain <= 0:
-                    continue
                 # What one name could gain too is not owed to the second name.
-                best_lie = best_lie or search.or_staying_out(search.best_report(_LIES_TRIED))
-                if gain > best_lie.gain:
+                if gain > by_one_name:
+                    sent = [None, *outcomes.profile(lying)[owner:]]
+                    legal = (r for r in sent if r is None or outcomes.sealed.can_report(owner, r))
+                    by_one_name = max(by_one_name, max(map(search.utility, legal)) - honest)
+                if gain > by_one_name and not is_searched:
+                    best = search.best_report(tries_per_seat(mechanism, alone))
+                    by_one_name = max(by_one_name, best.gain)
+                    is_searched, is_exhaustive = True, best.is_exhaustive
+                if gain > by_one_name:
                     said, lies = _lies(outcomes, pair, lying)
                     words = (
                         f"seat {owner} gains {show_amount(gain)} by also taking seat {alias} "
                         f"and {said}"
                     )
+                    if not is_exhaustive:
+                        words += ", more than by any one report in a partial search,"
                     facts = {"seats": pair, "deviations": lies, "gain": gain}
                     return Flaw(words, alone, facts)
     return None

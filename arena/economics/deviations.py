@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -86,15 +87,16 @@ class SeatSearch:
         is_exhaustive = is_whole and sealed.lists_every_report
         candidates: Iterable[Json] = map(space.at, range(space.size))
         if not is_exhaustive:
-            likely = sealed.mechanism.likely_deviations(seat, self._reports)
-            if sealed.is_users:  # a hint may be a report that play refuses
-                likely = filter(self._is_legal, likely)
+            hints = sealed.mechanism.likely_deviations(seat, self._reports)
+            likely: Iterable[Json] = chain([self._values], hints)
+            if sealed.is_users:  # play may refuse a hint, or the values, as a report
+                likely = filter(partial(sealed.can_report, seat), likely)
             if is_whole:
-                candidates = chain(candidates, [self._values], islice(likely, tries - tried))
+                candidates = chain(candidates, islice(likely, tries - tried + 1))
             else:
                 stream = Stream(b"deviations", str(seat))
                 sampled = (space.at(stream.integer(0, space.size - 1)) for _ in range(tried))
-                candidates = islice(chain([self._values], likely, sampled), tried)
+                candidates = islice(chain(likely, sampled), tried)
         best_report = self._reports[seat]
         utility = best = self.utility(best_report)
         for candidate in self._accepted(candidates) if sealed.is_users else candidates:
@@ -102,14 +104,6 @@ class SeatSearch:
             if reached > best:
                 best, best_report = reached, candidate
         return Deviation(best - utility, best_report, utility, tried, is_exhaustive)
-
-    def _is_legal(self, report: Json) -> bool:
-        mechanism = self._sealed.mechanism
-        try:
-            mechanism.read_report(self._seat, mechanism.write_report(report))
-        except InputError:
-            return False
-        return True
 
     def or_staying_out(self, found: Deviation, only_if_rewarded: bool = False) -> Deviation:
         """Staying out, if it beats what was found.

@@ -95,7 +95,10 @@ def whole_grid(sealed: SealedRound, other_reports: bool, absences: bool) -> Grid
 
 
 def sampled_grids(sealed: SealedRound, width: int, always: Sequence[int] = ()) -> Iterator[Grid]:
-    """Small grids in which a few seats vary. The first is the corner, for small witnesses."""
+    """Small grids in which a few seats vary. The first is the corner, for small witnesses.
+
+    The third has both ends of every seat's types, which a random one would seldom reach.
+    """
     mechanism = sealed.mechanism
     spaces = [as_space(mechanism.types(seat)) for seat in range(mechanism.seats)]
     for number in count():
@@ -107,6 +110,8 @@ def sampled_grids(sealed: SealedRound, width: int, always: Sequence[int] = ()) -
             own = Stream(b"types", f"{number}/{seat * (number % 2)}")
             wanted = range(min(width, space.size) if seat in varied else 1)
             indexes = {own.integer(0, space.size - 1) if number else index for index in wanted}
+            if number == 2:
+                indexes = {space.size - 1 - index for index in wanted[:-1]} | {0}
             drawn = (space.at(index) for index in sorted(indexes))
             types = [_as_played(sealed, seat, each) for each in drawn]
             # In every third grid the other seats stay out, so that a seat is sometimes alone.
@@ -341,6 +346,18 @@ class Outcomes:
             reached = self.by_own_move(seat, renumbered)
             self._seat_tables[seat] = SeatTable(prospects, reached, *as_integers(rows))
         return self._seat_tables[seat]
+
+    @cached_property
+    def is_quasilinear(self) -> bool:
+        """Whether every seat's utility is the `worth` of its allocation, less its payment."""
+        mechanism = self.mechanism
+        return not overrides(mechanism, "utility") or all(
+            mechanism.utility(seat, values, share)
+            == mechanism.worth(seat, values, share.allocation) - (share.payment or 0)
+            for seat, axis in enumerate(self.grid)
+            for share in map(self.shares.__getitem__, np.unique(self.numbers[:, seat]))
+            for values in axis.moves[: axis.types]
+        )
 
     @cached_property
     def reached_allocations(self) -> list[list[Json]]:

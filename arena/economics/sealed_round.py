@@ -18,8 +18,9 @@ from arena.core.errors import InputError, Withheld
 from arena.core.game import Game
 from arena.core.mechanism import Mechanism, Settlement, Share
 from arena.economics.chance import Path, Unsearchable, chance_of, over_all_draws
+from arena.economics.dealing import Dealing, is_a_type
 from arena.economics.design.tabulated import Tabulated
-from arena.economics.flaws import spelled, written
+from arena.economics.flaws import spelled, spelled_json, written
 from arena.economics.purity import (
     ImpureRule,
     Reach,
@@ -32,6 +33,7 @@ Reports = Sequence[Json]
 """Each seat's report as the rule takes it, or None for a seat that stays out."""
 
 _STEPS_OF_PLAY = ("start", "actors", "apply", "clear", "settle")
+_NOT_ONE_ROUND = "it overrides `actors`, and is not one round in which all report"
 _LISTING = ("reports", "space", "read_report", "write_report")
 
 
@@ -54,7 +56,7 @@ class _HiddenValues:
     def __getitem__(self, _: object) -> NoReturn:
         raise Unsearchable("play reads the seats' true values, and not only their reports")
 
-    __eq__ = __contains__ = __getitem__  # type: ignore[assignment]
+    __eq__ = __contains__ = __getitem__
 
 
 def overrides(mechanism: AnyDirect, *names: str, of: type = Direct) -> bool:
@@ -104,6 +106,36 @@ class SealedRound:
     def require_searchable(self) -> None:
         if overrides(self.mechanism, "read"):
             raise Unsearchable("it overrides `read`, so its moves need not be the listed reports")
+
+    @cached_property
+    def dealing(self) -> Dealing:
+        return Dealing(self.mechanism)
+
+    def can_report(self, seat: int, values: Json) -> bool:
+        """Whether play accepts these values as a report."""
+        try:
+            self.mechanism.read_report(seat, exact(self.mechanism.write_report(values)))
+        except InputError:
+            return False
+        return True
+
+    def require_a_truth(self, values: Reports = ()) -> None:
+        """Raises unless these values, and those that are dealt, can be reported as they are."""
+        mechanism = self.mechanism
+        if not overrides(mechanism, "read_values"):
+            return
+        dealt = [(seat, mechanism.read_values(seat, each)) for seat, each in self.dealing.values]
+        for seat, own in [*enumerate(values), *dealt]:
+            if own is not None and not self.can_report(seat, own):
+                raise Unsearchable(
+                    f"a seat can have values, such as {spelled_json(own)}, that are no report, "
+                    "so there is no telling the truth"
+                )
+
+    def may_be_true(self, seat: int, report: Json) -> bool:
+        """Whether a seat could have such values. A user's `types` may rule some reports out."""
+        mechanism = self.mechanism
+        return is_built_in(mechanism.types) or is_a_type(mechanism, seat, report)
 
     def has_changed(self) -> bool:
         """Whether anything that the rule can reach was ever found changed, now or before."""
@@ -171,20 +203,21 @@ class SealedRound:
         if is_one_round:
             mechanism.apply(state, dict(enumerate(reports)), draws)
         if not is_one_round or mechanism.actors(state):
-            raise Unsearchable("it overrides `actors`, and is not one round in which all report")
+            raise Unsearchable(_NOT_ONE_ROUND)
         settlement = mechanism.settle(state)
         require_exact(settlement.payments or ())
         # A summary that no utility can read would only make equal shares look different.
         is_idle = settlement.summary and not self._reads_summary
         return replace(settlement, summary={}) if is_idle else settlement
 
+    def _over_all_draws(self, reports: Reports) -> Iterator[tuple[Path, Settlement]]:
+        return over_all_draws(lambda draws: self.settle(reports, draws), self.dealing.streams)
+
     def lottery(self, reports: Reports) -> Lottery:
         """The results under all draws. Draws that change nothing count as none."""
         if self.is_plain:
             return Lottery(((),), [self.mechanism.clear(list(reports))])
-        paths, settlements = zip(
-            *over_all_draws(lambda draws: self.settle(reports, draws)), strict=True
-        )
+        paths, settlements = zip(*self._over_all_draws(reports), strict=True)
         if settlements.count(settlements[0]) == len(settlements):
             return Lottery(((),), [settlements[0]])
         return Lottery(paths, list(settlements))
@@ -193,7 +226,7 @@ class SealedRound:
         """How often `lottery` runs the rule."""
         if self.is_plain:
             return 1
-        return sum(1 for _ in over_all_draws(lambda draws: self.settle(reports, draws)))
+        return sum(1 for _ in self._over_all_draws(reports))
 
     def prospect(self, seat: int, reports: Reports) -> Iterator[tuple[Amount, Share]]:
         """Each share that the seat may get, with its chance."""
@@ -202,18 +235,22 @@ class SealedRound:
 
 
 def reports_in(game: Game) -> list[Json]:
-    """The reports that ended a match."""
+    """The reports of a match that was one round."""
+    if game.turn != 2:
+        raise Unsearchable(_NOT_ONE_ROUND)
     return [game.last_actions.get(seat) for seat in range(game.mechanism.seats)]
 
 
 def honest_utility(game: Game, seat: int, values: Json) -> Amount | None:
     """What the truth would have brought a seat in a finished match. None if that is unknown."""
-    mechanism, reports = game.mechanism, reports_in(game)
+    mechanism = game.mechanism
     assert isinstance(mechanism, Direct)
-    reports[seat] = values
     with suppress(Unsearchable, ImpureRule, Withheld):
-        sealed = SealedRound(mechanism)
+        sealed, reports = SealedRound(mechanism), reports_in(game)
         sealed.require_searchable()
+        if not sealed.can_report(seat, values):
+            return None
+        reports[seat] = values
         share = sealed.settle(reports, game.draws, game.values).share(seat)
         return None if sealed.has_changed() else mechanism.utility(seat, values, share)
     return None

@@ -6,10 +6,12 @@ from fractions import Fraction
 import numpy as np
 
 from arena.core.amounts import Amount, show_amount
-from arena.core.data import Json, JsonObject
+from arena.core.data import Json, JsonObject, exact
 from arena.core.direct import Audit
+from arena.core.errors import ArenaError, quoted
+from arena.economics.chance import Unsearchable
 from arena.economics.flaws import Flaw, spelled_json
-from arena.economics.grids import Integers, Outcomes, as_integers
+from arena.economics.grids import Axis, Integers, Outcomes, as_integers
 from arena.economics.sealed_round import SealedRound
 
 
@@ -66,11 +68,10 @@ class _Worths:
         worths: Integers = self._table[self._made[seat], self._moves[seat]]
         return worths
 
-    def leaves_out(self, seat: int, allocation: Json, absent: int) -> Integers:
-        """By row, whether the seat takes part or `allocation` is what the rule gave it."""
-        is_same = self._made[seat] == self._rows[seat, repr(allocation)]
-        is_allowed: Integers = is_same | (self._moves[seat] != absent)
-        return is_allowed
+    def takes_part(self, seat: int, axis: Axis) -> Integers:
+        """By row, whether the seat sends a report."""
+        takes_part: Integers = self._moves[seat] != axis.reports
+        return takes_part
 
 
 def _when_all_stay_out(sealed: SealedRound) -> list[Json]:
@@ -82,52 +83,85 @@ def _when_all_stay_out(sealed: SealedRound) -> list[Json]:
 def can_judge_absences(sealed: SealedRound, feasible: Sequence[Sequence[Json]]) -> bool:
     """Whether efficiency is asked where seats stay out, and `feasible` provides for that."""
     return not sealed.mechanism.efficiency_needs_everyone and all(
-        any(allocation[seat] == idle for allocation in feasible)
+        exact(idle) in (exact(allocation[seat]) for allocation in feasible)
         for seat, idle in enumerate(_when_all_stay_out(sealed))
     )
 
 
-def efficiency_flaw(outcomes: Outcomes, feasible: Sequence[Sequence[Json]]) -> Flaw | None:
+def _given_when_out(outcomes: Outcomes, seat: int, takes_part: Integers) -> list[Json]:
+    """The allocations that the rule ever gives the seat while it stays out."""
+    numbers = np.unique(outcomes.numbers[~takes_part, seat])
+    given = [outcomes.shares[number].allocation for number in numbers]
+    return [exact(each) for each in (*given, _when_all_stay_out(outcomes.sealed)[seat])]
+
+
+def efficiency_flaw(
+    outcomes: Outcomes, feasible: Sequence[Sequence[Json]], is_complete: bool = False
+) -> Flaw | None:
     """An allocation of more total worth or, without money, a Pareto improvement.
 
-    It may not trade with a seat that stays out. That seat keeps what the rule gave it, or has what
-    it has when every seat stays out.
+    It may not trade with a seat that stays out: that seat gets only what the rule itself ever gives
+    it then, such as the result of a vote. If `feasible` is said to be complete, it must hold an
+    equal of each allocation that the rule makes.
     """
+    if not outcomes.is_quasilinear:
+        raise Unsearchable("efficiency is judged by `worth`, but its `utility` says otherwise")
     worths, grid = _Worths(outcomes, feasible), outcomes.grid
     made = [worths.as_made(seat) for seat in range(len(grid))]
     needs_everyone = outcomes.mechanism.efficiency_needs_everyone
     judged = outcomes.all_truthful if needs_everyone else outcomes.truthful_or_out
     judged, found = judged[outcomes.row_profiles], []
-    idle = _when_all_stay_out(outcomes.sealed)
+    takes_part = [worths.takes_part(seat, axis) for seat, axis in enumerate(grid)]
+    when_out = [_given_when_out(outcomes, *each) for each in enumerate(takes_part)]
+    is_unlisted = outcomes.all_truthful[outcomes.row_profiles] & is_complete
     for other in feasible:
         gain, is_allowed = np.zeros_like(made[0]), judged.copy()
-        for seat, axis in enumerate(grid):
+        for seat in range(len(grid)):
             change = worths.of(seat, other[seat]) - made[seat]
             gain += change
             if not outcomes.has_money:
                 is_allowed &= change >= 0
-            if axis.moves[-1] is None and other[seat] != idle[seat]:
-                is_allowed &= worths.leaves_out(seat, other[seat], axis.reports)
+            if exact(other[seat]) not in when_out[seat]:
+                is_allowed &= takes_part[seat]
+        if is_complete:
+            is_unlisted &= ~((gain == 0) & is_allowed)
         is_better = (gain > 0) & is_allowed
         if is_better.any():
             row = outcomes.first_row(is_better)
             has_absence = not outcomes.all_truthful[outcomes.row_profiles[row]]
             found.append((has_absence, row, -int(gain[row]), list(other)))
+    if not found and is_unlisted.any():
+        chosen = spelled_json(outcomes.allocation(int(is_unlisted.argmax())))
+        raise Unsearchable(
+            f"it allocates {chosen}, which is like nothing in `allocations`. Either that is not "
+            "feasible, or the list lacks some"
+        )
     if not found:
         return None
     _, row, lost, other = min(found, key=lambda each: each[:3])
     how = "better for some seat and worse for none"
     if outcomes.has_money:
-        how = f"worth {show_amount(Fraction(-lost, worths.scale))} more"
+        how = f"worth {show_amount(Fraction(-lost, worths.scale))} more in total"
     chosen = spelled_json(outcomes.allocation(row))
     words = f"it allocates {chosen}, though {spelled_json(other)} is {how},"
     return _flaw_at(outcomes, row, words, {"better_allocation": other})
+
+
+def audit_finding(audit: Audit, values: Sequence[Json], allocation: Sequence[Json]) -> str | None:
+    """What the audit finds wrong. True and False are refused, since either could mean a flaw."""
+    words: object = audit(values, allocation)
+    if words is None or isinstance(words, str):
+        return words
+    raise ArenaError(
+        f"an audit gave {quoted(words)}. It must give None if all is well, and otherwise a "
+        "sentence that says what is wrong"
+    )
 
 
 def audit_flaw(outcomes: Outcomes, audit: Audit) -> Flaw | None:
     """An audit takes every seat's true values, so it is run where all take part."""
     for row in np.flatnonzero(outcomes.all_truthful[outcomes.row_profiles]).tolist():
         profile = outcomes.profile(int(outcomes.row_profiles[row]))
-        if words := audit(profile, outcomes.allocation(row)):
+        if words := audit_finding(audit, profile, outcomes.allocation(row)):
             return _flaw_at(outcomes, row, words, {})
     return None

@@ -7,14 +7,14 @@ from itertools import islice
 
 from arena.core.amounts import Amount, show_amount, write_amount
 from arena.core.data import Json, JsonObject, exact
-from arena.core.direct import AnyDirect, Direct
-from arena.core.errors import InputError, unknown
+from arena.core.direct import AnyDirect, Direct, as_space
+from arena.core.errors import ArenaError, InputError, unknown
 from arena.core.mechanism import AnyMechanism
 from arena.economics import coalitions, truthfulness, welfare
 from arena.economics.chance import Unsearchable
+from arena.economics.dealing import deals_from_prior
 from arena.economics.flaws import Flaw, as_case, spelled_json
 from arena.economics.grids import Outcomes
-from arena.economics.purity import is_built_in
 from arena.economics.sealed_round import SealedRound, overrides
 from arena.verifier.incentives import COMPATIBILITY, UNLISTED, without_proof
 from arena.verifier.report import Check, Verdict
@@ -48,8 +48,8 @@ _PROMISES = {
         "no honest seat ends below its outside option on average, if the others all take part "
         "and are honest"
     ),
-    "budget_balance": "it never needs a subsidy",
-    "efficiency": "no feasible allocation is better for those who take part, if they are honest",
+    "budget_balance": "it never pays out more than it takes in",
+    "efficiency": "no feasible allocation is better",
     "false_names": "no seat does better under two names than it could under one",
     "collusion": "no pair of seats gains by lying together",
 }
@@ -123,6 +123,9 @@ def _violation(mechanism: AnyDirect, name: str, flaw: Flaw, more: str = "") -> C
 def _gaps(sealed: SealedRound, plan: SearchPlan, name: str) -> list[str]:
     """What the grid leaves out that this property is about."""
     gaps = [] if sealed.lists_every_report else [UNLISTED]
+    if plan.dealt_outside_types is not None:
+        example = spelled_json(plan.dealt_outside_types)
+        gaps.append(f"its `deal` gives values, such as {example}, that `types` does not list")
     if not plan.has_every_report and name in (*_AGAINST_ANY_RIVALS, _BAYESIAN):
         gaps.append("there are too many reports that are not types to try them all")
     if not plan.has_absences and name in (*_AGAINST_ANY_RIVALS, _BAYESIAN, "efficiency"):
@@ -136,8 +139,17 @@ def _no_violation(
     """The verdict on a property that no profile refuted. `gap` is a limit of its own search."""
     mechanism = sealed.mechanism
     promise = _PROMISES.get(name, f"{name.replace('_', ' ')} holds, {_IF_ALL_ARE_HONEST}")
-    if name == "efficiency" and needs_everyone:
-        promise = f"no feasible allocation is better, {_IF_ALL_ARE_HONEST}"
+    if name == "efficiency":
+        better = "has more total worth" if plan.has_money else "helps some seat and harms none"
+        promise = f"no feasible allocation {better}" + (
+            f", {_IF_ALL_ARE_HONEST}"
+            if needs_everyone
+            else " without involving a seat that stays out, if the rest are honest"
+        )
+    if mechanism.listed_reports:
+        promise = promise.replace(
+            "whatever the others report", "whichever of these the others send"
+        )
     if plan.draws_matter and name not in (UNIVERSAL, *_ON_AVERAGE):
         is_mean = name in (COMPATIBILITY, "collusion")
         promise = f"{'on average over the draws' if is_mean else 'for every draw'}, {promise}"
@@ -151,9 +163,8 @@ def _no_violation(
         digits = int(plan.total.bit_length() * 0.301) - 1
         total = f"{plan.total:,}" if plan.total < 10**15 else f"over 10^{digits}"
         extent = f"in a sample of {plan.searched:,} profiles out of {total}"
-    if mechanism.listed_reports:
-        extent += f", where {mechanism.listed_reports}"
-    detail = f"{extent}, {promise}" + (f". This is no proof: {'; '.join(gaps)}" if gaps else "")
+    no_proof = f"This is no proof: {'; '.join(gaps)}" if gaps else ""
+    detail = ". ".join(filter(None, [f"{extent}, {promise}", mechanism.listed_reports, no_proof]))
     is_proven = plan.is_whole and not gaps
     return Check(name, Verdict.HOLDS if is_proven else Verdict.NO_VIOLATION_FOUND, detail)
 
@@ -195,7 +206,8 @@ def _efficiency_search(
         )
     gap = f"only the first {most} allocations were compared" if len(feasible) > most else ""
     needs_everyone = not welfare.can_judge_absences(sealed, feasible)
-    return partial(welfare.efficiency_flaw, feasible=feasible[:most]), gap, needs_everyone
+    search = partial(welfare.efficiency_flaw, feasible=feasible[:most], is_complete=not gap)
+    return search, gap, needs_everyone
 
 
 class _LiesUnderDraws:
@@ -224,9 +236,21 @@ class _LiesUnderDraws:
 def _why_no_averages(mechanism: AnyDirect, plan: SearchPlan) -> str:
     if not plan.is_whole:
         return "an average needs the whole grid, which is too large; try smaller parameters"
-    if not is_built_in(mechanism.deal):
-        return "it overrides `deal`, so values may not be dealt as `types` and `prior` say"
+    if not deals_from_prior(mechanism):
+        return "it has a `deal` of its own, so values may not be dealt as `types` and `prior` say"
     return ""
+
+
+def _require_priors(mechanism: AnyDirect) -> None:
+    for seat in range(mechanism.seats):
+        if weights := mechanism.prior(seat):
+            are_whole = all(isinstance(weight, int) and weight >= 0 for weight in weights)
+            types = as_space(mechanism.types(seat)).size
+            if not (are_whole and any(weights) and len(weights) == types):
+                raise ArenaError(
+                    f"`prior` must give a whole weight, 0 or more, for each of the {types:,} types "
+                    f"of seat {seat}"
+                )
 
 
 def _with_draws_explained(checks: dict[str, Check]) -> Check:
@@ -258,20 +282,23 @@ def _certify_single_seats(sealed: SealedRound, certificate: Certificate, budget:
         searches[name] = partial(welfare.audit_flaw, audit=audit)
     flaws: dict[str, Flaw | None] = dict.fromkeys([COMPATIBILITY, *searches])
     largest: list[Amount] = [0] * mechanism.seats
-    among_types, has_money = list(largest), False
+    among_types = list(largest)
+    unchecked = dict.fromkeys(_ON_AVERAGE, no_averages) if no_averages else {}
     has_every_lie = plan.has_every_report and sealed.lists_every_report
     for outcomes in plan.outcomes():
         regrets = truthfulness.dominant_strategy_regrets(outcomes)
         largest = list(map(max, largest, regrets.largest))
         among_types = list(map(max, among_types, regrets.largest_among_types))
-        has_money |= outcomes.has_money
         flaws[COMPATIBILITY] = flaws[COMPATIBILITY] or regrets.flaw
         if not (has_every_lie or flaws[COMPATIBILITY]):
             flaws[COMPATIBILITY] = truthfulness.lie_off_the_grid(outcomes, plan.spare_runs)
         for name, search in searches.items():
-            flaws[name] = flaws[name] or search(outcomes)
+            try:
+                flaws[name] = flaws[name] or search(outcomes)
+            except Unsearchable as reason:
+                unchecked[name] = str(reason)
     flaws[UNIVERSAL] = flaws[UNIVERSAL] or flaws[COMPATIBILITY]
-    for name, applies in ((UNIVERSAL, plan.draws_matter), ("budget_balance", has_money)):
+    for name, applies in ((UNIVERSAL, plan.draws_matter), ("budget_balance", plan.has_money)):
         if not applies and name not in mechanism.claims:
             del flaws[name]
     is_complete = plan.is_whole and not _gaps(sealed, plan, COMPATIBILITY)
@@ -285,9 +312,10 @@ def _certify_single_seats(sealed: SealedRound, certificate: Certificate, budget:
     }
     if plan.draws_matter:
         checks[COMPATIBILITY] = _with_draws_explained(checks)
+    for name, why in unchecked.items():
+        if not flaws.get(name):
+            checks[name] = Check(name, Verdict.NOT_CHECKABLE, why)
     certificate.checks += checks.values()
-    if no_averages:
-        certificate.checks += [Check(n, Verdict.NOT_CHECKABLE, no_averages) for n in _ON_AVERAGE]
     certificate.is_exhaustive = plan.is_whole
     certificate.profiles, certificate.all_profiles = plan.searched_types, plan.searched
     certificate.manipulable_profiles = regrets.manipulable_profiles if plan.is_whole else None
@@ -338,9 +366,11 @@ def certify(
         raise InputError(f"a check takes at most {MAX_SEATS} seats")
     for claim in sorted(mechanism.claims - _PROMISES.keys() - mechanism.audits().keys()):
         raise InputError(unknown("claim", claim, [*_PROMISES, *mechanism.audits()]))
+    _require_priors(mechanism)
     sealed = SealedRound(mechanism)
     try:
         sealed.require_searchable()
+        sealed.require_a_truth()
         _certify_single_seats(sealed, certificate, budget)
     except Unsearchable as reason:
         return _unchecked(certificate, str(reason))

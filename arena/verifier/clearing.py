@@ -4,7 +4,7 @@ import re
 import secrets
 from collections.abc import Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
 from pydantic import ConfigDict
@@ -19,6 +19,7 @@ from arena.economics.chance import Unsearchable
 from arena.economics.deviations import Deviation
 from arena.economics.flaws import as_case, spelled_move
 from arena.economics.sealed_round import SealedRound, overrides, play
+from arena.economics.welfare import audit_finding
 from arena.ledger.canonical import canonical
 from arena.verifier.incentives import COMPATIBILITY, TOO_LARGE, ProfileSearch
 from arena.verifier.report import Check, Verdict
@@ -81,12 +82,12 @@ def case_in_json(kind: type[AnyDirect], data: Json) -> Case:
 
 
 def _read_all(mechanism: AnyDirect, case: Case, written: Sequence[Json], what: str) -> list[Json]:
-    read = []
+    read, reader = [], mechanism.read_report if what == "report" else mechanism.read_values
     for seat, report in enumerate(written):
         try:
             if report is None and case.reports[seat] is not None:
                 raise InputError("it is missing")
-            read.append(None if report is None else mechanism.read_report(seat, report))
+            read.append(None if report is None else reader(seat, report))
         except InputError as error:
             place = f"the {what} of seat {seat}"
             if case.places:
@@ -105,7 +106,8 @@ class Cleared:
     reports: list[Json]
     settlement: Settlement
     utilities: list[Amount | None]
-    ex_post_ir: list[bool]
+    ex_post_ir: list[bool | None]
+    """None for a seat that stays out and pays all the same, if its values are not known."""
     max_regret: list[Amount | None]
     """None where the search budget did not reach."""
     checks: list[Check]
@@ -216,18 +218,23 @@ def clear_case(
         game = play(mechanism, case.true_types or unknown, reports, draws)
         settlement = mechanism.settle(game.state)
     utilities: list[Amount | None] = [None] * mechanism.seats
-    is_rational = [True] * mechanism.seats
+    is_rational: list[bool | None] = [True] * mechanism.seats
     for seat, seat_values in enumerate(values):
+        share = settlement.share(seat)
         if seat_values is not None:
-            share = settlement.share(seat)
             utilities[seat] = utility = mechanism.utility(seat, seat_values, share)
             is_rational[seat] = utility >= mechanism.outside_option(seat, seat_values, share)
+        elif (share.payment or 0) > 0:
+            is_rational[seat] = None
     checks, found = _judged(search, values, settlement)
+    if case.true_types is None and found:
+        detail = f"taking each report as true, {checks[0].detail}"
+        checks[0] = replace(checks[0], detail=detail, values="reported")
     for name, audit in mechanism.audits().items():
         if None in values:
             reason = "an audit needs every seat's true values, and some seat stays out"
             checks.append(Check(name, Verdict.NOT_CHECKABLE, reason))
-        elif words := audit(values, settlement.allocation or ()):
+        elif words := audit_finding(audit, values, settlement.allocation or ()):
             checks.append(Check(name, Verdict.VIOLATED, words))
         else:
             checks.append(Check(name, Verdict.HOLDS, "it holds of this allocation"))

@@ -152,11 +152,16 @@ class ProfileSearch:
         tries = tries_per_seat(self.mechanism, self._reports, sealed.runs_needed(self._reports))
         if tries <= 1:
             raise Unsearchable(TOO_LARGE)
+        sealed.require_a_truth(self._values)
         for seat, report in enumerate(self._reports):
-            if report is not None:
+            if report is not None and (
+                report == self._values[seat] or sealed.may_be_true(seat, report)
+            ):
                 search = SeatSearch(sealed, self._reports, seat, report)
                 found = self._as_reported(seat) if sealed.is_plain else search.best_report(tries)
                 lies[seat] = search.or_staying_out(found, only_if_rewarded=True)
+        if not lies:
+            raise Unsearchable("no seat sent a report that could be its true values")
         return lies
 
     def compatibility(self) -> Check:
@@ -189,7 +194,10 @@ class ProfileSearch:
     def terms(self) -> str:
         """What a verdict on regret rests on, to end its sentence."""
         terms = ", with the draws as they fell" * self.draws_may_matter
-        return terms if self._sealed.lists_every_report else f"{terms} ({UNLISTED})"
+        if not self._sealed.lists_every_report:
+            return f"{terms} ({UNLISTED})"
+        listed = self.mechanism.listed_reports
+        return f"{terms}. {listed}" if listed else terms
 
     def regret(self, file: SeatFile) -> Check:
         mechanism, seat, report = self.mechanism, file.seat, self._reports[file.seat]
@@ -198,12 +206,13 @@ class ProfileSearch:
         truthful = report == file.values
         found = self.best(seat, file.values)
         if report is None:
-            did = "stayed out" + (" by default" if file.report.defaults else "")
+            did = "stayed out"
         elif truthful:
             did = "reported its true values"
         else:
             own = spelled(mechanism, file.values)
             did = f"reported {spelled(mechanism, report)} on values of {own}"
+        did += " by default" * bool(file.report.defaults)
         # Only a finding needs the whole profile. For every seat it would cost seats squared.
         witness = self.witness(seat, file.values, found) if found.gain else {"gain": 0}
         witness["truthful"] = truthful

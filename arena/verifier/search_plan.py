@@ -82,7 +82,8 @@ class SearchPlan:
             size + self.has_absences for size in (reports if self.has_every_report else types)
         )
         self.searched = self.searched_types = 0
-        self.draws_matter = False
+        self.draws_matter = self.has_money = False
+        self.dealt_outside_types = sealed.dealing.outside_types()
 
     def _mean_runs(self) -> int:
         """How often the rule has to run at a profile, to cover its draws."""
@@ -109,6 +110,7 @@ class SearchPlan:
             self.searched += outcomes.size
             self.searched_types += prod(axis.types for axis in grid)
             self.draws_matter |= outcomes.draws_matter
+            self.has_money |= outcomes.has_money
             yield outcomes
 
     def _run_again(self, outcomes: Outcomes) -> None:

@@ -229,6 +229,7 @@ def test_a_match_and_a_cleared_file_agree_with_brute_force(seed):
         )
         assert check.verdict == ("violated" if regret else "holds")
         assert read_amount(check.witness["gain"]) == regret
-    can_lie = any(brute.regret(seat, bids) for seat in brute.seats if bids[seat] is not None)
+    lies = [brute.regret(seat, bids) for seat in brute.seats if bids[seat] in brute.types[seat]]
+    otherwise = "no_violation_found" if lies else "not_checkable"
     for check in report.check(IC), cleared.checks[1]:
-        assert check.verdict == ("violated" if can_lie else "no_violation_found")
+        assert check.verdict == ("violated" if any(lies) else otherwise)

@@ -1,0 +1,169 @@
+"""Verdicts on mechanisms whose deal, utility, allocations, audits or risk are a user's own."""
+
+from fractions import Fraction
+
+import pytest
+
+import arena
+from arena.core.errors import ArenaError
+from tests.verifier.test_false_verdicts import (
+    IC,
+    IR,
+    match,
+    unhashed_source,  # noqa: F401
+    variant,
+    verdicts,
+)
+
+ONE_ITEM = [[0, 0], [1, 0], [0, 1]]
+
+
+class Majority(arena.Direct):
+    """Three seats vote for 0 or 1. A tie goes to 0."""
+
+    name, quorum = "majority", 1
+
+    def rule(self, reports):
+        votes = [vote for vote in reports if vote is not None]
+        return [int(len(votes) >= self.quorum and 2 * sum(votes) > len(votes))] * 3, None
+
+    def worth(self, seat, values, allocation):
+        return int(values == allocation)
+
+    def reports(self, seat):
+        return range(2)
+
+    def allocations(self):
+        return [[0] * 3, [1] * 3]
+
+
+def efficiency(kind):
+    return arena.check(kind).check("efficiency")
+
+
+def test_a_vote_that_ignores_a_lone_voter_is_not_efficient():
+    assert efficiency(Majority).verdict == "holds"
+    witness = efficiency(variant(Majority, quorum=2)).witness
+    assert (witness["reports"].count(None), witness["better_allocation"]) == (2, [1, 1, 1])
+
+
+def test_efficiency_is_not_read_from_a_worth_that_utility_ignores():
+    kind = variant(
+        Majority,
+        quorum=4,
+        worth=lambda *_: 0,
+        utility=lambda self, seat, values, share: int(values == share.allocation),
+    )
+    assert efficiency(kind).verdict == "not_checkable"
+
+
+@pytest.mark.parametrize(("each", "verdict"), [(1, "not_checkable"), (Fraction(1, 2), "holds")])
+def test_an_item_may_be_split_on_a_tie_but_not_given_twice(each, verdict):
+    def rule(self, bids):
+        return ([each] * 2, [0, 0]) if bids[0] == bids[1] is not None else self.sale(bids)
+
+    assert efficiency(variant(rule=rule, allocations=lambda self: ONE_ITEM)).verdict == verdict
+
+
+def test_lotteries_without_money_are_not_certified_against_sure_allocations():
+    """A half each would beat a third each, though no listed allocation does."""
+    kind = variant(
+        rule=lambda self, bids: ([Fraction(1, 3)] * 2, None),
+        reports=lambda self, seat: [1],
+        allocations=lambda self: ONE_ITEM,
+    )
+    assert efficiency(kind).verdict == "not_checkable"
+
+
+@pytest.mark.parametrize(
+    ("members", "cause"),
+    [
+        ({"audits": lambda self: {"unsold": lambda values, won: not any(won)}}, "must give None"),
+        ({"rule": lambda self, bids: ([1, 0], {0: -3, 1: 0})}, "not dicts"),
+    ],
+)
+def test_an_answer_of_a_misleading_form_is_refused(members, cause):
+    with pytest.raises(ArenaError, match=cause):
+        arena.check(variant(**members))
+    with pytest.raises(ArenaError, match=cause):
+        arena.clear(variant(**members), {"reports": [4, 1]})
+
+
+@pytest.mark.parametrize("weights", [[1] * 6, [1] * 4, [Fraction(1, 5)] * 5, [2, -1, 1, 1, 1]])
+def test_a_prior_needs_a_whole_weight_for_each_type(weights):
+    with pytest.raises(ArenaError, match="each of the 5 types"):
+        arena.check(variant(prior=lambda self, seat: weights))
+
+
+def deals_up_to(top):
+    return lambda self, draws: [draws.private(f"own/{seat}").integer(0, top) for seat in (0, 1)]
+
+
+def test_a_common_value_is_not_taken_as_independent_of_the_signals():
+    """In the wallet game with doubled prices the truth is an equilibrium, and loses nothing."""
+
+    def rule(self, bids, draws):
+        won, paid = self.sale(bids)
+        return [each * sum(self.deal(draws)) for each in won], [2 * each for each in paid]
+
+    kind = variant(rule=rule, deal=deals_up_to(4), worth=lambda self, seat, values, won: won)
+    assert set(verdicts(arena.check(kind)).values()) == {"not_checkable"}
+    assert match(kind, [3, 1], [3, 1]).verify().check(IC).verdict == "not_checkable"
+
+
+@pytest.mark.parametrize(("top", "verdict"), [(2, "holds"), (4, "no_violation_found")])
+def test_a_proof_covers_the_values_that_are_dealt(top, verdict):
+    kind = variant(deal=deals_up_to(top), types=lambda self, seat: range(3))
+    assert verdicts(arena.check(kind))[IC] == verdict
+
+
+def test_vcg_names_what_it_left_out_and_gives_no_average_of_other_values():
+    certificate = arena.check("vcg", params={"items": 2, "max_bid": 2}, seats=2)
+    regret = arena.play("vcg", params={"max_bid": 5}).verify().check("regret", 0)
+    for check in certificate.check(IC), regret:
+        assert (check.verdict, "at most one bundle" in check.detail) == ("holds", True)
+    assert verdicts(certificate)["interim_individual_rationality"] == "not_checkable"
+
+
+def test_values_that_cannot_be_reported_have_regret_but_no_truth():
+    """A seat says 1 to buy at 5."""
+    kind = variant(
+        rule=lambda self, said: ([each or 0 for each in said], [5 * (each or 0) for each in said]),
+        reports=lambda self, seat: range(2),
+        read_values=lambda self, seat, values: values,
+        deal=deals_up_to(9),
+    )
+    assert set(verdicts(arena.check(kind)).values()) == {"not_checkable"}
+    report = match(kind, [0, 1], [9, 3]).verify()
+    assert report.check(IC).verdict == "not_checkable"
+    assert [report.check("regret", seat).witness["gain"] for seat in (0, 1)] == [4, 2]
+    assert report.check(IR, 1).witness["fault"] == "undecided"
+    assert arena.clear(kind, {"reports": [0, 1], "true_types": [9, 3]}).max_regret == [4, 2]
+
+
+def test_a_report_that_is_no_type_does_not_refute_truthfulness_on_the_types():
+    kind = variant(
+        rule=lambda self, bids: self.sale(bids, pays_own=bids[0] == 4),
+        types=lambda self, seat: range(4),
+    )
+    assert verdicts(arena.check(kind))[IC] == "holds"
+    assert match(kind, [4, 1], [2, 1]).verify().check(IC).verdict == "no_violation_found"
+    assert match(kind, [4, 1], [4, 1]).verify().check(IC).verdict == "violated"
+
+
+def test_what_one_name_could_gain_is_no_gain_from_a_second():
+    kind = variant(
+        rule=lambda self, bids: self.sale(bids, pays_own=True),
+        reports=lambda self, seat: range(400),
+        pooled=lambda self, one, another: one + another,
+    )
+    found = arena.check(kind, false_names=True, budget=300_000)
+    assert verdicts(found)["false_names"] == "no_violation_found"
+
+
+def test_a_sample_reaches_the_highest_types():
+    kind = variant(
+        rule=lambda self, bids: self.sale(bids, pays_own=10**6 in bids),
+        reports=lambda self, seat: range(10**6 + 1),
+    )
+    assert verdicts(arena.check(kind, budget=100_000))[IC] == "violated"
