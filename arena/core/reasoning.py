@@ -99,6 +99,8 @@ _MAY_HAVE_A_MARK = re.compile(
     r"|monologue|private|internal)[a-z0-9 _-]{0,30}+[*\s]{0,9}[:>\]\n(=\uff1a▷]"
     r"|<\||\|>|/\*|scratch.?pad -|```|final response\]|assistantfinal|\Aanalysis"
 )
+# Every mark above holds one of these, wherever in a text it stands.
+_PIECE_OF_A_MARK = re.compile(r"[:>\]\n(=\uff1a▷|*`]|pad -|assistantfinal|analysis")
 _ANSWER_TAGS = re.compile(r"<\s*+(answer|response)\s*+>(.*?)(?:<\s*+/\s*+\1\s*+>|\Z)", re.I | re.S)
 
 
@@ -178,6 +180,11 @@ class Parted(NamedTuple):
     answer: str
     is_clear: bool = True
     """False if some reasoning has no clear end. Then `answer` is only what came before it."""
+
+
+def is_surely_plain(text: str) -> bool:
+    """A quick test that no part of a text marks reasoning. Most actions pass it."""
+    return not _PIECE_OF_A_MARK.search(text.lower())
 
 
 def part(text: str, doubtful_headings: bool = True) -> Parted:

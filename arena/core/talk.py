@@ -10,7 +10,7 @@ from itertools import islice
 from arena.core.data import Json, JsonObject, Model
 from arena.core.errors import IllegalMove, MalformedReply
 from arena.core.private_notes import PRIVATE
-from arena.core.reasoning import part, within_answer_tags
+from arena.core.reasoning import is_surely_plain, part, within_answer_tags
 
 MAX_CHARACTERS = 2000
 
@@ -42,12 +42,15 @@ def read_message(text: str, max_words: int | None = None) -> str:
     return text
 
 
-def texts_in(value: Json) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from texts_in(item)
+def texts_in(value: Json) -> list[str]:
+    """Every string in a JSON value, other than the keys."""
+    found = [value]
+    for each in found:  # it grows as it is read, which is much quicker than recursion
+        if type(each) is dict:
+            found += each.values()
+        elif type(each) is list:
+            found += each
+    return [each for each in found if type(each) is str]
 
 
 def _members_of(schema: Json, name: str = "") -> Iterator[tuple[str, JsonObject]]:
@@ -68,10 +71,11 @@ def without_reasoning(
     Talk is any text but a private note or a name that the schema offers, so this needs to know
     no game. The schema is asked for only if some text holds reasoning.
     """
-    texts = list(texts_in(action))
-    if sum(map(len, texts)) > _MOST_IN_AN_ACTION:
-        raise IllegalMove(f"an action holds at most {_MOST_IN_AN_ACTION} bytes")
-    if all(part(text) == (text, True) for text in texts):
+    texts = texts_in(action)
+    together = "".join(texts)
+    if len(together) > _MOST_IN_AN_ACTION:
+        raise MalformedReply(f"an action holds at most {_MOST_IN_AN_ACTION} bytes")
+    if is_surely_plain(together) or all(part(text) == (text, True) for text in texts):
         return action, []
     members = list(_members_of(schema_of()))
     private = {name for name, member in members if member.get(PRIVATE)}
