@@ -50,7 +50,7 @@ def texts_in(value: Json) -> list[str]:
             found += each.values()
         elif type(each) is list:
             found += each
-    return [each for each in found if type(each) is str]
+    return [each for each in found if isinstance(each, str)]
 
 
 def _members_of(schema: Json, name: str = "") -> Iterator[tuple[str, JsonObject]]:
