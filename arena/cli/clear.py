@@ -96,7 +96,7 @@ def clear(
     if cleared.payments is not None:
         say(f"revenue: {show_amount(sum(cleared.payments))}")
     losers = [
-        cleared.name(seat) for seat, is_sound in enumerate(cleared.ex_post_ir) if not is_sound
+        cleared.name(seat) for seat, is_sound in enumerate(cleared.ex_post_ir) if is_sound is False
     ]
     if losers:
         say(f"Below their outside option: {', '.join(losers[:_MOST_ROWS_SHOWN])}")

@@ -1,10 +1,13 @@
 """Individual rationality: did a seat end below its outside option, or risk it, and whose fault?"""
 
-from typing import Literal
+from functools import lru_cache
+from inspect import isfunction
+from typing import Literal, NamedTuple
 
 from arena.core.amounts import Amount, show_amount, write_amount
 from arena.core.direct import Direct
-from arena.core.mechanism import Mechanism
+from arena.core.mechanism import AnyMechanism, Mechanism
+from arena.economics.purity import is_built_in
 from arena.economics.sealed_round import honest_utility
 from arena.verifier.dossier import Dossier, SeatFile
 from arena.verifier.report import Check, Verdict, counted
@@ -18,9 +21,33 @@ _BLAME: dict[Fault, str] = {
     "default": "after a default move, which was not its choice",
     "ordinary_risk": "through a risk that is an ordinary part of this game",
     "mechanism": "through no fault of its own: the mechanism is to blame",
-    "undecided": "but these rules cannot be run again to show whose fault that is",
+    "undecided": "for a cause that these rules do not show: it may be its own moves or the game",
     "unknown": "by the arena's word; this copy cannot be replayed to show why, so ask an auditor",
 }
+
+
+_DECIDE_A_LOSS = ("rule", "clear", "apply", "settle", "worth", "utility", "outside_option")
+
+
+class _Blame(NamedTuple):
+    fault: Fault
+    not_its_own: Amount = 0
+    """The part of a seat's loss that its own moves do not explain."""
+
+
+@lru_cache(maxsize=256)
+def _has_fitting_risk(kind: type[AnyMechanism]) -> bool:
+    """Whether it has a `risk`, other than one inherited from a built-in game that it changes."""
+    if kind.risk is Mechanism.risk or not is_built_in(kind.risk):
+        return kind.risk is not Mechanism.risk
+    built_in = [base for base in kind.__mro__ if any(map(is_built_in, vars(base).values()))]
+    helpers = {name for base in built_in for name in vars(base)} - set(dir(Direct))
+    changed = {
+        name
+        for name in (*_DECIDE_A_LOSS, *helpers)
+        if isfunction(member := getattr(kind, name, None)) and not is_built_in(member)
+    }
+    return not changed or not changed.isdisjoint(helpers.intersection(kind.risk.__code__.co_names))
 
 
 def judge_rationality(dossier: Dossier, file: SeatFile) -> Check:
@@ -31,9 +58,9 @@ def judge_rationality(dossier: Dossier, file: SeatFile) -> Check:
     utility = mechanism.utility(seat, file.values, file.share)
     outside = mechanism.outside_option(seat, file.values, file.share)
     loss = max(outside - utility, 0)
-    if not loss and not file.risky_moves:
+    if not loss and not (file.risky_moves and _has_fitting_risk(type(mechanism))):
         return _clean(dossier, file, utility, outside)
-    fault = _whose_fault(dossier, file, outside) if loss else "seat"
+    fault, not_its_own = _whose_fault(dossier, file, outside, loss) if loss else _Blame("seat")
     witness = {
         "utility": write_amount(utility),
         "outside_option": write_amount(outside),
@@ -44,7 +71,8 @@ def judge_rationality(dossier: Dossier, file: SeatFile) -> Check:
             for turn, action, risk in file.risky_moves
         ],
     }
-    return file.check(NAME, Verdict.VIOLATED, _who_lost_what(file, loss, fault), witness)
+    detail = _who_lost_what(file, loss, fault, not_its_own)
+    return file.check(NAME, Verdict.VIOLATED, detail, witness)
 
 
 def _clean(dossier: Dossier, file: SeatFile, utility: Amount, outside: Amount) -> Check:
@@ -54,6 +82,8 @@ def _clean(dossier: Dossier, file: SeatFile, utility: Amount, outside: Amount) -
     )
     if type(dossier.mechanism).risk is Mechanism.risk:
         detail += "; the game judges no single move"
+    elif not _has_fitting_risk(type(dossier.mechanism)):
+        detail += "; no single move is judged, since its `risk` was written for other rules"
     elif file.moves_judged:
         detail += f", and risked no loss in {counted(file.moves_judged, 'move')}"
     if dossier.finished_game is None:
@@ -66,26 +96,35 @@ def _clean(dossier: Dossier, file: SeatFile, utility: Amount, outside: Amount) -
     return file.check(NAME, Verdict.HOLDS, detail)
 
 
-def _whose_fault(dossier: Dossier, file: SeatFile, outside: Amount) -> Fault:
+def _whose_fault(dossier: Dossier, file: SeatFile, outside: Amount, loss: Amount) -> _Blame:
     mechanism, game = dossier.mechanism, dossier.finished_game
     if game is None and not file.risky_moves:
-        return "unknown"
+        return _Blame("unknown")
     if mechanism.losses_are_ordinary and not (file.risky_moves or file.report.defaults):
-        return "ordinary_risk"
+        return _Blame("ordinary_risk")
     if isinstance(mechanism, Direct) and game and not mechanism.losses_are_ordinary:
         honest = honest_utility(game, file.seat, file.values)
         if honest is None:
-            return "default" if file.report.defaults else "undecided"
-        if honest < outside:
-            return "mechanism"
-        return "default" if file.report.defaults else "seat"
-    if file.risky_moves:
-        return "seat"
-    return "default" if file.report.defaults else "mechanism"
+            return _Blame("default" if file.report.defaults else "undecided")
+        if outside - honest >= loss:
+            return _Blame("mechanism")
+        return _Blame("default") if file.report.defaults else _Blame("seat", outside - honest)
+    is_judged = _has_fitting_risk(type(mechanism))
+    if file.risky_moves and is_judged:
+        risked = sum(move.risk.exposure for move in file.risky_moves)
+        return _Blame("seat", 0 if mechanism.losses_are_ordinary else loss - risked)
+    if file.report.defaults:
+        return _Blame("default")
+    return _Blame("mechanism" if is_judged else "undecided")
 
 
-def _who_lost_what(file: SeatFile, loss: Amount, fault: Fault) -> str:
+def _who_lost_what(file: SeatFile, loss: Amount, fault: Fault, not_its_own: Amount) -> str:
     seat, moves = f"seat {file.seat}", file.risky_moves
+    if not_its_own > 0:
+        return (
+            f"{seat} lost {show_amount(loss)}, of which its own moves explain only "
+            f"{show_amount(loss - not_its_own)}"
+        )
     if not moves or fault != "seat":
         return f"{seat} lost {show_amount(loss)} {_BLAME[fault]}"
     worst = max(moves, key=lambda move: move.risk.exposure)

@@ -40,7 +40,7 @@ class UniformPrice(Priced[UniformParams, Demand]):
     name = "uniform_price"
     params_type = UniformParams
     report_key = "bids"
-    listed_reports = "a short list of bids counts as one that ends in zeros"
+    listed_reports = "A short list of bids counts as one that ends in zeros"
     report_headings = ("bid", *Priced.report_headings)
     claims = frozenset({"individual_rationality", "budget_balance"})
 

@@ -54,7 +54,7 @@ class Vcg(Priced[VcgParams, Report]):
     family = "bundle_auction"
     seat_range = (1, 32)
     report_key = "bids"
-    listed_reports = "each seat bids on at most one bundle"
+    listed_reports = "Only reports with at most one bundle were searched, though play accepts more"
     report_headings = ("bid", *Priced.report_headings)
     claims = frozenset(
         {"incentive_compatibility", "individual_rationality", "budget_balance", "efficiency"}
