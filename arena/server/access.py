@@ -114,7 +114,7 @@ class NoSuchMatch(InputError):
 
     def __init__(self, match_id: str) -> None:
         super().__init__(
-            f"there is no match {quoted(match_id)}. A private match is shown only to its opener, "
+            f"there is no match {match_id[:64]!r}. A private match is shown only to its opener, "
             "its seats and those who are invited"
         )
 

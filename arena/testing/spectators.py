@@ -121,7 +121,7 @@ def _other_moves(walk: Walk) -> Iterator[tuple[Collection[int], Script]]:
 
 def _marked(game: Game, seat: int, action: JsonObject) -> tuple[JsonObject, list[bytes]]:
     """The action with words of its own in each member that takes any, and those words."""
-    marks = []
+    marks: list[bytes] = []
     for key in [key for key, part in action.items() if isinstance(part, str)]:
         mark = f"w{game.turn}x{seat}x{len(marks)}w"
         if is_legal(game, seat, {**action, key: mark}):
