@@ -361,7 +361,7 @@ class Outcomes:
 
     @cached_property
     def reached_allocations(self) -> list[list[Json]]:
-        """Some of the allocations that the rule makes, which are surely feasible."""
-        rows = len(self.numbers)
-        sample = map(self.allocation, range(0, rows, rows // 5000 + 1))
+        """Some that the rule makes when all take part. Others may need a seat to be out."""
+        rows = np.flatnonzero(self.all_truthful[self.row_profiles])
+        sample = map(self.allocation, rows[:: len(rows) // 5000 + 1].tolist())
         return list({repr(allocation): allocation for allocation in sample}.values())

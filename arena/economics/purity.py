@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Iterator, Mapping
 from functools import cached_property, lru_cache, partial
 from importlib import import_module
+from inspect import getattr_static
 from itertools import count
 from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
@@ -64,14 +65,18 @@ class _Names(NamedTuple):
     globals: list[str]
     attributes: list[str]
     imports: list[str]
+    set_displays: list[str]
+    """An entry for each set that is written in braces."""
 
 
 @lru_cache(maxsize=4096)
 def _names_in(code: CodeType) -> _Names:
-    names = _Names([], [], [])
+    names = _Names([], [], [], [])
     for step in dis.get_instructions(code):
         if step.opname == "IMPORT_NAME":
             names.imports.append(step.argval)
+        elif step.opname == "BUILD_SET" or type(step.argval) is frozenset:
+            names.set_displays.append(step.opname)
         elif step.opcode in dis.hasname:
             is_global = step.opname.endswith(("_GLOBAL", "_NAME"))
             (names.globals if is_global else names.attributes).append(step.argval)
@@ -87,6 +92,7 @@ class Reach:
     """All that a mechanism's rule can get at, as it is now. Libraries' own insides are left out."""
 
     def __init__(self, mechanism: object) -> None:
+        self._mechanism = mechanism
         self._packages = {"__main__", *map(_package_of, type(mechanism).__mro__)}
         self._attributes = set(_ENTRY_POINTS)
         self._globals: set[str] = set()
@@ -98,6 +104,8 @@ class Reach:
         self._pending: deque[object] = deque([mechanism])
         self.source: str | None = None
         """A source of chance or a clock that it uses, if any."""
+        self.uses_sets = False
+        """Whether a user's code makes or names a set."""
         self.state: list[object] = []
         """Equal for two `Reach`es of one mechanism, unless something has changed between them."""
         is_growing = True
@@ -189,11 +197,15 @@ class Reach:
         names = _names_in(function.__code__)
         self._attributes.update(names.attributes)
         self._globals.update(names.globals)
+        self.uses_sets |= bool(names.set_displays or {"set", "frozenset"} & {*names.globals})
+        named = [function.__globals__.get(name) for name in names.globals]
+        stored = (getattr_static(self._mechanism, name, None) for name in names.attributes)
+        self.uses_sets |= any(isinstance(each, set | frozenset) for each in (*named, *stored))
         self._modules.add(function.__globals__.get("__name__", ""))
         if "getattr" in names.globals:  # it could call any method
             for kind in self._own_classes:
                 self._attributes.update(name for name in vars(kind) if not name.startswith("__"))
-        yield from (function.__globals__.get(name) for name in names.globals)
+        yield from named
         for module in names.imports:
             self.source = self.source or source_in_module(module)
             self._imported(module)

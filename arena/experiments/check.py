@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from arena.core.data import exact
+from arena.core.direct import Direct
 from arena.core.mechanism import configure
+from arena.referee.set_order import refuse_set_order, sampled_plays, uses_sets
 from arena.referee.user_code import MechanismSpec, load_mechanism, running_rules_of
 from arena.verifier.certificate import BUDGET, Certificate, certify
 
@@ -24,4 +26,8 @@ def check(
     """
     kind = load_mechanism(mechanism)
     with running_rules_of(kind):
-        return certify(configure(kind, exact(params or {}), seats), false_names, collusion, budget)
+        rules = configure(kind, exact(params or {}), seats)
+        certificate = certify(rules, false_names, collusion, budget)
+        if isinstance(rules, Direct) and certificate.all_profiles and uses_sets(rules):
+            refuse_set_order(rules, sampled_plays(rules))
+        return certificate

@@ -12,6 +12,7 @@ from arena.core.errors import IllegalMove, InputError
 from arena.core.game import Game
 from arena.core.mechanism import AnyMechanism, Mechanism, configure
 from arena.economics.purity import ImpureRule, Reach, has_own_code, refuse_global_chance
+from arena.referee.set_order import Play, refuse_set_order, sampled_plays, uses_sets
 from arena.referee.user_code import MechanismSpec, load_mechanism
 from arena.testing.spectators import pictures_change_nothing, spectators_learn_no_secret
 from arena.testing.walk import (
@@ -55,7 +56,7 @@ def check_conformance(
     written: JsonObject = exact(params or {})
     rules = configure(kind, written, seats)
     _uses_only_its_draws(rules)
-    counted = 0
+    counted, plays = 0, []
     for match_seed in range(seed, seed + matches):
         values = rules.params.values or _dealt(rules, match_seed)
         walk = Walk(rules, match_seed, values)
@@ -73,10 +74,19 @@ def check_conformance(
         _alternatives_are_true(walk)
         for claim in sorted(rules.claims & _CLAIMS_IN_PLAY.keys()):
             _CLAIMS_IN_PLAY[claim](walk)
+        plays.append(Play(values, draws_for(match_seed), walk.script))
         counted += 1 + (walk.moves > LONG_MATCH)
         if counted >= matches:
             break
     _claims_survive_a_search(rules)
+    _replays_in_another_process(rules, plays)
+
+
+def _replays_in_another_process(mechanism: AnyMechanism, plays: list[Play]) -> None:
+    if uses_sets(mechanism):
+        more = sampled_plays(mechanism) if isinstance(mechanism, Direct) else []
+        with expecting("a match must replay in any process"):
+            refuse_set_order(mechanism, plays + more)
 
 
 def _uses_only_its_draws(mechanism: AnyMechanism) -> None:

@@ -9,10 +9,11 @@ from arena.core.amounts import Amount, show_amount, write_amount
 from arena.core.data import Json, JsonObject, exact
 from arena.core.direct import AnyDirect, Direct, as_space
 from arena.core.errors import ArenaError, InputError, unknown
-from arena.core.mechanism import AnyMechanism
+from arena.core.mechanism import AnyMechanism, Mechanism
 from arena.economics import coalitions, truthfulness, welfare
 from arena.economics.chance import Unsearchable
 from arena.economics.dealing import deals_from_prior
+from arena.economics.deviations import SeatSearch
 from arena.economics.flaws import Flaw, as_case, spelled_json
 from arena.economics.grids import Outcomes
 from arena.economics.sealed_round import SealedRound, overrides
@@ -187,6 +188,19 @@ def _who_gains(mechanism: AnyDirect, largest: Sequence[Amount], is_whole: bool) 
     )
 
 
+def _if_no_escape(sealed: SealedRound, flaw: Flaw | None) -> str:
+    """A vote binds a seat that stays out too, so the default outside option may not be meant."""
+    if flaw is None or type(sealed.mechanism).outside_option is not Mechanism.outside_option:
+        return ""
+    seat = flaw.facts["seat"]
+    if SeatSearch(sealed, flaw.profile, seat, flaw.profile[seat]).utility(None) >= 0:
+        return ""
+    return (
+        ". That is against the default outside option of 0, which staying out would not bring it "
+        "either. To compare with something else, write `outside_option`"
+    )
+
+
 def _efficiency_search(
     sealed: SealedRound, plan: SearchPlan, budget: int
 ) -> tuple[Search, str, bool]:
@@ -303,6 +317,8 @@ def _certify_single_seats(sealed: SealedRound, certificate: Certificate, budget:
             del flaws[name]
     is_complete = plan.is_whole and not _gaps(sealed, plan, COMPATIBILITY)
     more = {COMPATIBILITY: _who_gains(mechanism, largest, is_complete)}
+    for name in ("individual_rationality", _INTERIM):
+        more[name] = _if_no_escape(sealed, flaws.get(name))
     gaps = {"efficiency": efficiency_gap, UNIVERSAL: under_draws.gap}
     checks = {
         name: _violation(mechanism, name, flaw, more.get(name, ""))

@@ -3,6 +3,7 @@
 import re
 import secrets
 from collections.abc import Sequence
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
@@ -18,6 +19,7 @@ from arena.core.tables import Case
 from arena.economics.chance import Unsearchable
 from arena.economics.deviations import Deviation
 from arena.economics.flaws import as_case, spelled_move
+from arena.economics.purity import has_own_code
 from arena.economics.sealed_round import SealedRound, overrides, play
 from arena.economics.welfare import audit_finding
 from arena.ledger.canonical import canonical
@@ -71,13 +73,26 @@ def _refuse_lost_keys(kind: type[AnyDirect], data: JsonObject) -> None:
             raise InputError(f'{quoted(key)} is a parameter, so it belongs inside "params"')
 
 
+def _reads_as_written(kind: type[AnyDirect], case: Case) -> bool:
+    """A user's reports may be text that only looks like an amount, such as the room "101"."""
+    with suppress(InputError):
+        mechanism = _configured(kind, case, {})
+        _read_all(mechanism, case, case.reports, "report")
+        if case.true_types is not None:
+            _read_all(mechanism, case, case.true_types, "true value")
+        return True
+    return False
+
+
 def case_in_json(kind: type[AnyDirect], data: Json) -> Case:
     if not isinstance(data, dict) or "reports" not in data:
         raise InputError('expected an object with "reports", and perhaps "params" and "true_types"')
     _refuse_lost_keys(kind, data)
     file = _CaseFile.read(exact({key: data.get(key) for key in _CaseFile.model_fields}))
     canonical(file.names)  # refuses text that could not be written back
-    case = Case(_unquoted(file.reports), _unquoted(file.true_types), file.params or {}, file.names)
+    case = Case(file.reports, file.true_types, file.params or {}, file.names)
+    if not (has_own_code(kind) and _reads_as_written(kind, case)):
+        case = replace(case, reports=_unquoted(case.reports), true_types=_unquoted(case.true_types))
     return _SeededCase(**vars(case), seed=data["seed"]) if type(data.get("seed")) is int else case
 
 

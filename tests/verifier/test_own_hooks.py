@@ -6,6 +6,7 @@ import pytest
 
 import arena
 from arena.core.errors import ArenaError
+from arena.testing import ConformanceError, check_conformance
 from tests.verifier.test_false_verdicts import (
     IC,
     IR,
@@ -167,3 +168,58 @@ def test_a_sample_reaches_the_highest_types():
         reports=lambda self, seat: range(10**6 + 1),
     )
     assert verdicts(arena.check(kind, budget=100_000))[IC] == "violated"
+
+
+def test_buying_nothing_is_not_feasible_only_because_all_can_stay_out():
+    def lowest_ask_sells(self, asks):
+        won, _ = self.sale([None if ask is None else -ask for ask in asks])
+        return [-each for each in won], [-4 * each for each in won]
+
+    assert efficiency(variant(rule=lowest_ask_sells)).verdict == "no_violation_found"
+
+
+def test_a_loss_that_staying_out_would_not_avoid_names_the_default_outside_option():
+    vote = variant(Majority, worth=lambda self, seat, values, won: -int(values != won))
+    fee = variant(rule=lambda self, bids: self.sale(bids, alone=9))
+    for kind in vote, fee:
+        found = arena.check(kind).check(IR)
+        assert (found.verdict, "default outside" in found.detail) == ("violated", kind is vote)
+
+
+def test_a_witness_replays_where_reports_look_like_numbers():
+    kind = variant(
+        rule=lambda self, rooms: ([room and str(203 - int(room)) for room in rooms], None),
+        reports=lambda self, seat: ["101", "102"],
+        worth=lambda self, seat, values, room: int(room == values),
+    )
+    assert arena.clear(kind, arena.check(kind).check(IC).witness).max_regret == [1, 1]
+
+
+PLURALITY = """
+import arena
+
+class Plurality(arena.Direct):
+    name, default_seats = "plurality", 2
+
+    def rule(self, reports):
+        print("counting")
+        votes = [vote for vote in reports if vote]
+        return [max(ORDERED(set(votes)), key=votes.count, default=None)] * 2, None
+
+    def worth(self, seat, values, allocation):
+        return int(values == allocation)
+
+    def reports(self, seat):
+        return ["ash", "elm", "fir", "oak"]
+"""
+
+
+def test_a_tie_that_the_order_of_a_set_breaks_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("arena.referee.set_order._PROCESSES", 2)
+    for order in "list", "sorted":
+        (tmp_path / f"by_{order}.py").write_text(PLURALITY.replace("ORDERED", order))
+    assert verdicts(arena.check(f"{tmp_path}/by_sorted.py:Plurality"))[IC] == "holds"
+    with pytest.raises(ArenaError, match="another process"):
+        arena.check(f"{tmp_path}/by_list.py:Plurality")
+    with pytest.raises(ConformanceError, match="another process"):
+        check_conformance(f"{tmp_path}/by_list.py:Plurality", matches=1)
