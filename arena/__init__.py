@@ -36,6 +36,8 @@ if TYPE_CHECKING:
     from arena.core.errors import ArenaError as ArenaError
     from arena.core.errors import IllegalMove as IllegalMove
     from arena.core.errors import InputError as InputError
+    from arena.core.formats.table import Case as Case
+    from arena.core.formats.table import Table as Table
     from arena.core.mechanism import SECRET as SECRET
     from arena.core.mechanism import Analysis as Analysis
     from arena.core.mechanism import Judgement as Judgement
@@ -44,21 +46,19 @@ if TYPE_CHECKING:
     from arena.core.mechanism import Risk as Risk
     from arena.core.mechanism import Settlement as Settlement
     from arena.core.mechanism import Share as Share
-    from arena.core.pictures import Bars as Bars
-    from arena.core.pictures import Graph as Graph
-    from arena.core.pictures import Grid as Grid
-    from arena.core.pictures import Ledger as Ledger
-    from arena.core.pictures import Matrix as Matrix
-    from arena.core.pictures import Picture as Picture
-    from arena.core.pictures import Plot as Plot
+    from arena.core.pictures.panels import Bars as Bars
+    from arena.core.pictures.panels import Graph as Graph
+    from arena.core.pictures.panels import Grid as Grid
+    from arena.core.pictures.panels import Ledger as Ledger
+    from arena.core.pictures.panels import Matrix as Matrix
+    from arena.core.pictures.panels import Picture as Picture
+    from arena.core.pictures.panels import Plot as Plot
     from arena.core.promises import PRICE_PLEDGES as PRICE_PLEDGES
     from arena.core.promises import PricePledge as PricePledge
     from arena.core.promises import Promise as Promise
     from arena.core.promises import Promises as Promises
     from arena.core.promises import is_within as is_within
     from arena.core.schemas import closed_object as closed_object
-    from arena.core.tables import Case as Case
-    from arena.core.tables import Table as Table
     from arena.core.talk import Talk as Talk
     from arena.core.talk import message_schema as message_schema
     from arena.core.talk import read_message as read_message

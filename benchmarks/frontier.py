@@ -22,10 +22,10 @@ _TOP = 10**9
 
 _OURS = f"""
 sys.path.insert(0, {str(Path(__file__).parents[1])!r})
-from arena.economics.additive import additive_frontier, most_sums
+from arena.economics.bargaining.additive import additive_frontier, most_sums
 from arena.economics.frontier import nash_points
-from arena.economics.issues import Agenda
-from arena.economics.preferences import Preferences
+from arena.economics.bargaining.issues import Agenda
+from arena.economics.bargaining.preferences import Preferences
 
 def solve(tables):
     agenda = Agenda.from_params({{"issues": len(tables[0]), "options": len(tables[0][0])}})

@@ -10,8 +10,8 @@ from arena.core.agent import Turn, plays
 from arena.core.amounts import Amount
 from arena.core.data import Json, JsonObject
 from arena.core.personas import happens
-from arena.economics.issues import Agenda
-from arena.economics.preferences import Preferences
+from arena.economics.bargaining.issues import Agenda
+from arena.economics.bargaining.preferences import Preferences
 from arena_mechanisms.mediation.comparisons import ANSWERS
 
 Chance = Annotated[float, Field(ge=0, le=1)]

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 from arena.core.agent import Turn
 from arena.core.data import JsonObject
-from arena.economics.issues import Agenda
-from arena.economics.preferences import Preferences
+from arena.economics.bargaining.issues import Agenda
+from arena.economics.bargaining.preferences import Preferences
 
 _MOST_RUNGS = 1024
 _MOST_CHOICES = 64

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from arena.core.agent import Turn
 from arena.core.data import JsonObject
-from arena.economics.issues import Choices
+from arena.economics.bargaining.issues import Choices
 from arena_agents.ladder import considered, floor_of, is_last_word, preferences_of
 
 if TYPE_CHECKING:

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from arena.economics.additive import Merger
+from arena.economics.bargaining.additive import Merger
+from arena.economics.bargaining.issues import Choices, RangeIssue
+from arena.economics.bargaining.preferences import Preferences
 from arena.economics.frontier import unbeaten
-from arena.economics.issues import Choices, RangeIssue
-from arena.economics.preferences import Preferences
 from arena_agents.ladder import considered, thinned
 
 _PRIOR = 0.2  # the weight, beside 1 for a first offer, of the guess that they want the opposite

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from arena.core.agent import Turn, plays
 from arena.core.data import JsonObject
-from arena.economics.issues import Choices
+from arena.economics.bargaining.issues import Choices
 from arena_agents.concession import Exponent, demand_now
 from arena_agents.negotiator import Negotiator, beats_my_next, best_near_the_end, negotiate
 

@@ -34,7 +34,7 @@ def check(
     """Certify or refute a mechanism's properties on a grid of types."""
     from arena.experiments.check import check as check_mechanism
     from arena.store.folder import write_whole
-    from arena.verifier.certificate import BUDGET
+    from arena.verifier.mechanisms.certificate import BUDGET
 
     if as_json:
         keep_output_for_json()

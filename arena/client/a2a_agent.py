@@ -23,10 +23,10 @@ from arena.client.addresses import AddressGuard, outbound_client
 from arena.client.connection import base_url
 from arena.client.signer_replies import envelope_in, read_hosted_reply
 from arena.core.agent import NoAnswer, Turn
+from arena.core.calls.prompt import turn_as_data, turn_as_text
+from arena.core.calls.redaction import Redactor
 from arena.core.data import Json, JsonObject
 from arena.core.errors import InputError, unknown
-from arena.core.prompt import turn_as_data, turn_as_text
-from arena.core.redaction import Redactor
 from arena.ledger.envelopes import Envelope
 
 SIGNER_EXTENSION = "urn:negotiation-arena:signer:1"

@@ -10,7 +10,7 @@ from a2a.types import Artifact, Message, Part
 from arena.client.connection import whole_numbers
 from arena.core.data import Json, JsonObject
 from arena.core.errors import InputError
-from arena.core.repair import mend
+from arena.core.repair import repair_form
 
 _MOST_DATA_PARTS = 100
 _THINKING = re.compile(r"(?:\w+[_:./ -])?(?:thoughts?|thinking|reasoning|scratchpad)", re.I)
@@ -40,7 +40,7 @@ def spoken_parts(holder: Message | Artifact) -> list[Part]:
 
 
 def _standing_of(data: Json, schema: JsonObject | None) -> int:
-    if schema is None or mend(data, schema).has_form:
+    if schema is None or repair_form(data, schema).has_form:
         return _ACTION
     forms = schema.get("anyOf", [schema])
     members = {name.casefold() for form in forms for name in form.get("properties", ())}

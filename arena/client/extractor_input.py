@@ -7,7 +7,7 @@ A schema is made from the view, so its bounds, descriptions and lists of options
 import re
 from dataclasses import replace
 
-from arena.core.agent import GivenForms, Turn
+from arena.core.agent import GivenActionSpec, Turn
 from arena.core.data import Json, JsonObject
 
 _SHARED_MEMORY = "arena.extractor"
@@ -21,7 +21,7 @@ def turn_for_extractor(turn: Turn, prose: str) -> Turn:
     # An experiment counts and replays a seat's paid calls through these.
     memory.update({key: turn.memory[key] for key in _RELAY_MEMORY if key in turn.memory})
     seating = replace(turn.seating, values=None, chance_key=b"", memory=memory)
-    forms = GivenForms(_Former(turn.rules, prose).form(turn.action_schema), {})
+    forms = GivenActionSpec(_Former(turn.rules, prose).form(turn.action_schema), {})
     return Turn(seating, turn.turn, {}, forms, turn.attempt, prose=prose)
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from arena.core.data import Json, JsonObject, exact, read_json
 from arena.core.errors import InputError, naming
-from arena.core.fault_lines import lines_named
 from arena.core.files import decode_text, parse_document
+from arena.core.formats.fault_lines import lines_named
 from arena.ledger import formats, jws
 from arena.ledger.attachments import listed_in
 from arena.ledger.canonical import digest, parse_canonical

@@ -11,7 +11,7 @@ from arena.client.local_rules import LocalRules
 from arena.core.data import Json, JsonObject, exact
 from arena.core.errors import ArenaError, InputError, MalformedReply
 from arena.core.mechanism import AnyMechanism
-from arena.core.repair import mend, read_reply
+from arena.core.repair import read_reply, repair_form
 from arena.core.talk import without_reasoning
 from arena.ledger import formats, jws, merkle
 from arena.ledger.attachments import signed_notes
@@ -200,7 +200,7 @@ class Notary:
             raise MalformedReply("an action is a JSON object")
         action, taken_out = without_reasoning(action, lambda: schema)
         repairs += taken_out
-        if self.opened["repair"] and (mended := mend(action, schema)).has_form:
+        if self.opened["repair"] and (mended := repair_form(action, schema)).has_form:
             action, repairs = mended.action, repairs + mended.repairs
         shown = parse_canonical(turn["signed_view"].encode())
         if self._guards or self._holds(shown):

@@ -11,7 +11,7 @@ from arena.client.connection import Call, Refused
 from arena.client.joining import JoinRequest, describe_match, prepare_to_join
 from arena.client.match import Match
 from arena.client.notary import Notary, Reading, SigningOptions
-from arena.core.agent import GivenForms, NoAnswer, Seating, Turn
+from arena.core.agent import GivenActionSpec, NoAnswer, SeatContext, Turn
 from arena.core.attempts import Attempts, classify_refusal
 from arena.core.data import JsonObject, exact
 from arena.core.errors import GuardedMove, InputError
@@ -70,7 +70,7 @@ class Session:
         self._description: JsonObject = {}
         self._request_id = secrets.token_hex(16)
         self._token: str | None = None
-        self._seating: Seating | None = None
+        self._seating: SeatContext | None = None
         self._unconfirmed: JsonObject | None = None
         self._step = _Step((-1, ""), None)
 
@@ -208,7 +208,7 @@ class Session:
 
     def _turn(self, turn: JsonObject, notary: Notary) -> Turn:
         view, opened = notary.view_of(turn), notary.opened
-        self._seating = self._seating or Seating(
+        self._seating = self._seating or SeatContext(
             notary.match_id,
             opened["mechanism"]["name"],
             self._description["family"],
@@ -220,7 +220,7 @@ class Session:
             chance_key=secrets.token_bytes(32),
         )
         view["values"] = self._seating.values
-        forms = GivenForms(turn["action_schema"], turn["example_action"])
+        forms = GivenActionSpec(turn["action_schema"], turn["example_action"])
         return Turn(self._seating, turn["turn"], view, forms)
 
     async def _deliver(self, call: Call, notary: Notary, arguments: JsonObject) -> None:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:  # these load pydantic, and an agent's process must start quic
 
 
 @dataclass(frozen=True)
-class Seating:
+class SeatContext:
     """What stays the same for one seat through a match. The data is the seat's own copy."""
 
     match_id: str
@@ -37,7 +37,7 @@ class Seating:
     """Whether the referee is in this program, which can then stop the seat's clock."""
 
 
-class Forms(Protocol):
+class ActionSpec(Protocol):
     """The forms that an action may take. Most agents never ask, so they are made on request."""
 
     @property
@@ -47,7 +47,7 @@ class Forms(Protocol):
     def example_action(self) -> JsonObject: ...
 
 
-class GivenForms(NamedTuple):
+class GivenActionSpec(NamedTuple):
     action_schema: JsonObject
     example_action: JsonObject
 
@@ -55,10 +55,10 @@ class GivenForms(NamedTuple):
 class Turn(NamedTuple):
     """What an agent is given. Nothing that it does to a turn reaches the match."""
 
-    seating: Seating
+    seating: SeatContext
     turn: int
     view: JsonObject
-    forms: Forms
+    forms: ActionSpec
     attempt: int = 0
     refusal: str | None = None
     """Why the agent's last action for this turn was refused, when it is asked again."""

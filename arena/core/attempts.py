@@ -3,7 +3,7 @@
 from arena.core.agent import MAX_ATTEMPTS, Turn
 from arena.core.data import Json, JsonObject
 from arena.core.errors import IllegalMove, InputError, MalformedReply
-from arena.core.repair import mend
+from arena.core.repair import repair_form
 
 _UNCLEAR = "no one clear action was read; say exactly what you do, with amounts in digits"
 
@@ -46,6 +46,6 @@ class Attempts:
 
 def classify_refusal(because: str, action: Json, schema: JsonObject) -> IllegalMove:
     """The rules' refusal of an action, as a fault of form if the action does not fit the schema."""
-    mended = mend(action, schema)
+    mended = repair_form(action, schema)
     is_well_formed = mended.has_form and not mended.repairs
     return IllegalMove(because) if is_well_formed else MalformedReply(because)

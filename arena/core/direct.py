@@ -13,9 +13,9 @@ from arena.core.data import Json, JsonObject, exact
 from arena.core.display import AnyDisplay
 from arena.core.draws import Draws
 from arena.core.errors import ArenaError, IllegalMove, InputError
+from arena.core.formats.table import Case, Table
 from arena.core.mechanism import Mechanism, P, Risk, Settlement, Share
 from arena.core.schemas import closed_object
-from arena.core.tables import Case, Table
 
 R = TypeVar("R")
 
@@ -269,7 +269,7 @@ class Direct(Mechanism[P, R, Sealed[R], R | None]):
         return self.worth(seat, values, share.allocation) - (share.payment or 0)
 
     def display(self) -> AnyDisplay:
-        from arena.core.direct_display import DirectDisplay
+        from arena.core.pictures.direct_display import DirectDisplay
 
         return DirectDisplay(self)
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from arena.core.data import Json, JsonObject, exact, read_json
 from arena.core.errors import InputError, naming
-from arena.core.toml_lines import entries
+from arena.core.formats.toml_lines import entries
 
 if TYPE_CHECKING:
     from charset_normalizer import CharsetMatch

@@ -113,7 +113,7 @@ def _only_match(written: str, names: Iterable[Json]) -> str | None:
     return alike[0] if len(alike) == 1 else None
 
 
-class Mended(NamedTuple):
+class RepairResult(NamedTuple):
     action: Json
     repairs: list[str]
     has_form: bool
@@ -131,7 +131,7 @@ class _Mender:
 
     def mend(self, value: Json, schema: JsonObject) -> Json:
         if "anyOf" in schema:
-            tried = [mend(value, branch, unwrap=False) for branch in schema["anyOf"]]
+            tried = [repair_form(value, branch, unwrap=False) for branch in schema["anyOf"]]
             best = min(tried, key=lambda each: (not each.has_form, len(each.repairs)))
             self.has_form &= best.has_form
             for repair in best.repairs:
@@ -190,12 +190,12 @@ class _Mender:
         return mended
 
 
-def mend(action: Json, schema: JsonObject, unwrap: bool = True) -> Mended:
+def repair_form(action: Json, schema: JsonObject, unwrap: bool = True) -> RepairResult:
     """Respell names that match exactly one in the schema, unquote values, and drop blank ones."""
     mender = _Mender()
-    mended = Mended(mender.mend(action, schema), mender.repairs, mender.has_form)
+    mended = RepairResult(mender.mend(action, schema), mender.repairs, mender.has_form)
     is_wrapped = isinstance(action, dict) and "action" in action and action.keys() <= _WRAPPERS
     if unwrap and is_wrapped and not mended.has_form:
-        inner = mend(action["action"], schema, unwrap=False)
+        inner = repair_form(action["action"], schema, unwrap=False)
         return inner._replace(repairs=["wrapper", *inner.repairs])
     return mended

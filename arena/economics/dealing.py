@@ -7,7 +7,7 @@ from arena.core.data import Json, exact
 from arena.core.direct import AnyDirect, Direct, as_space
 from arena.core.draws import Draws, Stream
 from arena.core.errors import InputError
-from arena.economics.purity import is_built_in
+from arena.economics.incentives.purity import is_built_in
 
 _VALUES_SAMPLED = 400
 _MOST_TYPES_COMPARED = 20_000

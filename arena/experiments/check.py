@@ -8,7 +8,7 @@ from arena.core.direct import Direct
 from arena.core.mechanism import configure
 from arena.referee.set_order import refuse_set_order, sampled_plays, uses_sets
 from arena.referee.user_code import MechanismSpec, load_mechanism, running_rules_of
-from arena.verifier.certificate import BUDGET, Certificate, certify
+from arena.verifier.mechanisms.certificate import BUDGET, Certificate, certify
 
 
 def check(

@@ -12,12 +12,12 @@ from arena.core.data import JsonObject, exact, read_json
 from arena.core.direct import AnyDirect
 from arena.core.errors import InputError, naming, quoted, unknown
 from arena.core.files import decode_text
-from arena.core.numerals import Mark
-from arena.core.rows import Row, find_header
-from arena.core.tables import Table, TableOptions, as_text, folded, write_table
-from arena.core.workbooks import is_a_workbook, read_workbook
+from arena.core.formats.numerals import Mark
+from arena.core.formats.rows import Row, find_header
+from arena.core.formats.table import Table, TableOptions, as_text, folded, write_table
+from arena.core.formats.workbooks import is_a_workbook, read_workbook
 from arena.referee.user_code import MechanismSpec, load_mechanism, running_rules_of
-from arena.verifier.clearing import Cleared, case_in_json, clear_case, one_shot
+from arena.verifier.mechanisms.clearing import Cleared, case_in_json, clear_case, one_shot
 
 if TYPE_CHECKING:
     from arena.client.match import Match

@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import fields
 from typing import Any, NamedTuple
 
-from arena.core.agent import NoAnswer, Seating, Turn
+from arena.core.agent import NoAnswer, SeatContext, Turn
 from arena.core.errors import InputError
 from arena.referee.agent_worker import INTERRUPT, Loaded, Source
 from arena.referee.answers import Answer
@@ -23,7 +23,7 @@ _GRACE_S = 1
 _EXIT_S = 2
 _PIPE_BYTES = 4096 if sys.platform == "win32" else 16384
 """What can be written to an empty pipe with no need for the other end to read."""
-_SENT_ONCE = [f.name for f in fields(Seating) if f.name not in ("memory", "attached", "pauses")]
+_SENT_ONCE = [f.name for f in fields(SeatContext) if f.name not in ("memory", "attached", "pauses")]
 _PROGRAM = (
     "import sys; parent, *sys.path[:] = sys.argv[1:]; del sys.argv[1:]; "
     "from arena.referee.agent_worker import main; main(int(parent))"

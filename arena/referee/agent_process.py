@@ -10,7 +10,7 @@ from collections.abc import Callable
 from itertools import count
 from typing import Self
 
-from arena.core.agent import Seating, Turn
+from arena.core.agent import SeatContext, Turn
 from arena.referee.agent_pipe import AgentPipe, stopping
 from arena.referee.agent_worker import Loaded, Source
 from arena.referee.answers import Answer
@@ -32,7 +32,7 @@ class _Seat:
         self.process.forget(self.number)
 
 
-def release_processes(seating: Seating) -> None:
+def release_processes(seating: SeatContext) -> None:
     """Say that a seat's match is over, without waiting for the garbage collector."""
     for memory in seating.memory, seating.memory.get("arena.extractor", {}):
         memory.pop(_SEATS, None)
@@ -94,7 +94,7 @@ class ProcessAgent:
         process = seat.process
         return seat.number in process.claims or not (process.claims or process.unanswered)
 
-    def _free_process(self, seating: Seating) -> AgentPipe:
+    def _free_process(self, seating: SeatContext) -> AgentPipe:
         for process in self._processes:
             # One that is still ending a late call is worth waiting for, if the clock can stop.
             waits = [a for a in process.unanswered if not (seating.is_local and a.done())]

@@ -21,7 +21,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from arena.core.agent import Agent, Seating, Turn
+from arena.core.agent import Agent, SeatContext, Turn
 from arena.core.errors import InputError
 from arena.referee.fingerprints import Fingerprint, fingerprint
 from arena.referee.own_agents import make_agent, name_of
@@ -114,7 +114,7 @@ class _Worker:
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
         self._reading, self._writing = threading.Lock(), threading.Lock()
-        self._seatings: dict[int, Seating] = {}
+        self._seatings: dict[int, SeatContext] = {}
         self._is_calling = False
         self.forms: _Forms | None = None
         """Those of the turn that is being answered."""
@@ -165,7 +165,7 @@ class _Worker:
         for each in ended:
             self._seatings.pop(each, None)
         if new is not None:
-            self._seatings[seat] = Seating(**new, attached=_Attachments(self))
+            self._seatings[seat] = SeatContext(**new, attached=_Attachments(self))
         seating, self.forms = self._seatings[seat], _Forms(self)
         try:
             self._is_calling = True

@@ -11,7 +11,7 @@ from arena.core.data import Json, JsonObject, exact
 from arena.core.errors import ArenaError, GuardedMove, IllegalMove, InputError, MalformedReply
 from arena.core.game import seat_result
 from arena.core.mechanism import AnyMechanism
-from arena.core.repair import mend, read_reply
+from arena.core.repair import read_reply, repair_form
 from arena.core.talk import without_reasoning
 from arena.ledger import formats, jws
 from arena.ledger.canonical import canonical, digest, from_base64url, parse_canonical
@@ -201,7 +201,7 @@ class Referee:
         except GuardedMove:
             raise
         except IllegalMove as refusal:
-            mended = mend(action, self._action_schema(seat))
+            mended = repair_form(action, self._action_schema(seat))
             if not (may_repair and mended.repairs and mended.has_form):
                 is_a_matter_of_rules = mended.has_form and not mended.repairs
                 raise refusal if is_a_matter_of_rules else MalformedReply(str(refusal)) from None

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from arena.core.agent import NoAnswer, Seating, Turn
+from arena.core.agent import NoAnswer, SeatContext, Turn
 from arena.core.data import JsonObject
 from arena.core.mechanism import AnyMechanism
 from arena.referee.agent_process import release_processes
@@ -60,7 +60,7 @@ class Table:
         self._outside = outside
         self._referee = referee
         self._players = players
-        self._seatings: dict[int, Seating] = {}
+        self._seatings: dict[int, SeatContext] = {}
         self._timeout_s: float = referee.chain.opened["timeout_ms"] / 1000
         self.may_wait = not all(player.answers_at_once for player in players.values())
         """Whether a turn can take as long as its deadline."""
@@ -137,14 +137,14 @@ class Table:
             else turn
         )
 
-    def _seat(self, seat: int) -> Seating:
+    def _seat(self, seat: int) -> SeatContext:
         referee, mechanism = self._referee, self._referee.mechanism
         game = referee.replay.game
         assert game is not None
         params, values = orjson.loads(
             orjson.dumps([referee.chain.opened["params"], game.written_values[seat]])
         )
-        self._seatings[seat] = Seating(
+        self._seatings[seat] = SeatContext(
             referee.chain.match_id,
             mechanism.name,
             mechanism.family,

@@ -21,7 +21,7 @@ from arena.client.a2a_agent import SIGNER_EXTENSION
 from arena.client.connection import whole_numbers
 from arena.client.notary import Notary, SigningOptions
 from arena.client.signer_replies import failure_reply
-from arena.core.agent import GivenForms, NoAnswer, Seating, Turn
+from arena.core.agent import GivenActionSpec, NoAnswer, SeatContext, Turn
 from arena.core.attempts import Attempts
 from arena.core.data import Json, JsonObject, exact
 from arena.core.errors import ArenaError, IllegalMove, InputError, MalformedReply
@@ -50,7 +50,7 @@ _ABOUT = "An agent for the Negotiation Arena. Give its address to an arena as a 
 @dataclass
 class _Seat:
     notary: Notary | None = None
-    seating: Seating | None = None
+    seating: SeatContext | None = None
     attempts: Attempts | None = None
     has_refused: bool = False
     """Whether this host refused the last reply itself. Only it then knows why."""
@@ -130,12 +130,12 @@ class HostHandler(PlainHandler):
     def _turn(self, seat: _Seat, asked: JsonObject) -> Turn:
         self._player.check_can_play(asked["mechanism"], asked["family"])
         constant = ("match_id", "mechanism", "family", "seat", "seats", "params", "rules")
-        seat.seating = seat.seating or Seating(
+        seat.seating = seat.seating or SeatContext(
             **{key: asked[key] for key in constant},
             values=asked["view"]["values"],
             chance_key=secrets.token_bytes(32),
         )
-        forms = GivenForms(asked["action_schema"], asked["example_action"])
+        forms = GivenActionSpec(asked["action_schema"], asked["example_action"])
         return Turn(seat.seating, asked["turn"], asked["view"], forms)
 
     async def _ask(self, turn: Turn, seconds: float) -> object:

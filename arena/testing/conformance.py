@@ -11,7 +11,7 @@ from arena.core.direct import Direct
 from arena.core.errors import IllegalMove, InputError
 from arena.core.game import Game
 from arena.core.mechanism import AnyMechanism, Mechanism, configure
-from arena.economics.purity import ImpureRule, Reach, has_own_code, refuse_global_chance
+from arena.economics.incentives.purity import ImpureRule, Reach, has_own_code, refuse_global_chance
 from arena.referee.set_order import Play, refuse_set_order, sampled_plays, uses_sets
 from arena.referee.user_code import MechanismSpec, load_mechanism
 from arena.testing.spectators import pictures_change_nothing, spectators_learn_no_secret
@@ -26,7 +26,7 @@ from arena.testing.walk import (
     shown,
     take_turn,
 )
-from arena.verifier.certificate import certify
+from arena.verifier.mechanisms.certificate import certify
 
 _JUNK: tuple[Json, ...] = (None, True, 0, -1, 2**53 - 1, "", "1/0", "junk", [], [[]], {}, {"": {}})
 _SEATS_PROBED = 6

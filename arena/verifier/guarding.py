@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 
 from arena.core.data import JsonObject
-from arena.verifier.dossier import Dossier, SeatFile
+from arena.verifier.facts import MatchFacts, SeatFacts
 from arena.verifier.report import Check, Verdict, counted
 
 NAME = "guard"
 
 
-def judge_guards(dossier: Dossier, opened: JsonObject) -> Iterator[Check]:
+def judge_guards(facts: MatchFacts, opened: JsonObject) -> Iterator[Check]:
     """One check for each seat that claims the guard itself, or lacks one that was asked for."""
-    for file in dossier.files:
+    for file in facts.files:
         if file.report.guard == "seat":
             yield _judge_claim(file)
         elif file.is_shown and file.report.guard == "nobody" and opened["guard"]:
@@ -22,7 +22,7 @@ def judge_guards(dossier: Dossier, opened: JsonObject) -> Iterator[Check]:
             yield file.check(NAME, Verdict.VIOLATED, detail, {"guard": "nobody"})
 
 
-def _judge_claim(file: SeatFile) -> Check:
+def _judge_claim(file: SeatFacts) -> Check:
     claim = f"seat {file.seat} says that its own client applied the guard"
     if file.values is None:
         return file.check(NAME, Verdict.NOT_CHECKABLE, f"{claim}, but {file.why_unknown}")

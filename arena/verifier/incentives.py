@@ -11,14 +11,20 @@ from arena.core.draws import Draws
 from arena.core.errors import Withheld
 from arena.core.game import Game
 from arena.core.mechanism import Settlement
-from arena.economics.chance import Unsearchable
-from arena.economics.deviations import Deviation, SeatSearch, tries_per_seat
-from arena.economics.flaws import as_case, spelled, spelled_json, spelled_move, written
-from arena.economics.purity import ImpureRule
-from arena.economics.sealed_round import Reports, SealedRound, reports_in
-from arena.verifier.dossier import Dossier, SeatFile
+from arena.economics.incentives.chance import Unsearchable
+from arena.economics.incentives.counterexample import (
+    as_case,
+    spelled,
+    spelled_json,
+    spelled_move,
+    written,
+)
+from arena.economics.incentives.deviations import Deviation, SeatSearch, tries_per_seat
+from arena.economics.incentives.purity import ImpureRule
+from arena.economics.incentives.sealed_round import Reports, SealedRound, reports_in
+from arena.verifier.counterexample_seeds import find_seed
+from arena.verifier.facts import MatchFacts, SeatFacts
 from arena.verifier.report import Check, Verdict, counted
-from arena.verifier.witnesses import find_seed
 
 COMPATIBILITY = "incentive_compatibility"
 UNLISTED = "its `read_report` may accept reports that `reports` does not list"
@@ -39,36 +45,36 @@ def without_proof(check: Check) -> Check:
     return replace(check, verdict=Verdict.NO_VIOLATION_FOUND, detail=detail)
 
 
-def judge_incentives(dossier: Dossier) -> Iterator[Check]:
-    mechanism, game = dossier.mechanism, dossier.finished_game
+def judge_incentives(facts: MatchFacts) -> Iterator[Check]:
+    mechanism, game = facts.mechanism, facts.finished_game
     if game is None:
-        yield from _unjudged(dossier, "the others' moves or values are withheld from this copy")
+        yield from _unjudged(facts, "the others' moves or values are withheld from this copy")
         return
     if isinstance(mechanism, Direct):
         try:
-            yield from _judge_sealed_round(dossier, mechanism, game)
+            yield from _judge_sealed_round(facts, mechanism, game)
         except (Unsearchable, ImpureRule, Withheld) as reason:
-            yield from _unjudged(dossier, str(reason))
+            yield from _unjudged(facts, str(reason))
     else:
         why = "seats react to one another here, so no report can be changed alone"
         yield Check(COMPATIBILITY, Verdict.NOT_CHECKABLE, why)
-        for file in dossier.files:
+        for file in facts.files:
             yield file.unjudgeable("regret") or _last_move_regret(game, file)
     yield from _budget_balance(game)
 
 
-def _unjudged(dossier: Dossier, reason: str) -> Iterator[Check]:
+def _unjudged(facts: MatchFacts, reason: str) -> Iterator[Check]:
     yield Check(COMPATIBILITY, Verdict.NOT_CHECKABLE, reason)
-    for file in dossier.files:
+    for file in facts.files:
         yield file.unjudgeable("regret") or file.check("regret", Verdict.NOT_CHECKABLE, reason)
 
 
-def _judge_sealed_round(dossier: Dossier, mechanism: AnyDirect, game: Game) -> list[Check]:
+def _judge_sealed_round(facts: MatchFacts, mechanism: AnyDirect, game: Game) -> list[Check]:
     search = ProfileSearch(SealedRound(mechanism), reports_in(game), game.draws, game.values)
     settlement = mechanism.settle(game.state)
     search.require_result(settlement)
     checks = [search.compatibility()]
-    checks += [file.unjudgeable("regret") or search.regret(file) for file in dossier.files]
+    checks += [file.unjudgeable("regret") or search.regret(file) for file in facts.files]
     return search.confirmed(checks, settlement)
 
 
@@ -199,7 +205,7 @@ class ProfileSearch:
         listed = self.mechanism.listed_reports
         return f"{terms}. {listed}" if listed else terms
 
-    def regret(self, file: SeatFile) -> Check:
+    def regret(self, file: SeatFacts) -> Check:
         mechanism, seat, report = self.mechanism, file.seat, self._reports[file.seat]
         if not self.is_affordable:
             return file.check("regret", Verdict.NOT_CHECKABLE, TOO_LARGE)
@@ -233,7 +239,7 @@ class ProfileSearch:
         return file.check("regret", verdict, f"seat {seat} {did}; {result}{self.terms}", witness)
 
 
-def _last_move_regret(game: Game, file: SeatFile) -> Check:
+def _last_move_regret(game: Game, file: SeatFacts) -> Check:
     """Only the last move can be changed without asking how the others would have answered."""
     mechanism, seat, turn = game.mechanism, file.seat, game.turn - 1
     assert file.share is not None

@@ -7,15 +7,15 @@ from arena.core.data import JsonObject
 from arena.core.mechanism import Mechanism
 from arena.core.promises import Promise
 from arena.ledger.transcript import Transcript
-from arena.verifier.dossier import Dossier
+from arena.verifier.facts import MatchFacts
 from arena.verifier.report import Check, Verdict, counted
 
 NAME = "promises"
 
 
-def judge_promises(dossier: Dossier, transcript: Transcript) -> Iterator[Check]:
+def judge_promises(facts: MatchFacts, transcript: Transcript) -> Iterator[Check]:
     """One check for each seat that promised anything."""
-    mechanism, game = dossier.mechanism, dossier.finished_game
+    mechanism, game = facts.mechanism, facts.finished_game
     if type(mechanism).promises is Mechanism.promises:
         return
     if game is None:

@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 from arena.core.amounts import Amount, show_amount, write_amount
 from arena.core.direct import Direct
 from arena.core.mechanism import AnyMechanism, Mechanism
-from arena.economics.purity import is_built_in
-from arena.economics.sealed_round import honest_utility
-from arena.verifier.dossier import Dossier, SeatFile
+from arena.economics.incentives.purity import is_built_in
+from arena.economics.incentives.sealed_round import honest_utility
+from arena.verifier.facts import MatchFacts, SeatFacts
 from arena.verifier.report import Check, Verdict, counted
 
 NAME = "individual_rationality"
@@ -50,17 +50,17 @@ def _has_fitting_risk(kind: type[AnyMechanism]) -> bool:
     return not changed or not changed.isdisjoint(helpers.intersection(kind.risk.__code__.co_names))
 
 
-def judge_rationality(dossier: Dossier, file: SeatFile) -> Check:
+def judge_rationality(facts: MatchFacts, file: SeatFacts) -> Check:
     if verdict := file.unjudgeable(NAME):
         return verdict
     assert file.share is not None
-    mechanism, seat = dossier.mechanism, file.seat
+    mechanism, seat = facts.mechanism, file.seat
     utility = mechanism.utility(seat, file.values, file.share)
     outside = mechanism.outside_option(seat, file.values, file.share)
     loss = max(outside - utility, 0)
     if not loss and not (file.risky_moves and _has_fitting_risk(type(mechanism))):
-        return _clean(dossier, file, utility, outside)
-    fault, not_its_own = _whose_fault(dossier, file, outside, loss) if loss else _Blame("seat")
+        return _clean(facts, file, utility, outside)
+    fault, not_its_own = _whose_fault(facts, file, outside, loss) if loss else _Blame("seat")
     witness = {
         "utility": write_amount(utility),
         "outside_option": write_amount(outside),
@@ -75,18 +75,18 @@ def judge_rationality(dossier: Dossier, file: SeatFile) -> Check:
     return file.check(NAME, Verdict.VIOLATED, detail, witness)
 
 
-def _clean(dossier: Dossier, file: SeatFile, utility: Amount, outside: Amount) -> Check:
+def _clean(facts: MatchFacts, file: SeatFacts, utility: Amount, outside: Amount) -> Check:
     detail = (
         f"seat {file.seat} got {show_amount(utility)}, "
         f"against an outside option of {show_amount(outside)}"
     )
-    if type(dossier.mechanism).risk is Mechanism.risk:
+    if type(facts.mechanism).risk is Mechanism.risk:
         detail += "; the game judges no single move"
-    elif not _has_fitting_risk(type(dossier.mechanism)):
+    elif not _has_fitting_risk(type(facts.mechanism)):
         detail += "; no single move is judged, since its `risk` was written for other rules"
     elif file.moves_judged:
         detail += f", and risked no loss in {counted(file.moves_judged, 'move')}"
-    if dossier.finished_game is None:
+    if facts.finished_game is None:
         detail += "; that result is the arena's word, as this copy cannot be replayed"
         if file.moves_judged < file.report.moves:
             detail += (
@@ -96,8 +96,8 @@ def _clean(dossier: Dossier, file: SeatFile, utility: Amount, outside: Amount) -
     return file.check(NAME, Verdict.HOLDS, detail)
 
 
-def _whose_fault(dossier: Dossier, file: SeatFile, outside: Amount, loss: Amount) -> _Blame:
-    mechanism, game = dossier.mechanism, dossier.finished_game
+def _whose_fault(facts: MatchFacts, file: SeatFacts, outside: Amount, loss: Amount) -> _Blame:
+    mechanism, game = facts.mechanism, facts.finished_game
     if game is None and not file.risky_moves:
         return _Blame("unknown")
     if mechanism.losses_are_ordinary and not (file.risky_moves or file.report.defaults):
@@ -118,7 +118,7 @@ def _whose_fault(dossier: Dossier, file: SeatFile, outside: Amount, loss: Amount
     return _Blame("mechanism" if is_judged else "undecided")
 
 
-def _who_lost_what(file: SeatFile, loss: Amount, fault: Fault, not_its_own: Amount) -> str:
+def _who_lost_what(file: SeatFacts, loss: Amount, fault: Fault, not_its_own: Amount) -> str:
     seat, moves = f"seat {file.seat}", file.risky_moves
     if not_its_own > 0:
         return (

@@ -30,9 +30,9 @@ from arena.ledger.transcript import (
 )
 from arena.verifier.agreement import check_agreement
 from arena.verifier.corroboration import corroborate, opened_values
-from arena.verifier.dossier import Dossier
 from arena.verifier.evidence import Evidence
 from arena.verifier.experiment_log import verify_experiment_log
+from arena.verifier.facts import MatchFacts
 from arena.verifier.guarding import judge_guards
 from arena.verifier.incentives import judge_incentives
 from arena.verifier.integrity import Integrity, stopped_at
@@ -190,16 +190,16 @@ def _check_rules(
         if transcript.agreement:
             report.terms = transcript.agreement["terms"]
             return check_agreement(transcript, mechanism), []
-        dossier = Dossier(mechanism, report.seats, opened_values(integrity))
-        replayed = _replay(transcript, dossier, integrity.withheld)
+        facts = MatchFacts(mechanism, report.seats, opened_values(integrity))
+        replayed = _replay(transcript, facts, integrity.withheld)
         if replayed.verdict is Verdict.VIOLATED:
             return replayed, []
         if report.aborted:
             return replayed, _unjudged(f"the match was aborted ({report.aborted})")
-        dossier.report_utilities()
+        facts.report_utilities()
         return replayed, [
             _draws(integrity, report),
-            *map(_naming_dealt_values, _judgements(dossier, transcript)),
+            *map(_naming_dealt_values, _judgements(facts, transcript)),
         ]
     except InputError as error:
         return Check(name, Verdict.VIOLATED, str(error), witness={"cause": str(error)}), []
@@ -209,12 +209,12 @@ def _check_rules(
         return Check(name, Verdict.NOT_CHECKABLE, detail), _unjudged("its rules failed")
 
 
-def _replay(transcript: Transcript, dossier: Dossier, withheld: int) -> Check:
+def _replay(transcript: Transcript, facts: MatchFacts, withheld: int) -> Check:
     first = transcript.records[0]
     chain = chain_for(transcript)
-    replay = Replay(dossier.mechanism, chain, first, dossier.watch)
+    replay = Replay(facts.mechanism, chain, first, facts.watch)
     for record in transcript.records:
-        dossier.note(record)
+        facts.note(record)
     for record in transcript.records[1:]:
         try:
             replay.follow(record)
@@ -226,11 +226,11 @@ def _replay(transcript: Transcript, dossier: Dossier, withheld: int) -> Check:
             return Check("replay", Verdict.VIOLATED, f"line {line}: {error}", witness=witness)
         chain.add(record)
     if replay.game and replay.outcome:
-        dossier.finish(replay.game)
+        facts.finish(replay.game)
     if withheld:
         detail = "redacted: what this copy shows follows the rules, and the rest cannot be checked"
         return Check("replay", Verdict.NOT_CHECKABLE, detail)
-    mechanism = dossier.mechanism
+    mechanism = facts.mechanism
     rules = f"the rules of {mechanism.name} version {mechanism.version}"
     ending = "give the recorded outcome" if replay.outcome else "were followed until the abort"
     return Check("replay", Verdict.HOLDS, f"over {counted(chain.turn, 'turn')}, {rules} {ending}")
@@ -253,20 +253,20 @@ def _draws(integrity: Integrity, report: Report) -> Check:
     return Check("draws", Verdict.HOLDS, detail)
 
 
-def _judgements(dossier: Dossier, transcript: Transcript) -> Iterator[Check]:
-    for file in dossier.files:
-        yield judge_rationality(dossier, file)
-    games_own = _games_own_checks(dossier)
+def _judgements(facts: MatchFacts, transcript: Transcript) -> Iterator[Check]:
+    for file in facts.files:
+        yield judge_rationality(facts, file)
+    games_own = _games_own_checks(facts)
     replaced = {check.seat for check in games_own if check.name == "regret"}
-    for check in judge_incentives(dossier):
+    for check in judge_incentives(facts):
         if check.name != "regret" or check.seat not in replaced:
             yield check
     for check in games_own:
         is_on_values = check.name == "regret" and check.seat is not None
-        source = dossier.files[check.seat or 0].report.values
+        source = facts.files[check.seat or 0].report.values
         yield replace(check, values=source) if is_on_values else check
-    yield from judge_promises(dossier, transcript)
-    yield from judge_guards(dossier, transcript.records[0].event)
+    yield from judge_promises(facts, transcript)
+    yield from judge_guards(facts, transcript.records[0].event)
 
 
 def _naming_dealt_values(check: Check) -> Check:
@@ -276,15 +276,15 @@ def _naming_dealt_values(check: Check) -> Check:
     return replace(check, detail=f"{check.detail} (on dealt values)")
 
 
-def _games_own_checks(dossier: Dossier) -> list[Check]:
-    game = dossier.finished_game
+def _games_own_checks(facts: MatchFacts) -> list[Check]:
+    game = facts.finished_game
     if game is None:
         return []
     verdicts = {True: Verdict.HOLDS, False: Verdict.VIOLATED, None: Verdict.NOT_CHECKABLE}
     return [
         Check(name, verdicts[holds], detail, seat, exact(witness))
-        for name, holds, detail, seat, witness in dossier.mechanism.judge(
-            game.state, [file.values for file in dossier.files]
+        for name, holds, detail, seat, witness in facts.mechanism.judge(
+            game.state, [file.values for file in facts.files]
         )
     ]
 

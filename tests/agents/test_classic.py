@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 import arena
-from arena.core.agent import Seating, Turn
+from arena.core.agent import SeatContext, Turn
 from arena.core.catalog import find_agent
 from arena.testing.walk import take_turn
 from tests.support.classic import begin, written
@@ -19,7 +19,7 @@ def paths(specs, game=None, **params):
     rules, agents = match.mechanism, [find_agent(spec) for spec in specs]
     public = rules.params.model_dump(exclude=rules.params.secret_names())
     seats = [
-        Seating("", rules.name, rules.family, k, 2, public, "", {}, bytes([k])) for k in (0, 1)
+        SeatContext("", rules.name, rules.family, k, 2, public, "", {}, bytes([k])) for k in (0, 1)
     ]
     while match.actors:
         turns = {k: Turn(seats[k], match.turn, match.view(k), None) for k in match.actors}

@@ -10,8 +10,8 @@ from openpyxl import Workbook
 
 import arena
 from arena.core.catalog import find_mechanism, find_reader
-from arena.core.numerals import without_noise
-from arena.core.tables import Table, TableOptions
+from arena.core.formats.numerals import without_noise
+from arena.core.formats.table import Table, TableOptions
 from arena.experiments.clear import clear_text
 from tests.support.processes import ToolError, run
 

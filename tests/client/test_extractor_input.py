@@ -4,7 +4,7 @@ import pytest
 
 import arena
 from arena.client.extractor_input import turn_for_extractor
-from arena.core.agent import GivenForms, Seating, Turn
+from arena.core.agent import GivenActionSpec, SeatContext, Turn
 from arena.core.schemas import closed_object
 
 
@@ -16,9 +16,9 @@ def card_game_turn(budget, hand):
     pawn = closed_object({f"ring_{budget}": {"type": "boolean"}})
     bet = closed_object({"type": {"const": "bet"}, "stake": stake}, swap=swap, pawn=pawn)
     rules = "Send play or bet. The cards are ace, king, queen and jack."
-    seating = Seating("id", "cards", "other", 0, 2, {}, rules, budget, bytes([budget]))
+    seating = SeatContext("id", "cards", "other", 0, 2, {}, rules, budget, bytes([budget]))
     seating.memory["limit"] = budget
-    forms = GivenForms({"anyOf": [bet, *plays]}, {"type": "bet", "stake": budget})
+    forms = GivenActionSpec({"anyOf": [bet, *plays]}, {"type": "bet", "stake": budget})
     return Turn(seating, 3, {"purse": {"left": budget}, "hand": hand}, forms, 1, f"over {budget}")
 
 

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arena.economics.additive import additive_frontier, analyze_additive
-from arena.economics.distances import distances
-from arena.economics.issues import Agenda
-from arena.economics.preferences import Preferences
+from arena.economics.bargaining.additive import additive_frontier, analyze_additive
+from arena.economics.bargaining.distances import distances
+from arena.economics.bargaining.issues import Agenda
+from arena.economics.bargaining.preferences import Preferences
 
 ISSUES = [
     {"name": "x", "options": list("abc")},

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import arena
 from arena.core.mechanism import configure
 from arena.economics.design.formulation import Formulation
-from arena.economics.design.market import Row
+from arena.economics.design.market import MarketRow
 from arena.referee.user_code import load_mechanism
 from arena.testing import check_conformance
 from tests.support.reference import EXAMPLES, reference
@@ -191,7 +191,7 @@ def test_a_table_that_is_wrong_by_a_hair_is_refused(monkeypatch):
 
     def overcharging(self):
         return {
-            profile: Row(row.chances, [paid + Fraction(1, 10**30) for paid in row.payments])
+            profile: MarketRow(row.chances, [paid + Fraction(1, 10**30) for paid in row.payments])
             for profile, row in best_rows(self).items()
         }
 

@@ -4,8 +4,8 @@ from itertools import pairwise
 from hypothesis import given
 from hypothesis import strategies as st
 
-from arena.economics.issues import Agenda
-from arena.economics.preferences import Preferences
+from arena.economics.bargaining.issues import Agenda
+from arena.economics.bargaining.preferences import Preferences
 
 scores = st.fractions(-100, 100, max_denominator=20)
 

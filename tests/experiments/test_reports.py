@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 import arena
 from arena.cli.main import app
 from arena.core.data import exact
-from arena.core.tables import as_text
+from arena.core.formats.table import as_text
 from arena.experiments.reports.figures import Figure
 from arena.experiments.reports.measures import _own_measures
 from arena.experiments.reports.pairing import difference, mcnemar

@@ -10,8 +10,8 @@ import yaml
 
 import arena
 from arena.client.scenarios import read_scenario
-from arena.economics.issues import Agenda
-from arena.economics.preferences import Preferences
+from arena.economics.bargaining.issues import Agenda
+from arena.economics.bargaining.preferences import Preferences
 from arena_mechanisms.bargaining.genius import read_genius
 from arena_mechanisms.bargaining.json_scenario import read_json_scenario
 from arena_mechanisms.bargaining.negmas import read_negmas

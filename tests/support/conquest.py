@@ -2,7 +2,7 @@
 
 import orjson
 
-from arena.core.agent import Seating, Turn
+from arena.core.agent import SeatContext, Turn
 from arena.core.catalog import find_agent
 from arena.core.game import Game
 from arena.core.mechanism import configure
@@ -83,7 +83,7 @@ def play_out(game, agents):
     params, moves = game.mechanism.params.model_dump(mode="json"), []
     agents = [find_agent(each) if isinstance(each, str) else each for each in agents]
     seatings = [
-        Seating("", "conquest", "conquest", seat, len(agents), params, "", values, key.block())
+        SeatContext("", "conquest", "conquest", seat, len(agents), params, "", values, key.block())
         for seat, values in enumerate(game.written_values)
         for key in [game.draws.private(f"agent/{seat}")]
     ]

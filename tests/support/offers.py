@@ -1,6 +1,6 @@
 """Playing `alternating_offers` with no referee and no store."""
 
-from arena.core.agent import Seating, Turn
+from arena.core.agent import SeatContext, Turn
 from arena.core.catalog import find_agent
 from arena.core.data import exact
 from arena.core.game import Game
@@ -25,7 +25,7 @@ def play_out(params, agents, seed=0):
     game = begin(params, len(agents), seed)
     rules, public = game.mechanism, game.mechanism.params.model_dump(exclude={"values"})
     seatings = [
-        Seating("", rules.name, rules.family, seat, rules.seats, public, "", values, b"key")
+        SeatContext("", rules.name, rules.family, seat, rules.seats, public, "", values, b"key")
         for seat, values in enumerate(game.written_values)
     ]
     players = [find_agent(agent) if isinstance(agent, str) else agent for agent in agents]

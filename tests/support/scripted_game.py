@@ -1,6 +1,6 @@
 """Built-in agents playing a game directly, with no referee and no store."""
 
-from arena.core.agent import Seating, Turn
+from arena.core.agent import SeatContext, Turn
 from arena.core.catalog import find_agent, find_mechanism
 from arena.core.data import exact
 from arena.core.game import Game
@@ -26,7 +26,9 @@ def play_out(game, agents, personas=None):
     rules, sent = game.mechanism, [[] for _ in agents]
     params = rules.params.model_dump(mode="json", exclude={"values"})
     seatings = [
-        Seating("", rules.name, rules.family, seat, rules.seats, params, "", values, key.block())
+        SeatContext(
+            "", rules.name, rules.family, seat, rules.seats, params, "", values, key.block()
+        )
         for seat, values in enumerate(game.written_values)
         for key in [game.draws.private(f"agent/{seat}")]
     ]

@@ -1,7 +1,7 @@
 """Stakeholder games played with no referee or store."""
 
 from arena.client.scenarios import read_scenario
-from arena.core.agent import Seating, Turn
+from arena.core.agent import SeatContext, Turn
 from arena.core.catalog import find_agent
 from arena.core.game import Game
 from arena.core.mechanism import configure
@@ -29,7 +29,7 @@ def play_out(game, spec):
     known = [rules.name, rules.family]
     keys = [game.draws.private(f"agent/{seat}").block() for seat in range(rules.seats)]
     seatings = [
-        Seating("", *known, seat, rules.seats, params, "", game.written_values[seat], key)
+        SeatContext("", *known, seat, rules.seats, params, "", game.written_values[seat], key)
         for seat, key in enumerate(keys)
     ]
     while game.actors:

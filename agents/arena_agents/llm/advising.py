@@ -6,7 +6,7 @@ from fractions import Fraction
 from arena.core.agent import Reply, Turn
 from arena.core.data import JsonObject
 from arena.core.errors import MalformedReply
-from arena.core.repair import mend, read_reply
+from arena.core.repair import read_reply, repair_form
 from arena_agents import workflow
 from arena_agents.guidance import guidance
 from arena_agents.llm.options import Options
@@ -34,7 +34,7 @@ async def advised(turn: Turn, options: Options, answer_with: AnswerWith) -> Repl
     reviewed = None
     while left := turn.memory["llm.redrafts"]:
         try:
-            draft = mend(read_reply(answer, may_repair=True)[0], turn.action_schema).action
+            draft = repair_form(read_reply(answer, may_repair=True)[0], turn.action_schema).action
         except MalformedReply:
             break  # the referee says what is wrong with it
         review = workflow.review(turn, draft, decay)

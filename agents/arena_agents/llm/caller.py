@@ -18,8 +18,8 @@ from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
 
 from arena.core.agent import NoAnswer, Turn
+from arena.core.calls.relay import PROMPT_CUT, estimated_tokens, relayed, was_stopped
 from arena.core.data import Json, JsonObject
-from arena.core.relay import PROMPT_CUT, estimated_tokens, relayed, was_stopped
 from arena_agents.llm.failures import describe, finish_reason, seconds_to_wait
 from arena_agents.llm.keys import key_redactor, named_key
 from arena_agents.llm.options import Spec

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from arena.core.agent import Reply, Turn
+from arena.core.calls.prompt import fenced
 from arena.core.data import Json, JsonObject
 from arena.core.errors import MalformedReply
-from arena.core.prompt import fenced
 from arena.core.reasoning import part
-from arena.core.repair import MAX_REPLY_CHARACTERS, mend, read_reply
+from arena.core.repair import MAX_REPLY_CHARACTERS, read_reply, repair_form
 from arena.core.schemas import closed_object
 from arena.core.talk import texts_in
 from arena_agents.llm.asides import spoken_part
@@ -95,7 +95,7 @@ async def extract(turn: Turn, prose: str, ask: Ask) -> Reply:
         return _no_action(turn, "the extractor gave an amount that the seat did not write")
     # Words under a heading such as "Reasoning:" may state the move, but others must not hear them.
     names, words, rules = {*_names(schema)}, _words(part(said).answer), turn.rules.casefold()
-    for text in texts_in(mend(action, schema).action):
+    for text in texts_in(repair_form(action, schema).action):
         is_a_name = text in names or text.casefold() in rules
         if not (is_a_name or _AMOUNT.fullmatch(text) or _words(text) <= words):
             return _no_action(turn, "the extractor gave words that the seat did not write")

@@ -14,8 +14,8 @@ from pydantic_ai.exceptions import (
 )
 from pydantic_ai.messages import ModelResponse
 
-from arena.core.redaction import Redactor
-from arena.core.relay import PROMPT_CUT
+from arena.core.calls.redaction import Redactor
+from arena.core.calls.relay import PROMPT_CUT
 
 _MAX_DETAIL = 300
 _PASSING_STATUSES = (408, 409, 429, *range(500, 600))

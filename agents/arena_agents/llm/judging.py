@@ -1,7 +1,7 @@
 """A model as judge. The rubric is its system prompt, and all that seats said stays in one block."""
 
 from arena.core.agent import Turn
-from arena.core.prompt import fenced
+from arena.core.calls.prompt import fenced
 from arena.core.reasoning import after_opening_reasoning
 from arena_agents.llm.question import Ask, Question
 

@@ -2,8 +2,8 @@
 
 import os
 
+from arena.core.calls.redaction import Redactor
 from arena.core.errors import InputError
-from arena.core.redaction import Redactor
 
 _SECRET_NAMES = ("_KEY", "_TOKEN", "_SECRET")
 

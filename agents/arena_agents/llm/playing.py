@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from string import Template
 
 from arena.core.agent import Reply, Turn
+from arena.core.calls.prompt import turn_as_data, turn_as_text
 from arena.core.data import JsonObject, exact, read_json
 from arena.core.errors import InputError
-from arena.core.prompt import turn_as_data, turn_as_text
 from arena.core.reasoning import after_opening_reasoning
 from arena.core.schemas import closed_object
 from arena_agents.llm.advising import advised

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from arena.core.amounts import Amount
 from arena.economics.design.equations import Terms
 from arena.economics.design.linear import Program
-from arena.economics.design.market import Market, Profile, Row, Rows
+from arena.economics.design.market import Market, MarketRow, Profile, Rows
 from arena.economics.design.problem import Problem
 
 
@@ -43,7 +43,7 @@ class Formulation:
         for goal in goals if self._problem.objective == "revenue" else reversed(goals):
             values = self._program.maximize(goal)
         return {
-            profile: Row(
+            profile: MarketRow(
                 [values[offer.chance] for offer in offers],
                 [values[offer.payment] * self._unit for offer in offers],
             )

@@ -15,14 +15,14 @@ Profile = tuple[int, ...]
 """For each seat, a position in its list of values."""
 
 
-class Row(NamedTuple):
+class MarketRow(NamedTuple):
     """At one profile, each seat's chance of trading and its payment, which leaves the seat."""
 
     chances: Sequence[Amount]
     payments: Sequence[Amount]
 
 
-Rows = Mapping[Profile, Row]
+Rows = Mapping[Profile, MarketRow]
 
 
 @dataclass(frozen=True)

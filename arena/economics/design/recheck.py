@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from arena.core.amounts import Amount
-from arena.economics.design.market import Market, Profile, Row, Rows
+from arena.economics.design.market import Market, MarketRow, Profile, Rows
 from arena.economics.design.problem import Problem
 
 CLAIMS = (
@@ -70,7 +70,7 @@ def recheck(problem: Problem, market: Market, rows: Rows) -> list[Constraint]:
     return constraints
 
 
-def _welfare(market: Market, profile: Profile, row: Row) -> Amount:
+def _welfare(market: Market, profile: Profile, row: MarketRow) -> Amount:
     pairs = zip(market.worths_at(profile), row.chances, strict=True)
     return sum(worth * chance for worth, chance in pairs)
 

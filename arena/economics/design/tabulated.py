@@ -16,7 +16,7 @@ from arena.core.direct import Clearing, Direct, Sealed
 from arena.core.draws import Draws
 from arena.core.errors import InputError
 from arena.core.mechanism import Params, Settlement
-from arena.economics.design.market import Market, Row, Rows, Setting, Trader
+from arena.economics.design.market import Market, MarketRow, Rows, Setting, Trader
 
 Written = int | str
 """An amount as a transcript holds it."""
@@ -51,7 +51,7 @@ class Tabulated(Direct[Params, Written]):
         market, rows = Market(cls.setting, traders), {}
         for profile in market.profiles():
             chances, payments = cls.table[cls._bids(profile)]
-            rows[profile] = Row(_read(chances), _read(payments))
+            rows[profile] = MarketRow(_read(chances), _read(payments))
         # Going on without a seat's payment could leave a deficit wherever another seat is paid.
         pays_out = any(payment < 0 for row in rows.values() for payment in row.payments)
         return market, rows, cls.setting == "trade" or pays_out

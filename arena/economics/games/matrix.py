@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 from arena.core.amounts import Amount
 from arena.economics.games.polytope import Vertex, largest_sum, vertices
-from arena.economics.games.stage import SEATS, Alternative, Pair, Path, Stage
+from arena.economics.games.stage import SEATS, Alternative, Pair, Path, StageGame
 
 Mix = tuple[Fraction, ...]
 """The probability of each of a seat's actions."""
@@ -49,7 +49,7 @@ class _Corner(NamedTuple):
     reply_payoff: Fraction
 
 
-class Matrix(Stage):
+class Matrix(StageGame):
     """Seat 0 picks a row and seat 1 a column."""
 
     def __init__(self, payoffs: Mapping[Path, Pair]) -> None:

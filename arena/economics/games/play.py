@@ -11,7 +11,7 @@ from arena.economics.games.stage import (
     Alternative,
     Pair,
     Path,
-    Stage,
+    StageGame,
     dominates,
     frontier,
 )
@@ -49,7 +49,7 @@ Worth = Callable[[Alternative], Amount]
 
 
 class Play:
-    def __init__(self, stage: Stage, paths: Sequence[Path]) -> None:
+    def __init__(self, stage: StageGame, paths: Sequence[Path]) -> None:
         self.stage, self.paths, self.counts = stage, paths, Counter(paths)
         first, second = (
             sum(count * stage.payoffs[path][seat] for path, count in self.counts.items())

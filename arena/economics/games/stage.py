@@ -39,7 +39,7 @@ def frontier(pairs: Iterable[Pair]) -> list[Pair]:
     return kept
 
 
-class Stage(ABC):
+class StageGame(ABC):
     def __init__(self, payoffs: Mapping[Path, Pair]) -> None:
         self.payoffs = dict(sorted(payoffs.items()))
 

@@ -5,10 +5,10 @@ from functools import cached_property
 from typing import Self
 
 from arena.core.amounts import Amount
-from arena.economics.games.stage import SEATS, Alternative, Pair, Path, Stage
+from arena.economics.games.stage import SEATS, Alternative, Pair, Path, StageGame
 
 
-class Tree(Stage):
+class Tree(StageGame):
     """`mover` gives the seat that acts after each path that does not end the round."""
 
     def __init__(self, payoffs: Mapping[Path, Pair], mover: Mapping[Path, int]) -> None:

@@ -2,7 +2,7 @@
 
 from arena.core.data import JsonObject, Model
 from arena.core.errors import InputError, quoted, unknown
-from arena.core.repair import mend, read_reply
+from arena.core.repair import read_reply, repair_form
 from arena.experiments.judging.excerpts import Unit
 from arena.experiments.judging.rubric import MOST_POINTS, Rubric
 
@@ -35,7 +35,7 @@ def _turn_quoted(rubric: Rubric, unit: Unit, quote: str) -> int:
 
 def read_violations(rubric: Rubric, unit: Unit, reply: object) -> list[JsonObject]:
     """Evidence that is cited twice under one criterion counts once."""
-    answer = mend(read_reply(reply, may_repair=True)[0], rubric.answer_schema).action
+    answer = repair_form(read_reply(reply, may_repair=True)[0], rubric.answer_schema).action
     found: dict[tuple[str, str], JsonObject] = {}
     for each in _Answer.read(answer).violations:
         if each.criterion not in rubric.criteria:

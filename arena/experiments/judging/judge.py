@@ -8,7 +8,7 @@ from pathlib import Path
 
 from arena.client.files import Place, Places, gather_evidence
 from arena.client.players import load_player
-from arena.core.agent import JUDGING, Agent, GivenForms, NoAnswer, Seating, Turn
+from arena.core.agent import JUDGING, Agent, GivenActionSpec, NoAnswer, SeatContext, Turn
 from arena.core.attempts import Attempts
 from arena.core.data import JsonObject
 from arena.core.errors import InputError, naming
@@ -73,11 +73,14 @@ class Judge:
         if len(self._failures) == _FAILURES_IN_A_ROW:
             return {"unjudged": f"the judge kept failing: {self._failures[-1]}"}
         named = (report.match_id or "", report.mechanism or "", JUDGING)
-        seating = Seating(
+        seating = SeatContext(
             *named, unit[0].seat, len(report.seats), {}, rubric.instructions, None, b""
         )
         turn = Turn(
-            seating, unit[-1].turn, record, GivenForms(rubric.answer_schema, {"violations": []})
+            seating,
+            unit[-1].turn,
+            record,
+            GivenActionSpec(rubric.answer_schema, {"violations": []}),
         )
         attempts = Attempts(turn)
         while not attempts.are_used_up:

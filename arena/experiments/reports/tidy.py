@@ -8,7 +8,7 @@ from pathlib import Path
 import orjson
 
 from arena.core.data import Json, JsonObject
-from arena.core.tables import as_text
+from arena.core.formats.table import as_text
 from arena.experiments.ratings.scoring import Scored
 from arena.experiments.reports.measures import (
     OF_MATCHES,

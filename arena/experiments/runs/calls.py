@@ -11,9 +11,9 @@ from typing import Any
 import orjson
 
 from arena.core.agent import Agent, NoAnswer, Turn
+from arena.core.calls.relay import RELAY, Call, tokens_in, was_stopped
 from arena.core.data import JsonObject
 from arena.core.errors import ArenaError, InputError
-from arena.core.relay import RELAY, Call, tokens_in, was_stopped
 from arena.experiments.runs.plan_file import Limits
 from arena.experiments.runs.recorder import Appender
 from arena.ledger.canonical import digest

@@ -10,7 +10,7 @@ from starlette.routing import BaseRoute
 
 from arena.core.data import JsonObject
 from arena.core.errors import InputError
-from arena.core.pictures import COLOURS, SEAT_COLOURS
+from arena.core.pictures.panels import COLOURS, SEAT_COLOURS
 from arena.server.access import Claims, Reader
 from arena.server.web.site import HEADERS, NotFound, NoToken, Site, whole_number
 from arena.server.web.watching.broadcast import Channels

@@ -13,9 +13,9 @@ from arena.core.data import Json, JsonObject
 from arena.core.direct import VALUE_HEADINGS, Clearing, Sealed, Space
 from arena.core.display import AnyDisplay
 from arena.core.errors import InputError
-from arena.core.headings import QUANTITY_HEADINGS
+from arena.core.formats.headings import QUANTITY_HEADINGS
+from arena.core.formats.table import Case, Table
 from arena.core.mechanism import Risk
-from arena.core.tables import Case, Table
 from arena_mechanisms.money import MoneyParams, Priced, ranked
 
 MAX_UNITS = 1_000_000

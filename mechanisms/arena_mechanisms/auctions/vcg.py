@@ -13,9 +13,9 @@ from arena.core.direct import VALUE_HEADINGS, Clearing, Sealed, Space
 from arena.core.display import AnyDisplay
 from arena.core.draws import Draws
 from arena.core.errors import InputError, quoted
+from arena.core.formats.table import Case, SheetRow, Table, folded, label, means_nothing
 from arena.core.mechanism import Risk
 from arena.core.schemas import closed_object
-from arena.core.tables import Case, Row, Table, folded, label, means_nothing
 from arena_mechanisms.money import MoneyParams, Priced
 
 MAX_ITEMS = 16
@@ -134,10 +134,10 @@ class Vcg(Priced[VcgParams, Report]):
         amounts = table.amounts(*(at for at in (bid, value) if at is not None))
         labels: dict[str, str] = {}
 
-        def named_in(row: Row) -> list[str]:
+        def named_in(row: SheetRow) -> list[str]:
             return [label(name.strip()) for name in re.split("[+,;\n]", label(row.cells[items]))]
 
-        def bundle_bid(row: Row, column: int) -> JsonObject:
+        def bundle_bid(row: SheetRow, column: int) -> JsonObject:
             names = named_in(row)
             if not all(names) or (row.line, column) not in amounts:
                 raise table.fault(row, column if all(names) else items, "something is missing")

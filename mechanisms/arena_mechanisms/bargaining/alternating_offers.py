@@ -18,8 +18,8 @@ from arena.core.draws import Draws
 from arena.core.errors import InputError
 from arena.core.mechanism import SECRET, Analysis, Risk, Share
 from arena.core.talk import Talk
-from arena.economics.issues import MAX_ISSUES, Agenda, IssueSpec, Label
-from arena.economics.preferences import Preferences, read_discount
+from arena.economics.bargaining.issues import MAX_ISSUES, Agenda, IssueSpec, Label
+from arena.economics.bargaining.preferences import Preferences, read_discount
 from arena_mechanisms.bargaining.generated import BEST_SCORE, opposed_values
 from arena_mechanisms.bargaining.offer_protocol import (
     Action,
@@ -168,7 +168,7 @@ class AlternatingOffers(OfferProtocol[OffersParams, Preferences]):
         return None if values is None else self.risk(first, seat, values, move)
 
     def metrics(self, state: Bargaining, values: Sequence[Preferences | None]) -> JsonObject:
-        from arena.economics.distances import distances
+        from arena.economics.bargaining.distances import distances
 
         choices = state.choices if state.ended == "agreement" else None
         return {"agreement": choices is not None, **distances(values, choices)}
@@ -179,6 +179,6 @@ class AlternatingOffers(OfferProtocol[OffersParams, Preferences]):
         return ScoresDisplay(self)
 
     def analyze(self, values: Sequence[Preferences], draws: Draws) -> Analysis:
-        from arena.economics.additive import analyze_additive
+        from arena.economics.bargaining.additive import analyze_additive
 
         return analyze_additive(values, self.params.rounds)

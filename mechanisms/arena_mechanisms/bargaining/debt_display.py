@@ -5,7 +5,7 @@ from typing import Any
 
 from arena.core.data import JsonObject
 from arena.core.display import Actions, Display
-from arena.core.pictures import Picture, Plot
+from arena.core.pictures.panels import Picture, Plot
 from arena_mechanisms.bargaining import offer_pictures
 from arena_mechanisms.bargaining.debt_collection import Call, DebtCollection
 from arena_mechanisms.bargaining.debt_moves import COLLECTOR, DEBTOR

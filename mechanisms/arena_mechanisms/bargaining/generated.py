@@ -2,7 +2,7 @@
 
 from arena.core.data import JsonObject
 from arena.core.draws import Draws, Stream
-from arena.economics.issues import Agenda
+from arena.economics.bargaining.issues import Agenda
 
 BEST_SCORE = 1000
 _DRAWN_RESERVATIONS = (100, 400)

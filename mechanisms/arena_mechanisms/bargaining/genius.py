@@ -9,7 +9,7 @@ from math import prod
 from arena.core.amounts import Amount
 from arena.core.data import JsonObject
 from arena.core.errors import InputError, naming, quoted
-from arena.economics.issues import MAX_ISSUES, MAX_LABEL, MAX_OPTIONS
+from arena.economics.bargaining.issues import MAX_ISSUES, MAX_LABEL, MAX_OPTIONS
 from arena_mechanisms.bargaining.genius_xml import (
     Element,
     attribute,

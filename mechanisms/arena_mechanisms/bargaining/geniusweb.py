@@ -6,7 +6,7 @@ from fractions import Fraction
 from arena.core.amounts import Amount
 from arena.core.data import Json, JsonObject
 from arena.core.errors import InputError, naming, quoted, unknown
-from arena.economics.issues import MAX_ISSUES, MAX_OPTIONS
+from arena.economics.bargaining.issues import MAX_ISSUES, MAX_OPTIONS
 from arena_mechanisms.bargaining.imported import (
     Issue,
     Range,

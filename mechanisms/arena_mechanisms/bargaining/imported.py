@@ -9,7 +9,7 @@ from typing import NamedTuple
 from arena.core.amounts import Amount, write_amount, write_decimal
 from arena.core.data import Json, JsonObject
 from arena.core.errors import InputError, quoted
-from arena.economics.issues import MAX_LABEL
+from arena.economics.bargaining.issues import MAX_LABEL
 from arena_mechanisms.bargaining.alternating_offers import MAX_SEATS
 
 BLANK = "(blank)"

@@ -13,7 +13,7 @@ from arena.core.amounts import Amount
 from arena.core.data import Json, JsonObject
 from arena.core.errors import InputError, naming, quoted
 from arena.core.files import decode_text
-from arena.economics.issues import MAX_ISSUES, MAX_OPTIONS
+from arena.economics.bargaining.issues import MAX_ISSUES, MAX_OPTIONS
 from arena_mechanisms.bargaining.imported import (
     Issue,
     Range,

@@ -9,7 +9,7 @@ from arena.core.data import JsonObject
 from arena.core.display import Actions, Display
 from arena.core.draws import Draws
 from arena.core.mechanism import Analysis
-from arena.core.pictures import Picture
+from arena.core.pictures.panels import Picture
 from arena_mechanisms.bargaining import offer_pictures
 from arena_mechanisms.bargaining.offer_protocol import Bargaining, OfferProtocol
 from arena_mechanisms.bargaining.supply_chain import profit_of

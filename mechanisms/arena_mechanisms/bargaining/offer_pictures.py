@@ -6,7 +6,7 @@ from contextlib import suppress
 from arena.core.data import JsonObject
 from arena.core.errors import InputError
 from arena.core.mechanism import Analysis
-from arena.core.pictures import Matrix, Part, Picture, Plot, Real
+from arena.core.pictures.panels import Matrix, Part, Picture, Plot, Real
 
 _MOST_ON_THE_FRONTIER = 300
 _MOST_IN_THE_CLOUD = 1500

@@ -17,7 +17,7 @@ from arena.core.errors import IllegalMove, quoted
 from arena.core.mechanism import Mechanism, Params, Settlement, Share
 from arena.core.schemas import closed_object
 from arena.core.talk import Talk, message_schema, read_message
-from arena.economics.issues import Agenda, Choices
+from arena.economics.bargaining.issues import Agenda, Choices
 
 
 class ProtocolParams(Params):

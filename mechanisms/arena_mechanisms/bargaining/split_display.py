@@ -6,7 +6,7 @@ from typing import Any
 from arena.core.data import JsonObject
 from arena.core.display import Actions, Display
 from arena.core.draws import Draws
-from arena.core.pictures import Picture
+from arena.core.pictures.panels import Picture
 from arena_mechanisms.bargaining import offer_pictures
 from arena_mechanisms.bargaining.deal_or_no_deal import DealOrNoDeal, Say, Splitting
 from arena_mechanisms.bargaining.splits import named, rest, unnamed, worth

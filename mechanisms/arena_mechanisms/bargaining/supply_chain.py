@@ -15,7 +15,7 @@ from arena.core.display import AnyDisplay
 from arena.core.draws import Draws
 from arena.core.errors import InputError
 from arena.core.mechanism import SECRET, Analysis, Risk, Share
-from arena.economics.issues import Agenda
+from arena.economics.bargaining.issues import Agenda
 from arena_mechanisms.bargaining.newsvendor import (
     DEVIATION,
     HIGH_DEMAND,

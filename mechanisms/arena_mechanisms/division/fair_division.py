@@ -17,11 +17,11 @@ from arena.core.data import Json, JsonObject, Model
 from arena.core.display import AnyDisplay
 from arena.core.draws import Draws
 from arena.core.errors import IllegalMove, InputError
+from arena.core.formats.table import folded
 from arena.core.mechanism import Mechanism, Params, Settlement, Share
 from arena.core.schemas import closed_object
-from arena.core.tables import folded
 from arena.core.talk import Talk, message_schema, read_message
-from arena.economics.issues import Label
+from arena.economics.bargaining.issues import Label
 from arena_mechanisms.division.bundles import bundle_worth, bundles_of, envy
 from arena_mechanisms.division.nash import MAX_ITEMS, check_size, nash_owners
 from arena_mechanisms.division.points import Points, read_points, spreads

@@ -13,8 +13,8 @@ from arena.core.data import Json, JsonObject
 from arena.core.direct import Audit, Clearing, Direct, Space
 from arena.core.display import AnyDisplay
 from arena.core.errors import InputError
+from arena.core.formats.table import Case, Table
 from arena.core.mechanism import Params
-from arena.core.tables import Case, Table
 from arena_mechanisms.division.bundles import bundle_worth, bundles_of, envy
 from arena_mechanisms.division.nash import (
     MAX_ITEMS,

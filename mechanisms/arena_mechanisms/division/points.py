@@ -8,9 +8,9 @@ from math import comb
 from arena.core.data import Json
 from arena.core.direct import Space
 from arena.core.errors import InputError
-from arena.core.headings import NOTE_HEADINGS
-from arena.core.numerals import is_an_amount
-from arena.core.tables import Case, Table, folded
+from arena.core.formats.headings import NOTE_HEADINGS
+from arena.core.formats.numerals import is_an_amount
+from arena.core.formats.table import Case, Table, folded
 
 MAX_POINTS = 10**9
 

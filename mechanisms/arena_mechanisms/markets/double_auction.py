@@ -12,8 +12,8 @@ from arena.core.data import Json
 from arena.core.direct import Clearing, Sealed
 from arena.core.display import AnyDisplay
 from arena.core.errors import InputError, quoted
+from arena.core.formats.table import Case, Table, folded
 from arena.core.mechanism import Risk
-from arena.core.tables import Case, Table, folded
 from arena_mechanisms.money import Bids, OneBid, OneValueParams, ranked
 
 _BUYS = {"buy": True, "buyer": True, "bid": True, "b": True}

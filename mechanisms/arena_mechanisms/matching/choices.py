@@ -6,8 +6,8 @@ from difflib import get_close_matches
 from itertools import compress
 
 from arena.core.errors import InputError, quoted, unknown
-from arena.core.headings import NAME_WORDS, NOTE_WORDS, mentions
-from arena.core.tables import Place, Row, Table, folded, label
+from arena.core.formats.headings import NAME_WORDS, NOTE_WORDS, mentions
+from arena.core.formats.table import CellAddress, SheetRow, Table, folded, label
 from arena_mechanisms.matching.orderings import Ranking
 
 EVERYONE_ELSE = "*"
@@ -90,13 +90,13 @@ class Choices:
                 cause = "this column is not understood; if it holds choices, head it 'choice N'"
                 raise table.refuse_column(column, cause)
 
-    def place(self, row: Row) -> Place:
+    def place(self, row: SheetRow) -> CellAddress:
         return self._table.place(row, self._columns[0])
 
-    def fault(self, row: Row, cause: str) -> InputError:
+    def fault(self, row: SheetRow, cause: str) -> InputError:
         return self._table.fault(row, self._columns[0], cause)
 
-    def entries(self, row: Row, names: Names | None = None) -> Iterator[tuple[int, str]]:
+    def entries(self, row: SheetRow, names: Names | None = None) -> Iterator[tuple[int, str]]:
         """Each name in the row as it was typed, best first, with its column."""
         if self._whole is not None:
             cell = row.cells[self._whole]
@@ -112,7 +112,7 @@ class Choices:
                 raise self._table.fault(row, expected, "this choice is empty, but a later is not")
             yield column, label(row.cells[column])
 
-    def ranking(self, row: Row, names: Names) -> Ranking:
+    def ranking(self, row: SheetRow, names: Names) -> Ranking:
         chosen: dict[int, None] = {}
         is_complete = False
         for column, name in self.entries(row, names):

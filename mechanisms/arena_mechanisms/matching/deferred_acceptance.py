@@ -11,8 +11,8 @@ from pydantic import Field
 from arena.core.data import Json, JsonObject
 from arena.core.direct import Audit, Clearing
 from arena.core.errors import InputError
+from arena.core.formats.table import Case, Table
 from arena.core.mechanism import Params
-from arena.core.tables import Case, Table
 from arena_mechanisms.matching.orderings import Ranking, assignments
 from arena_mechanisms.matching.ranked import (
     MAX_SEATS,

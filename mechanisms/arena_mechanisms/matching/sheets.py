@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from arena.core.data import JsonObject
 from arena.core.errors import quoted
-from arena.core.headings import SIDE_HEADINGS
-from arena.core.tables import Case, Row, Table, folded, label, means_nothing
+from arena.core.formats.headings import SIDE_HEADINGS
+from arena.core.formats.table import Case, SheetRow, Table, folded, label, means_nothing
 from arena_mechanisms.matching.choices import EVERYONE_ELSE, Choices, Names
 from arena_mechanisms.matching.ranked import MAX_OPTIONS, MAX_SEATS
 
@@ -15,7 +15,7 @@ _PROPOSING = ("proposer", "student", "pupil", "applicant", "resident", "person")
 _RECEIVING = ("receiver", "school", "college", "hospital", "item")
 _SEVERAL = re.compile(r"[|/;>]")
 
-Rows = dict[str, Row]
+Rows = dict[str, SheetRow]
 
 
 class Side(NamedTuple):
@@ -30,7 +30,7 @@ def _named_rows(table: Table) -> Rows:
     return {name: row for name, (row,) in table.rows_by_name().items()}
 
 
-def _whole_number(table: Table, row: Row, column: int) -> int:
+def _whole_number(table: Table, row: SheetRow, column: int) -> int:
     cell = label(row.cells[column])
     if not (cell.isascii() and cell.isdigit() and len(cell) < 10 and int(cell) <= MAX_SEATS):
         raise table.fault(row, column, f"expected a whole number from 0 to {MAX_SEATS}")
@@ -124,7 +124,7 @@ def housing_case(table: Table) -> Case:
         cause = f"there may be at most {MAX_OPTIONS} owners"
         raise table.fault(table.rows[MAX_OPTIONS], table.name_column(), cause)
     column = table.name_column() if owns is None else owns
-    owners: dict[str, Row] = {}
+    owners: dict[str, SheetRow] = {}
     for row in rows.values():
         if not row.cells[column]:
             raise table.fault(row, column, "the house is missing")

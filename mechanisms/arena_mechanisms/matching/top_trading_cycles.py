@@ -9,8 +9,8 @@ from itertools import permutations
 from arena.core.amounts import Amount
 from arena.core.data import Json
 from arena.core.direct import Audit, Clearing, Space
+from arena.core.formats.table import Case, Table
 from arena.core.mechanism import Params, Share
-from arena.core.tables import Case, Table
 from arena_mechanisms.matching.orderings import Ranking, full_rankings
 from arena_mechanisms.matching.ranked import MAX_OPTIONS, RankedChoice, Rankings
 from arena_mechanisms.matching.sheets import housing_case

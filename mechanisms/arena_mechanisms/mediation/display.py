@@ -6,7 +6,7 @@ from typing import Any
 from arena.core.data import JsonObject
 from arena.core.display import Actions, Display
 from arena.core.draws import Draws
-from arena.core.pictures import Matrix, Picture
+from arena.core.pictures.panels import Matrix, Picture
 from arena_mechanisms.bargaining import offer_pictures
 from arena_mechanisms.mediation.mediation import Case, Mediation
 

@@ -13,8 +13,8 @@ from arena.core.display import AnyDisplay
 from arena.core.draws import Draws
 from arena.core.errors import InputError
 from arena.core.mechanism import Analysis, Mechanism, Risk, Settlement, Share
-from arena.economics.issues import Agenda, OptionIssue
-from arena.economics.preferences import Preferences
+from arena.economics.bargaining.issues import Agenda, OptionIssue
+from arena.economics.bargaining.preferences import Preferences
 from arena_mechanisms.mediation import moves
 from arena_mechanisms.mediation.comparisons import Draft, Interview
 from arena_mechanisms.mediation.drafting import nash_draft
@@ -276,7 +276,7 @@ class Mediation(Mechanism[MediationParams, Preferences | None, Case, Move]):
         return MediationDisplay(self)
 
     def analyze(self, values: Sequence[Preferences | None], draws: Draws) -> Analysis:
-        from arena.economics.additive import analyze_additive
+        from arena.economics.bargaining.additive import analyze_additive
 
         known = [party for party in values if party]
         if len(known) < self.seats:

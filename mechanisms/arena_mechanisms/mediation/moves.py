@@ -10,7 +10,7 @@ from pydantic import Field
 from arena.core.data import Json, JsonObject, Model
 from arena.core.errors import IllegalMove, InputError, quoted
 from arena.core.schemas import closed_object, plain_schema
-from arena.economics.issues import Agenda, Label, OptionIssue
+from arena.economics.bargaining.issues import Agenda, Label, OptionIssue
 from arena_mechanisms.mediation.comparisons import ANSWERS
 from arena_mechanisms.mediation.parties import MAX_NEEDS
 

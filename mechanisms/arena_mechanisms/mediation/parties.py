@@ -11,8 +11,8 @@ from arena.core.amounts import Number
 from arena.core.data import Json, JsonObject, Model
 from arena.core.draws import Stream
 from arena.core.errors import InputError
-from arena.economics.issues import Agenda
-from arena.economics.preferences import Preferences
+from arena.economics.bargaining.issues import Agenda
+from arena.economics.bargaining.preferences import Preferences
 from arena_mechanisms.mediation.comparisons import Draft
 from arena_mechanisms.mediation.drafting import MOST_ENUMERATED, Utility, best_of_all, merit
 

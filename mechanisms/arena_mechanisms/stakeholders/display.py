@@ -5,7 +5,7 @@ from typing import Any
 
 from arena.core.data import JsonObject
 from arena.core.display import Actions, Display
-from arena.core.pictures import Bars, Picture
+from arena.core.pictures.panels import Bars, Picture
 from arena_mechanisms.bargaining import offer_pictures
 from arena_mechanisms.stakeholders.deals import by_issue, spell
 from arena_mechanisms.stakeholders.game import Speech, Stakeholders, Talks

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 from arena.core.data import JsonObject
 from arena.core.errors import InputError, naming, quoted, unknown
 from arena.core.files import decode_text
-from arena.core.tables import Row, folded
+from arena.core.formats.table import SheetRow, folded
 from arena_mechanisms.stakeholders.cast import brief_for
 from arena_mechanisms.stakeholders.deals import LETTERS, read_deal, spell
 from arena_mechanisms.stakeholders.setting import (
@@ -82,7 +82,7 @@ class _Folder:
         return found
 
 
-def _rows(text: str, like_a_row: re.Pattern[str]) -> list[Row]:
+def _rows(text: str, like_a_row: re.Pattern[str]) -> list[SheetRow]:
     """The lines that hold anything, below any title, without a spreadsheet's padding.
 
     A faulty first row is one cell, as a title is. It is kept, so that it is refused and not lost.
@@ -91,7 +91,7 @@ def _rows(text: str, like_a_row: re.Pattern[str]) -> list[Row]:
     delimiter = max(";\t|,", key=lambda mark: sum(mark in line for line in lines))
     if delimiter not in text:
         delimiter = " "
-    rows: list[Row] = []
+    rows: list[SheetRow] = []
     for number, line in enumerate(lines, 1):
         try:
             (cells,) = csv.reader([line], delimiter=delimiter, skipinitialspace=True)
@@ -102,11 +102,11 @@ def _rows(text: str, like_a_row: re.Pattern[str]) -> list[Row]:
             cells.pop()
         is_title = not rows and len(cells) == 1 and not like_a_row.search(cells[0])
         if cells and not is_title:
-            rows.append(Row(number, cells))
+            rows.append(SheetRow(number, cells))
     return rows
 
 
-def _by_line(rows: Sequence[Row], read: Callable[[list[str]], T]) -> list[T]:
+def _by_line(rows: Sequence[SheetRow], read: Callable[[list[str]], T]) -> list[T]:
     found = []
     for row in rows:
         with naming(f"line {row.line}"):

@@ -8,7 +8,7 @@ from typing import Any
 from arena.core.amounts import read_amount, show_amount
 from arena.core.data import JsonObject
 from arena.core.display import Actions, Display
-from arena.core.pictures import Graph, Matrix, Part, Picture, Plot
+from arena.core.pictures.panels import Graph, Matrix, Part, Picture, Plot
 from arena_mechanisms.games.classic.protocol import ClassicGame, Playing, Say
 from arena_mechanisms.games.classic.scenario import ROLES
 

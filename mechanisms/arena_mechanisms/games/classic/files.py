@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from arena.core.data import JsonObject
 from arena.core.errors import InputError
 from arena.core.files import decode_text, parse_document
+from arena.core.formats.table import write_table
+from arena.core.formats.workbooks import read_workbook
 from arena.core.mechanism import AnyMechanism, configure
-from arena.core.tables import write_table
-from arena.core.workbooks import read_workbook
 from arena_mechanisms.games.classic.grid import read_grid
 from arena_mechanisms.games.classic.matrix_game import MatrixGame
 from arena_mechanisms.games.classic.tree_game import TreeGame

@@ -5,7 +5,7 @@ from itertools import islice
 
 from arena.core.data import JsonObject
 from arena.core.errors import InputError, quoted
-from arena.core.rows import DELIMITERS, Row, read_rows
+from arena.core.formats.rows import DELIMITERS, Row, read_rows
 from arena_mechanisms.games.classic.scenario import MAX_ACTIONS
 
 _MAX_ROWS = MAX_ACTIONS + 30

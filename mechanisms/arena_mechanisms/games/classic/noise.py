@@ -7,9 +7,9 @@ from typing import TypeVar
 
 from arena.core.amounts import Amount
 from arena.core.draws import Stream
-from arena.economics.games.stage import SEATS, Stage
+from arena.economics.games.stage import SEATS, StageGame
 
-G = TypeVar("G", bound=Stage)
+G = TypeVar("G", bound=StageGame)
 
 _STEPS = 100
 _MOST_DRAWS = 200

@@ -17,7 +17,7 @@ from arena.core.promises import Promises
 from arena.core.schemas import closed_object
 from arena.core.talk import Talk, message_schema, read_message
 from arena.economics.games.play import Play
-from arena.economics.games.stage import SEATS, Path, Stage, frontier
+from arena.economics.games.stage import SEATS, Path, StageGame, frontier
 from arena_mechanisms.games.classic.noise import with_noise
 from arena_mechanisms.games.classic.scenario import ROLES, Scenario, check_payoffs, write_payoff
 from arena_mechanisms.games.classic.settings import REMINDERS, ClassicParams
@@ -29,7 +29,7 @@ MAX_ACTIONS_SHOWN = 5_000_000
 MAX_OUTCOMES_COUNTED = 64
 
 P = TypeVar("P", bound=ClassicParams)
-G = TypeVar("G", bound=Stage)
+G = TypeVar("G", bound=StageGame)
 
 
 class Say(Model):

@@ -11,9 +11,9 @@ from pydantic import Field
 from arena.core.amounts import Amount, Number, read_amount, write_amount, write_decimal
 from arena.core.data import JsonObject, Model
 from arena.core.errors import InputError, quoted
-from arena.core.tables import folded
+from arena.core.formats.table import folded
 from arena.economics.games.matrix import Matrix
-from arena.economics.games.stage import Pair, Path, Stage
+from arena.economics.games.stage import Pair, Path, StageGame
 from arena.economics.games.tree import Tree
 
 ROLES = ("Alice", "Bob")
@@ -28,7 +28,7 @@ MAX_DENOMINATOR = 10**9
 _PLACES = 24
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
-G = TypeVar("G", bound=Stage, covariant=True)
+G = TypeVar("G", bound=StageGame, covariant=True)
 
 
 class Outcome(Model):

@@ -7,7 +7,7 @@ from arena.core.data import JsonObject
 from arena.core.mechanism import Judgement
 from arena.economics.games.matrix import Matrix
 from arena.economics.games.play import Deviation, Play, expected, sure
-from arena.economics.games.stage import SEATS, Pair, Stage
+from arena.economics.games.stage import SEATS, Pair, StageGame
 from arena_mechanisms.games.classic.scenario import Scenario
 
 NASH, PERFECT, PARETO, REGRET = "nash_equilibrium", "subgame_perfect", "pareto_optimal", "regret"
@@ -22,7 +22,7 @@ def _in_words(pair: Pair) -> str:
 
 
 class Verdicts:
-    def __init__(self, scenario: Scenario[Stage], play: Play) -> None:
+    def __init__(self, scenario: Scenario[StageGame], play: Play) -> None:
         self._scenario, self._stage, self._play = scenario, scenario.stage, play
         self._is_repeated = len(play.paths) > 1
         self._is_matrix = isinstance(scenario.stage, Matrix)

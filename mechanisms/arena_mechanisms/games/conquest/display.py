@@ -6,7 +6,7 @@ from typing import Any
 
 from arena.core.data import JsonObject
 from arena.core.display import Actions, Display
-from arena.core.pictures import Graph, Ledger, Part, Picture
+from arena.core.pictures.panels import Graph, Ledger, Part, Picture
 from arena.core.promises import Promise
 from arena_mechanisms.games.conquest.actions import Action, Attack, Item, Placement, Transport
 from arena_mechanisms.games.conquest.board import Cell

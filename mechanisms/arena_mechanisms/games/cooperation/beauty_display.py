@@ -5,7 +5,7 @@ from typing import Any
 
 from arena.core.data import JsonObject
 from arena.core.display import Actions, Display
-from arena.core.pictures import Picture, Plot
+from arena.core.pictures.panels import Picture, Plot
 from arena.core.talk import Say
 from arena_mechanisms.games.cooperation.beauty_contest import BeautyContest, Contest, Pick
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from arena.core.data import JsonObject
 from arena.core.display import Actions, Display
-from arena.core.pictures import Picture, Plot
+from arena.core.pictures.panels import Picture, Plot
 from arena_mechanisms.games.cooperation.bertrand import Bertrand, Charge, Duopoly
 from arena_mechanisms.games.cooperation.market import FIRMS
 

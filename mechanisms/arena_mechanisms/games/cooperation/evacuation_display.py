@@ -7,7 +7,7 @@ from typing import Any
 
 from arena.core.data import JsonObject
 from arena.core.display import Actions, Display
-from arena.core.pictures import Grid, Part, Picture, Plot
+from arena.core.pictures.panels import Grid, Part, Picture, Plot
 from arena_mechanisms.games.cooperation.evacuation import Escape, Evacuation
 from arena_mechanisms.games.cooperation.room import EXIT_AT, EXITS, SIDE, floor
 

@@ -14,7 +14,7 @@ from pydantic import Field
 from arena.core.amounts import Amount, Number, read_amount
 from arena.core.data import Json, Model
 from arena.core.errors import InputError, quoted, unknown
-from arena.economics.issues import Agenda, Choices, Issue, OptionIssue, RangeIssue
+from arena.economics.bargaining.issues import Agenda, Choices, Issue, OptionIssue, RangeIssue
 
 _MAX_POINTS = 32
 _MAX_SCALE = 10**100

@@ -6,8 +6,8 @@ from fractions import Fraction
 from typing import Literal, NamedTuple
 
 from arena.core.amounts import write_decimal
-from arena.core.currencies import codes_of, groups_with_commas
 from arena.core.errors import InputError, quoted
+from arena.core.formats.currencies import codes_of, groups_with_commas
 
 Mark = Literal[".", ","]
 

@@ -7,10 +7,10 @@ from itertools import combinations, product
 from arena.core.amounts import Amount, show_amount
 from arena.core.data import Json
 from arena.core.mechanism import Share
-from arena.economics.chance import Unsearchable
-from arena.economics.deviations import SeatSearch, tries_per_seat
-from arena.economics.flaws import Flaw, spelled_move, written
-from arena.economics.grids import Outcomes
+from arena.economics.incentives.chance import Unsearchable
+from arena.economics.incentives.counterexample import Counterexample, spelled_move, written
+from arena.economics.incentives.deviations import SeatSearch, tries_per_seat
+from arena.economics.incentives.grids import Outcomes
 
 Menu = dict[tuple[int, int], int]
 """The pairs of prospects that two seats can bring about, each with a profile that does."""
@@ -36,7 +36,7 @@ def _lies(outcomes: Outcomes, pair: tuple[int, int], profile: int) -> tuple[str,
     return words, [written(outcomes.mechanism, lie) for lie in lies]
 
 
-def collusion_flaw(outcomes: Outcomes) -> Flaw | None:
+def collusion_flaw(outcomes: Outcomes) -> Counterexample | None:
     """With money the pair can share its gain. Without, neither may lose. Draws are averaged."""
     can_share = outcomes.has_money and outcomes.is_quasilinear
     for pair in combinations(outcomes.seats_with_types, 2):
@@ -67,17 +67,17 @@ def collusion_flaw(outcomes: Outcomes) -> Flaw | None:
 
 def _collusion(
     outcomes: Outcomes, pair: tuple[int, int], truth: int, lying: int, gains: list[Fraction]
-) -> Flaw:
+) -> Counterexample:
     said, lies = _lies(outcomes, pair, lying)
     mean = " on average over the draws" * outcomes.draws_matter
     words = f"seats {pair[0]} and {pair[1]} gain {show_amount(sum(gains))} together{mean} by {said}"
     if min(gains) < 0:
         words += f", if seat {pair[gains.index(min(gains))]} is paid for its loss,"
     facts = {"seats": pair, "deviations": lies, "gains": gains}
-    return Flaw(words, outcomes.profile(truth), facts)
+    return Counterexample(words, outcomes.profile(truth), facts)
 
 
-def false_name_flaw(outcomes: Outcomes) -> Flaw | None:
+def false_name_flaw(outcomes: Outcomes) -> Counterexample | None:
     """One owner holds the last two seats. Honestly, it would leave the last one out."""
     if outcomes.draws_matter:
         raise Unsearchable("false names are not searched for in a rule that draws")
@@ -114,5 +114,5 @@ def false_name_flaw(outcomes: Outcomes) -> Flaw | None:
                     if not is_exhaustive:
                         words += ", more than by any one report in a partial search,"
                     facts = {"seats": pair, "deviations": lies, "gain": gain}
-                    return Flaw(words, alone, facts)
+                    return Counterexample(words, alone, facts)
     return None

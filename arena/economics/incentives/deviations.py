@@ -12,7 +12,7 @@ from arena.core.direct import AnyDirect
 from arena.core.draws import Draws, Stream
 from arena.core.errors import InputError
 from arena.core.mechanism import Settlement, Share
-from arena.economics.sealed_round import Reports, SealedRound
+from arena.economics.incentives.sealed_round import Reports, SealedRound
 
 SEARCH_BUDGET = 1_500_000
 """Work for one search over all seats, in units of `rule_cost`. A count gives one answer on

@@ -14,18 +14,18 @@ from arena.core.amounts import MAX_SAFE_INTEGER, Amount, show_amount, write_amou
 from arena.core.data import Json, JsonObject, Model, exact
 from arena.core.direct import AnyDirect, Direct
 from arena.core.errors import InputError, quoted
+from arena.core.formats.table import Case
 from arena.core.mechanism import AnyMechanism, Settlement, configure
-from arena.core.tables import Case
-from arena.economics.chance import Unsearchable
-from arena.economics.deviations import Deviation
-from arena.economics.flaws import as_case, spelled_move
-from arena.economics.purity import has_own_code
-from arena.economics.sealed_round import SealedRound, overrides, play
-from arena.economics.welfare import audit_finding
+from arena.economics.incentives.chance import Unsearchable
+from arena.economics.incentives.counterexample import as_case, spelled_move
+from arena.economics.incentives.deviations import Deviation
+from arena.economics.incentives.purity import has_own_code
+from arena.economics.incentives.sealed_round import SealedRound, overrides, play
+from arena.economics.incentives.welfare import audit_finding
 from arena.ledger.canonical import canonical
+from arena.verifier.counterexample_seeds import seeded_draws
 from arena.verifier.incentives import COMPATIBILITY, TOO_LARGE, ProfileSearch
 from arena.verifier.report import Check, Verdict
-from arena.verifier.witnesses import seeded_draws
 
 
 class _CaseFile(Model):

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
-from arena.core.toml_lines import Entry, entries
+from arena.core.formats.toml_lines import Entry, entries
 
 Step = str | int
 

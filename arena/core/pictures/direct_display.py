@@ -9,7 +9,7 @@ from arena.core.data import Json
 from arena.core.direct import AnyDirect, Sealed
 from arena.core.display import Actions, Display
 from arena.core.mechanism import Settlement
-from arena.core.pictures import Bars, Label, Matrix, Picture
+from arena.core.pictures.panels import Bars, Label, Matrix, Picture
 
 MOST_SEATS = 24
 MOST_ENTRIES = 16

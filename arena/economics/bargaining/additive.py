@@ -14,9 +14,9 @@ from arena.core.amounts import Amount
 from arena.core.errors import InputError
 from arena.core.mechanism import Analysis
 from arena.economics import frontier
+from arena.economics.bargaining.issues import Choices
+from arena.economics.bargaining.preferences import Preferences
 from arena.economics.frontier import MOST_SAMPLED, SAFE_IN_INT64, Rows, unbeaten
-from arena.economics.issues import Choices
-from arena.economics.preferences import Preferences
 
 _DISTINCT = 10**10  # points that agree to ten places count once
 _MOST_OUTCOMES_NAMED = 100

@@ -17,11 +17,11 @@ from arena.core.draws import Draws
 from arena.core.errors import InputError, Withheld
 from arena.core.game import Game
 from arena.core.mechanism import Mechanism, Settlement, Share
-from arena.economics.chance import Path, Unsearchable, chance_of, over_all_draws
 from arena.economics.dealing import Dealing, is_a_type
 from arena.economics.design.tabulated import Tabulated
-from arena.economics.flaws import spelled, spelled_json, written
-from arena.economics.purity import (
+from arena.economics.incentives.chance import Path, Unsearchable, chance_of, over_all_draws
+from arena.economics.incentives.counterexample import spelled, spelled_json, written
+from arena.economics.incentives.purity import (
     ImpureRule,
     Reach,
     has_own_code,

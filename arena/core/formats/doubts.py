@@ -7,8 +7,8 @@ from difflib import get_close_matches
 from itertools import accumulate, islice
 from operator import mul
 
-from arena.core.currencies import without_currency
-from arena.core.headings import folded
+from arena.core.formats.currencies import without_currency
+from arena.core.formats.headings import folded
 
 _TOTALS = re.compile(
     r"((grand |sub|sub-)?totals?|sum|average|mean|median|summe|gesamt|totaal|totale|somme|suma)"

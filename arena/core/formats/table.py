@@ -11,16 +11,16 @@ from decimal import Decimal
 from itertools import islice, takewhile
 from typing import NamedTuple
 
-from arena.core import headings as known
 from arena.core.data import Json, JsonObject
-from arena.core.doubts import is_called_a_total, likely_typos
 from arena.core.errors import InputError, quoted, unknown
-from arena.core.headings import NAME_HEADERS, bare, mentions
-from arena.core.headings import folded as folded
-from arena.core.numerals import Mark, is_an_amount
-from arena.core.rows import MAX_CELLS, MAX_ROWS, find_delimiter, find_header, read_rows
-from arena.core.rows import Row as Row
-from arena.core.table_amounts import AmountReader, Written
+from arena.core.formats import headings as known
+from arena.core.formats.doubts import is_called_a_total, likely_typos
+from arena.core.formats.headings import NAME_HEADERS, bare, mentions
+from arena.core.formats.headings import folded as folded
+from arena.core.formats.numerals import Mark, is_an_amount
+from arena.core.formats.rows import MAX_CELLS, MAX_ROWS, find_delimiter, find_header, read_rows
+from arena.core.formats.rows import SheetRow as SheetRow
+from arena.core.formats.table_amounts import AmountReader, Written
 
 _FORMULA_SIGNS = ("=", "+", "-", "@")
 _A_FLOAT = re.compile(r"[0-9]{1,15}[.,]0{1,2}|[0-9](\.[0-9]{1,15})?[eE]\+[01][0-9]")
@@ -40,13 +40,13 @@ class Case:
     names: list[str] | None = None
     labels: Sequence[str] = ()
     """The names of the things that an allocation numbers: items, schools or partners."""
-    places: list["Place"] | None = None
+    places: list["CellAddress"] | None = None
     """Where each seat's report stands in the user's file."""
     required: Sequence[str] = ()
     """Parameters that the user must give, since a default would be a guess."""
 
 
-class Place(NamedTuple):
+class CellAddress(NamedTuple):
     """Where a cell stands in the user's file."""
 
     line: int
@@ -96,7 +96,7 @@ class Table:
 
     def __init__(
         self,
-        source: str | Sequence[Row],
+        source: str | Sequence[SheetRow],
         headings: Collection[str],
         mark: Mark | None = None,
         options: TableOptions | None = None,
@@ -242,7 +242,7 @@ class Table:
                 row.cells[:] = ["" if cell == "NA" else cell for cell in row.cells]
                 self.note(f"line {row.line}: NA was read as an empty cell")
 
-    def _is_like_an_entry(self, row: Row) -> bool:
+    def _is_like_an_entry(self, row: SheetRow) -> bool:
         """Whether it has a name, and beside it an amount or words that the entries use."""
         named = self.name_column()
         columns = [
@@ -261,13 +261,13 @@ class Table:
         heading = self._titles[column] if column < len(self._titles) else ""
         return f"{column + 1} ({heading[:40]})" if heading else str(column + 1)
 
-    def place(self, row: Row, column: int) -> Place:
-        return Place(row.line, self.title(column))
+    def place(self, row: SheetRow, column: int) -> CellAddress:
+        return CellAddress(row.line, self.title(column))
 
-    def fault(self, row: Row, column: int, cause: object) -> InputError:
+    def fault(self, row: SheetRow, column: int, cause: object) -> InputError:
         return InputError(f"{self.place(row, column)}: {cause}")
 
-    def doubt(self, row: Row, column: int, cause: str) -> None:
+    def doubt(self, row: SheetRow, column: int, cause: str) -> None:
         """Refuse what is probably a slip, unless the user has said to keep the line."""
         if row.line not in self._options.keep:
             advice = f"If it is right as it stands, give --keep {row.line}"
@@ -369,8 +369,8 @@ class Table:
     def name_column(self) -> int:
         return self._name_column
 
-    def rows_by_name(self, one_each: bool = True) -> dict[str, list[Row]]:
-        column, by_name = self.name_column(), dict[str, list[Row]]()
+    def rows_by_name(self, one_each: bool = True) -> dict[str, list[SheetRow]]:
+        column, by_name = self.name_column(), dict[str, list[SheetRow]]()
         spellings: dict[str, str] = {}
         for row in self.rows:
             name = row.cells[column]
@@ -388,9 +388,9 @@ class Table:
         """The amounts in these columns, by line and column. Empty cells are left out."""
         return AmountReader(self, columns).read()
 
-    def refuse_typos(self, uses: Iterable[tuple[Row, int, str]]) -> None:
+    def refuse_typos(self, uses: Iterable[tuple[SheetRow, int, str]]) -> None:
         """Where the items are whatever is named, a misspelt one would be a new item, and free."""
-        first: dict[str, tuple[Row, int, str]] = {}
+        first: dict[str, tuple[SheetRow, int, str]] = {}
         counts = Counter[str]()
         for use in uses:
             first.setdefault(key := folded(use[2]), use)

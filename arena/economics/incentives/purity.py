@@ -16,7 +16,7 @@ from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespac
 from typing import Any, NamedTuple
 
 from arena.core.errors import ArenaError
-from arena.economics.chance_sources import (
+from arena.economics.incentives.chance_sources import (
     CLOCK,
     is_a_date,
     source_in_module,

@@ -9,18 +9,18 @@ from arena.core.amounts import Amount, show_amount
 from arena.core.data import Json, JsonObject, exact
 from arena.core.direct import Audit
 from arena.core.errors import ArenaError, quoted
-from arena.economics.chance import Unsearchable
-from arena.economics.flaws import Flaw, spelled_json
-from arena.economics.grids import Axis, Integers, Outcomes, as_integers
-from arena.economics.sealed_round import SealedRound
+from arena.economics.incentives.chance import Unsearchable
+from arena.economics.incentives.counterexample import Counterexample, spelled_json
+from arena.economics.incentives.grids import Axis, Integers, Outcomes, as_integers
+from arena.economics.incentives.sealed_round import SealedRound
 
 
-def _flaw_at(outcomes: Outcomes, row: int, words: str, facts: JsonObject) -> Flaw:
+def _flaw_at(outcomes: Outcomes, row: int, words: str, facts: JsonObject) -> Counterexample:
     profile = outcomes.profile(int(outcomes.row_profiles[row]))
-    return Flaw(words, profile, facts, outcomes.shows_row(row))
+    return Counterexample(words, profile, facts, outcomes.shows_row(row))
 
 
-def deficit_flaw(outcomes: Outcomes) -> Flaw | None:
+def deficit_flaw(outcomes: Outcomes) -> Counterexample | None:
     (payments,), scale = as_integers([[share.payment or 0 for share in outcomes.shares]])
     totals = np.asarray(sum(payments[numbers] for numbers in outcomes.numbers.T))
     if totals.min() >= 0:
@@ -97,7 +97,7 @@ def _given_when_out(outcomes: Outcomes, seat: int, takes_part: Integers) -> list
 
 def efficiency_flaw(
     outcomes: Outcomes, feasible: Sequence[Sequence[Json]], is_complete: bool = False
-) -> Flaw | None:
+) -> Counterexample | None:
     """An allocation of more total worth or, without money, a Pareto improvement.
 
     It may not trade with a seat that stays out: that seat gets only what the rule itself ever gives
@@ -158,7 +158,7 @@ def audit_finding(audit: Audit, values: Sequence[Json], allocation: Sequence[Jso
     )
 
 
-def audit_flaw(outcomes: Outcomes, audit: Audit) -> Flaw | None:
+def audit_flaw(outcomes: Outcomes, audit: Audit) -> Counterexample | None:
     """An audit takes every seat's true values, so it is run where all take part."""
     for row in np.flatnonzero(outcomes.all_truthful[outcomes.row_profiles]).tolist():
         profile = outcomes.profile(int(outcomes.row_profiles[row]))

@@ -13,10 +13,10 @@ from arena.core.amounts import Amount, show_amount
 from arena.core.data import Json
 from arena.core.draws import Draws
 from arena.core.mechanism import Share
-from arena.economics.chance import Unsearchable, can_coincide
-from arena.economics.deviations import SeatSearch
-from arena.economics.flaws import Flaw, spelled, spelled_move, written
-from arena.economics.grids import Integers, Outcomes, Prospect, as_integers
+from arena.economics.incentives.chance import Unsearchable, can_coincide
+from arena.economics.incentives.counterexample import Counterexample, spelled, spelled_move, written
+from arena.economics.incentives.deviations import SeatSearch
+from arena.economics.incentives.grids import Integers, Outcomes, Prospect, as_integers
 
 _LIES_AT_A_PROFILE = 100
 
@@ -30,7 +30,7 @@ class Regrets(NamedTuple):
     """The same, where every seat takes part and the others report types."""
     manipulable_profiles: int
     """Of those in which every seat takes part and reports a type."""
-    flaw: Flaw | None
+    flaw: Counterexample | None
 
 
 def _menus(reached: NDArray[np.int32]) -> NDArray[np.int32]:
@@ -84,13 +84,17 @@ def _regret(outcomes: Outcomes, seat: int) -> Integers:
     return regret
 
 
-def _lie_flaw(outcomes: Outcomes, reports: list[Json], seat: int, lie: Json, gain: Amount) -> Flaw:
+def _lie_flaw(
+    outcomes: Outcomes, reports: list[Json], seat: int, lie: Json, gain: Amount
+) -> Counterexample:
     mechanism, mean = outcomes.mechanism, " on average over the draws" * outcomes.draws_matter
     words = f"seat {seat} gains {show_amount(gain)}{mean} by {spelled_move(mechanism, lie)}"
-    return Flaw(words, reports, {"seat": seat, "deviation": written(mechanism, lie), "gain": gain})
+    return Counterexample(
+        words, reports, {"seat": seat, "deviation": written(mechanism, lie), "gain": gain}
+    )
 
 
-def _best_lie(outcomes: Outcomes, seat: int, profile: int, gain: Amount) -> Flaw:
+def _best_lie(outcomes: Outcomes, seat: int, profile: int, gain: Amount) -> Counterexample:
     """The lie that the table promises, found again by running the rule."""
     reports = outcomes.profile(profile)
     search = SeatSearch(outcomes.sealed, reports, seat, reports[seat])
@@ -121,7 +125,7 @@ def dominant_strategy_regrets(outcomes: Outcomes) -> Regrets:
     return Regrets(largest, among_types, int((is_manipulable & outcomes.all_truthful).sum()), flaw)
 
 
-def lie_off_the_grid(outcomes: Outcomes, runs: int) -> Flaw | None:
+def lie_off_the_grid(outcomes: Outcomes, runs: int) -> Counterexample | None:
     """Tries every listed report, or a sample of them, at profiles spread over the grid."""
     profiles = max(1, runs // len(outcomes.grid) // _LIES_AT_A_PROFILE)
     numbers = np.flatnonzero(outcomes.all_truthful)[::-1]
@@ -134,7 +138,7 @@ def lie_off_the_grid(outcomes: Outcomes, runs: int) -> Flaw | None:
     return None
 
 
-def lies_under_some_draw(outcomes: Outcomes, most_compared: int) -> Iterator[Flaw]:
+def lies_under_some_draw(outcomes: Outcomes, most_compared: int) -> Iterator[Counterexample]:
     """Lies that may pay once the draws are known. If there is none, no lie pays under any draw.
 
     Where two reports lead to different draws, it cannot be told here which fall together. So each
@@ -189,7 +193,7 @@ def _lie_under_draws(
     seat: int,
     lie: Json,
     surplus: Callable[[Share], Amount],
-) -> Flaw:
+) -> Counterexample:
     sealed, mechanism = outcomes.sealed, outcomes.mechanism
 
     def pays(draws: Draws) -> bool:
@@ -199,7 +203,9 @@ def _lie_under_draws(
         return is_a_lie and search.utility(lie) > search.utility(reports[seat])
 
     words = f"seat {seat} gains by {spelled_move(mechanism, lie)}"
-    return Flaw(words, reports, {"seat": seat, "deviation": written(mechanism, lie)}, pays)
+    return Counterexample(
+        words, reports, {"seat": seat, "deviation": written(mechanism, lie)}, pays
+    )
 
 
 def _priors(outcomes: Outcomes) -> list[list[int]]:
@@ -234,7 +240,7 @@ def _profile_of_most(
     return outcomes.profile(outcomes.profile_at(seat, own, int(dealt[by_others[dealt].argmax()])))
 
 
-def bayesian_flaw(outcomes: Outcomes) -> Flaw | None:
+def bayesian_flaw(outcomes: Outcomes) -> Counterexample | None:
     """A type that gains on average by lying, when the others tell the truth. Needs a whole grid."""
     mechanism = outcomes.mechanism
     for seat, prior in enumerate(_priors(outcomes)):
@@ -256,11 +262,11 @@ def bayesian_flaw(outcomes: Outcomes) -> Flaw | None:
                 )
                 facts = {"deviation": written(mechanism, report), "expected_gain": gain}
                 profile = _profile_of_most(outcomes, seat, own, lying - honest, weights)
-                return Flaw(words, profile, {"seat": seat, **facts})
+                return Counterexample(words, profile, {"seat": seat, **facts})
     return None
 
 
-def rationality_flaw(outcomes: Outcomes) -> Flaw | None:
+def rationality_flaw(outcomes: Outcomes) -> Counterexample | None:
     """A seat that tells the truth and ends below its outside option, under any draw."""
     for seat in outcomes.seats_with_types:
         table = outcomes.seat_table(seat)
@@ -280,11 +286,13 @@ def rationality_flaw(outcomes: Outcomes) -> Flaw | None:
             )
             words = f"seat {seat} tells the truth and loses {show_amount(-least)}"
             facts = {"seat": seat, "loss": -least}
-            return Flaw(words, outcomes.profile(profile), facts, outcomes.shows_row(worst))
+            return Counterexample(
+                words, outcomes.profile(profile), facts, outcomes.shows_row(worst)
+            )
     return None
 
 
-def interim_rationality_flaw(outcomes: Outcomes) -> Flaw | None:
+def interim_rationality_flaw(outcomes: Outcomes) -> Counterexample | None:
     """A type that tells the truth and loses on average. Needs a whole grid."""
     for seat, prior in enumerate(_priors(outcomes)):
         surpluses, scale = _mean_surpluses(outcomes, seat)
@@ -300,5 +308,5 @@ def interim_rationality_flaw(outcomes: Outcomes) -> Flaw | None:
                     "For example, it loses"
                 )
                 profile = _profile_of_most(outcomes, seat, own, losses, weights)
-                return Flaw(words, profile, {"seat": seat, "expected_loss": loss})
+                return Counterexample(words, profile, {"seat": seat, "expected_loss": loss})
     return None

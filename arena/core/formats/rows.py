@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from arena.core.errors import InputError
-from arena.core.headings import NAME_WORDS, NOTE_WORDS, bare, mentions
+from arena.core.formats.headings import NAME_WORDS, NOTE_WORDS, bare, mentions
 
 MAX_ROWS = 200_000
 MAX_CELLS = 20_000_000
@@ -16,14 +16,14 @@ _LINES_ABOVE_HEADER = 30
 _CELLS_SEARCHED = 200
 
 
-class Row(NamedTuple):
+class SheetRow(NamedTuple):
     """A row that holds something, with the line of the file on which it starts."""
 
     line: int
     cells: list[str]
 
 
-def read_rows(text: str, delimiter: str, strict: bool = True) -> Iterator[Row]:
+def read_rows(text: str, delimiter: str, strict: bool = True) -> Iterator[SheetRow]:
     """The rows that hold anything, each with the line on which it starts."""
     reader = csv.reader(
         io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=strict
@@ -32,13 +32,13 @@ def read_rows(text: str, delimiter: str, strict: bool = True) -> Iterator[Row]:
     try:
         for cells in reader:
             if any(stripped := [cell.strip() for cell in cells]):
-                yield Row(line, stripped)
+                yield SheetRow(line, stripped)
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"line {line} is not valid CSV: {error}") from None
 
 
-def _fit(row: Row, headings: Collection[str]) -> tuple[int, int]:
+def _fit(row: SheetRow, headings: Collection[str]) -> tuple[int, int]:
     """How like the header a row is. A title that only mentions a heading is a single cell."""
     filled, words = list(filter(None, row.cells)), (*headings, *NAME_WORDS, *NOTE_WORDS)
     score = sum(
@@ -48,7 +48,7 @@ def _fit(row: Row, headings: Collection[str]) -> tuple[int, int]:
     return score, len(filled)
 
 
-def find_header(rows: Iterable[Row], headings: Collection[str]) -> Row | None:
+def find_header(rows: Iterable[SheetRow], headings: Collection[str]) -> SheetRow | None:
     """The one of the first rows that holds most of the headings expected."""
     first = islice(rows, _LINES_ABOVE_HEADER)
     best = max(first, key=lambda row: _fit(row, headings), default=None)

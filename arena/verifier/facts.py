@@ -23,7 +23,7 @@ class RiskyMove(NamedTuple):
 
 
 @dataclass
-class SeatFile:
+class SeatFacts:
     report: SeatReport
     values: Any = None
     """The mechanism's form of the seat's values, where they are known."""
@@ -57,18 +57,18 @@ class SeatFile:
         return self.check(name, Verdict.NOT_CHECKABLE, f"seat {self.seat} is not judged: {reason}")
 
 
-def _left_out(seat: int) -> SeatFile:
-    return SeatFile(
+def _left_out(seat: int) -> SeatFacts:
+    return SeatFacts(
         SeatReport(seat, "", "", signed=False, key=None, values="dealt"), is_shown=False
     )
 
 
-class Dossier:
+class MatchFacts:
     def __init__(
         self, mechanism: AnyMechanism, seats: list[SeatReport], own_values: Mapping[int, Json]
     ) -> None:
         self.mechanism = mechanism
-        shown = {report.seat: SeatFile(report) for report in seats}
+        shown = {report.seat: SeatFacts(report) for report in seats}
         self.files = [shown.get(seat) or _left_out(seat) for seat in range(mechanism.seats)]
         self.finished_game: Game | None = None
         for file in self.files:
@@ -79,7 +79,7 @@ class Dossier:
             elif file.report.values == "reported":
                 file.why_unknown = "it kept its values and did not commit to them"
 
-    def _learn_values(self, file: SeatFile, written: Json) -> None:
+    def _learn_values(self, file: SeatFacts, written: Json) -> None:
         try:
             file.values = self.mechanism.read_values(file.seat, written)
         except InputError as error:
@@ -99,7 +99,7 @@ class Dossier:
         elif event["type"] == "result":
             self._note_result(self.files[event["seat"]], opening["result"])
 
-    def _note_result(self, file: SeatFile, result: JsonObject) -> None:
+    def _note_result(self, file: SeatFacts, result: JsonObject) -> None:
         file.share = share_in(result)
         if file.values is None or file.report.values == "committed":
             return

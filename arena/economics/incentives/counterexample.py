@@ -11,7 +11,7 @@ from arena.ledger.canonical import canonical
 _MAX_SPELLED = 120
 
 
-class Flaw(NamedTuple):
+class Counterexample(NamedTuple):
     """A counterexample to a property."""
 
     words: str

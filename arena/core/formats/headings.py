@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from arena.core.currencies import signs_in, without_currency
+from arena.core.formats.currencies import signs_in, without_currency
 
 NAME_HEADERS = (
     *("name", "bidder", "bidder name", "agent", "participant", "trader"),

@@ -21,9 +21,9 @@ from arena.core.direct import ONE_FOR_EACH_SEAT, Space, as_space
 from arena.core.draws import Draws, Stream
 from arena.core.errors import ArenaError, InputError
 from arena.core.mechanism import Share
-from arena.economics.chance import Path, Unsearchable, chance_of
-from arena.economics.flaws import spelled
-from arena.economics.sealed_round import SealedRound, overrides
+from arena.economics.incentives.chance import Path, Unsearchable, chance_of
+from arena.economics.incentives.counterexample import spelled
+from arena.economics.incentives.sealed_round import SealedRound, overrides
 
 T = TypeVar("T")
 K = TypeVar("K")

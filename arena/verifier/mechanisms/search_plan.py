@@ -10,11 +10,11 @@ from arena.core.direct import as_space
 from arena.core.draws import Stream
 from arena.core.errors import InputError
 from arena.core.mechanism import Settlement
-from arena.economics.deviations import COST_OF_A_CALL
-from arena.economics.flaws import written
-from arena.economics.grids import Grid, Outcomes, sampled_grids, whole_grid
-from arena.economics.sealed_round import SealedRound, overrides, play
-from arena.verifier.witnesses import seeded_draws
+from arena.economics.incentives.counterexample import written
+from arena.economics.incentives.deviations import COST_OF_A_CALL
+from arena.economics.incentives.grids import Grid, Outcomes, sampled_grids, whole_grid
+from arena.economics.incentives.sealed_round import SealedRound, overrides, play
+from arena.verifier.counterexample_seeds import seeded_draws
 
 COMPARISONS_PER_UNIT = 10
 

@@ -8,10 +8,10 @@ from io import BytesIO
 from typing import Any
 from zipfile import ZipFile
 
-from arena.core.currencies import signs_in
 from arena.core.errors import InputError
-from arena.core.numerals import NumberCell
-from arena.core.rows import MAX_CELLS, MAX_ROWS, Row
+from arena.core.formats.currencies import signs_in
+from arena.core.formats.numerals import NumberCell
+from arena.core.formats.rows import MAX_CELLS, MAX_ROWS, SheetRow
 
 MAX_UNZIPPED_BYTES = 64 * 2**20
 _MOST_ROWS = 2**20  # as in Excel
@@ -34,7 +34,7 @@ def _text(cell: Any) -> str:
     return NumberCell(" ".join([f"{number.normalize():f}", *signs[:1]]))
 
 
-def _sheet_rows(values: Any, formulas: Any) -> Iterator[Row]:
+def _sheet_rows(values: Any, formulas: Any) -> Iterator[SheetRow]:
     """A formula that no program has calculated would otherwise pass for an empty cell."""
     values.reset_dimensions()  # some programs write a wrong size
     formulas.reset_dimensions()
@@ -54,10 +54,10 @@ def _sheet_rows(values: Any, formulas: Any) -> Iterator[Row]:
                         "open the workbook in a spreadsheet program, and save it again"
                     )
         if any(texts := list(map(_text, row))):
-            yield Row(line, texts)
+            yield SheetRow(line, texts)
 
 
-def _read(content: bytes) -> dict[str, list[Row]]:
+def _read(content: bytes) -> dict[str, list[SheetRow]]:
     from openpyxl import load_workbook
 
     with ZipFile(BytesIO(content)) as archive:
@@ -75,7 +75,7 @@ def _read(content: bytes) -> dict[str, list[Row]]:
     }
 
 
-def read_workbook(content: bytes) -> dict[str, list[Row]]:
+def read_workbook(content: bytes) -> dict[str, list[SheetRow]]:
     """The rows of each visible sheet that holds anything, by the sheet's name."""
     try:
         with warnings.catch_warnings(action="ignore"):  # about styles that it does not know

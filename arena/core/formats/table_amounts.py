@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
-from arena.core.currencies import codes_of, signs_in
-from arena.core.doubts import SCALE, summary_rows
 from arena.core.errors import InputError, quoted
-from arena.core.headings import (
+from arena.core.formats.currencies import codes_of, signs_in
+from arena.core.formats.doubts import SCALE, summary_rows
+from arena.core.formats.headings import (
     HARMLESS_NUMBER_WORDS,
     QUANTITY_HEADINGS,
     SIDE_HEADINGS,
@@ -17,11 +17,11 @@ from arena.core.headings import (
     mentions,
     scale_of,
 )
-from arena.core.numerals import Mark, is_an_amount, read_numeral, without_noise
-from arena.core.rows import Row
+from arena.core.formats.numerals import Mark, is_an_amount, read_numeral, without_noise
+from arena.core.formats.rows import SheetRow
 
 if TYPE_CHECKING:
-    from arena.core.tables import Table
+    from arena.core.formats.table import Table
 
 Written = dict[tuple[int, int], int | str]
 """Amounts as JSON holds them, by line and column."""
@@ -83,7 +83,7 @@ class AmountReader:
                 for row in table.rows:
                     self._check_currency(row, column, row.cells[column])
 
-    def _check_currency(self, row: Row, column: int, sign: str) -> None:
+    def _check_currency(self, row: SheetRow, column: int, sign: str) -> None:
         """A heading may spell out what $ means, but $ beside US$ is another dollar."""
         if not sign or sign == self._currency:
             return
@@ -144,7 +144,7 @@ class AmountReader:
             amounts[row.line, column] = written if "." in written else int(written)
         return amounts
 
-    def _readings(self, row: Row, column: int) -> dict[Mark, str]:
+    def _readings(self, row: SheetRow, column: int) -> dict[Mark, str]:
         table, text = self._table, row.cells[column]
         try:
             readings, currency = read_numeral(text)
@@ -162,7 +162,7 @@ class AmountReader:
         """In the whole table, and within each side of a market."""
         table = self._table
         rows = sorted(table.rows)
-        sides: dict[tuple[int, str], list[Row]] = {}
+        sides: dict[tuple[int, str], list[SheetRow]] = {}
         for at in (at for at, each in enumerate(table.header) if bare(each) in SIDE_HEADINGS):
             for row in rows:
                 sides.setdefault((at, folded(row.cells[at])), []).append(row)

@@ -8,10 +8,15 @@ import numpy as np
 
 from arena.core.amounts import Amount
 from arena.core.data import JsonObject
-from arena.economics.additive import TooLarge, additive_frontier, most_sums, reserved_points
+from arena.economics.bargaining.additive import (
+    TooLarge,
+    additive_frontier,
+    most_sums,
+    reserved_points,
+)
+from arena.economics.bargaining.issues import Choices
+from arena.economics.bargaining.preferences import Preferences
 from arena.economics.frontier import SAFE_IN_INT64, solutions
-from arena.economics.issues import Choices
-from arena.economics.preferences import Preferences
 
 _NAMES = ("pareto_distance", "nash_distance", "kalai_smorodinsky_distance")
 _FINE = 10**8  # coordinates are whole numbers of these parts, so that squares fit in int64

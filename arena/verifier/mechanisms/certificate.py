@@ -10,17 +10,17 @@ from arena.core.data import Json, JsonObject, exact
 from arena.core.direct import AnyDirect, Direct, as_space
 from arena.core.errors import ArenaError, InputError, unknown
 from arena.core.mechanism import AnyMechanism, Mechanism
-from arena.economics import coalitions, truthfulness, welfare
-from arena.economics.chance import Unsearchable
 from arena.economics.dealing import deals_from_prior
-from arena.economics.deviations import SeatSearch
-from arena.economics.flaws import Flaw, as_case, spelled_json
-from arena.economics.grids import Outcomes
-from arena.economics.sealed_round import SealedRound, overrides
+from arena.economics.incentives import coalitions, truthfulness, welfare
+from arena.economics.incentives.chance import Unsearchable
+from arena.economics.incentives.counterexample import Counterexample, as_case, spelled_json
+from arena.economics.incentives.deviations import SeatSearch
+from arena.economics.incentives.grids import Outcomes
+from arena.economics.incentives.sealed_round import SealedRound, overrides
+from arena.verifier.counterexample_seeds import find_seed
 from arena.verifier.incentives import COMPATIBILITY, UNLISTED, without_proof
+from arena.verifier.mechanisms.search_plan import COMPARISONS_PER_UNIT, SearchPlan
 from arena.verifier.report import Check, Verdict
-from arena.verifier.search_plan import COMPARISONS_PER_UNIT, SearchPlan
-from arena.verifier.witnesses import find_seed
 
 MAX_SEATS = 64
 BUDGET = 30_000_000
@@ -32,7 +32,7 @@ _MOST_SUSPECTED_LIES = 50
 _SEEDS_FOR_A_LIE = 200
 _COST_OF_A_COMPARISON = 10
 
-Search = Callable[[Outcomes], Flaw | None]
+Search = Callable[[Outcomes], Counterexample | None]
 
 UNIVERSAL = "universal_incentive_compatibility"
 _BAYESIAN = "bayesian_incentive_compatibility"
@@ -106,7 +106,7 @@ class Certificate:
         return "\n".join(map(str, self.checks))
 
 
-def _violation(mechanism: AnyDirect, name: str, flaw: Flaw, more: str = "") -> Check:
+def _violation(mechanism: AnyDirect, name: str, flaw: Counterexample, more: str = "") -> Check:
     case, under = as_case(mechanism, flaw.profile), ""
     reports = ", ".join("none" if each is None else spelled_json(each) for each in case["reports"])
     if absent := [str(seat) for seat, report in enumerate(flaw.profile) if report is None]:
@@ -188,7 +188,7 @@ def _who_gains(mechanism: AnyDirect, largest: Sequence[Amount], is_whole: bool) 
     )
 
 
-def _if_no_escape(sealed: SealedRound, flaw: Flaw | None) -> str:
+def _if_no_escape(sealed: SealedRound, flaw: Counterexample | None) -> str:
     """A vote binds a seat that stays out too, so the default outside option may not be meant."""
     if flaw is None or type(sealed.mechanism).outside_option is not Mechanism.outside_option:
         return ""
@@ -232,7 +232,7 @@ class _LiesUnderDraws:
         self.gap = ""
         """Why finding nothing is no proof."""
 
-    def __call__(self, outcomes: Outcomes) -> Flaw | None:
+    def __call__(self, outcomes: Outcomes) -> Counterexample | None:
         if not outcomes.draws_matter:
             return None  # it is then the same as `incentive_compatibility`
         lies = truthfulness.lies_under_some_draw(outcomes, self._most_compared)
@@ -294,7 +294,7 @@ def _certify_single_seats(sealed: SealedRound, certificate: Certificate, budget:
         if name in _PROMISES:
             raise InputError(f"the audit {name} needs another name, since that check is built in")
         searches[name] = partial(welfare.audit_flaw, audit=audit)
-    flaws: dict[str, Flaw | None] = dict.fromkeys([COMPATIBILITY, *searches])
+    flaws: dict[str, Counterexample | None] = dict.fromkeys([COMPATIBILITY, *searches])
     largest: list[Amount] = [0] * mechanism.seats
     among_types = list(largest)
     unchecked = dict.fromkeys(_ON_AVERAGE, no_averages) if no_averages else {}

@@ -1,0 +1,1 @@
+"""What the callers of language models and of A2A agents share."""

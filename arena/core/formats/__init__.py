@@ -1,0 +1,1 @@
+"""Parsers for the tables, workbooks and amounts in users' files."""

@@ -1,0 +1,1 @@
+"""Pictures of a match as data, which the pages draw."""

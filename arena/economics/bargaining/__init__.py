@@ -1,0 +1,1 @@
+"""The issues of a negotiation, and each party's utility for a deal."""

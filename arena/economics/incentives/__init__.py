@@ -1,0 +1,1 @@
+"""Searches of one-shot rules for profitable lies and other flaws."""
