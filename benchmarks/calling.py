@@ -14,11 +14,11 @@ from a2a.helpers import new_data_part, new_text_part
 from a2a.types import Message, Role, SendMessageRequest
 
 import arena
-from arena.client.a2a_agent import A2AAgent, read_target, turn_as_sent
+from arena.client.outbound.a2a_agent import A2AAgent, read_target, turn_as_sent
 from arena.client.players import load_player
+from arena.inputs.data_folder import DataFolder
 from arena.server.host import host_app
 from arena.server.listener import Listening, Server
-from arena.store.folder import DataFolder
 from benchmarks.measuring import Figure
 
 _CALLS = 200

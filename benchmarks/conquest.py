@@ -5,10 +5,10 @@ from functools import partial
 
 from arena.core.catalog import find_mechanism
 from arena.core.mechanism import configure
-from arena.referee.agents import builtin_player
+from arena.referee.agents.player import builtin_player
 from arena.referee.referee import Referee
+from arena.referee.runner import seat_players
 from arena.referee.settings import Settings
-from arena.referee.table import seat_players
 from benchmarks.measuring import Figure, cpu_seconds
 from benchmarks.moves import KEY, refereed
 from benchmarks.verification import STUBBORN

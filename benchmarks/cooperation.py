@@ -7,10 +7,10 @@ from functools import partial
 from arena.core.catalog import find_mechanism
 from arena.core.mechanism import configure
 from arena.ledger.keys import SigningKey
-from arena.referee.agents import builtin_player
+from arena.referee.agents.player import builtin_player
 from arena.referee.referee import Referee
+from arena.referee.runner import MatchRunner, seat_players
 from arena.referee.settings import Settings
-from arena.referee.table import Table, seat_players
 from benchmarks.measuring import Figure, cpu_seconds
 
 KEY = SigningKey()
@@ -18,7 +18,7 @@ _REPEATS = 5
 _PLANNING_CYCLE = 20
 
 
-def _seated(mechanism: str, seats: int, params: dict[str, object]) -> tuple[Referee, Table]:
+def _seated(mechanism: str, seats: int, params: dict[str, object]) -> tuple[Referee, MatchRunner]:
     rules = configure(find_mechanism(mechanism), params, seats)
     referee = Referee.open(KEY, "benchmark", rules, Settings(seed=1))
     return referee, seat_players(referee, [builtin_player(rules.baseline)] * seats)
@@ -38,7 +38,7 @@ def _bytes_per_move(referee: Referee) -> float:
     return sum(len(row.line) for row in referee.unsaved) / _moves(referee)
 
 
-def _play_until(referee: Referee, table: Table, round_number: int) -> None:
+def _play_until(referee: Referee, table: MatchRunner, round_number: int) -> None:
     game = referee.replay.game
     assert game is not None
     while game.state.round < round_number:

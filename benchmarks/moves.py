@@ -8,10 +8,10 @@ import arena
 from arena.core.catalog import find_mechanism
 from arena.core.mechanism import configure
 from arena.ledger.keys import SigningKey
-from arena.referee.agents import builtin_player
+from arena.referee.agents.player import builtin_player
 from arena.referee.referee import Referee
+from arena.referee.runner import seat_players
 from arena.referee.settings import Settings
-from arena.referee.table import seat_players
 from arena.testing.rehearsal import rehearse
 from benchmarks.measuring import Figure, cpu_seconds
 from benchmarks.verification import STUBBORN

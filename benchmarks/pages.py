@@ -18,6 +18,7 @@ from sqlalchemy import insert
 
 import arena
 from arena.core.catalog import mechanism_names
+from arena.inputs.data_folder import DataFolder
 from arena.ledger.canonical import digest
 from arena.ledger.disclosure import export
 from arena.server.app import create_app
@@ -25,7 +26,6 @@ from arena.server.operations import Operations
 from arena.server.standings.clerk import answer
 from arena.server.standings.identity import Identity
 from arena.server.standings.scorer import Scorer, ruling_from
-from arena.store.folder import DataFolder
 from arena.store.store import Store
 from arena.store.tables import matches
 from benchmarks.measuring import Figure, cpu_seconds

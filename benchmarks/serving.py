@@ -19,16 +19,16 @@ from sqlalchemy import text
 from arena.core.catalog import find_mechanism
 from arena.core.data import JsonObject
 from arena.core.mechanism import configure
+from arena.inputs.data_folder import DataFolder
 from arena.ledger.canonical import parse_canonical
 from arena.ledger.envelopes import Signer, sign_join
 from arena.ledger.keys import SigningKey
-from arena.referee.agents import builtin_player
+from arena.referee.agents.player import builtin_player
 from arena.referee.referee import Referee
+from arena.referee.runner import seat_players
 from arena.referee.settings import Settings
-from arena.referee.table import seat_players
 from arena.server.listener import allow_many_connections
 from arena.store.batch import Batch
-from arena.store.folder import DataFolder
 from arena.store.standings import Standings
 from arena.store.store import Store
 from benchmarks.measuring import Figure, cpu_seconds_of

@@ -8,7 +8,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from pydantic import TypeAdapter
 
 from arena.client.match import Match
-from arena.client.session import Wishes
+from arena.client.session import JoinOptions
 from arena.core.agent import Turn
 from arena.core.draws import Stream
 from arena.core.schemas import plain_schema
@@ -120,8 +120,8 @@ def _receipts(copies: list[Match]) -> str:
 def _transcripts() -> dict[str, str]:
     key = SigningKey()
     seats = {"seats": ["open", "open", "truthful"]}
-    wishes = [Wishes(hold_back=True), Wishes()]
-    auction = rehearse("second_price", ["truthful"] * 2, seats, wishes, arena_key=key)
+    options = [JoinOptions(hold_back=True), JoinOptions()]
+    auction = rehearse("second_price", ["truthful"] * 2, seats, options, arena_key=key)
     small = {"issues": 1, "options": 3, "rounds": 3, "disclosure": "private"}
     bargain = rehearse("alternating_offers", ["conceder"] * 2, small, arena_key=key)
     agents = ["conceder", *[_accepts] * 2]

@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
-from arena.store.folder import DataFolder
+from arena.inputs.data_folder import DataFolder
 from arena.store.store import Store
 from tests.support.processes import Server
 

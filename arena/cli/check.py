@@ -33,7 +33,7 @@ def check(
 ) -> None:
     """Certify or refute a mechanism's properties on a grid of types."""
     from arena.experiments.check import check as check_mechanism
-    from arena.store.folder import write_whole
+    from arena.inputs.data_folder import write_whole
     from arena.verifier.mechanisms.certificate import BUDGET
 
     if as_json:

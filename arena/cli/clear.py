@@ -59,7 +59,7 @@ def clear(
 ) -> None:
     """Run a one-shot mechanism on reports of your own."""
     from arena.experiments.clear import clear as clear_file
-    from arena.store.folder import write_whole
+    from arena.inputs.data_folder import write_whole
 
     paths = [path.resolve() for path in (file, out, transcript) if path]
     if len(set(paths)) < len(paths):

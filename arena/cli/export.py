@@ -67,7 +67,7 @@ def export(
     as_json: options.AsJson = False,
 ) -> None:
     """Write a stored transcript or agreement. By default it is whole, with every secret."""
-    from arena.store.folder import DataFolder, publish_key, write_whole
+    from arena.inputs.data_folder import DataFolder, publish_key, write_whole
     from arena.store.store import Store
 
     if every == (match is not None) or (every and out is None):

@@ -24,9 +24,9 @@ def host(
     """Serve an agent over A2A, for arenas to call. It signs its moves with your key."""
     from arena.client.players import load_player
     from arena.core.errors import InputError
+    from arena.inputs.data_folder import DataFolder
     from arena.server.host import host_app
     from arena.server.listener import Listening, Server, is_loopback
-    from arena.store.folder import DataFolder
 
     def announce() -> None:
         if as_json:

@@ -61,7 +61,7 @@ def join(
 ) -> None:
     """Play a match in a running arena, signing each move, and verify it."""
     from arena.client.remote import join as join_match
-    from arena.store.folder import DataFolder
+    from arena.inputs.data_folder import DataFolder
 
     if as_json:
         keep_output_for_json()

@@ -75,10 +75,10 @@ def judge(
     as_json: options.AsJson = False,
 ) -> None:
     """Ask a model's opinion of what seats said. It is never part of a verdict or a rating."""
-    from arena.client.files import gather_evidence
     from arena.experiments.judging.judge import NOTICE, Judge
     from arena.experiments.verify import places_in, transcripts_in
-    from arena.referee.user_code import finder
+    from arena.inputs.files import gather_evidence
+    from arena.inputs.user_code import finder
 
     if as_json:
         keep_output_for_json()

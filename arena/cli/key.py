@@ -11,7 +11,7 @@ app = typer.Typer()
 @app.callback(invoke_without_command=True)
 def key(context: typer.Context, data: options.Data = None, as_json: options.AsJson = False) -> None:
     """Print your key as a player, in the form that reserves a seat for it."""
-    from arena.store.folder import DataFolder
+    from arena.inputs.data_folder import DataFolder
 
     if context.invoked_subcommand:
         if data or as_json:
@@ -29,8 +29,8 @@ def rotate(
     data: options.Data = None, database: options.Database = None, as_json: options.AsJson = False
 ) -> None:
     """Give your arena a new key, signed by the old one. Clients and monitors follow it."""
-    from arena.store.custody import rotate_key
-    from arena.store.folder import DataFolder
+    from arena.inputs.data_folder import DataFolder
+    from arena.store.ownership import rotate_key
 
     folder = DataFolder(data)
     with existing_store(data, database) as store:

@@ -22,7 +22,7 @@ def matches(
     as_json: options.AsJson = False,
 ) -> None:
     """List the matches in your store, and which of them ended in a signed agreement."""
-    from arena.store.folder import DataFolder
+    from arena.inputs.data_folder import DataFolder
     from arena.store.store import Store
 
     with Store(DataFolder(data), database, signs=False) as store:

@@ -26,13 +26,13 @@ def mcp(
 ) -> None:
     """Serve MCP to one host over standard input and output: an arena of your own, or a bridge."""
     from arena.client.connection import base_url
-    from arena.client.files import read_values
-    from arena.client.notary import SigningOptions
-    from arena.referee.user_code import load_mechanism
+    from arena.client.signed_seat import SigningOptions
+    from arena.inputs.data_folder import DataFolder, read_public_key
+    from arena.inputs.files import read_values
+    from arena.inputs.user_code import load_mechanism
     from arena.server.bridge import Bridge
     from arena.server.listener import serve_stdio
     from arena.server.mcp_face import mcp_server
-    from arena.store.folder import DataFolder, read_public_key
 
     async def run() -> None:
         if server:

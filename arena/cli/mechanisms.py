@@ -46,7 +46,7 @@ def mechanisms(
     as_json: options.AsJson = False,
 ) -> None:
     """List the mechanisms, or explain one."""
-    from arena.referee.user_code import load_mechanism
+    from arena.inputs.user_code import load_mechanism
 
     if name:
         _explain(load_mechanism(name), as_json)

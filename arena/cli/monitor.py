@@ -9,13 +9,13 @@ from arena.cli import options
 from arena.cli.output import print_json, say, styled
 
 if TYPE_CHECKING:
-    from arena.client.monitor.findings import Look
+    from arena.monitor.findings import PollResult
 
 _EXIT_CODES = {"ok": 0, "forked": 1, "suspect": 3, "unreachable": 4}
 _STYLES = {"ok": "green", "forked": "red", "suspect": "yellow", "unreachable": "cyan"}
 
 
-def _show(look: "Look") -> None:
+def _show(look: "PollResult") -> None:
     overdue = f", {look.overdue_matches} overdue" if look.overdue_matches else ""
     state = f"log size {look.size:,}, open matches {look.open_matches:,}{overdue}"
     say(look.time, styled(look.status, f"bold {_STYLES[look.status]}"), look.unreachable or state)
@@ -60,14 +60,14 @@ def monitor(
     as_json: options.AsJson = False,
 ) -> None:
     """Watch an arena's log. Exits 0 if all is well, 1 forked, 3 suspect, 4 unreachable."""
-    from arena.client.files import gather_evidence
     from arena.client.log_reader import LogReader
-    from arena.client.monitor.monitor import Brief, monitoring
-    from arena.store.folder import DataFolder, read_public_key
+    from arena.inputs.data_folder import DataFolder, read_public_key
+    from arena.inputs.files import gather_evidence
+    from arena.monitor.monitor import MonitorConfig, monitoring
 
     given = gather_evidence(key, receipts, checkpoint, data=data)
     known_key = read_public_key(key) if key else None
-    brief = Brief(known_key, given.checkpoints, given.receipts, grace, max_age)
+    brief = MonitorConfig(known_key, given.checkpoints, given.receipts, grace, max_age)
     status, told = "unreachable", None
     with (
         LogReader(url) as reader,

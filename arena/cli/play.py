@@ -67,7 +67,7 @@ def play(
     """Play one match here. Seats left over get the mechanism's baseline agent."""
     from arena.client.scenarios import configure_scenario
     from arena.experiments.play import play as play_match
-    from arena.referee.user_code import load_mechanism
+    from arena.inputs.user_code import load_mechanism
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the abort is recorded
     if as_json:

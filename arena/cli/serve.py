@@ -15,7 +15,7 @@ from arena.cli.server_log import keep_secrets_out_of_the_log
 from arena.core.errors import InputError
 
 if TYPE_CHECKING:
-    from arena.client.addresses import AddressGuard
+    from arena.client.outbound.addresses import AddressGuard
     from arena.server.limits import Limits
     from arena.server.operations import Operations
 
@@ -31,9 +31,9 @@ def arena_in(
 ) -> Iterator["Operations"]:
     """The operations of the arena that lives in a data folder."""
     from arena.core.catalog import mechanism_names
+    from arena.inputs.data_folder import DataFolder
     from arena.server.limits import OWN_MACHINE
     from arena.server.operations import Operations
-    from arena.store.folder import DataFolder
     from arena.store.store import Store
 
     specs = [spec.strip() for listed in published or () for spec in listed.split(",")]
@@ -83,8 +83,8 @@ def serve(
     as_json: options.AsJson = False,
 ) -> None:
     """Run an arena: MCP at /mcp, an A2A card, and pages. A restart resumes every match."""
-    from arena.client.a2a_agent import is_only_local
-    from arena.client.addresses import AddressGuard
+    from arena.client.outbound.a2a_agent import is_only_local
+    from arena.client.outbound.addresses import AddressGuard
     from arena.server.app import create_app
     from arena.server.limits import Limits
     from arena.server.listener import Listening, Server, calm_the_collector, is_loopback

@@ -50,11 +50,11 @@ def show(
     as_json: options.AsJson = False,
 ) -> None:
     """Verify a transcript, then print its talk, moves, signers and verdicts."""
-    from arena.client.files import gather_evidence
     from arena.core.errors import naming
     from arena.experiments.runs.folder import read_transcript_at
+    from arena.inputs.files import gather_evidence
+    from arena.inputs.user_code import finder
     from arena.ledger.transcript import read_transcript
-    from arena.referee.user_code import finder
     from arena.verifier.report import Status
     from arena.verifier.verify import verify_transcript
 

@@ -21,7 +21,7 @@ def create(
     as_json: options.AsJson = False,
 ) -> None:
     """Make a token and print it, once. Only its hash is kept."""
-    from arena.store.folder import DataFolder
+    from arena.inputs.data_folder import DataFolder
     from arena.store.store import Store
 
     with Store(DataFolder(data), database) as store:

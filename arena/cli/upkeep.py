@@ -10,7 +10,7 @@ from arena.cli.output import print_json, say, working
 from arena.core.errors import InputError
 
 if TYPE_CHECKING:
-    from arena.store.folder import DataFolder
+    from arena.inputs.data_folder import DataFolder
     from arena.store.store import Store
 
 _CHOOSE = (
@@ -23,7 +23,7 @@ _CHOOSE = (
 
 def _existing_folder(data: Path | None) -> "DataFolder":
     """A slip in a path must not make an empty arena, and report success."""
-    from arena.store.folder import DataFolder
+    from arena.inputs.data_folder import DataFolder
 
     folder = DataFolder(data)
     if not (folder.path / "arena.key").exists():
@@ -77,9 +77,9 @@ def restore(
     as_json: options.AsJson = False,
 ) -> None:
     """Fill an empty data folder or database from a backup."""
-    from arena.client.files import gather_evidence
+    from arena.inputs.data_folder import DataFolder
+    from arena.inputs.files import gather_evidence
     from arena.store.backup import restore as restore_from
-    from arena.store.folder import DataFolder
 
     if new_log == bool(same_log):
         raise InputError(_CHOOSE)

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 from arena.client.connection import Call
 from arena.client.key_proof import make_key_proof
-from arena.client.notary import ArenaMisbehaved, Notary, SigningOptions
+from arena.client.signed_seat import ArenaMisbehaved, SignedSeat, SigningOptions
 from arena.core.data import JsonObject
 from arena.core.errors import InputError
+from arena.inputs.data_folder import DataFolder
 from arena.store.batch import source_of_values
-from arena.store.folder import DataFolder
 
 
 class JoinRequest(NamedTuple):
@@ -25,13 +25,13 @@ class JoinRequest(NamedTuple):
             return asked
         return int(next(iter(description["free_seats"]), 0))
 
-    def signed(self, notary: Notary, request_id: str) -> JsonObject:
+    def signed(self, signer: SignedSeat, request_id: str) -> JsonObject:
         """The arguments of `join_match`."""
         return {
             **self._asdict(),
-            "match_id": notary.match_id,
-            "signed_join": notary.signed_join,
-            "values_hash": notary.values_hash,
+            "match_id": signer.match_id,
+            "signed_join": signer.signed_join,
+            "values_hash": signer.values_hash,
             "request_id": request_id,
         }
 
@@ -52,13 +52,15 @@ def prepare_to_join(
     named: str | None,
     request: JoinRequest,
     options: SigningOptions,
-) -> Notary:
+) -> SignedSeat:
     """Check a described match against what the user asked for. `named` is the id that they gave."""
-    notary = Notary(folder, description, request.name, options, request.likely_seat(description))
-    if named is None and source_of_values(notary.opened) != "dealt":
+    signer = SignedSeat(
+        folder, description, request.name, options, request.likely_seat(description)
+    )
+    if named is None and source_of_values(signer.opened) != "dealt":
         raise ArenaMisbehaved("the arena offered a match on real values, which must be named")
-    if not notary.match_id.startswith(named or ""):
+    if not signer.match_id.startswith(named or ""):
         raise ArenaMisbehaved("the arena described another match than was asked for")
-    if notary.opened["own_values"] and options.values is None:
+    if signer.opened["own_values"] and options.values is None:
         raise InputError("each seat in this match brings its own values; give yours with --values")
-    return notary
+    return signer

@@ -11,8 +11,8 @@ from arena.core.data import Json, JsonObject
 from arena.core.direct import Direct
 from arena.core.errors import InputError, naming
 from arena.core.mechanism import AnyMechanism, Mechanism, configure
+from arena.inputs.user_code import running_rules_of
 from arena.referee.guard import refusal_of
-from arena.referee.user_code import running_rules_of
 
 _LONGEST_REASON = 300
 

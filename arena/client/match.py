@@ -8,8 +8,8 @@ from arena.core.catalog import mechanism_named
 from arena.core.data import Json, JsonObject
 from arena.core.errors import InputError
 from arena.core.game import seat_result
+from arena.inputs.data_folder import publish_key, write_whole
 from arena.ledger.transcript import read_transcript
-from arena.store.folder import publish_key, write_whole
 from arena.verifier.evidence import Evidence
 from arena.verifier.replay import FindMechanism
 from arena.verifier.report import Report

@@ -6,9 +6,9 @@ from urllib.parse import urlsplit
 from arena.client.connection import base_url
 from arena.client.log_reader import LogReader
 from arena.core.errors import InputError
+from arena.inputs.data_folder import DataFolder, read_public_key, write_whole
 from arena.ledger.canonical import digest
 from arena.ledger.rotation import ArenaKey
-from arena.store.folder import DataFolder, read_public_key, write_whole
 
 _USUAL_PORTS = {"http": 80, "https": 443}
 

@@ -8,18 +8,18 @@ from pathlib import Path
 from typing import Any
 
 from arena.client.extractor_input import turn_for_extractor
-from arena.client.files import faults_in, read_document
 from arena.core.agent import Agent, Turn, plays
 from arena.core.catalog import find_agent_maker
 from arena.core.errors import InputError, unknown
 from arena.core.personas import PRESETS, Persona, read_persona
-from arena.referee.agent_process import ProcessAgent
-from arena.referee.agent_worker import Source
-from arena.referee.agents import MAX_NAME, Player, installed_player, start_agent
-from arena.referee.answers import Answer
-from arena.referee.own_agents import make_agent, name_of
-from arena.referee.shared_loop import on_shared_loop
-from arena.referee.user_files import find_file, names_a_file, split_file_spec
+from arena.inputs.files import faults_in, read_document
+from arena.inputs.user_files import find_file, names_a_file, split_file_spec
+from arena.referee.agents.answers import Answer
+from arena.referee.agents.own_agents import make_agent, name_of
+from arena.referee.agents.player import MAX_NAME, Player, installed_player, start_agent
+from arena.referee.agents.process import ProcessAgent
+from arena.referee.agents.shared_loop import on_shared_loop
+from arena.referee.agents.worker import Source
 
 AgentSpec = str | Agent | type
 PersonaSpec = str | Path | Mapping[str, Any] | Persona
@@ -56,7 +56,7 @@ def load_player(spec: AgentSpec, in_experiment: bool = False) -> Player:
             plays(*families)(agent)
         return Player(name_of(spec)[:MAX_NAME], agent, "local")
     if is_url(spec):
-        from arena.client.a2a_agent import A2AAgent, read_target  # its SDK is slow to load
+        from arena.client.outbound.a2a_agent import A2AAgent, read_target  # its SDK is slow to load
 
         target = read_target(spec, may_read_environment=True)
         return Player(target.name, A2AAgent(target), "called")
@@ -110,7 +110,7 @@ def load_persona(name_or_path: PersonaSpec) -> Persona:
     raise InputError(f"{unknown('persona', str(name_or_path), PRESETS)}, or a FILE.toml")
 
 
-def wearing(player: Player, persona: Persona) -> Player:
+def apply_persona(player: Player, persona: Persona) -> Player:
     """The player under the same name, with the persona in each turn and attached to its first."""
     if player.via == "called":
         raise InputError(f"{player.name} is an outside agent, so it cannot be given a persona")
@@ -131,4 +131,4 @@ def wearing(player: Player, persona: Persona) -> Player:
 
 def with_persona(agent: AgentSpec, persona: PersonaSpec) -> Agent:
     """The agent wearing a persona, for `play` or `join`."""
-    return _Loaded(wearing(load_player(agent), load_persona(persona)))
+    return _Loaded(apply_persona(load_player(agent), load_persona(persona)))

@@ -14,18 +14,18 @@ from arena.client.connection import (
     connect,
     run_with_reconnect,
 )
-from arena.client.files import Place, Places, read_values
 from arena.client.match import Match
 from arena.client.pins import pinned_key
 from arena.client.players import load_player
 from arena.client.scenarios import read_scenario
-from arena.client.session import Session, Wishes
+from arena.client.session import JoinOptions, Session
 from arena.core.agent import Agent, Turn
 from arena.core.data import Json, JsonObject, exact
 from arena.core.errors import InputError
-from arena.referee.user_code import load_mechanism
-from arena.referee.user_files import names_a_file
-from arena.store.folder import DataFolder, read_public_key
+from arena.inputs.data_folder import DataFolder, read_public_key
+from arena.inputs.files import StrPath, StrPaths, read_values
+from arena.inputs.user_code import load_mechanism
+from arena.inputs.user_files import names_a_file
 
 T = TypeVar("T")
 
@@ -45,7 +45,7 @@ def _run(work: Coroutine[Any, Any, T]) -> T:
 def _parameters(
     mechanism: str,
     seats: Sequence[str] | None,
-    scenario: Places | None,
+    scenario: StrPaths | None,
     params: Mapping[str, Any] | None,
 ) -> JsonObject:
     from_files = read_scenario(mechanism, scenario, params, len(seats) if seats else None)
@@ -58,7 +58,7 @@ def open_remotely(
     seats: Sequence[str] | None = None,
     *,
     params: Mapping[str, Any] | None = None,
-    scenario: Places | None = None,
+    scenario: StrPaths | None = None,
     token: str | None = None,
     **settings: Any,
 ) -> JsonObject:
@@ -81,7 +81,7 @@ def open_with_invitations(
     seats: Sequence[str] | None = None,
     *,
     params: Mapping[str, Any] | None = None,
-    scenario: Places | None = None,
+    scenario: StrPaths | None = None,
     token: str | None = None,
     **settings: Any,
 ) -> tuple[str, list[str]]:
@@ -124,8 +124,8 @@ def join(
     guard: bool = True,
     protocol: Protocol = "a2a",
     token: str | None = None,
-    key: Place | None = None,
-    data: Place | None = None,
+    key: StrPath | None = None,
+    data: StrPath | None = None,
     patience_s: float = PATIENCE_S,
     on_move: Callable[[Turn, JsonObject], None] | None = None,
 ) -> Match:
@@ -140,7 +140,7 @@ def join(
     """
     player, folder = load_player(agent), DataFolder(data)
     own = [load_mechanism(mechanism)] if mechanism and names_a_file(mechanism) else []
-    wishes = Wishes(
+    options = JoinOptions(
         match=match,
         mechanism=own[0].name if own else mechanism,
         name=name,
@@ -154,7 +154,7 @@ def join(
         arena_key=pinned_key(url, folder, read_public_key(Path(key)) if key else None),
         on_move=on_move,
     )
-    session, policy = Session(player, wishes, folder), RetryPolicy(patience_s)
+    session, policy = Session(player, options, folder), RetryPolicy(patience_s)
     try:
         return _run(run_with_reconnect(session.run, base_url(url), protocol, token, policy))
     finally:

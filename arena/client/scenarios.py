@@ -7,11 +7,11 @@ from itertools import filterfalse, takewhile
 from pathlib import Path, PurePath
 from typing import Any
 
-from arena.client.files import MAX_INPUT_BYTES, Places, as_paths, faults_in, read_capped
 from arena.core.catalog import find_mechanism, find_reader
 from arena.core.data import JsonObject, exact
 from arena.core.errors import InputError, naming
 from arena.core.mechanism import AnyMechanism, configure
+from arena.inputs.files import MAX_INPUT_BYTES, StrPaths, as_paths, faults_in, read_capped
 
 MAX_SCENARIO_BYTES = 64 * 2**20
 MAX_SCENARIO_FILES = 2000
@@ -49,7 +49,7 @@ def _files_under(folder: Path, depth: int = 0) -> Iterator[Path]:
         yield from _files_under(subfolder, depth + 1)
 
 
-def scenario_paths(places: Places) -> dict[str, Path]:
+def scenario_paths(places: StrPaths) -> dict[str, Path]:
     """Each file named or under a folder named, by its path from the folder that holds them all."""
     named: dict[str, Path] = {}
     given = as_paths(places)
@@ -123,7 +123,7 @@ def _refuse_own_fault(paths: Sequence[Path], fault: str | None) -> None:
 
 def read_scenario(
     mechanism: str,
-    places: Places | None,
+    places: StrPaths | None,
     params: Mapping[str, Any] | None = None,
     seats: int | None = None,
 ) -> JsonObject:
@@ -140,7 +140,7 @@ def read_scenario(
 
 def configure_scenario(
     kind: type[AnyMechanism],
-    places: Places | None,
+    places: StrPaths | None,
     params: Mapping[str, Any],
     seats: int | None,
     at_least: int,

@@ -10,17 +10,17 @@ from functools import cache
 from arena.client.connection import Call, Refused
 from arena.client.joining import JoinRequest, describe_match, prepare_to_join
 from arena.client.match import Match
-from arena.client.notary import Notary, Reading, SigningOptions
+from arena.client.signed_seat import ParsedReply, SignedSeat, SigningOptions
 from arena.core.agent import GivenActionSpec, NoAnswer, SeatContext, Turn
 from arena.core.attempts import Attempts, classify_refusal
 from arena.core.data import JsonObject, exact
 from arena.core.errors import GuardedMove, InputError
+from arena.inputs.data_folder import DataFolder
+from arena.inputs.user_code import finder
 from arena.ledger.envelopes import Envelope
 from arena.ledger.keys import PublicKey
-from arena.referee.agents import Player, start_agent
+from arena.referee.agents.player import Player, start_agent
 from arena.referee.guard import GUARD_REFUSES
-from arena.referee.user_code import finder
-from arena.store.folder import DataFolder
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ _PAUSE_WHEN_LATE_S = 0.1
 
 
 @dataclass(frozen=True)
-class Wishes(SigningOptions):
+class JoinOptions(SigningOptions):
     """Which seat an agent wants, and how it wants to play."""
 
     match: str | None = None
@@ -49,7 +49,7 @@ class _Step:
     place: tuple[int, str]
     attempts: Attempts | None
     """None for a reveal, which the agent is not asked about."""
-    signed: Reading | None = None
+    signed: ParsedReply | None = None
     is_late: bool = False
     refused_reveal: str | None = None
 
@@ -63,10 +63,10 @@ def _announce(notice: str) -> None:
 class Session:
     """Takes a seat for an agent, and asks it for each move until the match is over."""
 
-    def __init__(self, player: Player, wishes: Wishes, folder: DataFolder) -> None:
-        self._player, self._wishes, self._folder = player, wishes, folder
-        self._request = JoinRequest(wishes.name or player.name, wishes.seat, wishes.invitation)
-        self._notary: Notary | None = None
+    def __init__(self, player: Player, options: JoinOptions, folder: DataFolder) -> None:
+        self._player, self._wishes, self._folder = player, options, folder
+        self._request = JoinRequest(options.name or player.name, options.seat, options.invitation)
+        self._notary: SignedSeat | None = None
         self._description: JsonObject = {}
         self._request_id = secrets.token_hex(16)
         self._token: str | None = None
@@ -78,30 +78,30 @@ class Session:
         async def call(operation: str, arguments: JsonObject) -> JsonObject:
             return await send(operation, {k: v for k, v in arguments.items() if v is not None})
 
-        notary = await self._take_seat(call)
+        signer = await self._take_seat(call)
         while True:
             if self._unconfirmed:
-                await self._deliver(call, notary, self._unconfirmed)
+                await self._deliver(call, signer, self._unconfirmed)
             turn = await call("wait_for_turn", {"seat_token": self._token, "timeout_s": _WAIT_S})
             if turn["status"] == "finished":
-                return await self._collect(call, notary)
-            if turn["status"] == "your_turn" and (sent := await self._reply_to(turn, notary)):
+                return await self._collect(call, signer)
+            if turn["status"] == "your_turn" and (sent := await self._reply_to(turn, signer)):
                 self._unconfirmed = {"seat_token": self._token, "turn": turn["turn"], **sent}
 
-    async def _take_seat(self, call: Call) -> Notary:
+    async def _take_seat(self, call: Call) -> SignedSeat:
         while self._token is None:
-            notary = self._notary = self._notary or await self._choose_match(call)
+            signer = self._notary = self._notary or await self._choose_match(call)
             try:
-                joined = await call("join_match", self._request.signed(notary, self._request_id))
+                joined = await call("join_match", self._request.signed(signer, self._request_id))
             except Refused:
-                if self._wishes.match or not await self._was_beaten_to(notary.match_id, call):
+                if self._wishes.match or not await self._was_beaten_to(signer.match_id, call):
                     raise
                 self._notary = None
             else:
-                notary.joined(joined["seat"], joined["receipt"])
+                signer.joined(joined["seat"], joined["receipt"])
                 self._token = joined["seat_token"]
-                logger.info("seated at %d in %s", notary.seat, notary.match_id)
-                _announce(notary.notice)
+                logger.info("seated at %d in %s", signer.seat, signer.match_id)
+                _announce(signer.notice)
         assert self._notary is not None
         return self._notary
 
@@ -139,33 +139,33 @@ class Session:
             )
         return str(suitable[-1]["match_id"])
 
-    async def _choose_match(self, call: Call) -> Notary:
-        wishes, folder = self._wishes, self._folder
-        match_id = wishes.match or await self._find_match(call)
-        self._description = await describe_match(call, folder, match_id, wishes.invitation)
-        notary = prepare_to_join(folder, self._description, wishes.match, self._request, wishes)
-        if wishes.arena_key:
-            notary.require_arena(wishes.arena_key)
-        self._player.check_can_play(notary.opened["mechanism"]["name"], self._description["family"])
-        return notary
+    async def _choose_match(self, call: Call) -> SignedSeat:
+        options, folder = self._wishes, self._folder
+        match_id = options.match or await self._find_match(call)
+        self._description = await describe_match(call, folder, match_id, options.invitation)
+        signer = prepare_to_join(folder, self._description, options.match, self._request, options)
+        if options.arena_key:
+            signer.require_arena(options.arena_key)
+        self._player.check_can_play(signer.opened["mechanism"]["name"], self._description["family"])
+        return signer
 
-    async def _reply_to(self, turn: JsonObject, notary: Notary) -> JsonObject | None:
+    async def _reply_to(self, turn: JsonObject, signer: SignedSeat) -> JsonObject | None:
         """What to send in `submit_move`, or None when the deadline has gone by."""
         if self._step.place != (place := (turn["turn"], turn["step"])):
             is_reveal = turn["step"] == "reveal"
-            self._step = _Step(place, None if is_reveal else Attempts(self._turn(turn, notary)))
+            self._step = _Step(place, None if is_reveal else Attempts(self._turn(turn, signer)))
         step = self._step
         if step.is_late:  # the arena has yet to make the default, and the agent has had its turn
             await asyncio.sleep(_PAUSE_WHEN_LATE_S)
             return None
         if step.attempts:
-            return await self._ask_agent(turn, notary, step.attempts)
+            return await self._ask_agent(turn, signer, step.attempts)
         if step.refused_reveal:
             return self._skip("illegal", f"its sealed action was refused: {step.refused_reveal}")
-        return {"envelope": _as_json(notary.reveal(turn["close"]))}
+        return {"envelope": _as_json(signer.reveal(turn["close"]))}
 
     async def _ask_agent(
-        self, turn: JsonObject, notary: Notary, attempts: Attempts
+        self, turn: JsonObject, signer: SignedSeat, attempts: Attempts
     ) -> JsonObject | None:
         deadline = asyncio.get_running_loop().time() + float(turn["seconds_left"])
         while not attempts.are_used_up:
@@ -173,8 +173,8 @@ class Session:
             try:
                 async with asyncio.timeout_at(deadline):
                     reply = await asyncio.wrap_future(start_agent(self._player.agent, asked))
-                reading = self._step.signed = notary.read(reply, turn)
-                envelope = notary.sign_move(turn, reading, asked.seating.attached)
+                reading = self._step.signed = signer.read(reply, turn)
+                envelope = signer.sign_move(turn, reading, asked.seating.attached)
             except TimeoutError:
                 name = self._request.name
                 logger.warning("%s gave no answer in time in turn %d", name, asked.turn)
@@ -206,13 +206,13 @@ class Session:
         logger.warning("%s takes the default in turn %d: %s", self._request.name, turn, detail)
         return {"skip": True, "cause": cause, "refused": self._refusals_to_report()}
 
-    def _turn(self, turn: JsonObject, notary: Notary) -> Turn:
-        view, opened = notary.view_of(turn), notary.opened
+    def _turn(self, turn: JsonObject, signer: SignedSeat) -> Turn:
+        view, opened = signer.view_of(turn), signer.opened
         self._seating = self._seating or SeatContext(
-            notary.match_id,
+            signer.match_id,
             opened["mechanism"]["name"],
             self._description["family"],
-            notary.seat,
+            signer.seat,
             opened["seats"],
             exact(opened["params"]),
             self._description["rules"],
@@ -223,14 +223,14 @@ class Session:
         forms = GivenActionSpec(turn["action_schema"], turn["example_action"])
         return Turn(self._seating, turn["turn"], view, forms)
 
-    async def _deliver(self, call: Call, notary: Notary, arguments: JsonObject) -> None:
+    async def _deliver(self, call: Call, signer: SignedSeat, arguments: JsonObject) -> None:
         try:
             answer = await call("submit_move", arguments)
         except Refused as refusal:
             self._note_refusal(str(refusal), is_skip="skip" in arguments)
         else:
             if "envelope" in arguments:
-                notary.keep_receipt(answer["receipt"])
+                signer.keep_receipt(answer["receipt"])
         self._unconfirmed = None
 
     def _note_refusal(self, because: str, is_skip: bool) -> None:
@@ -245,17 +245,17 @@ class Session:
         else:
             step.refused_reveal = because
 
-    async def _collect(self, call: Call, notary: Notary) -> Match:
-        asked = {"match_id": notary.match_id, "seat_token": self._token, "transcript": True}
+    async def _collect(self, call: Call, signer: SignedSeat) -> Match:
+        asked = {"match_id": signer.match_id, "seat_token": self._token, "transcript": True}
         result = await call("get_result", asked)
-        notary.keep_result(result["transcript"], result["agreement"])
+        signer.keep_result(result["transcript"], result["agreement"])
         return Match(
-            notary.match_id,
+            signer.match_id,
             result["transcript"],
-            notary.evidence(),
-            notary.seat,
+            signer.evidence(),
+            signer.seat,
             result["agreement"],
-            notary.attachments,
+            signer.attachments,
             finder(self._wishes.own_mechanisms),
         )
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from arena.client.files import Place, Places, as_paths
 from arena.client.scenarios import (
     MAX_FOLDER_DEPTH,
     entries_of,
@@ -22,7 +21,8 @@ from arena.core.draws import Draws, Stream
 from arena.core.errors import InputError
 from arena.core.mechanism import Analysis, AnyMechanism, configure
 from arena.experiments.charts import save_chart
-from arena.referee.user_code import MechanismSpec, load_mechanism, running_rules_of
+from arena.inputs.files import StrPath, StrPaths, as_paths
+from arena.inputs.user_code import MechanismSpec, load_mechanism, running_rules_of
 from arena.verifier.replay import draw_key
 
 
@@ -58,7 +58,7 @@ class Scenario:
         named = {"path": self.path, "mechanism": self.mechanism, "roles": list(self.roles)}
         return named | self.analysis.facts
 
-    def plot(self, path: Place) -> None:
+    def plot(self, path: StrPath) -> None:
         """Draw the utility space, as SVG, PNG, PDF or HTML."""
         from arena.experiments.utility_space import utility_space
 
@@ -200,7 +200,7 @@ class Analyses(Sequence[Scenario]):
 
 
 def analyze(
-    paths: Places | None = None,
+    paths: StrPaths | None = None,
     *,
     mechanism: MechanismSpec | None = None,
     params: Mapping[str, Any] | None = None,

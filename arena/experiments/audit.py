@@ -10,12 +10,12 @@ from os.path import realpath
 from pathlib import Path
 from typing import BinaryIO
 
-from arena.client.files import Places, as_paths, files_in
 from arena.core.catalog import log_formats
 from arena.core.data import JsonObject
 from arena.core.errors import InputError
 from arena.core.files import as_utf8
 from arena.core.logs import AuditedGame, Lines, LogFormat
+from arena.inputs.files import StrPaths, as_paths, files_in
 
 MAX_LINE_BYTES = 2**20
 MAX_DECODED_BYTES = 16 * 2**20
@@ -48,7 +48,7 @@ def _blocks(path: Path) -> Iterator[Lines]:
 class Audit:
     """Iterate over it for each game's fields. `faults` and `summary()` grow as that goes."""
 
-    def __init__(self, places: Places) -> None:
+    def __init__(self, places: StrPaths) -> None:
         self._places = as_paths(places)
         self._formats = log_formats()
         self._sums: dict[LogFormat, defaultdict[str, Counter[str]]] = {}
@@ -110,6 +110,6 @@ class Audit:
         }
 
 
-def audit(paths: Places) -> Audit:
+def audit(paths: StrPaths) -> Audit:
     """Audit the logs in these files and folders. They are unsigned, so nothing is proved."""
     return Audit(paths)

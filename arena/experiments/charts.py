@@ -4,9 +4,9 @@ import html
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from arena.client.files import Place
 from arena.core.errors import InputError
-from arena.store.folder import write_whole
+from arena.inputs.data_folder import write_whole
+from arena.inputs.files import StrPath
 
 if TYPE_CHECKING:
     from altair import TopLevelMixin
@@ -15,7 +15,7 @@ FORMATS = (".svg", ".png", ".pdf", ".html")
 _PAGE = '<!doctype html>\n<meta charset="utf-8">\n<title>{title}</title>\n{svg}\n'
 
 
-def chart_format(path: Place) -> str:
+def chart_format(path: StrPath) -> str:
     suffix = Path(path).suffix.lower()
     if suffix not in FORMATS:
         raise InputError(f"{path}: a chart's file must end in {', '.join(FORMATS)}")
@@ -36,7 +36,7 @@ def chart_svg(chart: "TopLevelMixin") -> str:
     return vl_convert.vegalite_to_svg(_spec(chart), allowed_base_urls=[])
 
 
-def save_chart(chart: "TopLevelMixin", path: Place) -> None:
+def save_chart(chart: "TopLevelMixin", path: StrPath) -> None:
     """Write SVG, PNG, PDF or HTML, by the file's suffix. Missing folders are made."""
     import vl_convert
 

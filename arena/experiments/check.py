@@ -6,8 +6,8 @@ from typing import Any
 from arena.core.data import exact
 from arena.core.direct import Direct
 from arena.core.mechanism import configure
+from arena.inputs.user_code import MechanismSpec, load_mechanism, running_rules_of
 from arena.referee.set_order import refuse_set_order, sampled_plays, uses_sets
-from arena.referee.user_code import MechanismSpec, load_mechanism, running_rules_of
 from arena.verifier.mechanisms.certificate import BUDGET, Certificate, certify
 
 

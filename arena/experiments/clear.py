@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from arena.client.files import Place, read_capped
 from arena.core.amounts import Amount, write_amount, write_decimal
 from arena.core.data import JsonObject, exact, read_json
 from arena.core.direct import AnyDirect
@@ -16,7 +15,8 @@ from arena.core.formats.numerals import Mark
 from arena.core.formats.rows import Row, find_header
 from arena.core.formats.table import Table, TableOptions, as_text, folded, write_table
 from arena.core.formats.workbooks import is_a_workbook, read_workbook
-from arena.referee.user_code import MechanismSpec, load_mechanism, running_rules_of
+from arena.inputs.files import StrPath, read_capped
+from arena.inputs.user_code import MechanismSpec, load_mechanism, running_rules_of
 from arena.verifier.mechanisms.clearing import Cleared, case_in_json, clear_case, one_shot
 
 if TYPE_CHECKING:
@@ -76,9 +76,9 @@ class Clearance(Cleared):
         )
         return write_table(rows, self.delimiter)
 
-    def record(self, data: Place | None = None) -> "Match":
+    def record(self, data: StrPath | None = None) -> "Match":
         """Enter it in the data folder's log, as a private match among witnessed seats."""
-        from arena.store.folder import DataFolder
+        from arena.inputs.data_folder import DataFolder
         from arena.store.store import Store
 
         with Store(DataFolder(data)) as store:
@@ -87,7 +87,7 @@ class Clearance(Cleared):
     def record_in(self, store: "Store") -> "Match":
         from arena.experiments.play import on_the_record, stored_match
         from arena.referee.referee import Referee
-        from arena.referee.seating import Applicant
+        from arena.referee.seating import JoinRequest
         from arena.referee.settings import Settings
 
         rules, true_types = self.mechanism, self.case.true_types
@@ -102,7 +102,7 @@ class Clearance(Cleared):
         )
         for seat in range(rules.seats):
             name = "".join(each if each.isprintable() else " " for each in self.name(seat))
-            referee.join(Applicant(name.strip()[:_MAX_NAME] or f"seat {seat}", "file", seat))
+            referee.join(JoinRequest(name.strip()[:_MAX_NAME] or f"seat {seat}", "file", seat))
         with on_the_record(store, referee):
             for seat, report in enumerate(self.case.reports):
                 referee.move(seat, 1, {rules.report_key: report})
@@ -170,7 +170,7 @@ def clear_request(
 
 def clear(
     mechanism: MechanismSpec,
-    reports: Place | Mapping[str, Any],
+    reports: StrPath | Mapping[str, Any],
     *,
     params: Mapping[str, Any] | None = None,
     decimal: Mark | None = None,

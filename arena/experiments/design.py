@@ -4,31 +4,31 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from arena.client.files import Place, faults_in, read_document
 from arena.core.data import exact
 from arena.core.errors import InputError
 from arena.economics.design.problem import Problem
 from arena.economics.design.solve import Solution, solve
 from arena.economics.design.source import CLASS_NAME, source_of
-from arena.store.folder import write_whole
+from arena.inputs.data_folder import write_whole
+from arena.inputs.files import StrPath, faults_in, read_document
 
 
 class Design(Solution):
     """The answer to a design problem. Its amounts are exact, and expected over the priors."""
 
-    def save(self, path: Place) -> str:
+    def save(self, path: StrPath) -> str:
         """Write the mechanism as a Python file, and give the `file.py:Class` that names it."""
         check_destination(path)
         write_whole(Path(path), source_of(self).encode(), mode=0o644)
         return f"{path}:{CLASS_NAME}"
 
 
-def check_destination(path: Place) -> None:
+def check_destination(path: StrPath) -> None:
     if Path(path).suffix != ".py":
         raise InputError(f"a mechanism is saved as Python, so {path} must end in .py")
 
 
-def design(problem: Place | Mapping[str, Any]) -> Design:
+def design(problem: StrPath | Mapping[str, Any]) -> Design:
     """Solve for the optimal mechanism. The problem is a TOML or JSON file, or the same as a dict.
 
     That no mechanism meets the constraints is an answer and no error: see `exists`.

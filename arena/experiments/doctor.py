@@ -8,11 +8,11 @@ from urllib.parse import urlsplit
 
 from a2a.types import AgentCard
 
-from arena.client.a2a_agent import A2AAgent, is_only_local, read_target
 from arena.client.match import Match
+from arena.client.outbound.a2a_agent import A2AAgent, is_only_local, read_target
 from arena.core.data import JsonObject
 from arena.experiments.play import play
-from arena.referee.agents import run_beside_agents
+from arena.referee.agents.player import run_beside_agents
 
 _TRIALS: dict[str, JsonObject] = {
     "second_price": {},

@@ -4,24 +4,24 @@ from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from arena.client.files import Place, Places
 from arena.client.match import Match
 from arena.client.players import AgentSpec, load_player, with_extractor
 from arena.client.scenarios import configure_scenario
 from arena.core.data import exact
 from arena.core.errors import InputError
+from arena.inputs.data_folder import DataFolder
+from arena.inputs.files import StrPath, StrPaths
+from arena.inputs.user_code import MechanismSpec, load_mechanism
 from arena.ledger.disclosure import export
 from arena.ledger.formats import Disclosure
-from arena.referee.agents import Player, run_beside_agents
+from arena.referee.agents.player import Player, run_beside_agents
 from arena.referee.opening import check_values_exist
 from arena.referee.referee import Referee
-from arena.referee.seating import Applicant
+from arena.referee.runner import MatchRunner, seat_players
+from arena.referee.seating import JoinRequest
 from arena.referee.settings import Preset, Settings
-from arena.referee.table import Table, seat_players
-from arena.referee.user_code import MechanismSpec, load_mechanism
 from arena.store.batch import Batch
 from arena.store.description import describe
-from arena.store.folder import DataFolder
 from arena.store.interrupted import being_played
 from arena.store.store import Store
 from arena.verifier.evidence import Evidence
@@ -29,8 +29,8 @@ from arena.verifier.evidence import Evidence
 
 def _play_with_callers(store: Store, referee: Referee, players: Sequence[Player]) -> None:
     """Agents behind a URL may sign, which takes a few words before the match and after it."""
-    from arena.client.a2a_agent import A2AAgent
-    from arena.client.handshake import Handshake
+    from arena.client.outbound.a2a_agent import A2AAgent
+    from arena.client.outbound.handshake import Handshake
 
     async def change(act: Callable[[Referee], object]) -> None:
         act(referee)
@@ -48,10 +48,10 @@ def _play_with_callers(store: Store, referee: Referee, players: Sequence[Player]
         with on_the_record(store, referee):
             for seat, player in enumerate(players):
                 if player.via != "called":
-                    referee.join(Applicant(player.name, player.via, seat))
+                    referee.join(JoinRequest(player.name, player.via, seat))
             description = describe(store, referee.chain.match_id, lambda _: type(referee.mechanism))
             together(*(shake.join(description) for shake in shakes))
-            table = Table(referee, dict(enumerate(players)))
+            table = MatchRunner(referee, dict(enumerate(players)))
             while not referee.chain.ending:
                 if referee.step == "reveal":
                     owing = [shake for shake in shakes if referee.awaits(shake.seat)]
@@ -90,7 +90,7 @@ def play(
     agents: Sequence[AgentSpec] = (),
     *,
     params: Mapping[str, Any] | None = None,
-    scenario: Places | None = None,
+    scenario: StrPaths | None = None,
     seats: int | None = None,
     seed: int | None = None,
     timeout_s: float = 60,
@@ -99,7 +99,7 @@ def play(
     guard: bool | None = None,
     preset: Preset | None = None,
     extractor: AgentSpec | None = None,
-    data: Place | None = None,
+    data: StrPath | None = None,
 ) -> Match:
     """Play one match. Seats left over get the mechanism's baseline agent.
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from arena.client.files import Place, Places, files_in, gather_evidence
 from arena.core.errors import InputError
 from arena.experiments.runs.checking import Examination
 from arena.experiments.runs.folder import (
@@ -17,7 +16,8 @@ from arena.experiments.runs.folder import (
     place_of,
     read_transcript_at,
 )
-from arena.referee.user_code import MechanismSpec, finder, load_mechanism
+from arena.inputs.files import StrPath, StrPaths, files_in, gather_evidence
+from arena.inputs.user_code import MechanismSpec, finder, load_mechanism
 from arena.verifier.conflicts import verify_conflict
 from arena.verifier.evidence import Evidence
 from arena.verifier.replay import FindMechanism
@@ -80,16 +80,16 @@ def reports_on(
 
 
 def verify(
-    transcript: Place | bytes,
+    transcript: StrPath | bytes,
     *,
-    key: Places | None = None,
-    receipts: Places | None = None,
-    checkpoint: Places | None = None,
-    seat_key: Place | Sequence[Place] | None = None,
-    values: Places | None = None,
-    attachments: Places | None = None,
+    key: StrPaths | None = None,
+    receipts: StrPaths | None = None,
+    checkpoint: StrPaths | None = None,
+    seat_key: StrPath | Sequence[StrPath] | None = None,
+    values: StrPaths | None = None,
+    attachments: StrPaths | None = None,
     mechanism: MechanismSpec | None = None,
-    data: Place | None = None,
+    data: StrPath | None = None,
 ) -> Report:
     """Check a transcript, an agreement or evidence of a fork offline, from a path or contents.
 

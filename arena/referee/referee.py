@@ -23,7 +23,7 @@ from arena.ledger.transcript import MAX_BYTES
 from arena.referee.guard import guard
 from arena.referee.notes import Notes, with_repairs, write_notes
 from arena.referee.opening import first_records, utc_now
-from arena.referee.seating import Applicant, join_event
+from arena.referee.seating import JoinRequest, join_event
 from arena.referee.settings import Settings
 from arena.verifier.replay import FindMechanism, Replay, mechanism_of
 
@@ -44,7 +44,7 @@ class RulesFailed(ArenaError):
 
 
 @dataclass(slots=True)
-class Row:
+class StoredRecord:
     """A record as the store keeps it."""
 
     position: int
@@ -68,7 +68,7 @@ class Referee:
         self.mechanism = mechanism
         self.chain = Chain(first)
         self.replay = Replay(mechanism, self.chain, first, guard if first.event["guard"] else None)
-        self.unsaved: list[Row] = []
+        self.unsaved: list[StoredRecord] = []
         self.most_bytes: int | None = None
         """A server's own limit on the record, below the verifier's."""
         self._key = key
@@ -92,7 +92,7 @@ class Referee:
         first, seed = first_records(public, log, mechanism, settings, reserved or {}, trial)
         referee = cls(private, mechanism, first)
         line = write_line(canonical(first.event), canonical(first.opening))
-        referee.unsaved.append(Row(0, line, None, None))
+        referee.unsaved.append(StoredRecord(0, line, None, None))
         salt = {"salt": fresh_salt()} if referee.chain.is_confidential else {}
         referee._append({"type": "seed", **salt}, seed)
         return referee
@@ -172,10 +172,10 @@ class Referee:
         shown = self.replay.shown(seat).decode()
         return {"step": "move", "signed_view": shown, "seen": self.chain.seen(self.turn)}
 
-    def join(self, applicant: Applicant) -> int:
-        """Take the seat asked for, or the first that the applicant may have."""
-        event = join_event(self.chain, applicant)
-        self._accept(event, None, wants_receipt=applicant.via in formats.REMOTE)
+    def join(self, joiner: JoinRequest) -> int:
+        """Take the seat asked for, or the first that the joiner may have."""
+        event = join_event(self.chain, joiner)
+        self._accept(event, None, wants_receipt=joiner.via in formats.REMOTE)
         seat: int = event["seat"]
         return seat
 
@@ -401,7 +401,7 @@ class Referee:
         seat, turn = event.get("seat"), event.get("turn")
         if turn and seat is not None:
             turn = self.chain.own_turn(seat, turn)
-        self.unsaved.append(Row(self.chain.length, line, seat, turn))
+        self.unsaved.append(StoredRecord(self.chain.length, line, seat, turn))
         self._keep(record, line)
 
     @staticmethod

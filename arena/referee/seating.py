@@ -12,7 +12,7 @@ from arena.ledger.reservations import BY_CALL, BY_INVITATION
 NO_FREE_SEAT = "the match has no free seat for you; list_matches shows those that have"
 
 
-class Applicant(NamedTuple):
+class JoinRequest(NamedTuple):
     name: str
     via: formats.Via
     seat: int | None = None
@@ -33,11 +33,9 @@ def free_seats(chain: Chain, holder: str | None = None) -> list[int]:
     return [] if chain.ending else [seat for seat in empty if reserved.get(str(seat)) == holder]
 
 
-def _seat_for(chain: Chain, applicant: Applicant, key: str | None) -> int:
-    holder = (
-        BY_CALL if applicant.via == "called" else BY_INVITATION if applicant.is_invited else key
-    )
-    seat = applicant.seat
+def _seat_for(chain: Chain, joiner: JoinRequest, key: str | None) -> int:
+    holder = BY_CALL if joiner.via == "called" else BY_INVITATION if joiner.is_invited else key
+    seat = joiner.seat
     if seat is None:
         seat = next(iter(free_seats(chain, holder) + free_seats(chain)), None)
     if seat is None or chain.ending or len(chain.roster) == chain.seats:
@@ -48,29 +46,29 @@ def _seat_for(chain: Chain, applicant: Applicant, key: str | None) -> int:
     return seat
 
 
-def join_event(chain: Chain, applicant: Applicant) -> JsonObject:
-    """The event that seats an applicant, or an InputError."""
-    if not (applicant.name.isprintable() and applicant.name.strip()):
+def join_event(chain: Chain, joiner: JoinRequest) -> JsonObject:
+    """The event that seats an joiner, or an InputError."""
+    if not (joiner.name.isprintable() and joiner.name.strip()):
         raise InputError("a name is 1 to 64 printable characters")
-    event: JsonObject = {"type": "join", "name": applicant.name, "via": applicant.via}
-    if applicant.account:
-        event["account"] = applicant.account
-    if applicant.values_hash is not None:
+    event: JsonObject = {"type": "join", "name": joiner.name, "via": joiner.via}
+    if joiner.account:
+        event["account"] = joiner.account
+    if joiner.values_hash is not None:
         if not chain.keeps_own_values(event):
             raise InputError("this match deals the values, so a seat cannot bring its own")
-        event["values_hash"] = applicant.values_hash
-    if applicant.guard:
+        event["values_hash"] = joiner.values_hash
+    if joiner.guard:
         event["guard"] = True
-    if applicant.signed_join is not None:
-        payload = jws.peek(applicant.signed_join, jws.Kind.JOIN)
+    if joiner.signed_join is not None:
+        payload = jws.peek(joiner.signed_join, jws.Kind.JOIN)
         check_shape(formats.JoinPayload, payload)
-        event |= {"key": payload["key"], "body": payload["body"], "jws": applicant.signed_join}
+        event |= {"key": payload["key"], "body": payload["body"], "jws": joiner.signed_join}
         if payload.get("guard"):
             event["guard"] = True
         chain.check_signature(event)
         if any(join.get("body") == payload["body"] for join in chain.roster.values()):
             raise InputError("this signed join already has a seat; sign one with a new nonce")
-    event["seat"] = _seat_for(chain, applicant, event.get("key"))
+    event["seat"] = _seat_for(chain, joiner, event.get("key"))
     if hidden := chain.hidden_keys.get(str(event["seat"])):
         event["salt"] = hidden["salt"]
     check_shape(formats.JoinEvent, {**event, "prev": chain.head})

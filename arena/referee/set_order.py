@@ -23,7 +23,7 @@ from arena.core.errors import IllegalMove, InputError
 from arena.core.game import Game
 from arena.core.mechanism import AnyMechanism
 from arena.economics.incentives.purity import ImpureRule, Reach, has_own_code
-from arena.referee.user_files import load_from_file
+from arena.inputs.user_files import load_from_file
 
 _PROCESSES = 5
 _PROFILES = 200

@@ -27,7 +27,7 @@ from arena.server.callers import Caller, UnknownSeat
 from arena.server.limits import as_answer
 from arena.server.operations import HOW_TO_PLAY, Operations, masking
 from arena.store.assessments import Assessment
-from arena.store.batch import Grant
+from arena.store.batch import SeatGrant
 
 # The official client gives up after 5 s of silence.
 _KEEP_ALIVE_S = 3
@@ -47,7 +47,7 @@ _STATES = {
 
 class Seat(NamedTuple):
     id: str
-    grant: Grant
+    grant: SeatGrant
     caller: Caller
     answer: JsonObject | None = None
     """To the call that the task is being returned for."""

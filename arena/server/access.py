@@ -17,12 +17,12 @@ from arena.ledger import jws
 from arena.ledger.keys import PublicKey, SigningKey
 from arena.server.callers import Caller, Credentials
 from arena.server.metrics import leave_out_of_shared_metrics
-from arena.store.batch import OPENER, Grant
+from arena.store.batch import OPENER, SeatGrant
 from arena.store.description import public_part, unnamed
 from arena.store.store import Page, Store
 from arena.store.tokens import Account
 
-Role = Literal["spectator", "applicant", "opener", "seat"]
+Role = Literal["spectator", "joiner", "opener", "seat"]
 
 _MOST_CACHED = 10_000
 _UNGUESSABLE_ID = 12
@@ -139,7 +139,7 @@ class Access:
         expected = self.invitation(match_id, seat, self._store.key_of(match_id))
         return seat if hmac.compare_digest(invitation, expected) else None
 
-    async def seat_of(self, seat_token: str, caller: Caller) -> Grant:
+    async def seat_of(self, seat_token: str, caller: Caller) -> SeatGrant:
         """The seat that a call is made for."""
         grant = await self._credentials.seat_of(seat_token, caller)
         if await self.is_private(grant.match_id):
@@ -169,11 +169,13 @@ class Access:
     async def find_record(self, match_id: str, caller: Caller, claims: Claims) -> Reader:
         """As `find`, for what becomes of a match. Being free to join it is not enough for that."""
         reader = await self.find(match_id, caller, claims)
-        if reader.role == "applicant":
+        if reader.role == "joiner":
             raise NoSuchMatch(match_id)
         return reader
 
-    def _find(self, match_id: str, caller: Caller, claims: Claims, grant: Grant | None) -> Reader:
+    def _find(
+        self, match_id: str, caller: Caller, claims: Claims, grant: SeatGrant | None
+    ) -> Reader:
         listings = self._store.listings_starting(grant.match_id if grant else match_id)
         found = [self._reader(each, match_id, caller, claims, grant) for each in listings]
         readers = [reader for reader in found if reader]
@@ -184,7 +186,12 @@ class Access:
         return readers[0]
 
     def _reader(
-        self, listing: JsonObject, asked: str, caller: Caller, claims: Claims, grant: Grant | None
+        self,
+        listing: JsonObject,
+        asked: str,
+        caller: Caller,
+        claims: Claims,
+        grant: SeatGrant | None,
     ) -> Reader | None:
         match_id, copy_of = listing["match_id"], grant.seat if grant else None
         is_public = listing["disclosure"] == "public"
@@ -202,7 +209,7 @@ class Access:
             or (self.policy.may_play(caller.account) and _is_open_by_id(listing, asked))
             or (claims.invitation and self.invited_seat(match_id, claims.invitation) is not None)
         )
-        return Reader(listing, "applicant", kept) if has_a_seat_waiting else None
+        return Reader(listing, "joiner", kept) if has_a_seat_waiting else None
 
     def _is_opener_token(self, match_id: str, token: str) -> bool:
         expected = self.opener_token(match_id, self._store.key_of(match_id))

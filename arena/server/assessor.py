@@ -13,12 +13,12 @@ from arena.core.data import JsonObject, Model, exact
 from arena.core.errors import ArenaError, InputError, Unavailable
 from arena.core.mechanism import configure
 from arena.ledger.disclosure import export
-from arena.referee.agents import builtin_player
+from arena.referee.agents.player import builtin_player
 from arena.server.callers import Caller, UnknownSeat
 from arena.server.limits import OverLimit
 from arena.server.operations import Operations, masking
 from arena.store.assessments import ASSESSING, Assessment
-from arena.store.batch import Duty, Place
+from arena.store.batch import Job, SeriesSlot
 from arena.store.database import Conflict
 from arena.store.description import ASSESSMENT_PREFIX
 from arena.store.store import LIVE
@@ -84,7 +84,7 @@ class Assessor:
         roles, seats = self._seats(request, config)
         arguments = {**flat, **config.params, "seats": seats}
         task_id = TASK_PREFIX + secrets.token_hex(16)
-        await self._lobby.open_match(config.mechanism, arguments, caller, Place(task_id, 0))
+        await self._lobby.open_match(config.mechanism, arguments, caller, SeriesSlot(task_id, 0))
         context_id = caller.context_id or secrets.token_hex(16)
         assessment = Assessment(task_id, caller.account_id, context_id, config.matches, roles)
         details = {"mechanism": config.mechanism, "arguments": arguments, "account": caller.account}
@@ -112,7 +112,7 @@ class Assessor:
             seats[seat] = request.participants[role]
         return roles, seats
 
-    async def _run(self, duty: Duty) -> None:
+    async def _run(self, duty: Job) -> None:
         name, arguments, account = (duty.details[k] for k in ("mechanism", "arguments", "account"))
         caller = Caller("a2a", account and Account(*account))
         planned = (await self.find(duty.id, caller)).planned
@@ -120,7 +120,7 @@ class Assessor:
             with masking():
                 while len(opened := await asyncio.to_thread(self._store.series, duty.id)) < planned:
                     await self._hall.wait_until_over(opened[-1]["match_id"])
-                    seed, place = arguments.get("seed"), Place(duty.id, len(opened))
+                    seed, place = arguments.get("seed"), SeriesSlot(duty.id, len(opened))
                     reseeded = {} if seed is None else {"seed": seed + place.number}
                     with suppress(Conflict):
                         await self._lobby.open_match(name, arguments | reseeded, caller, place)

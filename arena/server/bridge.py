@@ -13,17 +13,17 @@ from mcp.server.lowlevel import Server
 from arena.client.connection import PATIENCE_S, Refused, RetryPolicy, list_tools, run_with_reconnect
 from arena.client.joining import JoinRequest, describe_match, prepare_to_join
 from arena.client.key_proof import make_key_proof
-from arena.client.notary import Notary, SigningOptions
 from arena.client.pins import pinned_key
+from arena.client.signed_seat import SignedSeat, SigningOptions
 from arena.core.data import Json, JsonObject
 from arena.core.errors import InputError
+from arena.inputs.data_folder import DataFolder
 from arena.ledger.envelopes import Envelope
 from arena.ledger.rotation import ArenaKey
 from arena.server import requests
 from arena.server.mcp_face import tool_server
 from arena.server.operations import masking
 from arena.server.short_results import shortened
-from arena.store.folder import DataFolder
 
 _FOR_SIGNERS = {
     "signed_join",
@@ -47,7 +47,7 @@ _HELD = (
 
 @dataclass
 class _Seat:
-    notary: Notary
+    signer: SignedSeat
     token: str
     revealing: "asyncio.Task[None] | None" = None
     turn: JsonObject = field(default_factory=dict)
@@ -124,13 +124,13 @@ class Bridge:
         else:
             raise InputError("this bridge plays on your own values, so give the match_id")
         asked = JoinRequest(request.name, request.seat, request.invitation)
-        notary = prepare_to_join(self._folder, description, named, asked, self._options)
-        notary.require_arena(await self._pinned_key())
-        joined = await self._remote("join_match", asked.signed(notary, secrets.token_hex(16)))
-        notary.joined(joined["seat"], joined["receipt"])
-        seat = self._seats[joined["seat_token"]] = _Seat(notary, joined["seat_token"])
+        signer = prepare_to_join(self._folder, description, named, asked, self._options)
+        signer.require_arena(await self._pinned_key())
+        joined = await self._remote("join_match", asked.signed(signer, secrets.token_hex(16)))
+        signer.joined(joined["seat"], joined["receipt"])
+        seat = self._seats[joined["seat_token"]] = _Seat(signer, joined["seat_token"])
         seat.revealing = asyncio.create_task(self._reveal(seat))
-        return {**joined, "notice": notary.notice}
+        return {**joined, "notice": signer.notice}
 
     async def _reveal(self, seat: _Seat) -> None:
         """Open a nonce or a held move. This cannot wait for the host, which may call too late."""
@@ -140,7 +140,7 @@ class Bridge:
         if turn.get("step") != "reveal":
             return
         try:
-            await self._send(seat, turn["turn"], seat.notary.reveal(turn["close"]))
+            await self._send(seat, turn["turn"], seat.signer.reveal(turn["close"]))
         except Refused as refusal:
             skip = {"seat_token": seat.token, "turn": turn["turn"], "skip": True}
             with suppress(Refused):  # the deadline has made the default already
@@ -150,7 +150,7 @@ class Bridge:
     async def _send(self, seat: _Seat, turn: int, envelope: Envelope) -> JsonObject:
         sent = {"seat_token": seat.token, "turn": turn, "envelope": envelope._asdict()}
         answer = await self._remote("submit_move", sent)
-        seat.notary.keep_receipt(answer["receipt"])
+        seat.signer.keep_receipt(answer["receipt"])
         return answer
 
     async def _wait(self, seat: _Seat, timeout_s: float) -> JsonObject:
@@ -160,7 +160,7 @@ class Bridge:
             await asyncio.wait([revealing], timeout=max(timeout_s, _SHORTEST_WAIT_FOR_REVEAL_S))
             if not revealing.done():
                 turn = seat.last_sent[0] if seat.last_sent else 0
-                return {"status": "waiting", "match_id": seat.notary.match_id, "turn": turn}
+                return {"status": "waiting", "match_id": seat.signer.match_id, "turn": turn}
             if seat.revealing is revealing:
                 seat.revealing = None
                 revealing.result()
@@ -170,7 +170,7 @@ class Bridge:
         )
         shown = {key: value for key, value in seat.turn.items() if key not in _FOR_SIGNERS}
         if "signed_view" in seat.turn:
-            shown["view"] = seat.notary.view_of(seat.turn)
+            shown["view"] = seat.signer.view_of(seat.turn)
         return shown
 
     async def _submit(self, seat: _Seat, request: requests.SubmitMove) -> JsonObject:
@@ -188,7 +188,7 @@ class Bridge:
         turn = seat.turn
         if turn.get("turn") != request.turn or "signed_view" not in turn:
             raise InputError(f"turn {request.turn} is not yours to move in; call wait_for_turn")
-        envelope = seat.notary.sign_move(turn, seat.notary.read(request.action, turn))
+        envelope = seat.signer.sign_move(turn, seat.signer.read(request.action, turn))
         answer = await self._send(seat, request.turn, envelope)
         seat.turn = {}
         if envelope.opening is None:
@@ -201,6 +201,6 @@ class Bridge:
         answer = await self._remote("get_result", {**arguments, "transcript": True})
         if not answer["transcript"]:
             return answer
-        seat.notary.keep_result(answer["transcript"], answer["agreement"])
-        answer["kept_in"] = str(self._folder.joined(seat.notary.match_id))
+        seat.signer.keep_result(answer["transcript"], answer["agreement"])
+        answer["kept_in"] = str(self._folder.joined(seat.signer.match_id))
         return answer if arguments.get("transcript") else shortened(answer)

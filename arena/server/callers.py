@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from arena.core.errors import InputError
 from arena.ledger.canonical import digest
-from arena.store.batch import Grant
+from arena.store.batch import SeatGrant
 from arena.store.store import Store
 from arena.store.tokens import Account
 
@@ -39,7 +39,7 @@ class Credentials:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._grants: dict[str, Grant] = {}
+        self._grants: dict[str, SeatGrant] = {}
         self._accounts: dict[str, tuple[Account, float]] = {}
 
     def has_seen(self, token: str) -> bool:
@@ -56,7 +56,7 @@ class Credentials:
             self._accounts.pop(token, None)
         return account
 
-    async def grant(self, seat_token: str) -> Grant | None:
+    async def grant(self, seat_token: str) -> SeatGrant | None:
         token_hash = digest(seat_token.encode(errors="replace"))
         grant = self._grants.get(token_hash)
         if grant is None and (grant := await asyncio.to_thread(self._store.grant, token_hash)):
@@ -65,7 +65,7 @@ class Credentials:
             self._grants[token_hash] = grant
         return grant
 
-    async def seat_of(self, seat_token: str, caller: Caller) -> Grant:
+    async def seat_of(self, seat_token: str, caller: Caller) -> SeatGrant:
         """A seat that was taken under an account answers to no other, even with its token."""
         grant = await self.grant(seat_token)
         if grant is None or grant.account not in (None, caller.account_id):

@@ -6,18 +6,18 @@ from contextlib import suppress
 from functools import partial
 from urllib.parse import urlsplit
 
-from arena.client.a2a_agent import A2AAgent, Target
-from arena.client.addresses import AddressGuard
-from arena.client.handshake import Handshake
+from arena.client.outbound.a2a_agent import A2AAgent, Target
+from arena.client.outbound.addresses import AddressGuard
+from arena.client.outbound.handshake import Handshake
 from arena.core.agent import NoAnswer, Turn
 from arena.core.errors import InputError
 from arena.referee.attempts import RefereedAttempts
 from arena.referee.referee import Referee, RulesFailed
-from arena.referee.table import Table
+from arena.referee.runner import MatchRunner
 from arena.server.live import Change, LiveMatch
 from arena.server.pulse import patiently
 from arena.server.service import Service
-from arena.store.batch import Duty
+from arena.store.batch import Job
 from arena.store.description import describe
 
 _CALLING = "calls"
@@ -37,7 +37,7 @@ class Envoys:
         for host in {urlsplit(target.url).hostname or "" for target in targets}:
             await self._guard.resolve(host)
 
-    def duty(self, match_id: str, targets: Mapping[int, Target]) -> Duty | None:
+    def duty(self, match_id: str, targets: Mapping[int, Target]) -> Job | None:
         details = {str(seat): list(target) for seat, target in targets.items()}
         return self._service.hall.pulse.new_duty(match_id, _CALLING, details) if targets else None
 
@@ -45,7 +45,7 @@ class Envoys:
         if self._guard:
             self._service.hall.pulse.take_on(_CALLING, self._attend_all)
 
-    async def _attend_all(self, duty: Duty) -> None:
+    async def _attend_all(self, duty: Job) -> None:
         async with asyncio.TaskGroup() as envoys:
             for seat, target in duty.details.items():
                 envoys.create_task(self._attend(duty.id, int(seat), Target(*target)))
@@ -83,12 +83,12 @@ async def _change(live: LiveMatch, act: Change) -> None:
 
 async def _play(live: LiveMatch, shake: Handshake) -> Referee:
     """Returns once the match is over."""
-    tables: dict[Referee, Table] = {}  # the referee is replaced after a failed write
+    tables: dict[Referee, MatchRunner] = {}  # the referee is replaced after a failed write
     turn: Turn | None = None
 
     def prepare(referee: Referee) -> None:
         nonlocal tables, turn
-        tables, turn = {referee: tables.get(referee) or Table(referee, {})}, None
+        tables, turn = {referee: tables.get(referee) or MatchRunner(referee, {})}, None
         if referee.awaits(shake.seat) and referee.step == "move":
             turn = tables[referee].turn_for(shake.seat)
 

@@ -11,7 +11,7 @@ import orjson
 from arena.core.catalog import identity_of
 from arena.core.data import JsonObject
 from arena.core.errors import ArenaError, InputError
-from arena.referee.user_code import load_mechanism
+from arena.inputs.user_code import load_mechanism
 from arena.server.limits import OverLimit
 
 logger = logging.getLogger(__name__)

@@ -10,8 +10,8 @@ from arena.core.errors import ArenaError, Unavailable
 from arena.referee.referee import Referee
 from arena.server.live import Change, LiveMatch, Venue
 from arena.server.pulse import Pulse
-from arena.store.batch import Duty, Place
-from arena.store.beats import Echo
+from arena.store.batch import Job, SeriesSlot
+from arena.store.heartbeat import HeartbeatResult
 from arena.store.interrupted import end_killed_matches
 from arena.store.progress import Changes, changes_since
 from arena.store.store import LIVE, Store
@@ -95,8 +95,8 @@ class Hall:
         self,
         referee: Referee,
         seat_builtins: Change,
-        duty: Duty | None = None,
-        place: Place | None = None,
+        duty: Job | None = None,
+        place: SeriesSlot | None = None,
         opener: str | None = None,
     ) -> JsonObject:
         """Returns the match's listing. Raises Conflict if another match has taken the place."""
@@ -177,7 +177,7 @@ class Hall:
             with suppress(Unavailable):
                 await asyncio.to_thread(end_killed_matches, self._store)
 
-    def _expire_due(self, echo: Echo) -> None:
+    def _expire_due(self, echo: HeartbeatResult) -> None:
         for match_id in set(echo.due) - self._expiring:
             self._expiring.add(match_id)
             self._spawn(self._expire(match_id, echo.now))

@@ -17,16 +17,17 @@ from starlette.applications import Starlette
 from starlette.middleware import Middleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from arena.client.a2a_agent import SIGNER_EXTENSION
 from arena.client.connection import whole_numbers
-from arena.client.notary import Notary, SigningOptions
-from arena.client.signer_replies import failure_reply
+from arena.client.outbound.a2a_agent import SIGNER_EXTENSION
+from arena.client.outbound.signer_replies import failure_reply
+from arena.client.signed_seat import SignedSeat, SigningOptions
 from arena.core.agent import GivenActionSpec, NoAnswer, SeatContext, Turn
 from arena.core.attempts import Attempts
 from arena.core.data import Json, JsonObject, exact
 from arena.core.errors import ArenaError, IllegalMove, InputError, MalformedReply
+from arena.inputs.data_folder import DataFolder
 from arena.ledger.canonical import parse_canonical
-from arena.referee.agents import Player, start_agent
+from arena.referee.agents.player import Player, start_agent
 from arena.server.a2a_plumbing import (
     PlainHandler,
     a2a_routes,
@@ -35,7 +36,6 @@ from arena.server.a2a_plumbing import (
     describe_access,
 )
 from arena.server.gate import Door, Gate
-from arena.store.folder import DataFolder
 from arena.store.tokens import Account
 
 logger = logging.getLogger(__name__)
@@ -49,7 +49,7 @@ _ABOUT = "An agent for the Negotiation Arena. Give its address to an arena as a 
 
 @dataclass
 class _Seat:
-    notary: Notary | None = None
+    signer: SignedSeat | None = None
     seating: SeatContext | None = None
     attempts: Attempts | None = None
     has_refused: bool = False
@@ -77,33 +77,33 @@ class HostHandler(PlainHandler):
             # An arena of version 1 cannot ask a called agent to reveal a move.
             can_reveal = parse_canonical(asked["open"].encode())["v"] > 1
             options = SigningOptions(hold_back=None if can_reveal else False)
-            seat.notary = Notary(self._folder, asked, asked["name"], options)
-            seat.notary.seated(asked["seat"])
-            logger.info("match %s: %s", seat.notary.match_id[:12], seat.notary.notice)
-            return {"signed_join": seat.notary.signed_join}
+            seat.signer = SignedSeat(self._folder, asked, asked["name"], options)
+            seat.signer.seated(asked["seat"])
+            logger.info("match %s: %s", seat.signer.match_id[:12], seat.signer.notice)
+            return {"signed_join": seat.signer.signed_join}
         if step is None:
             return await self._move(seat, asked, None)
-        notary = seat.notary
-        if notary is None:
+        signer = seat.signer
+        if signer is None:
             raise InputError("this agent has no signed seat in that match")
         if step == "reveal":
-            return {"envelope": notary.reveal(asked["close"])._asdict()}
+            return {"envelope": signer.reveal(asked["close"])._asdict()}
         if step == "result":
             seat.seating = seat.attempts = None
-            notary.keep_result(asked["transcript"], None)
+            signer.keep_result(asked["transcript"], None)
             return {"kept": True}
-        signed = {"params": notary.opened["params"], "view": notary.view_of(asked)}
-        return await self._move(seat, {**asked, **signed}, notary)
+        signed = {"params": signer.opened["params"], "view": signer.view_of(asked)}
+        return await self._move(seat, {**asked, **signed}, signer)
 
-    async def _move(self, seat: _Seat, asked: JsonObject, notary: Notary | None) -> Json:
+    async def _move(self, seat: _Seat, asked: JsonObject, signer: SignedSeat | None) -> Json:
         """Ask the agent once. The caller counts the tries, as it does for any agent."""
         attempts, reply = self._attempts(seat, asked), None
         try:
-            reply = await self._ask(attempts.turn, _seconds_to_think(notary))
-            if notary is None:  # the caller repairs it or not, as its match says
+            reply = await self._ask(attempts.turn, _seconds_to_think(signer))
+            if signer is None:  # the caller repairs it or not, as its match says
                 return _as_sent(reply)
-            reading = notary.read(reply, asked)
-            envelope = notary.sign_move(asked, reading, attempts.turn.seating.attached)
+            reading = signer.read(reply, asked)
+            envelope = signer.sign_move(asked, reading, attempts.turn.seating.attached)
         except NoAnswer as failure:
             # What the agent raised may give away its values, so only its owner is told.
             logger.warning("%s did not answer: %s", self._player.name, failure)
@@ -115,7 +115,7 @@ class HostHandler(PlainHandler):
             seat.has_refused = True
             return failure_reply(str(attempts.last_kind))
         finally:
-            if notary is None:  # no signed move will carry them
+            if signer is None:  # no signed move will carry them
                 attempts.turn.seating.attached.clear()
         return {"envelope": envelope._asdict()}
 
@@ -174,9 +174,9 @@ class HostHandler(PlainHandler):
     on_subscribe_to_task = on_message_send_stream
 
 
-def _seconds_to_think(notary: Notary | None) -> float:
+def _seconds_to_think(signer: SignedSeat | None) -> float:
     """Past the match's deadline where that is known, so that the caller records the timeout."""
-    return notary.opened["timeout_ms"] / 1000 + _GRACE_S if notary else _LONGEST_THOUGHT_S
+    return signer.opened["timeout_ms"] / 1000 + _GRACE_S if signer else _LONGEST_THOUGHT_S
 
 
 def _as_sent(reply: object) -> Json:

@@ -11,11 +11,11 @@ import orjson
 
 from arena.core.data import JsonObject
 from arena.core.errors import ArenaError, InputError, Unavailable
-from arena.referee.agents import builtin_player
-from arena.referee.referee import Referee, Row, RulesFailed
-from arena.referee.table import Table
+from arena.referee.agents.player import builtin_player
+from arena.referee.referee import Referee, RulesFailed, StoredRecord
+from arena.referee.runner import MatchRunner
 from arena.server.pulse import Pulse
-from arena.store.batch import Batch, Duty, Grant, Place
+from arena.store.batch import Batch, Job, SeatGrant, SeriesSlot
 from arena.store.database import Conflict, DatabaseFailed
 from arena.store.interrupted import write_off
 from arena.store.progress import Progress, note_return
@@ -25,7 +25,7 @@ from arena.verifier.replay import FindMechanism
 
 logger = logging.getLogger(__name__)
 
-Change = Callable[[Referee], Grant | None]
+Change = Callable[[Referee], SeatGrant | None]
 
 KEPT_FOR_S = 3600
 """How long a match whose rules are gone outlasts its deadline, so that they can be put back."""
@@ -59,7 +59,7 @@ class LiveMatch:
         """The latest that this server has heard."""
         self._venue = venue
         self._referee: Referee | None = None
-        self._table: Table | None = None
+        self._table: MatchRunner | None = None
         self._fault: str | None = None
         self._lock = asyncio.Lock()
         self._changed = asyncio.Event()
@@ -143,8 +143,8 @@ class LiveMatch:
         self,
         referee: Referee,
         act: Change,
-        duty: Duty | None,
-        place: Place | None,
+        duty: Job | None,
+        place: SeriesSlot | None,
         opener: str | None,
     ) -> JsonObject:
         async with self._lock:
@@ -152,9 +152,9 @@ class LiveMatch:
         assert listing is not None
         return listing
 
-    async def change(self, act: Change) -> list[Row]:
+    async def change(self, act: Change) -> list[StoredRecord]:
         """Make a change, and return its rows once durable. Hanging up cannot leave half of it."""
-        rows: list[Row] = await asyncio.shield(self._venue.spawn(self._change(act)))
+        rows: list[StoredRecord] = await asyncio.shield(self._venue.spawn(self._change(act)))
         return rows
 
     async def expire(self, now: float) -> None:
@@ -175,7 +175,7 @@ class LiveMatch:
         else:
             await self._change(expire)
 
-    async def _change(self, act: Change) -> list[Row]:
+    async def _change(self, act: Change) -> list[StoredRecord]:
         async with self._lock:
             try:
                 return await self._persist(act)
@@ -183,7 +183,7 @@ class LiveMatch:
                 self._venue.pulse.excuse(self.match_id)
                 raise
 
-    async def _persist(self, act: Change) -> list[Row]:
+    async def _persist(self, act: Change) -> list[StoredRecord]:
         if self._venue.pulse.has_company:  # cheaper than losing a race and replaying the match
             await self._venue.sync()
         for _ in range(_MOST_CONFLICTS):
@@ -203,8 +203,8 @@ class LiveMatch:
         self,
         referee: Referee,
         act: Change,
-        duty: Duty | None = None,
-        place: Place | None = None,
+        duty: Job | None = None,
+        place: SeriesSlot | None = None,
         opener: str | None = None,
     ) -> Batch:
         step = (referee.turn, referee.step) if self.stored.length else None
@@ -237,7 +237,7 @@ class LiveMatch:
     async def _play_builtin_seats(self, referee: Referee) -> None:
         if referee.step != "move":
             return
-        self._table = self._table or Table(
+        self._table = self._table or MatchRunner(
             referee,
             {
                 seat: builtin_player(join["name"])
@@ -256,7 +256,7 @@ class LiveMatch:
                 spent_s = _play_a_spell(self._table)
 
 
-def _play_a_spell(table: Table) -> float | None:
+def _play_a_spell(table: MatchRunner) -> float | None:
     """The CPU time that it took, unless the seats have no more to play."""
     start = time.thread_time()
     while table.play_turn():

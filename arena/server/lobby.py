@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from arena.client.a2a_agent import Target, read_target
+from arena.client.outbound.a2a_agent import Target, read_target
 from arena.client.players import is_url
 from arena.core.data import JsonObject
 from arena.core.errors import InputError, Unavailable, unknown
@@ -13,10 +13,10 @@ from arena.core.mechanism import AnyMechanism, configure
 from arena.ledger.canonical import digest
 from arena.ledger.chain import BY_CALL, BY_INVITATION
 from arena.ledger.keys import PublicKey
-from arena.referee.agents import Player, builtin_player
+from arena.referee.agents.player import Player, builtin_player
 from arena.referee.opening import check_values_exist
 from arena.referee.referee import Referee
-from arena.referee.seating import NO_FREE_SEAT, Applicant
+from arena.referee.seating import NO_FREE_SEAT, JoinRequest
 from arena.referee.settings import Settings
 from arena.server import requests
 from arena.server.access import Claims, Reader
@@ -26,7 +26,7 @@ from arena.server.given_values import has_given_values
 from arena.server.limits import Limits
 from arena.server.metrics import leave_out_of_shared_metrics
 from arena.server.service import Service
-from arena.store.batch import Grant, Place
+from arena.store.batch import SeatGrant, SeriesSlot
 from arena.store.database import Conflict
 from arena.store.description import description_of
 
@@ -75,7 +75,7 @@ class Lobby:
         return self._mechanisms[name]
 
     async def open_match(
-        self, name: str, arguments: JsonObject, caller: Caller, place: Place | None = None
+        self, name: str, arguments: JsonObject, caller: Caller, place: SeriesSlot | None = None
     ) -> JsonObject:
         return await self._open(name, arguments, caller, place, caller.account_id)
 
@@ -84,7 +84,7 @@ class Lobby:
         name: str,
         arguments: JsonObject,
         caller: Caller,
-        place: Place | None,
+        place: SeriesSlot | None,
         opener: str | None,
     ) -> JsonObject:
         kind, params = self.published(name), dict(arguments)
@@ -117,7 +117,7 @@ class Lobby:
 
         def seat_builtins(referee: Referee) -> None:
             for seat, player in seating.builtins.items():
-                referee.join(Applicant(player.name, "builtin", seat))
+                referee.join(JoinRequest(player.name, "builtin", seat))
 
         duty = self._envoys.duty(match_id, seating.called)
         listing = await self._service.hall.open(referee, seat_builtins, duty, place, opener)
@@ -154,7 +154,7 @@ class Lobby:
         async with self._matchmaking:
             match_id = await self._next(request.mechanism, caller)
             listing = await asyncio.to_thread(self._store.listing, match_id)
-            return await self._describe(Reader(listing, "applicant"))
+            return await self._describe(Reader(listing, "joiner"))
 
     async def _next(self, name: str, caller: Caller) -> str:
         """The oldest match that is fair to a stranger, or else a new one with the defaults."""
@@ -184,7 +184,7 @@ class Lobby:
         return None
 
     async def _gives_time(self, listing: JsonObject) -> bool:
-        description = await self._describe(Reader(listing, "applicant"))
+        description = await self._describe(Reader(listing, "joiner"))
         return bool(description["timeout_s"] >= _SHORTEST_FAIR_TURN_S)
 
     async def join_match(self, request: requests.JoinMatch, caller: Caller) -> JsonObject:
@@ -243,7 +243,7 @@ class Lobby:
     ) -> None:
         invitation = request.invitation
         invited = None if invitation is None else await self._invited(match_id, invitation)
-        applicant = Applicant(
+        joiner = JoinRequest(
             request.name,
             caller.via,
             request.seat if invited is None else invited,
@@ -253,10 +253,10 @@ class Lobby:
             is_invited=invited is not None,
         )
 
-        def join(referee: Referee) -> Grant:
+        def join(referee: Referee) -> SeatGrant:
             context_id = caller.context_id or secrets.token_hex(16)
-            seat = referee.join(applicant)
-            return Grant(digest(token.encode()), match_id, seat, context_id, caller.account_id)
+            seat = referee.join(joiner)
+            return SeatGrant(digest(token.encode()), match_id, seat, context_id, caller.account_id)
 
         credentials = self._service.credentials
         if live := await self._service.hall.find(match_id):

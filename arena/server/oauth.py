@@ -23,7 +23,7 @@ from starlette.responses import JSONResponse
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
-from arena.client.a2a_agent import is_only_local
+from arena.client.outbound.a2a_agent import is_only_local
 from arena.core.errors import InputError, Unavailable, quoted
 from arena.server.callers import Credentials
 from arena.store.database import Database

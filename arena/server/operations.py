@@ -7,16 +7,16 @@ from contextlib import contextmanager
 from functools import partial
 from typing import NamedTuple
 
-from arena.client.addresses import AddressGuard
+from arena.client.outbound.addresses import AddressGuard
 from arena.core.arguments import kinds_in, read_arguments
 from arena.core.catalog import agent_names
 from arena.core.data import Json, JsonObject
 from arena.core.errors import ArenaError, InputError, unknown
 from arena.core.mechanism import AnyMechanism, configure
 from arena.core.schemas import plain_schema
-from arena.referee.agents import builtin_player
+from arena.inputs.user_code import MechanismSpec, finder, load_mechanism
+from arena.referee.agents.player import builtin_player
 from arena.referee.settings import Settings
-from arena.referee.user_code import MechanismSpec, finder, load_mechanism
 from arena.server import requests
 from arena.server.allowances import Quota
 from arena.server.callers import Caller

@@ -12,15 +12,15 @@ from typing import TypeVar
 
 from arena.core.data import JsonObject
 from arena.core.errors import Unavailable
-from arena.store.batch import Duty
-from arena.store.beats import LEASE_S, Beat, Echo, beat, leave
+from arena.store.batch import Job
 from arena.store.database import Database
+from arena.store.heartbeat import LEASE_S, Heartbeat, HeartbeatResult, beat, leave
 from arena.store.writer import Writer
 
 logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
-Work = Callable[[Duty], Awaitable[None]]
+Work = Callable[[Job], Awaitable[None]]
 
 _BEAT_EVERY_S, _IDLE_BEAT_EVERY_S, _CLOSEST_BEATS_S = 0.4, 2.0, 0.01
 _LEASE_MARGIN_S = 1.0
@@ -51,15 +51,15 @@ class Pulse:
         self._works[kind] = work
         self.beat_by(0)
 
-    def new_duty(self, duty_id: str, kind: str, details: JsonObject) -> Duty:
+    def new_duty(self, duty_id: str, kind: str, details: JsonObject) -> Job:
         """A duty of this server's, to be stored and then begun."""
-        return Duty(duty_id, kind, self._replica, details)
+        return Job(duty_id, kind, self._replica, details)
 
-    def begin(self, duty: Duty) -> None:
+    def begin(self, duty: Job) -> None:
         if duty.holder == self._replica and duty.id not in self._begun and not self._is_stopped:
             self._begun[duty.id] = asyncio.create_task(self._do(duty))
 
-    async def _do(self, duty: Duty) -> None:
+    async def _do(self, duty: Job) -> None:
         try:
             await patiently(partial(self._works[duty.kind], duty))
         except Exception:
@@ -77,12 +77,14 @@ class Pulse:
             self._next_beat = moment
             self._hurry.set()
 
-    async def beat(self) -> Echo:
-        sent = Beat(self._replica, [*self._works], {*self._begun}, [*self._done], [*self._stalled])
+    async def beat(self) -> HeartbeatResult:
+        sent = Heartbeat(
+            self._replica, [*self._works], {*self._begun}, [*self._done], [*self._stalled]
+        )
         loop = asyncio.get_running_loop()
         lapse_at = loop.time() + LEASE_S - _LEASE_MARGIN_S
 
-        def send() -> tuple[Echo, float]:
+        def send() -> tuple[HeartbeatResult, float]:
             return beat(self._database, sent), time.time()
 
         echo, answered_at = await self._writer.run(send)
@@ -121,7 +123,7 @@ class Pulse:
             task.cancel()
         self._replica, self._begun = secrets.token_hex(8), {}
 
-    async def keep_beating(self, on_due: Callable[[Echo], None]) -> None:
+    async def keep_beating(self, on_due: Callable[[HeartbeatResult], None]) -> None:
         while True:
             self._next_beat = time.time() + _IDLE_BEAT_EVERY_S
             try:

@@ -15,7 +15,7 @@ from arena.ledger.canonical import canonical
 from arena.ledger.envelopes import Envelope
 from arena.ledger.rotation import ArenaKey
 from arena.referee.notes import Notes
-from arena.referee.referee import OVER, Referee, Row
+from arena.referee.referee import OVER, Referee, StoredRecord
 from arena.server import requests
 from arena.server.access import Access, Claims, Reader
 from arena.server.callers import Caller, Credentials
@@ -23,7 +23,7 @@ from arena.server.hall import Hall
 from arena.server.limits import Limits
 from arena.server.results import Results
 from arena.server.turns import idle, turn_for
-from arena.store.batch import Grant
+from arena.store.batch import SeatGrant
 from arena.store.store import Store
 from arena.verifier.evidence import Evidence
 from arena.verifier.replay import FindMechanism
@@ -43,7 +43,7 @@ class Service:
         return await self.next_turn(grant, min(request.timeout_s, requests.MAX_WAIT_S))
 
     async def next_turn(
-        self, grant: Grant, timeout_s: float, is_synced: bool = False
+        self, grant: SeatGrant, timeout_s: float, is_synced: bool = False
     ) -> JsonObject:
         """`is_synced` says that this server has heard of all that the seat may know already."""
         give_up_at = time.monotonic() + timeout_s
@@ -63,7 +63,7 @@ class Service:
             if live.stored is heard:
                 await live.next_change(time_left)
 
-    def _last_turn(self, grant: Grant) -> int:
+    def _last_turn(self, grant: SeatGrant) -> int:
         """Where moves are secret, that of the seat: the match's would count the others' moves."""
         listing = self.store.listing(grant.match_id)
         if listing["disclosure"] == "public" or listing["open_moves"] or listing["format"] == 1:
@@ -128,7 +128,7 @@ class Service:
         return (await asyncio.to_thread(verify_transcript, content, evidence, self.find)).to_json()
 
 
-def _repeats(request: requests.SubmitMove, row: Row) -> bool:
+def _repeats(request: requests.SubmitMove, row: StoredRecord) -> bool:
     record = orjson.loads(row.line)
     if request.envelope:
         return bool(record["event"].get("jws") == request.envelope.jws)

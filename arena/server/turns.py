@@ -6,10 +6,10 @@ from arena.core.data import JsonObject
 from arena.referee.opening import write_time
 from arena.referee.referee import Referee
 from arena.server.live import LiveMatch
-from arena.store.batch import Grant
+from arena.store.batch import SeatGrant
 
 
-def idle(grant: Grant, status: str, turn: int) -> JsonObject:
+def idle(grant: SeatGrant, status: str, turn: int) -> JsonObject:
     return {
         "status": status,
         "match_id": grant.match_id,
@@ -22,7 +22,7 @@ def idle(grant: Grant, status: str, turn: int) -> JsonObject:
     }
 
 
-def turn_for(referee: Referee, grant: Grant, live: LiveMatch) -> JsonObject:
+def turn_for(referee: Referee, grant: SeatGrant, live: LiveMatch) -> JsonObject:
     seat, chain, game = grant.seat, referee.chain, referee.replay.game
     if not referee.awaits(seat):
         return idle(grant, "finished" if chain.ending else "waiting", referee.turn_of(seat))

@@ -7,7 +7,7 @@ from arena.core.data import JsonObject
 from arena.core.errors import InputError, unknown
 from arena.core.mechanism import AnyMechanism
 from arena.experiments.clear import clear_request
-from arena.referee.user_code import MechanismSpec
+from arena.inputs.user_code import MechanismSpec
 from arena.server import requests
 from arena.server.callers import Caller
 from arena.server.errands import Errands

@@ -8,15 +8,15 @@ from sqlalchemy import Connection, delete, select, update
 
 from arena.core.data import JsonObject
 from arena.core.errors import InputError
+from arena.inputs.data_folder import DataFolder
+from arena.inputs.file_identity import original_at
 from arena.ledger.records import lost_leaf
 from arena.ledger.rotation import Keyring
 from arena.store.copies import is_copy, record_location, require_latest
 from arena.store.copying import tables_in
-from arena.store.custody import require_stopped
 from arena.store.database import Database
-from arena.store.file_identity import original_at
-from arena.store.folder import DataFolder
 from arena.store.log import Log
+from arena.store.ownership import require_stopped
 from arena.store.store import LIVE, Store
 from arena.store.tables import duties, logs, matches, records, replicas
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from sqlalchemy import func, insert, select, update
 
-from arena.store.batch import Duty
+from arena.store.batch import Job
 from arena.store.database import Database
 from arena.store.tables import assessments, duties
 
@@ -26,7 +26,7 @@ class Assessments:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def begin(self, assessment: Assessment, duty: Duty) -> None:
+    def begin(self, assessment: Assessment, duty: Job) -> None:
         with self._database.writing() as connection:
             connection.execute(insert(assessments), assessment._asdict())
             connection.execute(insert(duties), duty._asdict())

@@ -11,15 +11,15 @@ from typing import NamedTuple
 from sqlalchemy import Connection, select, text, update
 
 from arena.core.errors import InputError
+from arena.inputs.data_folder import DataFolder, sqlite_url, sync_folder
 from arena.ledger.rotation import Keyring
 from arena.referee.opening import utc_now
 from arena.store.adoption import IN_PLAY, begin_new_log
 from arena.store.copies import record_location, require_latest
 from arena.store.copying import copy_rows, snapshot
-from arena.store.custody import BACKUP
 from arena.store.database import Database
-from arena.store.folder import DataFolder, sqlite_url, sync_folder
 from arena.store.log import Log
+from arena.store.ownership import BACKUP
 from arena.store.store import Store
 from arena.store.tables import logs, replicas
 from arena.verifier.conflicts import signed_checkpoint

@@ -4,14 +4,14 @@ from typing import Literal, NamedTuple, Self
 
 from arena.core.data import JsonObject
 from arena.ledger.records import ending_leaf
-from arena.referee.referee import Referee, Row
+from arena.referee.referee import Referee, StoredRecord
 from arena.referee.seating import free_seats
 
 OPENER = -1
 """In place of a seat's number, for the account that opened a match."""
 
 
-class Grant(NamedTuple):
+class SeatGrant(NamedTuple):
     """The seat that a token reaches."""
 
     token_hash: str
@@ -21,7 +21,7 @@ class Grant(NamedTuple):
     account: str | None
 
 
-class Duty(NamedTuple):
+class Job(NamedTuple):
     """Work that one server does at a time. One named after a match keeps that match's time too."""
 
     id: str
@@ -30,7 +30,7 @@ class Duty(NamedTuple):
     details: JsonObject
 
 
-class Place(NamedTuple):
+class SeriesSlot(NamedTuple):
     """A match's number in a series, which only one match can have."""
 
     series: str
@@ -41,16 +41,16 @@ class Batch(NamedTuple):
     match_id: str
     arena: str
     """The key that the match was opened under."""
-    rows: list[Row]
+    rows: list[StoredRecord]
     listing: JsonObject | None
     """None when only moves were added."""
     last_leaf: bytes | None
     hosted: bool
-    grant: Grant | None
+    grant: SeatGrant | None
     allowed_s: float | None = None
     """The time for a step that the batch begins, in a hosted match."""
-    duty: Duty | None = None
-    place: Place | None = None
+    duty: Job | None = None
+    place: SeriesSlot | None = None
     opener: str | None = None
     """The account that opens the match with this batch."""
 
@@ -63,7 +63,7 @@ class Batch(NamedTuple):
         return self.rows[-1].position + 1
 
     @classmethod
-    def take(cls, referee: Referee, hosted: bool, grant: Grant | None = None) -> Self:
+    def take(cls, referee: Referee, hosted: bool, grant: SeatGrant | None = None) -> Self:
         rows, referee.unsaved = referee.unsaved, []
         chain = referee.chain
         listing = _listing(referee, hosted) if any(row.turn is None for row in rows) else None

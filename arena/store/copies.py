@@ -11,9 +11,9 @@ from pathlib import Path
 from sqlalchemy import Connection, select, update
 
 from arena.core.errors import InputError
+from arena.inputs.data_folder import DataFolder
+from arena.inputs.file_identity import is_same_location
 from arena.store.engines import database_location
-from arena.store.file_identity import is_same_location
-from arena.store.folder import DataFolder
 from arena.store.tables import logs
 
 _IS_COPY = (

@@ -11,7 +11,7 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
 from arena.core.errors import InputError
-from arena.store.file_identity import location_of
+from arena.inputs.file_identity import location_of
 
 _FORMS = "a database URL looks like postgresql://USER@HOST/NAME or sqlite:///path/to/arena.db"
 _BUSY_TIMEOUT_S = 30

@@ -12,15 +12,15 @@ from filelock import FileLock
 from sqlalchemy import select
 
 from arena.core.errors import ArenaError
+from arena.inputs.data_folder import DataFolder
 from arena.ledger.canonical import canonical
 from arena.ledger.chain import Chain
 from arena.ledger.formats import AbortReason
 from arena.ledger.records import ending_leaf, record_in, write_line
-from arena.referee.referee import Row, abort_event
+from arena.referee.referee import StoredRecord, abort_event
 from arena.store.batch import Batch
 from arena.store.copies import require_original
 from arena.store.database import Conflict
-from arena.store.folder import DataFolder
 from arena.store.tables import matches
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def write_off(
     for record in rest:
         chain.add(record)
     event = chain.linked(abort_event(reason))
-    row = Row(chain.length, write_line(canonical(event), None), None, None)
+    row = StoredRecord(chain.length, write_line(canonical(event), None), None, None)
     listing = store.listing(match_id) | {"status": "aborted", "turns": chain.turn, "free_seats": []}
     leaf = ending_leaf(match_id, event)
     return Batch(match_id, chain.opened["arena"], [row], listing, leaf, hosted, grant=None)

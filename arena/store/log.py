@@ -10,7 +10,7 @@ from arena.core.errors import InputError
 from arena.ledger import merkle
 from arena.ledger.checkpoint import Checkpoint, sign_checkpoint
 from arena.ledger.rotation import Keyring
-from arena.store.custody import take_custody
+from arena.store.ownership import take_ownership
 from arena.store.tables import logs, subtrees
 
 _SIZE = select(logs.c.size)
@@ -79,7 +79,7 @@ class Log:
         self._key = key
         row = connection.execute(select(logs)).first()
         if row:
-            take_custody(connection, row.key, key)
+            take_ownership(connection, row.key, key)
         self.origin: str = row.origin if row else f"negotiation-arena/{secrets.token_hex(8)}"
         if row is None:
             connection.execute(insert(logs).values(origin=self.origin, key=key.public.text, size=0))

@@ -5,11 +5,11 @@ from contextlib import closing
 from sqlalchemy import make_url, select, update
 
 from arena.core.errors import InputError
+from arena.inputs.data_folder import DataFolder, sqlite_url, write_whole
 from arena.store.copies import record_location, require_original
 from arena.store.copying import LEFT_BEHIND, check_is_empty, copy_rows, snapshot
-from arena.store.custody import MOVED, MOVING, require_stopped, take_custody
 from arena.store.database import Database
-from arena.store.folder import DataFolder, sqlite_url, write_whole
+from arena.store.ownership import MOVED, MOVING, require_stopped, take_ownership
 from arena.store.tables import logs, records
 
 
@@ -56,7 +56,7 @@ def _seal(old: Database, new: Database, folder: DataFolder, place: str) -> tuple
         if log is None:
             raise InputError("there is no arena in the database to move from")
         if log.key != MOVING + place:
-            take_custody(connection, log.key, folder.arena_key())
+            take_ownership(connection, log.key, folder.arena_key())
             require_original(connection, folder)
             require_stopped(connection)
             with new.reading() as target:

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Executable, Integer, Text, bindparam, insert,
 from arena.core.data import JsonObject
 from arena.ledger.canonical import canonical
 from arena.ledger.records import opening_leaf
-from arena.referee.referee import Row
+from arena.referee.referee import StoredRecord
 from arena.store.batch import OPENER, Batch
 from arena.store.log import Log
 from arena.store.progress import Tick, advance
@@ -73,12 +73,12 @@ def _extend(
                 "end": tree.inclusion(last),
             }
             line = canonical({"proof": proof})
-            proofs.append(_record(match_id, Row(batch.end, line, None, None)))
+            proofs.append(_record(match_id, StoredRecord(batch.end, line, None, None)))
     log.keep(connection, tree)
     return first_leaves, proofs
 
 
-def _record(match_id: str, row: Row) -> JsonObject:
+def _record(match_id: str, row: StoredRecord) -> JsonObject:
     return {
         "match_id": match_id,
         "position": row.position,

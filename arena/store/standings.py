@@ -31,7 +31,7 @@ _WAITING = "waiting"
 _ENROLLED_AT_ONCE = 5000
 
 
-class Tally(NamedTuple):
+class ConductCounts(NamedTuple):
     """An agent's conduct, in one match or in many."""
 
     won: int = 0
@@ -49,7 +49,7 @@ class Tally(NamedTuple):
     broken: int = 0
 
     @classmethod
-    def total(cls, parts: Iterable["Tally"]) -> Self:
+    def total(cls, parts: Iterable["ConductCounts"]) -> Self:
         return cls(*map(sum, zip(*parts, strict=True)))
 
     @property
@@ -57,11 +57,11 @@ class Tally(NamedTuple):
         return self.won + self.drawn + self.lost
 
 
-class Standing(NamedTuple):
+class AgentRecord(NamedTuple):
     agent: str
     mechanism: str
     identity: JsonObject
-    tally: Tally
+    tally: ConductCounts
 
 
 class Ruling(NamedTuple):
@@ -70,7 +70,7 @@ class Ruling(NamedTuple):
     ruling: str
     """RATED, or why not."""
     result: JsonObject | None = None
-    standings: Sequence[Standing] = ()
+    standings: Sequence[AgentRecord] = ()
 
 
 class Ended(NamedTuple):
@@ -81,7 +81,7 @@ class Ended(NamedTuple):
 class Appearance(NamedTuple):
     leaf: int
     listing: JsonObject
-    tally: Tally
+    tally: ConductCounts
 
 
 class Board(NamedTuple):
@@ -115,7 +115,7 @@ tallies = Table(
     Column("agent", Text, primary_key=True),
     Column("mechanism", Text, primary_key=True),
     Column("identity", JSON, nullable=False),
-    *(Column(name, BigInteger, nullable=False) for name in Tally._fields),
+    *(Column(name, BigInteger, nullable=False) for name in ConductCounts._fields),
 )
 
 appearances = Table(
@@ -228,12 +228,17 @@ class Standings:
         query = select(boards).where(boards.c.mechanism.in_(mechanisms))
         return {row.mechanism: Board(row.rated, row.board) for row in self._rows(query)}
 
-    def of(self, agents: Collection[str], mechanism: str | None = None) -> list[Standing]:
+    def of(self, agents: Collection[str], mechanism: str | None = None) -> list[AgentRecord]:
         query = select(tallies).where(tallies.c.agent.in_(agents)).order_by(tallies.c.mechanism)
         if mechanism:
             query = query.where(tallies.c.mechanism == mechanism)
         return [
-            Standing(row.agent, row.mechanism, row.identity, Tally(*row[-len(Tally._fields) :]))
+            AgentRecord(
+                row.agent,
+                row.mechanism,
+                row.identity,
+                ConductCounts(*row[-len(ConductCounts._fields) :]),
+            )
             for row in self._rows(query)
         ]
 
@@ -248,7 +253,7 @@ class Standings:
         if before is not None:
             query = query.where(appearances.c.leaf < before)
         rows = self._rows(query.limit(limit))
-        return [Appearance(leaf, listing, Tally(**tally)) for leaf, listing, tally in rows]
+        return [Appearance(leaf, listing, ConductCounts(**tally)) for leaf, listing, tally in rows]
 
 
 def _leaf(ruling: Ruling) -> int:
@@ -274,14 +279,17 @@ def _add(
 
 
 def _add_standings(connection: Connection, fresh: Sequence[Ruling]) -> None:
-    gathered: defaultdict[tuple[str, str], list[Standing]] = defaultdict(list)
+    gathered: defaultdict[tuple[str, str], list[AgentRecord]] = defaultdict(list)
     seen = []
     for made in fresh:
         for each in made.standings:
             gathered[each.agent, each.mechanism].append(each)
             seen.append({"agent": each.agent, "leaf": made.leaf, "tally": each.tally._asdict()})
     for (agent, mechanism), parts in sorted(gathered.items()):
-        key, total = {"agent": agent, "mechanism": mechanism}, Tally.total(p.tally for p in parts)
+        key, total = (
+            {"agent": agent, "mechanism": mechanism},
+            ConductCounts.total(p.tally for p in parts),
+        )
         _add(connection, tallies, key, total._asdict(), identity=parts[0].identity)
     if seen:
         connection.execute(insert(appearances), seen)

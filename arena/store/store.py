@@ -10,14 +10,14 @@ from sqlalchemy import Select, bindparam, func, select
 
 from arena.core.data import Json, JsonObject
 from arena.core.errors import InputError, quoted
+from arena.inputs.data_folder import DataFolder
 from arena.ledger.canonical import canonical
 from arena.ledger.keys import SigningKey
-from arena.referee.referee import Row
+from arena.referee.referee import StoredRecord
 from arena.store.assessments import Assessments
-from arena.store.batch import Batch, Grant, Place
+from arena.store.batch import Batch, SeatGrant, SeriesSlot
 from arena.store.copies import SignedSize, require_original
 from arena.store.database import Database
-from arena.store.folder import DataFolder
 from arena.store.interrupted import end_killed_matches
 from arena.store.log import Log
 from arena.store.progress import Tick
@@ -192,7 +192,7 @@ class Store:
         with self.database.reading() as connection:
             return connection.scalars(_LINES, {"id": match_id, "first": start, "last": last}).all()
 
-    def receipts(self, match_id: str, seat: int, turn: int | None) -> list[Row]:
+    def receipts(self, match_id: str, seat: int, turn: int | None) -> list[StoredRecord]:
         """What a seat sent in a turn, or to join if `turn` is None, each with its receipt."""
         query = select(records).where(
             records.c.match_id == match_id,
@@ -201,7 +201,7 @@ class Store:
             records.c.receipt.is_not(None),
         )
         with self.database.reading() as connection:
-            return [Row(*row[1:]) for row in connection.execute(query)]
+            return [StoredRecord(*row[1:]) for row in connection.execute(query)]
 
     def attachments(self, match_id: str, seat: int | None = None) -> str:
         """One seat's attachments, or everyone's, as JSON Lines."""
@@ -222,10 +222,10 @@ class Store:
             turn: int | None = connection.scalar(query)
         return turn
 
-    def grant(self, token_hash: str) -> Grant | None:
+    def grant(self, token_hash: str) -> SeatGrant | None:
         with self.database.reading() as connection:
             row = connection.execute(_GRANT, {"hash": token_hash}).first()
-        return Grant(*row) if row else None
+        return SeatGrant(*row) if row else None
 
     def series(self, name: str) -> list[JsonObject]:
         """The listings of a series, in order."""
@@ -238,11 +238,11 @@ class Store:
             series: str | None = connection.scalar(_SERIES, {"id": match_id})
         return series
 
-    def next_place(self, series: str) -> Place:
+    def next_place(self, series: str) -> SeriesSlot:
         query = select(func.max(matches.c.number)).where(matches.c.series == series)
         with self.database.reading() as connection:
             last = connection.scalar(query)
-        return Place(series, 0 if last is None else last + 1)
+        return SeriesSlot(series, 0 if last is None else last + 1)
 
     def opening_proof(self, match_id: str, key: str) -> JsonObject:
         """That the match is in the log, as the log stood just after it was opened."""

@@ -12,8 +12,8 @@ from arena.core.errors import IllegalMove, InputError
 from arena.core.game import Game
 from arena.core.mechanism import AnyMechanism, Mechanism, configure
 from arena.economics.incentives.purity import ImpureRule, Reach, has_own_code, refuse_global_chance
+from arena.inputs.user_code import MechanismSpec, load_mechanism
 from arena.referee.set_order import Play, refuse_set_order, sampled_plays, uses_sets
-from arena.referee.user_code import MechanismSpec, load_mechanism
 from arena.testing.spectators import pictures_change_nothing, spectators_learn_no_secret
 from arena.testing.walk import (
     FIRST_TURNS,

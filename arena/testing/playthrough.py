@@ -6,7 +6,7 @@ from typing import Any
 
 from arena.core.data import Json, exact
 from arena.core.mechanism import configure
-from arena.referee.user_code import MechanismSpec, load_mechanism
+from arena.inputs.user_code import MechanismSpec, load_mechanism
 from arena.testing.walk import Walk, draws_for, take_turn
 
 

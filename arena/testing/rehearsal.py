@@ -10,16 +10,16 @@ from typing import NamedTuple
 from arena.client.connection import Call, Refused
 from arena.client.match import Match
 from arena.client.players import load_player
-from arena.client.session import Session, Wishes
+from arena.client.session import JoinOptions, Session
 from arena.core.agent import Agent
 from arena.core.data import JsonObject
 from arena.core.errors import InputError
+from arena.inputs.data_folder import DataFolder
+from arena.inputs.user_code import MechanismSpec, load_mechanism
 from arena.ledger.disclosure import export
 from arena.ledger.keys import SigningKey
-from arena.referee.user_code import MechanismSpec, load_mechanism
 from arena.server.callers import Caller
 from arena.server.operations import Operations
-from arena.store.folder import DataFolder
 from arena.store.store import Store
 
 
@@ -37,7 +37,7 @@ def rehearse(
     mechanism: MechanismSpec,
     agents: Sequence[str | Agent],
     arguments: JsonObject | None = None,
-    wishes: Sequence[Wishes] = (),
+    options: Sequence[JoinOptions] = (),
     through: Callable[[Call], Call] = lambda call: call,
     arena_key: SigningKey | None = None,
 ) -> Rehearsal:
@@ -59,7 +59,7 @@ def rehearse(
             sessions = [
                 Session(
                     load_player(agent),
-                    replace(wishes[seat] if wishes else Wishes(), match=match_id, seat=seat),
+                    replace(options[seat] if options else JoinOptions(), match=match_id, seat=seat),
                     DataFolder(home / str(seat)),
                 )
                 for seat, agent in enumerate(agents)

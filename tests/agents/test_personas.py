@@ -4,7 +4,7 @@ from fractions import Fraction
 import pytest
 
 import arena
-from arena.client.players import load_persona, load_player, wearing, with_persona
+from arena.client.players import apply_persona, load_persona, load_player, with_persona
 from arena.core.draws import Stream
 from arena.core.personas import happens
 from tests.support.agents import sends
@@ -61,7 +61,7 @@ def test_an_unknown_name_and_an_outside_agent_are_refused():
     with pytest.raises(arena.InputError, match="did you mean 'anxious'"):
         load_persona("anxous")
     with pytest.raises(arena.InputError, match="outside agent"):
-        wearing(load_player("truthful")._replace(via="called"), load_persona("loner"))
+        apply_persona(load_player("truthful")._replace(via="called"), load_persona("loner"))
     with pytest.raises(arena.InputError, match="cannot play second_price"):
         arena.play("second_price", [with_persona("boulware", "loner")])
 

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import arena
-from arena.client.a2a_agent import A2AAgent, read_target
+from arena.client.outbound.a2a_agent import A2AAgent, read_target
 from tests.support.forgery import events, parsed
 from tests.support.plain_agent import PlainAgent, echoes, says, turn_in
 from tests.support.processes import Host, run, run_json

@@ -16,8 +16,8 @@ from a2a.server.tasks import InMemoryTaskStore, TaskUpdater
 from starlette.applications import Starlette
 
 import arena
-from arena.client.a2a_agent import A2AAgent, read_target
-from arena.client.addresses import AddressGuard
+from arena.client.outbound.a2a_agent import A2AAgent, read_target
+from arena.client.outbound.addresses import AddressGuard
 from arena.core.repair import read_reply
 
 pytestmark = pytest.mark.anyio

@@ -5,8 +5,8 @@ from ipaddress import ip_network
 import httpx
 import pytest
 
-from arena.client.a2a_agent import A2AAgent, Target, read_target
-from arena.client.addresses import AddressGuard, ForbiddenAddress, outbound_client
+from arena.client.outbound.a2a_agent import A2AAgent, Target, read_target
+from arena.client.outbound.addresses import AddressGuard, ForbiddenAddress, outbound_client
 from arena.core.agent import NoAnswer
 from arena.core.errors import InputError
 

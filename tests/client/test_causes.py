@@ -8,9 +8,9 @@ import pytest
 
 import arena
 from arena.client.players import load_player
+from arena.inputs.data_folder import DataFolder
 from arena.server.host import host_app
 from arena.server.listener import Listening, Server
-from arena.store.folder import DataFolder
 from arena.testing.rehearsal import rehearse
 from tests.support.processes import run_json
 

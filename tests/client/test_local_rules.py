@@ -8,19 +8,19 @@ import pytest
 
 import arena
 from arena.client.connection import base_url
-from arena.client.notary import ArenaMisbehaved, SigningOptions
-from arena.client.session import Wishes
+from arena.client.session import JoinOptions
+from arena.client.signed_seat import ArenaMisbehaved, SigningOptions
 from arena.core.catalog import find_mechanism, mechanism_names
 from arena.core.data import exact
 from arena.core.errors import InputError
 from arena.core.game import Game
 from arena.core.mechanism import Mechanism, configure
 from arena.core.schemas import sample
+from arena.inputs.data_folder import DataFolder
+from arena.inputs.user_code import load_mechanism
 from arena.ledger.keys import SigningKey
 from arena.ledger.rotation import ArenaKey
-from arena.referee.user_code import load_mechanism
 from arena.server.bridge import Bridge
-from arena.store.folder import DataFolder
 from arena.testing.rehearsal import rehearse
 from arena.testing.walk import draws_for
 from tests.support.agents import bids, scripted
@@ -99,8 +99,8 @@ def rent_talks(tenant, **options):
     def landlord(turn):
         return {"type": "offer", "deal": {"Rent": 199}}
 
-    wishes = [Wishes(values=TENANT, **options), Wishes(values=LANDLORD)]
-    return rehearse("alternating_offers", [tenant, landlord], RENT, wishes)
+    options = [JoinOptions(values=TENANT, **options), JoinOptions(values=LANDLORD)]
+    return rehearse("alternating_offers", [tenant, landlord], RENT, options)
 
 
 def test_a_client_does_not_sign_its_own_loss_and_tells_only_its_agent_why():
@@ -123,9 +123,9 @@ def test_a_client_does_not_sign_its_own_loss_and_tells_only_its_agent_why():
 
 
 def test_the_example_action_is_guarded_like_any_other():
-    wishes = [Wishes(values=LANDLORD), Wishes(values=TENANT)]
+    options = [JoinOptions(values=LANDLORD), JoinOptions(values=TENANT)]
     agents = [lambda turn: turn.example_action, "truthful"]  # it offers a rent of 100
-    played = rehearse("alternating_offers", agents, RENT, wishes)
+    played = rehearse("alternating_offers", agents, RENT, options)
     assert played.copies[0].result["summary"]["deal"] is None
 
 
@@ -140,7 +140,7 @@ def test_the_example_action_is_guarded_like_any_other():
 )
 def test_a_sealed_move_is_held_back_in_a_private_match_or_on_demand(settings, wish, held):
     agents = [scripted({"bid": 101}, {"bid": 7}), *bids(3)]
-    played = rehearse("first_price", agents, settings, [Wishes(hold_back=wish)] * 2)
+    played = rehearse("first_price", agents, settings, [JoinOptions(hold_back=wish)] * 2)
     report = arena.verify(played.whole)
     assert report.outcome["payments"] == [7, 0]
     assert [seat.held_back for seat in report.seats] == [held] * 2
@@ -176,8 +176,8 @@ def test_rules_that_are_not_at_hand_stop_a_guarded_join(tmp_path):
     spec = f"{tmp_path}/house.py:House"
 
     def play(**options):
-        wishes = [Wishes(values=3, **options)]
-        played = rehearse(spec, [scripted({"bid": 9}, {"bid": 2})], {"own_values": True}, wishes)
+        options = [JoinOptions(values=3, **options)]
+        played = rehearse(spec, [scripted({"bid": 9}, {"bid": 2})], {"own_values": True}, options)
         report = arena.verify(played.whole, mechanism=spec)
         return report.outcome["payments"], report.seats[0].guard
 

@@ -10,9 +10,9 @@ import pytest
 from arena.client import connection
 from arena.client.connection import ConnectionLost, Postponed, RetryPolicy
 from arena.client.log_reader import LogReader
-from arena.client.notary import SigningOptions
+from arena.client.signed_seat import SigningOptions
+from arena.inputs.data_folder import DataFolder
 from arena.server.bridge import Bridge
-from arena.store.folder import DataFolder
 
 
 def postponed(seconds):

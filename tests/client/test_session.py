@@ -8,12 +8,12 @@ import pytest
 
 import arena
 from arena.client.connection import ConnectionLost
-from arena.client.notary import ArenaMisbehaved
-from arena.client.session import Wishes
+from arena.client.session import JoinOptions
+from arena.client.signed_seat import ArenaMisbehaved
 from arena.core.agent import NoAnswer
+from arena.inputs.data_folder import DataFolder
 from arena.ledger import jws
 from arena.ledger.keys import SigningKey
-from arena.store.folder import DataFolder
 from arena.testing.rehearsal import rehearse
 from tests.support.agents import bids, scripted
 from tests.support.forgery import events, parsed, payload_of, written
@@ -55,7 +55,7 @@ def test_own_values_are_never_sent():
 
     arguments = {"own_values": True, "max_bid": 10**9}
     played = rehearse(
-        "first_price", ["shader"] * 2, arguments, [Wishes(values=987654320)] * 2, listening
+        "first_price", ["shader"] * 2, arguments, [JoinOptions(values=987654320)] * 2, listening
     )
     assert "493827160" in played.whole
     assert "987654320" not in json.dumps(sent) + played.whole
@@ -64,8 +64,8 @@ def test_own_values_are_never_sent():
 def test_a_failing_agent_gets_the_default_and_an_illegal_one_is_asked_again():
     released = threading.Event()
     agents = [lambda turn: 1 / 0, *bids(101), scripted({"bid": -1}, "x", {"bid": 3}), *bids(101)]
-    wishes = [*[Wishes()] * 3, Wishes(hold_back=True)]
-    played = rehearse("first_price", agents, wishes=wishes)
+    options = [*[JoinOptions()] * 3, JoinOptions(hold_back=True)]
+    played = rehearse("first_price", agents, options=options)
     assert played.copies[0].outcome["payments"] == [0, 0, 3, 0]
     assert {line["event"]["reason"] for line in events(parsed(played.whole), "default")} == {
         "skipped"
@@ -93,8 +93,8 @@ def test_why_a_turn_was_skipped_is_named_by_the_next_move():
 def test_a_signer_repairs_only_if_the_match_allows_and_says_so(hold_back):
     def play(**settings):
         chatty = lambda turn: 'My bid is {"Bid": "12"}'  # noqa: E731
-        wishes = [Wishes(hold_back=hold_back)]
-        (copy,) = rehearse("first_price", [chatty], settings, wishes).copies
+        options = [JoinOptions(hold_back=hold_back)]
+        (copy,) = rehearse("first_price", [chatty], settings, options).copies
         (seat,) = copy.verify().seats
         return copy.outcome["payments"], seat.repaired, seat.defaults
 

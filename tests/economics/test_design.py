@@ -10,7 +10,7 @@ import arena
 from arena.core.mechanism import configure
 from arena.economics.design.formulation import Formulation
 from arena.economics.design.market import MarketRow
-from arena.referee.user_code import load_mechanism
+from arena.inputs.user_code import load_mechanism
 from arena.testing import check_conformance
 from tests.support.reference import EXAMPLES, reference
 

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 import arena
 from arena.cli.main import app
 from arena.experiments.runs import playing
-from arena.store.folder import DataFolder
+from arena.inputs.data_folder import DataFolder
 from tests.support.experiments import SMALL, results
 from tests.support.processes import run_json
 

@@ -26,7 +26,7 @@ from arena.ledger.checkpoint import peek_checkpoint, verify_checkpoint
 from arena.ledger.envelopes import Envelope, sign_join
 from arena.ledger.keys import SigningKey
 from arena.referee.referee import Referee
-from arena.referee.seating import Applicant
+from arena.referee.seating import JoinRequest
 from arena.referee.settings import Settings
 from tests.compatibility.freeze import RELEASES
 from tests.support import forgery
@@ -87,7 +87,7 @@ def _opened(name, params):
 def _seated(name, params):
     referee = _opened(name, params)
     for _ in range(referee.chain.seats):
-        referee.join(Applicant("player", "a2a"))
+        referee.join(JoinRequest("player", "a2a"))
     return referee
 
 
@@ -95,8 +95,8 @@ def envelope(content):
     """A payload and an opening, which a real seat signs. Hashes stand as $NAMES."""
     referee, key = _opened("second_price", {}), SigningKey()
     signed_join, nonce = sign_join(key, referee.chain.match_id, "player", None)
-    referee.join(Applicant("player", "a2a", signed_join=signed_join))
-    referee.join(Applicant("other", "a2a"))
+    referee.join(JoinRequest("player", "a2a", signed_join=signed_join))
+    referee.join(JoinRequest("other", "a2a"))
     content = content.replace(b"$MATCH", referee.chain.match_id.encode())
     content = content.replace(b"$SALT", nonce["salt"].encode())
     for line in content.split(b"\n\n")[:3]:

@@ -1,7 +1,7 @@
 import pytest
 
 import arena
-from arena.client.session import Wishes
+from arena.client.session import JoinOptions
 from arena.core.errors import InputError
 from arena.ledger.disclosure import export
 from arena.testing.rehearsal import rehearse
@@ -14,7 +14,7 @@ VALUES, BIDS = [70_111_222, 50_333_444, 30_555_666], [69_777_888, 49_999_000, 29
 def private_auction(**arguments):
     arguments = {"values": VALUES, "max_bid": 10**8, **arguments}
     return rehearse(
-        "first_price", bids(*BIDS), arguments, [Wishes(hold_back=True), *[Wishes()] * 2]
+        "first_price", bids(*BIDS), arguments, [JoinOptions(hold_back=True), *[JoinOptions()] * 2]
     )
 
 

@@ -3,10 +3,10 @@
 import pytest
 
 from arena.core.errors import InputError
+from arena.inputs.data_folder import publish_key
 from arena.ledger.canonical import to_base64url
 from arena.ledger.keys import PublicKey, SigningKey
 from arena.ledger.rotation import ArenaKey, Keyring
-from arena.store.folder import publish_key
 
 TIME = "2030-01-01T00:00:00.000Z"
 FIRST = Keyring([SigningKey()])

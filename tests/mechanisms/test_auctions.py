@@ -13,10 +13,10 @@ from arena.core.errors import InputError
 from arena.core.game import Game
 from arena.core.mechanism import configure
 from arena.ledger.keys import SigningKey
-from arena.referee.agents import builtin_player
+from arena.referee.agents.player import builtin_player
 from arena.referee.referee import Referee
+from arena.referee.runner import seat_players
 from arena.referee.settings import Settings
-from arena.referee.table import seat_players
 from arena.testing import check_conformance
 from tests.support.agents import sends
 

@@ -11,11 +11,11 @@ import arena
 from arena.core.catalog import find_mechanism
 from arena.core.errors import IllegalMove, InputError
 from arena.core.mechanism import configure
-from arena.referee.agents import builtin_player
+from arena.referee.agents.player import builtin_player
 from arena.referee.referee import Referee
-from arena.referee.seating import Applicant
+from arena.referee.runner import MatchRunner
+from arena.referee.seating import JoinRequest
 from arena.referee.settings import Settings
-from arena.referee.table import Table
 from arena_mechanisms.games.cooperation import room, sight
 from arena_mechanisms.games.cooperation.evacuees import balance
 from tests.support.cooperation import HINTS, KEY, begin, finish, refereed, step, told
@@ -233,8 +233,8 @@ def test_one_silent_agent_among_100_is_waited_for_three_times_and_stalls_nobody(
     rules = configure(find_mechanism("evacuation"), {"reflect": False})
     referee = Referee.open(KEY, "test", rules, Settings(seed=1))
     for seat in range(100):
-        referee.join(Applicant("someone", "builtin" if seat else "mcp", seat))
-    table = Table(referee, dict.fromkeys(range(1, 100), builtin_player("nearest_exit")))
+        referee.join(JoinRequest("someone", "builtin" if seat else "mcp", seat))
+    table = MatchRunner(referee, dict.fromkeys(range(1, 100), builtin_player("nearest_exit")))
     waits = 0
     while table.play_out() or not referee.chain.ending:
         referee.expire()

@@ -40,15 +40,15 @@ def every_assignment(seats, options, capacities):
     ]
 
 
-def is_stable(held, wishes, priorities, capacities):
+def is_stable(held, options, priorities, capacities):
     """`priorities` and `capacities` are by option. An option takes only those whom it lists."""
     for seat, own in enumerate(held):
-        if own is not None and min(score(wishes[seat], own), score(priorities[own], seat)) < 0:
+        if own is not None and min(score(options[seat], own), score(priorities[own], seat)) < 0:
             return False
         for option in priorities:
             rivals = [score(priorities[option], s) for s, each in enumerate(held) if each == option]
             rivals += [0] * (capacities[option] - len(rivals))
-            wants = score(wishes[seat], option) > score(wishes[seat], own)
+            wants = score(options[seat], option) > score(options[seat], own)
             if wants and any(score(priorities[option], seat) > rival for rival in rivals):
                 return False
     return True

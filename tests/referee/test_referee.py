@@ -10,7 +10,7 @@ from arena.ledger.canonical import canonical, parse_canonical, to_base64url
 from arena.ledger.envelopes import Envelope, Signer, sign_join
 from arena.ledger.keys import SigningKey
 from arena.referee.referee import Referee
-from arena.referee.seating import Applicant
+from arena.referee.seating import JoinRequest
 from arena.referee.settings import Settings
 from tests.support.forgery import check, parsed, resigned
 
@@ -28,7 +28,7 @@ def seat_signed(referee):
     for seat in range(referee.chain.seats):
         key = SigningKey()
         signed_join, nonce = sign_join(key, referee.chain.match_id, "player", None)
-        referee.join(Applicant("player", "a2a", signed_join=signed_join))
+        referee.join(JoinRequest("player", "a2a", signed_join=signed_join))
         signers.append(Signer(key, referee.chain.match_id, seat))
         nonces.append(nonce)
     for signer, nonce in zip(signers, nonces, strict=True):
@@ -90,9 +90,9 @@ def test_a_missing_nonce_or_an_empty_seat_aborts_on_the_record():
     unfilled, stalled = opened(), opened()
     unfilled.expire()
     stalled.join(
-        Applicant("a", "a2a", signed_join=sign_join(KEY, stalled.chain.match_id, "a", None)[0])
+        JoinRequest("a", "a2a", signed_join=sign_join(KEY, stalled.chain.match_id, "a", None)[0])
     )
-    stalled.join(Applicant("b", "mcp"))
+    stalled.join(JoinRequest("b", "mcp"))
     stalled.expire()
     assert [report_on(each).aborted for each in (unfilled, stalled)] == [
         "not_filled",
@@ -144,16 +144,16 @@ def test_a_join_must_be_signed_for_this_match_and_name_and_used_once():
         ("printable", "a\x1b[2J", None),
     ):
         with pytest.raises(InputError, match=cause):
-            referee.join(Applicant(name, "a2a", signed_join=sent))
-    referee.join(Applicant("a", "a2a", signed_join=signed_join))
+            referee.join(JoinRequest(name, "a2a", signed_join=sent))
+    referee.join(JoinRequest("a", "a2a", signed_join=signed_join))
     with pytest.raises(InputError, match="already has a seat"):
-        referee.join(Applicant("a", "a2a", signed_join=signed_join))
+        referee.join(JoinRequest("a", "a2a", signed_join=signed_join))
 
 
 def test_a_seat_that_has_left_is_no_longer_waited_for_until_it_returns():
     referee = opened("alternating_offers", params={"rounds": 9}, absent_after=2)
     for name in "ab":
-        referee.join(Applicant(name, "mcp"))
+        referee.join(JoinRequest(name, "mcp"))
     for _ in range(2):
         referee.expire()
         referee.move(1, referee.turn, {"type": "pass"})
@@ -188,7 +188,7 @@ def test_a_match_is_ended_before_its_transcript_outgrows_the_verifier(monkeypatc
     monkeypatch.setattr("arena.referee.referee._MAX_MATCH_BYTES", 3000)
     referee = opened("alternating_offers")
     for name in "ab":
-        referee.join(Applicant(name, "mcp"))
+        referee.join(JoinRequest(name, "mcp"))
     while referee.step != "over":
         referee.move(referee.awaited()[0], referee.turn, {"type": "pass"})
     assert report_on(referee).aborted == "too_long"

@@ -7,8 +7,8 @@ import threading
 import pytest
 
 import arena
+from arena.inputs.data_folder import DataFolder
 from arena.ledger.disclosure import export
-from arena.store.folder import DataFolder
 from arena.store.store import Store
 from arena_mechanisms.auctions.first_price import FirstPrice
 from tests.support.forgery import events, parsed

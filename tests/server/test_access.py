@@ -8,7 +8,7 @@ from httpx import AsyncClient
 
 import arena
 from arena.cli.serve import serve
-from arena.store.folder import DataFolder
+from arena.inputs.data_folder import DataFolder
 from arena.store.store import Store
 from tests.server.test_service import at_once
 from tests.support.forgery import check, events, parsed, resigned
@@ -122,8 +122,8 @@ def test_a_reserved_seat_goes_only_to_its_key_or_invitation_and_never_to_a_name(
             server.join(match_id, **attempt)
     with pytest.raises(arena.InputError, match="no free seat"):
         arena.join(server.url, "truthful", match=match_id, data=tmp_path / "stranger")
-    wishes = [{"invitation": invitation, "data": tmp_path / "guest"}, {}]
-    copies = at_once(lambda n: arena.join(server.url, "truthful", match=match_id, **wishes[n]), 2)
+    options = [{"invitation": invitation, "data": tmp_path / "guest"}, {}]
+    copies = at_once(lambda n: arena.join(server.url, "truthful", match=match_id, **options[n]), 2)
     assert [copy.seat for copy in copies] == [0, 1]
 
     lines, key = parsed(copies[0].transcript), DataFolder(server.data).arena_key()

@@ -6,12 +6,12 @@ import sys
 
 import pytest
 
+from arena.inputs.data_folder import DataFolder
 from arena.referee.referee import Referee
 from arena.server.callers import Caller
 from arena.server.listener import allow_many_connections
 from arena.server.live import LiveMatch
 from arena.server.operations import Operations
-from arena.store.folder import DataFolder
 from arena.store.store import Store
 from tests.support.processes import run
 

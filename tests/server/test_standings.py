@@ -10,7 +10,7 @@ import arena
 from arena.server.standings import figures
 from arena.server.standings.clerk import answer
 from arena.server.standings.identity import Identity, why_not_rated
-from arena.store.standings import Board, Ruling, Standing, Tally
+from arena.store.standings import AgentRecord, Board, ConductCounts, Ruling
 from tests.support.web import Arena
 
 pytestmark = pytest.mark.anyio
@@ -64,7 +64,7 @@ def test_nobody_is_rated_against_themselves():
 
 def tallies_in(match):
     found = figures.figures_in(match.verify(), {"params": {}, "seats": 2})
-    return {who["name"]: Tally(*tally) for who, tally in found["tallies"]}
+    return {who["name"]: ConductCounts(*tally) for who, tally in found["tallies"]}
 
 
 def test_an_overbidder_is_untruthful_and_in_breach_and_the_honest_seat_wins():
@@ -73,8 +73,8 @@ def test_an_overbidder_is_untruthful_and_in_breach_and_the_honest_seat_wins():
 
     match = arena.play("second_price", [reckless, "truthful"], params={"values": [10, 50]})
     assert tallies_in(match) == {
-        "reckless": Tally(lost=1, moves=1, reports=1, judged=1, breaches=1),
-        "truthful": Tally(won=1, moves=1, reports=1, truthful=1, judged=1),
+        "reckless": ConductCounts(lost=1, moves=1, reports=1, judged=1, breaches=1),
+        "truthful": ConductCounts(won=1, moves=1, reports=1, truthful=1, judged=1),
     }
 
 
@@ -154,7 +154,9 @@ async def test_a_clear_lead_is_named_and_shown_with_its_interval(web):
     for _ in range(48):
         await web.call("open_first_price")
     standings.enrol()
-    records = [Standing(who.id, "first_price", who._asdict(), Tally(won=1)) for who in agents]
+    records = [
+        AgentRecord(who.id, "first_price", who._asdict(), ConductCounts(won=1)) for who in agents
+    ]
     made = []
     for leaf, pair in enumerate(4 * list(permutations(agents, 2))):
         gains = [leaf % 5 + 20 * (who == agents[0]) for who in pair]

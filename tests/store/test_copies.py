@@ -6,9 +6,9 @@ import pytest
 
 import arena
 from arena.core.errors import InputError
+from arena.inputs.data_folder import DataFolder
 from arena.store.backup import back_up, restore
-from arena.store.custody import rotate_key
-from arena.store.folder import DataFolder
+from arena.store.ownership import rotate_key
 from arena.store.store import Store
 from tests.support.matches import begin, finish
 from tests.support.processes import run, run_json

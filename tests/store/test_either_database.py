@@ -10,16 +10,16 @@ from sqlalchemy import event, select, text, update
 
 import arena
 from arena.core.errors import InputError
+from arena.inputs.data_folder import DataFolder
 from arena.ledger import merkle
 from arena.ledger.checkpoint import verify_checkpoint
 from arena.ledger.disclosure import export
 from arena.ledger.records import log_leaf
-from arena.referee.seating import Applicant
+from arena.referee.seating import JoinRequest
 from arena.store import progress
-from arena.store.batch import Duty, Place
-from arena.store.beats import LEASE_S, Beat, beat, leave
+from arena.store.batch import Job, SeriesSlot
 from arena.store.database import SCHEMA_REVISION, Conflict
-from arena.store.folder import DataFolder
+from arena.store.heartbeat import LEASE_S, Heartbeat, beat, leave
 from arena.store.progress import RECONNECT_S, changes_since
 from arena.store.store import Store
 from arena.store.tables import clock, metadata, replicas
@@ -134,7 +134,7 @@ def test_a_batch_that_does_not_continue_its_match_changes_nothing(store):
     referee, joins = opened(store), []
     store.save([taken(referee)])
     for name in "abc":
-        referee.join(Applicant(name, "mcp"))
+        referee.join(JoinRequest(name, "mcp"))
         joins.append(taken(referee))
     store.save(joins[:1])
     before = store.checkpoint(), store.lines(referee.chain.match_id)
@@ -148,7 +148,7 @@ def test_a_place_in_a_series_goes_to_one_match(store):
     first = taken(opened(store), place=store.next_place("s"))
     store.save([first, taken(opened(store)), taken(opened(store))])
     with pytest.raises(Conflict):
-        store.save([taken(opened(store), place=Place("s", 0))])
+        store.save([taken(opened(store), place=SeriesSlot("s", 0))])
     assert store.next_place("s") == ("s", 1)
     assert [listing["match_id"] for listing in store.series("s")] == [first.match_id]
 
@@ -165,7 +165,7 @@ def test_keeping_in_step_reads_only_what_changed_and_forgets_old_endings(
     assert {m: p.is_over for m, p in changes.matches.items()} == {finished.chain.match_id: True}
     assert not changes.is_whole
     for _ in range(4):
-        beat(store.database, Beat("a"))
+        beat(store.database, Heartbeat("a"))
     late = changes_since(store.database, seen)
     assert (late.is_whole, list(late.matches)) == (True, [idle.chain.match_id])
 
@@ -173,13 +173,13 @@ def test_keeping_in_step_reads_only_what_changed_and_forgets_old_endings(
 def test_an_outage_puts_deadlines_off_by_its_length(store, no_outages):
     referee = opened(store)
     began = store.save([taken(referee, allowed_s=10)]).now
-    referee.join(Applicant("a", "mcp"))
+    referee.join(JoinRequest("a", "mcp"))
     store.save([taken(referee, allowed_s=None)])
     assert deadline(store, referee) == began + 10
     set_back(store, clock.c.last_tick, 100)
     with store.database.reading() as connection:
         down_since = connection.scalar(select(clock.c.last_tick))
-    down_for = beat(store.database, Beat("a")).now - down_since
+    down_for = beat(store.database, Heartbeat("a")).now - down_since
     assert deadline(store, referee) - began == pytest.approx(10 + down_for + RECONNECT_S, abs=1e-3)
 
 
@@ -187,7 +187,7 @@ def test_a_step_in_which_a_move_could_not_be_stored_begins_again(store, no_outag
     refused, silent = opened(store), opened(store)
     store.save([taken(refused), taken(silent)])
     set_back(store, progress.progress.c.deadline, 61)
-    echo = beat(store.database, Beat("a", stalled=[refused.chain.match_id]))
+    echo = beat(store.database, Heartbeat("a", stalled=[refused.chain.match_id]))
     assert echo.due == [silent.chain.match_id]
     assert echo.next_deadline == deadline(store, refused) == echo.now + 60
 
@@ -195,10 +195,10 @@ def test_a_step_in_which_a_move_could_not_be_stored_begins_again(store, no_outag
 @pytest.mark.parametrize("how", ["dies", "leaves"])
 def test_a_duty_and_its_deadlines_have_one_holder_until_it_is_gone(store, no_outages, how):
     def beat_of(replica, **more):
-        return beat(store.database, Beat(replica, ["calls"], **more))
+        return beat(store.database, Heartbeat(replica, ["calls"], **more))
 
     referee = opened(store)
-    duty = Duty(referee.chain.match_id, "calls", "a", {"0": ["url"]})
+    duty = Job(referee.chain.match_id, "calls", "a", {"0": ["url"]})
     store.save([taken(referee, duty=duty)])
     set_back(store, progress.progress.c.deadline, 61)
     holder, other = beat_of("a"), beat_of("b")
@@ -208,7 +208,7 @@ def test_a_duty_and_its_deadlines_have_one_holder_until_it_is_gone(store, no_out
         set_back(store, replicas.c.last_beat, LEASE_S)
     else:
         leave(store.database, "a", [])
-    assert beat(store.database, Beat("one that calls nobody")).duties == []
+    assert beat(store.database, Heartbeat("one that calls nobody")).duties == []
     heir = beat_of("b")
     assert (heir.duties, heir.due) == ([duty._replace(holder="b")], [])
     assert deadline(store, referee) == heir.now + 60

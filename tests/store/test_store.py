@@ -7,7 +7,7 @@ import pytest
 import arena
 import arena.store.standings
 from arena.core.errors import InputError
-from arena.store.folder import DataFolder
+from arena.inputs.data_folder import DataFolder
 from arena.store.store import Store
 from tests.support.processes import ARENA, run
 

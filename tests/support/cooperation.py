@@ -9,10 +9,10 @@ from arena.core.data import exact
 from arena.core.game import Game
 from arena.core.mechanism import configure
 from arena.ledger.keys import SigningKey
-from arena.referee.agents import Player
+from arena.referee.agents.player import Player
 from arena.referee.referee import Referee
+from arena.referee.runner import seat_players
 from arena.referee.settings import Settings
-from arena.referee.table import seat_players
 from arena.testing.walk import draws_for, take_turn
 
 KEY = SigningKey()

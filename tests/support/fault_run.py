@@ -20,11 +20,11 @@ from unittest.mock import patch
 import arena
 from arena.client.connection import ConnectionLost
 from arena.client.players import load_player
-from arena.client.session import Session, Wishes
+from arena.client.session import JoinOptions, Session
+from arena.inputs.data_folder import DataFolder
 from arena.ledger import merkle
 from arena.ledger.checkpoint import verify_checkpoint
 from arena.ledger.disclosure import export
-from arena.store.folder import DataFolder
 from arena.store.store import LIVE, Store
 from tests.support.nginx import Nginx
 from tests.support.plain_agent import PlainAgent
@@ -80,8 +80,8 @@ class FaultRun:
         if number % 25 == 0:  # through the SDKs, as a user's client goes
             match = await asyncio.to_thread(self.join, match_id, agent, protocol)
         else:
-            wishes = Wishes(match_id, hold_back=hold_back)
-            session = Session(load_player(agent), wishes, DataFolder(self._player_data))
+            options = JoinOptions(match_id, hold_back=hold_back)
+            session = Session(load_player(agent), options, DataFolder(self._player_data))
             match = await self._persist(session.run, protocol)
         report = match.verify()
         assert report.status == "valid", (match_id, report.cause)

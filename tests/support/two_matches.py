@@ -21,7 +21,7 @@ from arena.ledger.envelopes import Signer, sign_join
 from arena.ledger.keys import SigningKey
 from arena.referee.notes import Notes
 from arena.referee.referee import Referee
-from arena.referee.seating import Applicant
+from arena.referee.seating import JoinRequest
 from arena.referee.settings import Settings
 from arena.testing.walk import draws_for, is_legal
 from arena.verifier.agreement import export_agreement
@@ -184,7 +184,7 @@ class Refereed:
         )
         account = None if is_plain else "an account"
         self.referee.join(
-            Applicant(name, "a2a", seat, signed if is_signed else None, None, account)
+            JoinRequest(name, "a2a", seat, signed if is_signed else None, None, account)
         )
 
     def _ask(self, seat):

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 
-from arena.client.session import Wishes
+from arena.client.session import JoinOptions
 from arena.core.catalog import find_mechanism, mechanism_named
 from arena.core.errors import InputError
 from arena.ledger.disclosure import export
@@ -45,7 +45,9 @@ def genuine_files():
             return pool.submit(rehearse, *match, arena_key=ARENA).result()
 
     seats = {"seats": ["open", "open", "truthful"]}
-    auction = play("second_price", ["truthful"] * 2, seats, [Wishes(hold_back=True), Wishes()])
+    auction = play(
+        "second_price", ["truthful"] * 2, seats, [JoinOptions(hold_back=True), JoinOptions()]
+    )
     talkers = ["conceder", sends({"message": "héllo 😀\u2028"})]
     trading = play("pact", talkers, {"rounds": 1, "values": [80, 20]})
     accept = {"type": "accept", "offer": 1}
@@ -55,7 +57,7 @@ def genuine_files():
     shares = sends({"type": "offer", "deal": {"item_1": 2, "item_2": 0}})
     division = play("fair_division", [shares, sends(accept), sends(accept)], {"items": 2})
     clock = {"values": [1, 3, 4], "max_bid": 5, "hold_back": True}
-    english = play("english", ["truthful"] * 3, clock, [Wishes(hold_back=True)] * 3)
+    english = play("english", ["truthful"] * 3, clock, [JoinOptions(hold_back=True)] * 3)
     talks = play("mediation", [find_mechanism("mediation").baseline] * 2, {**MEDIATED, "seed": 2})
     texts = {
         "english": english.whole,

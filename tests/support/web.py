@@ -6,12 +6,12 @@ from unittest.mock import patch
 import httpx
 import orjson
 
+from arena.inputs.data_folder import DataFolder
 from arena.server.app import create_app
 from arena.server.operations import Operations
 from arena.server.standings.clerk import answer
 from arena.server.standings.scorer import Scorer
 from arena.server.web.site import Site
-from arena.store.folder import DataFolder
 from arena.store.store import Store
 
 URL = "http://127.0.0.1"

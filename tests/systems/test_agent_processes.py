@@ -8,7 +8,7 @@ import pytest
 
 import arena
 from arena.core import catalog
-from arena.referee import agent_pipe
+from arena.referee.agents import pipe
 from tests.support.forgery import events, parsed
 
 AGENTS = """
@@ -188,7 +188,7 @@ def test_an_agent_that_could_never_move_is_refused_before_play(file, name, cause
 
 
 def test_a_file_that_never_finishes_loading_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(agent_pipe, "LOAD_LIMIT_S", 0.3)
+    monkeypatch.setattr(pipe, "LOAD_LIMIT_S", 0.3)
     (tmp_path / "stuck.py").write_text("import time\ntime.sleep(600)")
     with pytest.raises(arena.InputError, match=r"took more than 0\.3 seconds"):
         arena.play("second_price", [f"{tmp_path}/stuck.py:act"])

@@ -8,7 +8,8 @@ import httpx
 import pytest
 
 from arena.core.errors import Unavailable
-from arena.referee.table import Table
+from arena.inputs.data_folder import DataFolder
+from arena.referee.runner import MatchRunner
 from arena.server import allowances
 from arena.server.app import create_app
 from arena.server.callers import Caller
@@ -17,7 +18,6 @@ from arena.server.limits import Limits, OverLimit
 from arena.server.operations import Operations
 from arena.server.results import Results
 from arena.store.database import DatabaseFailed
-from arena.store.folder import DataFolder
 from arena.store.store import Store
 
 pytestmark = pytest.mark.anyio
@@ -222,7 +222,7 @@ async def test_a_search_that_spent_its_time_behind_another_may_try_again(monkeyp
 
 
 async def test_builtin_seats_of_many_matches_leave_room_for_other_calls(arena_with, monkeypatch):
-    play_turn, turns, longest = Table.play_turn, [0], 0
+    play_turn, turns, longest = MatchRunner.play_turn, [0], 0
 
     def slow(table):
         turns[0] += 1
@@ -231,7 +231,7 @@ async def test_builtin_seats_of_many_matches_leave_room_for_other_calls(arena_wi
             pass
         return play_turn(table)
 
-    monkeypatch.setattr(Table, "play_turn", slow)
+    monkeypatch.setattr(MatchRunner, "play_turn", slow)
     async with arena_with() as arena:
         matches = [arena.open("pact", "truthful", "truthful", rounds=4) for _ in range(3)]
         playing = asyncio.gather(*matches)

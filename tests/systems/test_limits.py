@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import arena
+from arena.inputs.data_folder import DataFolder
 from arena.server.allowances import Debts
 from arena.server.limits import Limits
-from arena.store.folder import DataFolder
 from arena.store.store import Store
 from tests.support.processes import Server, ToolError
 

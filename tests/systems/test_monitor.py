@@ -11,23 +11,23 @@ from starlette.testclient import TestClient
 import arena
 from arena.client import log_reader
 from arena.client.log_reader import LogReader
-from arena.client.monitor import follower
-from arena.client.monitor.monitor import Brief, monitoring
-from arena.client.notary import ArenaMisbehaved, Notary
 from arena.client.pins import KeyChanged, pin
+from arena.client.signed_seat import ArenaMisbehaved, SignedSeat
 from arena.core.catalog import mechanism_named
+from arena.inputs.data_folder import DataFolder
 from arena.ledger.keys import SigningKey
 from arena.ledger.rotation import Keyring
+from arena.monitor import follower
+from arena.monitor.monitor import MonitorConfig, monitoring
 from arena.referee.referee import Referee
-from arena.referee.seating import Applicant
+from arena.referee.seating import JoinRequest
 from arena.referee.settings import Settings
 from arena.server.app import create_app
 from arena.server.operations import Operations
 from arena.store.backup import back_up, restore
 from arena.store.batch import Batch
-from arena.store.custody import rotate_key
 from arena.store.description import describe
-from arena.store.folder import DataFolder
+from arena.store.ownership import rotate_key
 from arena.store.store import Store
 from tests.support.matches import begin, finish, opened, taken
 
@@ -64,7 +64,7 @@ class Address:
         """Each look is a new monitor's, which knows only what the last left on disk."""
         with (
             LogReader(URL, httpx.MockTransport(self._answer)) as reader,
-            monitoring(reader, DataFolder(), Brief(**brief), start_over) as monitor,
+            monitoring(reader, DataFolder(), MonitorConfig(**brief), start_over) as monitor,
         ):
             return monitor.look(time.time() + after_s)
 
@@ -131,7 +131,7 @@ def test_two_receipts_are_compared_even_if_the_arena_is_away(at):
         rival = type(referee).resume(
             at.store.key, at.store.lines(referee.chain.match_id), lambda _: type(referee.mechanism)
         )
-        rival.join(Applicant(name, "mcp"))
+        rival.join(JoinRequest(name, "mcp"))
         receipts.append(rival.unsaved[0].receipt)
     at.meddle = lambda *_: httpx.Response(502)
     given = {"key": at.store.key.public, "receipts": {referee.chain.match_id: receipts[:1] * 2}}
@@ -198,7 +198,7 @@ def test_a_match_that_stands_still_past_its_deadline_is_overdue_until_it_ends(at
 def test_neither_a_match_that_moves_nor_time_spent_down_is_held_against_the_arena(at):
     slow = begin(at.store)
     at.look()
-    slow.join(Applicant("ann", "mcp"))
+    slow.join(JoinRequest("ann", "mcp"))
     at.store.save([taken(slow)])
     assert kinds(at.look(HOUR + 90)) == []
     at.meddle = lambda *_: httpx.Response(503)
@@ -257,7 +257,7 @@ def test_a_match_under_a_retired_key_is_joined_only_if_the_present_key_vouches(a
 
     def join(store, match_id, **changes):
         description = describe(store, match_id, mechanism_named) | changes
-        Notary(DataFolder(), description, "ann", None).require_arena(present)
+        SignedSeat(DataFolder(), description, "ann", None).require_arena(present)
 
     rotated = at.open("arena")
     join(rotated, match_id)

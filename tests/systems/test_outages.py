@@ -7,8 +7,8 @@ from contextlib import contextmanager
 
 import pytest
 
+from arena.inputs.data_folder import DataFolder
 from arena.store.database import Database
-from arena.store.folder import DataFolder
 from tests.support.fault_run import fault_run
 from tests.support.postgres import PASSWORD
 from tests.support.processes import Server, ToolError

@@ -6,7 +6,7 @@ import pytest
 
 import arena
 from arena.core.errors import InputError
-from arena.store.folder import DataFolder
+from arena.inputs.data_folder import DataFolder
 from arena.store.store import Store
 from tests.support.matches import begin, finish
 from tests.support.postgres import PASSWORD

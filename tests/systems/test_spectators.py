@@ -7,11 +7,11 @@ from itertools import islice
 
 import pytest
 
+from arena.inputs.data_folder import DataFolder
 from arena.server import listener
 from arena.server.app import create_app
 from arena.server.operations import Operations
 from arena.server.web.watching import broadcast
-from arena.store.folder import DataFolder
 from arena.store.store import Store
 from tests.support.processes import Server
 from tests.support.watching import Seated, moves_in, watching

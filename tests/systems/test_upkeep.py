@@ -12,14 +12,14 @@ from sqlalchemy import insert, select, text
 
 import arena
 from arena.core.errors import InputError
+from arena.inputs.data_folder import DataFolder, sqlite_url
 from arena.store import moving
 from arena.store.backup import back_up, restore
-from arena.store.beats import leave
 from arena.store.copying import tables_in
-from arena.store.custody import rotate_key
 from arena.store.database import DatabaseFailed
-from arena.store.folder import DataFolder, sqlite_url
-from arena.store.oversight import leaves
+from arena.store.heartbeat import leave
+from arena.store.monitor_queries import leaves
+from arena.store.ownership import rotate_key
 from arena.store.standings import Standings
 from arena.store.store import Store
 from arena.store.tables import replicas

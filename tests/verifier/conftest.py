@@ -1,6 +1,6 @@
 import pytest
 
-from arena.client.session import Wishes
+from arena.client.session import JoinOptions
 from arena.testing.rehearsal import rehearse
 
 
@@ -8,7 +8,9 @@ from arena.testing.rehearsal import rehearse
 def auction():
     """Two signed seats, of which the first holds its bid back, and a built-in one."""
     seats = {"seats": ["open", "open", "truthful"], "max_bid": 10**6}
-    return rehearse("second_price", ["truthful"] * 2, seats, [Wishes(hold_back=True), Wishes()])
+    return rehearse(
+        "second_price", ["truthful"] * 2, seats, [JoinOptions(hold_back=True), JoinOptions()]
+    )
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,7 @@ from itertools import combinations_with_replacement, product
 import pytest
 from joserfc.jwk import OKPKey
 
-from arena.client.session import Wishes
+from arena.client.session import JoinOptions
 from arena.core.errors import InputError
 from arena.ledger.keys import SigningKey
 from arena.ledger.rotation import Keyring
@@ -66,9 +66,9 @@ def verdict(content, trusted=OLD):
 @pytest.fixture(scope="module")
 def honest():
     """Two matches with every kind of receipt: joins, nonces, moves, commitments and reveals."""
-    wishes, rules = [Wishes(hold_back=True), Wishes()], {"rounds": 2}
+    options, rules = [JoinOptions(hold_back=True), JoinOptions()], {"rounds": 2}
     return [
-        rehearse("pact", ["conceder"] * 2, {**rules, **more}, wishes, arena_key=OLD)
+        rehearse("pact", ["conceder"] * 2, {**rules, **more}, options, arena_key=OLD)
         for more in ({}, {"seed": 1, "rounds": 1})
     ]
 

@@ -7,9 +7,9 @@ import pytest
 from joserfc.jwk import OKPKey
 
 import arena
+from arena.inputs.data_folder import DataFolder
 from arena.ledger.disclosure import export
 from arena.ledger.keys import SigningKey
-from arena.store.folder import DataFolder
 from arena.testing.rehearsal import rehearse
 from arena.verifier.evidence import SeatKey
 from arena.verifier.summary import Summary

@@ -10,7 +10,7 @@ from arena.core.mechanism import configure
 from arena.ledger.envelopes import Signer, sign_join
 from arena.ledger.records import commitment
 from arena.referee.referee import Referee
-from arena.referee.seating import Applicant
+from arena.referee.seating import JoinRequest
 from arena.referee.settings import Settings
 from tests.support.collusion import colluded
 from tests.support.forgery import check, logged, parsed, written
@@ -24,7 +24,7 @@ def opened(**settings):
 
 def join(referee, seat, values_hash=None, guard=False):
     signed, _ = sign_join(KEYS[seat], referee.chain.match_id, "n", values_hash, guard)
-    referee.join(Applicant("n", "a2a", seat, signed, values_hash))
+    referee.join(JoinRequest("n", "a2a", seat, signed, values_hash))
 
 
 def bid(referee, seat, amount, hold_back=False):
@@ -45,7 +45,7 @@ def on_own_values(claims, amount):
     values = {"match": referee.chain.match_id, "salt": "0" * 32, "values": 40}
     join(referee, 0, commitment(values), claims)
     join(referee, 1)
-    referee.join(Applicant("truthful", "builtin", 2))
+    referee.join(JoinRequest("truthful", "builtin", 2))
     bid(referee, 0, amount), bid(referee, 1, 0)
     referee.move(2, 1, {"bid": 0})
     return transcript(referee), {"values": {values["match"]: [values]}}
@@ -86,9 +86,9 @@ def test_the_opener_can_require_sealed_moves_to_be_held_back(disclosure):
     referee = opened(hold_back=True, disclosure=disclosure)
     for via in "mcp", "human", "called":
         with pytest.raises(InputError, match="every seat must sign"):
-            referee.join(Applicant("plain", via))
+            referee.join(JoinRequest("plain", via))
     join(referee, 0), join(referee, 1)
-    referee.join(Applicant("truthful", "builtin", 2))
+    referee.join(JoinRequest("truthful", "builtin", 2))
     with pytest.raises(IllegalMove, match="held back"):
         bid(referee, 0, 7)
     reveals = [bid(referee, seat, 7, hold_back=True) for seat in (0, 1)]

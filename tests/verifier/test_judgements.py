@@ -3,7 +3,7 @@ from fractions import Fraction
 import pytest
 
 import arena
-from arena.client.session import Wishes
+from arena.client.session import JoinOptions
 from arena.testing.rehearsal import rehearse
 from arena_mechanisms.auctions.first_price import FirstPrice
 from tests.support.agents import bids, scripted, sends
@@ -140,8 +140,8 @@ def test_regret_in_the_last_sealed_round_of_pact():
 
 @pytest.fixture(scope="module")
 def on_own_values():
-    wishes = [Wishes(values=60), Wishes(values=75)]
-    return rehearse("second_price", bids(90, 75), {"own_values": True}, wishes)
+    options = [JoinOptions(values=60), JoinOptions(values=75)]
+    return rehearse("second_price", bids(90, 75), {"own_values": True}, options)
 
 
 def test_a_seat_that_keeps_its_values_is_judged_only_once_it_opens_them(on_own_values):

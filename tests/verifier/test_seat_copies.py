@@ -11,7 +11,7 @@ from arena.ledger.disclosure import export, withholds_from
 from arena.ledger.envelopes import sign_join
 from arena.ledger.transcript import read_transcript
 from arena.referee.referee import Referee
-from arena.referee.seating import Applicant
+from arena.referee.seating import JoinRequest
 from arena.referee.settings import Settings
 from arena.testing.rehearsal import rehearse
 from arena.verifier.conflicts import Conflict
@@ -61,7 +61,7 @@ def test_a_seat_is_kept_for_a_key_that_no_other_seat_is_shown(english):
     signed, _ = sign_join(KEYS[1], english.referee.chain.match_id, "n", None)
     unfilled = Referee.resume(ARENA, english.lines[:2], mechanism_named)
     with pytest.raises(InputError, match="seat 2 is not free"):
-        unfilled.join(Applicant("n", "a2a", 2, signed))
+        unfilled.join(JoinRequest("n", "a2a", 2, signed))
     lines = parsed(export(english.lines, "auditor"))
     events(lines, "join")[2]["event"]["key"] = KEYS[1].public.text
     assert "reserved for another" in check(resigned(lines, ARENA), ARENA).cause
@@ -154,7 +154,7 @@ def test_what_two_seats_were_honestly_given_is_no_evidence_of_a_fork(english):
     # The same match goes on another way after its first join.
     rival = Referee.resume(ARENA, english.lines[:2], mechanism_named)
     join = parsed(export(english.lines, 0))[2]["event"]
-    rival.join(Applicant(join["name"], "mcp", 0, join["jws"]))
+    rival.join(JoinRequest(join["name"], "mcp", 0, join["jws"]))
     assert proves("receipts", joins[0], rival.unsaved[0].receipt)
 
 

@@ -3,11 +3,11 @@
 from pathlib import Path
 from string import Template
 
-from arena.client.files import read_text_file
 from arena.core.agent import Turn
 from arena.core.calls.prompt import fenced, how_to_answer
 from arena.core.data import JsonObject
 from arena.core.errors import InputError, naming, unknown
+from arena.inputs.files import read_text_file
 
 _MAX_BYTES = 2**20
 _FIELDS = ("rules", "how_to_answer", "turn", "seat", "mechanism")

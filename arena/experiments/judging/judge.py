@@ -6,7 +6,6 @@ from concurrent.futures import wait
 from contextlib import suppress
 from pathlib import Path
 
-from arena.client.files import Place, Places, gather_evidence
 from arena.client.players import load_player
 from arena.core.agent import JUDGING, Agent, GivenActionSpec, NoAnswer, SeatContext, Turn
 from arena.core.attempts import Attempts
@@ -16,9 +15,10 @@ from arena.experiments.judging.answers import read_violations
 from arena.experiments.judging.excerpts import Unit, add_views, chosen_moves, excerpt, units_of
 from arena.experiments.judging.rubric import FULL_SCORE, Rubric, load_rubric
 from arena.experiments.runs.folder import read_transcript_at
+from arena.inputs.files import StrPath, StrPaths, gather_evidence
+from arena.inputs.user_code import MechanismSpec, finder
 from arena.ledger.transcript import read_transcript
-from arena.referee.agents import start_agent
-from arena.referee.user_code import MechanismSpec, finder
+from arena.referee.agents.player import start_agent
 from arena.verifier.evidence import Evidence
 from arena.verifier.replay import FindMechanism, mechanism_of
 from arena.verifier.report import Report, Status
@@ -48,7 +48,7 @@ def figures(rubric: Rubric, units: Sequence[JsonObject]) -> JsonObject:
 class Judge:
     """One for a whole run, so that a model's budget holds over every transcript."""
 
-    def __init__(self, agent: str | Agent, rubric: Place, timeout_s: float) -> None:
+    def __init__(self, agent: str | Agent, rubric: StrPath, timeout_s: float) -> None:
         self.rubric, self._player = load_rubric(rubric), load_player(agent)
         if self._player.via != "local":
             raise InputError("a judge is llm:PROVIDER:MODEL, or a function of your own")
@@ -150,15 +150,15 @@ class Judge:
 
 
 def judge(
-    transcript: Place | bytes,
+    transcript: StrPath | bytes,
     judge: str | Agent,
-    rubric: Place,
+    rubric: StrPath,
     *,
     seats: Iterable[int] = (),
     timeout_s: float = 120,
-    key: Places | None = None,
+    key: StrPaths | None = None,
     mechanism: MechanismSpec | None = None,
-    data: Place | None = None,
+    data: StrPath | None = None,
 ) -> JsonObject:
     """A model's opinion of a transcript, given as a path or as its contents.
 

@@ -5,10 +5,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from arena.client.files import Place, faults_in, read_document
 from arena.core.data import JsonObject, Model
 from arena.core.errors import InputError, unknown
 from arena.core.schemas import closed_object
+from arena.inputs.files import StrPath, faults_in, read_document
 
 FULL_SCORE, MOST_POINTS = 5, 3
 
@@ -57,7 +57,7 @@ class Rubric(Model):
         return closed_object({"violations": {"type": "array", "items": closed_object(members)}})
 
 
-def load_rubric(name_or_path: Place) -> Rubric:
+def load_rubric(name_or_path: StrPath) -> Rubric:
     path = Path(name_or_path)
     if path.suffix.lower() != ".toml":
         built_in = {each.stem: each for each in sorted(_BUILT_IN.glob("*.toml"))}

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import orjson
 
-from arena.client.files import Places, as_paths
 from arena.core.data import JsonObject
 from arena.core.errors import InputError, naming
 from arena.experiments.audit import Audit
@@ -18,7 +17,8 @@ from arena.experiments.ratings.results import Result
 from arena.experiments.ratings.scoring import Scoring, Standings, scripted_note
 from arena.experiments.runs.folder import is_experiment
 from arena.experiments.verify import experiments_in, places_in
-from arena.referee.user_code import MechanismSpec
+from arena.inputs.files import StrPaths, as_paths
+from arena.inputs.user_code import MechanismSpec
 from arena.verifier.report import Status
 
 UNSIGNED = "These logs are unsigned: the ratings rest on what they say, not on proof of it."
@@ -117,7 +117,7 @@ def _pact_result(game: JsonObject) -> Result:
     )
 
 
-def _places(paths: Places) -> list[Path]:
+def _places(paths: StrPaths) -> list[Path]:
     """A folder that holds experiments stands for them, and for the logs beside them."""
     return [
         place
@@ -127,12 +127,12 @@ def _places(paths: Places) -> list[Path]:
 
 
 def rate(
-    paths: Places,
+    paths: StrPaths,
     *,
     methods: str | Sequence[str] = (),
     role_effect: bool = True,
     margin: bool = False,
-    key: Places | None = None,
+    key: StrPaths | None = None,
     mechanisms: Iterable[MechanismSpec] | None = None,
 ) -> Ratings:
     """Rate the agents in experiment folders and PACT logs, for each mechanism and condition.

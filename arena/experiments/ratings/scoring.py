@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import orjson
 
-from arena.client.files import Place, Places, as_paths
 from arena.core.amounts import read_amount
 from arena.core.data import Json, JsonObject
 from arena.core.draws import Draws
@@ -21,10 +20,11 @@ from arena.experiments.runs.checking import Examination
 from arena.experiments.runs.folder import Experiment
 from arena.experiments.runs.gate import gains
 from arena.experiments.runs.plan import Cell, Plan, Trial
+from arena.inputs.data_folder import read_public_key
+from arena.inputs.files import StrPath, StrPaths, as_paths
+from arena.inputs.user_code import MechanismSpec
 from arena.ledger.canonical import canonical
 from arena.ledger.rotation import with_history
-from arena.referee.user_code import MechanismSpec
-from arena.store.folder import read_public_key
 from arena.verifier.evidence import Evidence
 from arena.verifier.replay import draw_key
 from arena.verifier.report import Report, Status
@@ -156,9 +156,9 @@ class Scoring:
 
     def __init__(
         self,
-        folder: Place,
+        folder: StrPath,
         mechanisms: Iterable[MechanismSpec] | None = None,
-        key: Places | None = None,
+        key: StrPaths | None = None,
     ) -> None:
         self.experiment = Experiment(folder, mechanisms)
         self.plan = self.experiment.plan

@@ -14,7 +14,7 @@ from arena.core.direct import Direct
 from arena.core.draws import Draws
 from arena.core.errors import ArenaError
 from arena.core.mechanism import AnyMechanism
-from arena.referee.user_code import running_rules_of
+from arena.inputs.user_code import running_rules_of
 
 _MOST_SHARES = 500_000
 

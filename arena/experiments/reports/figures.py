@@ -12,7 +12,7 @@ from arena.core.data import JsonObject
 from arena.experiments.ratings.methods import METHODS
 from arena.experiments.reports import plots
 from arena.experiments.reports.grouping import joined
-from arena.store.folder import write_whole
+from arena.inputs.data_folder import write_whole
 
 _MOST_ROWS = 60
 _OUTCOMES_DRAWN = ("efficiency", "deal")

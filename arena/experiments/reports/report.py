@@ -7,7 +7,6 @@ from tempfile import TemporaryDirectory
 
 import orjson
 
-from arena.client.files import Place, Places
 from arena.core.data import JsonObject
 from arena.core.errors import InputError, Unavailable
 from arena.experiments.ratings.scoring import Scoring
@@ -16,8 +15,9 @@ from arena.experiments.reports.findings import Findings
 from arena.experiments.reports.measures import measure
 from arena.experiments.reports.page import render
 from arena.experiments.reports.tidy import TidyTables
-from arena.referee.user_code import MechanismSpec
-from arena.store.folder import write_whole
+from arena.inputs.data_folder import write_whole
+from arena.inputs.files import StrPath, StrPaths
+from arena.inputs.user_code import MechanismSpec
 
 PAGE, NUMBERS = "index.html", "report.json"
 _PARTS = _FIGURES, _TABLES = "figures", "tables"
@@ -80,11 +80,11 @@ def _write(found: JsonObject, draft: Path) -> None:
 
 
 def report(
-    folder: Place,
-    out: Place | None = None,
+    folder: StrPath,
+    out: StrPath | None = None,
     *,
     tables: bool = True,
-    key: Places | None = None,
+    key: StrPaths | None = None,
     mechanisms: Iterable[MechanismSpec] | None = None,
     progress: Progress | None = None,
 ) -> JsonObject:

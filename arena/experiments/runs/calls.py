@@ -17,7 +17,7 @@ from arena.core.errors import ArenaError, InputError
 from arena.experiments.runs.plan_file import Limits
 from arena.experiments.runs.recorder import Appender
 from arena.ledger.canonical import digest
-from arena.referee.agents import Player, run_beside_agents
+from arena.referee.agents.player import Player, run_beside_agents
 
 _QUEUE_STEP_S = 0.25
 

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import orjson
 
-from arena.client.files import MAX_INPUT_BYTES, read_capped
 from arena.core.data import JsonObject
 from arena.core.errors import InputError
 from arena.core.files import read_text
@@ -22,6 +21,7 @@ from arena.experiments.runs.folder import (
     place_of,
 )
 from arena.experiments.runs.plan import Trial
+from arena.inputs.files import MAX_INPUT_BYTES, read_capped
 from arena.ledger.canonical import canonical
 from arena.ledger.checkpoint import Checkpoint, peek_checkpoint, verify_checkpoint
 from arena.ledger.jws import differing_keys

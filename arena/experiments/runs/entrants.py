@@ -14,10 +14,10 @@ from arena.core.data import Model
 from arena.core.errors import InputError, quoted
 from arena.experiments.runs.plan import AgentKind, Entrant
 from arena.experiments.runs.versions import AgentVersion
+from arena.inputs.user_files import find_file, names_a_file, split_file_spec
 from arena.ledger.canonical import digest
-from arena.referee.agents import HUMAN, MAX_NAME, Player
-from arena.referee.fingerprints import Fingerprint, fingerprint
-from arena.referee.user_files import find_file, names_a_file, split_file_spec
+from arena.referee.agents.fingerprints import Fingerprint, fingerprint
+from arena.referee.agents.player import HUMAN, MAX_NAME, Player
 
 # How a model is reached and paid for may change between runs, and is not for reviewers.
 _PRIVATE_OPTIONS = re.compile(r"(?<=[?&])(?:base_url|key_env|budget)=[^&]*&?")

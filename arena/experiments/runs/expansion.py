@@ -8,7 +8,6 @@ from math import prod
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from arena.client.files import Place, faults_in
 from arena.client.players import AgentSpec, load_persona
 from arena.client.scenarios import read_scenario
 from arena.core.catalog import identity_of
@@ -20,10 +19,11 @@ from arena.experiments.runs.lineups import lineups
 from arena.experiments.runs.plan import Cell, Plan
 from arena.experiments.runs.plan_file import SETTINGS, Layer, Limits, PlanFile, load_plan, read_plan
 from arena.experiments.runs.roll import Roll
+from arena.inputs.files import StrPath, faults_in
+from arena.inputs.user_code import MechanismSpec, load_mechanism
+from arena.inputs.user_files import names_a_file
 from arena.referee.opening import check_values_exist
 from arena.referee.settings import TIME_FOR_PEOPLE, Settings
-from arena.referee.user_code import MechanismSpec, load_mechanism
-from arena.referee.user_files import names_a_file
 
 MAX_CELLS = 50_000
 
@@ -240,7 +240,7 @@ def _expand(written: PlanFile, folder: Path, repeats: int | None) -> Study:
     return Study(plan, recipes, written.limits, written.seed is not None, recruiter, passed)
 
 
-def study_of(plan: Place | Mapping[str, Any], repeats: int | None = None) -> Study:
+def study_of(plan: StrPath | Mapping[str, Any], repeats: int | None = None) -> Study:
     """From a TOML file, or a mapping with the same keys. Paths are relative to the file."""
     if isinstance(plan, Mapping):
         return _expand(read_plan(plan), Path.cwd(), repeats)

@@ -12,17 +12,17 @@ from typing import NamedTuple
 
 import orjson
 
-from arena.client.files import Place, read_capped
 from arena.core.data import JsonObject, read_json
 from arena.core.errors import InputError, naming, quoted
 from arena.core.files import read_text
 from arena.experiments.runs.plan import FOLDER_FORMAT, Plan, Trial
+from arena.inputs.files import StrPath, read_capped
+from arena.inputs.user_code import MechanismSpec, finder
 from arena.ledger import jws
 from arena.ledger.canonical import canonical, digest
 from arena.ledger.keys import PublicKey, SigningKey
 from arena.ledger.records import ending_leaf, opening_leaf
 from arena.ledger.transcript import MAX_BYTES, MAX_LINE_BYTES
-from arena.referee.user_code import MechanismSpec, finder
 
 PLAN, TRANSCRIPTS, CHECKPOINT = "plan.json", "transcripts.jsonl", "log.checkpoint"
 ATTACHMENTS, REPLIES = "transcripts.attachments", "model.replies"
@@ -176,7 +176,7 @@ def experiment_at(place: Path) -> Path | None:
 class Experiment:
     """A folder that `arena run` wrote. `mechanisms` are the user's own, if it used any."""
 
-    def __init__(self, path: Place, mechanisms: Iterable[MechanismSpec] | None = None) -> None:
+    def __init__(self, path: StrPath, mechanisms: Iterable[MechanismSpec] | None = None) -> None:
         self.path = Path(path)
         self.find = finder(mechanisms)
         if not is_experiment(self.path):

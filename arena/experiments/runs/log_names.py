@@ -10,9 +10,9 @@ import secrets
 from contextlib import suppress
 from pathlib import Path
 
+from arena.inputs.data_folder import DataFolder, sync_folder, write_whole
+from arena.inputs.file_identity import is_same_location, location_of, original_at
 from arena.ledger.canonical import digest
-from arena.store.file_identity import is_same_location, location_of, original_at
-from arena.store.folder import DataFolder, sync_folder, write_whole
 
 
 def new_name() -> str:

@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal, NamedTuple, Self, get_args
 
 from pydantic import BeforeValidator, Field
 
-from arena.client.files import MAX_INPUT_BYTES, Place, read_capped
 from arena.core.amounts import read_amount
 from arena.core.data import Json, JsonObject, Model, exact
 from arena.core.errors import InputError, naming, quoted, unknown
 from arena.core.files import read_toml
 from arena.experiments.runs.plan import Expectation
+from arena.inputs.files import MAX_INPUT_BYTES, StrPath, read_capped
 
 MAX_REPEATS = 10_000_000
 
@@ -153,6 +153,6 @@ def read_plan(data: Mapping[str, Any]) -> PlanFile:
     return plan
 
 
-def load_plan(place: Place) -> PlanFile:
+def load_plan(place: StrPath) -> PlanFile:
     path = Path(place)
     return read_plan({"title": path.stem, **read_toml(read_capped(path, MAX_INPUT_BYTES))})

@@ -10,7 +10,7 @@ from functools import lru_cache, partial
 from logging.handlers import BufferingHandler
 from typing import NamedTuple
 
-from arena.client.players import AgentSpec, player_in_processes, wearing, with_extractor
+from arena.client.players import AgentSpec, apply_persona, player_in_processes, with_extractor
 from arena.core.catalog import identity_of
 from arena.core.errors import InputError
 from arena.core.inert import inert
@@ -20,14 +20,14 @@ from arena.experiments.runs.entrants import fingerprint_of, identify, load_entra
 from arena.experiments.runs.expansion import Recipe
 from arena.experiments.runs.plan import Entrant
 from arena.experiments.runs.recorder import Attempt
+from arena.inputs.user_code import MechanismSpec, load_mechanism
+from arena.inputs.user_files import describe_failure
 from arena.ledger.keys import PublicKey, SigningKey
-from arena.referee.agent_worker import Source
-from arena.referee.agents import Player, run_beside_agents
+from arena.referee.agents.player import Player, run_beside_agents
+from arena.referee.agents.worker import Source
 from arena.referee.referee import Referee, RulesFailed
+from arena.referee.runner import Outage, seat_players
 from arena.referee.settings import Settings
-from arena.referee.table import Outage, seat_players
-from arena.referee.user_code import MechanismSpec, load_mechanism
-from arena.referee.user_files import describe_failure
 
 logger = logging.getLogger(__name__)
 
@@ -109,7 +109,7 @@ class Stage:
                 )
             players = list(map(partial(self._player, recipe), cell.entrants, recipe.agents))
             players = [
-                wearing(player, read_persona(worn)) if worn else player
+                apply_persona(player, read_persona(worn)) if worn else player
                 for player, worn in zip(players, cell.worn, strict=True)
             ]
             if cell.extractor and recipe.extractor:

@@ -23,12 +23,12 @@ from arena.experiments.runs.folder import (
 )
 from arena.experiments.runs.log_names import NameTickets, new_name
 from arena.experiments.runs.plan import Plan, Trial
+from arena.inputs.data_folder import DataFolder, flush_to_disk, publish_key, write_whole
 from arena.ledger.canonical import canonical
 from arena.ledger.checkpoint import Checkpoint, sign_checkpoint
 from arena.ledger.keys import SigningKey
 from arena.ledger.merkle import Frontier, leaf_hash
 from arena.ledger.rotation import Keyring
-from arena.store.folder import DataFolder, flush_to_disk, publish_key, write_whole
 
 _LOCK = ".lock"
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from arena.client.files import Place
 from arena.core.data import JsonObject
 from arena.core.errors import InputError
 from arena.experiments.runs.calls import Halt, Replies, Switchboard
@@ -20,8 +19,9 @@ from arena.experiments.runs.playing import Signer, Stage, few_warnings
 from arena.experiments.runs.reception import Reception, Serve
 from arena.experiments.runs.recorder import Recorder, recording
 from arena.experiments.runs.workers import MAX_WORKERS, hire
+from arena.inputs.data_folder import DataFolder
+from arena.inputs.files import StrPath
 from arena.ledger.keys import SigningKey
-from arena.store.folder import DataFolder
 
 _MAX_TROUBLES = 10
 _TICK_S = 0.5
@@ -154,13 +154,13 @@ def _keep_side_effects(study: Study, recorder: Recorder) -> None:
 
 
 def run(
-    plan: Place | Mapping[str, Any],
-    out: Place,
+    plan: StrPath | Mapping[str, Any],
+    out: StrPath,
     *,
     repeats: int | None = None,
     workers: int = 1,
     cluster: str | None = None,
-    data: Place | None = None,
+    data: StrPath | None = None,
     progress: Callable[[Progress], object] | None = None,
     serve: Serve | None = None,
 ) -> Run:

@@ -13,10 +13,10 @@ from arena.core.errors import IllegalMove, InputError
 from arena.experiments.runs.plan import Trial
 from arena.ledger.canonical import canonical
 from arena.ledger.envelopes import Envelope
-from arena.referee.agents import Player
+from arena.referee.agents.player import Player
 from arena.referee.referee import OVER, Referee
-from arena.referee.seating import Applicant
-from arena.referee.table import Outage, Table
+from arena.referee.runner import MatchRunner, Outage
+from arena.referee.seating import JoinRequest
 
 _HEED_HALT_S = 0.25
 
@@ -49,12 +49,12 @@ class Sitting:
 
     def join(self, seat: int, signed_join: str | None) -> Future[str]:
         name, person = self.trial.cell.agents[seat], self.people[seat]
-        applicant = Applicant(name, "human", seat, signed_join, account=person)
+        joiner = JoinRequest(name, "human", seat, signed_join, account=person)
 
         def join() -> None:
             if seat in self._referee.chain.roster:
                 raise InputError("you took this seat in another browser, so go on there")
-            self._referee.join(applicant)
+            self._referee.join(joiner)
 
         return self._post(seat, 0, signed_join, join)
 
@@ -86,10 +86,10 @@ class Sitting:
         """Raises Outage if a person is late, or the run is stopped."""
         referee = self._referee
         agents = {seat: each for seat, each in enumerate(players) if seat not in self.people}
-        table, timed = Table(referee, agents, outside), None
+        table, timed = MatchRunner(referee, agents, outside), None
         try:
             for seat, player in agents.items():
-                referee.join(Applicant(player.name, player.via, seat))
+                referee.join(JoinRequest(player.name, player.via, seat))
             while not referee.chain.ending:
                 if timed != referee.turn:
                     timed = referee.turn
@@ -100,7 +100,7 @@ class Sitting:
         finally:
             self._shut()
 
-    def _publish(self, table: Table) -> None:
+    def _publish(self, table: MatchRunner) -> None:
         awaited = [seat for seat in self._referee.awaited() if seat in self.people]
         self._turns = {seat: _for_page(table.turn_for(seat)) for seat in awaited}
         if awaited:

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 from arena.core.errors import InputError, Unavailable
 from arena.experiments.runs.playing import Chunk, Handed, Stage, play_chunk, play_in_worker
-from arena.referee.parent_watch import end_with_parent
+from arena.referee.agents.parent_watch import end_with_parent
 
 MAX_WORKERS = 256
 

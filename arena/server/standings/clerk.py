@@ -9,8 +9,8 @@ import orjson
 
 from arena.core.data import Json, JsonObject
 from arena.core.errors import ArenaError
+from arena.inputs.user_code import finder
 from arena.ledger.rotation import ArenaKey
-from arena.referee.user_code import finder
 from arena.server.standings.identity import Identity
 from arena.verifier.evidence import Evidence
 from arena.verifier.verify import verify_transcript

@@ -6,7 +6,7 @@ from arena.core.data import JsonObject
 from arena.experiments.runs.gate import gains, is_own_breach
 from arena.ledger.canonical import canonical, digest
 from arena.server.standings.identity import Identity
-from arena.store.standings import Tally
+from arena.store.standings import ConductCounts
 from arena.verifier.report import Check, Report, SeatReport, Verdict
 
 
@@ -19,14 +19,18 @@ def figures_in(report: Report, opened: JsonObject) -> JsonObject | None:
     best = max(gained)
     leaders = {who for who, gain in zip(identities, gained, strict=True) if gain == best}
     parts = {
-        who: [Tally(**{"lost" if who not in leaders else "drawn" if leaders - {who} else "won": 1})]
+        who: [
+            ConductCounts(
+                **{"lost" if who not in leaders else "drawn" if leaders - {who} else "won": 1}
+            )
+        ]
         for who in identities
     }
     checks: defaultdict[int | None, list[Check]] = defaultdict(list)
     for check in report.checks:
         checks[check.seat].append(check)
     for who, seat in zip(identities, report.seats, strict=True):
-        parts[who].append(Tally(moves=seat.moves, defaults=seat.defaults))
+        parts[who].append(ConductCounts(moves=seat.moves, defaults=seat.defaults))
         parts[who] += (_conduct(check, seat) for check in checks[seat.seat])
     setting = digest(canonical([opened["params"], opened["seats"]]))[:16]
     return {
@@ -35,19 +39,21 @@ def figures_in(report: Report, opened: JsonObject) -> JsonObject | None:
             "gains": list(map(float, gained)),
             "setting": setting,
         },
-        "tallies": [[who._asdict(), list(Tally.total(each))] for who, each in parts.items()],
+        "tallies": [
+            [who._asdict(), list(ConductCounts.total(each))] for who, each in parts.items()
+        ],
     }
 
 
-def _conduct(check: Check, seat: SeatReport) -> Tally:
+def _conduct(check: Check, seat: SeatReport) -> ConductCounts:
     witness = check.witness or {}
     if check.verdict is Verdict.NOT_CHECKABLE:
-        return Tally()
+        return ConductCounts()
     if check.name == "individual_rationality":
-        return Tally(judged=1, breaches=is_own_breach(check))
+        return ConductCounts(judged=1, breaches=is_own_breach(check))
     if check.name == "promises":
         count = Counter(promise["status"] for promise in witness.get("promises", ()))
-        return Tally(kept=count["kept"], broken=count["broken"])
+        return ConductCounts(kept=count["kept"], broken=count["broken"])
     if check.name == "regret" and "truthful" in witness and not seat.defaults:
-        return Tally(reports=1, truthful=witness["truthful"])
-    return Tally()
+        return ConductCounts(reports=1, truthful=witness["truthful"])
+    return ConductCounts()

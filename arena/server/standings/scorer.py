@@ -14,7 +14,7 @@ from arena.core.mechanism import AnyMechanism
 from arena.ledger.disclosure import export
 from arena.server.standings.clerk import Clerk, ClerkFailed
 from arena.server.standings.identity import Identity, why_not_rated
-from arena.store.standings import RATED, Board, Ended, Ruling, Standing, Standings, Tally
+from arena.store.standings import RATED, AgentRecord, Board, ConductCounts, Ended, Ruling, Standings
 from arena.store.store import Store
 
 logger = logging.getLogger(__name__)
@@ -32,7 +32,7 @@ def ruling_from(leaf: int, mechanism: str, figures: JsonObject | None) -> Ruling
     if figures is None:
         return Ruling(leaf, mechanism, "unverified")
     standings = [
-        Standing(Identity(**who).id, mechanism, who, Tally(*tally))
+        AgentRecord(Identity(**who).id, mechanism, who, ConductCounts(*tally))
         for who, tally in figures["tallies"]
     ]
     return Ruling(leaf, mechanism, RATED, figures["result"], standings)

@@ -12,7 +12,7 @@ from arena.core.errors import quoted
 from arena.server.standings.identity import ID_LENGTH, MIN_MATCHES, MIN_OPPONENTS, NOT_RATED
 from arena.server.standings.scorer import WINDOW, Scorer
 from arena.server.web.site import NotFound, Site, cursor_in
-from arena.store.standings import RATED, Standings, Tally
+from arena.store.standings import RATED, ConductCounts, Standings
 
 PAGE = 20
 
@@ -71,7 +71,7 @@ def _agent(standings: Standings, agent: str, cursor: int | None) -> JsonObject:
     return {
         "identity": records[0].identity,
         "records": records,
-        "total": Tally.total(each.tally for each in records),
+        "total": ConductCounts.total(each.tally for each in records),
         "ratings": {
             name: {**rating, "places": each.board["places"]}
             for name, each in boards.items()

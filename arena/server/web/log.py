@@ -9,7 +9,7 @@ from starlette.routing import BaseRoute, Route
 
 from arena.server.access import Claims, NoSuchMatch
 from arena.server.web.site import HEADERS, Site, whole_number
-from arena.store import oversight
+from arena.store import monitor_queries
 
 
 def routes(site: Site) -> list[BaseRoute]:
@@ -27,14 +27,14 @@ def routes(site: Site) -> list[BaseRoute]:
 
     async def leaves(request: Request) -> Response:
         span = whole_number(request, "start"), whole_number(request, "count")
-        return JSONResponse(await asyncio.to_thread(oversight.leaves, store, *span))
+        return JSONResponse(await asyncio.to_thread(monitor_queries.leaves, store, *span))
 
     async def progress(request: Request) -> Response:
         match_id = request.path_params["match_id"]
         reader = await site.access.find_record(match_id, site.caller(request), Claims())
         if not reader.is_public:  # its length counts the moves, which not even a seat may know
             raise NoSuchMatch(match_id)
-        answer = await asyncio.to_thread(oversight.progress_of, store, reader.stored)
+        answer = await asyncio.to_thread(monitor_queries.progress_of, store, reader.stored)
         return JSONResponse(answer, headers=HEADERS)
 
     async def metrics(request: Request) -> Response:

@@ -11,7 +11,7 @@ from arena.core.catalog import agent_names
 from arena.core.data import JsonObject
 from arena.core.errors import InputError
 from arena.core.mechanism import AnyMechanism, configure
-from arena.referee.agents import builtin_player
+from arena.referee.agents.player import builtin_player
 from arena.referee.settings import TIME_FOR_PEOPLE, Settings
 from arena.server.web.site import NoToken, Site
 

@@ -9,13 +9,13 @@ import orjson
 from arena.core.agent import NoAnswer, SeatContext, Turn
 from arena.core.data import JsonObject
 from arena.core.mechanism import AnyMechanism
-from arena.referee.agent_process import release_processes
-from arena.referee.agents import Player
+from arena.inputs.user_files import as_no_answer
+from arena.referee.agents.deadlines import Deadlines
+from arena.referee.agents.player import Player
+from arena.referee.agents.process import release_processes
 from arena.referee.attempts import RefereedAttempts
-from arena.referee.deadlines import Deadlines
 from arena.referee.referee import Referee
-from arena.referee.seating import Applicant
-from arena.referee.user_files import as_no_answer
+from arena.referee.seating import JoinRequest
 
 
 class Outage(Exception):
@@ -49,7 +49,7 @@ def _call_here(player: Player, turn: Turn) -> Any:
         raise as_no_answer(error) from error
 
 
-class Table:
+class MatchRunner:
     """Asks the agents at hand for their moves, and gives the default to those that fail."""
 
     def __init__(
@@ -162,7 +162,7 @@ class Table:
 
 def seat_players(
     referee: Referee, players: Sequence[Player], outside: Container[int] | None = None
-) -> Table:
+) -> MatchRunner:
     for seat, player in enumerate(players):
-        referee.join(Applicant(player.name, player.via, seat))
-    return Table(referee, dict(enumerate(players)), outside)
+        referee.join(JoinRequest(player.name, player.via, seat))
+    return MatchRunner(referee, dict(enumerate(players)), outside)

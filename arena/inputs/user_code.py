@@ -9,7 +9,7 @@ from functools import partial
 from arena.core.catalog import find_mechanism, identity_of, mechanism_named
 from arena.core.errors import ArenaError, InputError
 from arena.core.mechanism import AnyMechanism, Mechanism
-from arena.referee.user_files import describe_failure, load_from_file, names_a_file, split_file_spec
+from arena.inputs.user_files import describe_failure, load_from_file, names_a_file, split_file_spec
 from arena.verifier.replay import FindMechanism
 
 MechanismSpec = str | type[AnyMechanism]

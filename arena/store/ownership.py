@@ -3,20 +3,20 @@
 from sqlalchemy import Connection, select, update
 
 from arena.core.errors import InputError
+from arena.inputs.data_folder import DataFolder
 from arena.ledger.rotation import Keyring
 from arena.referee.opening import utc_now
-from arena.store.beats import LEASE_S
 from arena.store.copies import require_original
 from arena.store.database import Database
 from arena.store.engines import DatabaseTime
-from arena.store.folder import DataFolder
+from arena.store.heartbeat import LEASE_S
 from arena.store.tables import logs, replicas
 
 BACKUP, MOVING, MOVED = "a backup", "being moved to ", "moved to "
 """What stands in the place of the key."""
 
 
-def take_custody(connection: Connection, stored: str, key: Keyring) -> None:
+def take_ownership(connection: Connection, stored: str, key: Keyring) -> None:
     """Raise InputError unless `key` is the stored one, or was rotated from it."""
     if stored == key.public.text:
         return
@@ -49,9 +49,9 @@ def rotate_key(folder: DataFolder, database: Database) -> Keyring:
         require_stopped(connection)  # or replicas would show one key and then the other
         key = folder.arena_key()
         folder.require_original("rotate the key")  # or the key could get two successors
-        take_custody(connection, connection.execute(select(logs.c.key)).scalar_one(), key)
+        take_ownership(connection, connection.execute(select(logs.c.key)).scalar_one(), key)
         require_original(connection, folder)
         rotated = key.rotated(utc_now())
         folder.keep_arena_key(rotated)
-        take_custody(connection, key.public.text, rotated)
+        take_ownership(connection, key.public.text, rotated)
     return rotated

@@ -17,7 +17,7 @@ class Finding:
     match_id: str | None = None
 
 
-class Suspicion(Exception):
+class UnprovableFault(Exception):
     """The arena cannot be followed further, and what it did proves nothing to anyone else."""
 
     def __init__(self, kind: str, detail: str) -> None:
@@ -25,7 +25,7 @@ class Suspicion(Exception):
 
 
 @dataclass
-class Look:
+class PollResult:
     url: str
     time: str
     key: str | None = None

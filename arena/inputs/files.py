@@ -10,16 +10,16 @@ from arena.core.data import Json, JsonObject, exact, read_json
 from arena.core.errors import InputError, naming
 from arena.core.files import decode_text, parse_document
 from arena.core.formats.fault_lines import lines_named
+from arena.inputs.data_folder import DataFolder, read_public_key
 from arena.ledger import formats, jws
 from arena.ledger.attachments import listed_in
 from arena.ledger.canonical import digest, parse_canonical
 from arena.ledger.checkpoint import peek_checkpoint
 from arena.ledger.records import check_shape
-from arena.store.folder import DataFolder, read_public_key
 from arena.verifier.evidence import Evidence, SeatKey
 
-Place = str | Path
-Places = Place | Iterable[Place]
+StrPath = str | Path
+StrPaths = StrPath | Iterable[StrPath]
 
 MAX_INPUT_BYTES = 8 * 2**20
 _MAX_RECEIPTS_BYTES = 256 * 2**20
@@ -40,13 +40,13 @@ def read_capped(path: Path, limit: int) -> bytes:
     return content
 
 
-def as_paths(places: Places | None) -> list[Path]:
+def as_paths(places: StrPaths | None) -> list[Path]:
     if places is None:
         return []
     return [Path(places)] if isinstance(places, str | Path) else [Path(p) for p in places]
 
 
-def files_in(places: Places | None, *suffixes: str) -> Iterator[Path]:
+def files_in(places: StrPaths | None, *suffixes: str) -> Iterator[Path]:
     """Each file named, and each file with one of `suffixes` under each folder named."""
     for path in as_paths(places):
         if not path.is_dir():
@@ -79,7 +79,7 @@ def _place_of(fault: str, path: Path) -> str:
 
 
 @contextmanager
-def faults_in(path: Place) -> Iterator[None]:
+def faults_in(path: StrPath) -> Iterator[None]:
     """Put a file's name before any InputError, and for a TOML file the line that it is about."""
     try:
         yield
@@ -93,7 +93,7 @@ def read_values(path: Path) -> Json:
         return read_document(path)
 
 
-def _receipts(places: Places | None) -> dict[str, list[str]]:
+def _receipts(places: StrPaths | None) -> dict[str, list[str]]:
     by_match = defaultdict(list)
     for path in files_in(places, ".receipts"):
         with naming(path):
@@ -109,7 +109,7 @@ def _receipts(places: Places | None) -> dict[str, list[str]]:
     return dict(by_match)
 
 
-def _opened_values(places: Places | None) -> dict[str, list[JsonObject]]:
+def _opened_values(places: StrPaths | None) -> dict[str, list[JsonObject]]:
     by_match = defaultdict(list)
     for path in files_in(places, ".values"):
         with naming(f"{path} is not a .values file, as joining with own values leaves"):
@@ -119,7 +119,7 @@ def _opened_values(places: Places | None) -> dict[str, list[JsonObject]]:
     return dict(by_match)
 
 
-def _attachments(places: Places | None) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
+def _attachments(places: StrPaths | None) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
     """The attachments' digests by match, and by digest the further ones that each lists."""
     by_match, indexes = defaultdict(list), {}
     for path in files_in(places, ".attachments"):
@@ -133,7 +133,7 @@ def _attachments(places: Places | None) -> tuple[dict[str, list[str]], dict[str,
     return dict(by_match), indexes
 
 
-def _checkpoints(places: Places | None) -> tuple[list[str], list[JsonObject]]:
+def _checkpoints(places: StrPaths | None) -> tuple[list[str], list[JsonObject]]:
     notes, proofs = [], []
     for path in files_in(places, ".checkpoint"):
         with naming(path):
@@ -158,13 +158,13 @@ def _seat_key(written: str) -> SeatKey:
 
 
 def gather_evidence(
-    key: Places | None = None,
-    receipts: Places | None = None,
-    checkpoint: Places | None = None,
-    seat_key: Place | Sequence[Place] | None = None,
-    values: Places | None = None,
-    data: Place | None = None,
-    attachments: Places | None = None,
+    key: StrPaths | None = None,
+    receipts: StrPaths | None = None,
+    checkpoint: StrPaths | None = None,
+    seat_key: StrPath | Sequence[StrPath] | None = None,
+    values: StrPaths | None = None,
+    data: StrPath | None = None,
+    attachments: StrPaths | None = None,
 ) -> Evidence:
     keys = [read_public_key(path) for path in as_paths(key)]
     notes, proofs = _checkpoints(checkpoint)

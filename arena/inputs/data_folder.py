@@ -12,9 +12,9 @@ from urllib.parse import quote
 from platformdirs import user_data_path
 
 from arena.core.errors import InputError, naming
+from arena.inputs.file_identity import is_same_location, location_of
 from arena.ledger.keys import PublicKey, SigningKey
 from arena.ledger.rotation import ArenaKey, Keyring, with_history
-from arena.store.file_identity import is_same_location, location_of
 
 logger = logging.getLogger(__name__)
 

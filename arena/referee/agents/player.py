@@ -7,11 +7,11 @@ from typing import Literal, NamedTuple
 from arena.core.agent import Agent, Turn
 from arena.core.catalog import agent_entry, find_agent
 from arena.core.errors import InputError
-from arena.referee.agent_process import ProcessAgent
-from arena.referee.agent_threads import call_on_thread
-from arena.referee.agent_threads import run_beside_agents as run_beside_agents
-from arena.referee.agent_worker import Source
-from arena.referee.answers import Answer
+from arena.referee.agents.answers import Answer
+from arena.referee.agents.process import ProcessAgent
+from arena.referee.agents.threads import call_on_thread
+from arena.referee.agents.threads import run_beside_agents as run_beside_agents
+from arena.referee.agents.worker import Source
 
 MAX_NAME = 64
 HUMAN = "human"

@@ -11,9 +11,9 @@ from itertools import count
 from typing import Self
 
 from arena.core.agent import SeatContext, Turn
-from arena.referee.agent_pipe import AgentPipe, stopping
-from arena.referee.agent_worker import Loaded, Source
-from arena.referee.answers import Answer
+from arena.referee.agents.answers import Answer
+from arena.referee.agents.pipe import AgentPipe, stopping
+from arena.referee.agents.worker import Loaded, Source
 
 MAX_PROCESSES = 32
 """For one agent. Any further seats share them, and take turns."""

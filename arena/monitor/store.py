@@ -41,7 +41,7 @@ class Watched(NamedTuple):
     overdue: str | None
 
 
-class Memory:
+class MonitorStore:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._database = sqlite3.connect(path)

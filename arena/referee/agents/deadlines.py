@@ -4,8 +4,8 @@ import time
 from typing import Any
 
 from arena.core.agent import Agent, Turn
-from arena.referee.agents import start_agent
-from arena.referee.answers import Answer
+from arena.referee.agents.answers import Answer
+from arena.referee.agents.player import start_agent
 
 _STEPS = 10
 _SHORTEST_STEP_S, _LONGEST_STEP_S = 0.01, 0.5

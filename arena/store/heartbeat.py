@@ -16,7 +16,7 @@ from sqlalchemy import (
     update,
 )
 
-from arena.store.batch import Duty
+from arena.store.batch import Job
 from arena.store.database import Database
 from arena.store.progress import Tick, forget_endings, restart_steps, tick
 from arena.store.tables import duties, progress, replicas
@@ -25,7 +25,7 @@ LEASE_S = 6.0
 """A server that has not beaten for this long loses its duties."""
 
 
-class Beat(NamedTuple):
+class Heartbeat(NamedTuple):
     replica: str
     kinds: Collection[str] = ()
     """Of the duties that it can do."""
@@ -36,10 +36,10 @@ class Beat(NamedTuple):
     """Matches in which it could not store a change, so that a seat may have lost time."""
 
 
-class Echo(NamedTuple):
+class HeartbeatResult(NamedTuple):
     now: float
     has_company: bool
-    duties: list[Duty]
+    duties: list[Job]
     """Those that it holds and has not begun."""
     due: list[str]
     next_deadline: float | None
@@ -63,7 +63,7 @@ _NEXT_DEADLINE = select(func.min(progress.c.deadline)).where(
 )
 
 
-def beat(database: Database, sent: Beat) -> Echo:
+def beat(database: Database, sent: Heartbeat) -> HeartbeatResult:
     with database.writing() as connection:
         at = tick(connection)
         connection.execute(_EXPIRE, {"me": sent.replica, "old": at.now - LEASE_S})
@@ -74,7 +74,7 @@ def beat(database: Database, sent: Beat) -> Echo:
             restart_steps(connection, at, list(sent.stalled))
         forget_endings(connection, at)
         to_begin = _take_duties(connection, at, sent)
-        return Echo(
+        return HeartbeatResult(
             at.now,
             connection.execute(_COUNT).scalar_one() > 1,
             to_begin,
@@ -83,7 +83,7 @@ def beat(database: Database, sent: Beat) -> Echo:
         )
 
 
-def _take_duties(connection: Connection, at: Tick, sent: Beat) -> list[Duty]:
+def _take_duties(connection: Connection, at: Tick, sent: Heartbeat) -> list[Job]:
     taken = []
     for duty_id, kind, holder in connection.execute(_HELD_OR_ORPHANED, {"me": sent.replica}).all():
         if kind not in sent.kinds or duty_id in sent.known:
@@ -92,7 +92,7 @@ def _take_duties(connection: Connection, at: Tick, sent: Beat) -> list[Duty]:
         if holder != sent.replica:
             connection.execute(update(duties).where(is_this).values(holder=sent.replica))
             restart_steps(connection, at, [duty_id])  # the agent will be asked again
-        taken.append(Duty(*connection.execute(select(duties).where(is_this)).one()))
+        taken.append(Job(*connection.execute(select(duties).where(is_this)).one()))
     return taken
 
 

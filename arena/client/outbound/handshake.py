@@ -5,7 +5,7 @@ import logging
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-from arena.client.a2a_agent import A2AAgent
+from arena.client.outbound.a2a_agent import A2AAgent
 from arena.core.agent import NoAnswer
 from arena.core.data import JsonObject
 from arena.core.errors import InputError
@@ -13,7 +13,7 @@ from arena.ledger.chain import Chain
 from arena.ledger.disclosure import export
 from arena.ledger.formats import DefaultReason
 from arena.referee.referee import Referee
-from arena.referee.seating import Applicant
+from arena.referee.seating import JoinRequest
 
 logger = logging.getLogger(__name__)
 
@@ -43,14 +43,14 @@ class Handshake(NamedTuple):
 
     async def join(self, description: JsonObject) -> None:
         """An agent that does not sign, or cannot be reached, is seated as witnessed."""
-        applicant = Applicant(self.agent.target.name, "called", self.seat)
+        joiner = JoinRequest(self.agent.target.name, "called", self.seat)
         signed_join = await self._patiently(self.agent.sign_join(description, self.seat))
 
         def join(referee: Referee) -> None:
             try:
-                referee.join(applicant._replace(signed_join=signed_join))
+                referee.join(joiner._replace(signed_join=signed_join))
             except InputError:
-                referee.join(applicant)
+                referee.join(joiner)
 
         await self.change(join)
 

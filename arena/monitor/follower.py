@@ -7,8 +7,6 @@ from typing import Annotated, Literal, NamedTuple
 from pydantic import Field
 
 from arena.client.log_reader import LogReader
-from arena.client.monitor.findings import Suspicion
-from arena.client.monitor.memory import Memory
 from arena.core.data import Model
 from arena.core.errors import InputError, quoted
 from arena.ledger import formats
@@ -16,6 +14,8 @@ from arena.ledger.canonical import parse_canonical
 from arena.ledger.checkpoint import Checkpoint, peek_checkpoint
 from arena.ledger.merkle import EMPTY_ROOT
 from arena.ledger.records import check_shape
+from arena.monitor.findings import UnprovableFault
+from arena.monitor.store import MonitorStore
 from arena.verifier.conflicts import Prefix
 
 _PAGE = 1000
@@ -43,13 +43,13 @@ def _owed(kind: str, what: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise Suspicion(kind, f"the arena gave no sound {what}: {error}") from None
+        raise UnprovableFault(kind, f"the arena gave no sound {what}: {error}") from None
 
 
 class Follower:
     """It takes only checkpoints whose signatures have been checked."""
 
-    def __init__(self, reader: LogReader, memory: Memory) -> None:
+    def __init__(self, reader: LogReader, memory: MonitorStore) -> None:
         self._reader, self._memory = reader, memory
 
     @property
@@ -95,9 +95,9 @@ class Follower:
         memory, signed, latest = self._memory, peek_checkpoint(note), self.latest
         if latest and signed.size < latest.size:
             detail = f"the arena shows a log of size {signed.size}, and has signed {latest.size}"
-            raise Suspicion("shrunk", detail)
+            raise UnprovableFault("shrunk", detail)
         if signed.size == 0 and signed.root != EMPTY_ROOT:
-            raise Suspicion("unproven", "the arena signed an empty log with another root")
+            raise UnprovableFault("unproven", "the arena signed an empty log with another root")
         with memory.saving():
             memory.learn("checkpoint", note)
             if latest is None:

@@ -23,10 +23,10 @@ from typing import Any, Literal, NamedTuple
 
 from arena.core.agent import Agent, SeatContext, Turn
 from arena.core.errors import InputError
-from arena.referee.fingerprints import Fingerprint, fingerprint
-from arena.referee.own_agents import make_agent, name_of
-from arena.referee.parent_watch import end_with_parent_thread
-from arena.referee.user_files import as_no_answer, describe_failure, load_from_file
+from arena.inputs.user_files import as_no_answer, describe_failure, load_from_file
+from arena.referee.agents.fingerprints import Fingerprint, fingerprint
+from arena.referee.agents.own_agents import make_agent, name_of
+from arena.referee.agents.parent_watch import end_with_parent_thread
 
 INTERRUPT = getattr(signal, "SIGUSR1", None)
 """The signal that ends a late call. Windows has none, so there the process is replaced."""

@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 
 from arena.core.agent import NoAnswer, SeatContext, Turn
 from arena.core.errors import InputError
-from arena.referee.agent_worker import INTERRUPT, Loaded, Source
-from arena.referee.answers import Answer
+from arena.referee.agents.answers import Answer
+from arena.referee.agents.worker import INTERRUPT, Loaded, Source
 
 LOAD_LIMIT_S = 120
 
@@ -26,7 +26,7 @@ _PIPE_BYTES = 4096 if sys.platform == "win32" else 16384
 _SENT_ONCE = [f.name for f in fields(SeatContext) if f.name not in ("memory", "attached", "pauses")]
 _PROGRAM = (
     "import sys; parent, *sys.path[:] = sys.argv[1:]; del sys.argv[1:]; "
-    "from arena.referee.agent_worker import main; main(int(parent))"
+    "from arena.referee.agents.worker import main; main(int(parent))"
 )
 
 

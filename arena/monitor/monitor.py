@@ -10,18 +10,18 @@ from filelock import FileLock, Timeout
 
 from arena.client.connection import ConnectionLost
 from arena.client.log_reader import Declined, LogReader
-from arena.client.monitor.comparing import Comparison, two_successors
-from arena.client.monitor.findings import Finding, Look, Suspicion
-from arena.client.monitor.follower import Follower, Fork
-from arena.client.monitor.memory import Memory
-from arena.client.monitor.overdue import ask_about_open_matches
 from arena.client.pins import address_name, how_it_changed, pin
 from arena.core.errors import InputError, quoted
+from arena.inputs.data_folder import DataFolder, publish_key, write_whole
 from arena.ledger.canonical import digest
 from arena.ledger.checkpoint import peek_checkpoint
 from arena.ledger.rotation import ArenaKey
+from arena.monitor.comparing import Comparison, two_successors
+from arena.monitor.findings import Finding, PollResult, UnprovableFault
+from arena.monitor.follower import Follower, Fork
+from arena.monitor.overdue import ask_about_open_matches
+from arena.monitor.store import MonitorStore
 from arena.referee.opening import write_time
-from arena.store.folder import DataFolder, publish_key, write_whole
 from arena.verifier.conflicts import Conflict, signed_checkpoint
 from arena.verifier.report import counted
 
@@ -31,7 +31,7 @@ _START_OVER = "If its operator confirms the change, run once with --start-over"
 
 
 @dataclass(frozen=True)
-class Brief:
+class MonitorConfig:
     """What the user brings."""
 
     key: ArenaKey | None = None
@@ -43,7 +43,12 @@ class Brief:
 
 class Monitor:
     def __init__(
-        self, reader: LogReader, folder: DataFolder, home: Path, memory: Memory, brief: Brief
+        self,
+        reader: LogReader,
+        folder: DataFolder,
+        home: Path,
+        memory: MonitorStore,
+        brief: MonitorConfig,
     ) -> None:
         self._reader, self._folder, self._memory, self._brief = reader, folder, memory, brief
         self.home = home
@@ -62,9 +67,9 @@ class Monitor:
         self._unsettled: list[str] = []
         """Checkpoints that the user gave, and that are not yet tied to the log."""
 
-    def look(self, now: float) -> Look:
+    def look(self, now: float) -> PollResult:
         """Raises only for the user's own mistakes, never for the arena's."""
-        look = Look(self._reader.url, write_time(datetime.fromtimestamp(now, UTC)))
+        look = PollResult(self._reader.url, write_time(datetime.fromtimestamp(now, UTC)))
         try:
             self._check_key(look)
             self._follow(now)
@@ -72,23 +77,23 @@ class Monitor:
             look.unreachable = str(loss)
             with self._memory.saving():  # time spent down counts against no match
                 self._memory.restart_clocks()
-        except Suspicion as suspicion:
+        except UnprovableFault as suspicion:
             look.findings.append(suspicion.finding)
         self._compare_what_was_given(look)
         self._sum_up(look)
         return look
 
-    def _check_key(self, look: Look) -> None:
+    def _check_key(self, look: PollResult) -> None:
         try:
             shown = self._reader.key()
         except Declined as error:
-            raise Suspicion("bad_key", str(error)) from None
+            raise UnprovableFault("bad_key", str(error)) from None
         if self._key is None:
             pin(self._reader.url, shown, self._folder, self._brief.key)
         elif change := how_it_changed(self._key, shown):
             if conflict := two_successors(self._key, shown):
                 self._keep(conflict, "key")
-            raise Suspicion("key_changed", f"{change}. {_START_OVER}")
+            raise UnprovableFault("key_changed", f"{change}. {_START_OVER}")
         elif self._memory.fact("key") == shown.pem.decode():
             return
         elif shown.raw != self._key.raw:
@@ -106,15 +111,17 @@ class Monitor:
                 raise InputError(f"it has more than {_LONGEST_CHECKPOINT} characters")
             signed, signer = signed_checkpoint(note, self._key)
         except InputError as error:
-            raise Suspicion(
+            raise UnprovableFault(
                 "bad_checkpoint", f"the arena's checkpoint is unsound: {error}"
             ) from None
         if signer.raw != self._key.raw:
-            raise Suspicion("bad_checkpoint", f"it is signed by retired key {signer.fingerprint}")
+            raise UnprovableFault(
+                "bad_checkpoint", f"it is signed by retired key {signer.fingerprint}"
+            )
         latest = self._follower.latest
         if latest and latest.origin != signed.origin:
             detail = f"the arena has left its log for another, {quoted(signed.origin)}"
-            raise Suspicion("new_log", f"{detail}, as after a restore. {_START_OVER}")
+            raise UnprovableFault("new_log", f"{detail}, as after a restore. {_START_OVER}")
         if fork := self._follower.fork_with(note):
             self._keep_fork(fork)
             return
@@ -124,7 +131,7 @@ class Monitor:
         brief = self._brief
         ask_about_open_matches(self._reader, self._memory, now, brief.grace_s, brief.max_age_days)
 
-    def _compare_what_was_given(self, look: Look) -> None:
+    def _compare_what_was_given(self, look: PollResult) -> None:
         """This needs only a key, so it is done even when the arena is away."""
         brief, key = self._brief, self._key or self._brief.key
         if key is None:
@@ -156,7 +163,7 @@ class Monitor:
             self._keep_fork(fork)
         return True
 
-    def _remark_on_unsettled(self, look: Look) -> None:
+    def _remark_on_unsettled(self, look: PollResult) -> None:
         latest, left = self._follower.latest, list(map(peek_checkpoint, self._unsettled))
         sizes = [each.size for each in left if latest and each.origin == latest.origin]
         # The files were read before the arena was asked, so an honest answer is no shorter.
@@ -187,7 +194,7 @@ class Monitor:
                 write_whole(self.home / name, content, mode=0o644)
                 publish_key(conflict.arena, self.home)
 
-    def _sum_up(self, look: Look) -> None:
+    def _sum_up(self, look: PollResult) -> None:
         memory, latest = self._memory, self._follower.latest
         look.key, look.log = (
             self._key.text if self._key else None,
@@ -215,7 +222,7 @@ class Monitor:
 
 @contextmanager
 def monitoring(
-    reader: LogReader, folder: DataFolder, brief: Brief, start_over: bool = False
+    reader: LogReader, folder: DataFolder, brief: MonitorConfig, start_over: bool = False
 ) -> Iterator[Monitor]:
     home = folder.path / "monitor" / address_name(reader.url)
     folder.path.mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -228,5 +235,5 @@ def monitoring(
         if start_over:  # evidence is never deleted
             for name in "state.db", "state.db-journal", "latest.checkpoint":
                 (home / name).unlink(missing_ok=True)
-        with closing(Memory(home / "state.db")) as memory:
+        with closing(MonitorStore(home / "state.db")) as memory:
             yield Monitor(reader, folder, home, memory, brief)

@@ -25,8 +25,8 @@ from a2a.types import (
 )
 from a2a.utils import errors
 
-from arena.client.a2a_reply import is_workings, spoken_parts
-from arena.client.addresses import MAX_RESPONSE_BYTES, TOO_LONG
+from arena.client.outbound.a2a_reply import is_workings, spoken_parts
+from arena.client.outbound.addresses import MAX_RESPONSE_BYTES, TOO_LONG
 from arena.core.errors import ArenaError, InputError
 
 CANCEL_TIMEOUT_S = 2

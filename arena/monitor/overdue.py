@@ -12,12 +12,12 @@ import math
 from datetime import datetime
 
 from arena.client.log_reader import Declined, LogReader
-from arena.client.monitor.memory import NOT_SHOWN, Memory, Watched
 from arena.core.data import JsonObject, Model
 from arena.core.errors import InputError
 from arena.ledger import formats
 from arena.ledger.canonical import digest, parse_canonical
 from arena.ledger.records import check_shape
+from arena.monitor.store import NOT_SHOWN, MonitorStore, Watched
 
 _MOST_ASKED_IN_A_LOOK = 200
 _MOST_STEPS = 1000
@@ -76,7 +76,7 @@ def _judged(reader: LogReader, match: Watched, now: float, grace_s: float) -> Wa
 
 
 def ask_about_open_matches(
-    reader: LogReader, memory: Memory, now: float, grace_s: float, max_age_days: float
+    reader: LogReader, memory: MonitorStore, now: float, grace_s: float, max_age_days: float
 ) -> None:
     """Each is asked about when first seen, and then only when it could have become overdue."""
     for match in memory.to_ask_about(now, _MOST_ASKED_IN_A_LOOK):

@@ -11,8 +11,8 @@ from functools import cache
 from typing import Any, TypeVar
 
 from arena.core.agent import Agent, Turn
-from arena.referee.answers import Answer
-from arena.referee.user_files import as_no_answer
+from arena.inputs.user_files import as_no_answer
+from arena.referee.agents.answers import Answer
 
 T = TypeVar("T")
 

@@ -17,11 +17,11 @@ from a2a.helpers import new_data_part, new_text_part
 from a2a.types import AgentCard, Part
 from a2a.utils.errors import InternalError
 
-from arena.client.a2a_conversation import CANCEL_TIMEOUT_S, AgentFailed, Conversation
-from arena.client.a2a_reply import reply_in
-from arena.client.addresses import AddressGuard, outbound_client
 from arena.client.connection import base_url
-from arena.client.signer_replies import envelope_in, read_hosted_reply
+from arena.client.outbound.a2a_conversation import CANCEL_TIMEOUT_S, AgentFailed, Conversation
+from arena.client.outbound.a2a_reply import reply_in
+from arena.client.outbound.addresses import AddressGuard, outbound_client
+from arena.client.outbound.signer_replies import envelope_in, read_hosted_reply
 from arena.core.agent import NoAnswer, Turn
 from arena.core.calls.prompt import turn_as_data, turn_as_text
 from arena.core.calls.redaction import Redactor

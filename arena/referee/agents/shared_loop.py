@@ -17,9 +17,9 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from arena.core.agent import Agent, Turn
-from arena.referee.agent_threads import stop_thread
-from arena.referee.answers import Answer
-from arena.referee.user_files import as_no_answer
+from arena.inputs.user_files import as_no_answer
+from arena.referee.agents.answers import Answer
+from arena.referee.agents.threads import stop_thread
 
 _LOOK_EVERY_S = 0.02
 _PATIENCE_S = 0.5

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from arena.client.files import faults_in
 from arena.client.local_rules import LocalRules
 from arena.core.data import Json, JsonObject, exact
 from arena.core.errors import ArenaError, InputError, MalformedReply
 from arena.core.mechanism import AnyMechanism
 from arena.core.repair import read_reply, repair_form
 from arena.core.talk import without_reasoning
+from arena.inputs.data_folder import DataFolder, publish_key, write_whole
+from arena.inputs.files import faults_in
 from arena.ledger import formats, jws, merkle
 from arena.ledger.attachments import signed_notes
 from arena.ledger.canonical import canonical, digest, parse_canonical
@@ -24,7 +25,6 @@ from arena.ledger.records import check_shape, commitment, fresh_salt, opening_le
 from arena.ledger.rotation import with_history
 from arena.ledger.transcript import join_lines, read_transcript
 from arena.store.description import notice_for
-from arena.store.folder import DataFolder, publish_key, write_whole
 from arena.verifier.conflicts import Conflict
 from arena.verifier.evidence import Evidence, SeatKey
 from arena.verifier.report import Status
@@ -53,7 +53,7 @@ def _checked_opening(description: JsonObject) -> JsonObject:
     return opened
 
 
-class Reading(NamedTuple):
+class ParsedReply(NamedTuple):
     """An action that is ready to be signed, with the reply and the repairs that it came from."""
 
     action: JsonObject
@@ -79,7 +79,7 @@ class SigningOptions:
     """Where the values were read from, so that a fault in them can name its line."""
 
 
-class Notary:
+class SignedSeat:
     """One signed seat in one match. It checks and signs moves, and keeps the arena's receipts."""
 
     def __init__(
@@ -187,7 +187,7 @@ class Notary:
         view: JsonObject = parse_canonical(turn["signed_view"].encode())["view"]
         return view if self.values is None else {**view, "values": exact(self.values)}
 
-    def read(self, reply: object, turn: JsonObject) -> Reading:
+    def read(self, reply: object, turn: JsonObject) -> ParsedReply:
         """The action in a reply, or IllegalMove if it must not be signed.
 
         A signed action cannot be changed, so it is repaired here, if the match allows, and
@@ -208,7 +208,7 @@ class Notary:
             dealt = shown["view"]["values"] if self.opened["guard"] else None
             values = self.values if self._guards else dealt
             self._rules.check(self.seat, shown["view"], values, action, schema)
-        return Reading(action, repairs, reply, shown)
+        return ParsedReply(action, repairs, reply, shown)
 
     def _holds(self, shown: JsonObject) -> bool:
         if self.holds_back and not shown["sealed"] and self._rules.is_one_sealed_round:
@@ -216,7 +216,7 @@ class Notary:
         return self.holds_back and bool(shown["sealed"])
 
     def sign_move(
-        self, turn: JsonObject, reading: Reading, attached: list[JsonObject] | None = None
+        self, turn: JsonObject, reading: ParsedReply, attached: list[JsonObject] | None = None
     ) -> Envelope:
         """Whatever is `attached` is taken out of that list, and stays on this machine."""
         if turn["turn"] <= self._last_committed:

@@ -1,0 +1,1 @@
+"""Calls other people's agents over A2A."""

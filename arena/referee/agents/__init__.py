@@ -1,0 +1,1 @@
+"""Calls local agents, in this process or in one of their own, and keeps their time."""
