@@ -8,6 +8,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from arena.api.analyze import analyze as analyze
+    from arena.api.audit import audit as audit
+    from arena.api.check import check as check
+    from arena.api.clear import clear as clear
+    from arena.api.design import design as design
+    from arena.api.play import play as play
+    from arena.api.rate import rate as rate
+    from arena.api.verify import verify as verify
     from arena.client.match import Match as Match
     from arena.client.players import with_persona as with_persona
     from arena.client.remote import join as join
@@ -62,18 +70,10 @@ if TYPE_CHECKING:
     from arena.core.talk import Talk as Talk
     from arena.core.talk import message_schema as message_schema
     from arena.core.talk import read_message as read_message
-    from arena.experiments.analyze import analyze as analyze
-    from arena.experiments.audit import audit as audit
-    from arena.experiments.check import check as check
-    from arena.experiments.clear import clear as clear
-    from arena.experiments.design import design as design
-    from arena.experiments.judging.judge import judge as judge
-    from arena.experiments.play import play as play
-    from arena.experiments.ratings.rate import rate as rate
-    from arena.experiments.reports.report import report as report
-    from arena.experiments.runs.folder import Experiment as Experiment
-    from arena.experiments.runs.run import run as run
-    from arena.experiments.verify import verify as verify
+    from arena.experiments.folder import Experiment as Experiment
+    from arena.experiments.run import run as run
+    from arena.judging.judge import judge as judge
+    from arena.reports.report import report as report
     from arena.verifier.report import Check as Check
     from arena.verifier.report import Report as Report
 

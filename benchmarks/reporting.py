@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 import arena
-from arena.experiments.ratings.methods import METHODS, Options
-from arena.experiments.ratings.results import Result
-from arena.experiments.ratings.scoring import Scoring
+from arena.experiments.scoring import Scoring
+from arena.ratings.methods import METHODS, Options
+from arena.ratings.results import Result
 from benchmarks.measuring import Figure, cpu_seconds
 
 _PLAN = {

@@ -10,10 +10,10 @@ from itertools import product
 from math import log
 
 import arena
+from arena.api.clear import clear_text
 from arena.core.catalog import find_mechanism
 from arena.core.direct import Direct
 from arena.core.mechanism import configure
-from arena.experiments.clear import clear_text
 from arena_mechanisms.auctions.second_price import SecondPrice
 from arena_mechanisms.money import Bids, ranked
 from benchmarks.measuring import Figure, cpu_seconds

@@ -53,8 +53,8 @@ def analyze(
     as_json: options.AsJson = False,
 ) -> None:
     """Describe a scenario: outcomes, Pareto frontier and solutions. Exits 2 if any is bad."""
-    from arena.experiments.analyze import analyze as analyze_scenarios
-    from arena.experiments.charts import chart_format
+    from arena.api.analyze import analyze as analyze_scenarios
+    from arena.reports.charts import chart_format
 
     if plot:
         chart_format(plot)

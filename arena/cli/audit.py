@@ -19,7 +19,7 @@ def audit(
     as_json: options.AsJson = False,
 ) -> None:
     """Find irrational moves and breaches in other systems' logs. Exits 2 if any is unreadable."""
-    from arena.experiments.audit import Audit
+    from arena.api.audit import Audit
 
     audited, shown, found = Audit(paths), list[str](), 0
     with working("Auditing"):

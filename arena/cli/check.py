@@ -32,7 +32,7 @@ def check(
     as_json: options.AsJson = False,
 ) -> None:
     """Certify or refute a mechanism's properties on a grid of types."""
-    from arena.experiments.check import check as check_mechanism
+    from arena.api.check import check as check_mechanism
     from arena.inputs.data_folder import write_whole
     from arena.verifier.mechanisms.certificate import BUDGET
 

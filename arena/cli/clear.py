@@ -58,7 +58,7 @@ def clear(
     as_json: options.AsJson = False,
 ) -> None:
     """Run a one-shot mechanism on reports of your own."""
-    from arena.experiments.clear import clear as clear_file
+    from arena.api.clear import clear as clear_file
     from arena.inputs.data_folder import write_whole
 
     paths = [path.resolve() for path in (file, out, transcript) if path]

@@ -9,7 +9,7 @@ from arena.core.amounts import Amount, show_amount, write_amount
 from arena.core.data import JsonObject, exact
 
 if TYPE_CHECKING:
-    from arena.experiments.design import Design
+    from arena.api.design import Design
 
 _MAX_ROWS_SHOWN = 36
 
@@ -23,8 +23,8 @@ def design(
     as_json: options.AsJson = False,
 ) -> None:
     """Solve for the auction or trade with the most revenue or welfare on your priors."""
-    from arena.experiments.design import check_destination
-    from arena.experiments.design import design as solve
+    from arena.api.design import check_destination
+    from arena.api.design import design as solve
 
     if out:
         check_destination(out)

@@ -15,7 +15,7 @@ def doctor(
     as_json: options.AsJson = False,
 ) -> None:
     """Play a few turns against an A2A agent, and say what is wrong. Exits 1 on a fault."""
-    from arena.experiments.doctor import diagnose
+    from arena.api.doctor import diagnose
 
     logging.getLogger("arena").setLevel(logging.ERROR)  # the findings say it better
     with working("Playing a few turns"):

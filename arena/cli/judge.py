@@ -22,7 +22,7 @@ from arena.core.data import JsonObject
 from arena.core.errors import InputError
 
 if TYPE_CHECKING:
-    from arena.experiments.judging.rubric import Rubric
+    from arena.judging.rubric import Rubric
 
 
 def _show_evidence(path: str, opinion: JsonObject) -> None:
@@ -41,7 +41,7 @@ def _show_evidence(path: str, opinion: JsonObject) -> None:
 
 
 def _show_figures(rubric: "Rubric", units: dict[tuple[str, int], list[JsonObject]]) -> None:
-    from arena.experiments.judging.judge import figures
+    from arena.judging.judge import figures
 
     def cell(figure: float | None) -> object:
         return f"{figure:.2f}" if isinstance(figure, float) else "-" if figure is None else figure
@@ -75,10 +75,10 @@ def judge(
     as_json: options.AsJson = False,
 ) -> None:
     """Ask a model's opinion of what seats said. It is never part of a verdict or a rating."""
-    from arena.experiments.judging.judge import NOTICE, Judge
-    from arena.experiments.verify import places_in, transcripts_in
+    from arena.api.verify import places_in, transcripts_in
     from arena.inputs.files import gather_evidence
     from arena.inputs.user_code import finder
+    from arena.judging.judge import NOTICE, Judge
 
     if as_json:
         keep_output_for_json()

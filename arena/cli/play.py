@@ -65,8 +65,8 @@ def play(
     as_json: options.AsJson = False,
 ) -> None:
     """Play one match here. Seats left over get the mechanism's baseline agent."""
+    from arena.api.play import play as play_match
     from arena.client.scenarios import configure_scenario
-    from arena.experiments.play import play as play_match
     from arena.inputs.user_code import load_mechanism
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the abort is recorded

@@ -17,11 +17,11 @@ from arena.cli.output import (
 )
 
 if TYPE_CHECKING:
-    from arena.experiments.ratings.leaderboard import Leaderboard
+    from arena.ratings.leaderboard import Leaderboard
 
 
 def _show(game: object, board: "Leaderboard") -> None:
-    from arena.experiments.ratings.methods import METHODS
+    from arena.ratings.methods import METHODS
 
     title, places, _ = METHODS[board.method]
     heading(f"{game}: {title}, on {board.matches:,} matches")
@@ -70,7 +70,7 @@ def rate(
     as_json: options.AsJson = False,
 ) -> None:
     """Rate agents, with intervals. Whatever is not valid is named and left out."""
-    from arena.experiments.ratings.rate import rate as rate_agents
+    from arena.api.rate import rate as rate_agents
 
     if as_json:
         keep_output_for_json()

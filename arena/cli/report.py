@@ -23,8 +23,8 @@ def report(
     as_json: options.AsJson = False,
 ) -> None:
     """Verify an experiment, and write its page, figures and tables."""
-    from arena.experiments.ratings.scoring import Unscored
-    from arena.experiments.reports.report import report as write_report
+    from arena.experiments.scoring import Unscored
+    from arena.reports.report import report as write_report
 
     if as_json:
         keep_output_for_json()

@@ -13,8 +13,8 @@ from arena.cli.output import complain, keep_output_for_json, print_json, say, sh
 from arena.core.errors import InputError
 
 if TYPE_CHECKING:
-    from arena.experiments.runs.reception import Reception
-    from arena.experiments.runs.run import Progress, Run
+    from arena.experiments.humans.executor import HumanExecutor
+    from arena.experiments.run import Progress, Run
 
 _MAX_CELLS_LISTED = 40
 
@@ -48,7 +48,7 @@ def _progress_bar() -> Iterator[Callable[["Progress"], None]]:
 
 @contextmanager
 def _serve_people(
-    host: str, port: int, public_url: str | None, reception: "Reception"
+    host: str, port: int, public_url: str | None, reception: "HumanExecutor"
 ) -> Iterator[None]:
     from arena.server.listener import Listening
     from arena.server.web.study import serving
@@ -65,11 +65,11 @@ def _serve_people(
 
 
 def _count(plan: Path, repeats: int | None, as_json: bool) -> None:
-    from arena.experiments.runs.expansion import study_of
-    from arena.experiments.runs.roll import Roll
+    from arena.experiments.plans.assignment import SeatAssignment
+    from arena.experiments.plans.expansion import study_of
 
     planned = study_of(plan, repeats).plan
-    roll = Roll(planned)
+    roll = SeatAssignment(planned)
     attended = sum(cell.repeats for cell in planned.cells if cell.is_attended)
     if as_json:
         cells = [{"cell": cell.label, "matches": cell.repeats} for cell in planned.cells]
@@ -131,7 +131,7 @@ def run(
     as_json: options.AsJson = False,
 ) -> None:
     """Run an experiment, or what is left of it. Exits 1 on a match not played or a limit missed."""
-    from arena.experiments.runs.run import run as run_plan
+    from arena.experiments.run import run as run_plan
 
     if as_json:
         keep_output_for_json()

@@ -51,7 +51,7 @@ def show(
 ) -> None:
     """Verify a transcript, then print its talk, moves, signers and verdicts."""
     from arena.core.errors import naming
-    from arena.experiments.runs.folder import read_transcript_at
+    from arena.experiments.folder import read_transcript_at
     from arena.inputs.files import gather_evidence
     from arena.inputs.user_code import finder
     from arena.ledger.transcript import read_transcript

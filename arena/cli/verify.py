@@ -50,7 +50,7 @@ def verify(
     as_json: options.AsJson = False,
 ) -> None:
     """Check transcripts offline. Exits 0 if valid, 1 invalid, 2 unreadable, 3 incomplete."""
-    from arena.experiments.verify import places_in, reports_on
+    from arena.api.verify import places_in, reports_on
     from arena.inputs.files import gather_evidence
     from arena.inputs.user_code import load_mechanism
     from arena.verifier.forks import Forks

@@ -1,1 +1,1 @@
-"""Matches played in this process."""
+"""Runs an experiment's plan, and reads the folder that it leaves."""

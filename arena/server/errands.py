@@ -71,10 +71,10 @@ def _do(errand: JsonObject) -> JsonObject:
     if identity_of(kind) != errand["identity"]:
         raise InputError(f"the source of {kind.name} has changed since the arena started")
     if errand["name"] == "check":
-        from arena.experiments.check import check
+        from arena.api.check import check
 
         return check(kind, **request).to_json()
-    from arena.experiments.clear import clear_request
+    from arena.api.clear import clear_request
 
     cleared = clear_request(kind, request)
     return {**cleared.to_json(), "csv": cleared.to_csv().decode("utf-8-sig")}

@@ -2,11 +2,11 @@
 
 import asyncio
 
+from arena.api.clear import clear_request
 from arena.core.catalog import identity_of
 from arena.core.data import JsonObject
 from arena.core.errors import InputError, unknown
 from arena.core.mechanism import AnyMechanism
-from arena.experiments.clear import clear_request
 from arena.inputs.user_code import MechanismSpec
 from arena.server import requests
 from arena.server.callers import Caller

@@ -5,7 +5,7 @@ from fractions import Fraction
 import pytest
 
 import arena
-from arena.experiments.clear import clear_text
+from arena.api.clear import clear_text
 from tests.support.processes import run, run_json
 
 CLEAN = "name,bid\nAda,1012.50\nGrace,1300\nÉdouard,9.99\n"

@@ -9,10 +9,10 @@ import pytest
 from openpyxl import Workbook
 
 import arena
+from arena.api.clear import clear_text
 from arena.core.catalog import find_mechanism, find_reader
 from arena.core.formats.numerals import without_noise
 from arena.core.formats.table import Table, TableOptions
-from arena.experiments.clear import clear_text
 from tests.support.processes import ToolError, run
 
 # For each layout of amounts: its further headings, and those cells for each of four rows.

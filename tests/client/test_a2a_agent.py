@@ -211,7 +211,7 @@ def test_a_hosted_agent_signs_its_moves_and_keeps_its_copy_without_trusting_the_
 
 
 def test_the_doctor_says_what_is_wrong_and_how_to_mend_it(nobody):
-    from arena.experiments.doctor import diagnose
+    from arena.api.doctor import diagnose
 
     assert "Serve an A2A card" in run("doctor", nobody, exits=1).stdout
     for options, words in (

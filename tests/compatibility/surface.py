@@ -12,7 +12,7 @@ import arena
 import arena.testing
 from arena.cli.main import app
 from arena.cli.serve import arena_in
-from arena.experiments.runs.plan_file import PlanFile
+from arena.experiments.plans.plan_file import PlanFile
 from arena.server.app import create_app
 
 _PLAIN = (bool, int, float, str)

@@ -10,9 +10,9 @@ from arena.client.players import load_persona
 from arena.client.scenarios import read_scenario
 from arena.core.files import decode_text, read_toml
 from arena.core.formats.toml_lines import entries
-from arena.experiments.judging.rubric import load_rubric
-from arena.experiments.runs.expansion import study_of
+from arena.experiments.plans.expansion import study_of
 from arena.inputs.files import read_values
+from arena.judging.rubric import load_rubric
 from arena_agents.llm.template import read_template
 from tests.support.reference import ROOT
 

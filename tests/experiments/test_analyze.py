@@ -6,9 +6,9 @@ import pytest
 from lxml import etree
 
 import arena
+from arena.api import analyze
 from arena.core.errors import InputError
 from arena.economics.frontier import pareto_set
-from arena.experiments import analyze
 from arena_mechanisms.bargaining import supply_frontier
 from arena_mechanisms.bargaining.newsvendor import revenue
 from tests.support.forgery import events, parsed

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 import arena
 from arena.cli.main import app
-from arena.experiments.runs import playing
+from arena.experiments.execution import trials
 from arena.inputs.data_folder import DataFolder
 from tests.support.experiments import SMALL, results
 from tests.support.processes import run_json
@@ -156,7 +156,7 @@ def test_an_edited_plan_is_caught(folder):
 
 @pytest.mark.parametrize("cheat", ["seed", "params", "agents"])
 def test_a_match_other_than_the_one_planned_is_caught(tmp_path, monkeypatch, cheat):
-    honest = playing.Stage.play
+    honest = trials.TrialRunner.play
 
     def play(stage, recipe, repeat, seed):
         mechanism, settings, players = stage.prepare(recipe)
@@ -169,7 +169,7 @@ def test_a_match_other_than_the_one_planned_is_caught(tmp_path, monkeypatch, che
         )
         return honest(stage, recipe, repeat, seed + (cheat == "seed"))
 
-    monkeypatch.setattr(playing.Stage, "play", play)
+    monkeypatch.setattr(trials.TrialRunner, "play", play)
     arena.run({**SMALL, "repeats": 1}, tmp_path / "run")
     report = arena.verify(tmp_path / "run")
     assert report.status == "invalid"

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import arena
-from arena.experiments.ratings.forfeits import with_forfeits
-from arena.experiments.ratings.gain import gain
-from arena.experiments.ratings.results import Result
+from arena.ratings.forfeits import with_forfeits
+from arena.ratings.gain import gain
+from arena.ratings.results import Result
 
 OWN = {"a": 3.0, "b": 1.0, "c": 0.0, "d": -2.0}
 AS_OPPONENT = {"a": -1.0, "b": 0.0, "c": -4.0, "d": 9.0}

@@ -5,7 +5,7 @@ from fractions import Fraction
 import pytest
 
 import arena
-from arena.experiments.runs.gate import is_deal
+from arena.experiments.expectations import is_deal
 
 
 def bidding(quote):

@@ -8,7 +8,7 @@ import time
 import pytest
 
 import arena
-from arena.experiments.runs import lanes
+from arena.experiments.execution import executors
 from tests.support.experiments import results
 from tests.support.mock_model import MockModel, completion, failure
 from tests.support.plain_agent import PlainAgent, echoes
@@ -18,7 +18,7 @@ ROUNDS = 3
 
 @pytest.fixture(autouse=True)
 def no_pause_before_a_retry(monkeypatch):
-    monkeypatch.setattr(lanes, "_FIRST_RETRY_S", 0)
+    monkeypatch.setattr(executors, "_FIRST_RETRY_S", 0)
 
 
 @pytest.fixture

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 import arena
 from arena import InputError
-from arena.experiments.runs.expansion import study_of
-from arena.experiments.runs.roll import Roll
+from arena.experiments.plans.assignment import SeatAssignment
+from arena.experiments.plans.expansion import study_of
 from arena.server.listener import Listening
 from arena.server.web.study import serving
 
@@ -20,7 +20,7 @@ AUCTION = {"mechanism": "second_price", "seats": 2, "agents": ["human", "truthfu
 
 
 def roll_of(**keys):
-    return Roll(study_of({**AUCTION, **keys}).plan)
+    return SeatAssignment(study_of({**AUCTION, **keys}).plan)
 
 
 def test_by_default_nobody_meets_a_board_twice_and_people_change_sides():

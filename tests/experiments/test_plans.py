@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arena import InputError
-from arena.experiments.runs.expansion import study_of
-from arena.experiments.runs.lineups import lineups
+from arena.experiments.plans.expansion import study_of
+from arena.experiments.plans.lineups import lineups
 from tests.support.reference import EXAMPLES
 
 PACT = {"mechanism": "pact", "agents": ["boulware", "conceder"]}

@@ -6,11 +6,11 @@ import pytest
 from scipy.optimize import minimize
 
 import arena
-from arena.experiments.ratings.bradley_terry import bradley_terry
-from arena.experiments.ratings.composite import composite
-from arena.experiments.ratings.glicko import Standing, glicko2
-from arena.experiments.ratings.plackett_luce import plackett_luce
-from arena.experiments.ratings.results import Result
+from arena.ratings.bradley_terry import bradley_terry
+from arena.ratings.composite import composite
+from arena.ratings.glicko import GlickoRating, glicko2
+from arena.ratings.plackett_luce import plackett_luce
+from arena.ratings.results import Result
 
 POINTS = 400 / math.log(10)
 STRENGTHS = {"a": 0.6, "b": 0.0, "c": -0.6}
@@ -50,8 +50,12 @@ def covers(estimate, truth):
 
 
 def test_glicko_gives_glickmans_example():
-    games = [(Standing(1400, 30), 1), (Standing(1550, 100), 0), (Standing(1700, 300), 0)]
-    rating, deviation, volatility = Standing(1500, 200, 0.06).after(games)
+    games = [
+        (GlickoRating(1400, 30), 1),
+        (GlickoRating(1550, 100), 0),
+        (GlickoRating(1700, 300), 0),
+    ]
+    rating, deviation, volatility = GlickoRating(1500, 200, 0.06).after(games)
     assert (rating, deviation) == pytest.approx((1464.05, 151.52), abs=0.005)
     assert volatility == pytest.approx(0.059996, abs=5e-7)
 

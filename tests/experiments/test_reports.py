@@ -14,10 +14,10 @@ import arena
 from arena.cli.main import app
 from arena.core.data import exact
 from arena.core.formats.table import as_text
-from arena.experiments.reports.figures import Figure
-from arena.experiments.reports.measures import _own_measures
-from arena.experiments.reports.pairing import difference, mcnemar
-from arena.experiments.reports.samples import Sums
+from arena.reports.figures import Figure
+from arena.reports.measures import _own_measures
+from arena.reports.pairing import difference, mcnemar
+from arena.reports.samples import Sums
 from arena_mechanisms.bargaining.splits import ITEMS
 from tests.support.mock_model import MockModel, failure
 from tests.support.plain_agent import PlainAgent, says
@@ -121,7 +121,7 @@ def undrawn(monkeypatch):
         curves = [(g["mechanism"], c["measure"]) for g in found["games"] for c in g["curves"]]
         return [Figure("", [], curve, "") for curve in curves]
 
-    monkeypatch.setattr("arena.experiments.reports.report.draw", blanks)
+    monkeypatch.setattr("arena.reports.report.draw", blanks)
 
 
 def dealt_values(folder):

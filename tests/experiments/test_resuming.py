@@ -10,8 +10,8 @@ from functools import partial
 import pytest
 
 import arena
-from arena.experiments.runs import lanes
-from arena.experiments.runs.expansion import study_of
+from arena.experiments.execution import executors
+from arena.experiments.plans.expansion import study_of
 from arena.ledger.checkpoint import peek_checkpoint
 from tests.support.experiments import results
 from tests.support.mock_model import MockModel
@@ -68,7 +68,7 @@ def test_one_seed_gives_a_model_the_same_prompts(tmp_path):
 
 
 def test_the_seat_that_stalled_is_on_the_signed_record(tmp_path, monkeypatch):
-    monkeypatch.setattr(lanes, "_FIRST_RETRY_S", 0)
+    monkeypatch.setattr(executors, "_FIRST_RETRY_S", 0)
     released, folder = threading.Event(), tmp_path / "run"
     with PlainAgent(lambda *_: released.wait(30)) as staller:
         agents = [{"name": "staller", "spec": staller.url}, "truthful"]

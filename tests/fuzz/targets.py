@@ -13,13 +13,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import arena
+from arena.api.clear import clear_text
 from arena.core.catalog import find_mechanism, find_reader, mechanism_names
 from arena.core.data import exact, read_json
 from arena.core.errors import IllegalMove
 from arena.core.files import read_text, read_toml
 from arena.core.mechanism import configure
-from arena.experiments.clear import clear_text
-from arena.experiments.runs.plan_file import read_plan
+from arena.experiments.plans.plan_file import read_plan
 from arena.ledger import jws
 from arena.ledger.canonical import digest, to_base64url
 from arena.ledger.checkpoint import peek_checkpoint, verify_checkpoint

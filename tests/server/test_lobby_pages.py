@@ -5,8 +5,8 @@ import asyncio
 import pytest
 from lxml import html
 
+from arena.api.check import check
 from arena.core.errors import InputError
-from arena.experiments.check import check
 from arena.server.callers import Caller
 from arena.server.web import lobby
 from arena.server.web.certificates import Certificates, Property

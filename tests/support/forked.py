@@ -18,7 +18,7 @@ _IMPORTED = [
     "alembic.command",
     "arena.cli.main",
     "arena.client.remote",
-    "arena.experiments.play",
+    "arena.api.play",
     "arena.server.app",
     "arena.server.listener",
     "numpy",

@@ -1,7 +1,7 @@
 """Ways to run a one-shot mechanism that the tests of matching and division share."""
 
+from arena.api.clear import clear_text
 from arena.core.direct import as_space
-from arena.experiments.clear import clear_text
 
 
 def listed(reports):

@@ -10,7 +10,7 @@ from statistics import fmean
 import pytest
 
 import arena
-from arena.experiments.runs.expansion import study_of
+from arena.experiments.plans.expansion import study_of
 from tests.support.mock_model import MockModel
 from tests.support.processes import Host, run, run_json
 from tests.support.reference import EXAMPLES

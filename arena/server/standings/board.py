@@ -9,10 +9,10 @@ from collections.abc import Hashable, Mapping, Sequence
 from statistics import fmean, pstdev
 
 from arena.core.data import JsonObject
-from arena.experiments.ratings.gain import METHOD, gain
-from arena.experiments.ratings.leaderboard import listed
-from arena.experiments.ratings.methods import METHODS
-from arena.experiments.ratings.results import Result
+from arena.ratings.gain import METHOD, gain
+from arena.ratings.leaderboard import listed
+from arena.ratings.methods import METHODS
+from arena.ratings.results import Result
 from arena.server.standings.identity import MIN_MATCHES, MIN_OPPONENTS, Identity
 
 MOST_RANKED = 60

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 
 from arena.core.data import JsonObject
-from arena.experiments.runs.gate import gains, is_own_breach
+from arena.experiments.expectations import gains, is_own_breach
 from arena.ledger.canonical import canonical, digest
 from arena.server.standings.identity import Identity
 from arena.store.standings import ConductCounts

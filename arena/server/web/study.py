@@ -20,8 +20,8 @@ from starlette.routing import Mount, Route
 
 from arena.core.data import JsonObject, Model, exact
 from arena.core.errors import IllegalMove, InputError, Unavailable, unknown
-from arena.experiments.runs.reception import Participant, Reception
-from arena.experiments.runs.sitting import Sitting
+from arena.experiments.humans.executor import HumanExecutor, Participant
+from arena.experiments.humans.match import HumanMatch
 from arena.ledger.envelopes import Envelope
 from arena.referee.referee import OVER
 from arena.server import requests
@@ -46,12 +46,12 @@ class _Join(_Invited):
     signed_join: str | None = None
 
 
-def _seat_of(person: Participant, sitting: Sitting) -> int:
+def _seat_of(person: Participant, sitting: HumanMatch) -> int:
     return next(seat for seat, name in sitting.people.items() if name == person.name)
 
 
 class _Desk:
-    def __init__(self, reception: Reception) -> None:
+    def __init__(self, reception: HumanExecutor) -> None:
         self._reception, self._is_closing = reception, False
         self._operations: dict[str, tuple[type[Model], Callable[[Any], Awaitable[JsonObject]]]] = {
             "get_progress": (_Invited, self._get_progress),
@@ -107,14 +107,14 @@ class _Desk:
             await self._until(lambda: person.is_playing or not person.left, _WAIT_FOR_OTHERS_S)
         return self._progress(person)
 
-    def _holder(self, seat_token: str | None) -> tuple[Participant, Sitting | None]:
+    def _holder(self, seat_token: str | None) -> tuple[Participant, HumanMatch | None]:
         """With no sitting, the token is of an earlier match, or of an earlier run."""
         invitation, _, match_id = (seat_token or "").partition("/")
         person = self._reception.find(invitation)
         sitting = person.sitting
         return person, sitting if sitting and sitting.description["match_id"] == match_id else None
 
-    def _seated(self, seat_token: str) -> tuple[Sitting, int]:
+    def _seated(self, seat_token: str) -> tuple[HumanMatch, int]:
         person, sitting = self._holder(seat_token)
         if sitting is None:
             raise IllegalMove(OVER)
@@ -162,7 +162,7 @@ async def _page(request: Request) -> Response:
 
 
 @contextmanager
-def serving(reception: Reception, listening: Listening) -> Iterator[None]:
+def serving(reception: HumanExecutor, listening: Listening) -> Iterator[None]:
     """Serve on a thread of its own, since the run has this one."""
     desk, door = _Desk(reception), Door(listening.urls, _no_account, needs_token=False)
     app = Starlette(

@@ -1,0 +1,1 @@
+"""One module for each function that `arena` exports, such as `play` and `verify`."""

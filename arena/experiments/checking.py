@@ -1,0 +1,203 @@
+"""Verifying an experiment: each transcript, that it is what the plan asks for, and none missing."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+import orjson
+
+from arena.core.data import JsonObject
+from arena.core.errors import InputError
+from arena.core.files import read_text
+from arena.core.mechanism import AnyMechanism, configure
+from arena.experiments.folder import (
+    CHECKPOINT,
+    TRANSCRIPTS,
+    Entry,
+    Experiment,
+    Forged,
+    TrialCounts,
+    place_of,
+)
+from arena.experiments.plans.plan import Trial
+from arena.inputs.files import MAX_INPUT_BYTES, read_capped
+from arena.ledger.canonical import canonical
+from arena.ledger.checkpoint import Checkpoint, peek_checkpoint, verify_checkpoint
+from arena.ledger.jws import differing_keys
+from arena.ledger.merkle import Frontier
+from arena.referee.opening import first_records
+from arena.referee.settings import Settings
+from arena.verifier.evidence import Evidence
+from arena.verifier.report import Check, Report, Status, Verdict, counted
+from arena.verifier.verify import verify_transcript
+
+_DRAWN_AFRESH = ("salt", "time", "seed", "body", "v")
+
+
+class Verified(NamedTuple):
+    place: str
+    report: Report
+    trial: Trial | None
+    """None unless the transcript is one that the plan asks for."""
+    transcript: bytes
+
+
+class LogFollower:
+    """Rebuilds the log from its transcripts, so that a gap or a change of order shows."""
+
+    def __init__(self, experiment: Experiment) -> None:
+        self.frontier = Frontier()
+        self._sealed: Checkpoint | None = None
+        path = experiment.path / CHECKPOINT
+        if path.exists():
+            note = read_text(read_capped(path, MAX_INPUT_BYTES)).strip()
+            try:
+                note = "".join(f"{line}\n" for line in note.splitlines())
+                origin = experiment.own_origin(peek_checkpoint(note).origin)
+                self._sealed = verify_checkpoint(note, origin, experiment.key)
+            except InputError as error:
+                raise Forged(f"{path}: {error}") from None
+
+    def follow(self, entry: Entry) -> None:
+        frontier = self.frontier
+        for leaf in entry.leaves:
+            frontier.append(leaf)
+        try:
+            signed = peek_checkpoint(orjson.loads(entry.lines[-1])["proof"]["checkpoint"])
+        except (ValueError, LookupError, TypeError):
+            raise Forged(f"the transcript at line {entry.first_line} is damaged") from None
+        root = frontier.root()
+        for checkpoint in signed, self._sealed:
+            is_due = checkpoint and (checkpoint is signed or checkpoint.size == frontier.size)
+            if checkpoint and is_due and checkpoint[1:] != (frontier.size, root):
+                raise Forged(
+                    f"the transcript at line {entry.first_line} does not follow from those "
+                    "before it: one has been removed, changed, repeated or moved"
+                )
+
+    def check_end(self) -> None:
+        if self._sealed and self._sealed.size > self.frontier.size:
+            lacking = counted((self._sealed.size - self.frontier.size) // 2, "transcript")
+            raise Forged(f"the log was signed with {lacking} more than the folder holds")
+
+
+def _check_nothing_after(end: int, path: Path) -> None:
+    """Only a run that was cut short can leave part of a match."""
+    with path.open("rb") as file:
+        file.seek(end)
+        if file.read(MAX_INPUT_BYTES).strip():
+            raise Forged(f"{path.name} goes on after its last transcript")
+
+
+class ExperimentVerifier:
+    """Take every report from `matches`, and then the one on the whole from `conclusion`."""
+
+    def __init__(self, experiment: Experiment, evidence: Evidence) -> None:
+        self._experiment, self._evidence = experiment, evidence
+        self.tally = TrialCounts(experiment.plan)
+        self._fault: str | None = None
+        self._gap: str | None = None
+        self._configure = lru_cache(256)(self._configure_cell)
+
+    def matches(self) -> Iterator[Verified]:
+        experiment = self._experiment
+        try:
+            log, end = self._follower(), 0
+            for entry in experiment.entries():
+                yield self._examine(entry, log)
+                end = entry.end
+            if log:
+                log.check_end()
+            if self.tally.total.finished == self.tally.total.planned:
+                _check_nothing_after(end, experiment.path / TRANSCRIPTS)
+        except Forged as error:
+            self._fault = self._fault or str(error)
+
+    def _follower(self) -> LogFollower | None:
+        try:
+            return LogFollower(self._experiment)
+        except Forged as error:
+            self._fault = str(error)
+            return None
+
+    def _examine(self, entry: Entry, log: LogFollower | None) -> Verified:
+        experiment, transcript = self._experiment, entry.transcript
+        report, trial = verify_transcript(transcript, self._evidence, experiment.find), None
+        try:
+            if log and not self._fault:
+                log.follow(entry)
+        except Forged as error:
+            self._fault = str(error)
+        if report.match_id is None or report.status is Status.INVALID:
+            self._fault = self._fault or f"the transcript at line {entry.first_line} is not valid"
+            return Verified(f"{experiment.path}, line {entry.first_line}", report, None, transcript)
+        self._gap = self._gap or report.cause
+        try:
+            planned = entry.trial(experiment.plan)
+            self._check_as_planned(planned, entry, report)
+            self.tally.add(planned, entry.is_finished)
+            trial = planned
+        except InputError as error:
+            report.status, report.cause, report.outcome = Status.INVALID, str(error), None
+            report.checks.append(Check("plan", Verdict.VIOLATED, str(error)))
+            self._fault = self._fault or str(error)
+        return Verified(place_of(experiment.path, report.match_id), report, trial, transcript)
+
+    def _configure_cell(self, cell_id: str) -> tuple[AnyMechanism, Settings] | None:
+        cell = self._experiment.plan.trial(f"{cell_id}/0").cell
+        try:
+            kind = self._experiment.find(cell.rules)
+        except InputError:
+            return None  # its transcripts are `incomplete` for the same reason
+        return configure(kind, cell.params, len(cell.entrants)), Settings.read(cell.settings)
+
+    def _check_as_planned(self, trial: Trial, entry: Entry, report: Report) -> None:
+        experiment, found = self._experiment, orjson.loads(entry.lines[0].lstrip(b"\xef\xbb\xbf"))
+        played: JsonObject = {"hold_back": False, **found["opening"], **found["event"]}
+        played["secrets"] = found["opening"]["params"]
+        due = {"mechanism": trial.cell.rules, "arena": experiment.key.text}
+        if configured := self._configure(trial.cell.id):
+            mechanism, settings = configured
+            settings = settings.model_copy(update={"seed": trial.seed})
+            origin = experiment.own_origin(played["log"])
+            first, seed = first_records(experiment.key, origin, mechanism, settings, {})
+            assert first.opening is not None
+            due = {**first.opening, **first.event, "secrets": first.opening["params"]}
+            due["public_seed"] = seed["public_seed"]
+            played["public_seed"] = (
+                orjson.loads(entry.lines[1]).get("opening", {}).get("public_seed")
+            )
+        if entry.is_finished:
+            due["agents"], played["agents"] = trial.cell.agents, [s.name for s in report.seats]
+        due = {key: value for key, value in due.items() if key not in _DRAWN_AFRESH}
+        played = {key: played.get(key) for key in due}
+        if canonical(played) != canonical(due):
+            raise Forged(f"{trial.label} differs from the plan in: {differing_keys(played, due)}")
+
+    def conclusion(self) -> Report:
+        status, verdict, detail = self._judge_whole()
+        check = Check("complete", verdict, detail, witness=vars(self.tally.total))
+        cause = None if status is Status.VALID else detail
+        return Report(status, cause, [check], kind="experiment")
+
+    def _judge_whole(self) -> tuple[Status, Verdict, str]:
+        experiment, total = self._experiment, self.tally.total
+        if self._fault:
+            return Status.INVALID, Verdict.VIOLATED, self._fault
+        if not self._evidence.trusts(experiment.key):
+            detail = f"its plan is signed by key {experiment.key.fingerprint}, "
+            if self._evidence.keys and self._evidence.keys_are_required:
+                return Status.INVALID, Verdict.VIOLATED, detail + "not the key given"
+            return Status.INCOMPLETE, Verdict.NOT_CHECKABLE, detail + "which needs --key"
+        if self._gap:
+            return Status.INCOMPLETE, Verdict.NOT_CHECKABLE, self._gap
+        if total.finished < total.planned:
+            first = next(t for t in experiment.plan.trials() if not self.tally.is_finished(t))
+            detail = (
+                f"{total.planned - total.finished:,} of the {total.planned:,} planned matches have "
+                f"no finished transcript; the first is {first.label}"
+            )
+            return Status.INCOMPLETE, Verdict.NOT_CHECKABLE, detail
+        detail = f"each of the {total.planned:,} planned matches is here, and the log has no gap"
+        return Status.VALID, Verdict.HOLDS, detail

@@ -1,0 +1,1 @@
+"""Plays an experiment's matches, on worker processes or on threads."""

@@ -1,0 +1,143 @@
+"""A plan's `[expect]` table: limits on one agent, judged from the verified transcripts."""
+
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import NamedTuple
+
+from arena.core.amounts import Amount, read_amount, show_amount, write_amount
+from arena.core.data import JsonObject
+from arena.experiments.checking import ExperimentVerifier, Verified
+from arena.experiments.folder import Experiment
+from arena.verifier.evidence import Evidence
+from arena.verifier.report import Check, Status, Verdict
+
+_MAX_NAMED = 5
+_ENDINGS = ("agreement", "no_deal", "mismatch")
+
+
+class Limit(NamedTuple):
+    name: str
+    limit: Amount
+    measured: Amount | None
+    """None if no match gave a figure, which is a miss."""
+    transcripts: list[str]
+    """The first few that count against the agent."""
+
+    @property
+    def is_met(self) -> bool:
+        if self.measured is None:
+            return False
+        is_ceiling = self.name.startswith("max_")
+        return self.measured <= self.limit if is_ceiling else self.measured >= self.limit
+
+    def to_json(self) -> JsonObject:
+        measured = None if self.measured is None else write_amount(self.measured)
+        written = {"limit": write_amount(self.limit), "measured": measured, "met": self.is_met}
+        return self._asdict() | written
+
+    def __str__(self) -> str:
+        measured = "no match gave a figure" if self.measured is None else show_amount(self.measured)
+        return f"{self.name} = {show_amount(self.limit)}: {measured}"
+
+
+def gains(outcome: JsonObject) -> list[Amount]:
+    """What each seat got above its outside option."""
+    pairs = zip(outcome["utilities"], outcome["outside_options"], strict=True)
+    return [read_amount(utility) - read_amount(outside) for utility, outside in pairs]
+
+
+def stated_deal(outcome: JsonObject) -> bool | None:
+    """None unless the game says whether it ended in a deal."""
+    summary = outcome["summary"]
+    for key in "deal", "passed":
+        if key in summary:
+            return summary[key] is not None and summary[key] is not False
+    return summary["ended"] == "agreement" if summary.get("ended") in _ENDINGS else None
+
+
+def is_deal(outcome: JsonObject) -> bool:
+    """By the game's own word if it has one, and else by whether anyone left its outside option."""
+    if (stated := stated_deal(outcome)) is not None:
+        return stated
+    return bool(outcome["summary"].get("trades", any(gains(outcome))))
+
+
+def is_own_breach(check: Check) -> bool:
+    """A loss that a default, the game's ordinary risk or the mechanism caused is not the seat's."""
+    is_violated = check.name == "individual_rationality" and check.verdict is Verdict.VIOLATED
+    return is_violated and (check.witness or {}).get("fault") == "seat"
+
+
+@dataclass
+class _Record:
+    """One agent's seats, over all its matches."""
+
+    seats: int = 0
+    breaches: int = 0
+    defaults: int = 0
+    deals: int = 0
+    shares: int = 0
+    share_total: float = 0
+    lowest: list[tuple[Amount, str]] = field(default_factory=list)
+    blamed: dict[str, list[str]] = field(default_factory=dict)
+
+    def _blame(self, name: str, place: str) -> None:
+        places = self.blamed.setdefault(name, [])
+        if len(places) < _MAX_NAMED and place not in places:
+            places.append(place)
+
+    def add(self, match: Verified, seat: int) -> None:
+        report, outcome = match.report, match.report.outcome
+        assert outcome is not None
+        breached = is_own_breach(report.check("individual_rationality", seat))
+        defaults, dealt = report.seats[seat].defaults, is_deal(outcome)
+        self.seats, self.deals = self.seats + 1, self.deals + dealt
+        self.breaches, self.defaults = self.breaches + breached, self.defaults + defaults
+        for name, is_at_fault in (
+            ("max_rationality_breaches", breached),
+            ("max_default_moves", defaults),
+            ("min_deal_rate", not dealt),
+        ):
+            if is_at_fault:
+                self._blame(name, match.place)
+        gained = [max(gain, 0) for gain in gains(outcome)]
+        if any(gained):
+            share = Fraction(gained[seat], sum(gained))
+            self.shares, self.share_total = self.shares + 1, self.share_total + float(share)
+            self.lowest = sorted([*self.lowest, (share, match.place)])[:_MAX_NAMED]
+
+    def measured(self) -> dict[str, Amount]:
+        figures: dict[str, Amount] = {}
+        if self.seats:
+            figures["max_rationality_breaches"] = self.breaches
+            figures["max_default_moves"] = self.defaults
+            figures["min_deal_rate"] = Fraction(self.deals, self.seats)
+        if self.shares:
+            figures["min_mean_share"] = round(Fraction(self.share_total / self.shares), 9)
+            figures["min_worst_share"] = self.lowest[0][0]
+        return figures
+
+    def against(self, name: str, limit: Amount) -> list[str]:
+        if name.endswith("_share"):
+            return [place for share, place in self.lowest if share < limit]
+        return self.blamed.get(name, [])
+
+
+def judge_limits(experiment: Experiment) -> list[Limit]:
+    expect, record, unsound = experiment.plan.expect, _Record(), []
+    assert expect is not None
+    for match in ExperimentVerifier(experiment, Evidence([experiment.key])).matches():
+        if match.trial is None or match.report.status is not Status.VALID:
+            unsound.append(match.place)
+        elif not match.report.aborted:
+            for seat, agent in enumerate(match.trial.cell.agents):
+                if agent == expect.agent:
+                    record.add(match, seat)
+    figures = record.measured()
+    limits = [
+        Limit(name, limit := read_amount(written), figures.get(name), record.against(name, limit))
+        for name, written in expect.model_dump(exclude={"agent"}, exclude_none=True).items()
+    ]
+    if unsound:
+        limits.append(Limit("max_transcripts_not_valid", 0, len(unsound), unsound[:_MAX_NAMED]))
+    return limits

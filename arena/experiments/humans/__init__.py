@@ -1,0 +1,1 @@
+"""Plays an experiment's matches that have seats for people."""

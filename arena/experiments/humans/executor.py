@@ -1,0 +1,179 @@
+"""The lane of a run's matches with people. One starts when all its people have asked for it."""
+
+import hmac
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import orjson
+
+from arena.core.data import JsonObject
+from arena.core.errors import InputError
+from arena.core.game import seat_result
+from arena.experiments.execution.calls import CallLimiter, Halt
+from arena.experiments.execution.executors import Results
+from arena.experiments.execution.trials import TrialRunner, conclude
+from arena.experiments.humans.match import HumanMatch
+from arena.experiments.plans.assignment import SeatAssignment
+from arena.experiments.plans.expansion import Study
+from arena.experiments.plans.plan import Trial
+from arena.experiments.recorder import Attempt, Recorder
+from arena.ledger.canonical import canonical, digest
+from arena.ledger.disclosure import export
+from arena.ledger.keys import SigningKey
+
+_WAIT_FOR_LAST_LOOK_S = 20
+
+
+@dataclass
+class Participant:
+    name: str
+    invitation: str = field(repr=False)
+    matches: int = 0
+    finished: int = 0
+    left: dict[str, Trial] = field(default_factory=dict)
+    """By tag, in the plan's order."""
+    waiting_pages: int = 0
+    sitting: HumanMatch | None = None
+    """Their latest match."""
+    result: JsonObject | None = None
+    """Of `sitting`, once that is in the log."""
+    is_owed_result: bool = False
+
+    @property
+    def is_playing(self) -> bool:
+        return self.sitting is not None and self.result is None
+
+
+Serve = Callable[["HumanExecutor"], AbstractContextManager[object]]
+"""Serves the participants' pages for as long as it is entered."""
+
+
+class HumanExecutor:
+    """The run's thread drives it as a lane. The pages' thread finds people here, and waits."""
+
+    def __init__(
+        self,
+        study: Study,
+        recorder: Recorder,
+        key: SigningKey,
+        stage: TrialRunner,
+        switchboard: CallLimiter | None,
+        halt: Halt,
+    ) -> None:
+        self._study, self._key, self._stage = study, key, stage
+        self._switchboard, self._halt = switchboard, halt
+        self.title, self.roll = study.plan.title, SeatAssignment(study.plan)
+        self.people = {
+            name: Participant(name, _invitation(key, recorder.origins[0], name))
+            for name in self.roll.names
+        }
+        self._by_hash = {digest(each.invitation.encode()): each for each in self.people.values()}
+        for trial in self.roll.trials():
+            for name in self.roll.at(trial).values():
+                self.people[name].matches += 1
+                if recorder.tally.is_finished(trial):
+                    self.people[name].finished += 1
+                else:
+                    self.people[name].left[trial.tag] = trial
+        self.changed: Future[None] = Future()
+        """Done, and replaced, whenever anything that a page or the run waits for may have come."""
+        self._lock = threading.Lock()
+        self._playing: dict[Future[Any], Trial] = {}
+        self._abandoned: Counter[str] = Counter()
+        self._last_ended = 0.0
+        self._threads = ThreadPoolExecutor(len(self.people), "arena-sitting")
+
+    def announce(self) -> None:
+        with self._lock:
+            changed, self.changed = self.changed, Future()
+        changed.set_result(None)
+
+    def find(self, invitation: str) -> Participant:
+        person = self._by_hash.get(digest(invitation.encode(errors="replace")))
+        if person is None:
+            raise InputError("that link is not one of this study's; check that it is whole")
+        return person
+
+    @contextmanager
+    def waiting(self, person: Participant) -> Iterator[None]:
+        """While this is entered, the person may be seated in their next match."""
+        person.waiting_pages += 1
+        self.announce()
+        try:
+            yield
+        finally:
+            person.waiting_pages -= 1
+
+    @property
+    def under_way(self) -> list[Future[Any]]:
+        """The run goes on while someone has a match to play, or has yet to see how one ended."""
+        is_fresh = time.monotonic() < self._last_ended + _WAIT_FOR_LAST_LOOK_S
+        people = self.people.values()
+        is_open = any(each.left or (is_fresh and each.is_owed_result) for each in people)
+        return [*self._playing, *([self.changed] if is_open and not self._halt.is_set() else [])]
+
+    def fill(self) -> None:
+        free = {name for name, each in self.people.items() if each.waiting_pages}
+        free -= {name for name in free if self.people[name].is_playing}
+        for name in sorted(free):
+            trials = self.people[name].left.values() if name in free else ()
+            if trial := next((t for t in trials if free >= set(self.roll.at(t).values())), None):
+                free -= set(self.roll.at(trial).values())
+                self._start(trial)
+
+    def _start(self, trial: Trial) -> None:
+        recipe, stage = self._study.recipes[trial.cell.id], self._stage
+        attend = partial(self._switchboard.attend, trial.tag) if self._switchboard else None
+        referee = stage.open(recipe, trial.repeat, trial.seed, self._key)
+        players, outside = stage.cast(recipe, attend)
+        sitting = HumanMatch(trial, referee, self.roll.at(trial), self.announce)
+        for name in sitting.people.values():
+            self.people[name].sitting, self.people[name].result = sitting, None
+        play = partial(sitting.play, players, outside, self._halt)
+        self._playing[self._threads.submit(conclude, referee, players, play)] = trial
+        self.announce()
+
+    def collect(self, future: Future[Any]) -> Results:
+        trial = self._playing.pop(future, None)
+        return [(trial, future.result()[0])] if trial else []
+
+    def hand_out(self, trial: Trial, attempt: Attempt, proof: bytes) -> None:
+        """Tell the people of a match that is now in the log."""
+        is_finished = attempt.trouble is None
+        self._abandoned[trial.tag] += not is_finished
+        lines = [*attempt.lines.splitlines(), proof]
+        for seat, name in self.roll.at(trial).items():
+            person = self.people[name]
+            if is_finished or self._abandoned[trial.tag] > self._study.limits.retries:
+                person.left = {tag: t for tag, t in person.left.items() if tag != trial.tag}
+            person.finished += is_finished
+            person.is_owed_result, person.result = True, _result(lines, seat)
+        self._last_ended = time.monotonic()
+        self.announce()
+
+    def close(self) -> Results:
+        """The matches that were cut off. People hold receipts for them, so they must be logged."""
+        self._halt.set()
+        self._threads.shutdown()
+        return [result for future in list(self._playing) for result in self.collect(future)]
+
+
+def _invitation(key: SigningKey, origin: str, name: str) -> str:
+    """Worked out and never stored, so that it is the same in every run of one folder."""
+    return hmac.digest(key.pem, canonical(["participant", origin, name]), "sha256")[:16].hex()
+
+
+def _result(lines: list[bytes], seat: int) -> JsonObject:
+    """An abandoned match's board is played again, so nothing more of it is shown."""
+    last = orjson.loads(lines[-2])
+    if last["event"]["type"] == "abort":
+        return {"status": "aborted", "aborted": last["event"]["reason"]}
+    own = seat_result(last["opening"]["outcome"], seat)
+    return {"status": "finished", "result": own, "transcript": export(lines, seat)}

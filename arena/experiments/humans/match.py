@@ -1,0 +1,161 @@
+"""One of a plan's matches, with people at it. Their pages post to the thread that plays it."""
+
+import threading
+import time
+from collections.abc import Callable, Container, Mapping, Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+
+from arena.core.agent import Turn
+from arena.core.data import Json, JsonObject
+from arena.core.errors import IllegalMove, InputError
+from arena.experiments.plans.plan import Trial
+from arena.ledger.canonical import canonical
+from arena.ledger.envelopes import Envelope
+from arena.referee.agents.player import Player
+from arena.referee.referee import OVER, Referee
+from arena.referee.runner import MatchRunner, Outage
+from arena.referee.seating import JoinRequest
+
+_HEED_HALT_S = 0.25
+
+_Request = tuple[tuple[int, int], object, Callable[[], object], Future[str]]
+"""A seat and turn, what was sent for it, how to make that so, and its receipt."""
+
+
+class HumanMatch:
+    """Only `play` touches the referee. Other threads read what it has published."""
+
+    def __init__(
+        self,
+        trial: Trial,
+        referee: Referee,
+        people: Mapping[int, str],
+        announce: Callable[[], None],
+    ) -> None:
+        self.trial, self.people, self.mechanism = trial, people, referee.mechanism
+        self.description = _describe(referee)
+        self._referee, self._announce = referee, announce
+        self._turns: dict[int, JsonObject] = {}
+        self._deadline = 0.0
+        self._inbox: SimpleQueue[_Request] = SimpleQueue()
+        self._door, self._is_shut = threading.Lock(), False
+        self._receipts: dict[tuple[int, int], tuple[object, str]] = {}
+
+    def turn(self, seat: int) -> JsonObject | None:
+        turn, left = self._turns.get(seat), max(self._deadline - time.monotonic(), 0)
+        return turn and {**turn, "seconds_left": round(left, 3)}
+
+    def join(self, seat: int, signed_join: str | None) -> Future[str]:
+        name, person = self.trial.cell.agents[seat], self.people[seat]
+        joiner = JoinRequest(name, "human", seat, signed_join, account=person)
+
+        def join() -> None:
+            if seat in self._referee.chain.roster:
+                raise InputError("you took this seat in another browser, so go on there")
+            self._referee.join(joiner)
+
+        return self._post(seat, 0, signed_join, join)
+
+    def move(self, seat: int, turn: int, sent: Envelope | Json) -> Future[str]:
+        def move() -> None:
+            if not isinstance(sent, Envelope):
+                self._referee.move(seat, turn, sent, wants_receipt=True)
+            elif sent.opening is None:
+                raise IllegalMove("a move in an experiment cannot be held back")
+            else:
+                self._referee.signed_move(seat, turn, sent)
+
+        return self._post(seat, turn, sent, move)
+
+    def _post(self, seat: int, turn: int, sent: object, act: Callable[[], object]) -> Future[str]:
+        receipt: Future[str] = Future()
+        receipt.set_running_or_notify_cancel()  # so that a page's hanging up cannot cancel it
+        with self._door:
+            errand = (seat, turn), sent, act, receipt
+            if self._is_shut:
+                self._attend_to(errand)
+            else:
+                self._inbox.put(errand)
+        return receipt
+
+    def play(
+        self, players: Sequence[Player], outside: Container[int], halt: threading.Event
+    ) -> None:
+        """Raises Outage if a person is late, or the run is stopped."""
+        referee = self._referee
+        agents = {seat: each for seat, each in enumerate(players) if seat not in self.people}
+        table, timed = MatchRunner(referee, agents, outside), None
+        try:
+            for seat, player in agents.items():
+                referee.join(JoinRequest(player.name, player.via, seat))
+            while not referee.chain.ending:
+                if timed != referee.turn:
+                    timed = referee.turn
+                    self._deadline = time.monotonic() + self.description["timeout_s"]
+                self._publish(table)
+                if not table.play_turn():
+                    self._attend_to(self._next_errand(halt))
+        finally:
+            self._shut()
+
+    def _publish(self, table: MatchRunner) -> None:
+        awaited = [seat for seat in self._referee.awaited() if seat in self.people]
+        self._turns = {seat: _for_page(table.turn_for(seat)) for seat in awaited}
+        if awaited:
+            self._announce()
+
+    def _next_errand(self, halt: threading.Event) -> _Request:
+        while not halt.is_set() and (time.monotonic() < self._deadline or not self._inbox.empty()):
+            with suppress(Empty):
+                return self._inbox.get(timeout=_HEED_HALT_S)
+        late = sorted(self._turns or self.people.keys() - self._referee.chain.roster.keys())
+        person = self.people[late[0]]
+        if halt.is_set():
+            raise Outage(late[0], f"{person} was cut off as the run stopped", {})
+        raise Outage(late[0], f"{person} gave no answer in time", dict.fromkeys(late, "timeout"))
+
+    def _attend_to(self, errand: _Request) -> None:
+        place, sent, act, receipt = errand
+        try:
+            if place not in self._receipts or self._receipts[place][0] != sent:
+                if self._is_shut:
+                    raise IllegalMove(OVER)
+                written = len(self._referee.unsaved)
+                act()
+                self._receipts[place] = sent, str(self._referee.unsaved[written].receipt)
+                self._turns = {seat: t for seat, t in self._turns.items() if seat != place[0]}
+        except Exception as error:
+            receipt.set_exception(error)
+            if not isinstance(error, InputError):
+                raise
+        else:
+            receipt.set_result(self._receipts[place][1])
+
+    def _shut(self) -> None:
+        with self._door:
+            self._is_shut, self._turns = True, {}
+            while not self._inbox.empty():
+                self._attend_to(self._inbox.get())
+
+
+def _for_page(turn: Turn) -> JsonObject:
+    asked = {"turn": turn.turn, "view": turn.view, "action_schema": turn.action_schema}
+    return {**asked, "step": "move", **(turn.signing or {})}
+
+
+def _describe(referee: Referee) -> JsonObject:
+    """As get_match gives it, but with no name, so that a person plays blind."""
+    opened, mechanism = referee.chain.opened, referee.mechanism
+    roles: Sequence[str | None] = mechanism.roles() or [None] * mechanism.seats
+    return {
+        "match_id": referee.chain.match_id,
+        "mechanism": mechanism.name,
+        "family": mechanism.family,
+        "rules": mechanism.rules(),
+        "params": opened["params"],
+        "timeout_s": opened["timeout_ms"] / 1000,
+        "open": canonical(opened).decode(),
+        "seats": [{"seat": seat, "role": role} for seat, role in enumerate(roles)],
+    }

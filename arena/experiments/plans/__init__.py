@@ -1,0 +1,1 @@
+"""Reads an experiment's plan, and expands it into the matches to play."""

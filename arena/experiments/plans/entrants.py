@@ -1,0 +1,133 @@
+"""A plan's agents: where each is found, and what is recorded of it."""
+
+import inspect
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple, NoReturn
+
+from arena.client.players import AgentSpec, is_url, load_player
+from arena.core.agent import Turn
+from arena.core.catalog import find_agent_maker
+from arena.core.data import Model
+from arena.core.errors import InputError, quoted
+from arena.experiments.plans.plan import AgentKind, Entrant
+from arena.experiments.plans.versions import AgentVersion
+from arena.inputs.user_files import find_file, names_a_file, split_file_spec
+from arena.ledger.canonical import digest
+from arena.referee.agents.fingerprints import Fingerprint, fingerprint
+from arena.referee.agents.player import HUMAN, MAX_NAME, Player
+
+# How a model is reached and paid for may change between runs, and is not for reviewers.
+_PRIVATE_OPTIONS = re.compile(r"(?<=[?&])(?:base_url|key_env|budget)=[^&]*&?")
+
+
+class LoadedEntrant(NamedTuple):
+    """One of a plan's agents, loaded."""
+
+    entrant: Entrant
+    spec: AgentSpec
+    player: Player
+    version: AgentVersion | None
+
+
+class _Named(Model):
+    name: str | None = None
+    spec: Any
+    version: str | int | None = None
+
+
+def beside(folder: Path, spec: str) -> str:
+    """`file.py:name`, with the file found from the plan's folder."""
+    if is_url(spec) or not names_a_file(spec) or find_agent_maker(spec.partition(":")[0]):
+        return spec
+    path, separator, rest = spec.partition(".py:")
+    return f"{folder / Path(path).expanduser()}{separator}{rest}"
+
+
+def _source_hash(spec: AgentSpec) -> str:
+    if isinstance(spec, str):
+        source = find_file(split_file_spec(spec)[0]).read_bytes()
+        return digest(source.replace(b"\r\n", b"\n"))[:16]
+    with suppress(OSError, TypeError):
+        return digest(inspect.getsource(spec).encode())[:16]
+    return "unknown"
+
+
+def _never_asked(turn: Turn) -> NoReturn:
+    raise AssertionError("a person's moves come from their page")
+
+
+def load_entrant(spec: AgentSpec) -> Player:
+    if spec == HUMAN:
+        return Player(HUMAN, _never_asked, "human")
+    return load_player(spec, in_experiment=True)
+
+
+def identify(spec: AgentSpec, player: Player) -> tuple[AgentKind, str]:
+    if player.via == "human":
+        return "human", "a person"
+    if player.via == "called":
+        return "remote", "an A2A agent"
+    if isinstance(spec, str) and player.via == "builtin":
+        return "builtin", spec
+    if isinstance(spec, str) and find_agent_maker(spec.partition(":")[0]):
+        return "model", _PRIVATE_OPTIONS.sub("", spec).rstrip("?&")
+    options = split_file_spec(spec)[2] if isinstance(spec, str) else ""
+    return "own", f"{player.name}, with source {_source_hash(spec)}" + (options and f", {options}")
+
+
+def fingerprint_of(spec: AgentSpec, player: Player) -> Fingerprint | None:
+    """None for an agent whose spec says all that can be known of it."""
+    if isinstance(spec, str):
+        return player.processes.loaded.fingerprint if player.processes else None
+    return Fingerprint("", None, False) if player.processes else fingerprint(spec)
+
+
+class Recruiter:
+    """Loads a plan's agents, each of them once. Paths are relative to `folder`."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._loaded: dict[object, tuple[AgentSpec, Player, Fingerprint | None]] = {}
+
+    def _load(self, spec: AgentSpec) -> tuple[Player, Fingerprint | None]:
+        key = spec if isinstance(spec, str) else id(spec)
+        if key not in self._loaded:
+            player = load_entrant(spec)
+            self._loaded[key] = spec, player, fingerprint_of(spec, player)
+        return self._loaded[key][1:]
+
+    def recruit(self, written: Any, baseline: str) -> LoadedEntrant:
+        """From a spec, a function, or a table with a `spec` and perhaps a `name` or `version`."""
+        named = _Named.read(dict(written) if isinstance(written, Mapping) else {"spec": written})
+        spec = named.spec
+        if isinstance(spec, str):
+            spec = baseline if spec == "baseline" else beside(self._folder, spec)
+        player, taken = self._load(spec)
+        name = player.name if named.name is None else named.name
+        if not (name.isprintable() and name.strip() and len(name) <= MAX_NAME):
+            raise InputError(f"a name is 1 to {MAX_NAME} printable characters, not {quoted(name)}")
+        kind, identity = identify(spec, player)
+        version = None
+        if taken or named.version is not None:
+            files, values, is_self_contained = taken or Fingerprint("", "", True)
+            version = AgentVersion(
+                name=name,
+                files=files,
+                values=[] if values is None else [values],
+                named=None if named.version is None else str(named.version),
+                is_self_contained=is_self_contained,
+            )
+        entrant = Entrant(name=name, kind=kind, identity=identity)
+        return LoadedEntrant(entrant, spec, player._replace(name=name), version)
+
+    def player_for(self, spec: AgentSpec) -> Player:
+        return self._load(spec)[0]
+
+    def close(self) -> None:
+        """End the processes that were started here. A caller's own agents are left as they are."""
+        for spec, player, _ in self._loaded.values():
+            if isinstance(spec, str):
+                player.close()

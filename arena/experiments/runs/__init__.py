@@ -1,1 +1,0 @@
-"""Experiments: a plan, its run, and the folder that holds its transcripts."""

@@ -1,0 +1,263 @@
+"""An experiment's matches as the verifier vouches for them. No other match is ever scored."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import orjson
+
+from arena.core.amounts import read_amount
+from arena.core.data import Json, JsonObject
+from arena.core.draws import Draws
+from arena.core.mechanism import AnyMechanism, configure
+from arena.experiments.checking import ExperimentVerifier
+from arena.experiments.expectations import gains
+from arena.experiments.folder import Experiment
+from arena.experiments.plans.plan import Cell, Plan, Trial
+from arena.experiments.surplus import Surplus
+from arena.inputs.data_folder import read_public_key
+from arena.inputs.files import StrPath, StrPaths, as_paths
+from arena.inputs.user_code import MechanismSpec
+from arena.ledger.canonical import canonical
+from arena.ledger.rotation import with_history
+from arena.ratings.forfeits import with_forfeits
+from arena.ratings.leaderboard import listed
+from arena.ratings.results import Result
+from arena.verifier.evidence import Evidence
+from arena.verifier.replay import draw_key
+from arena.verifier.report import Report, Status
+
+
+def players(cell: Cell) -> tuple[str, ...]:
+    """Each seat's agent. In a persona, an agent is rated as another player."""
+    return tuple(
+        f"{agent} as {persona}" if persona else agent
+        for agent, persona in zip(cell.agents, cell.personas, strict=True)
+    )
+
+
+def setting_of(cell: Cell) -> bytes:
+    """What cells have in common if they differ only in who plays."""
+    return canonical([cell.rules, cell.params, len(cell.entrants)])
+
+
+def _seats_to_blame(cell: Cell, report: Report, transcript: bytes) -> set[int]:
+    """The seats that had an attempt abandoned. A provider's failure is not its model's doing,
+    but a remote agent can drop a connection, or blame a provider, as easily as it can stall."""
+    if report.aborted != "outage":
+        return set()
+    *_, ending, _ = (line for line in transcript.splitlines() if line.strip())
+    failed = orjson.loads(ending).get("opening", {}).get("failed")
+    if failed is None:  # version 1 names no seat, but there may be only one that it could be
+        kinds = {seat: each.kind for seat, each in enumerate(cell.entrants)}
+        outside = [seat for seat, kind in kinds.items() if kind not in ("builtin", "own")]
+        return set(outside) if [kinds[seat] for seat in outside] == ["remote"] else set()
+    causes = {each["seat"]: each["cause"] for each in failed}
+    return {
+        seat
+        for seat, cause in causes.items()
+        if cause == "timeout" or cell.entrants[seat].kind in ("remote", "own")
+    }
+
+
+def scripted_note(plan: Plan) -> str | None:
+    kinds = {entrant.kind for cell in plan.cells for entrant in cell.entrants}
+    if "model" in kinds:
+        return None
+    who = "people and scripted agents" if "human" in kinds else "scripted agents"
+    note = f"These are {who}, so this is no result about models."
+    if kinds & {"own", "remote"}:
+        note += " The arena cannot see whether your own or a remote agent calls one."
+    return note
+
+
+@dataclass
+class Scored:
+    """A valid match that was played to its end."""
+
+    trial: Trial
+    report: Report
+    transcript: bytes
+    setting: bytes
+    mechanism: AnyMechanism
+    _surplus: Surplus
+
+    @property
+    def outcome(self) -> JsonObject:
+        assert self.report.outcome is not None
+        return self.report.outcome
+
+    @cached_property
+    def lines(self) -> list[JsonObject]:
+        """The transcript's events, each with its opening."""
+        lines = self.transcript.removeprefix(b"\xef\xbb\xbf").splitlines()
+        return [orjson.loads(line) for line in lines if line.strip()][:-1]
+
+    def _openings(self, kind: str) -> Iterator[JsonObject]:
+        return (line["opening"] for line in self.lines if line["event"]["type"] == kind)
+
+    @cached_property
+    def values(self) -> list[Json]:
+        return [opening["values"] for opening in self._openings("deal")]
+
+    def _draws(self) -> Draws:
+        nonces = sorted(
+            (line["event"]["seat"], line["opening"]["salt"])
+            for line in self.lines
+            if line["event"]["type"] == "reveal" and line["event"]["turn"] == 0
+        )
+        seeds = (
+            next(self._openings("seed"))["public_seed"],
+            self.lines[0]["opening"]["private_seed"],
+        )
+        return Draws(*(draw_key(seed, [nonce for _, nonce in nonces]) for seed in seeds))
+
+    @cached_property
+    def gains(self) -> list[float] | None:
+        """Above the outside options. None if a seat kept its values to itself."""
+        return None if None in self.outcome["utilities"] else list(map(float, gains(self.outcome)))
+
+    @cached_property
+    def surplus(self) -> float | None:
+        if self.gains is None:
+            return None
+        outside = float(sum(map(read_amount, self.outcome["outside_options"])))
+        return self._surplus.of(self.values, outside, self._draws)
+
+    def result(self, with_surplus: bool) -> Result | None:
+        if self.gains is None or len(self.gains) < 2:
+            return None
+        surplus = self.surplus if with_surplus and len(self.gains) == 2 else None
+        return Result(players(self.trial.cell), self.gains, self.trial.seed, surplus, self.setting)
+
+
+class Forfeit(NamedTuple):
+    """A match of the plan that some seats had abandoned at least once."""
+
+    trial: Trial
+    seats: set[int]
+    match_id: str | None
+    """Of its first abandoned attempt."""
+
+
+class Unscored(NamedTuple):
+    place: str
+    status: Status
+    cause: str
+
+    def __str__(self) -> str:
+        return f"{self.place} is {self.status} and is not scored: {self.cause}"
+
+
+class Scoring:
+    """Iterate once for the matches. What else was in the folder is known after that."""
+
+    def __init__(
+        self,
+        folder: StrPath,
+        mechanisms: Iterable[MechanismSpec] | None = None,
+        key: StrPaths | None = None,
+    ) -> None:
+        self.experiment = Experiment(folder, mechanisms)
+        self.plan = self.experiment.plan
+        keys = [*map(read_public_key, as_paths(key))] or [with_history(self.experiment.key)]
+        self.examination = ExperimentVerifier(
+            self.experiment, Evidence(keys, about_one_match=False)
+        )
+        self.unscored: list[Unscored] = []
+        self.scored: Counter[str] = Counter()
+        """By the cell's id."""
+        self._prepare = lru_cache(1024)(self._prepare_rules)
+        self._setups = {cell.id: setting_of(cell) for cell in self.plan.cells}
+        self.forfeits: dict[str, Forfeit] = {}
+        """By the trial's tag. A match's abandoned attempts are here before it is yielded."""
+
+    def _prepare_rules(self, setup: bytes) -> tuple[AnyMechanism, Surplus]:
+        rules, params, seats = orjson.loads(setup)
+        mechanism = configure(self.experiment.find(rules), params, seats)
+        return mechanism, Surplus(mechanism)
+
+    def __iter__(self) -> Iterator[Scored]:
+        for place, report, trial, transcript in self.examination.matches():
+            if report.status is not Status.VALID:
+                self.unscored.append(Unscored(place, report.status, report.cause or ""))
+            elif trial and not report.aborted:
+                self.scored[trial.cell.id] += 1
+                setting = self._setups[trial.cell.id]
+                yield Scored(trial, report, transcript, setting, *self._prepare(setting))
+            elif trial and (seats := _seats_to_blame(trial.cell, report, transcript)):
+                first = Forfeit(trial, set(), report.match_id)
+                self.forfeits.setdefault(trial.tag, first).seats.update(seats)
+
+    @property
+    def status(self) -> Status:
+        """Matches yet to be played are no fault here."""
+        statuses = [Status.VALID, *(each.status for each in self.unscored)]
+        if self.examination.conclusion().status is Status.INVALID:
+            statuses.append(Status.INVALID)
+        return max(statuses, key=list(Status).index)
+
+    def warnings(self) -> list[str]:
+        """Why the scored matches may not be the whole story."""
+        whole, planned, scored = (
+            self.examination.conclusion(),
+            self.plan.matches,
+            self.scored.total(),
+        )
+        warnings = []
+        if whole.status is Status.INVALID:
+            warnings.append(f"The folder is not as its arena wrote it: {whole.cause}.")
+        if scored < planned:
+            lost = self.examination.tally.total.lost
+            warnings.append(
+                f"Only {scored:,} of the {planned:,} planned matches are scored."
+                + f" Abandoned on every attempt: {lost:,}." * bool(lost)
+            )
+        late = Counter(
+            agent
+            for trial, seats, _ in self.forfeits.values()
+            for agent in {players(trial.cell)[seat] for seat in seats}
+        )
+        if late:
+            named = listed([f"{agent} ({count:,})" for agent, count in sorted(late.items())])
+            warnings.append(
+                "Abandoned matches count against the agent that was late or out of reach, as the "
+                f"worst result seen in its seat: {named}."
+            )
+        return warnings
+
+
+class ResultsByGame:
+    """Results by mechanism and condition, in the plan's order whatever the order of play."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._places = {cell.id: place for place, cell in enumerate(plan.cells)}
+        self._results: dict[tuple[str, str | None], dict[int, Result]] = {
+            (cell.mechanism, cell.condition): {} for cell in plan.cells
+        }
+
+    def _order(self, trial: Trial) -> int:
+        return trial.repeat * len(self._places) + self._places[trial.cell.id]
+
+    def add(self, match: Scored, with_surplus: bool) -> None:
+        cell = match.trial.cell
+        if result := match.result(with_surplus):
+            self._results[cell.mechanism, cell.condition][self._order(match.trial)] = result
+
+    def results(
+        self, forfeits: Iterable[Forfeit]
+    ) -> Iterator[tuple[str, str | None, list[Result]]]:
+        """Each mechanism and condition with its results, in which the forfeits are counted."""
+        for trial, seats, _ in forfeits:
+            cell, names = trial.cell, players(trial.cell)
+            if len(names) > 1:
+                others = set(range(len(names))) - seats
+                lost = Result(names, [0] * len(names), trial.seed, 0, setting_of(cell), (), others)
+                results, order = self._results[cell.mechanism, cell.condition], self._order(trial)
+                results[order] = results.get(order, lost)._replace(forfeited=seats)
+        for (mechanism, condition), results in self._results.items():
+            if results:
+                ordered = [results[order] for order in sorted(results)]
+                yield mechanism, condition, with_forfeits(ordered)

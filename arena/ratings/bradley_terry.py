@@ -1,0 +1,54 @@
+"""Bradley-Terry for two seats, on each seat's share of the gains, with a role effect."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from arena.ratings.choices import Contests, tabulate
+from arena.ratings.leaderboard import (
+    Leaderboard,
+    Spread,
+    one_seat_note,
+    one_sided_note,
+    rank,
+)
+from arena.ratings.links import Links
+from arena.ratings.resampling import estimate
+from arena.ratings.results import Field, Result, check_results
+
+METHOD = "bradley_terry"
+AVERAGE = 1500
+POINTS = 400 / math.log(10)
+"""Elo's scale: a lead of 400 points is odds of ten to one."""
+_PENALTY = 1e-6
+
+
+def bradley_terry(results: Sequence[Result], role_effect: bool = True) -> Leaderboard:
+    if not results:
+        return Leaderboard(METHOD, 0, [], [])
+    check_results(results, two_seats=True)
+    field = Field(results)
+    links, size = Links(field, role_effect), len(field.names)
+    # An entrant is an agent in a seat: first those in seat 0, who have the role effect.
+    role = np.repeat([float(role_effect), 0], size)
+    makeup = np.column_stack([np.tile(np.eye(size), (2, 1)), role])
+    entrants = [(first, size + second) for first, second in field.lineups]
+    shares = np.array([result.share for result in results])
+    won = tabulate(
+        field.block_of.repeat(2),
+        np.ravel(entrants),
+        (field.blocks, 2 * size),
+        np.column_stack([shares, 1 - shares]).ravel(),
+    )
+    fitted = POINTS * Contests(entrants, makeup, _PENALTY).fit(field.block_of, won)
+    pairs = np.array(field.lineups)
+    one_sided = links.one_sided(np.concatenate([pairs[shares > 0], pairs[shares < 1, ::-1]]))
+    spread = Spread.of_resamples(AVERAGE + links.centred(fitted[:, :size]), links)
+    board = rank(METHOD, len(results), links, spread.without_intervals(one_sided))
+    board.notes += one_sided_note(links, one_sided)
+    if not role_effect:
+        board.notes += one_seat_note(links)
+    elif links.role_seeds:
+        board.role_effect = estimate(fitted[:, size], links.role_seeds)
+    return board

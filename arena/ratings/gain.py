@@ -1,0 +1,106 @@
+"""The default rating: what an agent gains for itself, allowing for opponents, seat and draws.
+
+Each seat's gain is fitted by least squares as the sum of three things: its agent's own effect, the
+mean effect of its opponents, and the worth of that seat under those draws. Unlike a share or a
+win, this gives an agent nothing for destroying what another would have gained.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Hashable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from arena.ratings.leaderboard import Leaderboard, Spread, rank
+from arena.ratings.links import Links, comparable_groups
+from arena.ratings.resampling import Floats, mean_bounds, seed_weights
+from arena.ratings.results import Field, Result, check_results
+
+METHOD = "gain"
+
+# Two agents that meet only each other leave "I am strong" and "my opponent is soft" as one effect.
+# This penalty on the opponents' effects gives all of it to the agent, and changes nothing else.
+_PENALTY = 1e-8
+_NEGLIGIBLE = 1e-11
+
+
+class _Seats:
+    """Every seat whose gain counts, as the rows of a regression."""
+
+    def __init__(self, results: Sequence[Result], field: Field) -> None:
+        size = len(field.names)
+        shared = Counter((each.setting, each.seed) for each in results if each.seed is not None)
+        places: dict[Hashable, int] = {}
+        match_of, gains, place_of, agent_of = [], [], [], []
+        for number, (result, lineup) in enumerate(zip(results, field.lineups, strict=True)):
+            # Only matches that share a seed say what its draws were worth.
+            seed = result.seed if shared[result.setting, result.seed] > 1 else None
+            for seat, agent in enumerate(lineup):
+                if seat not in result.uncounted:
+                    match_of.append(number)
+                    agent_of.append(agent)
+                    gains.append(result.gains[seat])
+                    place_of.append(places.setdefault((result.setting, seed, seat), len(places)))
+        seats = np.array([len(lineup) for lineup in field.lineups])
+        seated = _counts(np.arange(len(results)).repeat(seats), np.concatenate(field.lineups), size)
+        rows = np.arange(len(gains))
+        own = _counts(rows, np.array(agent_of), size)
+        others = sparse.diags_array(1 / (seats[match_of] - 1)) @ (seated[match_of] - own)
+        self.effects: sparse.csr_array = sparse.hstack([own, others], format="csr")
+        """A column for each agent's own effect, and then one for each as an opponent."""
+        self.gains: Floats = np.array(gains, dtype=float)
+        self.places = _counts(rows, np.array(place_of), len(places))
+        """A column for each seat under one set of draws."""
+        self.blocks = _counts(rows, field.block_of[match_of], field.blocks)
+
+
+def _counts(rows: NDArray[np.intp], columns: NDArray[np.intp], width: int) -> sparse.csr_array:
+    shape = int(rows.max()) + 1, width
+    return sparse.csr_array((np.ones(len(rows)), (rows, columns)), shape=shape)
+
+
+def _fit(seats: _Seats, blocks: int) -> tuple[Floats, Floats]:
+    """Each agent's expected gain in each resample, and the information about the own effects."""
+    effects, places = seats.effects, seats.places
+    size, per_place = effects.shape[1] // 2, 1 / places.sum(axis=0)
+    means = sparse.diags_array(per_place) @ (places.T @ effects)
+
+    def within(values: Floats) -> Floats:
+        centred: Floats = values - places @ (per_place * (places.T @ values))
+        return centred
+
+    information = (effects.T @ effects - (places.T @ effects).T @ means).toarray()
+    penalty = np.repeat([0, _PENALTY * information.diagonal().max()], size)
+    inverse = np.linalg.pinv(information + np.diag(penalty), rcond=_NEGLIGIBLE, hermitian=True)
+    fitted = inverse @ (effects.T @ within(seats.gains))
+
+    # A refit for each resample would cost the cube of the agents. This is its first-order change.
+    residuals = sparse.diags_array(within(seats.gains - effects @ fitted)) @ seats.blocks
+    scores = (residuals.T @ effects - (residuals.T @ places) @ means).toarray()
+    weights = seed_weights(blocks)
+    refitted = fitted + (weights - 1) @ (scores @ inverse)
+
+    # What no agent explains is the worth of an average seat. The opponent is an average one.
+    counts = weights @ seats.blocks.sum(axis=0)
+    mean_gain = weights @ (seats.blocks.T @ seats.gains) / counts
+    appearances = weights @ (seats.blocks.T @ effects[:, :size]).toarray() / counts[:, None]
+    own = refitted[:, :size]
+    expected = own + (mean_gain - (appearances * own).sum(axis=1))[:, None]
+    return expected, information[:size, :size]
+
+
+def gain(results: Sequence[Result], ranked: Collection[str] | None = None) -> Leaderboard:
+    """Rate each agent by its mean gain in an average seat against an average opponent.
+
+    If `ranked` is given, only those agents are listed, though every result is used.
+    """
+    if not results:
+        return Leaderboard(METHOD, 0, [], [])
+    check_results(results)
+    field = Field(results)
+    links = Links(field)
+    values, information = _fit(_Seats(results, field), field.blocks)
+    links.group = comparable_groups(information, links.circle)
+    spread = Spread.of_resamples(values, links, mean_bounds)
+    return rank(METHOD, len(results), links, spread, ranked)

@@ -1,0 +1,88 @@
+"""Which agents the matches allow us to compare, and on how much evidence."""
+
+from collections import Counter, defaultdict
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse.csgraph import connected_components
+
+from arena.ratings.resampling import Floats
+from arena.ratings.results import Field
+
+
+class Links:
+    """Agents of one `group` can be compared. `seeds_between` says on how many seeds' worth."""
+
+    def __init__(self, field: Field, role_effect: bool = False) -> None:
+        self.names, size = field.names, len(field.names)
+        seen = set(zip(field.lineups, field.seed_of.tolist(), strict=True))
+        counts = Counter(field.lineups)
+        self.matches = [0] * size
+        self.seats: list[set[int]] = [set() for _ in range(size)]
+        for lineup, count in counts.items():
+            for seat, agent in enumerate(lineup):
+                self.seats[agent].add(seat)
+            for agent in set(lineup):
+                self.matches[agent] += count
+        met = {(agent, seed) for each, seed in seen if len(set(each)) > 1 for agent in each}
+        self.seeds = np.bincount([agent for agent, _ in met], minlength=size)
+        information = _information(Counter(lineup for lineup, _ in seen), size, role_effect)
+        _, self.circle = connected_components(information[:size, :size] != 0, directed=False)
+        inverse = np.linalg.pinv(information, rcond=1e-11, hermitian=True)
+        unknowable = np.eye(size + 1) - inverse @ information
+        self.group: NDArray[np.intp] = (_distances(unknowable)[:size, :size] < 1e-7).argmax(axis=1)
+        self.role_seeds = 0.0
+        if unknowable[size, size] < 1e-7:
+            self.role_seeds = min(field.blocks, 1 / inverse[size, size])
+        conductance = 1 / np.maximum(_distances(inverse)[:size, :size], 1e-12)
+        self.seeds_between = np.minimum(conductance, np.minimum.outer(self.seeds, self.seeds))
+
+    def centred(self, strengths: Floats) -> Floats:
+        """Each row, with every group's mean at 0."""
+        together = self.group[:, None] == self.group
+        centred: Floats = strengths - strengths @ (together / together.sum(axis=0))
+        return centred
+
+    def one_sided(self, takings: NDArray[np.intp]) -> NDArray[np.bool_]:
+        """Agents that no finite rating fits, given rows of who took anything, and from whom."""
+        took = np.zeros((len(self.names),) * 2, dtype=bool)
+        took[takings[:, 0], takings[:, 1]] = True
+        _, ring = connected_components(took, connection="strong")
+        sizes = np.bincount(ring)[ring]
+        main = [np.where(self.circle == each, sizes, 0).argmax() for each in self.circle]
+        one_sided: NDArray[np.bool_] = ((ring != ring[main]) | (sizes == 1)) & (self.seeds > 0)
+        return one_sided
+
+
+def _information(seeds: Counter[tuple[int, ...]], size: int, role_effect: bool) -> Floats:
+    """A network of resistors, in which each seed of a meeting conducts 1. The role comes last."""
+    cells: defaultdict[tuple[int, int], float] = defaultdict(float)
+    for lineup, count in seeds.items():
+        agents = set(lineup)
+        for one in agents:
+            for other in agents:
+                cells[one, other] += 2 * count * (len(agents) * (one == other) - 1) / len(agents)
+        if role_effect:
+            cells[size, size] += count
+            for agent, sign in zip(lineup, (1, -1), strict=True):
+                cells[agent, size] += sign * count
+                cells[size, agent] += sign * count
+    information = np.zeros((size + 1, size + 1))
+    for place, amount in cells.items():
+        information[place] = amount
+    return information
+
+
+def _distances(form: Floats) -> Floats:
+    """The quadratic form's value on the difference of each two parameters."""
+    distances: Floats = np.add.outer(form.diagonal(), form.diagonal()) - form - form.T
+    return distances
+
+
+def comparable_groups(information: Floats, circle: NDArray[np.int32]) -> NDArray[np.intp]:
+    """Number the agents so that two share a number if their difference can be estimated."""
+    inverse = np.linalg.pinv(information, rcond=1e-11, hermitian=True)
+    unknowable = np.eye(len(information)) - inverse @ information
+    is_comparable = (_distances(unknowable) < 1e-7) & (circle[:, None] == circle)
+    groups: NDArray[np.intp] = is_comparable.argmax(axis=1)
+    return groups

@@ -1,0 +1,53 @@
+"""Plackett-Luce for any number of seats, on winners alone."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from arena.ratings.choices import Contests, tabulate
+from arena.ratings.leaderboard import (
+    Leaderboard,
+    Spread,
+    listed,
+    one_seat_note,
+    one_sided_note,
+    rank,
+)
+from arena.ratings.links import Links
+from arena.ratings.results import Field, Result, check_results
+
+METHOD = "plackett_luce"
+
+
+def plackett_luce(results: Sequence[Result], penalty: float = 0.1) -> Leaderboard:
+    """Strengths as logarithms of odds, centred on 0. Draws are left out."""
+    check_results(results)
+    decided = [result for result in results if result.winner is not None]
+    board = _fit(decided, penalty) if decided else Leaderboard(METHOD, 0, [], [])
+    if draws := len(results) - len(decided):
+        board.notes.append(f"Left out as draws: {draws:,} of {len(results):,} matches.")
+    rated = {each.agent for each in board.ratings}
+    if undecided := sorted({agent for each in results for agent in each.agents} - rated):
+        board.notes.append(f"Not rated, having only drawn: {listed(undecided)}.")
+    return board
+
+
+def _fit(results: Sequence[Result], penalty: float) -> Leaderboard:
+    field = Field(results)
+    links, size = Links(field), len(field.names)
+    winners = [
+        lineup[result.gains.index(max(result.gains))]
+        for lineup, result in zip(field.lineups, results, strict=True)
+    ]
+    won = tabulate(field.block_of, winners, (field.blocks, size))
+    fitted = Contests(field.lineups, np.eye(size), penalty).fit(field.block_of, won)
+    beaten = {
+        (winner, loser)
+        for winner, lineup in zip(winners, field.lineups, strict=True)
+        for loser in lineup
+    }
+    one_sided = links.one_sided(np.array(list(beaten)))
+    spread = Spread.of_resamples(links.centred(fitted), links)
+    board = rank(METHOD, len(results), links, spread.without_intervals(one_sided))
+    board.notes += one_sided_note(links, one_sided) + one_seat_note(links)
+    return board

@@ -1,0 +1,102 @@
+"""One pass over an experiment's verified matches, and everything that is worked out from it."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from arena.core.data import JsonObject
+from arena.experiments.plans.plan import Cell
+from arena.experiments.scoring import ResultsByGame, Scored, Scoring, players, scripted_note
+from arena.reports.curves import Curves
+from arena.reports.forfeits import ForfeitedSamples
+from arena.reports.games import GameFigures, revenues
+from arena.reports.grouping import agents_in, grouped, variant_of
+from arena.reports.measures import Measured
+from arena.reports.rivalry import rivalry
+from arena.reports.samples import Samples, slots
+from arena.reports.tidy import COUNTS
+
+
+class Findings:
+    def __init__(self, scoring: Scoring) -> None:
+        self._scoring, plan = scoring, scoring.plan
+        self._games = grouped(plan.cells, lambda cell: cell.mechanism)
+        self._samples, self._standings = Samples(plan), ResultsByGame(plan)
+        self._forfeits = ForfeitedSamples(self._samples, scoring)
+        self._curves = {name: Curves(cells) for name, cells in self._games.items()}
+        self._roles: dict[str, Sequence[str] | None] = {}
+        self._summaries: dict[str, str] = {}
+        self._moves, self._defaulted, self._defaults = 0, Counter[str](), Counter[str]()
+
+    def add(self, match: Scored, measured: Measured) -> None:
+        cell, seats = match.trial.cell, match.report.seats
+        if cell.id not in self._roles:
+            self._roles[cell.id] = match.mechanism.roles()
+            self._summaries[cell.mechanism] = match.mechanism.summary()
+        self._forfeits.add(match, measured)
+        self._curves[cell.mechanism].add(match.trial, measured)
+        self._standings.add(match, with_surplus=cell.mechanism == "pact")
+        defaults = sum(seat.defaults for seat in seats)
+        self._moves += defaults + sum(seat.moves for seat in seats)
+        self._defaults[cell.id] += defaults
+        self._defaulted[cell.id] += bool(defaults)
+
+    def to_json(self) -> JsonObject:
+        scoring, plan = self._scoring, self._scoring.plan
+        self._forfeits.finish()
+        cells = list(map(self._cell, plan.cells))
+        rivalries: dict[str, list[JsonObject]] = {name: [] for name in self._games}
+        for mechanism, condition, results in self._standings.results(scoring.forfeits.values()):
+            if found := rivalry(results):
+                rivalries[mechanism].append({"condition": condition, **found})
+        return {
+            "title": plan.title,
+            "status": scoring.status.value,
+            "key": scoring.experiment.key.fingerprint,
+            "matches": scoring.scored.total(),
+            "moves": self._moves,
+            "seeds": self._samples.seeds,
+            "agents": agents_in(plan.cells),
+            "counts": {name: sum(cell[name] for cell in cells) for name in COUNTS},
+            "scripted": scripted_note(plan),
+            "warnings": scoring.warnings(),
+            "unscored": [each._asdict() for each in scoring.unscored],
+            "revenue": revenues(self._samples, plan.cells),
+            "games": [self._game(name, rivalries[name]) for name in self._games],
+            "cells": cells,
+        }
+
+    def _game(self, mechanism: str, rivalries: list[JsonObject]) -> JsonObject:
+        cells = self._games[mechanism]
+        return {
+            "mechanism": mechanism,
+            "summary": self._summaries.get(mechanism),
+            "matches": sum(self._scoring.scored[cell.id] for cell in cells),
+            "seats": self._roles.get(cells[0].id),
+            "rivalries": rivalries,
+            **GameFigures(self._samples, cells, self._roles).to_json(),
+            "curves": list(self._curves[mechanism]),
+        }
+
+    def _cell(self, cell: Cell) -> JsonObject:
+        names = players(cell)
+        return {
+            "id": cell.id,
+            "mechanism": cell.mechanism,
+            "condition": cell.condition,
+            "variant": cell.variant,
+            "varied": variant_of(cell),
+            "agents": list(cell.agents),
+            "personas": list(cell.personas),
+            **vars(self._scoring.examination.tally.counts[cell.id]),
+            "scored": self._scoring.scored[cell.id],
+            "defaulted": self._defaulted[cell.id],
+            "default_moves": self._defaults[cell.id],
+            "utilities": [
+                {
+                    "agent": names[seat],
+                    "seats": count,
+                    "mean": self._samples.sums([(cell, seat)], "utility").mean(),
+                }
+                for seat, count in Counter(slots(cell)).items()
+            ],
+        }

@@ -1,0 +1,46 @@
+"""Counts abandoned matches in a report's means, against the agents that caused them."""
+
+from arena.core.amounts import read_amount
+from arena.experiments.scoring import Scored, Scoring, players, setting_of
+from arena.reports.measures import Measured, Observation, Observations
+from arena.reports.samples import Samples
+
+
+class ForfeitedSamples:
+    """Passes matches on to `samples`, but holds back those with a forfeit until `finish`.
+
+    A forfeited seat gets the worst utility seen in that seat, which is known only at the end.
+    """
+
+    def __init__(self, samples: Samples, scoring: Scoring) -> None:
+        self._samples, self._forfeits = samples, scoring.forfeits
+        self._held: dict[str, Measured] = {}
+        self._worst: dict[tuple[bytes, int], float] = {}
+
+    def add(self, match: Scored, measured: Measured) -> None:
+        outcome = match.outcome
+        for seat, both in enumerate(
+            zip(outcome["utilities"], outcome["outside_options"], strict=True)
+        ):
+            if None not in both:
+                least, place = float(min(map(read_amount, both))), (match.setting, seat)
+                self._worst[place] = min(self._worst.get(place, least), least)
+        if match.trial.tag in self._forfeits:
+            self._held[match.trial.tag] = measured
+        else:
+            self._samples.add(match.trial, measured)
+
+    def finish(self) -> None:
+        for tag, (trial, late, _) in self._forfeits.items():
+            unplayed = Measured({}, [{} for _ in trial.cell.entrants], {})
+            measured, setting = self._held.pop(tag, unplayed), setting_of(trial.cell)
+            seats, names = list(measured.seats), players(trial.cell)
+            for seat in late:
+                lost: Observations = {
+                    "utility": Observation(self._worst.get((setting, seat), 0)),
+                    "win": Observation(0, 1, True),
+                }
+                seats[seat] = seats[seat] | lost
+            self._samples.add(trial, measured._replace(seats=seats))
+            for agent in {names[seat] for seat in late}:
+                self._samples.abandoned[trial.cell.id, agent] += 1

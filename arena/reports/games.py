@@ -1,0 +1,198 @@
+"""The figures of one mechanism. Those of different mechanisms are never pooled."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import chain, combinations, product
+from typing import TypeVar
+
+import numpy as np
+
+from arena.core.data import JsonObject
+from arena.experiments.plans.plan import Cell
+from arena.reports.choosing import choices
+from arena.reports.grouping import (
+    MOST_VARIANTS_APART,
+    agents_in,
+    company_of,
+    condition_of,
+    grouped,
+    joined,
+    persona_of,
+    players_in,
+    variant_of,
+)
+from arena.reports.measures import OF_SEATS
+from arena.reports.pairing import Pairing
+from arena.reports.samples import MOST_SEATS_APART, Samples, Seat, Sums, seats_of
+
+T = TypeVar("T")
+Roles = Mapping[str, Sequence[str] | None]
+"""By the cell's id."""
+
+_MOST_ALL_COMPARED = 4
+
+
+def _compared(levels: Sequence[T]) -> list[tuple[T, T]]:
+    """Every two of a few, and otherwise each against the first."""
+    if len(levels) <= _MOST_ALL_COMPARED:
+        return list(combinations(levels, 2))
+    return [(levels[0], level) for level in levels[1:]]
+
+
+def _worst(utilities: Mapping[str, float]) -> str | None:
+    """None if they are all level."""
+    return min(utilities, key=utilities.__getitem__) if len(set(utilities.values())) > 1 else None
+
+
+class GameFigures:
+    def __init__(self, samples: Samples, cells: Sequence[Cell], roles: Roles) -> None:
+        self._samples, self._cells = samples, cells
+        self._roles = {
+            cell.id: names
+            for cell in cells
+            if (names := roles.get(cell.id)) and len(names) <= MOST_SEATS_APART
+        }
+        self._role_names = list(dict.fromkeys(chain.from_iterable(self._roles.values())))
+        self._conditions = grouped(cells, condition_of)
+        variants = grouped(cells, variant_of)
+        self._variants = variants if 1 < len(variants) <= MOST_VARIANTS_APART else {}
+
+    def to_json(self) -> JsonObject:
+        samples, cells = self._samples, self._cells
+        return {
+            "measures": dict(samples.described(cells)),
+            "overall": samples.means(seats_of(cells, None)),
+            "outcomes": self._outcomes("variant", variant_of),
+            "outcomes_by_table": self._outcomes("table", company_of),
+            "agents": list(self._agents(self._cells)),
+            "agents_by_variant": [
+                {**row, "variant": variant}
+                for variant, alike in self._variants.items()
+                for row in self._agents(alike)
+            ],
+            "roles": list(self._by_role()),
+            "personas": list(self._personas()),
+            "differences": [*self._between_conditions(), *self._between_personas()],
+            "choices": list(choices(samples, cells)),
+        }
+
+    def _outcomes(self, part: str, key: Callable[[Cell], str | None]) -> list[JsonObject]:
+        return [
+            {
+                "condition": condition,
+                part: name,
+                "means": self._samples.means(seats_of(alike, None)),
+            }
+            for condition, cells in self._conditions.items()
+            for name, alike in grouped(cells, key).items()
+        ]
+
+    def _agents(self, among: Sequence[Cell]) -> Iterator[JsonObject]:
+        for player in players_in(among):
+            for condition, cells in grouped(among, condition_of).items():
+                if seats := seats_of(cells, player):
+                    yield {
+                        "condition": condition,
+                        "agent": player,
+                        "abandoned": sum(self._samples.abandoned[c.id, player] for c in cells),
+                        "means": self._samples.means(seats),
+                    }
+
+    def _in_role(self, role: str, cells: Sequence[Cell]) -> list[Seat]:
+        return [
+            (cell, seat)
+            for cell in cells
+            for seat, name in enumerate(self._roles.get(cell.id, ()))
+            if name == role
+        ]
+
+    def _by_role(self) -> Iterator[JsonObject]:
+        for role, (condition, cells) in product(self._role_names, self._conditions.items()):
+            in_role = {(cell.id, seat) for cell, seat in self._in_role(role, cells)}
+            for player in players_in(cells):
+                if seats := [s for s in seats_of(cells, player) if (s[0].id, s[1]) in in_role]:
+                    means = self._samples.means(seats, OF_SEATS)
+                    yield {"condition": condition, "role": role, "agent": player, "means": means}
+
+    def _worn(self) -> Iterator[tuple[str | None, dict[str, list[Cell]]]]:
+        for condition, cells in self._conditions.items():
+            worn = {name: each for name, each in grouped(cells, persona_of).items() if name}
+            if len(worn) > 1:
+                yield condition, worn
+
+    def _personas(self) -> Iterator[JsonObject]:
+        """Each agent's utility with each persona at the table, its mean over them and its worst."""
+        samples = self._samples
+        for condition, worn in self._worn():
+            every = [cell for cells in worn.values() for cell in cells]
+            for agent in agents_in(every):
+                sums = {
+                    persona: samples.sums(seats_of(cells, agent, in_persona=False), "utility")
+                    for persona, cells in worn.items()
+                }
+                means = {persona: mean for persona, each in sums.items() if (mean := each.mean())}
+                if not means:
+                    continue
+                # Each persona counts alike, however many of its matches were lost.
+                evened = sum(np.array(sums[each]) / sums[each].weights.sum() for each in means)
+                yield {
+                    "condition": condition,
+                    "agent": agent,
+                    "is_wearer": any(
+                        name == agent and persona
+                        for cell in every
+                        for name, persona in zip(cell.agents, cell.personas, strict=True)
+                    ),
+                    "utilities": means,
+                    "mean": Sums(*np.asarray(evened)).mean(),
+                    "worst": _worst({persona: mean["value"] for persona, mean in means.items()}),
+                }
+
+    def _differences(
+        self, between: str, levels: Mapping[T, list[Cell]], within: str | None
+    ) -> Iterator[JsonObject]:
+        # Where each agent keeps one role, the agents' own differences say it all.
+        parts = {
+            (agent, role)
+            for cell in self._cells
+            for agent, role in zip(cell.agents, self._roles.get(cell.id, ()), strict=False)
+        }
+        is_telling = len(parts) > len({agent for agent, _ in parts})
+        roles = {role: partial(self._in_role, role) for role in self._role_names if is_telling}
+        for before, after in _compared(list(levels)):
+            changes = list(Pairing(self._samples, levels[before], levels[after]).differences(roles))
+            names = {"before": before, "after": after, "within": within}
+            yield {"between": between, **names, "changes": changes}
+
+    def _between_conditions(self) -> Iterator[JsonObject]:
+        yield from self._differences("conditions", self._conditions, None)
+        for variant, alike in self._variants.items():
+            yield from self._differences("conditions", grouped(alike, condition_of), variant)
+
+    def _between_personas(self) -> Iterator[JsonObject]:
+        for condition, worn in self._worn():
+            yield from self._differences("personas", worn, condition)
+
+
+def revenues(samples: Samples, cells: Sequence[Cell]) -> list[JsonObject]:
+    """Mean revenue wherever a mechanism takes any, and how it differs from the first one's."""
+    paying = [
+        cell
+        for alike in grouped(cells, lambda cell: cell.mechanism).values()
+        if samples.sums(seats_of(alike, None), "revenue").amounts.any()
+        for cell in alike
+    ]
+    rows: list[JsonObject] = []
+    for setting, alike in grouped(paying, lambda c: joined(c.condition, variant_of(c))).items():
+        tables = grouped(alike, lambda cell: (cell.mechanism, company_of(cell)))
+        for (mechanism, table), these in tables.items():
+            # Like is compared with like: the same agents, unless each mechanism has just one table.
+            is_single = len(tables) == len({name for name, _ in tables})
+            first = next(key for key in tables if is_single or key[1] == table)
+            change = None
+            if first[0] != mechanism:
+                change = Pairing(samples, tables[first], these).of("revenue")
+            means = samples.means(seats_of(these, None), ("revenue", "efficiency"))
+            row = {"mechanism": mechanism, "setting": setting, "table": table, "means": means}
+            rows.append({**row, "against": first[0] if change else None, "change": change})
+    return [row for row in rows if "revenue" in row["means"]]

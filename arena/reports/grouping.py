@@ -1,0 +1,57 @@
+"""The ways in which a report sorts cells into rows."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable
+from typing import TypeVar
+
+from arena.experiments.plans.plan import Cell
+from arena.experiments.scoring import players
+
+K = TypeVar("K", bound=Hashable)
+
+MOST_VARIANTS_APART = 24
+
+
+def grouped(cells: Iterable[Cell], key: Callable[[Cell], K]) -> dict[K, list[Cell]]:
+    """In the plan's order."""
+    groups: dict[K, list[Cell]] = {}
+    for cell in cells:
+        groups.setdefault(key(cell), []).append(cell)
+    return groups
+
+
+def condition_of(cell: Cell) -> str | None:
+    return cell.condition
+
+
+def variant_of(cell: Cell) -> str | None:
+    varied = [
+        f"{name}={value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
+        for name, value in cell.variant.items()
+    ]
+    return ", ".join(varied) or None
+
+
+def persona_of(cell: Cell) -> str | None:
+    return next(filter(None, cell.personas), None)
+
+
+def company_of(cell: Cell) -> str:
+    """Who is at the table, in whatever seats."""
+    counts = sorted(Counter(players(cell)).items())
+    return " + ".join(
+        name if count == 1 else f"{count} \N{MULTIPLICATION SIGN} {name}" for name, count in counts
+    )
+
+
+def players_in(cells: Iterable[Cell]) -> list[str]:
+    return list(dict.fromkeys(name for cell in cells for name in players(cell)))
+
+
+def agents_in(cells: Iterable[Cell]) -> list[str]:
+    return list(dict.fromkeys(name for cell in cells for name in cell.agents))
+
+
+def joined(*parts: str | None) -> str:
+    return ", ".join(filter(None, parts))

@@ -1,0 +1,110 @@
+"""Differences between two sets of cells, on the seeds that both have finished."""
+
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from functools import partial
+
+import numpy as np
+from scipy.special import bdtr
+
+from arena.core.data import JsonObject
+from arena.experiments.plans.plan import Cell
+from arena.ratings.resampling import Floats, bounds, estimate, mean_bounds
+from arena.reports.grouping import agents_in, grouped, variant_of
+from arena.reports.samples import Samples, Seat, Sums, seats_of
+
+Cells = Sequence[Cell]
+Choice = Callable[[Cells], list[Seat]]
+"""Picks the seats of some cells that a difference is about."""
+
+SIGNIFICANT = 0.05
+_COUNTED_BY_EVENT = ("default_moves", "promises_honoured")
+"""Proportions that are no match's yes or no, so McNemar's test does not apply."""
+
+
+def _matches(cells: Cells) -> list[Seat]:
+    return seats_of(cells, None)
+
+
+def mcnemar(changes: Floats) -> JsonObject:
+    """The exact test. A seed with several pairs counts once, by which way they lean."""
+    rose, fell = int((changes > 1e-9).sum()), int((changes < -1e-9).sum())
+    chance = min(1.0, 2 * float(bdtr(min(rose, fell), rose + fell, 0.5))) if rose + fell else 1.0
+    return {"rose": rose, "fell": fell, "p": chance}
+
+
+def difference(before: Sums, after: Sums, is_proportion: bool = False) -> JsonObject | None:
+    """`after` less `before`. Both are resampled with the same weights, seed by seed."""
+    seeds = np.flatnonzero(before.weights + after.weights)
+    if not (before.weights.any() and after.weights.any()):
+        return None
+    old, new = before.resampled(seeds), after.resampled(seeds)
+    counts = (int(np.count_nonzero(each.weights)) for each in (before, after))
+    change = estimate(new - old, count := min(counts), bounds if is_proportion else mean_bounds)
+    found = {"before": float(old[0]), "after": float(new[0]), **change.to_json()}
+    found |= {"seeds": count, "is_clear": change.excludes_zero, "mcnemar": None}
+    if is_proportion:
+        both = np.flatnonzero(before.weights * after.weights)
+        old, new = (each.amounts[both] / each.weights[both] for each in (before, after))
+        found["mcnemar"] = test = mcnemar(new - old)
+        found["is_clear"] = change.excludes_zero and test["p"] < SIGNIFICANT
+    return found
+
+
+class Pairing:
+    """Cells are paired with their like, as closely as the two sides allow.
+
+    If one agent stands in for another, as when a condition changes its options, those two pair.
+    """
+
+    def __init__(self, samples: Samples, before: Cells, after: Cells) -> None:
+        self._samples, self._sides = samples, (before, after)
+        old, new = agents_in(before), agents_in(after)
+        gone, come = [a for a in old if a not in new], [a for a in new if a not in old]
+        self._counterparts = {agent: agent for agent in old if agent in new}
+        if len(gone) == len(come) == 1:
+            self._counterparts[gone[0]] = come[0]
+        self._strata = [
+            (one, other, samples.finished([*one, *other])) for one, other in self._matched()
+        ]
+
+    def _matched(self) -> list[tuple[Cells, Cells]]:
+        def table(cell: Cell) -> Hashable:
+            return variant_of(cell), *(self._counterparts.get(each, each) for each in cell.agents)
+
+        keys: list[Callable[[Cell], Hashable]] = [
+            lambda cell: (table(cell), cell.personas),
+            table,
+            variant_of,
+        ]
+        for key in keys:
+            before, after = (grouped(side, key) for side in self._sides)
+            if before.keys() == after.keys():
+                return [(before[each], after[each]) for each in before]
+        return [self._sides]
+
+    def _sums(self, side: int, choose: Choice, name: str) -> Sums:
+        total = np.zeros((2, self._samples.seeds))
+        for before, after, finished in self._strata:
+            total += (
+                np.array(self._samples.sums(choose(after if side else before), name)) * finished
+            )
+        return Sums(*total)
+
+    def of(self, name: str, old: Choice = _matches, new: Choice = _matches) -> JsonObject | None:
+        is_binary = self._samples.is_proportion(self._sides[0][0].mechanism, name)
+        is_binary &= name not in _COUNTED_BY_EVENT
+        return difference(self._sums(0, old, name), self._sums(1, new, name), is_binary)
+
+    def differences(self, roles: Mapping[str, Choice]) -> Iterator[JsonObject]:
+        """Every measure of the matches and of each agent, and the utility of each of `roles`."""
+        subjects: list[tuple[str | None, Choice, Choice]] = [(None, _matches, _matches)]
+        for old, new in self._counterparts.items():
+            seats = (partial(seats_of, who=each, in_persona=False) for each in (old, new))
+            subjects.append((old if old == new else f"{old} → {new}", next(seats), next(seats)))
+        for agent, before, after in subjects:
+            for name in self._samples.names(before(self._sides[0])):
+                if found := self.of(name, before, after):
+                    yield {"measure": name, "agent": agent, "role": None, **found}
+        for role, choose in roles.items():
+            if found := self.of("utility", choose, choose):
+                yield {"measure": "utility", "agent": None, "role": role, **found}
