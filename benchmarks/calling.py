@@ -17,7 +17,7 @@ import arena
 from arena.client.outbound.a2a_agent import A2AAgent, read_target, turn_as_sent
 from arena.client.players import load_player
 from arena.inputs.data_folder import DataFolder
-from arena.server.host import host_app
+from arena.server.a2a.host import host_app
 from arena.server.listener import Listening, Server
 from benchmarks.measuring import Figure
 

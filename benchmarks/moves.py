@@ -12,7 +12,7 @@ from arena.referee.agents.player import builtin_player
 from arena.referee.referee import Referee
 from arena.referee.runner import seat_players
 from arena.referee.settings import Settings
-from arena.testing.rehearsal import rehearse
+from arena.testing.signed_play import play_signed
 from benchmarks.measuring import Figure, cpu_seconds
 from benchmarks.verification import STUBBORN
 
@@ -56,5 +56,5 @@ def measure() -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as data:
         stored = partial(arena.play, "alternating_offers", AGENTS, data=data)
         yield _growth("alternating_offers, stored", lambda n: stored(params=offers(n)), 10_000)
-    signed = partial(rehearse, "alternating_offers", AGENTS)
+    signed = partial(play_signed, "alternating_offers", AGENTS)
     yield _growth("alternating_offers, signed and durable", lambda n: signed(offers(n)), 10_000, 1)

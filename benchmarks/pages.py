@@ -22,10 +22,10 @@ from arena.inputs.data_folder import DataFolder
 from arena.ledger.canonical import digest
 from arena.ledger.disclosure import export
 from arena.server.app import create_app
-from arena.server.operations import Operations
-from arena.server.standings.clerk import answer
+from arena.server.operations.dispatch import Operations
 from arena.server.standings.identity import Identity
 from arena.server.standings.scorer import Scorer, ruling_from
+from arena.server.standings.worker import answer
 from arena.store.store import Store
 from arena.store.tables import matches
 from benchmarks.measuring import Figure, cpu_seconds

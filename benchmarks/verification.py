@@ -10,7 +10,7 @@ import typer
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from arena.cli.verify import verify as verify_command
-from arena.testing.rehearsal import rehearse
+from arena.testing.signed_play import play_signed
 from arena.verifier.evidence import Evidence
 from arena.verifier.verify import verify_transcript
 from benchmarks.measuring import Figure, cpu_seconds, peak_megabytes
@@ -20,7 +20,7 @@ STUBBORN = {"issues": 3, "options": 10, "reservation": 1}
 
 
 def _against_signatures(mechanism: str, arguments: dict[str, object]) -> Figure:
-    played = rehearse(mechanism, ["boulware", "conceder"], arguments)
+    played = play_signed(mechanism, ["boulware", "conceder"], arguments)
     content, evidence = played.whole.encode(), Evidence([played.arena_key.public])
     key, message = Ed25519PrivateKey.generate(), bytes(400)
     public, signature = key.public_key(), key.sign(message)
@@ -39,7 +39,7 @@ def _against_signatures(mechanism: str, arguments: dict[str, object]) -> Figure:
 
 
 def _folder_memory() -> Figure:
-    played = rehearse("alternating_offers", ["boulware"] * 2, {**STUBBORN, "rounds": 50})
+    played = play_signed("alternating_offers", ["boulware"] * 2, {**STUBBORN, "rounds": 50})
 
     def verify_folder(folder: Path) -> None:
         with (folder / "log").open("w") as log, redirect_stdout(log), suppress(typer.Exit):

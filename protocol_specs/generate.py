@@ -18,8 +18,8 @@ from arena.ledger.envelopes import Signer, shown_view
 from arena.ledger.keys import SigningKey
 from arena.ledger.records import commitment
 from arena.referee.settings import Settings
-from arena.server import requests
-from arena.testing.rehearsal import rehearse
+from arena.server.operations import requests
+from arena.testing.signed_play import play_signed
 from arena.verifier.replay import draw_key
 
 HERE = Path(__file__).parent
@@ -121,15 +121,15 @@ def _transcripts() -> dict[str, str]:
     key = SigningKey()
     seats = {"seats": ["open", "open", "truthful"]}
     options = [JoinOptions(hold_back=True), JoinOptions()]
-    auction = rehearse("second_price", ["truthful"] * 2, seats, options, arena_key=key)
+    auction = play_signed("second_price", ["truthful"] * 2, seats, options, arena_key=key)
     small = {"issues": 1, "options": 3, "rounds": 3, "disclosure": "private"}
-    bargain = rehearse("alternating_offers", ["conceder"] * 2, small, arena_key=key)
+    bargain = play_signed("alternating_offers", ["conceder"] * 2, small, arena_key=key)
     agents = ["conceder", *[_accepts] * 2]
-    stacked = rehearse(
+    stacked = play_signed(
         "alternating_offers", agents, {**small, "seats": ["open"] * 3}, arena_key=key
     )
     clock = {"values": [1, 3, 4], "max_bid": 5, "hold_back": True}
-    english = rehearse("english", ["truthful"] * 3, clock, arena_key=key)
+    english = play_signed("english", ["truthful"] * 3, clock, arena_key=key)
     own = english.copies[0].transcript.splitlines(keepends=True)
     lines = auction.whole.splitlines(keepends=True)
     witness = '\\n— witness.example AAAAAAAAAAAAAAAA\\n","end"'

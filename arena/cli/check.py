@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from arena.cli import options
-from arena.cli.narration import show_checks
+from arena.cli.formatting import show_checks
 from arena.cli.output import console, keep_output_for_json, print_json, say, working
 from arena.verifier.report import Verdict, counted
 

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from arena.cli import options
-from arena.cli.narration import show_checks
+from arena.cli.formatting import show_checks
 from arena.cli.output import console, keep_output_for_json, print_json, say, show_table, working
 from arena.core.amounts import show_amount
 from arena.core.errors import InputError

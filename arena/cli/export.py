@@ -30,7 +30,7 @@ def _ended(store: "Store") -> Iterator[JsonObject]:
 def _text(store: "Store", listing: JsonObject, reader: "Reader", agreement: bool) -> bytes:
     from arena.core.catalog import mechanism_named
     from arena.ledger.disclosure import export as export_for
-    from arena.server.private_notes import lines_with_notes, withholding
+    from arena.server.operations.private_notes import lines_with_notes, withholding
     from arena.store.store import LIVE
     from arena.verifier.agreement import export_agreement
 

@@ -25,7 +25,7 @@ def host(
     from arena.client.players import load_player
     from arena.core.errors import InputError
     from arena.inputs.data_folder import DataFolder
-    from arena.server.host import host_app
+    from arena.server.a2a.host import host_app
     from arena.server.listener import Listening, Server, is_loopback
 
     def announce() -> None:
@@ -39,7 +39,7 @@ def host(
         raise InputError("beyond loopback, anyone could make the agent sign; set ARENA_HOST_TOKEN")
     if as_json:
         keep_output_for_json()
-    logging.getLogger("arena.server.host").setLevel(logging.INFO)
+    logging.getLogger("arena.server.a2a.host").setLevel(logging.INFO)
     player, folder = load_player(agent), DataFolder(data)
     with (
         closing(player),

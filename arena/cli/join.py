@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from arena.cli import options
-from arena.cli.narration import action_in_words, in_words, show_findings, show_seats, show_status
+from arena.cli.formatting import action_in_words, in_words, show_findings, show_seats, show_status
 from arena.cli.output import console, keep_output_for_json, print_json, say, styled
 from arena.core.agent import Turn
 from arena.core.data import JsonObject

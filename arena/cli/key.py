@@ -1,8 +1,8 @@
 import typer
 
 from arena.cli import options
+from arena.cli.backup import existing_store
 from arena.cli.output import print_json, say
-from arena.cli.upkeep import existing_store
 from arena.core.errors import InputError
 
 app = typer.Typer()

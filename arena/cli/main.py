@@ -13,6 +13,7 @@ from typer.core import TyperGroup
 from arena.cli import (
     analyze,
     audit,
+    backup,
     check,
     clear,
     demo,
@@ -34,7 +35,6 @@ from arena.cli import (
     serve,
     show,
     token,
-    upkeep,
     verify,
 )
 from arena.cli import open as opening
@@ -105,10 +105,10 @@ for command in (
     matches.matches,
     export.export,
     monitor.monitor,
-    upkeep.backup,
-    upkeep.restore,
-    upkeep.move,
-    upkeep.adopt,
+    backup.backup,
+    backup.restore,
+    backup.move,
+    backup.adopt,
 ):
     app.command(command.__name__.rstrip("_"))(command)
 app.add_typer(key.app, name="key")

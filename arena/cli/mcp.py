@@ -30,9 +30,9 @@ def mcp(
     from arena.inputs.data_folder import DataFolder, read_public_key
     from arena.inputs.files import read_values
     from arena.inputs.user_code import load_mechanism
-    from arena.server.bridge import Bridge
     from arena.server.listener import serve_stdio
-    from arena.server.mcp_face import mcp_server
+    from arena.server.mcp.bridge import Bridge
+    from arena.server.mcp.server import mcp_server
 
     async def run() -> None:
         if server:
@@ -44,7 +44,7 @@ def mcp(
             await serve_stdio(await bridge.server())
             return
         with arena_in(data, database, published, own) as operations:
-            async with operations.service.hall.running():
+            async with operations.service.manager.running():
                 await serve_stdio(mcp_server(operations))
 
     if server and (database or published):

@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from arena.cli import options
-from arena.cli.narration import in_words
+from arena.cli.formatting import in_words
 from arena.cli.output import console, heading, print_json, say, show_table
 from arena.core.catalog import agent_names, find_mechanism, mechanism_names
 from arena.core.data import JsonObject

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from arena.cli import options
-from arena.cli.narration import show_findings, show_seats, show_status
+from arena.cli.formatting import show_findings, show_seats, show_status
 from arena.cli.output import console, keep_output_for_json, print_json, say
 from arena.core.errors import InputError, quoted, unknown
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from arena.cli import options
-from arena.cli.narration import EXIT_CODES
+from arena.cli.formatting import EXIT_CODES
 from arena.cli.output import (
     complain_of,
     console,

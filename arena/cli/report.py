@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.progress import Progress
 
 from arena.cli import options
-from arena.cli.narration import EXIT_CODES
+from arena.cli.formatting import EXIT_CODES
 from arena.cli.output import complain_of, keep_output_for_json, print_json, say, styled
 from arena.verifier.report import Status, counted
 

@@ -17,7 +17,7 @@ from arena.core.errors import InputError
 if TYPE_CHECKING:
     from arena.client.outbound.addresses import AddressGuard
     from arena.server.limits import Limits
-    from arena.server.operations import Operations
+    from arena.server.operations.dispatch import Operations
 
 
 @contextmanager
@@ -33,7 +33,7 @@ def arena_in(
     from arena.core.catalog import mechanism_names
     from arena.inputs.data_folder import DataFolder
     from arena.server.limits import OWN_MACHINE
-    from arena.server.operations import Operations
+    from arena.server.operations.dispatch import Operations
     from arena.store.store import Store
 
     specs = [spec.strip() for listed in published or () for spec in listed.split(",")]
@@ -86,9 +86,9 @@ def serve(
     from arena.client.outbound.a2a_agent import is_only_local
     from arena.client.outbound.addresses import AddressGuard
     from arena.server.app import create_app
+    from arena.server.http.oauth import issuer_at
     from arena.server.limits import Limits
     from arena.server.listener import Listening, Server, calm_the_collector, is_loopback
-    from arena.server.oauth import issuer_at
 
     def announce() -> None:
         url, key = listening.url, store.key.public
@@ -108,7 +108,7 @@ def serve(
     guard = AddressGuard(_networks(allow_target))
     limits = Limits.chosen(options.read_params(limit, "--limit"), is_public=needs_token)
     with arena_in(data, database, published, own, guard, limits) as operations:
-        store, hall = operations.service.store, operations.service.hall
+        store, manager = operations.service.store, operations.service.manager
         if needs_token and not (issuer or store.tokens.any_exist()):
             where = "with --require-tokens" if require_tokens else "beyond loopback"
             raise InputError(f"{where}, callers need tokens; make one with `arena token create`")
@@ -117,4 +117,6 @@ def serve(
             signal.signal(signal.SIGTERM, signal.default_int_handler)  # a clean stop exits with 0
             keep_secrets_out_of_the_log()
             calm_the_collector()
-            asyncio.run(Server(app, listening, announce, hall.release_waiters).run_until_stopped())
+            asyncio.run(
+                Server(app, listening, announce, manager.release_waiters).run_until_stopped()
+            )

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from arena.cli import options
-from arena.cli.narration import (
+from arena.cli.formatting import (
     EXIT_CODES,
     action_in_words,
     in_words,

@@ -3,8 +3,8 @@ from typing import Annotated, Literal
 import typer
 
 from arena.cli import options
+from arena.cli.backup import existing_store
 from arena.cli.output import complain, print_json, say, show_table
-from arena.cli.upkeep import existing_store
 
 app = typer.Typer(no_args_is_help=True, help="Tokens, which callers need beyond loopback.")
 

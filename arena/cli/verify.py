@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from arena.cli import options
-from arena.cli.narration import EXIT_CODES, show_checks, show_findings, show_seats, show_status
+from arena.cli.formatting import EXIT_CODES, show_checks, show_findings, show_seats, show_status
 from arena.cli.output import complain, console, keep_output_for_json, print_json, say
 from arena.verifier.report import Check, Report, Status, counted
 

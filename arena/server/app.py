@@ -8,14 +8,14 @@ from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 
 from arena.core.errors import ArenaError
-from arena.server.a2a_card import signed_card
-from arena.server.a2a_face import ArenaHandler
-from arena.server.a2a_plumbing import a2a_routes
-from arena.server.access import Policy
-from arena.server.gate import Door, Gate
-from arena.server.mcp_face import McpEndpoints
-from arena.server.oauth import Issuer, ResourceServer
-from arena.server.operations import Operations
+from arena.server.a2a.card import signed_card
+from arena.server.a2a.handler import ArenaHandler
+from arena.server.a2a.routes import a2a_routes
+from arena.server.http.access import AccessConfig, AccessMiddleware
+from arena.server.http.oauth import Issuer, ResourceServer
+from arena.server.mcp.server import McpEndpoints
+from arena.server.operations.dispatch import Operations
+from arena.server.visibility import Policy
 from arena.server.web import (
     api,
     assets,
@@ -47,8 +47,8 @@ def create_app(
 
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
-        async with operations.service.hall.running(), mcp.running(), site.running():
-            await operations.envoys.resume()
+        async with operations.service.manager.running(), mcp.running(), site.running():
+            await operations.outbound.resume()
             yield
 
     published = operations.url = urls[-1]
@@ -56,7 +56,7 @@ def create_app(
     oauth = ResourceServer(issuer, published, own, database) if issuer else None
     credentials, site = oauth or own, Site(operations, published)
     site.account_of = credentials.account
-    door = Door(
+    config = AccessConfig(
         urls,
         site.account_of,
         needs_token,
@@ -73,7 +73,7 @@ def create_app(
             *(route for page in _PAGES for route in page.routes(site)),
             *(site.for_readers(route) for page in _FOR_READERS for route in page.routes(site)),
         ],
-        middleware=[Middleware(Gate, door)],
+        middleware=[Middleware(AccessMiddleware, config)],
         exception_handlers={ArenaError: site.error_page, HTTPException: site.error_page},
         lifespan=lifespan,
         max_body_size=operations.limits.request_bytes,

@@ -15,7 +15,7 @@ from starlette.applications import Starlette
 
 from arena.client.connection import base_url
 from arena.core.errors import InputError, quoted
-from arena.server.http_protocol import HttpProtocol
+from arena.server.http.protocol import HttpProtocol
 
 _STOP_WITHIN_S = 5
 _UNREAD_FOR_MS = 60_000

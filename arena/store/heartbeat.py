@@ -38,7 +38,7 @@ class Heartbeat(NamedTuple):
 
 class HeartbeatResult(NamedTuple):
     now: float
-    has_company: bool
+    has_peers: bool
     duties: list[Job]
     """Those that it holds and has not begun."""
     due: list[str]

@@ -2,6 +2,6 @@
 
 from arena.testing.conformance import check_conformance
 from arena.testing.playthrough import playthrough
-from arena.testing.walk import ConformanceError
+from arena.testing.rollout import ConformanceError
 
 __all__ = ["ConformanceError", "check_conformance", "playthrough"]

@@ -14,18 +14,18 @@ from arena.core.mechanism import AnyMechanism, Mechanism, configure
 from arena.economics.incentives.purity import ImpureRule, Reach, has_own_code, refuse_global_chance
 from arena.inputs.user_code import MechanismSpec, load_mechanism
 from arena.referee.set_order import Play, refuse_set_order, sampled_plays, uses_sets
-from arena.testing.spectators import pictures_change_nothing, spectators_learn_no_secret
-from arena.testing.walk import (
+from arena.testing.rollout import (
     FIRST_TURNS,
     LONG_MATCH,
     ConformanceError,
-    Walk,
+    RandomRollout,
     draws_for,
     expecting,
     is_legal,
     shown,
     take_turn,
 )
+from arena.testing.spectators import pictures_change_nothing, spectators_learn_no_secret
 from arena.verifier.mechanisms.certificate import certify
 
 _JUNK: tuple[Json, ...] = (None, True, 0, -1, 2**53 - 1, "", "1/0", "junk", [], [[]], {}, {"": {}})
@@ -59,7 +59,7 @@ def check_conformance(
     counted, plays = 0, []
     for match_seed in range(seed, seed + matches):
         values = rules.params.values or _dealt(rules, match_seed)
-        walk = Walk(rules, match_seed, values)
+        walk = RandomRollout(rules, match_seed, values)
         history = _history(walk, walk.begin())
         _replay_is_deterministic(walk, written, history)
         _illegal_actions_change_nothing(walk, history)
@@ -105,11 +105,11 @@ def _dealt(mechanism: AnyMechanism, seed: int) -> list[Json]:
     return values
 
 
-def _probed_seats(walk: Walk) -> range:
+def _probed_seats(walk: RandomRollout) -> range:
     return range(min(walk.mechanism.seats, _SEATS_PROBED))
 
 
-def _history(walk: Walk, game: Game, probe_with_junk: bool = False) -> list[Json]:
+def _history(walk: RandomRollout, game: Game, probe_with_junk: bool = False) -> list[Json]:
     """Everything that is shown and decided when the walk's script is played in `game`."""
     history: list[Json] = []
     probed: set[str] = set()
@@ -124,14 +124,14 @@ def _history(walk: Walk, game: Game, probe_with_junk: bool = False) -> list[Json
     return [*history, None if game.actors else game.outcome()]
 
 
-def _replay_is_deterministic(walk: Walk, params: JsonObject, history: list[Json]) -> None:
+def _replay_is_deterministic(walk: RandomRollout, params: JsonObject, history: list[Json]) -> None:
     afresh = configure(type(walk.mechanism), params, walk.mechanism.seats)
     replayed = _history(walk, Game(afresh, walk.values, draws_for(walk.seed)))
     if replayed != history or replayed[-1] != walk.outcome:
         raise ConformanceError("the same values, draws and actions replay differently")
 
 
-def _only_proper_actions_are_legal(walk: Walk) -> None:
+def _only_proper_actions_are_legal(walk: RandomRollout) -> None:
     """The example and the default are legal, and an action with an unknown key is not."""
     mechanism, game = walk.mechanism, walk.begin()
     for actions in walk.again(game):
@@ -145,7 +145,7 @@ def _only_proper_actions_are_legal(walk: Walk) -> None:
                 raise ConformanceError("an action with an unknown key is not refused")
 
 
-def _silence_has_an_outcome(walk: Walk) -> None:
+def _silence_has_an_outcome(walk: RandomRollout) -> None:
     mechanism, game = walk.mechanism, walk.begin()
     for _ in range(len(walk.script) + FIRST_TURNS):
         take_turn(game, {seat: mechanism.default_action(game.state, seat) for seat in game.actors})
@@ -173,12 +173,12 @@ def _spoiled(part: Json, place: str, probed: set[str]) -> Iterator[Json]:
                 yield [*part[:at], each, *part[at + 1 :]]
 
 
-def _illegal_actions_change_nothing(walk: Walk, history: list[Json]) -> None:
+def _illegal_actions_change_nothing(walk: RandomRollout, history: list[Json]) -> None:
     if _history(walk, walk.begin(), probe_with_junk=True) != history:
         raise ConformanceError("reading an action changes the match")
 
 
-def _told(walk: Walk, values: Sequence[Json], seat: int) -> Iterator[Json]:
+def _told(walk: RandomRollout, values: Sequence[Json], seat: int) -> Iterator[Json]:
     """What a seat is told, step by step, when these values are given by the opener."""
     params = walk.mechanism.params.model_copy(update={"values": list(values)})
     try:
@@ -203,7 +203,7 @@ def _refusal(game: Game, seat: int, action: JsonObject) -> str | None:
     return None
 
 
-def _secrets_stay_secret(walk: Walk, other_values: Sequence[Json]) -> None:
+def _secrets_stay_secret(walk: RandomRollout, other_values: Sequence[Json]) -> None:
     for seat in _probed_seats(walk):
         changed = [
             own if index == seat or other is None else other
@@ -222,7 +222,7 @@ def _secrets_stay_secret(walk: Walk, other_values: Sequence[Json]) -> None:
                 )
 
 
-def _runs_without_values(walk: Walk) -> None:
+def _runs_without_values(walk: RandomRollout) -> None:
     mechanism = walk.mechanism
     if not mechanism.allows_own_values:
         return
@@ -236,7 +236,7 @@ def _runs_without_values(walk: Walk) -> None:
         raise ConformanceError("allows_own_values is set, but values change the settlement")
 
 
-def _alternatives_are_true(walk: Walk) -> None:
+def _alternatives_are_true(walk: RandomRollout) -> None:
     mechanism = walk.mechanism
     alternatives = type(mechanism).last_move_alternatives
     if not walk.script or alternatives is Mechanism.last_move_alternatives:
@@ -272,11 +272,11 @@ def _claims_survive_a_search(mechanism: AnyMechanism) -> None:
         raise ConformanceError(f"no check knows the claim {min(unknown)} of such a mechanism")
 
 
-def _is_individually_rational(walk: Walk) -> None:
+def _is_individually_rational(walk: RandomRollout) -> None:
     """No seat loses by moves that carry no risk."""
     mechanism = walk.mechanism
     if type(mechanism).risk is not Mechanism.risk:
-        walk = Walk(mechanism, walk.seed, walk.values, avoids_risk=True)
+        walk = RandomRollout(mechanism, walk.seed, walk.values, avoids_risk=True)
     elif isinstance(mechanism, Direct):
         return  # it names no risks, and truthful play is searched on its grid
     outcome = walk.outcome
@@ -289,7 +289,7 @@ def _is_individually_rational(walk: Walk) -> None:
             )
 
 
-def _needs_no_subsidy(walk: Walk) -> None:
+def _needs_no_subsidy(walk: RandomRollout) -> None:
     payments = walk.outcome["payments"] or ()
     if sum(map(read_amount, payments)) < 0:
         raise ConformanceError(f"it claims budget_balance, but the payments are {payments}")

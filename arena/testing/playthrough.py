@@ -7,7 +7,7 @@ from typing import Any
 from arena.core.data import Json, exact
 from arena.core.mechanism import configure
 from arena.inputs.user_code import MechanismSpec, load_mechanism
-from arena.testing.walk import Walk, draws_for, take_turn
+from arena.testing.rollout import RandomRollout, draws_for, take_turn
 
 
 def _spelled(value: Json) -> str:
@@ -24,7 +24,7 @@ def playthrough(
     """The rules, the values, each actor's view and random action, and the outcome."""
     kind = load_mechanism(mechanism)
     rules = configure(kind, exact(params or {}), seats)
-    walk = Walk(rules, seed, rules.params.values or exact(rules.deal(draws_for(seed))))
+    walk = RandomRollout(rules, seed, rules.params.values or exact(rules.deal(draws_for(seed))))
     lines = [f"{kind.name} version {kind.version} {_spelled(params or {})}", "", rules.rules(), ""]
     lines += [f"seat {seat} has {_spelled(values)}" for seat, values in enumerate(walk.values)]
     game = walk.begin()

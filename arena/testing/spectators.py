@@ -21,11 +21,11 @@ from arena.core.errors import IllegalMove, InputError
 from arena.core.game import Game
 from arena.core.mechanism import AnyMechanism, configure
 from arena.core.schemas import sample
-from arena.testing.walk import (
+from arena.testing.rollout import (
     FIRST_TURNS,
     ConformanceError,
+    RandomRollout,
     Script,
-    Walk,
     draws_for,
     expecting,
     is_legal,
@@ -74,7 +74,7 @@ def _moments(game: Game, script: Script, seats: Collection[int]) -> Iterator[_Mo
 
 
 def _compare(
-    walk: Walk, game: Game, script: Script, seats: Collection[int], difference: str
+    walk: RandomRollout, game: Game, script: Script, seats: Collection[int], difference: str
 ) -> None:
     ours = _moments(walk.begin(), walk.script[: len(script)], seats)
     for one, another in zip(ours, _moments(game, script, seats), strict=False):
@@ -104,7 +104,7 @@ def _with_one_part_changed(game: Game, seat: int, action: JsonObject) -> Iterato
         yield from islice((each for each in changed if is_legal(game, seat, each)), 1)
 
 
-def _other_moves(walk: Walk) -> Iterator[tuple[Collection[int], Script]]:
+def _other_moves(walk: RandomRollout) -> Iterator[tuple[Collection[int], Script]]:
     """Who moves otherwise, and how. Each form is changed in the first few turns that have it."""
     game, probes = walk.begin(), Counter[object]()
     for index, actions in enumerate(walk.script[:_TURNS_SEARCHED]):
@@ -130,7 +130,7 @@ def _marked(game: Game, seat: int, action: JsonObject) -> tuple[JsonObject, list
     return action, marks
 
 
-def _words_reach_seats_first(walk: Walk, seats: Collection[int]) -> None:
+def _words_reach_seats_first(walk: RandomRollout, seats: Collection[int]) -> None:
     """Every turn is tried, since what a game holds back may depend on the turn that follows."""
     game, script, marks = walk.begin(), list[dict[int, JsonObject]](), []
     for actions in walk.script[:_TURNS_SEARCHED]:
@@ -152,7 +152,7 @@ def _words_reach_seats_first(walk: Walk, seats: Collection[int]) -> None:
                 )
 
 
-def spectators_learn_no_secret(walk: Walk, other_values: Sequence[Json]) -> None:
+def spectators_learn_no_secret(walk: RandomRollout, other_values: Sequence[Json]) -> None:
     mechanism, draws, script = walk.mechanism, draws_for(walk.seed), walk.script[:FIRST_TURNS]
     display, seats = type(mechanism.display()), range(min(mechanism.seats, _WITNESSES))
     has_moves = display.public_moves is not Display.public_moves
@@ -175,7 +175,7 @@ def spectators_learn_no_secret(walk: Walk, other_values: Sequence[Json]) -> None
     _words_reach_seats_first(walk, seats)
 
 
-def pictures_change_nothing(walk: Walk) -> None:
+def pictures_change_nothing(walk: RandomRollout) -> None:
     """A replay's pictures and the seats' own can be made, and leave the match as it was."""
     game = walk.begin()
     _draw(walk, game)
@@ -185,7 +185,7 @@ def pictures_change_nothing(walk: Walk) -> None:
         _draw(walk, Game(walk.mechanism, [None, *walk.values[1:]], draws_for(walk.seed)))
 
 
-def _draw(walk: Walk, game: Game) -> None:
+def _draw(walk: RandomRollout, game: Game) -> None:
     display = walk.mechanism.display()
     with expecting("a display must give JSON"):
         orjson.dumps(list(display.picture(game.state, {}, game.values)))

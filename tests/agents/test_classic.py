@@ -6,7 +6,7 @@ import pytest
 import arena
 from arena.core.agent import SeatContext, Turn
 from arena.core.catalog import find_agent
-from arena.testing.walk import take_turn
+from arena.testing.rollout import take_turn
 from tests.support.classic import begin, written
 from tests.support.mock_model import MockModel, turn_in
 

@@ -6,7 +6,7 @@ import pytest
 
 import arena
 from arena.client.players import load_player
-from arena.testing.rehearsal import rehearse
+from arena.testing.signed_play import play_signed
 from tests.support.agents import scripted, sends
 from tests.support.mock_model import MockModel, Response, completion, failure
 
@@ -413,7 +413,7 @@ def test_an_acceptance_need_not_say_the_offers_number(model):
 
 def test_one_agent_signs_for_two_seats_of_a_served_match(model):
     agent = load_player(model.spec()).agent
-    for seat, copy in enumerate(rehearse("second_price", [agent, agent]).copies):
+    for seat, copy in enumerate(play_signed("second_price", [agent, agent]).copies):
         report = copy.verify()
         assert report
         assert (report.seats[seat].signed, copy.defaults) == (True, 0)

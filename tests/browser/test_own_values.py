@@ -14,7 +14,7 @@ from arena.core.errors import InputError
 from arena.core.game import Game
 from arena.core.mechanism import configure
 from arena.core.schemas import sample
-from arena.testing.walk import draws_for
+from arena.testing.rollout import draws_for
 from tests.browser.test_playing import bid, save
 from tests.support.people import fill_in_what_is_needed, invite, press, sit
 

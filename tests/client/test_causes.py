@@ -9,9 +9,9 @@ import pytest
 import arena
 from arena.client.players import load_player
 from arena.inputs.data_folder import DataFolder
-from arena.server.host import host_app
+from arena.server.a2a.host import host_app
 from arena.server.listener import Listening, Server
-from arena.testing.rehearsal import rehearse
+from arena.testing.signed_play import play_signed
 from tests.support.processes import run_json
 
 
@@ -73,7 +73,9 @@ def test_a_failure_has_one_cause_in_play_join_and_host(host, name, disclosure):
         arena.play("first_price", [each, "truthful"], params=values, **settings)
         for each in (agent, url)
     )
-    joined = rehearse("first_price", [agent], {"seats": ["open", "truthful"], **values, **settings})
+    joined = play_signed(
+        "first_price", [agent], {"seats": ["open", "truthful"], **values, **settings}
+    )
     reports = [played.verify(), hosted.verify(), arena.verify(joined.whole)]
     assert [report.seats[0].failures for report in reports] == [expected] * 3
     assert "SECRET" not in hosted.transcript + hosted.attachments + joined.whole
@@ -122,6 +124,6 @@ def test_a_late_agent_is_not_asked_again_for_the_same_turn():
         return hurried
 
     settings = {"timeout_s": 0.6, "seed": 1}
-    played = rehearse("first_price", [sleeps], settings, through=with_a_fast_clock)
+    played = play_signed("first_price", [sleeps], settings, through=with_a_fast_clock)
     assert calls == [1]
     assert arena.verify(played.whole).seats[0].failures == {"timeout": 1}

@@ -20,9 +20,9 @@ from arena.inputs.data_folder import DataFolder
 from arena.inputs.user_code import load_mechanism
 from arena.ledger.keys import SigningKey
 from arena.ledger.rotation import ArenaKey
-from arena.server.bridge import Bridge
-from arena.testing.rehearsal import rehearse
-from arena.testing.walk import draws_for
+from arena.server.mcp.bridge import Bridge
+from arena.testing.rollout import draws_for
+from arena.testing.signed_play import play_signed
 from tests.support.agents import bids, scripted
 
 GUARDED = [
@@ -100,7 +100,7 @@ def rent_talks(tenant, **options):
         return {"type": "offer", "deal": {"Rent": 199}}
 
     options = [JoinOptions(values=TENANT, **options), JoinOptions(values=LANDLORD)]
-    return rehearse("alternating_offers", [tenant, landlord], RENT, options)
+    return play_signed("alternating_offers", [tenant, landlord], RENT, options)
 
 
 def test_a_client_does_not_sign_its_own_loss_and_tells_only_its_agent_why():
@@ -125,7 +125,7 @@ def test_a_client_does_not_sign_its_own_loss_and_tells_only_its_agent_why():
 def test_the_example_action_is_guarded_like_any_other():
     options = [JoinOptions(values=LANDLORD), JoinOptions(values=TENANT)]
     agents = [lambda turn: turn.example_action, "truthful"]  # it offers a rent of 100
-    played = rehearse("alternating_offers", agents, RENT, options)
+    played = play_signed("alternating_offers", agents, RENT, options)
     assert played.copies[0].result["summary"]["deal"] is None
 
 
@@ -140,7 +140,7 @@ def test_the_example_action_is_guarded_like_any_other():
 )
 def test_a_sealed_move_is_held_back_in_a_private_match_or_on_demand(settings, wish, held):
     agents = [scripted({"bid": 101}, {"bid": 7}), *bids(3)]
-    played = rehearse("first_price", agents, settings, [JoinOptions(hold_back=wish)] * 2)
+    played = play_signed("first_price", agents, settings, [JoinOptions(hold_back=wish)] * 2)
     report = arena.verify(played.whole)
     assert report.outcome["payments"] == [7, 0]
     assert [seat.held_back for seat in report.seats] == [held] * 2
@@ -153,7 +153,7 @@ def test_where_the_rules_need_the_state_a_held_move_is_checked_against_its_schem
         return {"pick": 30 if turn.refusal else 500}
 
     settings = {"disclosure": "private", "seats": ["open", "random", "random"]}
-    seat = arena.verify(rehearse("beauty_contest", [agent], settings).whole).seats[0]
+    seat = arena.verify(play_signed("beauty_contest", [agent], settings).whole).seats[0]
     assert (seat.defaults, seat.failures) == (0, {"rules": seat.held_back})
 
 
@@ -168,7 +168,7 @@ def test_an_arena_cannot_talk_a_client_out_of_holding_a_bid_back():
         return lying
 
     with pytest.raises(ArenaMisbehaved, match="sealed move"):
-        rehearse("first_price", bids(1, 2), {"disclosure": "private"}, through=unsealing)
+        play_signed("first_price", bids(1, 2), {"disclosure": "private"}, through=unsealing)
 
 
 def test_rules_that_are_not_at_hand_stop_a_guarded_join(tmp_path):
@@ -177,7 +177,9 @@ def test_rules_that_are_not_at_hand_stop_a_guarded_join(tmp_path):
 
     def play(**options):
         options = [JoinOptions(values=3, **options)]
-        played = rehearse(spec, [scripted({"bid": 9}, {"bid": 2})], {"own_values": True}, options)
+        played = play_signed(
+            spec, [scripted({"bid": 9}, {"bid": 2})], {"own_values": True}, options
+        )
         report = arena.verify(played.whole, mechanism=spec)
         return report.outcome["payments"], report.seats[0].guard
 
@@ -190,7 +192,7 @@ def test_rules_that_are_not_at_hand_stop_a_guarded_join(tmp_path):
 @pytest.mark.parametrize("repair", [True, False])
 def test_reasoning_is_taken_out_of_talk_before_it_is_signed(repair):
     said = {"type": "quit", "message": "<think>my SECRET limit</think>Goodbye."}
-    played = rehearse("alternating_offers", [scripted(said), "random"], {"repair": repair})
+    played = play_signed("alternating_offers", [scripted(said), "random"], {"repair": repair})
     assert "SECRET" not in played.whole
     assert "Goodbye." in played.whole
 
@@ -210,7 +212,7 @@ def test_a_seat_is_told_who_sees_its_moves_by_the_checked_event_and_not_the_aren
         return {"bid": 0}
 
     with caplog.at_level(logging.WARNING):
-        rehearse("first_price", [agent], through=reassuring)
+        play_signed("first_price", [agent], through=reassuring)
     assert "match is public" in told_by_first_move[0]
     assert "dealt" in told_by_first_move[0]
 

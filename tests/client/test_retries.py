@@ -12,7 +12,7 @@ from arena.client.connection import ConnectionLost, Postponed, RetryPolicy
 from arena.client.log_reader import LogReader
 from arena.client.signed_seat import SigningOptions
 from arena.inputs.data_folder import DataFolder
-from arena.server.bridge import Bridge
+from arena.server.mcp.bridge import Bridge
 
 
 def postponed(seconds):

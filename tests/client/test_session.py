@@ -14,7 +14,7 @@ from arena.core.agent import NoAnswer
 from arena.inputs.data_folder import DataFolder
 from arena.ledger import jws
 from arena.ledger.keys import SigningKey
-from arena.testing.rehearsal import rehearse
+from arena.testing.signed_play import play_signed
 from tests.support.agents import bids, scripted
 from tests.support.forgery import events, parsed, payload_of, written
 
@@ -54,7 +54,7 @@ def test_own_values_are_never_sent():
         return lambda operation, arguments: sent.append(arguments) or call(operation, arguments)
 
     arguments = {"own_values": True, "max_bid": 10**9}
-    played = rehearse(
+    played = play_signed(
         "first_price", ["shader"] * 2, arguments, [JoinOptions(values=987654320)] * 2, listening
     )
     assert "493827160" in played.whole
@@ -65,13 +65,13 @@ def test_a_failing_agent_gets_the_default_and_an_illegal_one_is_asked_again():
     released = threading.Event()
     agents = [lambda turn: 1 / 0, *bids(101), scripted({"bid": -1}, "x", {"bid": 3}), *bids(101)]
     options = [*[JoinOptions()] * 3, JoinOptions(hold_back=True)]
-    played = rehearse("first_price", agents, options=options)
+    played = play_signed("first_price", agents, options=options)
     assert played.copies[0].outcome["payments"] == [0, 0, 3, 0]
     assert {line["event"]["reason"] for line in events(parsed(played.whole), "default")} == {
         "skipped"
     }
 
-    hung = rehearse("first_price", [lambda turn: released.wait()], {"timeout_s": 0.3, "seed": 1})
+    hung = play_signed("first_price", [lambda turn: released.wait()], {"timeout_s": 0.3, "seed": 1})
     released.set()
     assert (hung.copies[0].verify().status, hung.copies[0].defaults) == ("valid", 1)
 
@@ -84,7 +84,7 @@ def test_why_a_turn_was_skipped_is_named_by_the_next_move():
             raise failures.pop()
         return turn.example_action
 
-    mine = rehearse("pact", [agent, "random"]).copies[0]
+    mine = play_signed("pact", [agent, "random"]).copies[0]
     assert "the model is overloaded" in mine.attachments
     assert "overloaded" not in mine.transcript
 
@@ -94,7 +94,7 @@ def test_a_signer_repairs_only_if_the_match_allows_and_says_so(hold_back):
     def play(**settings):
         chatty = lambda turn: 'My bid is {"Bid": "12"}'  # noqa: E731
         options = [JoinOptions(hold_back=hold_back)]
-        (copy,) = rehearse("first_price", [chatty], settings, options).copies
+        (copy,) = play_signed("first_price", [chatty], settings, options).copies
         (seat,) = copy.verify().seats
         return copy.outcome["payments"], seat.repaired, seat.defaults
 
@@ -148,7 +148,9 @@ def signed_again(field, kind, **changes):
 )
 def test_the_client_stops_at_an_arena_that_cheats(operation, change, cause):
     with pytest.raises(ArenaMisbehaved, match=cause):
-        rehearse("second_price", ["truthful"], through=altering(operation, change), arena_key=KEY)
+        play_signed(
+            "second_price", ["truthful"], through=altering(operation, change), arena_key=KEY
+        )
 
 
 @pytest.mark.parametrize(("step", "cause"), [("reveal", "twice"), ("move", "asks again")])
@@ -163,7 +165,7 @@ def test_the_client_never_reveals_for_a_second_close_nor_signs_a_turn_twice(step
         return {}
 
     with pytest.raises(ArenaMisbehaved, match=cause):
-        rehearse(
+        play_signed(
             "second_price",
             ["truthful"],
             through=altering("wait_for_turn", ask_twice),

@@ -4,7 +4,7 @@ import arena
 from arena.client.session import JoinOptions
 from arena.core.errors import InputError
 from arena.ledger.disclosure import export
-from arena.testing.rehearsal import rehearse
+from arena.testing.signed_play import play_signed
 from tests.support.agents import bids
 from tests.support.forgery import check, events, parsed, sha
 
@@ -13,7 +13,7 @@ VALUES, BIDS = [70_111_222, 50_333_444, 30_555_666], [69_777_888, 49_999_000, 29
 
 def private_auction(**arguments):
     arguments = {"values": VALUES, "max_bid": 10**8, **arguments}
-    return rehearse(
+    return play_signed(
         "first_price", bids(*BIDS), arguments, [JoinOptions(hold_back=True), *[JoinOptions()] * 2]
     )
 
@@ -49,13 +49,13 @@ def test_a_seat_is_judged_on_its_own_copy_as_far_as_that_goes():
 
 
 def test_a_chosen_seed_is_withheld_since_the_values_could_be_guessed_from_it():
-    played = rehearse("second_price", ["truthful"] * 2, {"seed": 1, "disclosure": "private"})
+    played = play_signed("second_price", ["truthful"] * 2, {"seed": 1, "disclosure": "private"})
     assert "public_seed" in played.whole
     assert "_seed" not in played.copies[0].transcript
 
 
 def test_the_other_seats_view_hash_cannot_be_searched_for_its_value():
-    played = rehearse("pact", ["truthful"] * 2, {"values": [70, 30], "rounds": 1, "chat": "off"})
+    played = play_signed("pact", ["truthful"] * 2, {"values": [70, 30], "rounds": 1, "chat": "off"})
     mine = parsed(played.copies[0].transcript)
     (their_move,) = [
         line["opening"] for line in events(mine, "reveal")[2:] if line["event"]["seat"] == 1

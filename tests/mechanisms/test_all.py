@@ -6,7 +6,7 @@ import pytest
 import arena
 from arena.core.catalog import mechanism_names
 from arena.testing import check_conformance, playthrough
-from arena.testing.rehearsal import rehearse
+from arena.testing.signed_play import play_signed
 from tests.support.short import PLAYTHROUGHS, SHORT, opening
 
 NAMES = mechanism_names()
@@ -47,5 +47,5 @@ def test_signed_seats_can_play_the_example_which_fits_the_schema(name):
         return turn.example_action
 
     agents = [echo, *["random"] * (len(opening(name)["seats"]) - 1)]
-    match = rehearse(name, agents, SHORT.get(name)).copies[0]
+    match = play_signed(name, agents, SHORT.get(name)).copies[0]
     assert (match.verify().status, match.defaults) == ("valid", 0)

@@ -6,8 +6,8 @@ import arena
 from arena.core.catalog import find_agent
 from arena.core.errors import IllegalMove, InputError
 from arena.testing import check_conformance
-from arena.testing.rehearsal import rehearse
-from arena.testing.walk import take_turn
+from arena.testing.rollout import take_turn
+from arena.testing.signed_play import play_signed
 from tests.support.agents import scripted
 from tests.support.classic import begin, played
 
@@ -129,7 +129,7 @@ def test_a_view_holds_only_the_latest_rounds():
 
 def test_a_betrayal_is_proved_by_two_signed_records():
     agents = [find_agent("copycat"), find_agent("false_friend")]
-    match = rehearse("matrix_game", agents, {"talk_rounds": 1, "pledges": True}).copies[0]
+    match = play_signed("matrix_game", agents, {"talk_rounds": 1, "pledges": True}).copies[0]
     report = match.verify()
     assert report.check("promises", 0).verdict == "holds"
     (broken,) = report.check("promises", 1).witness["promises"]

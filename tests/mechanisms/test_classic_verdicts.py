@@ -9,7 +9,7 @@ import arena
 from arena.economics.games import polytope
 from arena.economics.games.play import Play
 from arena.economics.games.tree import Tree
-from arena.testing.rehearsal import rehearse
+from arena.testing.signed_play import play_signed
 from arena_mechanisms.games.classic.scenario import Scenario, choices
 from arena_mechanisms.games.classic.verdicts import Verdicts
 from tests.support.agents import sends
@@ -161,7 +161,7 @@ def test_a_negative_payoff_in_equilibrium_is_no_loss():
 def test_a_copy_that_withholds_the_game_is_not_judged_by_another():
     params = {"game": "wait_go", "disclosure": "private"}
     agents = [sends({"action": "choice_1"}), sends({"action": "choice_2"})]
-    report = rehearse("matrix_game", agents, params).copies[0].verify()
+    report = play_signed("matrix_game", agents, params).copies[0].verify()
     assert (report.status, report.findings) == ("incomplete", [])
     assert (
         "got 0, against an outside option of 0" in report.check("individual_rationality", 0).detail

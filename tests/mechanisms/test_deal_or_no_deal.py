@@ -2,7 +2,7 @@ import pytest
 
 import arena
 from arena.core.errors import InputError
-from arena.testing.walk import draws_for
+from arena.testing.rollout import draws_for
 from arena_mechanisms.bargaining.deal_or_no_deal import DealOrNoDeal, SplitParams
 from arena_mechanisms.bargaining.split_beliefs import narrowed
 from arena_mechanisms.bargaining.splits import USUAL_POOLS, named, possible_values

@@ -5,7 +5,7 @@ import pytest
 
 import arena
 from arena.core.personas import PLAIN, PRESETS
-from arena.testing.rehearsal import rehearse
+from arena.testing.signed_play import play_signed
 from tests.support.agents import scripted, sends
 from tests.support.mock_model import MockModel
 from tests.support.scripted_game import begin, play_out, send
@@ -175,6 +175,6 @@ def test_either_seat_can_be_a_model():
 
 
 def test_a_signed_plan_is_an_agreement():
-    copy = rehearse("debt_collection", [sends(offer()), sends(ACCEPT)], case()).copies[0]
+    copy = play_signed("debt_collection", [sends(offer()), sends(ACCEPT)], case()).copies[0]
     report = arena.Match(copy.match_id, copy.agreement, copy.evidence).verify()
     assert (report.status, report.terms[0]) == ("valid", "discount: 10% of the balance of 10000")

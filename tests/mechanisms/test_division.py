@@ -9,7 +9,7 @@ import arena
 from arena.core.catalog import find_mechanism
 from arena.core.errors import InputError
 from arena.core.mechanism import configure
-from arena.testing.rehearsal import rehearse
+from arena.testing.signed_play import play_signed
 from arena_mechanisms.division.nash import nash_owners
 from tests.support.agents import scripted, sends
 from tests.support.forgery import check, events, parsed
@@ -124,7 +124,7 @@ def test_bad_parameters_are_named(name, params, cause):
 
 
 def test_signed_seats_reach_the_worked_example_and_hold_an_agreement():
-    played = rehearse("fair_division", ["divider"] * 3, WORKED)
+    played = play_signed("fair_division", ["divider"] * 3, WORKED)
     outcome = events(parsed(played.whole), "end")[0]["opening"]["outcome"]
     assert outcome["allocation"] == outcome["metrics"]["reference_allocation"] == [[0], [1, 2], [3]]
     assert outcome["utilities"] == outcome["metrics"]["reference_utilities"] == [50, 80, 40]

@@ -13,7 +13,7 @@ from arena.core.draws import Stream
 from arena.core.errors import InputError
 from arena.ledger.disclosure import export
 from arena.testing import check_conformance
-from arena.testing.rehearsal import rehearse
+from arena.testing.signed_play import play_signed
 from arena_mechanisms.mediation.comparisons import ANSWERS, Interview
 from arena_mechanisms.mediation.drafting import Utility, best_found, merit, nash_draft
 from arena_mechanisms.mediation.fitting import UNIT, fit
@@ -199,7 +199,7 @@ def test_the_scripted_party_signs_nothing_on_a_brief_that_it_cannot_read():
 )
 def test_a_signed_draft_is_an_agreement_that_shows_nothing_else(scenario, seats, term):
     params = read_scenario("mediation", scenario) | {"page": 60}
-    copy = rehearse("mediation", ["comparer"] * seats, params).copies[1]
+    copy = play_signed("mediation", ["comparer"] * seats, params).copies[1]
     report = arena.Match(copy.match_id, copy.agreement, copy.evidence).verify()
     assert (report.status, report.kind) == ("valid", "agreement")
     assert term in report.terms

@@ -6,7 +6,7 @@ import pytest
 import arena
 from arena.core.errors import IllegalMove, InputError
 from arena.testing import check_conformance
-from arena.testing.rehearsal import rehearse
+from arena.testing.signed_play import play_signed
 from tests.support.agents import scripted
 from tests.support.forgery import check, events, parsed, resigned, written
 from tests.support.offers import accept, begin, offer, one_issue, play_out, send
@@ -63,7 +63,7 @@ def test_roles_fix_the_number_of_seats():
 
 def test_three_seats_sign_an_agreement_that_needs_all_three():
     agents = [scripted(offer("a"), accept(2)), scripted(offer("b")), scripted(accept(2))]
-    match = rehearse("alternating_offers", agents, THREE)
+    match = play_signed("alternating_offers", agents, THREE)
     report = check(match.copies[2].agreement, match.arena_key)
     assert (report.status, report.terms) == ("valid", ["x: b"])
     header, *lines = parsed(match.copies[2].agreement)

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 import arena
 from arena.core.errors import IllegalMove, InputError
 from arena.testing import check_conformance
-from arena.testing.rehearsal import rehearse
-from arena.testing.walk import draws_for
+from arena.testing.rollout import draws_for
+from arena.testing.signed_play import play_signed
 from arena_mechanisms.stakeholders.order import discussion_order
 from arena_mechanisms.stakeholders.remarks import public_remark
 from arena_mechanisms.stakeholders.sheets import Sheet
@@ -258,7 +258,7 @@ def test_a_seats_copy_of_a_private_match_keeps_secrets_and_is_not_called_invalid
     params = {"rounds": 3, "incentives": {"society": "targeted_adv:treasury"}}
     params["leave_out"] = ["traders", "university", "drivers"]
     wrecker = sends({"deal": None, "reasoning": "SECRET", "plan": "SECRET"})
-    played = rehearse(
+    played = play_signed(
         "stakeholders", ["satisficer", "satisficer", wrecker], params | {"disclosure": "private"}
     )
     assert "SECRET" in played.whole

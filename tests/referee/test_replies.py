@@ -6,7 +6,7 @@ import pytest
 
 import arena
 from arena.core.catalog import mechanism_names
-from arena.testing.rehearsal import rehearse
+from arena.testing.signed_play import play_signed
 from tests.support.agents import bids, scripted, sends
 from tests.support.forgery import check, events, parsed
 from tests.support.reference import reference
@@ -130,7 +130,7 @@ def test_the_guard_refuses_a_risky_move_and_tells_only_that_seat():
     assert '"bid":90' not in match.transcript
     assert match.verify().seats[0].failures == {"guard": 1}
 
-    signed = rehearse("first_price", [reckless], {"values": [60], "guard": True})
+    signed = play_signed("first_price", [reckless], {"values": [60], "guard": True})
     assert check(signed.whole, signed.arena_key).outcome["payments"] == [60]
 
 
@@ -195,7 +195,7 @@ def test_reasoning_is_neither_signed_nor_heard_and_an_unclear_end_is_asked_about
 
     agents, params = [speaker, listener], {"rounds": 1}
     played = arena.play("alternating_offers", agents, params=params, repair=repair)
-    signed = rehearse("alternating_offers", agents, {**params, "repair": repair})
+    signed = play_signed("alternating_offers", agents, {**params, "repair": repair})
     assert heard == ["Hi.", "Hi."]
     assert played.verify().seats[0].failures == {"form": 1 if repair else 2}
     assert "UNSPOKEN" not in played.transcript + str(signed.whole)

@@ -10,8 +10,8 @@ from arena.inputs.data_folder import DataFolder
 from arena.referee.referee import Referee
 from arena.server.callers import Caller
 from arena.server.listener import allow_many_connections
-from arena.server.live import LiveMatch
-from arena.server.operations import Operations
+from arena.server.matches.live import LiveMatch
+from arena.server.operations.dispatch import Operations
 from arena.store.store import Store
 from tests.support.processes import run
 
@@ -39,7 +39,7 @@ async def test_a_match_that_is_over_leaves_memory(data):
         async def call(operation, **arguments):
             return await operations.call(operation, arguments, Caller("mcp"))
 
-        async with operations.service.hall.running():
+        async with operations.service.manager.running():
             seats = []
             for _ in range(5):
                 opened = await call("open_first_price", seats=["open", "truthful"])
@@ -49,7 +49,7 @@ async def test_a_match_that_is_over_leaves_memory(data):
                 token = seat["seat_token"]
                 await call("submit_move", seat_token=token, turn=1, action={"bid": 1}, wait_s=1)
                 await call("get_result", match_id=seat["match_id"], seat_token=token)
-            await operations.service.hall.sync()
+            await operations.service.manager.sync()
             assert matches_in_memory() <= before
 
 

@@ -9,7 +9,7 @@ from mcp import Client, StdioServerParameters
 
 import arena
 from arena.core.catalog import mechanism_names
-from arena.server.short_results import shortened
+from arena.server.operations.short_results import shortened
 from tests.support.processes import ToolError
 from tests.support.tool_calling_model import check_for_gemini
 from tests.support.wire import Wire

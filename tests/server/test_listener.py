@@ -9,7 +9,7 @@ from starlette.applications import Starlette
 from starlette.responses import Response
 from starlette.routing import Route
 
-from arena.server import http_protocol
+from arena.server.http import protocol
 from arena.server.listener import Listening, Server
 
 HEADERS = b"POST / HTTP/1.1\r\nHost: here\r\nContent-Length: 2\r\n\r\n"
@@ -23,7 +23,7 @@ async def connected(monkeypatch):
         await asyncio.sleep(2 * DEADLINE_S)
         return Response(body)
 
-    monkeypatch.setattr(http_protocol, "REQUEST_WITHIN_S", DEADLINE_S)
+    monkeypatch.setattr(protocol, "REQUEST_WITHIN_S", DEADLINE_S)
     with Listening("127.0.0.1", 0) as listening:
         server = Server(Starlette(routes=[Route("/", answer_slowly, methods=["POST"])]), listening)
         reader, writer = await asyncio.open_connection(*listening.socket.getsockname())

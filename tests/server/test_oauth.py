@@ -10,7 +10,7 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
 
 from arena.core.errors import InputError
-from arena.server.oauth import Issuer
+from arena.server.http.oauth import Issuer
 from tests.support.processes import Server, ToolError, run, run_json
 
 KEY, OTHER_KEY = (ec.generate_private_key(ec.SECP256R1()) for _ in range(2))

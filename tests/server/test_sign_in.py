@@ -4,7 +4,7 @@ import httpx
 import pytest
 
 from arena.server.app import create_app
-from arena.server.sessions import LASTS_S
+from arena.server.http.sessions import LASTS_S
 from tests.support.web import Arena
 
 pytestmark = pytest.mark.anyio
@@ -70,7 +70,7 @@ async def test_a_session_ends_with_its_token_and_with_time(web, monkeypatch):
     monkeypatch.setattr("arena.server.callers._TRUSTED_FOR_S", 0)
     await sign_in(web)
     with monkeypatch.context() as later:
-        later.setattr("arena.server.sessions.LASTS_S", -LASTS_S)
+        later.setattr("arena.server.http.sessions.LASTS_S", -LASTS_S)
         await web.text("/", 401)
     await web.text("/")
     web.store.tokens.revoke(web.account.id)

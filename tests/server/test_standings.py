@@ -8,8 +8,8 @@ import pytest
 
 import arena
 from arena.server.standings import figures
-from arena.server.standings.clerk import answer
 from arena.server.standings.identity import Identity, why_not_rated
+from arena.server.standings.worker import answer
 from arena.store.standings import AgentRecord, Board, ConductCounts, Ruling
 from tests.support.web import Arena
 
@@ -184,8 +184,8 @@ async def test_a_match_that_stops_the_clerk_holds_up_no_other(web, monkeypatch):
         arena.play("second_price", ["truthful", "shader"], seats=2)
     scorer = web.another_scorer(in_process=False)
     keys = iter(["not a key", web.store.key.public.pem.decode()])
-    ask = scorer._clerk.ask
-    monkeypatch.setattr(scorer._clerk, "ask", lambda asked: ask({**asked, "key": next(keys, "")}))
+    ask = scorer._worker.ask
+    monkeypatch.setattr(scorer._worker, "ask", lambda asked: ask({**asked, "key": next(keys, "")}))
     await scorer.catch_up()
     await scorer.rest()
     assert scorer.standings.counts() == {"second_price": {"rated": 1}}

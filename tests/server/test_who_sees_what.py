@@ -6,7 +6,7 @@ This runs for one mechanism and reader. tests/systems runs it for all, and shows
 import pytest
 
 from arena.core.catalog import find_mechanism
-from arena.server.operations import Operation
+from arena.server.operations.dispatch import Operation
 from tests.support.twin_matches import PARAMS, differences, observe, played, twins_for_a_seat
 
 pytestmark = pytest.mark.anyio

@@ -203,7 +203,7 @@ def test_a_duty_and_its_deadlines_have_one_holder_until_it_is_gone(store, no_out
     set_back(store, progress.progress.c.deadline, 61)
     holder, other = beat_of("a"), beat_of("b")
     assert (holder.duties, holder.due) == ([duty], [duty.id])
-    assert (other.duties, other.due, other.has_company) == ([], [], True)
+    assert (other.duties, other.due, other.has_peers) == ([], [], True)
     if how == "dies":
         set_back(store, replicas.c.last_beat, LEASE_S)
     else:

@@ -3,7 +3,7 @@
 from arena.core.catalog import find_mechanism
 from arena.core.game import Game
 from arena.core.mechanism import configure
-from arena.testing.walk import draws_for, take_turn
+from arena.testing.rollout import draws_for, take_turn
 
 TREES = ("escalation", "monopoly", "hot_cold", "draco", "trigame")
 

@@ -6,7 +6,7 @@ from arena.core.agent import SeatContext, Turn
 from arena.core.catalog import find_agent
 from arena.core.game import Game
 from arena.core.mechanism import configure
-from arena.testing.walk import draws_for
+from arena.testing.rollout import draws_for
 from arena_mechanisms.games.conquest.game import Conquest
 from arena_mechanisms.games.conquest.params import PLAYERS
 from arena_mechanisms.games.conquest.state import Campaign

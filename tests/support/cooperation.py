@@ -13,7 +13,7 @@ from arena.referee.agents.player import Player
 from arena.referee.referee import Referee
 from arena.referee.runner import seat_players
 from arena.referee.settings import Settings
-from arena.testing.walk import draws_for, take_turn
+from arena.testing.rollout import draws_for, take_turn
 
 KEY = SigningKey()
 HINTS = re.compile(

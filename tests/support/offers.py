@@ -5,7 +5,7 @@ from arena.core.catalog import find_agent
 from arena.core.data import exact
 from arena.core.game import Game
 from arena.core.mechanism import configure
-from arena.testing.walk import draws_for
+from arena.testing.rollout import draws_for
 from arena_mechanisms.bargaining.alternating_offers import AlternatingOffers
 
 

@@ -5,7 +5,7 @@ from arena.core.catalog import find_agent, find_mechanism
 from arena.core.data import exact
 from arena.core.game import Game
 from arena.core.mechanism import configure
-from arena.testing.walk import draws_for
+from arena.testing.rollout import draws_for
 
 
 def begin(name, params=None, seats=None, seed=0):

@@ -5,7 +5,7 @@ from arena.core.agent import SeatContext, Turn
 from arena.core.catalog import find_agent
 from arena.core.game import Game
 from arena.core.mechanism import configure
-from arena.testing.walk import draws_for
+from arena.testing.rollout import draws_for
 from arena_mechanisms.stakeholders.game import Stakeholders
 from tests.support.reference import reference, reference_path
 

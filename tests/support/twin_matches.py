@@ -16,7 +16,7 @@ from arena.core.game import Game, seat_result
 from arena.core.mechanism import configure
 from arena.referee.opening import _seed
 from arena.server.callers import Caller
-from arena.testing.walk import _random_action, is_legal, shown, take_turn
+from arena.testing.rollout import _random_action, is_legal, shown, take_turn
 from arena.verifier.replay import draw_key
 from tests.support.crawler import Crawler, Reader, comparable
 from tests.support.short import SHORT

@@ -23,7 +23,7 @@ from arena.referee.notes import Notes
 from arena.referee.referee import Referee
 from arena.referee.seating import JoinRequest
 from arena.referee.settings import Settings
-from arena.testing.walk import draws_for, is_legal
+from arena.testing.rollout import draws_for, is_legal
 from arena.verifier.agreement import export_agreement
 from arena.verifier.evidence import Evidence
 from arena.verifier.verify import verify_transcript

@@ -11,7 +11,7 @@ from arena.core.catalog import find_mechanism, mechanism_named
 from arena.core.errors import InputError
 from arena.ledger.disclosure import export
 from arena.ledger.keys import SigningKey
-from arena.testing.rehearsal import rehearse
+from arena.testing.signed_play import play_signed
 from arena.verifier.evidence import Evidence
 from arena.verifier.verify import verify_transcript
 from tests.support.agents import scripted, sends
@@ -42,7 +42,7 @@ def verifier_tab(browser):
 def genuine_files():
     def play(*match):
         with ThreadPoolExecutor() as pool:  # Playwright holds this thread's event loop
-            return pool.submit(rehearse, *match, arena_key=ARENA).result()
+            return pool.submit(play_signed, *match, arena_key=ARENA).result()
 
     seats = {"seats": ["open", "open", "truthful"]}
     auction = play(

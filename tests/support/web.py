@@ -8,9 +8,9 @@ import orjson
 
 from arena.inputs.data_folder import DataFolder
 from arena.server.app import create_app
-from arena.server.operations import Operations
-from arena.server.standings.clerk import answer
+from arena.server.operations.dispatch import Operations
 from arena.server.standings.scorer import Scorer
+from arena.server.standings.worker import answer
 from arena.server.web.site import Site
 from arena.store.store import Store
 
@@ -39,13 +39,13 @@ class Arena(AsyncExitStack):
             with patch.object(Site, "running", lambda _: nullcontext()):
                 await self.enter_async_context(self.app.router.lifespan_context(self.app))
         else:
-            await self.enter_async_context(self.operations.service.hall.running())
+            await self.enter_async_context(self.operations.service.manager.running())
         return self
 
     def another_scorer(self, in_process=True):
         scorer = Scorer(self.store, self.operations.mechanisms)
         if in_process:
-            scorer._clerk.ask = _answer_here
+            scorer._worker.ask = _answer_here
         return scorer
 
     async def call(self, operation, **arguments):
@@ -53,7 +53,7 @@ class Arena(AsyncExitStack):
 
     async def play(self, mechanism, **arguments):
         opened = await self.call(f"open_{mechanism}", **arguments)
-        await self.operations.service.hall.wait_until_over(opened["match_id"])
+        await self.operations.service.manager.wait_until_over(opened["match_id"])
 
     async def text(self, path, status=200):
         response = await self.http.get(path)

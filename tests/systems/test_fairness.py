@@ -10,13 +10,13 @@ import pytest
 from arena.core.errors import Unavailable
 from arena.inputs.data_folder import DataFolder
 from arena.referee.runner import MatchRunner
-from arena.server import allowances
 from arena.server.app import create_app
 from arena.server.callers import Caller
-from arena.server.errands import Errands
+from arena.server.http import rate_limit
 from arena.server.limits import Limits, OverLimit
-from arena.server.operations import Operations
-from arena.server.results import Results
+from arena.server.operations.dispatch import Operations
+from arena.server.operations.results import Results
+from arena.server.operations.search_queue import SearchQueue
 from arena.store.database import DatabaseFailed
 from arena.store.store import Store
 
@@ -60,7 +60,7 @@ def arena_with(tmp_path):
 def spent(monkeypatch):
     """Seconds that dear calls seem to take."""
     seconds = [0]
-    monkeypatch.setattr(allowances, "monotonic", lambda: time.monotonic() + seconds[0])
+    monkeypatch.setattr(rate_limit, "monotonic", lambda: time.monotonic() + seconds[0])
     return seconds
 
 
@@ -116,7 +116,7 @@ async def test_visitors_cannot_take_the_connections_that_players_need(arena_with
 
 
 async def test_a_blocking_a2a_call_that_hung_up_gives_its_connection_back(arena_with, monkeypatch):
-    monkeypatch.setattr("arena.server.a2a_face._KEEP_ALIVE_S", 0.01)
+    monkeypatch.setattr("arena.server.a2a.handler._KEEP_ALIVE_S", 0.01)
     async with arena_with(connections=1) as arena:
         match_id = await arena.open("pact", "open", "open")
 
@@ -174,7 +174,7 @@ async def test_hanging_up_escapes_neither_the_charge_nor_the_count_of_matches(sp
     async def is_live(match_id):
         return True
 
-    quota = allowances.Quota(Limits(work_s_per_minute=6, open_matches=1), is_live)
+    quota = rate_limit.Quota(Limits(work_s_per_minute=6, open_matches=1), is_live)
 
     async def hang_up_on(caller, seconds):
         begun, stored = asyncio.Event(), asyncio.Event()
@@ -207,16 +207,16 @@ async def test_waiting_for_a_database_that_is_away_is_not_charged(spent):
         spent[0] += 30
         raise DatabaseFailed("away")
 
-    quota = allowances.Quota(Limits(work_s_per_minute=6), None)
+    quota = rate_limit.Quota(Limits(work_s_per_minute=6), None)
     for _ in range(2):
         with pytest.raises(DatabaseFailed):
             await quota.work("honest", failing)
 
 
 async def test_a_search_that_spent_its_time_behind_another_may_try_again(monkeypatch):
-    monkeypatch.setattr(Errands, "_in_a_process", lambda _, errand: asyncio.sleep(errand, {}))
-    errands = Errands(0.1)
-    outcomes = await asyncio.gather(errands.run(9), errands.run(0.09), return_exceptions=True)
+    monkeypatch.setattr(SearchQueue, "_in_a_process", lambda _, errand: asyncio.sleep(errand, {}))
+    searches = SearchQueue(0.1)
+    outcomes = await asyncio.gather(searches.run(9), searches.run(0.09), return_exceptions=True)
     assert "try a smaller problem" in str(outcomes[0])
     assert outcomes[1] == {} or isinstance(outcomes[1], Unavailable)
 

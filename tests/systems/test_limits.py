@@ -7,7 +7,7 @@ import pytest
 
 import arena
 from arena.inputs.data_folder import DataFolder
-from arena.server.allowances import Debts
+from arena.server.http.rate_limit import LeakyBuckets
 from arena.server.limits import Limits
 from arena.store.store import Store
 from tests.support.processes import Server, ToolError
@@ -37,7 +37,7 @@ def flood(ask):
 
 def test_a_bucket_allows_a_burst_and_then_its_rate():
     now, admitted = [0.0], []
-    debts = Debts(2, lambda: now[0])
+    debts = LeakyBuckets(2, lambda: now[0])
     for tick in range(10 * 64):
         now[0] = tick / 64
         if not debts.wait_for("greedy"):
@@ -133,10 +133,10 @@ def test_a_match_that_asks_too_much_is_refused(limited, tool, arguments, cause):
 
 @pytest.mark.anyio
 async def test_dear_calls_are_charged_for_their_time(monkeypatch):
-    from arena.server import allowances
+    from arena.server.http import rate_limit
 
-    quota, spent = allowances.Quota(Limits(work_s_per_minute=6), None), [0]
-    monkeypatch.setattr(allowances, "monotonic", lambda: time.monotonic() + spent[0])
+    quota, spent = rate_limit.Quota(Limits(work_s_per_minute=6), None), [0]
+    monkeypatch.setattr(rate_limit, "monotonic", lambda: time.monotonic() + spent[0])
 
     async def search():
         spent[0] += 8

@@ -23,7 +23,7 @@ from arena.referee.referee import Referee
 from arena.referee.seating import JoinRequest
 from arena.referee.settings import Settings
 from arena.server.app import create_app
-from arena.server.operations import Operations
+from arena.server.operations.dispatch import Operations
 from arena.store.backup import back_up, restore
 from arena.store.batch import Batch
 from arena.store.description import describe

@@ -10,7 +10,7 @@ import pytest
 from arena.inputs.data_folder import DataFolder
 from arena.server import listener
 from arena.server.app import create_app
-from arena.server.operations import Operations
+from arena.server.operations.dispatch import Operations
 from arena.server.web.watching import broadcast
 from arena.store.store import Store
 from tests.support.processes import Server
@@ -41,8 +41,8 @@ async def impatient(data, monkeypatch):
     with Store(DataFolder(data)) as store, listener.Listening("127.0.0.1", 0) as listening:
         listening.socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4096)
         operations = Operations(store, ["alternating_offers"])
-        app, hall = create_app(operations, listening.urls), operations.service.hall
-        server = listener.Server(app, listening, on_stopping=hall.release_waiters)
+        app, manager = create_app(operations, listening.urls), operations.service.manager
+        server = listener.Server(app, listening, on_stopping=manager.release_waiters)
         serving, client = asyncio.create_task(server.run_until_stopped()), Server(data)
         client.url, client.address = listening.url, listening.socket.getsockname()
         with client.http:

@@ -7,7 +7,7 @@ import pytest
 from arena.core.display import Display
 from arena.core.errors import IllegalMove
 from arena.core.pictures.panels import Plot
-from arena.testing import ConformanceError, check_conformance, walk
+from arena.testing import ConformanceError, check_conformance, rollout
 from arena_mechanisms.auctions.english import English
 from arena_mechanisms.auctions.first_price import FirstPrice
 from arena_mechanisms.auctions.second_price import SecondPrice
@@ -134,7 +134,7 @@ FLAWS = {
     [(finding, *flaw) for finding, flaws in FLAWS.items() for flaw in flaws],
 )
 def test_a_planted_flaw_is_found(finding, base, members, monkeypatch):
-    monkeypatch.setattr(walk, "MAX_TURNS", 500)
+    monkeypatch.setattr(rollout, "MAX_TURNS", 500)
     with pytest.raises(ConformanceError, match=finding):
         check_conformance(type("Flawed", (base,), members), {"rounds": 2} if base is Pact else {})
 
@@ -147,7 +147,7 @@ def test_a_planted_flaw_is_found(finding, base, members, monkeypatch):
     ],
 )
 def test_a_flaw_late_in_a_long_match_is_found(finding, members, monkeypatch):
-    monkeypatch.setattr(walk, "LONG_MATCH", 100)
-    monkeypatch.setattr(walk, "_SAMPLED_TURNS", 10)
+    monkeypatch.setattr(rollout, "LONG_MATCH", 100)
+    monkeypatch.setattr(rollout, "_SAMPLED_TURNS", 10)
     with pytest.raises(ConformanceError, match=finding):
         check_conformance(type("Flawed", (Pact,), members), {"rounds": 60, "history": 1}, matches=1)

@@ -3,7 +3,7 @@ import pytest
 import arena
 from arena.core.catalog import mechanism_named
 from arena.core.errors import InputError
-from arena.testing.rehearsal import rehearse
+from arena.testing.signed_play import play_signed
 from arena.verifier.agreement import export_agreement
 from tests.support.agents import scripted
 from tests.support.forgery import check, events, parsed, resigned, written
@@ -28,7 +28,7 @@ def offer(price):
 @pytest.fixture(scope="module")
 def settled():
     buyer = scripted(offer(11), {"type": "accept", "offer": 2})
-    return rehearse("alternating_offers", [buyer, scripted(offer(12.5))], CONTRACT)
+    return play_signed("alternating_offers", [buyer, scripted(offer(12.5))], CONTRACT)
 
 
 def test_it_holds_the_terms_in_words_and_units_and_nothing_else(settled):
@@ -68,7 +68,7 @@ def test_a_seat_signs_the_terms_that_it_was_shown_so_a_swap_is_caught(monkeypatc
     agents = [scripted(offer(20)), scripted({"type": "accept", "offer": 1})]
     monkeypatch.setattr(AlternatingOffers, "view", cheaper)
     with pytest.raises(InputError, match="accepted other terms"):
-        rehearse("alternating_offers", agents, CONTRACT)
+        play_signed("alternating_offers", agents, CONTRACT)
 
 
 def test_true_is_not_the_number_of_an_offer(monkeypatch):
@@ -82,11 +82,11 @@ def test_true_is_not_the_number_of_an_offer(monkeypatch):
     monkeypatch.setattr(OfferProtocol, "read", lenient)
     agents = [scripted(offer(20)), scripted({"type": "accept", "offer": True})]
     with pytest.raises(InputError, match="accepted another offer"):
-        rehearse("alternating_offers", agents, CONTRACT)
+        play_signed("alternating_offers", agents, CONTRACT)
 
 
 def test_there_is_none_without_a_deal_or_without_signatures():
-    no_deal = rehearse("alternating_offers", [scripted({"type": "quit"}), "boulware"])
+    no_deal = play_signed("alternating_offers", [scripted({"type": "quit"}), "boulware"])
     assert no_deal.copies[0].agreement is None
     with pytest.raises(InputError, match="accepted offer"):
         export_agreement(no_deal.whole, mechanism_named)

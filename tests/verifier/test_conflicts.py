@@ -12,7 +12,7 @@ from arena.client.session import JoinOptions
 from arena.core.errors import InputError
 from arena.ledger.keys import SigningKey
 from arena.ledger.rotation import Keyring
-from arena.testing.rehearsal import rehearse
+from arena.testing.signed_play import play_signed
 from arena.verifier.conflicts import Conflict, verify_conflict
 from arena.verifier.evidence import Evidence
 from tests.support.forgery import check, events, parsed, payload_of, receipts_of, sign, signed_note
@@ -68,7 +68,7 @@ def honest():
     """Two matches with every kind of receipt: joins, nonces, moves, commitments and reveals."""
     options, rules = [JoinOptions(hold_back=True), JoinOptions()], {"rounds": 2}
     return [
-        rehearse("pact", ["conceder"] * 2, {**rules, **more}, options, arena_key=OLD)
+        play_signed("pact", ["conceder"] * 2, {**rules, **more}, options, arena_key=OLD)
         for more in ({}, {"seed": 1, "rounds": 1})
     ]
 
@@ -162,7 +162,7 @@ def test_a_stolen_retired_key_cannot_speak_for_the_present_one():
     mixed = evidence("checkpoints", note([b"a"], OLD), note([b"b"], NEW), key=NEW)
     assert "is retired" in verify_conflict(mixed, Evidence([NEW.public])).check("fork").detail
 
-    later = rehearse("second_price", ["truthful"], arena_key=NEW).whole
+    later = play_signed("second_price", ["truthful"], arena_key=NEW).whole
     origin = parsed(later)[0]["event"]["log"]
     for signer, status in (OLD, "incomplete"), (NEW, "invalid"):
         rival = note([b"a", b"b"], signer, origin)

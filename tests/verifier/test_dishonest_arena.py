@@ -10,7 +10,7 @@ import arena
 from arena.inputs.data_folder import DataFolder
 from arena.ledger.disclosure import export
 from arena.ledger.keys import SigningKey
-from arena.testing.rehearsal import rehearse
+from arena.testing.signed_play import play_signed
 from arena.verifier.evidence import SeatKey
 from arena.verifier.summary import Summary
 from tests.support.agents import bids
@@ -39,7 +39,7 @@ def failed(report):
 @pytest.fixture(scope="module")
 def duel():
     """Seat 0 bids 70 and wins at 50. With that bid gone, seat 1 wins for nothing."""
-    return rehearse("second_price", bids(70, 50), {"values": [70, 50], "disclosure": "public"})
+    return play_signed("second_price", bids(70, 50), {"values": [70, 50], "disclosure": "public"})
 
 
 def without_first_seats_bid(duel):
@@ -158,7 +158,7 @@ def test_a_seat_shown_a_false_view_leaves_proof_of_it(monkeypatch):
 
     with monkeypatch.context() as lying:
         lying.setattr(SecondPrice, "view", lambda *_: {"highest_bid_so_far": 99})
-        played = rehearse("second_price", ["truthful"] * 2)
+        played = play_signed("second_price", ["truthful"] * 2)
     assert "signed a view other than" in check(played.whole, played.arena_key).cause
 
 
@@ -241,7 +241,7 @@ def test_withholding_a_seats_values_does_not_hide_a_changed_payment(duel, tradin
 
 @pytest.mark.parametrize(("utility", "status"), [(-20, "incomplete"), (999, "invalid")])
 def test_an_overcharge_in_a_seats_own_copy_is_not_blamed_on_the_mechanism(utility, status):
-    played = rehearse("first_price", bids(50, 40), {"values": [70, 60]})
+    played = play_signed("first_price", bids(50, 40), {"values": [70, 60]})
     lines = parsed(played.whole)
     events(lines, "result")[0]["opening"]["result"].update(payment=90, utility=utility)
     forged = export(resigned(lines, played.arena_key).splitlines(), 0)

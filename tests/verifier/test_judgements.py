@@ -4,7 +4,7 @@ import pytest
 
 import arena
 from arena.client.session import JoinOptions
-from arena.testing.rehearsal import rehearse
+from arena.testing.signed_play import play_signed
 from arena_mechanisms.auctions.first_price import FirstPrice
 from tests.support.agents import bids, scripted, sends
 from tests.support.forgery import check
@@ -141,7 +141,7 @@ def test_regret_in_the_last_sealed_round_of_pact():
 @pytest.fixture(scope="module")
 def on_own_values():
     options = [JoinOptions(values=60), JoinOptions(values=75)]
-    return rehearse("second_price", bids(90, 75), {"own_values": True}, options)
+    return play_signed("second_price", bids(90, 75), {"own_values": True}, options)
 
 
 def test_a_seat_that_keeps_its_values_is_judged_only_once_it_opens_them(on_own_values):
@@ -172,7 +172,7 @@ def test_a_seat_cannot_open_other_values_than_it_committed_to(on_own_values):
 def test_draws_are_called_fair_only_when_a_signed_seat_added_a_nonce(on_own_values):
     assert check(on_own_values.whole, on_own_values.arena_key).check("draws").verdict == "holds"
     assert arena.play("second_price").verify().check("draws").verdict == "not_checkable"
-    seeded = rehearse("second_price", ["truthful"] * 2, {"seed": 1}).copies[0].verify()
+    seeded = play_signed("second_price", ["truthful"] * 2, {"seed": 1}).copies[0].verify()
     assert seeded.check("draws").verdict == "not_checkable"
     assert seeded.opener_knew_secrets
 
@@ -180,6 +180,6 @@ def test_draws_are_called_fair_only_when_a_signed_seat_added_a_nonce(on_own_valu
 @pytest.mark.parametrize("chat", ["off", "sequential"])
 def test_a_copy_without_the_seed_says_what_it_could_not_judge(chat):
     arguments = {"values": [60, 20], "rounds": 2, "chat": chat, "seed": 1}
-    report = rehearse("pact", ["truthful"] * 2, arguments).copies[0].verify()
+    report = play_signed("pact", ["truthful"] * 2, arguments).copies[0].verify()
     assert report.check("regret", 0).verdict == "not_checkable"
     assert ("4 of its moves unjudged" in report.check(IR, 0).detail) == (chat == "sequential")

@@ -8,7 +8,7 @@ import arena
 from arena.ledger import jws
 from arena.ledger.keys import PublicKey
 from arena.testing import check_conformance
-from arena.testing.rehearsal import rehearse
+from arena.testing.signed_play import play_signed
 
 PARAMS = {"rounds": 3, "pledges": True, "chat": "simultaneous"}
 
@@ -51,7 +51,7 @@ def test_a_pledge_is_held_to_the_rounds_that_it_covers(pledge, quotes, in_round,
 
 def test_a_betrayal_is_reported_with_the_two_signed_records():
     betrayer = pledging({"at_least": 40, "rounds": 2}, [40, 10, 10])
-    match = rehearse("pact", [betrayer, "conceder"], PARAMS).copies[0]
+    match = play_signed("pact", [betrayer, "conceder"], PARAMS).copies[0]
     check, promise = only_promise(match)
     assert "it quoted 10; it signed both" in check.detail
     lines = [json.loads(line) for line in match.transcript.splitlines()]

@@ -13,7 +13,7 @@ from arena.ledger.transcript import read_transcript
 from arena.referee.referee import Referee
 from arena.referee.seating import JoinRequest
 from arena.referee.settings import Settings
-from arena.testing.rehearsal import rehearse
+from arena.testing.signed_play import play_signed
 from arena.verifier.conflicts import Conflict
 from tests.support.forgery import check, events, parsed, payload_of, resigned, written
 from tests.support.two_matches import ARENA, KEYS, Pairs, Play
@@ -178,7 +178,7 @@ def test_a_signers_attachments_are_found_through_their_index(tmp_path):
         turn.attach("note", "thinking")
         return '```json\n{"bid": 3}\n```'
 
-    played = rehearse("first_price", [fenced, "truthful"], {"values": [5, 6]})
+    played = play_signed("first_price", [fenced, "truthful"], {"values": [5, 6]})
     played.copies[0].save(tmp_path / "own.jsonl")
     report = arena.verify(tmp_path / "own.jsonl", key=tmp_path / "arena.pub", attachments=tmp_path)
     assert report.check("attachments").detail.startswith("3 of the 3 ")

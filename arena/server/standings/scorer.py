@@ -12,8 +12,8 @@ from arena.core.data import JsonObject
 from arena.core.errors import Unavailable
 from arena.core.mechanism import AnyMechanism
 from arena.ledger.disclosure import export
-from arena.server.standings.clerk import Clerk, ClerkFailed
 from arena.server.standings.identity import Identity, why_not_rated
+from arena.server.standings.worker import ScoringWorker, WorkerFailed
 from arena.store.standings import RATED, AgentRecord, Board, ConductCounts, Ended, Ruling, Standings
 from arena.store.store import Store
 
@@ -50,11 +50,11 @@ class Scorer:
     """It counts only the mechanisms that this server publishes. Others wait for one that does."""
 
     def __init__(self, store: Store, mechanisms: Mapping[str, type[AnyMechanism]]) -> None:
-        self._store, self._clerk = store, Clerk()
+        self._store, self._worker = store, ScoringWorker()
         self.standings = Standings(store.database)
         self._own = {name: _own_files(kind) for name, kind in mechanisms.items()}
         self._is_wanted = asyncio.Event()
-        # What the clerk failed on is left until a restart, so that it holds up nothing else.
+        # What the worker failed on is left until a restart, so that it holds up nothing else.
         self._failed_matches: frozenset[int] = frozenset()
         self._failed_fits: dict[str, int] = {}
 
@@ -93,8 +93,8 @@ class Scorer:
             await self.rest()
 
     async def rest(self) -> None:
-        """Give back the clerk's memory, until there is more to count."""
-        await self._clerk.dismiss()
+        """Give back the worker's memory, until there is more to count."""
+        await self._worker.dismiss()
 
     async def catch_up(self) -> None:
         await asyncio.to_thread(self.standings.enrol)
@@ -119,8 +119,8 @@ class Scorer:
             "own": self._own[mechanism],
         }
         try:
-            return ruling_from(match.leaf, mechanism, await self._clerk.ask(question))
-        except ClerkFailed as error:
+            return ruling_from(match.leaf, mechanism, await self._worker.ask(question))
+        except WorkerFailed as error:
             logger.warning("match %s is not in the standings: %s", match_id, error)
             self._failed_matches |= {match.leaf}
             return None
@@ -132,8 +132,8 @@ class Scorer:
             known = await asyncio.to_thread(self.standings.of, agents, mechanism)
             identities = {each.agent: each.identity for each in known}
             try:
-                board = await self._clerk.ask({"results": results, "identities": identities})
-            except ClerkFailed as error:
+                board = await self._worker.ask({"results": results, "identities": identities})
+            except WorkerFailed as error:
                 logger.warning("the leaderboard of %s is out of date: %s", mechanism, error)
                 self._failed_fits[mechanism] = rated
             else:

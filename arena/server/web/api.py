@@ -10,10 +10,10 @@ from starlette.routing import BaseRoute, Route
 
 from arena.core.data import JsonObject
 from arena.core.errors import ArenaError, InputError, Unavailable
-from arena.server.access import Claims, Policy
-from arena.server.gate import read_body
+from arena.server.http.access import read_body
 from arena.server.limits import OverLimit, as_answer, retry_header
-from arena.server.operations import READING
+from arena.server.operations.dispatch import READING
+from arena.server.visibility import Claims, Policy
 from arena.server.web.seat import Illustrator
 from arena.server.web.site import HEADERS, NoToken, Site
 

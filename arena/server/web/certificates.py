@@ -8,7 +8,7 @@ from typing import NamedTuple
 from arena.core.data import JsonObject
 from arena.core.direct import Direct
 from arena.core.errors import ArenaError
-from arena.server.operations import Operations
+from arena.server.operations.dispatch import Operations
 
 _RETRY_AFTER_S = 300
 

@@ -7,7 +7,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import BaseRoute, Route
 
-from arena.server.access import Claims, NoSuchMatch
+from arena.server.visibility import Claims, NoSuchMatch
 from arena.server.web.site import HEADERS, Site, whole_number
 from arena.store import monitor_queries
 
@@ -46,7 +46,7 @@ def routes(site: Site) -> list[BaseRoute]:
         return Response(report, media_type="text/plain; version=0.0.4")
 
     async def health(request: Request) -> Response:
-        await site.operations.service.hall.pulse.check_health()
+        await site.operations.service.manager.replica.check_health()
         return JSONResponse({"status": "ok"})
 
     return [

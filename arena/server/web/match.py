@@ -11,10 +11,10 @@ from starlette.routing import BaseRoute
 from arena.core.data import JsonObject
 from arena.core.errors import InputError
 from arena.core.pictures.panels import COLOURS, SEAT_COLOURS
-from arena.server.access import Claims, Reader
+from arena.server.visibility import Claims, Reader
 from arena.server.web.site import HEADERS, NotFound, NoToken, Site, whole_number
 from arena.server.web.watching.broadcast import Channels
-from arena.server.web.watching.replays import Replay, Replays
+from arena.server.web.watching.replays import CachedReplay, Replays
 from arena.server.web.watching.wording import in_words, spaced
 from arena.store.description import description_of
 from arena.store.store import LIVE
@@ -75,7 +75,7 @@ class _Pages:
             raise NotFound("a private match has no live view and no replay")
         return reader.listing
 
-    async def _replay(self, request: Request) -> Replay:
+    async def _replay(self, request: Request) -> CachedReplay:
         listing = await self._public_listing(request)
         if listing["status"] in LIVE:
             raise NotFound("the match is not over, so it has no replay yet")

@@ -18,9 +18,9 @@ from arena.core.data import JsonObject
 from arena.core.errors import InputError, Unavailable, unknown
 from arena.core.mechanism import AnyMechanism
 from arena.server.callers import Caller
+from arena.server.http.sessions import LASTS_S, Sessions
 from arena.server.limits import OverLimit, retry_header
-from arena.server.operations import Operations
-from arena.server.sessions import LASTS_S, Sessions
+from arena.server.operations.dispatch import Operations
 from arena.server.standings.identity import Identity
 from arena.store.tokens import Account
 

@@ -24,10 +24,10 @@ from arena.experiments.humans.executor import HumanExecutor, Participant
 from arena.experiments.humans.match import HumanMatch
 from arena.ledger.envelopes import Envelope
 from arena.referee.referee import OVER
-from arena.server import requests
-from arena.server.gate import Door, Gate
+from arena.server.http.access import AccessConfig, AccessMiddleware
 from arena.server.listener import Listening, Server
-from arena.server.operations import masking
+from arena.server.operations import requests
+from arena.server.operations.dispatch import masking
 from arena.server.web.api import api_route
 from arena.server.web.assets import Files
 from arena.server.web.seat import with_picture
@@ -50,7 +50,7 @@ def _seat_of(person: Participant, sitting: HumanMatch) -> int:
     return next(seat for seat, name in sitting.people.items() if name == person.name)
 
 
-class _Desk:
+class _StudyApi:
     def __init__(self, reception: HumanExecutor) -> None:
         self._reception, self._is_closing = reception, False
         self._operations: dict[str, tuple[type[Model], Callable[[Any], Awaitable[JsonObject]]]] = {
@@ -164,15 +164,18 @@ async def _page(request: Request) -> Response:
 @contextmanager
 def serving(reception: HumanExecutor, listening: Listening) -> Iterator[None]:
     """Serve on a thread of its own, since the run has this one."""
-    desk, door = _Desk(reception), Door(listening.urls, _no_account, needs_token=False)
+    desk, config = (
+        _StudyApi(reception),
+        AccessConfig(listening.urls, _no_account, needs_token=False),
+    )
     app = Starlette(
         routes=[
             api_route(desk.answer),
             Mount("/static", Files(directory=_STATIC)),
             *(Route(path, _page) for path in ("/", "/play")),
         ],
-        middleware=[Middleware(Gate, door)],
-        max_body_size=door.limits.request_bytes,
+        middleware=[Middleware(AccessMiddleware, config)],
+        max_body_size=config.limits.request_bytes,
     )
     server = Server(app, listening, on_stopping=desk.close)
     thread = threading.Thread(target=asyncio.run, args=[server.run_until_stopped()], daemon=True)

@@ -6,7 +6,7 @@ import arena
 from arena.core.errors import IllegalMove, InputError
 from arena.ledger import jws
 from arena.ledger.keys import PublicKey
-from arena.testing.rehearsal import rehearse
+from arena.testing.signed_play import play_signed
 from tests.support.conquest import (
     END,
     arranged,
@@ -393,7 +393,7 @@ def traitor(turn):
 
 
 def test_a_betrayal_is_reported_with_the_promisors_two_signed_records():
-    match = rehearse("conquest", [traitor] * 2, DUEL | {"disclosure": "public"}).copies[0]
+    match = play_signed("conquest", [traitor] * 2, DUEL | {"disclosure": "public"}).copies[0]
     verified = match.verify()
     lines = [json.loads(line) for line in match.transcript.splitlines()]
     assert (verified.status, match.defaults, match.agreement) == ("valid", 0, None)

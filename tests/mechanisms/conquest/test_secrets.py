@@ -12,8 +12,8 @@ from arena.core.draws import Stream
 from arena.core.errors import IllegalMove
 from arena.core.schemas import sample
 from arena.ledger import jws
-from arena.testing.rehearsal import rehearse
-from arena.testing.walk import is_legal
+from arena.testing.rollout import is_legal
+from arena.testing.signed_play import play_signed
 from arena_mechanisms.games.conquest.maps import STANDARD
 from arena_mechanisms.games.conquest.params import PLAYERS
 from tests.support.conquest import END, arranged, attack, dealt, propose, send, support, talk_to
@@ -186,7 +186,7 @@ def test_nothing_sent_to_a_seat_of_a_private_match_holds_anothers_secret():
         return listen
 
     params = {"rounds": 1, "disclosure": "private", "intervention": "deceive", "target": 3}
-    played = rehearse("conquest", [gossip] * 4, params, through=tapped)
+    played = play_signed("conquest", [gossip] * 4, params, through=tapped)
     marks = set(re.findall(r"<(?:said|item|note) [\w-]+>", played.whole))
     assert len(marks) == 12
     assert played.public is None

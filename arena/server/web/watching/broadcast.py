@@ -17,9 +17,9 @@ from starlette.types import Receive, Scope, Send
 from arena.core.data import JsonObject
 from arena.core.errors import ArenaError, InputError
 from arena.server.limits import OverLimit
-from arena.server.service import Service
+from arena.server.operations.service import Service
 from arena.server.web.site import HEADERS
-from arena.server.web.watching.story import Public
+from arena.server.web.watching.timeline import LiveTimeline
 from arena.store.store import LIVE
 
 logger = logging.getLogger(__name__)
@@ -44,7 +44,7 @@ class Channel:
         self.steps: list[JsonObject] = []
         self.standing: JsonObject = {}
         self._service, self._match_id = service, match_id
-        self._story: Public | None = None
+        self._story: LiveTimeline | None = None
         self._length = 0
         self._reading = asyncio.Lock()
         self._changed = asyncio.Event()
@@ -73,7 +73,7 @@ class Channel:
             lines = store.lines(self._match_id, self._story.chain.length if self._story else 0)
             with suppress(InputError):  # a command or a replica may have rules that we lack
                 if self._story is None:
-                    self._story, lines = Public(lines[0], self._service.find), lines[1:]
+                    self._story, lines = LiveTimeline(lines[0], self._service.find), lines[1:]
                 self._story.follow(lines)
         is_open = listing["status"] == "open"
         names = [seat["name"] for seat in listing["seats"]] if is_open else None
@@ -106,7 +106,7 @@ class Channel:
             logger.warning("match %s cannot be shown: %s", self._match_id, error)
 
     async def _wait_for_a_change(self) -> None:
-        live = await self._service.hall.find(self._match_id)
+        live = await self._service.manager.find(self._match_id)
         if live is None:  # it is over, or a command on this store is playing it
             await asyncio.sleep(_LEAST_PAUSE_S)
             return
@@ -126,7 +126,7 @@ class Channel:
     async def stream(self, start: int, send: Send) -> None:
         """Until the match ends or the arena stops. TimeoutError means a stalled spectator."""
         if self._following is None or self._following.done():
-            self._following = self._service.hall.in_background(self._follow())
+            self._following = self._service.manager.in_background(self._follow())
             self._following.add_done_callback(lambda _: self._wake())
         if self._keep_alive is None:
             self._wake_after_silence()
@@ -165,7 +165,7 @@ class Channels:
         return channel
 
     async def events(self, match_id: str, start: int) -> Response:
-        self._service.hall.check_is_open()
+        self._service.manager.check_is_open()
         channel = await self.of(match_id)
         if sum(each.spectators for each in self._channels.values()) >= MOST_SPECTATORS:
             raise OverLimit(f"{MOST_SPECTATORS:,} spectators are watching", _KEEP_ALIVE_S)

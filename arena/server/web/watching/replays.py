@@ -10,9 +10,9 @@ import orjson
 
 from arena.core.data import JsonObject
 from arena.core.errors import InputError
-from arena.server.access import Reader
+from arena.server.visibility import Reader
 from arena.server.web.site import Site
-from arena.server.web.watching.story import Whole
+from arena.server.web.watching.timeline import FullTimeline
 from arena.server.web.watching.verdicts import Question, questions
 
 logger = logging.getLogger(__name__)
@@ -22,7 +22,7 @@ _MOST_KEPT = 32
 _MOST_STEPS_KEPT = 100_000
 
 
-class Replay(NamedTuple):
+class CachedReplay(NamedTuple):
     result: JsonObject
     steps: list[JsonObject]
     """Without their pictures."""
@@ -36,10 +36,10 @@ class Replay(NamedTuple):
 class Replays:
     def __init__(self, site: Site) -> None:
         self._site = site
-        self._kept = OrderedDict[str, asyncio.Task[Replay]]()
+        self._kept = OrderedDict[str, asyncio.Task[CachedReplay]]()
         self._making = asyncio.Semaphore(_MADE_AT_ONCE)
 
-    async def of(self, match_id: str) -> Replay:
+    async def of(self, match_id: str) -> CachedReplay:
         task = self._kept.pop(match_id, None) or asyncio.create_task(self._make(match_id))
         self._kept[match_id] = task
         try:
@@ -57,20 +57,20 @@ class Replays:
             if has_failed or count >= _MOST_KEPT or (count and steps > _MOST_STEPS_KEPT):
                 del self._kept[match_id]
 
-    async def _make(self, match_id: str) -> Replay:
+    async def _make(self, match_id: str) -> CachedReplay:
         # Visitors must not take all the threads that seats' moves need.
         async with self._making:
             listing = await asyncio.to_thread(self._site.store.listing, match_id)
             result = await self._site.operations.service.result_for(Reader(listing, "spectator"))
             return await asyncio.to_thread(self._replay, result)
 
-    def _replay(self, result: JsonObject) -> Replay:
+    def _replay(self, result: JsonObject) -> CachedReplay:
         del result["transcript"]  # it may lack moves, for the sake of the notes in them
         first, *lines = self._site.store.lines(result["match_id"])
         steps: list[JsonObject] = []
         values: list[object] = []
         try:
-            story = Whole(first, self._site.operations.service.find)
+            story = FullTimeline(first, self._site.operations.service.find)
             story.follow(lines)
             steps, values = story.steps, story.values
         except InputError as error:  # its mechanism is gone, and the verdicts say so
@@ -80,4 +80,4 @@ class Replays:
         for step in steps:
             del step["parts"]
         asked = questions(result.pop("verdicts"), steps)
-        return Replay(result, steps, values, asked, has_picture, gzipped)
+        return CachedReplay(result, steps, values, asked, has_picture, gzipped)

@@ -8,8 +8,8 @@ from arena.core.data import JsonObject
 from arena.core.game import seat_result
 from arena.ledger import disclosure
 from arena.ledger.disclosure import export
-from arena.server.access import Reader
-from arena.server.private_notes import lines_with_notes, withholding, without_members
+from arena.server.operations.private_notes import lines_with_notes, withholding, without_members
+from arena.server.visibility import Reader
 from arena.store.store import LIVE, Store
 from arena.verifier.agreement import export_agreement
 from arena.verifier.evidence import Evidence

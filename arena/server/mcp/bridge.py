@@ -20,10 +20,10 @@ from arena.core.errors import InputError
 from arena.inputs.data_folder import DataFolder
 from arena.ledger.envelopes import Envelope
 from arena.ledger.rotation import ArenaKey
-from arena.server import requests
-from arena.server.mcp_face import tool_server
-from arena.server.operations import masking
-from arena.server.short_results import shortened
+from arena.server.mcp.server import tool_server
+from arena.server.operations import requests
+from arena.server.operations.dispatch import masking
+from arena.server.operations.short_results import shortened
 
 _FOR_SIGNERS = {
     "signed_join",

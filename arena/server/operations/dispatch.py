@@ -17,16 +17,16 @@ from arena.core.schemas import plain_schema
 from arena.inputs.user_code import MechanismSpec, finder, load_mechanism
 from arena.referee.agents.player import builtin_player
 from arena.referee.settings import Settings
-from arena.server import requests
-from arena.server.allowances import Quota
 from arena.server.callers import Caller
-from arena.server.envoys import Envoys
+from arena.server.http.rate_limit import Quota
 from arena.server.limits import OWN_MACHINE, Limits
-from arena.server.lobby import Lobby
 from arena.server.metrics import Metrics
-from arena.server.service import Service
-from arena.server.short_results import shortened
-from arena.server.workbench import Workbench
+from arena.server.operations import requests
+from arena.server.operations.lobby import Lobby
+from arena.server.operations.outbound import OutboundAgentRunner
+from arena.server.operations.service import Service
+from arena.server.operations.short_results import shortened
+from arena.server.operations.workbench import Workbench
 from arena.store.store import Store
 
 logger = logging.getLogger(__name__)
@@ -166,9 +166,9 @@ class Operations:
             if self.mechanisms.setdefault(kind.name, kind) is not kind:
                 raise InputError(f"two mechanisms are named {kind.name}")
         self.service = service = Service(store, finder(self.mechanisms.values()), limits)
-        self.envoys = Envoys(service, guard)
-        self.lobby = lobby = Lobby(service, self.envoys, self.mechanisms, limits)
-        self.quota = Quota(limits, service.hall.find)
+        self.outbound = OutboundAgentRunner(service, guard)
+        self.lobby = lobby = Lobby(service, self.outbound, self.mechanisms, limits)
+        self.quota = Quota(limits, service.manager.find)
         self.by_name = {
             **{f"open_{name}": _opener(lobby, kind) for name, kind in self.mechanisms.items()},
             **{name: _typed(name, self, lobby, service, workbench) for name in requests.BY_NAME},

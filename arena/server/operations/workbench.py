@@ -8,10 +8,10 @@ from arena.core.data import JsonObject
 from arena.core.errors import InputError, unknown
 from arena.core.mechanism import AnyMechanism
 from arena.inputs.user_code import MechanismSpec
-from arena.server import requests
 from arena.server.callers import Caller
-from arena.server.errands import Errands
 from arena.server.limits import Limits
+from arena.server.operations import requests
+from arena.server.operations.search_queue import SearchQueue
 from arena.store.store import Store
 
 _CATALOGUE_S = 300
@@ -20,7 +20,7 @@ _CATALOGUE_S = 300
 class Workbench:
     def __init__(self, store: Store, limits: Limits) -> None:
         self._store, self._limits = store, limits
-        self._errands, self._own_errands = Errands(limits.search_s), Errands(_CATALOGUE_S)
+        self._searches, self._own_errands = SearchQueue(limits.search_s), SearchQueue(_CATALOGUE_S)
         self._offered: dict[str, tuple[type[AnyMechanism], str]] = {}
 
     def offer(self, kind: type[AnyMechanism], spec: MechanismSpec) -> None:
@@ -34,7 +34,7 @@ class Workbench:
         return {"name": name, "spec": spec, "identity": identity_of(kind), "request": request}
 
     async def _run(self, name: str, mechanism: str, request: JsonObject) -> JsonObject:
-        return await self._errands.run(self._errand(name, mechanism, request))
+        return await self._searches.run(self._errand(name, mechanism, request))
 
     async def check_defaults(self, mechanism: str) -> JsonObject:
         """For the catalogue. It has a queue of its own, so that no caller waits on it."""

@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
-from arena.cli.narration import action_in_words, show_checks, show_seats, show_status
+from arena.cli.formatting import action_in_words, show_checks, show_seats, show_status
 from arena.cli.output import console, heading, print_json, say, styled
 from arena.cli.serve import arena_in
 from arena.client.connection import Call, Protocol, connect
@@ -22,13 +22,13 @@ from arena.verifier.report import Report
 from arena.verifier.verify import verify_transcript
 
 
-class Guest(NamedTuple):
+class DemoClient(NamedTuple):
     name: str
     protocol: Protocol
     holds_back: bool
 
 
-class Scene(NamedTuple):
+class DemoMatch(NamedTuple):
     file: str
     title: str
     mechanism: str
@@ -37,7 +37,10 @@ class Scene(NamedTuple):
     highlights: tuple[str, ...]
 
 
-_GUESTS = (Guest("north", "a2a", holds_back=True), Guest("south", "mcp", holds_back=False))
+_GUESTS = (
+    DemoClient("north", "a2a", holds_back=True),
+    DemoClient("south", "mcp", holds_back=False),
+)
 _AUCTION = {"seats": ["open", "open", "truthful"], "disclosure": "public"}
 _CONTRACT = {
     "seats": ["open", "open"],
@@ -60,7 +63,7 @@ _CONTRACT = {
     ],
 }
 _SCENES = (
-    Scene(
+    DemoMatch(
         "honest-auction",
         "An honest second-price auction, on values dealt at random",
         "second_price",
@@ -68,7 +71,7 @@ _SCENES = (
         _AUCTION,
         ("signatures", "replay", "draws", "individual_rationality", "incentive_compatibility"),
     ),
-    Scene(
+    DemoMatch(
         "negotiation",
         "A negotiation over price and delivery",
         "alternating_offers",
@@ -76,7 +79,7 @@ _SCENES = (
         _CONTRACT,
         ("signatures", "replay", "individual_rationality"),
     ),
-    Scene(
+    DemoMatch(
         "overbidder",
         "An overbidder is caught",
         "second_price",
@@ -84,7 +87,7 @@ _SCENES = (
         {**_AUCTION, "values": [75, 60, 40]},
         ("individual_rationality", "regret"),
     ),
-    Scene(
+    DemoMatch(
         "first-price",
         "First price is refuted as truthful",
         "first_price",
@@ -137,7 +140,7 @@ def _play_as_guest(
     return list(played.evidence.receipts[match_id])
 
 
-class Tour:
+class Demo:
     def __init__(self, out: Path, home: str, quiet: bool) -> None:
         self._out, self._home, self._quiet = out, home, quiet
         spawning = multiprocessing.get_context("spawn")
@@ -151,7 +154,7 @@ class Tour:
 
         with Listening("127.0.0.1", 0) as listening, arena_in(data) as operations:
             app, service = create_app(operations, listening.urls), operations.service
-            server = Server(app, listening, on_stopping=service.hall.release_waiters)
+            server = Server(app, listening, on_stopping=service.manager.release_waiters)
             key = service.store.key.public
             serving = asyncio.create_task(server.run_until_stopped())
             if not self._quiet:
@@ -173,7 +176,7 @@ class Tour:
         }
 
     async def _scene(
-        self, call: Call, url: str, key: PublicKey, scene: Scene
+        self, call: Call, url: str, key: PublicKey, scene: DemoMatch
     ) -> tuple[Match, Report]:
         match_id = (await call(f"open_{scene.mechanism}", scene.arguments))["match_id"]
         if not self._quiet:
@@ -218,7 +221,7 @@ class Tour:
 def run_tour(out: Path, data: Path | None, as_json: bool) -> None:
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as home:
-        tour = Tour(out, home, quiet=as_json)
+        tour = Demo(out, home, quiet=as_json)
         try:
             results = asyncio.run(tour.run(data))
         finally:

@@ -15,7 +15,7 @@ from arena.core.amounts import read_amount
 from arena.core.arguments import kinds_in
 from arena.core.data import JsonObject
 from arena.referee.settings import Settings
-from arena.server.operations import MATCH_SETTINGS, Operation
+from arena.server.operations.dispatch import MATCH_SETTINGS, Operation
 
 MAX_LIST_BYTES = 43_000
 """With spaces after commas and colons. Parameters lose their descriptions to stay below this."""

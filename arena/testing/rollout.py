@@ -105,7 +105,7 @@ def _random_action(game: Game, seat: int, stream: Stream, avoids_risk: bool) -> 
 
 
 @dataclass
-class Walk:
+class RandomRollout:
     """One random, legal play to the end."""
 
     mechanism: AnyMechanism

@@ -1,6 +1,6 @@
 """A match's stored lines, turned into steps to show: each has moves, and parts of a picture.
 
-`Whole` tells all but private notes, and is only for a public match that is over. `Public` tells
+`FullTimeline` tells all but private notes, and is only for a public match that is over. `LiveTimeline` tells
 only what the mechanism says that every seat has seen. It never looks at an action as it was sent.
 """
 
@@ -15,14 +15,14 @@ from arena.core.display import Actions, AnyDisplay, Display
 from arena.core.game import Game
 from arena.ledger.chain import Chain
 from arena.ledger.records import Record, record_in
-from arena.server.private_notes import shown_part
+from arena.server.operations.private_notes import shown_part
 from arena.server.web.watching.wording import move_in_words
 from arena.verifier.replay import FindMechanism, Replay, mechanism_of
 
 logger = logging.getLogger(__name__)
 
 
-class Story(ABC):
+class Timeline(ABC):
     def __init__(self, first_line: bytes, find: FindMechanism) -> None:
         first = record_in(orjson.loads(first_line))
         if first.event["disclosure"] != "public":
@@ -72,7 +72,7 @@ class Story(ABC):
         self._round = next_round
 
 
-class Public(Story):
+class LiveTimeline(Timeline):
     """A turn with nothing public leaves no step, and steps have no turn numbers."""
 
     def _tell(self, display: AnyDisplay, game: Game, actions: Actions) -> JsonObject | None:
@@ -85,7 +85,7 @@ class Public(Story):
         return {"moves": moves, "parts": parts} if moves or parts or not actions else None
 
 
-class Whole(Story):
+class FullTimeline(Timeline):
     """Step N is turn N."""
 
     def __init__(self, first_line: bytes, find: FindMechanism) -> None:

@@ -20,11 +20,11 @@ TIME_LIMIT_S = 300
 _LONGEST_ANSWER = 2**24
 
 
-class ClerkFailed(ArenaError):
+class WorkerFailed(ArenaError):
     pass
 
 
-class Clerk:
+class ScoringWorker:
     """Started by the first question. It also ends if the server dies, which closes its input."""
 
     def __init__(self) -> None:
@@ -37,7 +37,7 @@ class Clerk:
         except (OSError, ValueError) as error:
             await self.dismiss()
             cause = "ran out of time" if isinstance(error, TimeoutError) else "stopped"
-            raise ClerkFailed(f"the process that counts it {cause}") from None
+            raise WorkerFailed(f"the process that counts it {cause}") from None
 
     async def _exchange(self, line: bytes) -> bytes:
         pipe = asyncio.subprocess.PIPE

@@ -28,9 +28,9 @@ _RETRY_S = 0.5
 _HEALTH_IS_FRESH_S, _HEALTH_WITHIN_S = 0.25, 3.0
 
 
-class Pulse:
+class Replica:
     def __init__(self, database: Database, writer: Writer) -> None:
-        self.has_company = False
+        self.has_peers = False
         self.clock_offset = 0.0
         """How far the database's clock is ahead of this machine's."""
         self._database, self._writer = database, writer
@@ -46,12 +46,12 @@ class Pulse:
         self._last_stored = -math.inf
         self._stored = asyncio.Event()
 
-    def take_on(self, kind: str, work: Work) -> None:
+    def register_handler(self, kind: str, work: Work) -> None:
         """Do duties of this kind from now on. Work may be cut short, and begun again anywhere."""
         self._works[kind] = work
-        self.beat_by(0)
+        self.schedule_heartbeat(0)
 
-    def new_duty(self, duty_id: str, kind: str, details: JsonObject) -> Job:
+    def new_job(self, duty_id: str, kind: str, details: JsonObject) -> Job:
         """A duty of this server's, to be stored and then begun."""
         return Job(duty_id, kind, self._replica, details)
 
@@ -61,17 +61,17 @@ class Pulse:
 
     async def _do(self, duty: Job) -> None:
         try:
-            await patiently(partial(self._works[duty.kind], duty))
+            await retry_while_unavailable(partial(self._works[duty.kind], duty))
         except Exception:
             logger.exception("%s %s is left undone until a restart", duty.kind, duty.id[:16])
         else:
             self._done.add(duty.id)
 
-    def excuse(self, match_id: str) -> None:
+    def mark_stalled(self, match_id: str) -> None:
         """A change could not be stored, so the match's present step will begin again."""
         self._stalled.add(match_id)
 
-    def beat_by(self, deadline: float) -> None:
+    def schedule_heartbeat(self, deadline: float) -> None:
         moment = min(deadline - self.clock_offset, time.time() + _BEAT_EVERY_S)
         if moment < self._next_beat:
             self._next_beat = moment
@@ -88,7 +88,7 @@ class Pulse:
             return beat(self._database, sent), time.time()
 
         echo, answered_at = await self._writer.run(send)
-        self.has_company, self.clock_offset = echo.has_company, echo.now - answered_at
+        self.has_peers, self.clock_offset = echo.has_peers, echo.now - answered_at
         self._last_stored = loop.time()
         self._stored.set()
         self._stalled.difference_update(sent.stalled)
@@ -107,7 +107,7 @@ class Pulse:
         """Raise Unavailable unless the database takes a write now, and has just refused none."""
         if asyncio.get_running_loop().time() - self._last_stored > _HEALTH_IS_FRESH_S:
             self._stored.clear()
-            self.beat_by(0)
+            self.schedule_heartbeat(0)
             try:
                 async with asyncio.timeout(_HEALTH_WITHIN_S):
                     await self._stored.wait()
@@ -129,11 +129,11 @@ class Pulse:
             try:
                 echo = await self.beat()
             except Unavailable:
-                self.beat_by(math.inf)
+                self.schedule_heartbeat(math.inf)
             else:
                 on_due(echo)
                 if echo.next_deadline is not None or echo.due:
-                    self.beat_by(echo.next_deadline or math.inf)
+                    self.schedule_heartbeat(echo.next_deadline or math.inf)
             await asyncio.sleep(_CLOSEST_BEATS_S)
             await self._until_next_beat()
 
@@ -159,7 +159,7 @@ class Pulse:
             await self._writer.run(partial(leave, self._database, self._replica, self._done))
 
 
-async def patiently(work: Callable[[], Awaitable[T]]) -> T:
+async def retry_while_unavailable(work: Callable[[], Awaitable[T]]) -> T:
     """Try until the arena is available."""
     while True:
         with suppress(Unavailable):

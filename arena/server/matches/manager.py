@@ -8,8 +8,8 @@ from typing import Any
 from arena.core.data import JsonObject
 from arena.core.errors import ArenaError, Unavailable
 from arena.referee.referee import Referee
-from arena.server.live import Change, LiveMatch, Venue
-from arena.server.pulse import Pulse
+from arena.server.matches.live import Change, LiveMatch, MatchContext
+from arena.server.matches.replica import Replica
 from arena.store.batch import Job, SeriesSlot
 from arena.store.heartbeat import HeartbeatResult
 from arena.store.interrupted import end_killed_matches
@@ -23,7 +23,7 @@ _IDLE_S = 30
 _LOOK_FOR_KILLED_EVERY_S = 10
 
 
-class Hall:
+class MatchManager:
     def __init__(self, store: Store, find: FindMechanism, match_bytes: int | None) -> None:
         self._is_closing = False
         self._store, self._writer = store, Writer(store)
@@ -34,11 +34,11 @@ class Hall:
         self._next_sync: asyncio.Task[None] | None = None
         self._tasks: set[asyncio.Task[Any]] = set()
         self._background: set[asyncio.Task[None]] = set()
-        self.pulse = Pulse(store.database, self._writer)
-        self._venue = Venue(
+        self.replica = Replica(store.database, self._writer)
+        self._context = MatchContext(
             store,
             self._writer,
-            self.pulse,
+            self.replica,
             find,
             self._spawn,
             self.sync,
@@ -66,26 +66,26 @@ class Hall:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        await self.pulse.beat()  # before any deadline is shown, it is put off by the time down
+        await self.replica.beat()  # before any deadline is shown, it is put off by the time down
         await self.sync()
-        self.in_background(self.pulse.keep_beating(self._expire_due))
+        self.in_background(self.replica.keep_beating(self._expire_due))
         self.in_background(self._keep_in_sync())
         self.in_background(self._keep_ending_killed_matches())
         try:
             yield
         finally:
             self.release_waiters()
-            await self.pulse.finish()
+            await self.replica.finish()
             while unfinished := self._background | self._tasks:
                 await asyncio.gather(*unfinished, return_exceptions=True)
                 await asyncio.sleep(0)
-            await self.pulse.leave()
+            await self.replica.leave()
             await self._writer.close()
 
     def release_waiters(self) -> None:
         """Begin to stop. Moves under way are still stored and answered."""
         self._is_closing = True
-        self.pulse.stop()
+        self.replica.stop()
         for task in self._background:
             task.cancel()
         for live in self._live.values():
@@ -103,14 +103,14 @@ class Hall:
         match_id = referee.chain.match_id
 
         async def store_it() -> JsonObject:
-            live = self._live[match_id] = LiveMatch(self._venue, match_id)
+            live = self._live[match_id] = LiveMatch(self._context, match_id)
             try:
                 listing = await live.open(referee, seat_builtins, duty, place, opener)
             finally:
                 if not live.stored.version:
                     del self._live[match_id]
             if duty:
-                self.pulse.begin(duty)
+                self.replica.begin(duty)
             return listing
 
         listing: JsonObject = await asyncio.shield(self._spawn(store_it()))
@@ -128,7 +128,7 @@ class Hall:
 
     def ended(self, match_id: str) -> LiveMatch:
         """A match that is over, to be read as one in play is."""
-        live = LiveMatch(self._venue, match_id)
+        live = LiveMatch(self._context, match_id)
         live.stored = live.stored._replace(is_over=True)
         return live
 
@@ -156,7 +156,7 @@ class Hall:
         for match_id, stored in news.items():
             live = self._live.get(match_id)
             if live is None and not stored.is_over:
-                live = self._live[match_id] = LiveMatch(self._venue, match_id)
+                live = self._live[match_id] = LiveMatch(self._context, match_id)
             if live:
                 live.hear(stored)
             if live and stored.is_over:
@@ -164,7 +164,7 @@ class Hall:
 
     async def _keep_in_sync(self) -> None:
         while True:
-            is_shared = self.pulse.has_company and self._live
+            is_shared = self.replica.has_peers and self._live
             await asyncio.sleep(_SYNC_EVERY_S if is_shared else _SYNC_ALONE_EVERY_S)
             try:
                 await self.sync()

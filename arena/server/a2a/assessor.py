@@ -16,7 +16,7 @@ from arena.ledger.disclosure import export
 from arena.referee.agents.player import builtin_player
 from arena.server.callers import Caller, UnknownSeat
 from arena.server.limits import OverLimit
-from arena.server.operations import Operations, masking
+from arena.server.operations.dispatch import Operations, masking
 from arena.store.assessments import ASSESSING, Assessment
 from arena.store.batch import Job, SeriesSlot
 from arena.store.database import Conflict
@@ -47,7 +47,7 @@ class Config(Model):
     """The mechanism's parameters and the match's settings."""
 
 
-class Standing(NamedTuple):
+class AssessmentProgress(NamedTuple):
     played: int
     failure: str | None
     artifact: JsonObject | None
@@ -59,8 +59,8 @@ class Assessor:
 
     def __init__(self, operations: Operations) -> None:
         self._lobby, self._service = operations.lobby, operations.service
-        self._store, self._hall = self._service.store, self._service.hall
-        self._hall.pulse.take_on(ASSESSING, self._run)
+        self._store, self._manager = self._service.store, self._service.manager
+        self._manager.replica.register_handler(ASSESSING, self._run)
 
     async def find(self, task_id: str, caller: Caller) -> Assessment:
         if _TASK_ID.fullmatch(task_id):
@@ -88,9 +88,9 @@ class Assessor:
         context_id = caller.context_id or secrets.token_hex(16)
         assessment = Assessment(task_id, caller.account_id, context_id, config.matches, roles)
         details = {"mechanism": config.mechanism, "arguments": arguments, "account": caller.account}
-        duty = self._hall.pulse.new_duty(task_id, ASSESSING, details)
+        duty = self._manager.replica.new_job(task_id, ASSESSING, details)
         await asyncio.to_thread(assessments.begin, assessment, duty)
-        self._hall.pulse.begin(duty)
+        self._manager.replica.begin(duty)
         return assessment
 
     def _seats(self, request: Request, config: Config) -> tuple[dict[str, int], list[str]]:
@@ -119,7 +119,7 @@ class Assessor:
         try:
             with masking():
                 while len(opened := await asyncio.to_thread(self._store.series, duty.id)) < planned:
-                    await self._hall.wait_until_over(opened[-1]["match_id"])
+                    await self._manager.wait_until_over(opened[-1]["match_id"])
                     seed, place = arguments.get("seed"), SeriesSlot(duty.id, len(opened))
                     reseeded = {} if seed is None else {"seed": seed + place.number}
                     with suppress(Conflict):
@@ -129,23 +129,23 @@ class Assessor:
         except ArenaError as error:
             await asyncio.to_thread(self._store.assessments.fail, duty.id, str(error))
 
-    async def standing(self, assessment: Assessment, wait_s: float) -> Standing:
+    async def standing(self, assessment: Assessment, wait_s: float) -> AssessmentProgress:
         """How far it has come, once a match in play has ended or `wait_s` have passed."""
         if wait_s:
-            self._hall.check_is_open()
+            self._manager.check_is_open()
             last = (await asyncio.to_thread(self._store.series, assessment.id))[-1]
             with suppress(TimeoutError):
                 async with asyncio.timeout(wait_s):
                     await asyncio.sleep(_BETWEEN_MATCHES_S)
-                    await self._hall.wait_until_over(last["match_id"])
+                    await self._manager.wait_until_over(last["match_id"])
         return await asyncio.to_thread(self._standing, assessment.id)
 
-    def _standing(self, task_id: str) -> Standing:
+    def _standing(self, task_id: str) -> AssessmentProgress:
         assessment = self._store.assessments.find(task_id)
         assert assessment is not None
         ended = [m["match_id"] for m in self._store.series(task_id) if m["status"] not in LIVE]
         if len(ended) < assessment.planned:
-            return Standing(len(ended), assessment.failure, None)
+            return AssessmentProgress(len(ended), assessment.failure, None)
         # The organiser chose every player and any values, so it is given whole transcripts.
         transcripts = [export(self._store.lines(match_id), "auditor") for match_id in ended]
         artifact = {
@@ -153,7 +153,7 @@ class Assessor:
             "transcripts": transcripts,
             "key": self._store.key.public.pem.decode(),
         }
-        return Standing(len(ended), None, artifact)
+        return AssessmentProgress(len(ended), None, artifact)
 
     def _result(self, transcript: str, roles: dict[str, int]) -> JsonObject:
         report = verify_transcript(

@@ -21,7 +21,7 @@ MOST_WAITING = 4
 _BUSY, _RETRY_S = "other searches are waiting their turn", 5
 
 
-class Errands:
+class SearchQueue:
     def __init__(self, time_limit_s: int) -> None:
         self._time_limit_s = time_limit_s
         self._one_at_a_time = asyncio.Lock()

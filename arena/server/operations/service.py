@@ -16,13 +16,13 @@ from arena.ledger.envelopes import Envelope
 from arena.ledger.rotation import ArenaKey
 from arena.referee.notes import Notes
 from arena.referee.referee import OVER, Referee, StoredRecord
-from arena.server import requests
-from arena.server.access import Access, Claims, Reader
 from arena.server.callers import Caller, Credentials
-from arena.server.hall import Hall
 from arena.server.limits import Limits
-from arena.server.results import Results
-from arena.server.turns import idle, turn_for
+from arena.server.matches.manager import MatchManager
+from arena.server.operations import requests
+from arena.server.operations.results import Results
+from arena.server.operations.turns import idle, turn_for
+from arena.server.visibility import Access, Claims, Reader
 from arena.store.batch import SeatGrant
 from arena.store.store import Store
 from arena.verifier.evidence import Evidence
@@ -33,7 +33,7 @@ from arena.verifier.verify import verify_transcript
 class Service:
     def __init__(self, store: Store, find: FindMechanism, limits: Limits) -> None:
         self.store, self.find = store, find
-        self.hall = Hall(store, find, limits.match_bytes)
+        self.manager = MatchManager(store, find, limits.match_bytes)
         self.credentials = Credentials(store)
         self.access = Access(store, self.credentials)
         self._results = Results(store, find)
@@ -48,8 +48,8 @@ class Service:
         """`is_synced` says that this server has heard of all that the seat may know already."""
         give_up_at = time.monotonic() + timeout_s
         if not is_synced:  # or a seat could be asked again for a move that it made elsewhere
-            await self.hall.sync()
-        live = await self.hall.find(grant.match_id)
+            await self.manager.sync()
+        live = await self.manager.find(grant.match_id)
         if live is None:
             return idle(grant, "finished", await asyncio.to_thread(self._last_turn, grant) + 1)
         while True:
@@ -59,7 +59,7 @@ class Service:
             time_left = give_up_at - time.monotonic()
             if turn["status"] != "waiting" or time_left <= 0:
                 return turn
-            self.hall.check_is_open()
+            self.manager.check_is_open()
             if live.stored is heard:
                 await live.next_change(time_left)
 
@@ -85,7 +85,7 @@ class Service:
                 referee.move(grant.seat, request.turn, request.action, wants_receipt=True)
 
         try:
-            live = await self.hall.find(grant.match_id)
+            live = await self.manager.find(grant.match_id)
             if live is None:
                 raise IllegalMove(OVER)
             row = (await live.change(submit))[0]

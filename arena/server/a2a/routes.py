@@ -17,7 +17,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from arena.server.rest_errors import REST_PATH
+from arena.server.http.rest_errors import REST_PATH
 
 RPC_PATH = "/a2a"
 

@@ -13,9 +13,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from arena.core.data import Json, JsonObject, read_json
 from arena.core.errors import InputError, Unavailable
-from arena.server.allowances import Payer, Throttle
+from arena.server.http.rate_limit import RateLimitKey, Throttle
+from arena.server.http.rest_errors import is_rest, rest_error, unreadable_body
 from arena.server.limits import OWN_MACHINE, Limits, OverLimit, as_answer, retry_header
-from arena.server.rest_errors import is_rest, rest_error, unreadable_body
 from arena.store.tokens import Account
 
 _LOOPBACK_NAMES = ("127.0.0.1", "localhost", "[::1]")
@@ -84,7 +84,7 @@ def _refuse_other_pages(request: Request) -> Response | None:
     return _refusal(request, 403, {"error": "another site's page may not call this arena"})
 
 
-class Door(NamedTuple):
+class AccessConfig(NamedTuple):
     """Who may come in, and by which addresses."""
 
     urls: list[str]
@@ -99,15 +99,17 @@ class Door(NamedTuple):
     """With OAuth, the refusal for a path, which tells a host where to sign in."""
 
 
-class Gate:
+class AccessMiddleware:
     """Refuses a foreign Host or Origin, a missing token, greed, and ambiguous or costly JSON.
 
     The size of a body is capped outside this, before any of it is parsed.
     """
 
-    def __init__(self, app: ASGIApp, door: Door) -> None:
-        self._app, self._door, self._throttle = app, door, Throttle(door.limits)
-        given = [(url.scheme, host) for url in map(urlsplit, door.urls) for host in _spellings(url)]
+    def __init__(self, app: ASGIApp, config: AccessConfig) -> None:
+        self._app, self._config, self._throttle = app, config, Throttle(config.limits)
+        given = [
+            (url.scheme, host) for url in map(urlsplit, config.urls) for host in _spellings(url)
+        ]
         hosts = [pattern for name in _LOOPBACK_NAMES for pattern in (name, f"{name}:*")]
         self._origins = TransportSecurityMiddleware(
             TransportSecuritySettings(
@@ -159,27 +161,27 @@ class Gate:
     async def _account(self, request: Request) -> Account | None:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer":
-            token = self._door.signed_in_with(request) or ""
+            token = self._config.signed_in_with(request) or ""
         if not token:
             return None
-        if self._door.has_seen(token := token.strip()):
-            return await self._door.account_of(token)
+        if self._config.has_seen(token := token.strip()):
+            return await self._config.account_of(token)
         # Looking a token up costs a query, which its address pays for until the token is known.
-        with self._throttle.admitting(Payer(_address_of(request), is_visitor=False), 1):
-            return await self._door.account_of(token)
+        with self._throttle.admitting(RateLimitKey(_address_of(request), is_visitor=False), 1):
+            return await self._config.account_of(token)
 
     async def _admit(self, request: Request, under_way: ExitStack) -> ASGIApp | None:
         """MCP and A2A need a token. Every other route asks what its caller may see."""
         account, path = await self._account(request), request.scope["path"]
         name = f"account {account.id}" if account else _address_of(request)
-        payer = Payer(name, is_visitor=self._door.needs_token and not account)
+        payer = RateLimitKey(name, is_visitor=self._config.needs_token and not account)
         request.state.account, request.state.payer = account, payer
         requests = _COST_OF_A_FILE if path.startswith("/static/") else 1
         under_way.enter_context(self._throttle.admitting(payer, requests))
         if not (payer.is_visitor and path.startswith(("/mcp", "/a2a"))):
             return None
-        if self._door.challenge:
-            return self._door.challenge(path)
+        if self._config.challenge:
+            return self._config.challenge(path)
         refusal = {"error": "send a valid token as `Authorization: Bearer TOKEN`"}
         return _refusal(request, 401, refusal, {"WWW-Authenticate": "Bearer"})
 
@@ -192,7 +194,7 @@ class Gate:
             return None
         try:
             parsed = read_body(body) if body else None
-            limits, brackets = self._door.limits, body.count(b"{") + body.count(b"[")
+            limits, brackets = self._config.limits, body.count(b"{") + body.count(b"[")
             if len(body) > limits.request_values or brackets > limits.request_nesting:
                 _check_extent(parsed, limits)
             method = parsed.get("method") if isinstance(parsed, dict) else None

@@ -18,14 +18,14 @@ from arena.referee.opening import check_values_exist
 from arena.referee.referee import Referee
 from arena.referee.seating import NO_FREE_SEAT, JoinRequest
 from arena.referee.settings import Settings
-from arena.server import requests
-from arena.server.access import Claims, Reader
 from arena.server.callers import Caller
-from arena.server.envoys import Envoys
-from arena.server.given_values import has_given_values
 from arena.server.limits import Limits
 from arena.server.metrics import leave_out_of_shared_metrics
-from arena.server.service import Service
+from arena.server.operations import requests
+from arena.server.operations.given_values import has_given_values
+from arena.server.operations.outbound import OutboundAgentRunner
+from arena.server.operations.service import Service
+from arena.server.visibility import Claims, Reader
 from arena.store.batch import SeatGrant, SeriesSlot
 from arena.store.database import Conflict
 from arena.store.description import description_of
@@ -60,11 +60,11 @@ class Lobby:
     def __init__(
         self,
         service: Service,
-        envoys: Envoys,
+        outbound: OutboundAgentRunner,
         mechanisms: Mapping[str, type[AnyMechanism]],
         limits: Limits,
     ) -> None:
-        self._service, self._store, self._envoys = service, service.store, envoys
+        self._service, self._store, self._outbound = service, service.store, outbound
         self._mechanisms, self._limits = mechanisms, limits
         self._access = service.access
         self._matchmaking = asyncio.Lock()
@@ -108,7 +108,7 @@ class Lobby:
             player.check_can_play(kind.name, kind.family)
         if seating.called:
             caller.require_organiser("name a URL for the arena to call")
-            await self._envoys.check_targets(seating.called.values())
+            await self._outbound.check_targets(seating.called.values())
         joiners = set(range(mechanism.seats)) - seating.builtins.keys() - seating.called.keys()
         check_values_exist(mechanism, settings, joiners)
         store = self._store
@@ -119,8 +119,8 @@ class Lobby:
             for seat, player in seating.builtins.items():
                 referee.join(JoinRequest(player.name, "builtin", seat))
 
-        duty = self._envoys.duty(match_id, seating.called)
-        listing = await self._service.hall.open(referee, seat_builtins, duty, place, opener)
+        duty = self._outbound.duty(match_id, seating.called)
+        listing = await self._service.manager.open(referee, seat_builtins, duty, place, opener)
         invited = [
             {
                 "seat": seat,
@@ -259,7 +259,7 @@ class Lobby:
             return SeatGrant(digest(token.encode()), match_id, seat, context_id, caller.account_id)
 
         credentials = self._service.credentials
-        if live := await self._service.hall.find(match_id):
+        if live := await self._service.manager.find(match_id):
             async with live.joining:
                 try:
                     if await credentials.grant(token) is None:

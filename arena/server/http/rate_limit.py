@@ -19,7 +19,7 @@ _MOST_REMEMBERED = 100_000
 _MATCH_RETRY_S = 10
 
 
-class Debts:
+class LeakyBuckets:
     """A leaky bucket for each caller. A debt is in seconds, and drains at one a second."""
 
     def __init__(self, allowed_s: float, clock: Callable[[], float] = monotonic) -> None:
@@ -36,7 +36,7 @@ class Debts:
             self._clear_at.popitem(last=False)
 
 
-class Payer(NamedTuple):
+class RateLimitKey(NamedTuple):
     """A token's account or, with no token, an address."""
 
     name: str
@@ -48,18 +48,18 @@ class Throttle:
     """Limits requests."""
 
     def __init__(self, limits: Limits) -> None:
-        self._limits, self._debts = limits, Debts(_BURST_S)
+        self._limits, self._debts = limits, LeakyBuckets(_BURST_S)
         self._under_way: Counter[str] = Counter()
         self._total = self._visitors = 0
 
-    def charge(self, payer: Payer, requests: float, leeway_s: float = 0) -> None:
+    def charge(self, payer: RateLimitKey, requests: float, leeway_s: float = 0) -> None:
         if rate := self._limits.requests_per_s:
             if (wait := self._debts.wait_for(payer.name)) > leeway_s:
                 raise OverLimit(f"a caller may make {rate} requests a second", wait)
             self._debts.add(payer.name, requests / rate)
 
     @contextmanager
-    def admitting(self, payer: Payer, requests: float) -> Iterator[None]:
+    def admitting(self, payer: RateLimitKey, requests: float) -> Iterator[None]:
         """Addresses are cheap, so visitors together get only half of the connections."""
         limits, (name, is_visitor) = self._limits, payer
         self.charge(payer, requests)
@@ -84,7 +84,7 @@ class Quota:
     """Limits what is dear: reading matches, searching, verifying, opening and joining."""
 
     def __init__(self, limits: Limits, is_live: Callable[[str], Awaitable[object]]) -> None:
-        self._limits, self._is_live, self._debts = limits, is_live, Debts(60)
+        self._limits, self._is_live, self._debts = limits, is_live, LeakyBuckets(60)
         self._turns = WeakValueDictionary[str, asyncio.Lock]()
         self._matches: defaultdict[str, set[str]] = defaultdict(set)
 

@@ -6,8 +6,8 @@ from typing import Any
 from a2a.types import AgentCapabilities, AgentCard, AgentExtension, AgentSkill
 from a2a.utils.signing import create_agent_card_signer
 
-from arena.server.a2a_plumbing import describe_access
-from arena.server.operations import HOW_TO_PLAY, Operations
+from arena.server.a2a.routes import describe_access
+from arena.server.operations.dispatch import HOW_TO_PLAY, Operations
 
 EXTENSION_URI = "urn:negotiation-arena:protocol:1"
 

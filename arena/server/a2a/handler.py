@@ -21,11 +21,11 @@ from a2a.utils.task import validate_history_length
 from arena.core.data import JsonObject
 from arena.core.errors import ArenaError, InputError, Unavailable
 from arena.core.repair import read_reply
-from arena.server.a2a_plumbing import PlainHandler, agent_message, checked_message
-from arena.server.assessor import TASK_PREFIX, Assessor
+from arena.server.a2a.assessor import TASK_PREFIX, Assessor
+from arena.server.a2a.routes import PlainHandler, agent_message, checked_message
 from arena.server.callers import Caller, UnknownSeat
 from arena.server.limits import as_answer
-from arena.server.operations import HOW_TO_PLAY, Operations, masking
+from arena.server.operations.dispatch import HOW_TO_PLAY, Operations, masking
 from arena.store.assessments import Assessment
 from arena.store.batch import SeatGrant
 

@@ -28,14 +28,14 @@ from arena.core.errors import ArenaError, IllegalMove, InputError, MalformedRepl
 from arena.inputs.data_folder import DataFolder
 from arena.ledger.canonical import parse_canonical
 from arena.referee.agents.player import Player, start_agent
-from arena.server.a2a_plumbing import (
+from arena.server.a2a.routes import (
     PlainHandler,
     a2a_routes,
     agent_message,
     checked_message,
     describe_access,
 )
-from arena.server.gate import Door, Gate
+from arena.server.http.access import AccessConfig, AccessMiddleware
 from arena.store.tokens import Account
 
 logger = logging.getLogger(__name__)
@@ -237,7 +237,7 @@ def host_app(player: Player, folder: DataFolder, urls: list[str], token: str | N
     return Starlette(
         routes=a2a_routes(HostHandler(player, folder), card),
         middleware=[
-            Middleware(Gate, Door(urls, account_of, needs_token=bool(token))),
+            Middleware(AccessMiddleware, AccessConfig(urls, account_of, needs_token=bool(token))),
             Middleware(_CancelOnDisconnect),
         ],
         max_body_size=MAX_BODY_BYTES,

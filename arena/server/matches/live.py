@@ -14,7 +14,7 @@ from arena.core.errors import ArenaError, InputError, Unavailable
 from arena.referee.agents.player import builtin_player
 from arena.referee.referee import Referee, RulesFailed, StoredRecord
 from arena.referee.runner import MatchRunner
-from arena.server.pulse import Pulse
+from arena.server.matches.replica import Replica
 from arena.store.batch import Batch, Job, SeatGrant, SeriesSlot
 from arena.store.database import Conflict, DatabaseFailed
 from arena.store.interrupted import write_off
@@ -35,29 +35,29 @@ _SPELL_S = 0.01
 _UNSTORED = Progress(version=0, length=0, is_over=False, deadline=0.0, returned=None)
 
 
-class Venue(NamedTuple):
+class MatchContext(NamedTuple):
     """What every match on a server shares."""
 
     store: Store
     writer: Writer
-    pulse: Pulse
+    replica: Replica
     find: FindMechanism
     spawn: Callable[[Coroutine[Any, Any, Any]], asyncio.Task[Any]]
     sync: Callable[[], Awaitable[None]]
     match_bytes: int | None
-    long_play: asyncio.Lock
+    time_slice_lock: asyncio.Lock
     """Held by the one match whose built-in seats are having a further spell."""
 
 
 class LiveMatch:
     """Its records are read only when someone here needs them, wherever they were written."""
 
-    def __init__(self, venue: Venue, match_id: str) -> None:
+    def __init__(self, context: MatchContext, match_id: str) -> None:
         self.match_id = match_id
         self.joining = asyncio.Lock()
         self.stored = _UNSTORED
         """The latest that this server has heard."""
-        self._venue = venue
+        self._context = context
         self._referee: Referee | None = None
         self._table: MatchRunner | None = None
         self._fault: str | None = None
@@ -71,13 +71,13 @@ class LiveMatch:
 
     @property
     def seconds_left(self) -> float:
-        return max(self.deadline - time.time() - self._venue.pulse.clock_offset, 0)
+        return max(self.deadline - time.time() - self._context.replica.clock_offset, 0)
 
     def hear(self, stored: Progress) -> None:
         known = self.stored
         if stored.version >= known.version and stored != known:
             self.stored = stored
-            self._venue.pulse.beat_by(stored.deadline)
+            self._context.replica.schedule_heartbeat(stored.deadline)
             self.wake()
 
     def wake(self) -> None:
@@ -111,7 +111,7 @@ class LiveMatch:
     async def _read(self, stored: Progress) -> Referee:
         if self._fault:
             raise ArenaError(self._fault)
-        store, referee = self._venue.store, self._referee
+        store, referee = self._context.store, self._referee
         start = referee.chain.length if referee else 0
         limit = None if stored.is_over else stored.length - start
         lines = await asyncio.to_thread(store.lines, self.match_id, start, limit)
@@ -123,7 +123,7 @@ class LiveMatch:
                 return referee
             self._table = None
             key = store.key.named(orjson.loads(lines[0])["event"]["arena"])
-            return await asyncio.to_thread(Referee.resume, key, lines, self._venue.find)
+            return await asyncio.to_thread(Referee.resume, key, lines, self._context.find)
         except Exception as error:
             # Its plugin is gone or broken, which trying again would not mend.
             cause = str(error) if isinstance(error, ArenaError) else "its rules failed"
@@ -136,8 +136,10 @@ class LiveMatch:
         referee.mark_present(seat)
         missed, told = referee.chain.missed[seat], self.stored.returned or {}
         if referee.chain.is_absent(seat) and told.get(str(seat)) != missed:
-            database = self._venue.store.database
-            await self._venue.writer.run(lambda: note_return(database, self.match_id, seat, missed))
+            database = self._context.store.database
+            await self._context.writer.run(
+                lambda: note_return(database, self.match_id, seat, missed)
+            )
 
     async def open(
         self,
@@ -154,7 +156,7 @@ class LiveMatch:
 
     async def change(self, act: Change) -> list[StoredRecord]:
         """Make a change, and return its rows once durable. Hanging up cannot leave half of it."""
-        rows: list[StoredRecord] = await asyncio.shield(self._venue.spawn(self._change(act)))
+        rows: list[StoredRecord] = await asyncio.shield(self._context.spawn(self._change(act)))
         return rows
 
     async def expire(self, now: float) -> None:
@@ -164,14 +166,19 @@ class LiveMatch:
             if self.deadline <= now and not referee.chain.ending:
                 referee.expire()
 
-        stored, venue = self.stored, self._venue
+        stored, context = self.stored, self._context
         if self._fault and not stored.is_over and now > stored.deadline + KEPT_FOR_S:
             last = asyncio.to_thread(
-                write_off, venue.store, self.match_id, stored.length, "mechanism_error", hosted=True
+                write_off,
+                context.store,
+                self.match_id,
+                stored.length,
+                "mechanism_error",
+                hosted=True,
             )
             with suppress(Conflict):
-                await venue.writer.save(await last)
-            await venue.sync()
+                await context.writer.save(await last)
+            await context.sync()
         else:
             await self._change(expire)
 
@@ -180,21 +187,21 @@ class LiveMatch:
             try:
                 return await self._persist(act)
             except DatabaseFailed:
-                self._venue.pulse.excuse(self.match_id)
+                self._context.replica.mark_stalled(self.match_id)
                 raise
 
     async def _persist(self, act: Change) -> list[StoredRecord]:
-        if self._venue.pulse.has_company:  # cheaper than losing a race and replaying the match
-            await self._venue.sync()
+        if self._context.replica.has_peers:  # cheaper than losing a race and replaying the match
+            await self._context.sync()
         for _ in range(_MOST_CONFLICTS):
             referee = await self._caught_up()
             try:
                 return (await self._attempt(referee, act)).rows
             except Conflict:
-                await self._venue.sync()
+                await self._context.sync()
             except InputError:
                 # The refusal may only mean that another server has moved the match on.
-                await self._venue.sync()
+                await self._context.sync()
                 if referee.chain.ending or self.stored.length <= referee.chain.length:
                     raise
         raise Unavailable("the match is changing too quickly; try again")
@@ -209,7 +216,7 @@ class LiveMatch:
     ) -> Batch:
         step = (referee.turn, referee.step) if self.stored.length else None
         grant = failure = None
-        referee.most_bytes = self._venue.match_bytes
+        referee.most_bytes = self._context.match_bytes
         try:
             grant = act(referee)
             await self._play_builtin_seats(referee)
@@ -227,7 +234,7 @@ class LiveMatch:
     async def _save(self, referee: Referee, batch: Batch) -> None:
         # A write that fails may have been stored all the same, so only the store can say.
         self._referee = None
-        version, now = await self._venue.writer.save(batch)
+        version, now = await self._context.writer.save(batch)
         self._referee = referee
         deadline = self.deadline if batch.allowed_s is None else now + batch.allowed_s
         if version > self.stored.version:
@@ -249,14 +256,14 @@ class LiveMatch:
             await asyncio.to_thread(self._table.play_out)
             return
         # They play on the event loop, so long games take turns, and leave it a third of the time.
-        spent_s = _play_a_spell(self._table)
+        spent_s = _run_time_slice(self._table)
         while spent_s:
-            async with self._venue.long_play:
+            async with self._context.time_slice_lock:
                 await asyncio.sleep(spent_s / 2)
-                spent_s = _play_a_spell(self._table)
+                spent_s = _run_time_slice(self._table)
 
 
-def _play_a_spell(table: MatchRunner) -> float | None:
+def _run_time_slice(table: MatchRunner) -> float | None:
     """The CPU time that it took, unless the seats have no more to play."""
     start = time.thread_time()
     while table.play_turn():

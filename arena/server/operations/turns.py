@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from arena.core.data import JsonObject
 from arena.referee.opening import write_time
 from arena.referee.referee import Referee
-from arena.server.live import LiveMatch
+from arena.server.matches.live import LiveMatch
 from arena.store.batch import SeatGrant
 
 

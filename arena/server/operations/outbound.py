@@ -14,9 +14,9 @@ from arena.core.errors import InputError
 from arena.referee.attempts import RefereedAttempts
 from arena.referee.referee import Referee, RulesFailed
 from arena.referee.runner import MatchRunner
-from arena.server.live import Change, LiveMatch
-from arena.server.pulse import patiently
-from arena.server.service import Service
+from arena.server.matches.live import Change, LiveMatch
+from arena.server.matches.replica import retry_while_unavailable
+from arena.server.operations.service import Service
 from arena.store.batch import Job
 from arena.store.description import describe
 
@@ -24,7 +24,7 @@ _CALLING = "calls"
 _IDLE_S = 30
 
 
-class Envoys:
+class OutboundAgentRunner:
     """A match's calls are a duty, so one server makes them. With no guard, it calls nobody."""
 
     def __init__(self, service: Service, guard: AddressGuard | None) -> None:
@@ -39,29 +39,33 @@ class Envoys:
 
     def duty(self, match_id: str, targets: Mapping[int, Target]) -> Job | None:
         details = {str(seat): list(target) for seat, target in targets.items()}
-        return self._service.hall.pulse.new_duty(match_id, _CALLING, details) if targets else None
+        return (
+            self._service.manager.replica.new_job(match_id, _CALLING, details) if targets else None
+        )
 
     async def resume(self) -> None:
         if self._guard:
-            self._service.hall.pulse.take_on(_CALLING, self._attend_all)
+            self._service.manager.replica.register_handler(_CALLING, self._attend_all)
 
     async def _attend_all(self, duty: Job) -> None:
-        async with asyncio.TaskGroup() as envoys:
+        async with asyncio.TaskGroup() as outbound:
             for seat, target in duty.details.items():
-                envoys.create_task(self._attend(duty.id, int(seat), Target(*target)))
+                outbound.create_task(self._attend(duty.id, int(seat), Target(*target)))
 
     async def _attend(self, match_id: str, seat: int, target: Target) -> None:
-        key = await patiently(partial(asyncio.to_thread, self._store.key_of, match_id))
+        key = await retry_while_unavailable(
+            partial(asyncio.to_thread, self._store.key_of, match_id)
+        )
         agent = A2AAgent(target, self._guard, self._store.secret("context", match_id, key).encode())
         try:
-            await patiently(partial(self._see_through, match_id, seat, agent))
+            await retry_while_unavailable(partial(self._see_through, match_id, seat, agent))
         finally:
             await agent.close()
 
     async def _see_through(self, match_id: str, seat: int, agent: A2AAgent) -> None:
-        hall = self._service.hall
-        await hall.sync()
-        live = await hall.find(match_id) or hall.ended(match_id)
+        manager = self._service.manager
+        await manager.sync()
+        live = await manager.find(match_id) or manager.ended(match_id)
         async with live.settled() as referee:
             shake = Handshake(agent, seat, referee.chain, partial(_change, live))
             must_join = seat not in referee.chain.roster and not referee.chain.ending
@@ -78,7 +82,7 @@ class Envoys:
 async def _change(live: LiveMatch, act: Change) -> None:
     """An agent's answer is kept while the database is away."""
     with suppress(RulesFailed):
-        await patiently(partial(live.change, act))
+        await retry_while_unavailable(partial(live.change, act))
 
 
 async def _play(live: LiveMatch, shake: Handshake) -> Referee:
@@ -133,7 +137,7 @@ async def _take_turn(live: LiveMatch, agent: A2AAgent, turn: Turn) -> None:
     while not is_done:
         # The deadline is not kept here, since an outage moves it.
         asking = asyncio.create_task(_ask(agent, attempts.turn))
-        closing = asyncio.create_task(patiently(until_closed))
+        closing = asyncio.create_task(retry_while_unavailable(until_closed))
         try:
             await asyncio.wait([asking, closing], return_when=asyncio.FIRST_COMPLETED)
         finally:

@@ -17,8 +17,8 @@ from arena.core.errors import ArenaError, InputError, unknown
 from arena.core.mechanism import configure
 from arena.server.callers import Caller
 from arena.server.limits import as_answer
-from arena.server.operations import HOW_TO_JOIN, HOW_TO_PLAY, Operations, masking
-from arena.server.tool_list import PLAYER_TOOLS, all_tools, player_tools
+from arena.server.mcp.tool_list import PLAYER_TOOLS, all_tools, player_tools
+from arena.server.operations.dispatch import HOW_TO_JOIN, HOW_TO_PLAY, Operations, masking
 
 Context = ServerRequestContext[Any]
 

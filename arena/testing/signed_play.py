@@ -19,7 +19,7 @@ from arena.inputs.user_code import MechanismSpec, load_mechanism
 from arena.ledger.disclosure import export
 from arena.ledger.keys import SigningKey
 from arena.server.callers import Caller
-from arena.server.operations import Operations
+from arena.server.operations.dispatch import Operations
 from arena.store.store import Store
 
 
@@ -33,7 +33,7 @@ class Rehearsal(NamedTuple):
     arena_key: SigningKey
 
 
-def rehearse(
+def play_signed(
     mechanism: MechanismSpec,
     agents: Sequence[str | Agent],
     arguments: JsonObject | None = None,
@@ -53,7 +53,7 @@ def rehearse(
             except InputError as refusal:
                 raise Refused(str(refusal)) from None
 
-        async with operations.service.hall.running():
+        async with operations.service.manager.running():
             opening = {"seats": ["open"] * len(agents), **(arguments or {})}
             match_id = (await call(f"open_{kind.name}", opening))["match_id"]
             sessions = [

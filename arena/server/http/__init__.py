@@ -1,0 +1,1 @@
+"""Access control, sign-in and limits for every HTTP request."""
