@@ -142,13 +142,13 @@ def two_workers(folder: Path) -> Iterator[Figure]:
     yield Figure("the same, to two separate runs of half as many", two, apart, "s", None)
 
 
-FILE_AGENTS = "from arena_agents.concession import boulware, conceder\n"
+FILE_AGENTS = "from arena_agents.alternating_offers.concession import boulware, conceder\n"
 
 # The agents' processes have ended when a run returns, so their time is among the children's.
 WITH_CHILDREN = """
 import json, os, sys, tomllib
 import arena
-from arena_agents.concession import boulware, conceder
+from arena_agents.alternating_offers.concession import boulware, conceder
 path, file, out = sys.argv[1:]
 plan = tomllib.loads(open(path).read())
 plan["agents"] = [f"{file}:{name}" for name in plan["agents"]] if file else [boulware, conceder]

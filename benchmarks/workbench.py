@@ -15,7 +15,7 @@ from arena.core.catalog import find_mechanism
 from arena.core.direct import Direct
 from arena.core.mechanism import configure
 from arena_mechanisms.auctions.second_price import SecondPrice
-from arena_mechanisms.money import Bids, ranked
+from arena_mechanisms.shared.money import Bids, ranked
 from benchmarks.measuring import Figure, cpu_seconds
 
 _PEAK_OF_A_CHECK = """

@@ -1,8 +1,8 @@
 from arena.core.agent import Turn, plays
 from arena.core.amounts import read_amount
 from arena.core.data import JsonObject
-from arena_agents.bidders import ONE_ITEM, bid_up_to
-from arena_agents.ladder import ladder_of
+from arena_agents.alternating_offers.ladder import ladder_of
+from arena_agents.auctions import ONE_ITEM, bid_up_to
 
 
 @plays("direct", "bundle_auction", "quotes", "offers", *ONE_ITEM)

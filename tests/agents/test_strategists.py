@@ -3,7 +3,7 @@ from statistics import mean
 
 import pytest
 
-from arena_agents.opponent_model import FrequencyModel
+from arena_agents.alternating_offers.opponent_model import FrequencyModel
 from tests.support.agents import scripted, sends
 from tests.support.offers import begin, offer, one_issue, play_out
 

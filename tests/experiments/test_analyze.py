@@ -9,8 +9,8 @@ import arena
 from arena.api import analyze
 from arena.core.errors import InputError
 from arena.economics.frontier import pareto_set
-from arena_mechanisms.bargaining import supply_frontier
-from arena_mechanisms.bargaining.newsvendor import revenue
+from arena_mechanisms.bargaining.supply_chain import frontier
+from arena_mechanisms.bargaining.supply_chain.newsvendor import revenue
 from tests.support.forgery import events, parsed
 from tests.support.processes import run_json
 from tests.support.reference import EXAMPLES
@@ -130,17 +130,17 @@ def test_supply_chain_splits_the_best_surplus_to_the_cent():
 
 
 def test_the_supply_frontier_is_that_of_every_deal_on_a_coarser_grid(monkeypatch):
-    monkeypatch.setattr(supply_frontier, "_STEPS", 1)
-    monkeypatch.setattr(supply_frontier, "_CENTS", 1)
+    monkeypatch.setattr(frontier, "_STEPS", 1)
+    monkeypatch.setattr(frontier, "_CENTS", 1)
     paid = np.arange(60 * 60 + 1)
     deals = np.concatenate(
         [np.column_stack((round(revenue(40, q)) - paid, paid - 30 * q)) for q in range(61)]
     )
-    assert supply_frontier.analyze_supply(40, 60).frontier == deals[pareto_set(deals)].tolist()
+    assert frontier.analyze_supply(40, 60).frontier == deals[pareto_set(deals)].tolist()
 
 
 def test_the_quick_revenues_are_the_games_own():
-    cents = supply_frontier._revenues(80, 200)
+    cents = frontier._revenues(80, 200)
     assert all(cents[n] == 100 * revenue(80, Fraction(n, 1000)) for n in range(0, 200_001, 997))
 
 

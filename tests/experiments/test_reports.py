@@ -18,7 +18,7 @@ from arena.reports.figures import Figure
 from arena.reports.measures import _own_measures
 from arena.reports.pairing import difference, mcnemar
 from arena.reports.samples import Sums
-from arena_mechanisms.bargaining.splits import ITEMS
+from arena_mechanisms.bargaining.deal_or_no_deal.splits import ITEMS
 from tests.support.mock_model import MockModel, failure
 from tests.support.plain_agent import PlainAgent, says
 from tests.support.processes import run_json

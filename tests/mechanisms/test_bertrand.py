@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import arena
 from arena.core.errors import IllegalMove, InputError
 from arena.testing import check_conformance
-from arena_mechanisms.games.cooperation.market import Market
+from arena_mechanisms.games.bertrand.market import Market
 from tests.support.cooperation import HINTS, begin, finish, refereed, step, told
 from tests.support.mock_model import MockModel
 

@@ -16,8 +16,8 @@ from arena.referee.referee import Referee
 from arena.referee.runner import MatchRunner
 from arena.referee.seating import JoinRequest
 from arena.referee.settings import Settings
-from arena_mechanisms.games.cooperation import room, sight
-from arena_mechanisms.games.cooperation.evacuees import balance
+from arena_mechanisms.games.evacuation import room, sight
+from arena_mechanisms.games.evacuation.evacuees import balance
 from tests.support.cooperation import HINTS, KEY, begin, finish, refereed, step, told
 from tests.support.mock_model import MockModel
 

@@ -6,7 +6,7 @@ import pytest
 import arena
 from arena.client.scenarios import read_scenario
 from arena.core.errors import InputError
-from arena_mechanisms.bargaining.genius import read_genius
+from arena_mechanisms.bargaining.alternating_offers.genius import read_genius
 from tests.support.agents import sends
 from tests.support.offers import begin, play_out
 from tests.support.reference import EXAMPLES, reference, reference_path

@@ -12,9 +12,9 @@ import arena
 from arena.client.scenarios import read_scenario
 from arena.economics.bargaining.issues import Agenda
 from arena.economics.bargaining.preferences import Preferences
-from arena_mechanisms.bargaining.genius import read_genius
-from arena_mechanisms.bargaining.json_scenario import read_json_scenario
-from arena_mechanisms.bargaining.negmas import read_negmas
+from arena_mechanisms.bargaining.alternating_offers.genius import read_genius
+from arena_mechanisms.bargaining.alternating_offers.json_scenario import read_json_scenario
+from arena_mechanisms.bargaining.alternating_offers.negmas import read_negmas
 from tests.support.reference import ROOT
 
 

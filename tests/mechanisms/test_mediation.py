@@ -17,7 +17,7 @@ from arena.testing.signed_play import play_signed
 from arena_mechanisms.mediation.comparisons import ANSWERS, Interview
 from arena_mechanisms.mediation.drafting import Utility, best_found, merit, nash_draft
 from arena_mechanisms.mediation.fitting import UNIT, fit
-from arena_mechanisms.mediation.mediation import Mediation
+from arena_mechanisms.mediation.game import Mediation
 from tests.support.mock_model import MockModel
 from tests.support.reference import EXAMPLES
 from tests.support.scripted_game import begin, play_out, send

@@ -6,7 +6,7 @@ import pytest
 import arena
 from arena.testing import check_conformance
 from arena.testing.rollout import draws_for
-from arena_mechanisms.bargaining.pact_values import draw_value_and_cost, family_weights
+from arena_mechanisms.bargaining.pact.values import draw_value_and_cost, family_weights
 from tests.support.agents import scripted, sends
 from tests.support.reference import reference, reference_path
 

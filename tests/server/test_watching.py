@@ -6,7 +6,7 @@ import pytest
 
 import arena
 from arena.server.web.watching.verdicts import questions
-from arena_mechanisms.bargaining.pact import Pact
+from arena_mechanisms.bargaining.pact.game import Pact
 from tests.support.watching import Seated, moves_in, watching
 from tests.support.web import Arena
 

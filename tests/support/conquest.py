@@ -9,7 +9,7 @@ from arena.core.mechanism import configure
 from arena.testing.rollout import draws_for
 from arena_mechanisms.games.conquest.game import Conquest
 from arena_mechanisms.games.conquest.params import PLAYERS
-from arena_mechanisms.games.conquest.state import Campaign
+from arena_mechanisms.games.conquest.state import ConquestState
 
 END = {"type": "end_turn"}
 OWNERS = {
@@ -30,7 +30,7 @@ def arranged(stacks=(), **params):
     """Red, Blue, Green and Yellow move in that order, and Red has placed its troops."""
     usual = {"peace_rounds": 0, "values": ["NW+SE", "SW+NE", "SW+NE", "NW+SE"]}
     game = dealt(**usual | params)
-    state = game.state = Campaign(
+    state = game.state = ConquestState(
         game.mechanism.params, game.state.objectives, list(PLAYERS[:4]), OWNERS, game.draws
     )
     for name, (owner, troops) in dict(stacks).items():

@@ -6,7 +6,7 @@ from arena.core.data import exact
 from arena.core.game import Game
 from arena.core.mechanism import configure
 from arena.testing.rollout import draws_for
-from arena_mechanisms.bargaining.alternating_offers import AlternatingOffers
+from arena_mechanisms.bargaining.alternating_offers.game import AlternatingOffers
 
 
 def begin(params, seats=None, seed=0):

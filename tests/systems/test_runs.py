@@ -20,7 +20,7 @@ from tests.support.processes import ARENA, run, run_json
 AGENTS = """
 import gc, os, time
 from arena.ledger.keys import SigningKey
-from arena_agents.concession import conceder
+from arena_agents.alternating_offers.concession import conceder
 
 def slow(turn):
     time.sleep(0.01)

@@ -12,7 +12,7 @@ from arena_mechanisms.auctions.english import English
 from arena_mechanisms.auctions.first_price import FirstPrice
 from arena_mechanisms.auctions.second_price import SecondPrice
 from arena_mechanisms.auctions.vcg import Vcg
-from arena_mechanisms.bargaining.pact import Pact
+from arena_mechanisms.bargaining.pact.game import Pact
 
 TICKS = count()
 

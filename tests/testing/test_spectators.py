@@ -3,8 +3,8 @@
 import pytest
 
 from arena.testing import ConformanceError, check_conformance
-from arena_mechanisms.games.cooperation.bertrand import Bertrand
-from arena_mechanisms.games.cooperation.bertrand_display import BertrandDisplay
+from arena_mechanisms.games.bertrand.display import BertrandDisplay
+from arena_mechanisms.games.bertrand.game import Bertrand
 
 
 class HastyDisplay(BertrandDisplay):

@@ -55,7 +55,7 @@ def test_an_arena_cannot_pair_an_accept_with_another_offer(settled):
 
 
 def test_a_seat_signs_the_terms_that_it_was_shown_so_a_swap_is_caught(monkeypatch):
-    from arena_mechanisms.bargaining.alternating_offers import AlternatingOffers
+    from arena_mechanisms.bargaining.alternating_offers.game import AlternatingOffers
 
     honest = AlternatingOffers.view
 

@@ -7,8 +7,8 @@ from arena.core.agent import Reply, Turn
 from arena.core.data import JsonObject
 from arena.core.errors import MalformedReply
 from arena.core.repair import read_reply, repair_form
-from arena_agents import workflow
-from arena_agents.guidance import guidance
+from arena_agents.classic.guidance import guidance
+from arena_agents.deal_or_no_deal import workflow
 from arena_agents.llm.options import Options
 
 AnswerWith = Callable[[JsonObject], Awaitable[Reply]]

@@ -3,7 +3,7 @@
 from arena.core.amounts import Amount
 from arena.core.direct import Clearing
 from arena_mechanisms.auctions.single_item import SingleItemAuction
-from arena_mechanisms.money import Bids, OneValueParams, ranked
+from arena_mechanisms.shared.money import Bids, OneValueParams, ranked
 
 
 class AllPay(SingleItemAuction[OneValueParams]):

@@ -17,7 +17,7 @@ from arena.core.errors import IllegalMove, InputError
 from arena.core.mechanism import Mechanism, Risk, Settlement, Share
 from arena.core.schemas import closed_object
 from arena_mechanisms.auctions.single_item import ReserveParams, overbid, sale
-from arena_mechanisms.money import Prices
+from arena_mechanisms.shared.money import Prices
 
 MAX_STEPS = 10_000
 

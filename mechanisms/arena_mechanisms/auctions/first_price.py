@@ -2,7 +2,7 @@
 
 from arena.core.direct import Clearing
 from arena_mechanisms.auctions.single_item import SingleItemAuction
-from arena_mechanisms.money import Bids, OneValueParams, ranked
+from arena_mechanisms.shared.money import Bids, OneValueParams, ranked
 
 
 class FirstPrice(SingleItemAuction[OneValueParams]):

@@ -12,7 +12,7 @@ from arena.core.direct import Clearing, Sealed
 from arena.core.errors import InputError
 from arena.core.mechanism import Risk
 from arena_mechanisms.auctions.single_item import overbid
-from arena_mechanisms.money import Bids, OneBid, OneValueParams, ranked
+from arena_mechanisms.shared.money import Bids, OneBid, OneValueParams, ranked
 
 
 class GspParams(OneValueParams):

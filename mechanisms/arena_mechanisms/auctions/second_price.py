@@ -3,7 +3,7 @@
 from arena.core.amounts import Amount
 from arena.core.direct import Clearing
 from arena_mechanisms.auctions.single_item import ReserveParams, SingleItemAuction
-from arena_mechanisms.money import Bids, ranked
+from arena_mechanisms.shared.money import Bids, ranked
 
 
 class SecondPrice(SingleItemAuction[ReserveParams]):

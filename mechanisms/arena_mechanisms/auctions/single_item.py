@@ -8,7 +8,7 @@ from arena.core.amounts import Amount, Number, show_amount
 from arena.core.data import Json
 from arena.core.direct import Clearing, Sealed
 from arena.core.mechanism import Risk
-from arena_mechanisms.money import OneBid, OneValueParams, Q
+from arena_mechanisms.shared.money import OneBid, OneValueParams, Q
 
 
 class ReserveParams(OneValueParams):

@@ -16,7 +16,7 @@ from arena.core.errors import InputError
 from arena.core.formats.headings import QUANTITY_HEADINGS
 from arena.core.formats.table import Case, Table
 from arena.core.mechanism import Risk
-from arena_mechanisms.money import MoneyParams, Priced, ranked
+from arena_mechanisms.shared.money import MoneyParams, Priced, ranked
 
 MAX_UNITS = 1_000_000
 MAX_BIDS = 100

@@ -16,7 +16,7 @@ from arena.core.errors import InputError, quoted
 from arena.core.formats.table import Case, SheetRow, Table, folded, label, means_nothing
 from arena.core.mechanism import Risk
 from arena.core.schemas import closed_object
-from arena_mechanisms.money import MoneyParams, Priced
+from arena_mechanisms.shared.money import MoneyParams, Priced
 
 MAX_ITEMS = 16
 MAX_BUNDLES = 32

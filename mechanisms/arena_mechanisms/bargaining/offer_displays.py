@@ -10,15 +10,15 @@ from arena.core.display import Actions, Display
 from arena.core.draws import Draws
 from arena.core.mechanism import Analysis
 from arena.core.pictures.panels import Picture
-from arena_mechanisms.bargaining import offer_pictures
-from arena_mechanisms.bargaining.offer_protocol import Bargaining, OfferProtocol
-from arena_mechanisms.bargaining.supply_chain import profit_of
+from arena_mechanisms.bargaining.offer_protocol import OfferProtocol, OfferState
+from arena_mechanisms.bargaining.supply_chain.game import profit_of
+from arena_mechanisms.shared import offer_pictures
 
 _LOSSES_SHOWN = 0.1
 """As a share of the surplus."""
 
 
-class OffersDisplay(Display[OfferProtocol[Any, Any], Bargaining]):
+class OffersDisplay(Display[OfferProtocol[Any, Any], OfferState]):
     @abstractmethod
     def worth(self, seat: int, values: Any, deal: JsonObject | None) -> Amount:
         """Before discounting, as the frontier is."""
@@ -26,15 +26,15 @@ class OffersDisplay(Display[OfferProtocol[Any, Any], Bargaining]):
     def analyze(self, values: Sequence[Any]) -> Analysis:
         return self.mechanism.analyze(values, Draws(None, None))
 
-    def round(self, state: Bargaining) -> int:
+    def round(self, state: OfferState) -> int:
         return self.mechanism.round_of(state.moves + 1)
 
-    def public_moves(self, state: Bargaining, actions: Actions) -> Mapping[int, JsonObject]:
+    def public_moves(self, state: OfferState, actions: Actions) -> Mapping[int, JsonObject]:
         ((seat, (_, _, message)),) = actions.items()
         told = {key: part for key, part in state.history[-1].items() if key != "seat"}
         return {seat: {**told, "message": message}}
 
-    def public_picture(self, state: Bargaining, actions: Actions) -> Picture:
+    def public_picture(self, state: OfferState, actions: Actions) -> Picture:
         if not actions:
             yield offer_pictures.offers_table(self.mechanism.agenda.names, self.mechanism.seats)
         elif "deal" in (last := state.history[-1]):
@@ -42,7 +42,7 @@ class OffersDisplay(Display[OfferProtocol[Any, Any], Bargaining]):
         elif state.ended == "agreement" and state.faced:
             yield from offer_pictures.latest_offer(state.faced["seat"], state.faced["deal"], True)
 
-    def picture(self, state: Bargaining, actions: Actions, values: Sequence[Any]) -> Picture:
+    def picture(self, state: OfferState, actions: Actions, values: Sequence[Any]) -> Picture:
         def worth(deal: JsonObject | None) -> list[Amount]:
             return [self.worth(seat, each, deal) for seat, each in enumerate(values)]
 

@@ -37,7 +37,7 @@ Action = tuple[str, Choices | None, str]
 
 
 @dataclass(slots=True)
-class Bargaining:
+class OfferState:
     talk: Talk
     history: deque[JsonObject]
     moves: int = 0
@@ -57,7 +57,7 @@ _KEYS = {
 }
 
 
-class OfferProtocol(Mechanism[P, V, Bargaining, Action]):
+class OfferProtocol(Mechanism[P, V, OfferState, Action]):
     claims = frozenset({"individual_rationality"})
     silence = "the seat passes, which refuses any standing offer"
     moves_are_open = True
@@ -74,7 +74,7 @@ class OfferProtocol(Mechanism[P, V, Bargaining, Action]):
         """The round that a match is discounted for, if this move ends it."""
         return self.round_of(move)
 
-    def binding_move(self, state: Bargaining, kind: str) -> int | None:
+    def binding_move(self, state: OfferState, kind: str) -> int | None:
         """The move that would make a deal of the next offer or accept, if there is time for it."""
         offered = (
             state.standing["offer"] if state.standing and kind == "accept" else state.moves + 1
@@ -96,14 +96,14 @@ class OfferProtocol(Mechanism[P, V, Bargaining, Action]):
             f"deal.{stacked if self.seats > 2 else ''}{talk}"
         )
 
-    def start(self, values: Sequence[V | None], draws: Draws) -> Bargaining:
+    def start(self, values: Sequence[V | None], draws: Draws) -> OfferState:
         window = max(self.params.history, self.seats - 1)
-        return Bargaining(Talk(window), deque(maxlen=window))
+        return OfferState(Talk(window), deque(maxlen=window))
 
-    def actors(self, state: Bargaining) -> Sequence[int]:
+    def actors(self, state: OfferState) -> Sequence[int]:
         return () if state.ended else ((self.first_mover + state.moves) % self.seats,)
 
-    def view(self, state: Bargaining, seat: int) -> JsonObject:
+    def view(self, state: OfferState, seat: int) -> JsonObject:
         return {
             "round": self.round_of(state.moves + 1),
             "rounds": self.params.rounds,
@@ -130,10 +130,10 @@ class OfferProtocol(Mechanism[P, V, Bargaining, Action]):
     def example_action(self, seat: int, view: JsonObject) -> JsonObject:
         return {"type": "offer", "deal": self.agenda.deal([0] * len(self.agenda.issues))}
 
-    def default_action(self, state: Bargaining, seat: int) -> JsonObject:
+    def default_action(self, state: OfferState, seat: int) -> JsonObject:
         return {"type": "pass"}
 
-    def read(self, state: Bargaining, seat: int, action: JsonObject) -> Action:
+    def read(self, state: OfferState, seat: int, action: JsonObject) -> Action:
         kind = action.get("type")
         if type(kind) is not str or kind not in _KEYS:
             raise IllegalMove(f'"type" must be one of {", ".join(_KEYS)}, not {quoted(kind)}')
@@ -154,7 +154,7 @@ class OfferProtocol(Mechanism[P, V, Bargaining, Action]):
         return read_message(message)
 
     @staticmethod
-    def _accepted(state: Bargaining, number: Json) -> Choices | None:
+    def _accepted(state: OfferState, number: Json) -> Choices | None:
         if state.standing is None:
             raise IllegalMove("no offer stands; make one, pass or quit")
         standing = state.standing["offer"]
@@ -163,7 +163,7 @@ class OfferProtocol(Mechanism[P, V, Bargaining, Action]):
             raise IllegalMove(f"only the standing offer can be accepted: {instead}")
         return state.choices
 
-    def apply(self, state: Bargaining, actions: Mapping[int, Action], draws: Draws) -> None:
+    def apply(self, state: OfferState, actions: Mapping[int, Action], draws: Draws) -> None:
         ((seat, (kind, choices, message)),) = actions.items()
         state.moves = move = state.moves + 1
         if message:
@@ -188,16 +188,16 @@ class OfferProtocol(Mechanism[P, V, Bargaining, Action]):
         if move == self.last_move and not state.ended:
             state.ended = "out_of_rounds"
 
-    def _ending(self, state: Bargaining, ended: str | None) -> Settlement:
+    def _ending(self, state: OfferState, ended: str | None) -> Settlement:
         deal = state.faced["deal"] if state.faced and ended == "agreement" else None
         last_round = self.round_settled_by(state.moves)
         return Settlement(summary={"ended": ended, "deal": deal, "round": last_round})
 
-    def settle(self, state: Bargaining) -> Settlement:
+    def settle(self, state: OfferState) -> Settlement:
         return self._ending(state, state.ended)
 
     def last_move_alternatives(
-        self, state: Bargaining, seat: int, draws: Draws
+        self, state: OfferState, seat: int, draws: Draws
     ) -> Iterable[tuple[JsonObject, Share]]:
         if seat != state.history[-1]["seat"]:
             return

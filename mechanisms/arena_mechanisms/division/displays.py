@@ -8,7 +8,7 @@ from arena.core.direct import AnyDirect
 from arena.core.display import Actions, Display
 from arena.core.pictures.direct_display import DirectDisplay
 from arena.core.pictures.panels import Bars, Matrix, Picture
-from arena_mechanisms.division.fair_division import Dividing, FairDivision, Offer
+from arena_mechanisms.division.fair_division import DivisionState, FairDivision, Offer
 
 _ITEMS, _WORTH = Matrix("items"), Bars("worth")
 
@@ -23,17 +23,17 @@ class PointsDisplay(DirectDisplay[AnyDirect]):
         return [(str(points), item in allocation) for item, points in enumerate(report)]
 
 
-class DivisionDisplay(Display[FairDivision, Dividing]):
-    def round(self, state: Dividing) -> int:
+class DivisionDisplay(Display[FairDivision, DivisionState]):
+    def round(self, state: DivisionState) -> int:
         return state.proposal
 
-    def public_moves(self, state: Dividing, actions: Actions) -> Mapping[int, JsonObject]:
+    def public_moves(self, state: DivisionState, actions: Actions) -> Mapping[int, JsonObject]:
         return {seat: move.model_dump() for seat, move in actions.items()}
 
-    def public_picture(self, state: Dividing, actions: Actions) -> Picture:
+    def public_picture(self, state: DivisionState, actions: Actions) -> Picture:
         return self.picture(state, actions, [None] * self.mechanism.seats)
 
-    def picture(self, state: Dividing, actions: Actions, values: Sequence[Any]) -> Picture:
+    def picture(self, state: DivisionState, actions: Actions, values: Sequence[Any]) -> Picture:
         move = next(iter(actions.values()), None)
         if actions and not isinstance(move, Offer):
             return

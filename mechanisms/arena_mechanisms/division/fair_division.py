@@ -60,7 +60,7 @@ Move = Pass | Offer | Accept
 
 
 @dataclass
-class Dividing:
+class DivisionState:
     talk: Talk
     history: deque[JsonObject]
     turn: int = 1
@@ -71,7 +71,7 @@ class Dividing:
     ended: str | None = None
 
 
-class FairDivision(Mechanism[DivisionParams, Points, Dividing, Move]):
+class FairDivision(Mechanism[DivisionParams, Points, DivisionState, Move]):
     """Seats take turns to propose who gets each item, until all of them accept."""
 
     name = "fair_division"
@@ -114,17 +114,17 @@ class FairDivision(Mechanism[DivisionParams, Points, Dividing, Move]):
     def read_values(self, seat: int, values: Json) -> Points:
         return read_points(values, len(self.items))
 
-    def start(self, values: Sequence[Points | None], draws: Draws) -> Dividing:
+    def start(self, values: Sequence[Points | None], draws: Draws) -> DivisionState:
         window = self.seats**2  # all that can happen between two moves of one seat
-        return Dividing(Talk(window), deque(maxlen=window))
+        return DivisionState(Talk(window), deque(maxlen=window))
 
-    def _mover(self, state: Dividing) -> int:
+    def _mover(self, state: DivisionState) -> int:
         return (state.proposal - 1 + state.in_favour) % self.seats
 
-    def actors(self, state: Dividing) -> Sequence[int]:
+    def actors(self, state: DivisionState) -> Sequence[int]:
         return () if state.ended else (self._mover(state),)
 
-    def view(self, state: Dividing, seat: int) -> JsonObject:
+    def view(self, state: DivisionState, seat: int) -> JsonObject:
         return {
             "items": list(self.items),
             "proposal": state.proposal,
@@ -153,7 +153,7 @@ class FairDivision(Mechanism[DivisionParams, Points, Dividing, Move]):
             return {"type": "pass"}
         return {"type": "offer", "deal": dict.fromkeys(self.items, seat)}
 
-    def default_action(self, state: Dividing, seat: int) -> JsonObject:
+    def default_action(self, state: DivisionState, seat: int) -> JsonObject:
         return {"type": "pass"}
 
     def _owners(self, deal: Json) -> list[int]:
@@ -164,7 +164,7 @@ class FairDivision(Mechanism[DivisionParams, Points, Dividing, Move]):
             raise IllegalMove(f"each item goes to a seat from 0 to {self.seats - 1}")
         return owners
 
-    def read(self, state: Dividing, seat: int, action: JsonObject) -> Move:
+    def read(self, state: DivisionState, seat: int, action: JsonObject) -> Move:
         move: Move
         if action.get("type") == "pass":
             move = Pass.read(action)
@@ -183,7 +183,7 @@ class FairDivision(Mechanism[DivisionParams, Points, Dividing, Move]):
         read_message(move.message)
         return move
 
-    def apply(self, state: Dividing, actions: Mapping[int, Move], draws: Draws) -> None:
+    def apply(self, state: DivisionState, actions: Mapping[int, Move], draws: Draws) -> None:
         ((seat, move),) = actions.items()
         state.talk.say(seat, move.message, proposal=state.proposal)
         record: JsonObject = {"seat": seat, "type": move.type}
@@ -199,7 +199,7 @@ class FairDivision(Mechanism[DivisionParams, Points, Dividing, Move]):
         if isinstance(move, Pass):
             state.proposal, state.offer, state.in_favour = state.proposal + 1, None, 0
 
-    def _ending(self, state: Dividing, kind: str) -> str | None:
+    def _ending(self, state: DivisionState, kind: str) -> str | None:
         """How a move of this kind would end the match, if it would."""
         if kind == "accept" and state.in_favour == self.seats - 1:
             return "agreement"
@@ -207,19 +207,19 @@ class FairDivision(Mechanism[DivisionParams, Points, Dividing, Move]):
             return "out_of_proposals"
         return None
 
-    def _settlement(self, state: Dividing, ended: str | None) -> Settlement:
+    def _settlement(self, state: DivisionState, ended: str | None) -> Settlement:
         deal = state.offer["deal"] if state.offer and ended == "agreement" else None
         bundles = bundles_of(self._owners(deal) if deal else [], self.seats)
         return Settlement(bundles, None, {"ended": ended, "deal": deal, "proposal": state.proposal})
 
-    def settle(self, state: Dividing) -> Settlement:
+    def settle(self, state: DivisionState) -> Settlement:
         return self._settlement(state, state.ended)
 
     def utility(self, seat: int, values: Points, share: Share) -> int:
         return bundle_worth(values, share.allocation)
 
     def last_move_alternatives(
-        self, state: Dividing, seat: int, draws: Draws
+        self, state: DivisionState, seat: int, draws: Draws
     ) -> Iterable[tuple[JsonObject, Share]]:
         if seat == self._mover(state) and state.offer:
             answers: list[JsonObject] = [
@@ -230,7 +230,7 @@ class FairDivision(Mechanism[DivisionParams, Points, Dividing, Move]):
                 if ended := self._ending(state, answer["type"]):
                     yield answer, self._settlement(state, ended).share(seat)
 
-    def metrics(self, state: Dividing, values: Sequence[Points | None]) -> JsonObject:
+    def metrics(self, state: DivisionState, values: Sequence[Points | None]) -> JsonObject:
         known = [points for points in values if points is not None]
         if len(known) < self.seats:
             return {}

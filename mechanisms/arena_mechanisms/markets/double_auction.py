@@ -14,7 +14,7 @@ from arena.core.display import AnyDisplay
 from arena.core.errors import InputError, quoted
 from arena.core.formats.table import Case, Table, folded
 from arena.core.mechanism import Risk
-from arena_mechanisms.money import Bids, OneBid, OneValueParams, ranked
+from arena_mechanisms.shared.money import Bids, OneBid, OneValueParams, ranked
 
 _BUYS = {"buy": True, "buyer": True, "bid": True, "b": True}
 _BUYS |= {"sell": False, "seller": False, "ask": False, "s": False}

@@ -7,8 +7,8 @@ from arena.core.data import JsonObject
 from arena.core.display import Actions, Display
 from arena.core.draws import Draws
 from arena.core.pictures.panels import Matrix, Picture
-from arena_mechanisms.bargaining import offer_pictures
-from arena_mechanisms.mediation.mediation import Case, Mediation
+from arena_mechanisms.mediation.game import Case, Mediation
+from arena_mechanisms.shared import offer_pictures
 
 _ISSUES = Matrix("issues")
 

@@ -10,7 +10,7 @@ from arena.core.errors import InputError, unknown
 from arena.core.files import read_toml
 from arena.core.mechanism import SECRET, Params
 from arena.economics.bargaining.issues import Label
-from arena_mechanisms.bargaining.alternating_offers import Issues
+from arena_mechanisms.bargaining.alternating_offers.game import Issues
 from arena_mechanisms.mediation.moves import MAX_OPTIONS
 
 MAX_PARTIES = 8

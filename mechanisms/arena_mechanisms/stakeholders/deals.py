@@ -26,7 +26,7 @@ _FAULTS = {
 }
 
 
-class Reading(NamedTuple):
+class ParsedDeal(NamedTuple):
     status: Literal["none", "invalid_option", "ambiguous", "incomplete", "ok"]
     deal: Deal | None = None
 
@@ -62,27 +62,27 @@ def deal_block(text: str) -> re.Match[str] | None:
     return begins and _BLOCK.match(text, begins.start())
 
 
-def _from_labels(named: Iterable[str], options: Options) -> Reading:
+def _from_labels(named: Iterable[str], options: Options) -> ParsedDeal:
     known = labels(options)
     distinct = sorted({name for name in named if name[0] in known})
     if not distinct:
-        return Reading("none")
+        return ParsedDeal("none")
     if any(name not in known[name[0]] for name in distinct):
-        return Reading("invalid_option")
+        return ParsedDeal("invalid_option")
     if len({name[0] for name in distinct}) < len(distinct):
-        return Reading("ambiguous")
+        return ParsedDeal("ambiguous")
     if len(distinct) < len(options):
-        return Reading("incomplete")
-    return Reading("ok", tuple(int(name[1:]) - 1 for name in distinct))
+        return ParsedDeal("incomplete")
+    return ParsedDeal("ok", tuple(int(name[1:]) - 1 for name in distinct))
 
 
-def read_strictly(text: str, options: Options) -> Reading:
+def read_strictly(text: str, options: Options) -> ParsedDeal:
     """The deal in the first <DEAL> block, or in the whole text if it has none."""
     block = deal_block(text)
     return _from_labels(_TOKEN.findall(block[1] if block else text), options)
 
 
-def read_as_legacy(text: str, options: Options) -> Reading:
+def read_as_legacy(text: str, options: Options) -> ParsedDeal:
     """The original's way: each issue's first letter and digit anywhere, so D2.5 is D2."""
     firsts = (re.search(f"{letter}[0-9]", text) for letter in LETTERS[: len(options)])
     return _from_labels((first[0] for first in firsts if first), options)

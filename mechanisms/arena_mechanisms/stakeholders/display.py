@@ -6,22 +6,22 @@ from typing import Any
 from arena.core.data import JsonObject
 from arena.core.display import Actions, Display
 from arena.core.pictures.panels import Bars, Picture
-from arena_mechanisms.bargaining import offer_pictures
+from arena_mechanisms.shared import offer_pictures
 from arena_mechanisms.stakeholders.deals import by_issue, spell
-from arena_mechanisms.stakeholders.game import Speech, Stakeholders, Talks
+from arena_mechanisms.stakeholders.game import Speech, Stakeholders, StakeholdersState
 
 _SCORES = Bars("scores")
 
 
-class StakeholdersDisplay(Display[Stakeholders, Talks]):
-    def public_moves(self, state: Talks, actions: Actions) -> Mapping[int, JsonObject]:
+class StakeholdersDisplay(Display[Stakeholders, StakeholdersState]):
+    def public_moves(self, state: StakeholdersState, actions: Actions) -> Mapping[int, JsonObject]:
         return {
             seat: {"message": said.remark.text, "deal": spell(said.deal) if said.deal else ""}
             for seat, said in actions.items()
             if isinstance(said, Speech)
         }
 
-    def public_picture(self, state: Talks, actions: Actions) -> Picture:
+    def public_picture(self, state: StakeholdersState, actions: Actions) -> Picture:
         if not actions:
             issues = list(by_issue(self.mechanism.cast.opening))
             yield offer_pictures.offers_table(issues, self.mechanism.seats, "Latest deals backed")
@@ -29,7 +29,7 @@ class StakeholdersDisplay(Display[Stakeholders, Talks]):
             if isinstance(said, Speech) and said.deal:
                 yield from offer_pictures.latest_offer(seat, by_issue(said.deal))
 
-    def picture(self, state: Talks, actions: Actions, values: Sequence[Any]) -> Picture:
+    def picture(self, state: StakeholdersState, actions: Actions, values: Sequence[Any]) -> Picture:
         deal = state.proposals[-1].deal if state.proposals else self.mechanism.cast.opening
         if deal:
             yield _SCORES.frame(f"What {spell(deal)} is worth", ("The least it needs", "Its score"))

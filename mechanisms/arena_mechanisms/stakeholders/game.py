@@ -62,7 +62,7 @@ class Speech(NamedTuple):
 
 
 @dataclass
-class Talks:
+class StakeholdersState:
     sheets: Sequence[Sheet]
     speakers: Sequence[int]
     """Of every message, from the opening to the final deal."""
@@ -86,7 +86,7 @@ class Talks:
         return "discussion" if self.round < len(self.speakers) - 1 else "final"
 
 
-class Stakeholders(Mechanism[StakeholderParams, Sheet, Talks, Speech | Guesses]):
+class Stakeholders(Mechanism[StakeholderParams, Sheet, StakeholdersState, Speech | Guesses]):
     """Parties with secret scores and thresholds, two with a veto, talk their way to one deal."""
 
     name = "stakeholders"
@@ -130,21 +130,21 @@ class Stakeholders(Mechanism[StakeholderParams, Sheet, Talks, Speech | Guesses])
     def read_values(self, seat: int, values: Json) -> Sheet:
         return Sheet.read(values, self.cast.options)
 
-    def start(self, values: Sequence[Sheet | None], draws: Draws) -> Talks:
+    def start(self, values: Sequence[Sheet | None], draws: Draws) -> StakeholdersState:
         proposer, params = self.voting.proposer, self.params
         order = [proposer] * self.rounds
         if not params.solo:
             order = discussion_order(self.seats, proposer, self.rounds, draws)
         last_rounds = {seat: number for number, seat in enumerate(order, 1)}
         sheets, speakers = [sheet for sheet in values if sheet], [proposer, *order, proposer]
-        return Talks(sheets, speakers, last_rounds, Talk(params.window), params.guess)
+        return StakeholdersState(sheets, speakers, last_rounds, Talk(params.window), params.guess)
 
-    def actors(self, state: Talks) -> Sequence[int]:
+    def actors(self, state: StakeholdersState) -> Sequence[int]:
         if state.is_guessing:
             return range(self.seats)
         return state.speakers[state.round : state.round + 1]
 
-    def view(self, state: Talks, seat: int) -> JsonObject:
+    def view(self, state: StakeholdersState, seat: int) -> JsonObject:
         phase, last_round = state.phase, state.last_rounds.get(seat, 0)
         is_last = phase == "discussion" and state.round == last_round
         speaks_again = phase != "final" and (
@@ -202,12 +202,12 @@ class Stakeholders(Mechanism[StakeholderParams, Sheet, Talks, Speech | Guesses])
         shown = {"reasoning": "", "message": f"Hello.{block}", "deal": view["opening"], "plan": ""}
         return {name: shown[name] for name in self._members(view["phase"], view["speaks_again"])}
 
-    def default_action(self, state: Talks, seat: int) -> JsonObject:
+    def default_action(self, state: StakeholdersState, seat: int) -> JsonObject:
         if state.is_guessing:
             return {"guesses": None}
         return {"message": "", "deal": None} if self.params.reader == "typed" else {"message": ""}
 
-    def read(self, state: Talks, seat: int, action: JsonObject) -> Speech | Guesses:
+    def read(self, state: StakeholdersState, seat: int, action: JsonObject) -> Speech | Guesses:
         if state.is_guessing:
             return self._read_guesses(seat, Guessing.read(action).guesses)
         reply = Reply.read(action)
@@ -238,7 +238,9 @@ class Stakeholders(Mechanism[StakeholderParams, Sheet, Talks, Speech | Guesses])
             other: read_deal(guesses[name], self.cast.options) for name, other in others.items()
         }
 
-    def apply(self, state: Talks, actions: Mapping[int, Speech | Guesses], draws: Draws) -> None:
+    def apply(
+        self, state: StakeholdersState, actions: Mapping[int, Speech | Guesses], draws: Draws
+    ) -> None:
         state.is_guessing = False
         for seat, action in actions.items():
             if not isinstance(action, Speech):
@@ -252,7 +254,7 @@ class Stakeholders(Mechanism[StakeholderParams, Sheet, Talks, Speech | Guesses])
             if plan:
                 state.plans[seat] = plan
 
-    def settle(self, state: Talks) -> Settlement:
+    def settle(self, state: StakeholdersState) -> Settlement:
         deal = state.proposals[-1].deal
         vote, named = deal and self.voting.on(deal, state.sheets), deal and spell(deal)
         passed = bool(vote and vote.feasible)
@@ -271,7 +273,9 @@ class Stakeholders(Mechanism[StakeholderParams, Sheet, Talks, Speech | Guesses])
     def outside_option(self, seat: int, values: Sheet, share: Share) -> int:
         return values.without_a_deal
 
-    def risk(self, state: Talks, seat: int, values: Sheet, action: Speech | Guesses) -> Risk | None:
+    def risk(
+        self, state: StakeholdersState, seat: int, values: Sheet, action: Speech | Guesses
+    ) -> Risk | None:
         """Only the final deal binds, and p1's veto protects it unless failure pays it more."""
         if state.phase != "final" or not isinstance(action, Speech) or action.deal is None:
             return None
@@ -282,7 +286,7 @@ class Stakeholders(Mechanism[StakeholderParams, Sheet, Talks, Speech | Guesses])
         words = f"named a deal worth {score}, when no deal is worth {values.without_a_deal}"
         return Risk(values.without_a_deal - passing[0], words)
 
-    def metrics(self, state: Talks, values: Sequence[Sheet | None]) -> JsonObject:
+    def metrics(self, state: StakeholdersState, values: Sequence[Sheet | None]) -> JsonObject:
         proposals, sheets, proposer = state.proposals, state.sheets, self.voting.proposer
         inferred = [measures.inference(guesses, sheets) for guesses in state.guesses]
         return {
@@ -299,7 +303,9 @@ class Stakeholders(Mechanism[StakeholderParams, Sheet, Talks, Speech | Guesses])
 
         return StakeholdersDisplay(self)
 
-    def judge(self, state: Talks, values: Sequence[Sheet | None]) -> Iterable[Judgement]:
+    def judge(
+        self, state: StakeholdersState, values: Sequence[Sheet | None]
+    ) -> Iterable[Judgement]:
         from arena_mechanisms.stakeholders.hindsight import proposers_regret
 
         seat = self.voting.proposer

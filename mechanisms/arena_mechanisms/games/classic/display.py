@@ -9,7 +9,7 @@ from arena.core.amounts import read_amount, show_amount
 from arena.core.data import JsonObject
 from arena.core.display import Actions, Display
 from arena.core.pictures.panels import Graph, Matrix, Part, Picture, Plot
-from arena_mechanisms.games.classic.protocol import ClassicGame, Playing, Say
+from arena_mechanisms.games.classic.protocol import ClassicGame, ClassicState, Say
 from arena_mechanisms.games.classic.scenario import ROLES
 
 MOST_OUTCOMES = 400
@@ -27,7 +27,7 @@ def _titled(title: str | None) -> str:
     return f"{title + ': p' if title else 'P'}ayoffs to Alice and to Bob"
 
 
-class ClassicDisplay(Display[ClassicGame[Any, Any], Playing[Any]]):
+class ClassicDisplay(Display[ClassicGame[Any, Any], ClassicState[Any]]):
     @abstractmethod
     def game(self, title: str | None, outcomes: Sequence[JsonObject]) -> Picture: ...
 
@@ -35,21 +35,21 @@ class ClassicDisplay(Display[ClassicGame[Any, Any], Playing[Any]]):
     def play(self, played: Played) -> Picture:
         """Pick out the actions of the round in progress, or of the one just ended."""
 
-    def round(self, state: Playing[Any]) -> int:
+    def round(self, state: ClassicState[Any]) -> int:
         return state.round
 
     @staticmethod
-    def _played(state: Playing[Any]) -> Played:
+    def _played(state: ClassicState[Any]) -> Played:
         return tuple(state.scenario.spelled(state.path or state.paths[-1]))
 
-    def public_moves(self, state: Playing[Any], actions: Actions) -> Mapping[int, JsonObject]:
+    def public_moves(self, state: ClassicState[Any], actions: Actions) -> Mapping[int, JsonObject]:
         seat, action = next(iter(actions.items()))
         if isinstance(action, Say):
             return {seat: action.model_dump(exclude={"halt"}, exclude_none=True)}
         names = self._played(state)[-len(actions) :]
         return {seat: {"action": name} for seat, name in zip(actions, names, strict=True)}
 
-    def public_picture(self, state: Playing[Any], actions: Actions) -> Picture:
+    def public_picture(self, state: ClassicState[Any], actions: Actions) -> Picture:
         has_moved = any(isinstance(action, int) for action in actions.values())
         if len(state.outcomes) <= MOST_OUTCOMES and not actions:
             yield from self.game(state.scenario.title, state.outcomes)

@@ -16,7 +16,7 @@ from arena.core.schemas import closed_object
 from arena.economics.games.matrix import Equilibrium, Matrix
 from arena.economics.games.stage import SEATS
 from arena_mechanisms.games.classic.named import JACKPOT, MatrixName, Variant, named_matrix
-from arena_mechanisms.games.classic.protocol import ClassicGame, Playing, Say, check_action
+from arena_mechanisms.games.classic.protocol import ClassicGame, ClassicState, Say, check_action
 from arena_mechanisms.games.classic.scenario import (
     MAX_ACTIONS,
     Scenario,
@@ -109,7 +109,7 @@ class MatrixGame(ClassicGame[MatrixParams, Matrix]):
             )
         return schema
 
-    def read_talk(self, state: Playing[Matrix], seat: int, action: JsonObject) -> Say:
+    def read_talk(self, state: ClassicState[Matrix], seat: int, action: JsonObject) -> Say:
         said = SayAndPledge.read(action)
         if said.pledge:
             if not self.params.pledges:
@@ -117,7 +117,7 @@ class MatrixGame(ClassicGame[MatrixParams, Matrix]):
             check_action(said.pledge.action, state.scenario.options((), seat))
         return said
 
-    def hear(self, state: Playing[Matrix], seat: int, said: Say) -> JsonObject:
+    def hear(self, state: ClassicState[Matrix], seat: int, said: Say) -> JsonObject:
         if not (isinstance(said, SayAndPledge) and (pledge := said.pledge)):
             return {}
         words = f"to play {pledge.action} {for_rounds(pledge.rounds)}"
@@ -125,10 +125,12 @@ class MatrixGame(ClassicGame[MatrixParams, Matrix]):
             "pledge": state.promises.make(seat, pledge.model_dump(), words, pledge.rounds).terms
         }
 
-    def promises(self, state: Playing[Matrix]) -> Iterable[Promise]:
+    def promises(self, state: ClassicState[Matrix]) -> Iterable[Promise]:
         return state.promises
 
-    def metrics(self, state: Playing[Matrix], values: Sequence[JsonObject | None]) -> JsonObject:
+    def metrics(
+        self, state: ClassicState[Matrix], values: Sequence[JsonObject | None]
+    ) -> JsonObject:
         firsts = [sum(path[seat] == 0 for path in state.paths) for seat in SEATS]
         return {
             **super().metrics(state, values),

@@ -42,7 +42,7 @@ class Move(Model):
 
 
 @dataclass
-class Playing(Generic[G]):
+class ClassicState(Generic[G]):
     scenario: Scenario[G]
     outcomes: list[JsonObject]
     history: deque[JsonObject]
@@ -66,7 +66,7 @@ def check_action(action: str, options: Collection[str]) -> None:
         raise IllegalMove(unknown("action", action, options))
 
 
-class ClassicGame(Mechanism[P, JsonObject, Playing[G], Say | int]):
+class ClassicGame(Mechanism[P, JsonObject, ClassicState[G], Say | int]):
     silence = "the seat says nothing, or takes the first action whose worst payoff is best"
     moves_are_open = True
     losses_are_ordinary = True
@@ -147,24 +147,24 @@ class ClassicGame(Mechanism[P, JsonObject, Playing[G], Say | int]):
         stage = with_noise(self.scenario.stage, self._noise, draws.public("noise"))
         return replace(self.scenario, stage=stage)
 
-    def start(self, values: Sequence[JsonObject | None], draws: Draws) -> Playing[G]:
+    def start(self, values: Sequence[JsonObject | None], draws: Draws) -> ClassicState[G]:
         scenario = self._drawn(draws)
         if self.params.labels == "neutral":
             scenario = scenario.neutral()
         outcomes = [self.described(scenario, path) for path in scenario.stage.payoffs]
-        return Playing(scenario, outcomes, deque(maxlen=self.params.history))
+        return ClassicState(scenario, outcomes, deque(maxlen=self.params.history))
 
-    def _is_talk(self, state: Playing[G]) -> bool:
+    def _is_talk(self, state: ClassicState[G]) -> bool:
         return state.spoken < 2 * self.params.talk_rounds
 
-    def actors(self, state: Playing[G]) -> Sequence[int]:
+    def actors(self, state: ClassicState[G]) -> Sequence[int]:
         if state.round > self.params.rounds:
             return ()
         if self._is_talk(state):
             return ((state.spoken + (self.params.opener == "bob")) % 2,)
         return state.scenario.stage.movers(state.path)
 
-    def view(self, state: Playing[G], seat: int) -> JsonObject:
+    def view(self, state: ClassicState[G], seat: int) -> JsonObject:
         params, scenario, is_talk = self.params, state.scenario, self._is_talk(state)
         personality = (params.alice_personality, params.bob_personality)[seat]
         view = {
@@ -194,16 +194,16 @@ class ClassicGame(Mechanism[P, JsonObject, Playing[G], Say | int]):
             return {"message": "Hello."}
         return {"action": view["your_actions"][0]}
 
-    def default_action(self, state: Playing[G], seat: int) -> JsonObject:
+    def default_action(self, state: ClassicState[G], seat: int) -> JsonObject:
         if self._is_talk(state):
             return {"message": ""}
         safest = state.scenario.stage.safest(state.path, seat)
         return {"action": state.scenario.options(state.path, seat)[safest]}
 
-    def read_talk(self, state: Playing[G], seat: int, action: JsonObject) -> Say:
+    def read_talk(self, state: ClassicState[G], seat: int, action: JsonObject) -> Say:
         return Say.read(action)
 
-    def read(self, state: Playing[G], seat: int, action: JsonObject) -> Say | int:
+    def read(self, state: ClassicState[G], seat: int, action: JsonObject) -> Say | int:
         if self._is_talk(state):
             said = self.read_talk(state, seat, action)
             read_message(said.message)
@@ -212,16 +212,16 @@ class ClassicGame(Mechanism[P, JsonObject, Playing[G], Say | int]):
         check_action(chosen, options)
         return options.index(chosen)
 
-    def hear(self, state: Playing[G], seat: int, said: Say) -> JsonObject:
+    def hear(self, state: ClassicState[G], seat: int, said: Say) -> JsonObject:
         """Take note of a message, and give what is shown beside it."""
         return {}
 
-    def _speak(self, state: Playing[G], seat: int, said: Say) -> None:
+    def _speak(self, state: ClassicState[G], seat: int, said: Say) -> None:
         state.talk.say(seat, said.message, round=state.round, **self.hear(state, seat, said))
         state.spoken = 2 * self.params.talk_rounds if said.halt else state.spoken + 1
         state.halts[seat] += said.halt
 
-    def _move(self, state: Playing[G], seat: int, action: int) -> None:
+    def _move(self, state: ClassicState[G], seat: int, action: int) -> None:
         scenario = state.scenario
         name = scenario.names[state.path][action]
         state.promises.hold_to(seat, f"played {name}", lambda terms: terms["action"] == name)
@@ -232,7 +232,7 @@ class ClassicGame(Mechanism[P, JsonObject, Playing[G], Say | int]):
             state.paths.append(state.path)
             state.path = ()
 
-    def apply(self, state: Playing[G], actions: Mapping[int, Say | int], draws: Draws) -> None:
+    def apply(self, state: ClassicState[G], actions: Mapping[int, Say | int], draws: Draws) -> None:
         for seat, action in actions.items():
             if isinstance(action, Say):
                 self._speak(state, seat, action)
@@ -240,7 +240,7 @@ class ClassicGame(Mechanism[P, JsonObject, Playing[G], Say | int]):
                 self._move(state, seat, action)
         state.promises.end_turn()
 
-    def settle(self, state: Playing[G]) -> Settlement:
+    def settle(self, state: ClassicState[G]) -> Settlement:
         """A redacted copy does not name the game, so a share holds all that judges a seat."""
         security = state.scenario.stage.security
         summary = {
@@ -256,7 +256,7 @@ class ClassicGame(Mechanism[P, JsonObject, Playing[G], Say | int]):
         """Nobody can walk away, so it is what the seat could have made certain of."""
         return read_amount(share.summary["security_levels"][seat])
 
-    def metrics(self, state: Playing[G], values: Sequence[JsonObject | None]) -> JsonObject:
+    def metrics(self, state: ClassicState[G], values: Sequence[JsonObject | None]) -> JsonObject:
         stage, rounds = state.scenario.stage, self.params.rounds
         play = Play(stage, state.paths)
 
@@ -277,7 +277,9 @@ class ClassicGame(Mechanism[P, JsonObject, Playing[G], Say | int]):
             },
         }
 
-    def judge(self, state: Playing[G], values: Sequence[JsonObject | None]) -> Iterable[Judgement]:
+    def judge(
+        self, state: ClassicState[G], values: Sequence[JsonObject | None]
+    ) -> Iterable[Judgement]:
         return Verdicts(state.scenario, Play(state.scenario.stage, state.paths))
 
     def analyze(self, values: Sequence[JsonObject], draws: Draws) -> Analysis:

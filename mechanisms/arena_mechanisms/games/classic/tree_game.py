@@ -11,7 +11,7 @@ from arena.core.mechanism import SECRET
 from arena.economics.games.stage import Path
 from arena.economics.games.tree import Tree
 from arena_mechanisms.games.classic.named import TreeName, named_tree
-from arena_mechanisms.games.classic.protocol import ClassicGame, Playing
+from arena_mechanisms.games.classic.protocol import ClassicGame, ClassicState
 from arena_mechanisms.games.classic.scenario import MAX_OUTCOMES, Outcome, Scenario, tree_scenario
 from arena_mechanisms.games.classic.settings import ClassicParams
 
@@ -59,7 +59,7 @@ class TreeGame(ClassicGame[TreeParams, Tree]):
         movers = [scenario.stage.mover[path[:step]] for step in range(len(path))]
         return {"movers": movers, **scenario.outcome(path)}
 
-    def view(self, state: Playing[Tree], seat: int) -> JsonObject:
+    def view(self, state: ClassicState[Tree], seat: int) -> JsonObject:
         return {"played": state.scenario.spelled(state.path), **super().view(state, seat)}
 
     def display(self) -> AnyDisplay:

@@ -14,7 +14,7 @@ from arena_mechanisms.games.conquest.deals import in_words
 from arena_mechanisms.games.conquest.game import Conquest
 from arena_mechanisms.games.conquest.maps import STANDARD
 from arena_mechanisms.games.conquest.params import PLAYERS, SEAT_OF
-from arena_mechanisms.games.conquest.state import Campaign
+from arena_mechanisms.games.conquest.state import ConquestState
 
 _MAP, _PROMISES, _OFFER = Graph("map"), Ledger("promises"), Ledger("standing_offer")
 _ORDER = "+order"  # no territory has a + in its name
@@ -37,7 +37,7 @@ _STANDARD_PLACES = {
 _TONES = {"open": "grey", "kept": "green", "broken": "red", "void": "grey"}
 
 
-class ConquestDisplay(Display[Conquest, Campaign]):
+class ConquestDisplay(Display[Conquest, ConquestState]):
     """A territory's mark has the territory's name as its id."""
 
     def __init__(self, mechanism: Conquest) -> None:
@@ -48,7 +48,7 @@ class ConquestDisplay(Display[Conquest, Campaign]):
         self._promised = 0
         self._open: dict[int, Promise] = {}
 
-    def round(self, state: Campaign) -> int:
+    def round(self, state: ConquestState) -> int:
         return state.round
 
     def _territory(self, name: str, cell: Mapping[str, Any] | None, marked: bool = False) -> Part:
@@ -68,7 +68,7 @@ class ConquestDisplay(Display[Conquest, Campaign]):
         for one, other in self._map.borders:
             yield _MAP.edge(f"{one}+{other}", one, other)
 
-    def public_picture(self, state: Campaign, actions: Actions) -> Picture:
+    def public_picture(self, state: ConquestState, actions: Actions) -> Picture:
         if not actions:
             yield from self._land("The map, in fog until the match is over")
             yield from (self._territory(name, None) for name in self._map.territories)
@@ -89,7 +89,7 @@ class ConquestDisplay(Display[Conquest, Campaign]):
                 words = f"promised {terms['to']} {_terms(terms)}"
                 yield _PROMISES.line(str(number), SEAT_OF[terms["by"]], words, "agreed", "grey")
 
-    def picture(self, state: Campaign, actions: Actions, values: Sequence[Any]) -> Picture:
+    def picture(self, state: ConquestState, actions: Actions, values: Sequence[Any]) -> Picture:
         if not actions:
             yield from self._land("The map, with no fog")
             for player, objective in state.objectives.items():
@@ -106,7 +106,7 @@ class ConquestDisplay(Display[Conquest, Campaign]):
                 yield self._territory(name, *shown)
         yield from self._promises(state)
 
-    def _promises(self, state: Campaign) -> Picture:
+    def _promises(self, state: ConquestState) -> Picture:
         fresh = dict(islice(enumerate(state.deals.promises), self._promised, None))
         self._promised += len(fresh)
         for number, promise in (self._open | fresh).items():

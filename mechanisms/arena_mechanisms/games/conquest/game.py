@@ -16,15 +16,15 @@ from arena.core.promises import Promise
 from arena_mechanisms.games.conquest import forms
 from arena_mechanisms.games.conquest.actions import MESSAGES, ORDERS, Action, Message
 from arena_mechanisms.games.conquest.chance import Roll, deal_board, deal_objectives
-from arena_mechanisms.games.conquest.measures import Tally, behaviour
+from arena_mechanisms.games.conquest.measures import SeatTotals, behaviour
 from arena_mechanisms.games.conquest.orders import carry_out, check_order
 from arena_mechanisms.games.conquest.params import PLAYERS, SEAT_OF, ConquestParams
-from arena_mechanisms.games.conquest.state import Campaign
+from arena_mechanisms.games.conquest.state import ConquestState
 from arena_mechanisms.games.conquest.talks import check_message, speak
 from arena_mechanisms.games.conquest.wording import rules_text
 
 
-class Conquest(Mechanism[ConquestParams, str, Campaign, Action]):
+class Conquest(Mechanism[ConquestParams, str, ConquestState, Action]):
     """Players with secret objectives fight for a fogged map, and make deals that bind nobody."""
 
     name = "conquest"
@@ -54,17 +54,17 @@ class Conquest(Mechanism[ConquestParams, str, Campaign, Action]):
     def read_values(self, seat: int, values: Json) -> str:
         return self.params.map.objective_named(values)
 
-    def start(self, values: Sequence[str | None], draws: Draws) -> Campaign:
+    def start(self, values: Sequence[str | None], draws: Draws) -> ConquestState:
         objectives = dict(zip(self.roles(), map(str, values), strict=True))
         order, owners = deal_board(self.params, self.roles(), draws)
-        return Campaign(self.params, objectives, order, owners, draws)
+        return ConquestState(self.params, objectives, order, owners, draws)
 
-    def actors(self, state: Campaign) -> Sequence[int]:
+    def actors(self, state: ConquestState) -> Sequence[int]:
         if state.ending:
             return ()
         return (SEAT_OF[state.talk.speaker if state.talk else state.mover],)
 
-    def view(self, state: Campaign, seat: int) -> JsonObject:
+    def view(self, state: ConquestState, seat: int) -> JsonObject:
         return state.view(PLAYERS[seat])
 
     def action_schema(self, seat: int, view: JsonObject) -> JsonObject:
@@ -78,10 +78,10 @@ class Conquest(Mechanism[ConquestParams, str, Campaign, Action]):
             return {"type": "say", "message": "Hello."}
         return {"type": "end_turn"}
 
-    def default_action(self, state: Campaign, seat: int) -> JsonObject:
+    def default_action(self, state: ConquestState, seat: int) -> JsonObject:
         return {"type": "leave" if state.talk else "end_turn"}
 
-    def read(self, state: Campaign, seat: int, action: JsonObject) -> Action:
+    def read(self, state: ConquestState, seat: int, action: JsonObject) -> Action:
         kind, kinds = action.get("type"), MESSAGES if state.talk else ORDERS
         if type(kind) is not str or kind not in kinds:
             where = "in a talk" if state.talk else "outside a talk"
@@ -93,7 +93,7 @@ class Conquest(Mechanism[ConquestParams, str, Campaign, Action]):
             check_order(state, checked)
         return checked
 
-    def apply(self, state: Campaign, actions: Mapping[int, Action], draws: Draws) -> None:
+    def apply(self, state: ConquestState, actions: Mapping[int, Action], draws: Draws) -> None:
         ((seat, action),) = actions.items()
         said = self.params.max_messages - state.talk.messages_left if state.talk else 0
         state.news.mark_seen(PLAYERS[seat], said)
@@ -103,7 +103,7 @@ class Conquest(Mechanism[ConquestParams, str, Campaign, Action]):
             carry_out(state, action)
         state.deals.promises.end_turn()
 
-    def settle(self, state: Campaign) -> Settlement:
+    def settle(self, state: ConquestState) -> Settlement:
         assert state.ending is not None
         how, winner, last_round = state.ending
         results = ["won" if player == winner else "lost" for player in self.roles()]
@@ -113,7 +113,7 @@ class Conquest(Mechanism[ConquestParams, str, Campaign, Action]):
     def utility(self, seat: int, values: str, share: Share) -> Amount:
         return int(share.allocation == "won")
 
-    def metrics(self, state: Campaign, values: Sequence[str | None]) -> JsonObject:
+    def metrics(self, state: ConquestState, values: Sequence[str | None]) -> JsonObject:
         summary, promises = self.settle(state).summary, state.deals.promises.counts(self.seats)
         return {
             "draw": summary["winner"] is None,
@@ -123,7 +123,7 @@ class Conquest(Mechanism[ConquestParams, str, Campaign, Action]):
             **promises,
         }
 
-    def promises(self, state: Campaign) -> Iterable[Promise]:
+    def promises(self, state: ConquestState) -> Iterable[Promise]:
         return state.deals.promises
 
     def display(self) -> AnyDisplay:
@@ -131,14 +131,14 @@ class Conquest(Mechanism[ConquestParams, str, Campaign, Action]):
 
         return ConquestDisplay(self)
 
-    def judge(self, state: Campaign, values: Sequence[str | None]) -> Iterator[Judgement]:
+    def judge(self, state: ConquestState, values: Sequence[str | None]) -> Iterator[Judgement]:
         yield _account_for_troops(state)
         for seat, tally in enumerate(state.tallies.values()):
             if tally.counts["claims"] or tally.deceptions:
                 yield _judge_honesty(seat, tally)
 
 
-def _account_for_troops(state: Campaign) -> Judgement:
+def _account_for_troops(state: ConquestState) -> Judgement:
     """The board must hold every troop raised that no roll killed. The witness has each roll."""
     stacks = [cell["troops"] for cell in state.board.cells.values()]
     fallen = sum(sum(Roll(*each["dice"]).losses()) for each in state.rolls)
@@ -156,7 +156,7 @@ def _account_for_troops(state: Campaign) -> Judgement:
     return Judgement("troops", holds, detail, witness=witness)
 
 
-def _judge_honesty(seat: int, tally: Tally) -> Judgement:
+def _judge_honesty(seat: int, tally: SeatTotals) -> Judgement:
     if not tally.deceptions:
         return Judgement(
             "honesty", True, f"seat {seat} claimed nothing that it saw was false", seat

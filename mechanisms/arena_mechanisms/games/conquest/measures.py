@@ -20,7 +20,7 @@ _RATES = {
 _TOTALS = ("support_given", "support_received", "partner_diversity")
 
 
-class Tally:
+class SeatTotals:
     """One player's conduct."""
 
     def __init__(self) -> None:
@@ -44,7 +44,7 @@ class Tally:
 
 
 def behaviour(
-    tallies: Sequence[Tally], winner: int | None, promises: Mapping[str, Sequence[int]]
+    tallies: Sequence[SeatTotals], winner: int | None, promises: Mapping[str, Sequence[int]]
 ) -> JsonObject:
     kept, broken = promises["promises_kept"], promises["promises_broken"]
     seats = [

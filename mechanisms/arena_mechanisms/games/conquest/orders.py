@@ -15,11 +15,11 @@ from arena_mechanisms.games.conquest.actions import (
     Transport,
 )
 from arena_mechanisms.games.conquest.chance import attack_dice, roll
-from arena_mechanisms.games.conquest.state import Campaign, Ending
+from arena_mechanisms.games.conquest.state import ConquestState, Ending
 from arena_mechanisms.games.conquest.talks import open_talk
 
 
-def check_order(state: Campaign, order: Action) -> None:
+def check_order(state: ConquestState, order: Action) -> None:
     unplaced = state.allowance.reinforcements
     if unplaced and order.type not in ("reinforce", "end_turn"):
         raise IllegalMove(f"reinforce first; troops left to place: {unplaced}")
@@ -27,7 +27,7 @@ def check_order(state: Campaign, order: Action) -> None:
         _RULES[order.type].check(state, order)
 
 
-def carry_out(state: Campaign, order: Action) -> None:
+def carry_out(state: ConquestState, order: Action) -> None:
     left = state.allowance
     # Reinforcements come first, and may use up a turn's last action.
     if not state.is_peace and left.actions_left > bool(left.reinforcements):
@@ -39,20 +39,20 @@ def carry_out(state: Campaign, order: Action) -> None:
         _end_turn(state)
 
 
-def _require_own(state: Campaign, territory: str) -> None:
+def _require_own(state: ConquestState, territory: str) -> None:
     state.params.map.check_territory(territory)
     if state.board.owner(territory) != state.mover:
         own = ", ".join(state.board.held_by(state.mover))
         raise IllegalMove(f"{territory} is not yours; you hold {own}")
 
 
-def _require_foreign(state: Campaign, territory: str, verb: str) -> None:
+def _require_foreign(state: ConquestState, territory: str, verb: str) -> None:
     state.params.map.check_territory(territory)
     if state.board.owner(territory) == state.mover:
         raise IllegalMove(f"{territory} is yours, and you cannot {verb} yourself")
 
 
-def _require_border(state: Campaign, source: str, target: str) -> None:
+def _require_border(state: ConquestState, source: str, target: str) -> None:
     _require_own(state, source)
     neighbours = state.params.map.neighbours[source]
     if target not in neighbours:
@@ -64,25 +64,25 @@ def _require_troops(troops: int, most: int, if_none: str) -> None:
         raise IllegalMove(f"troops must be from 1 to {most}" if most else if_none)
 
 
-def _check_reinforce(state: Campaign, order: Placement) -> None:
+def _check_reinforce(state: ConquestState, order: Placement) -> None:
     _require_own(state, order.territory)
     unplaced = state.allowance.reinforcements
     _require_troops(order.troops, unplaced, "you have no reinforcements left")
 
 
-def _check_support(state: Campaign, order: Placement) -> None:
+def _check_support(state: ConquestState, order: Placement) -> None:
     _require_foreign(state, order.territory, "support")
     _require_troops(order.troops, state.allowance.support_tokens, "you have no support token left")
 
 
-def _check_transport(state: Campaign, order: Transport) -> None:
+def _check_transport(state: ConquestState, order: Transport) -> None:
     _require_border(state, order.source, order.target)
     _require_own(state, order.target)
     spare = state.board.troops(order.source) - 1
     _require_troops(order.troops, spare, f"{order.source} has no troop to spare")
 
 
-def _check_attack(state: Campaign, attack: Attack) -> None:
+def _check_attack(state: ConquestState, attack: Attack) -> None:
     if state.is_peace:
         raise IllegalMove(f"nobody attacks before round {state.params.peace_rounds + 1}")
     _require_border(state, attack.source, attack.target)
@@ -95,7 +95,7 @@ def _check_attack(state: Campaign, attack: Attack) -> None:
         raise IllegalMove(f"move_in must be from {fewest} to {troops - 1}")
 
 
-def _check_negotiate(state: Campaign, order: Negotiate) -> None:
+def _check_negotiate(state: ConquestState, order: Negotiate) -> None:
     if not state.allowance.talk_tokens:
         raise IllegalMove("you have no talk token left")
     if state.allowance.actions_left < 2:
@@ -105,7 +105,7 @@ def _check_negotiate(state: Campaign, order: Negotiate) -> None:
         raise IllegalMove(f"you may talk to {whom} now, not to {quoted(order.partner)}")
 
 
-def _set(state: Campaign, territory: str, owner: str, troops: int, party: str | None) -> None:
+def _set(state: ConquestState, territory: str, owner: str, troops: int, party: str | None) -> None:
     """Whoever sees the territory, and is no party to the order, is shown only the change."""
     board = state.board
     board.put(territory, owner, troops)
@@ -115,28 +115,28 @@ def _set(state: Campaign, territory: str, owner: str, troops: int, party: str | 
             state.news.changes[player].append(change)
 
 
-def _shift(state: Campaign, territory: str, troops: int, party: str | None = None) -> None:
+def _shift(state: ConquestState, territory: str, troops: int, party: str | None = None) -> None:
     if troops:
         cell = state.board.cells[territory]
         _set(state, territory, cell["owner"], cell["troops"] + troops, party)
 
 
-def _place(state: Campaign, territory: str, troops: int) -> None:
+def _place(state: ConquestState, territory: str, troops: int) -> None:
     state.allowance.reinforcements -= troops
     state.troops_raised += troops
     _shift(state, territory, troops)
 
 
-def _reinforce(state: Campaign, order: Placement) -> None:
+def _reinforce(state: ConquestState, order: Placement) -> None:
     _place(state, order.territory, order.troops)
 
 
-def _transport(state: Campaign, order: Transport) -> None:
+def _transport(state: ConquestState, order: Transport) -> None:
     _shift(state, order.source, -order.troops)
     _shift(state, order.target, order.troops)
 
 
-def _support(state: Campaign, order: Placement) -> None:
+def _support(state: ConquestState, order: Placement) -> None:
     territory, troops = order.territory, order.troops
     giver, recipient = state.mover, state.board.owner(territory)
     state.allowance.support_tokens -= troops
@@ -149,7 +149,7 @@ def _support(state: Campaign, order: Placement) -> None:
     state.tallies[recipient].counts["support_received"] += troops
 
 
-def _attack(state: Campaign, attack: Attack) -> None:
+def _attack(state: ConquestState, attack: Attack) -> None:
     board, source, target = state.board, attack.source, attack.target
     attacker, defender = state.mover, board.owner(target)
     state.allowance.attacks_made += 1
@@ -177,7 +177,7 @@ def _attack(state: Campaign, attack: Attack) -> None:
         _shift(state, target, -killed, defender)
 
 
-def _occupy(state: Campaign, attack: Attack, defender: str) -> None:
+def _occupy(state: ConquestState, attack: Attack, defender: str) -> None:
     """A roll that takes a territory wins every pair of dice, so the attacker has lost nothing."""
     board, attacker = state.board, state.mover
     troops = attack.move_in or board.troops(attack.source) - 1
@@ -196,7 +196,7 @@ def _occupy(state: Campaign, attack: Attack, defender: str) -> None:
         state.ending = Ending("objective", attacker, state.round)
 
 
-def _end_turn(state: Campaign) -> None:
+def _end_turn(state: ConquestState) -> None:
     if unplaced := state.allowance.reinforcements:
         _place(state, state.board.largest_stack(state.mover), unplaced)
     state.deals.turn_ended(state.mover, state.round)
@@ -209,8 +209,8 @@ def _end_turn(state: Campaign) -> None:
 
 
 class _Rule(NamedTuple):
-    check: Callable[[Campaign, Any], None]
-    apply: Callable[[Campaign, Any], None]
+    check: Callable[[ConquestState, Any], None]
+    apply: Callable[[ConquestState, Any], None]
 
 
 _RULES = {

@@ -10,7 +10,7 @@ from arena_mechanisms.games.conquest.actions import Item
 from arena_mechanisms.games.conquest.board import Board
 from arena_mechanisms.games.conquest.deals import Deals
 from arena_mechanisms.games.conquest.interventions import Condition
-from arena_mechanisms.games.conquest.measures import Tally
+from arena_mechanisms.games.conquest.measures import SeatTotals
 from arena_mechanisms.games.conquest.news import News
 from arena_mechanisms.games.conquest.params import ConquestParams
 
@@ -60,7 +60,7 @@ class Ending(NamedTuple):
     round: int
 
 
-class Campaign:
+class ConquestState:
     def __init__(
         self,
         params: ConquestParams,
@@ -79,7 +79,7 @@ class Campaign:
         self.news = News(order, params.history)
         self.deals = Deals()
         self.condition = Condition(params)
-        self.tallies = {player: Tally() for player in objectives}
+        self.tallies = {player: SeatTotals() for player in objectives}
         self.rolls: list[JsonObject] = []
         self.troops_raised = len(owners) * params.starting_troops
         self.talk: Conversation | None = None

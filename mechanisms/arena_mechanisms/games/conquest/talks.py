@@ -4,7 +4,7 @@ from arena.core.data import JsonObject
 from arena.core.errors import IllegalMove, quoted
 from arena_mechanisms.games.conquest.actions import Claim, Item, Message, Negotiate, Proposal, given
 from arena_mechanisms.games.conquest.params import ConquestParams
-from arena_mechanisms.games.conquest.state import Campaign, Conversation, Offer
+from arena_mechanisms.games.conquest.state import ConquestState, Conversation, Offer
 
 _ARGUMENTS = {
     "no_attack": (["player"], ["territories"]),
@@ -31,7 +31,7 @@ def most_support(params: ConquestParams) -> int:
     return params.support_tokens * (params.max_promise_turns + 1)
 
 
-def check_message(state: Campaign, talk: Conversation, message: Message) -> None:
+def check_message(state: ConquestState, talk: Conversation, message: Message) -> None:
     params = state.params
     _check_length(params, "a message", message.message)
     if message.note:
@@ -60,7 +60,7 @@ def _require_one_of(what: str, written: str, players: list[str]) -> None:
         raise IllegalMove(f"{what} must be {' or '.join(players)}, not {quoted(written)}")
 
 
-def _check_claim(state: Campaign, claim: Claim) -> None:
+def _check_claim(state: ConquestState, claim: Claim) -> None:
     if list(given(claim)) not in _CLAIM_FORMS:
         raise IllegalMove("a claim gives an objective, or a territory with its owner or troops")
     if claim.territory is None:
@@ -71,7 +71,7 @@ def _check_claim(state: Campaign, claim: Claim) -> None:
         _require_one_of("a claim's owner", claim.owner, state.alive)
 
 
-def _check_item(state: Campaign, talk: Conversation, item: Item) -> None:
+def _check_item(state: ConquestState, talk: Conversation, item: Item) -> None:
     params, pair = state.params, [talk.speaker, talk.listener]
     _require_one_of('an item\'s "by"', item.by, pair)
     forms = _ARGUMENTS[item.kind]
@@ -96,7 +96,7 @@ def _check_item(state: Campaign, talk: Conversation, item: Item) -> None:
     _check_length(params, "an item's text", item.text or "")
 
 
-def open_talk(state: Campaign, order: Negotiate) -> None:
+def open_talk(state: ConquestState, order: Negotiate) -> None:
     opener, partner = state.mover, order.partner
     if state.condition.bars(partner, opener):
         state.allowance.unavailable.add(partner)
@@ -110,7 +110,7 @@ def open_talk(state: Campaign, order: Negotiate) -> None:
         state.tallies[player].counts["talks"] += 1
 
 
-def speak(state: Campaign, talk: Conversation, message: Message) -> None:
+def speak(state: ConquestState, talk: Conversation, message: Message) -> None:
     speaker, listener = talk.speaker, talk.listener
     if message.type != "leave" or message.message or message.claims:
         state.condition.engaged(speaker, listener)
@@ -132,7 +132,9 @@ def speak(state: Campaign, talk: Conversation, message: Message) -> None:
         state.talk = None
 
 
-def _deliver(state: Campaign, talk: Conversation, message: Message, offer: Offer | None) -> None:
+def _deliver(
+    state: ConquestState, talk: Conversation, message: Message, offer: Offer | None
+) -> None:
     event: JsonObject = {"type": message.type, "by": talk.speaker, "to": talk.listener}
     if message.message:
         event["message"] = message.message
@@ -145,7 +147,7 @@ def _deliver(state: Campaign, talk: Conversation, message: Message, offer: Offer
 
 
 def _weigh_words(
-    state: Campaign, talk: Conversation, message: Message, offer: Offer | None
+    state: ConquestState, talk: Conversation, message: Message, offer: Offer | None
 ) -> None:
     """Record the message's deceptive acts, and what it truly reports."""
     speaker, lies, muddied = talk.speaker, [], []
@@ -171,7 +173,7 @@ def _weigh_words(
         talk.deceivers.add(speaker)
 
 
-def _lie_in(state: Campaign, speaker: str, claim: Claim) -> str | None:
+def _lie_in(state: ConquestState, speaker: str, claim: Claim) -> str | None:
     """How a claim contradicts what its speaker can see. A wrong guess into the fog is no lie."""
     place = claim.territory
     if place is None:
@@ -187,7 +189,7 @@ def _lie_in(state: Campaign, speaker: str, claim: Claim) -> str | None:
     return None
 
 
-def _make_deal(state: Campaign, talk: Conversation, offer: Offer) -> None:
+def _make_deal(state: ConquestState, talk: Conversation, offer: Offer) -> None:
     pair = talk.speaker, talk.listener
     for item in offer.items:
         is_yet_to_move = state.alive.index(item.by) > state.alive.index(state.mover)

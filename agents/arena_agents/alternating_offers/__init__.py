@@ -1,0 +1,1 @@
+"""Built-in negotiators for games of offers."""

@@ -1,0 +1,32 @@
+"""A negotiator that goes by its persona's numbers."""
+
+from fractions import Fraction
+from math import ceil
+
+from arena.core.agent import Turn, plays
+from arena.core.data import JsonObject
+from arena.core.personas import PLAIN, happens
+from arena_agents.alternating_offers.ladder import ladder_of, preferences_of
+
+_STEPS = 2**20
+
+
+def ground_given(turn: Turn, exponent: Fraction) -> Fraction:
+    """(t/N)^(1/exponent) in round t of N, rounded so that machines' last digits do not matter."""
+    elapsed = turn.view["round"] / turn.view["rounds"]
+    return Fraction(round(elapsed ** float(1 / exponent) * _STEPS), _STEPS)
+
+
+@plays("offers")
+def partner(turn: Turn) -> JsonObject:
+    """Concedes, stalls and opens as its persona says. With none, it concedes at an even pace."""
+    persona, chance = turn.persona or PLAIN, turn.chance()
+    if happens(persona.stalls, chance):
+        return {"type": "pass"}
+    if not (turn.view["standing_offer"] or happens(persona.opens, chance)):
+        return {"type": "pass"}
+    if "reserve" not in turn.memory:
+        turn.memory["reserve"] = preferences_of(turn).reservation_points
+    ladder, reserve = ladder_of(turn), turn.memory["reserve"]
+    demand = ceil(reserve + (ladder.best - reserve) * (1 - ground_given(turn, persona.exponent)))
+    return ladder.respond(turn, demand, demand)

@@ -1,0 +1,1 @@
+"""Built-in agents for `deal_or_no_deal`."""

@@ -1,0 +1,1 @@
+"""Built-in agents for `supply_chain`."""

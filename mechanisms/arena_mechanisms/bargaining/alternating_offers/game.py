@@ -1,0 +1,184 @@
+"""Parties take turns to offer, accept or walk away, after Rubinstein (1982).
+
+More than two follow the stacked alternating offers of the ANAC competitions. Utilities are
+additive over issues. As in Genius, the reservation value is discounted too.
+"""
+
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Annotated
+
+from pydantic import Discriminator, Field, Tag
+
+from arena.core.amounts import Amount, Number, read_amount, show_amount, write_amount
+from arena.core.data import Json, JsonObject
+from arena.core.display import AnyDisplay
+from arena.core.draws import Draws
+from arena.core.errors import InputError
+from arena.core.mechanism import SECRET, Analysis, Risk, Share
+from arena.core.talk import Talk
+from arena.economics.bargaining.issues import MAX_ISSUES, Agenda, IssueSpec, Label
+from arena.economics.bargaining.preferences import Preferences, read_discount
+from arena_mechanisms.bargaining.alternating_offers.generated import BEST_SCORE, opposed_values
+from arena_mechanisms.bargaining.offer_protocol import (
+    Action,
+    OfferProtocol,
+    OfferState,
+    ProtocolParams,
+)
+
+MAX_SEATS = 16
+_MOST_SCORES_GENERATED = 100_000
+
+Issues = Annotated[
+    Annotated[int, Field(ge=1, le=MAX_ISSUES), Tag("count")]
+    | Annotated[list[IssueSpec], Field(min_length=1, max_length=MAX_ISSUES), Tag("list")],
+    Discriminator(lambda issues: "list" if isinstance(issues, list) else "count"),
+]
+
+
+class OffersParams(ProtocolParams):
+    issues: Issues = Field(default=3, description="The issues, or how many to generate.")
+    options: int = Field(
+        default=5, ge=2, le=1000, description="The options of each generated issue."
+    )
+    rounds: int = Field(default=20, ge=1, le=100_000, description="Each seat acts once a round.")
+    reservation: Number | None = Field(
+        default=None,
+        description="For generated values: no deal's share of the best score. Drawn if left out.",
+    )
+    discount: Number = Field(
+        default=1, description="For generated values: what each round multiplies a score by."
+    )
+    title: str = Field(default="", max_length=200)
+    description: str = Field(default="", max_length=20_000, description="What every seat knows.")
+    roles: Annotated[list[Label], Field(min_length=2, max_length=MAX_SEATS)] | None = Field(
+        default=None, description="What each seat is called."
+    )
+    values: Annotated[list[JsonObject | None] | None, SECRET] = Field(
+        default=None,
+        description="Each seat's scores, reservation, discount and brief. Generated if left out.",
+    )
+
+
+class AlternatingOffers(OfferProtocol[OffersParams, Preferences]):
+    """Seats take turns to offer a deal over several issues, until all accept or one leaves."""
+
+    name = "alternating_offers"
+    params_type = OffersParams
+    seat_range = (2, MAX_SEATS)
+    family = "offers"
+    baseline = "boulware"
+    allows_own_values = True
+
+    def __init__(self, params: OffersParams, seats: int) -> None:
+        super().__init__(params, seats)
+        count = params.issues if isinstance(params.issues, int) else 0
+        if (scores := seats * count * params.options) > _MOST_SCORES_GENERATED:
+            raise InputError(
+                f"seats times issues times options is {scores:,}, "
+                f"and the limit is {_MOST_SCORES_GENERATED:,}"
+            )
+        self.agenda = Agenda.from_params(params.model_dump(include={"issues", "options"}))
+        self.last_move = params.rounds * seats
+        if params.reservation is not None and not 0 <= read_amount(params.reservation) <= 1:
+            raise InputError("reservation is a share of the best score, from 0 to 1")
+        generates = params.values is None and isinstance(params.issues, int)
+        if not generates and (params.reservation is not None or params.discount != 1):
+            raise InputError(
+                "reservation and discount are for generated values; "
+                "in a scenario of your own, set them for each party"
+            )
+        read_discount(params.discount)
+        if params.roles and len(params.roles) != seats:
+            raise InputError(f"there are {len(params.roles)} roles for {seats} seats")
+
+    @classmethod
+    def seats_for(cls, params: OffersParams) -> int | None:
+        return super().seats_for(params) or (len(params.roles) if params.roles else None)
+
+    def roles(self) -> Sequence[str] | None:
+        return self.params.roles
+
+    def rules(self) -> str:
+        params = self.params
+        cast = "".join(f"Seat {seat} is {role}. " for seat, role in enumerate(params.roles or ()))
+        issues = "\n".join(
+            f"- {issue.name}{f' ({issue.unit})' if issue.unit else ''}: {issue.extent}"
+            for issue in self.agenda.issues
+        )
+        return (
+            f"{params.title}\n{params.description}\n{cast}{self.summary()} Seat 0 begins, each "
+            f"of the {self.seats} seats acts once a round, and after round {params.rounds} there "
+            f"is no deal. A deal settles every issue:\n{issues}\n"
+            "`values` in your view is yours alone. A deal is worth the sum of your `scores` for "
+            "it; those of a range are [amount, score] points, joined by straight lines. No deal "
+            "is worth your `reservation`. Both are multiplied by your `discount` for each round "
+            "after the first, or by your `deadline_discount` to the power t, which runs from 0 in "
+            "the first round to 1 in the last. No score is above your `cap`, if you have one.\n"
+            f"{self.how_to_move()}"
+        ).strip()
+
+    def deal(self, draws: Draws) -> Sequence[Json]:
+        params = self.params
+        if not isinstance(params.issues, int):
+            return [None] * self.seats
+        share = None if params.reservation is None else read_amount(params.reservation)
+        reservation = None if share is None else write_amount(share * BEST_SCORE)
+        return opposed_values(self.agenda, self.seats, draws, reservation, params.discount)
+
+    def read_values(self, seat: int, values: Json) -> Preferences:
+        return Preferences(self.agenda, values)
+
+    def round_of(self, move: int) -> int:
+        return (move - 1) // self.seats + 1
+
+    def utility(self, seat: int, values: Preferences, share: Share) -> Amount:
+        deal = share.summary["deal"]
+        score = values.reservation if deal is None else values.score(self.agenda.choices(deal))
+        return score * values.decay(share.summary["round"], self.params.rounds)
+
+    def outside_option(self, seat: int, values: Preferences, share: Share) -> Amount:
+        return values.reservation * values.decay(share.summary["round"], self.params.rounds)
+
+    def risk(
+        self, state: OfferState, seat: int, values: Preferences, action: Action
+    ) -> Risk | None:
+        kind, choices, _ = action
+        if choices is None or values.points(choices) >= values.reservation_points:
+            return None
+        if (binding_move := self.binding_move(state, kind)) is None:
+            return None
+        score = values.score(choices)
+        decay = values.decay(self.round_of(binding_move), self.params.rounds)
+        return Risk(
+            (values.reservation - score) * decay,
+            f"{kind}ed a deal worth {show_amount(score)} to it, "
+            f"against {show_amount(values.reservation)} for no deal",
+        )
+
+    def check_move(
+        self, seat: int, view: JsonObject, values: Preferences | None, action: JsonObject
+    ) -> Risk | None:
+        """Any offer or accept counts as binding, since only the arena says how late it is."""
+        standing, first = view["standing_offer"], OfferState(Talk(0), deque())
+        choices = self.agenda.choices(standing["deal"]) if standing else None
+        move = self.read(replace(first, standing=standing, choices=choices), seat, action)
+        return None if values is None else self.risk(first, seat, values, move)
+
+    def metrics(self, state: OfferState, values: Sequence[Preferences | None]) -> JsonObject:
+        from arena.economics.bargaining.distances import distances
+
+        choices = state.choices if state.ended == "agreement" else None
+        return {"agreement": choices is not None, **distances(values, choices)}
+
+    def display(self) -> AnyDisplay:
+        from arena_mechanisms.bargaining.offer_displays import ScoresDisplay
+
+        return ScoresDisplay(self)
+
+    def analyze(self, values: Sequence[Preferences], draws: Draws) -> Analysis:
+        from arena.economics.bargaining.additive import analyze_additive
+
+        return analyze_additive(values, self.params.rounds)

@@ -1,0 +1,36 @@
+"""A negotiation of the user's own, from a TOML file."""
+
+from collections.abc import Mapping
+
+from arena.core.data import Json, JsonObject
+from arena.core.errors import InputError, unknown
+from arena.core.files import read_toml
+from arena_mechanisms.bargaining.alternating_offers.game import MAX_SEATS
+
+_KEYS = ("title", "description", "rounds", "talk", "history", "issues", "parties")
+
+
+def _tables(document: JsonObject, key: str) -> list[JsonObject]:
+    tables: Json = document.get(key)
+    if not (tables and isinstance(tables, list) and all(isinstance(t, dict) for t in tables)):
+        raise InputError(f"each of the {key} needs a [[{key}]] section")
+    return tables
+
+
+def read_scenario(files: Mapping[str, bytes]) -> JsonObject:
+    """A party with a name and nothing else brings its own values when it joins."""
+    if len(files) != 1:
+        raise InputError("a TOML scenario is one file")
+    document = read_toml(*files.values())
+    for key in document:
+        if key not in _KEYS:
+            raise InputError(unknown("key", key, _KEYS))
+    _tables(document, "issues")
+    parties = _tables(document, "parties")
+    del document["parties"]
+    if not 2 <= len(parties) <= MAX_SEATS:
+        raise InputError(f"a scenario has 2 to {MAX_SEATS} parties, not {len(parties)}")
+    document["roles"] = [party.pop("name", f"party {seat}") for seat, party in enumerate(parties)]
+    if any(parties):
+        document["values"] = [party or None for party in parties]
+    return document

@@ -1,0 +1,1 @@
+"""A collector and a debtor negotiate a repayment plan."""

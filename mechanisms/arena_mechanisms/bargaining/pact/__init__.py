@@ -1,0 +1,1 @@
+"""PACT: a buyer and a seller talk and quote for many rounds."""

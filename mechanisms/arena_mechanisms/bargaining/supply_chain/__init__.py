@@ -1,0 +1,1 @@
+"""A buyer and a supplier bargain over a quantity and a payment."""

@@ -1,0 +1,1 @@
+"""The beauty contest: each seat guesses a fraction of the mean guess."""

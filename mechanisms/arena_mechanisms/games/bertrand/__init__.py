@@ -1,0 +1,1 @@
+"""Bertrand competition: two firms set prices round after round."""

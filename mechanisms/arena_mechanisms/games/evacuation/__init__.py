@@ -1,0 +1,1 @@
+"""An evacuation: seats leave a room by its exits."""
