@@ -7,7 +7,7 @@ import pytest
 import arena
 from arena_agents.supply_chain.equilibrium import benchmark
 from arena_mechanisms.bargaining.supply_chain.newsvendor import best_surplus, revenue
-from tests.server.test_service import at_once
+from tests.server.operations.test_service import at_once
 from tests.support.agents import scripted, sends
 from tests.support.processes import run
 

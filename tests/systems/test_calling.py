@@ -11,7 +11,7 @@ from a2a.types import TaskState
 from mcp import Client, StdioServerParameters
 
 import arena
-from tests.server.test_a2a import MODES, send
+from tests.server.a2a.test_a2a import MODES, send
 from tests.support.plain_agent import PlainAgent, echoes
 from tests.support.processes import Host, Server
 

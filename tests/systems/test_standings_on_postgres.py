@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.server.test_standings import (  # noqa: F401
+from tests.server.standings.test_standings import (  # noqa: F401
     test_a_clear_lead_is_named_and_shown_with_its_interval,
     test_an_address_that_no_link_gives_is_answered_plainly,
     test_ended_matches_reach_the_pages_once_and_the_boards_say_what_is_unsure,

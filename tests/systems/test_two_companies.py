@@ -6,8 +6,8 @@ import re
 import httpx
 
 import arena
+from tests.server.operations.test_service import at_once
 from tests.server.test_private_deal import CONTRACT, MANDATES, guarded
-from tests.server.test_service import at_once
 from tests.support.crawler import Crawler, Reader
 from tests.support.processes import run, run_json
 from tests.support.web import Arena

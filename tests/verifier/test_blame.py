@@ -8,7 +8,7 @@ import arena
 from arena_mechanisms.auctions.english import English
 from arena_mechanisms.auctions.first_price import FirstPrice
 from tests.support.agents import sends
-from tests.verifier.test_false_verdicts import (
+from tests.verifier.mechanisms.test_false_verdicts import (
     IR,
     Vickrey,
     match,

@@ -7,7 +7,7 @@ import pytest
 import arena
 from arena.core.errors import ArenaError
 from arena.testing import ConformanceError, check_conformance
-from tests.verifier.test_false_verdicts import (
+from tests.verifier.mechanisms.test_false_verdicts import (
     IC,
     IR,
     match,

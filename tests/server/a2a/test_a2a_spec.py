@@ -11,7 +11,7 @@ from a2a.utils.errors import InvalidParamsError, UnsupportedOperationError
 from joserfc import jws
 from joserfc.jwk import OKPKey
 
-from tests.server.test_a2a import data_in, gathered, joining, moving, send
+from tests.server.a2a.test_a2a import data_in, gathered, joining, moving, send
 
 pytestmark = pytest.mark.anyio
 

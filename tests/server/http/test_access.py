@@ -10,7 +10,7 @@ import arena
 from arena.cli.serve import serve
 from arena.inputs.data_folder import DataFolder
 from arena.store.store import Store
-from tests.server.test_service import at_once
+from tests.server.operations.test_service import at_once
 from tests.support.forgery import check, events, parsed, resigned
 from tests.support.processes import Server, ToolError, run, run_json
 
