@@ -1,7 +1,8 @@
 """A match's stored lines, turned into steps to show: each has moves, and parts of a picture.
 
-`FullTimeline` tells all but private notes, and is only for a public match that is over. `LiveTimeline` tells
-only what the mechanism says that every seat has seen. It never looks at an action as it was sent.
+`FullTimeline` tells all but private notes, and is only for a public match that is over.
+`LiveTimeline` tells only what the mechanism says that every seat has seen. It never looks at an
+action as it was sent.
 """
 
 import logging
