@@ -12,7 +12,7 @@ from arena.core.direct import AnyDirect
 from arena.core.errors import InputError, naming, quoted, unknown
 from arena.core.files import decode_text
 from arena.core.formats.numerals import Mark
-from arena.core.formats.rows import Row, find_header
+from arena.core.formats.rows import SheetRow, find_header
 from arena.core.formats.table import Table, TableOptions, as_text, folded, write_table
 from arena.core.formats.workbooks import is_a_workbook, read_workbook
 from arena.inputs.files import StrPath, read_capped
@@ -109,7 +109,7 @@ class Clearance(Cleared):
         return stored_match(store, referee)
 
 
-def _the_sheet(sheets: Mapping[str, list[Row]], name: str | None, headings: list[str]) -> str:
+def _the_sheet(sheets: Mapping[str, list[SheetRow]], name: str | None, headings: list[str]) -> str:
     """The sheet that the user named, or else the only one with the header expected."""
     if name is not None:
         for title in (title for title in sheets if folded(title) == folded(name)):

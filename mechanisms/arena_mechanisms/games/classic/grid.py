@@ -5,7 +5,7 @@ from itertools import islice
 
 from arena.core.data import JsonObject
 from arena.core.errors import InputError, quoted
-from arena.core.formats.rows import DELIMITERS, Row, read_rows
+from arena.core.formats.rows import DELIMITERS, SheetRow, read_rows
 from arena_mechanisms.games.classic.scenario import MAX_ACTIONS
 
 _MAX_ROWS = MAX_ACTIONS + 30
@@ -22,12 +22,12 @@ _TRANSPOSED = re.compile(r"\bbob\b.*\balice\b", re.IGNORECASE)
 _FORM = 'Alice\'s payoff and Bob\'s, as "3, -1.5" or "3; -1,5"'
 
 
-def _trimmed(row: Row) -> Row:
+def _trimmed(row: SheetRow) -> SheetRow:
     last = max(at for at, cell in enumerate(row.cells) if cell)
-    return Row(row.line, [" ".join(cell.split()) for cell in row.cells[: last + 1]])
+    return SheetRow(row.line, [" ".join(cell.split()) for cell in row.cells[: last + 1]])
 
 
-def _rows(text: str, delimiter: str, strict: bool) -> list[Row]:
+def _rows(text: str, delimiter: str, strict: bool) -> list[SheetRow]:
     return list(map(_trimmed, islice(read_rows(text, delimiter, strict), _MAX_ROWS)))
 
 
@@ -38,11 +38,11 @@ def _pair(cell: str) -> list[str] | None:
     return found and [number.removeprefix("+") for number in found.groups()]
 
 
-def _has_pair(row: Row) -> bool:
+def _has_pair(row: SheetRow) -> bool:
     return any(map(_pair, row.cells[1 : MAX_ACTIONS + 2]))
 
 
-def _payoffs(row: Row, column: int, has_semicolons: bool) -> list[str]:
+def _payoffs(row: SheetRow, column: int, has_semicolons: bool) -> list[str]:
     """Where semicolons part the payoffs, a comma may be a decimal mark and a point may group."""
     cell = row.cells[column] if column < len(row.cells) else ""
     place = f"line {row.line}, column {column + 1}"
@@ -59,18 +59,18 @@ def _payoffs(row: Row, column: int, has_semicolons: bool) -> list[str]:
     return [number.replace(",", ".") for number in pair]
 
 
-def _first_of_body(rows: list[Row]) -> int | None:
+def _first_of_body(rows: list[SheetRow]) -> int | None:
     return next((at for at, row in enumerate(rows) if _has_pair(row)), None)
 
 
-def _fit(rows: list[Row]) -> tuple[bool, int]:
+def _fit(rows: list[SheetRow]) -> tuple[bool, int]:
     """Under a wrong delimiter "1,2;3,4" still holds a pair, but the header is one cell."""
     first = _first_of_body(rows)
     pairs = sum(bool(_pair(cell)) for row in rows for cell in row.cells[: MAX_ACTIONS + 2])
     return bool(first and len(rows[first - 1].cells) > 1), pairs
 
 
-def _check_row(row: Row, header: Row, left: int) -> None:
+def _check_row(row: SheetRow, header: SheetRow, left: int) -> None:
     name = row.cells[left]
     if not name or _pair(name):
         raise InputError(f"line {row.line} must begin with the name of an action of Alice's")
