@@ -58,6 +58,16 @@ def files_in(places: StrPaths | None, *suffixes: str) -> Iterator[Path]:
         yield from found
 
 
+def transcript_bytes(given: StrPath | bytes) -> bytes | Path:
+    """Return the bytes of a transcript that was given as its contents, or else the path given.
+
+    Text is taken as contents if it has a line break, which every transcript has.
+    """
+    if isinstance(given, str) and "\n" in given:
+        return given.encode(errors="replace")
+    return given if isinstance(given, bytes) else Path(given)
+
+
 def read_text_file(path: Path, limit: int = MAX_INPUT_BYTES) -> str:
     """The text of a user's file."""
     return decode_text(read_capped(path, limit))

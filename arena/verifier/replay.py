@@ -4,12 +4,13 @@ The referee passes every record through this before keeping it, and the verifier
 through again, so the two cannot come to disagree.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from hashlib import sha256
 from typing import Any
 
 from arena.core.data import Json, JsonObject, exact
+from arena.core.display import Actions
 from arena.core.draws import Draws
 from arena.core.errors import IllegalMove, InputError, Withheld
 from arena.core.game import Game, seat_result
@@ -100,7 +101,27 @@ class Replay:
         assert deal is not None
         return shown_view(self.game.view(seat), deal["salt"], sealed=len(self.game.actors) > 1)
 
+    @property
+    def values(self) -> list[Json]:
+        """Each seat's values as they are written, with None where they are withheld or its own."""
+        return [deal and deal["values"] for deal in self.deals]
+
+    def steps(self, records: Iterable[Record]) -> Iterator[Actions]:
+        """Follow the next records, add them to the chain, and yield after each step of the game.
+
+        The first step is the start of the game, which yields no actions. From then on `game`,
+        `values` and `draws` can be read. Each later step is a finished turn, which yields its
+        actions by seat. A further call goes on from where the last one stopped.
+        """
+        for record in records:
+            turn, actors = (self.game.turn, self.game.actors) if self.game else (0, ())
+            self.follow(record)
+            self.chain.add(record)
+            if self.game and self.game.turn != turn:
+                yield {seat: self.game.last_actions[seat] for seat in actors}
+
     def follow(self, record: Record) -> None:
+        """Check the next record against the rules and apply it. The caller adds it to the chain."""
         event, opening, _ = record
         kind = event["type"]
         if kind == "reveal" and event["turn"] == 0:
@@ -131,8 +152,7 @@ class Replay:
             raise Withheld("the secret parameters are withheld")
         if None in self.deals and not self.mechanism.allows_own_values:
             raise Withheld("another seat's values are withheld")
-        values = [deal and deal["values"] for deal in self.deals]
-        self.game = Game(self.mechanism, values, self.draws)
+        self.game = Game(self.mechanism, self.values, self.draws)
         self._note_the_end(self.game)
 
     def _follow_move(self, event: JsonObject, opening: JsonObject | None) -> None:

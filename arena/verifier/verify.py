@@ -215,16 +215,15 @@ def _replay(transcript: Transcript, facts: MatchFacts, withheld: int) -> Check:
     replay = Replay(facts.mechanism, chain, first, facts.watch)
     for record in transcript.records:
         facts.note(record)
-    for record in transcript.records[1:]:
-        try:
-            replay.follow(record)
-        except Withheld as gap:
-            return Check("replay", Verdict.NOT_CHECKABLE, f"redacted: {gap}")
-        except InputError as error:
-            line = transcript.line_numbers[chain.length]
-            witness = {"line": line, **(error.witness if isinstance(error, WrongOutcome) else {})}
-            return Check("replay", Verdict.VIOLATED, f"line {line}: {error}", witness=witness)
-        chain.add(record)
+    try:
+        for _ in replay.steps(transcript.records[1:]):
+            pass
+    except Withheld as gap:
+        return Check("replay", Verdict.NOT_CHECKABLE, f"redacted: {gap}")
+    except InputError as error:
+        line = transcript.line_numbers[chain.length]
+        witness = {"line": line, **(error.witness if isinstance(error, WrongOutcome) else {})}
+        return Check("replay", Verdict.VIOLATED, f"line {line}: {error}", witness=witness)
     if replay.game and replay.outcome:
         facts.finish(replay.game)
     if withheld:
