@@ -114,7 +114,7 @@ def test_a_spreadsheets_bids():
 
 def test_the_tutorial_as_written_and_then_its_plugin_installed(tmp_path, monkeypatch):
     (tmp_path / "examples").symlink_to(EXAMPLES)
-    tutorial = (EXAMPLES.parent / "docs" / "tutorial.md").read_text()
+    tutorial = (EXAMPLES.parent / "docs/tutorials/one-round-mechanism.md").read_text()
     commands = [line.split()[1:] for line in tutorial.splitlines() if line.startswith("arena ")]
     said = [" ".join(run(*command, cwd=tmp_path).stdout.split()) for command in commands]
     assert "its claim is false: seat 1 gains 1 by reporting 1" in said[0]

@@ -1,4 +1,4 @@
-"""nginx on loopback, with the configuration that docs/deploying.md gives."""
+"""nginx on loopback, with the configuration that docs/guides/deploying.md gives."""
 
 import re
 import shutil
@@ -45,7 +45,7 @@ class Nginx(Server):
         self.http = httpx.Client(timeout=self.http.timeout, verify=trust)
 
     def _configuration(self):
-        page = (ROOT / "docs" / "deploying.md").read_text(encoding="utf-8")
+        page = (ROOT / "docs/guides/deploying.md").read_text(encoding="utf-8")
         (documented,) = re.findall(r"```nginx\n(.*?)```", page, re.DOTALL)
         ours = {"listen 443": f"listen 127.0.0.1:{self.port}", "/etc/arena": str(self.data)}
         ours |= {f":{8001 + n} ": f":{each.port} " for n, each in enumerate(self.replicas)}

@@ -1,4 +1,4 @@
-"""Two replicas on PostgreSQL behind nginx, as docs/deploying.md sets them up."""
+"""Two replicas on PostgreSQL behind nginx, as docs/guides/deploying.md sets them up."""
 
 import json
 import signal
