@@ -1,4 +1,7 @@
-"""Chance that anyone can replay. Each label is its own stream, so draws never shift others."""
+"""Random draws that anyone who has a match's seeds can repeat.
+
+Each label has its own stream of draws, so adding a draw under one label changes no other.
+"""
 
 import hmac
 from bisect import bisect_right
@@ -13,7 +16,10 @@ T = TypeVar("T")
 
 
 class Stream:
-    """The draws under one key and label: HMAC-SHA-256 over a counter, with rejection."""
+    """A sequence of random draws, fixed by a key and a label.
+
+    Its bytes are HMAC-SHA-256 of the label and a counter. Integers are drawn by rejection.
+    """
 
     __slots__ = ("_counter", "_key", "_prefix")
 
@@ -23,13 +29,13 @@ class Stream:
         self._counter = 0
 
     def block(self) -> bytes:
-        """The next 32 bytes."""
+        """Draw 32 bytes."""
         message = self._prefix + self._counter.to_bytes(8)
         self._counter += 1
         return hmac.digest(self._key, message, "sha256")
 
     def integer(self, low: int, high: int) -> int:
-        """A uniform integer from `low` to `high`, both included."""
+        """Draw an integer from `low` to `high`, both included, each with the same chance."""
         if high < low:
             raise ValueError("the range to draw from is empty")
         bits = (high - low).bit_length()
@@ -42,14 +48,16 @@ class Stream:
                 return low + drawn
 
     def choice(self, options: Sequence[T]) -> T:
+        """Draw one of the options, each with the same chance."""
         return options[self.integer(0, len(options) - 1)]
 
     def weighted(self, weights: Iterable[int]) -> int:
-        """An index, with a chance proportional to its weight."""
+        """Draw an index, with a chance proportional to its weight."""
         totals = list(accumulate(weights))
         return bisect_right(totals, self.integer(0, totals[-1] - 1))
 
     def shuffled(self, items: Iterable[T]) -> list[T]:
+        """Return the items in a random order."""
         order = list(items)
         for last in range(len(order) - 1, 0, -1):
             other = self.integer(0, last)
@@ -59,19 +67,22 @@ class Stream:
 
 @dataclass(frozen=True, slots=True)
 class Draws:
-    """A match's chance. A key is None where a redacted transcript leaves out its seed."""
+    """The source of all chance in one match. Asking for a label again starts its stream again.
+
+    A key is None where a redacted transcript leaves out its seed.
+    """
 
     public_key: bytes | None
     private_key: bytes | None
 
     def public(self, label: str) -> Stream:
-        """Draws that every reader may check afterwards: coins, speaking orders."""
+        """Return a stream that every reader may check afterwards, as for a coin toss."""
         if self.public_key is None:
             raise Withheld("the public seed is withheld")
         return Stream(self.public_key, label)
 
     def private(self, label: str) -> Stream:
-        """Draws that would give away a seat's secrets: values, hidden objectives."""
+        """Return a stream for draws that are secret, such as a seat's values."""
         if self.private_key is None:
             raise Withheld("the private seed is withheld")
         return Stream(self.private_key, label)

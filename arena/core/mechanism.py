@@ -1,4 +1,7 @@
-"""The mechanism contract: a pure state machine, with no signature, socket or table in sight."""
+"""The base class of every game, and the types that its methods take and return.
+
+A mechanism is a pure state machine. It knows nothing of signatures, sockets or storage.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
@@ -27,11 +30,12 @@ class Params(Model):
 
     @classmethod
     def secret_names(cls) -> set[str]:
+        """Return the names of the parameters that are marked `SECRET`."""
         return {name for name, info in cls.model_fields.items() if SECRET in info.metadata}
 
 
 class Share(NamedTuple):
-    """What one seat comes away with, which is all that it is told in a private match."""
+    """One seat's part of a settlement. In a private match, the seat is told nothing else."""
 
     allocation: Json
     payment: Amount | None
@@ -40,7 +44,14 @@ class Share(NamedTuple):
 
 @dataclass(frozen=True)
 class Settlement:
-    """How a match ended. A positive payment leaves the seat. Every seat knows `summary`."""
+    """The result of a match: what each seat gets and pays.
+
+    Attributes:
+        allocation: What each seat gets, in seat order, or None if nothing is allocated.
+        payments: What each seat pays, or None if there is no money. A seat that is paid has a
+            negative payment.
+        summary: Facts about the result that every seat is told.
+    """
 
     allocation: Sequence[Json] | None = None
     payments: Sequence[Amount] | None = None
@@ -52,6 +63,7 @@ class Settlement:
             raise ArenaError("an allocation and payments are lists in seat order, and not dicts")
 
     def share(self, seat: int) -> Share:
+        """Return the part of the settlement that concerns one seat."""
         return Share(
             None if self.allocation is None else self.allocation[seat],
             None if self.payments is None else self.payments[seat],
@@ -80,7 +92,10 @@ class Judgement(NamedTuple):
 
 
 class Analysis(NamedTuple):
-    """What a scenario makes possible. It never enters a transcript, so it may hold floats."""
+    """A description of a scenario's possible outcomes.
+
+    It never enters a transcript, so it may hold floats.
+    """
 
     facts: JsonObject
     """At least `outcomes`, `pareto_size` and `nash_utilities`."""
@@ -97,93 +112,92 @@ A = TypeVar("A")
 
 
 class Mechanism(ABC, Generic[P, V, S, A]):
-    """The rules of one game, over its Params, a seat's Values, its State and its Actions.
+    """The rules of one game.
 
-    The first line of the class's docstring is its summary. Any change to what `deal`, `view`,
-    `read`, `apply` or the outcome give needs a new `version`, since replay recomputes them.
+    The four type arguments are the types of its parameters, of a seat's private values, of its
+    state and of a checked action. The first line of a subclass's docstring is the game's summary.
+
+    Everything that changes during a match belongs in the state, never on the mechanism, and
+    `copy.deepcopy` must be able to copy the state. Searches rely on both to try other moves.
+
+    The verifier replays a match by calling these methods again. So any change to what `deal`,
+    `view`, `read`, `apply` or the outcome give needs a new `version`.
     """
 
     name: ClassVar[str]
+    """The name that commands and transcripts use, in lower case."""
     version: ClassVar[int] = 1
+    """The version of the rules, which every transcript records."""
     params_type: ClassVar[type[Params]] = Params
+    """The class of its parameters."""
     seat_range: ClassVar[tuple[int, int]] = (2, 2)
+    """The fewest and the most seats."""
     default_seats: ClassVar[int] = 2
+    """The number of seats when nothing else sets it."""
     family: ClassVar[str] = "other"
-    """Mechanisms of one family have views and actions of one form, so agents carry over."""
+    """The name of a group of mechanisms whose views and actions have one form and share agents."""
     baseline: ClassVar[str] = "random"
     """The built-in agent that takes seats left over."""
     claims: ClassVar[frozenset[str]] = frozenset()
-    """Properties that it promises, such as "incentive_compatibility". They are tested."""
+    """The properties that it promises, such as "incentive_compatibility". They are tested."""
     silence: ClassVar[str]
-    """The default move, in words."""
+    """A description of the default move, which is made for a seat that gives no legal action."""
     moves_are_open: ClassVar[bool] = False
     """Whether every seat has seen every move by the end."""
     allows_own_values: ClassVar[bool] = False
     """Whether the rules run without knowing a seat's values."""
     losses_are_ordinary: ClassVar[bool] = False
     """Whether sound play can end below the outside option, as in an all-pay auction."""
+    check_questions: ClassVar[Mapping[str, str]] = {}
+    """For each check that `judge` makes, by name, the question that a match page shows for it."""
+    browser_guard: ClassVar[Mapping[str, str] | None] = None
+    """Which of the seat page's checks guards a person on their own values, such as
+    `{"check": "price", "action": "bid"}`. `static/seat/guard.js` lists them. With None, the page
+    says that it cannot guard."""
+    has_composite_score: ClassVar[bool] = False
+    """Whether a report also rates agents by the composite score, which needs the best surplus."""
 
     def __init__(self, params: P, seats: int) -> None:
-        """Subclasses raise InputError here for parameters that do not fit together."""
+        """Keep the parameters. A subclass raises InputError here if they do not fit together."""
         self.params = params
         self.seats = seats
 
-    @classmethod
-    def summary(cls) -> str:
-        return (cls.__doc__ or cls.name).strip().splitlines()[0]
+    # Rules
 
     @classmethod
     def seats_for(cls, params: P) -> int | None:
-        """The number of seats, where the parameters fix it."""
+        """Return the number of seats if the parameters fix it, and otherwise None."""
         return None if params.values is None else len(params.values)
 
     @abstractmethod
-    def rules(self) -> str:
-        """The rules as agents read them, made from the public parameters alone."""
-
-    def roles(self) -> Sequence[str] | None:
-        """What each seat is called, where seats differ."""
-        return None
-
-    def deals_known_values(self) -> bool:
-        """Whether `deal` hands out secrets that anyone can look up. Such a match is not rated."""
-        return False
-
-    @abstractmethod
     def deal(self, draws: Draws) -> Sequence[Json]:
-        """Draw every seat's private values, as JSON."""
+        """Draw every seat's private values, and return them as JSON in seat order."""
 
     @abstractmethod
     def read_values(self, seat: int, values: Json) -> V:
-        """Check a seat's values, or raise InputError."""
+        """Check a seat's values and return them in the game's own form, or raise InputError."""
 
     @abstractmethod
     def start(self, values: Sequence[V | None], draws: Draws) -> S:
-        """The first state. Values are None only if `allows_own_values`."""
+        """Return the first state. A seat's values can be None only if `allows_own_values`."""
 
     @abstractmethod
     def actors(self, state: S) -> Sequence[int]:
-        """Who acts now. Several seats act at once and unseen; none means that it is over."""
+        """Return the seats that act now, or no seats if the match is over.
 
-    @abstractmethod
-    def view(self, state: S, seat: int) -> JsonObject:
-        """What the seat may see. The referee adds the seat's own values as "values"."""
-
-    @abstractmethod
-    def action_schema(self, seat: int, view: JsonObject) -> JsonObject:
-        """A JSON Schema of the seat's actions. It gets only the view, so it cannot leak."""
-
-    @abstractmethod
-    def example_action(self, seat: int, view: JsonObject) -> JsonObject:
-        """A legal action that shows the form and is no advice. This view has no values."""
-
-    @abstractmethod
-    def default_action(self, state: S, seat: int) -> JsonObject:
-        """The legal action that silence stands for."""
+        Several seats act at once, without seeing one another's actions.
+        """
 
     @abstractmethod
     def read(self, state: S, seat: int, action: JsonObject) -> A:
-        """Check an action and change nothing. An InputError says what to send instead."""
+        """Check an action and return it in the game's own form, without changing the state.
+
+        To refuse the action, raise an InputError that says what to send instead.
+        """
+
+    @abstractmethod
+    def default_action(self, state: S, seat: int) -> JsonObject:
+        """Return the legal action that is taken for a seat that gives none."""
 
     @abstractmethod
     def apply(self, state: S, actions: Mapping[int, A], draws: Draws) -> None:
@@ -191,21 +205,72 @@ class Mechanism(ABC, Generic[P, V, S, A]):
 
     @abstractmethod
     def settle(self, state: S) -> Settlement:
-        """Who gets and pays what, once it is over."""
+        """Return what each seat gets and pays, once the match is over."""
 
     @abstractmethod
-    def utility(self, seat: int, values: V, share: Share) -> Amount: ...
+    def utility(self, seat: int, values: V, share: Share) -> Amount:
+        """Return what its share of the settlement is worth to a seat that has these values."""
 
     def outside_option(self, seat: int, values: V, share: Share) -> Amount:
-        """What the seat could have had by staying out or walking away."""
+        """Return the utility that the seat could have had by staying out or walking away."""
         return 0
 
+    # What agents are told
+
+    @abstractmethod
+    def rules(self) -> str:
+        """Return the rules as agents read them. Use only the public parameters."""
+
+    def roles(self) -> Sequence[str] | None:
+        """Return what each seat is called, such as "buyer", or None if the seats are alike."""
+        return None
+
+    @abstractmethod
+    def view(self, state: S, seat: int) -> JsonObject:
+        """Return what the seat may see. The referee adds the seat's own values as "values"."""
+
+    @abstractmethod
+    def action_schema(self, seat: int, view: JsonObject) -> JsonObject:
+        """Return a JSON Schema of the seat's actions. It gets only the view, so it cannot leak."""
+
+    @abstractmethod
+    def example_action(self, seat: int, view: JsonObject) -> JsonObject:
+        """Return a legal action that shows the form and is not advice. The view has no values."""
+
+    def legal_actions(self, seat: int, view: JsonObject) -> Iterable[JsonObject] | None:
+        """List the seat's actions, or return None to have them derived from `action_schema`.
+
+        Write this if the schema allows endless actions, or far more than the rules do. Searches
+        take the list to be complete, and drop any entry that `read` refuses.
+        """
+        return None
+
+    def hides_turn_count(self) -> bool:
+        """Return whether the number of turns so far would tell a seat something that is secret.
+
+        If so, a match is private by default, and each seat is shown a count of its own turns.
+        """
+        return False
+
+    # Verification
+
+    def has_perfect_recall(self) -> bool:
+        """Return False if a seat is meant to forget what it saw or did. Solvers then refuse."""
+        return True
+
+    def deals_known_values(self) -> bool:
+        """Return whether `deal` gives values that anyone can look up. Such a match is not rated."""
+        return False
+
     def metrics(self, state: S, values: Sequence[V | None]) -> JsonObject:
-        """The game's own measures of the whole match. They may rest on any seat's secrets."""
+        """Return the game's own measures of a finished match. They may use any seat's secrets."""
         return {}
 
     def risk(self, state: S, seat: int, values: V, action: A) -> Risk | None:
-        """The loss that a move about to be applied lays the seat open to, if any."""
+        """Return the loss that an action could cause its seat, or None if it can cause none.
+
+        It is called before the action is applied.
+        """
         return None
 
     def check_move(
@@ -221,27 +286,47 @@ class Mechanism(ABC, Generic[P, V, S, A]):
     def last_move_alternatives(
         self, state: S, seat: int, draws: Draws
     ) -> Iterable[tuple[JsonObject, Share]]:
-        """Actions that would also have ended the match in its last turn, and their shares."""
+        """List other actions that would have ended the match in its last turn, with the share."""
         return ()
 
     def judge(self, state: S, values: Sequence[V | None]) -> Iterable[Judgement]:
-        """Checks of a finished match. One named "regret" replaces the verifier's for its seat."""
+        """List the game's own checks of a finished match.
+
+        A check named "regret" replaces the verifier's check of that name for its seat.
+        """
         return ()
 
     def promises(self, state: S) -> Iterable[Promise]:
-        """What seats promised, and how each promise came out."""
+        """List what seats promised during the match, and whether each promise was kept."""
         return ()
+
+    def is_in_private_talk(self, view: JsonObject) -> bool:
+        """Return whether the seat with this view is in a private talk.
+
+        `arena judge` takes such a talk as one unit.
+        """
+        return False
+
+    # Presentation
+
+    @classmethod
+    def summary(cls) -> str:
+        """Return a description in one line, which is the first line of the class's docstring."""
+        return (cls.__doc__ or cls.name).strip().splitlines()[0]
 
     def analyze(self, values: Sequence[V], draws: Draws) -> Analysis:
         """Describe the scenario before any play. Part of it, such as a pool, may be drawn."""
         raise InputError(f"{self.name} has no scenario to analyze")
 
     def display(self) -> AnyDisplay:
-        """A new follower of one match, for the pages. By default, nothing shows until the end."""
+        """Return a new object that draws one match for the pages.
+
+        The default shows nothing until the match ends.
+        """
         return Display(self)
 
     def terms(self, deal: Json) -> Mapping[str, str]:
-        """An offer's `deal` in words and units, for a game whose deals become agreements."""
+        """Return an offer's `deal` in words and units, for a game whose deals become agreements."""
         raise InputError(f"{self.name} makes no agreements")
 
 
