@@ -19,6 +19,26 @@ class AuditedGame(NamedTuple):
     """What the game adds to the sums of each player, by name."""
 
 
+class LoggedResult(NamedTuple):
+    """The result of one logged game, as `arena rate` needs it."""
+
+    players: tuple[str, ...]
+    gains: tuple[float, ...]
+    surplus: float | None
+    """The most that the players could have gained together."""
+    breaks_a_rule: bool
+
+
+class LogRating(NamedTuple):
+    """How `arena rate` rates the games of a log format."""
+
+    mechanism: str
+    method: str
+    """The rating method that is used unless the user names another."""
+    result: Callable[[JsonObject], LoggedResult]
+    """Reads the result from an audited game's fields."""
+
+
 class LogFormat(NamedTuple):
     title: str
     suffix: str
@@ -29,3 +49,5 @@ class LogFormat(NamedTuple):
     """An error that is yielded costs one game, and one that is raised the rest of the file."""
     summarise: Callable[[Counts], JsonObject]
     """A player's sums, as a row of a table."""
+    rating: LogRating | None = None
+    """How to rate the players, or None if the logs name no players."""

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from itertools import islice, takewhile
-from typing import NamedTuple
+from typing import Any, NamedTuple, TextIO
 
 from arena.core.data import Json, JsonObject
 from arena.core.errors import InputError, quoted, unknown
@@ -409,7 +409,15 @@ def as_text(cell: str) -> str:
     return f"'{cell}" if first in _FORMULA_SIGNS or cell.startswith(("\t", "\r", "\n")) else cell
 
 
+def csv_writer(
+    file: TextIO, delimiter: str = ",", *, quote_text: bool = False, line_end: str = "\r\n"
+) -> Any:
+    """Return a `csv.writer`. With `quote_text` it quotes every cell that is not a number."""
+    quoting = csv.QUOTE_NONNUMERIC if quote_text else csv.QUOTE_MINIMAL
+    return csv.writer(file, delimiter=delimiter, quoting=quoting, lineterminator=line_end)
+
+
 def write_table(rows: Iterable[Sequence[object]], delimiter: str = ",") -> bytes:
     text = io.StringIO()
-    csv.writer(text, delimiter=delimiter).writerows(rows)
+    csv_writer(text, delimiter).writerows(rows)
     return text.getvalue().encode("utf-8-sig")  # without a BOM, Excel garbles names
