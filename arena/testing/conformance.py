@@ -259,7 +259,12 @@ def _claims_survive_a_search(mechanism: AnyMechanism) -> None:
     if isinstance(mechanism, Direct):
         with expecting("the rule must take every profile of types, with any seats staying out"):
             certificate = certify(mechanism, budget=_SEARCH_BUDGET)
-            if certificate.unchecked_claims:  # an average may need the whole grid
+            # An average needs the whole grid, and a user's claim gets all that `arena check` tries.
+            is_sampled = mechanism.claims and not certificate.is_exhaustive
+            is_open = (
+                is_sampled and has_own_code(type(mechanism)) and not certificate.refuted_claims
+            )
+            if certificate.unchecked_claims or is_open:
                 certificate = certify(mechanism)
         for refuted in certificate.refuted_claims:
             raise ConformanceError(f"it claims {refuted.name}, but {refuted.detail}")

@@ -9,6 +9,7 @@ from arena.core.data import Json, JsonObject
 from arena.core.errors import InputError
 from arena.core.game import Game, share_in
 from arena.core.mechanism import AnyMechanism, Risk, Share
+from arena.economics.incentives.purity import has_own_code
 from arena.ledger.canonical import canonical
 from arena.ledger.records import Record
 from arena.verifier.report import Check, SeatReport, Verdict
@@ -30,6 +31,7 @@ class SeatFacts:
     why_unknown: str = _WITHHELD
     share: Share | None = None
     moves_judged: int = 0
+    risk_failed: bool = False
     risky_moves: list[RiskyMove] = field(default_factory=list)
     last_turn: int = 0
     last_action: JsonObject | None = None
@@ -71,6 +73,10 @@ class MatchFacts:
         shown = {report.seat: SeatFacts(report) for report in seats}
         self.files = [shown.get(seat) or _left_out(seat) for seat in range(mechanism.seats)]
         self.finished_game: Game | None = None
+        self.sent: dict[tuple[int, int], JsonObject] | None = (
+            {} if has_own_code(type(mechanism)) else None
+        )
+        """By turn and seat. Kept for a user's mechanism, whose hooks are tested by replay."""
         for file in self.files:
             if file.seat in own_values:
                 self._learn_values(file, own_values[file.seat])
@@ -112,11 +118,17 @@ class MatchFacts:
     def watch(self, game: Game, seat: int, action: Any, sent: JsonObject) -> None:
         file = self.files[seat]
         file.last_turn, file.last_action = game.turn, sent
-        if file.values is not None:
-            file.moves_judged += 1
+        if self.sent is not None:
+            self.sent[game.turn, seat] = sent
+        if file.values is None:
+            return
+        try:
             risk = self.mechanism.risk(game.state, seat, file.values, action)
-            if risk is not None:
+            if risk is not None and risk.exposure > 0:
                 file.risky_moves.append(RiskyMove(game.turn, sent, risk))
+            file.moves_judged += 1
+        except Exception:  # that leaves the move unjudged, and does not make it illegal
+            file.risk_failed = True
 
     def finish(self, game: Game) -> None:
         self.finished_game = game

@@ -5,12 +5,12 @@ from dataclasses import replace
 from functools import cache
 
 from arena.core.amounts import show_amount, write_amount
-from arena.core.data import Json, JsonObject
+from arena.core.data import Json, JsonObject, exact
 from arena.core.direct import AnyDirect, Direct
 from arena.core.draws import Draws
-from arena.core.errors import Withheld
+from arena.core.errors import IllegalMove, Withheld
 from arena.core.game import Game
-from arena.core.mechanism import Settlement
+from arena.core.mechanism import Settlement, Share
 from arena.economics.incentives.chance import Unsearchable
 from arena.economics.incentives.counterexample import (
     as_case,
@@ -55,11 +55,14 @@ def judge_incentives(facts: MatchFacts) -> Iterator[Check]:
             yield from _judge_sealed_round(facts, mechanism, game)
         except (Unsearchable, ImpureRule, Withheld) as reason:
             yield from _unjudged(facts, str(reason))
+        except Exception as error:  # its text may hold a secret
+            failure = f"the rule raises {type(error).__name__} on reports that a seat could send"
+            yield from _unjudged(facts, f"{failure}; `arena check` shows where")
     else:
         why = "seats react to one another here, so no report can be changed alone"
         yield Check(COMPATIBILITY, Verdict.NOT_CHECKABLE, why)
         for file in facts.files:
-            yield file.unjudgeable("regret") or _last_move_regret(game, file)
+            yield file.unjudgeable("regret") or _last_move_regret(facts, game, file)
     yield from _budget_balance(game)
 
 
@@ -239,7 +242,23 @@ class ProfileSearch:
         return file.check("regret", verdict, f"seat {seat} {did}; {result}{self.terms}", witness)
 
 
-def _last_move_regret(game: Game, file: SeatFacts) -> Check:
+def _share_after(facts: MatchFacts, game: Game, seat: int, last_move: JsonObject) -> Share | None:
+    """Plays the match again with another last move. None if that is illegal or does not end it."""
+    mechanism, again = game.mechanism, Game(game.mechanism, game.written_values, game.draws)
+    sent = {**(facts.sent or {}), (game.turn - 1, seat): exact(last_move)}
+    for turn in range(1, game.turn):
+        for actor in list(again.actors):
+            try:
+                action = sent.get((turn, actor))
+                again.act(
+                    actor, again.default(actor) if action is None else again.read(actor, action)
+                )
+            except IllegalMove:
+                return None
+    return None if again.actors else mechanism.settle(again.state).share(seat)
+
+
+def _last_move_regret(facts: MatchFacts, game: Game, file: SeatFacts) -> Check:
     """Only the last move can be changed without asking how the others would have answered."""
     mechanism, seat, turn = game.mechanism, file.seat, game.turn - 1
     assert file.share is not None
@@ -263,6 +282,14 @@ def _last_move_regret(game: Game, file: SeatFacts) -> Check:
             "earlier moves are not judged, since others would have reacted"
         )
         return file.check("regret", Verdict.NO_VIOLATION_FOUND, detail)
+    if facts.sent is not None:
+        share = _share_after(facts, game, seat, better)
+        if share is None or mechanism.utility(seat, file.values, share) != best:
+            detail = (
+                f"seat {seat} is not judged: {spelled_json(better)} does not end the match as "
+                "`last_move_alternatives` says"
+            )
+            return file.check("regret", Verdict.NOT_CHECKABLE, detail)
     played = file.last_action if file.last_turn == turn else None
     detail = (
         f"in the last turn, {spelled_json(better)} would have gained seat {seat} "

@@ -93,6 +93,9 @@ def _clean(facts: MatchFacts, file: SeatFacts, utility: Amount, outside: Amount)
                 f", which leaves {file.report.moves - file.moves_judged} of its moves unjudged"
             )
         return file.check(NAME, Verdict.NO_VIOLATION_FOUND, detail)
+    if file.risk_failed:
+        detail += "; the game's `risk` failed on a move, which is therefore not judged"
+        return file.check(NAME, Verdict.NO_VIOLATION_FOUND, detail)
     return file.check(NAME, Verdict.HOLDS, detail)
 
 
@@ -100,22 +103,27 @@ def _whose_fault(facts: MatchFacts, file: SeatFacts, outside: Amount, loss: Amou
     mechanism, game = facts.mechanism, facts.finished_game
     if game is None and not file.risky_moves:
         return _Blame("unknown")
-    if mechanism.losses_are_ordinary and not (file.risky_moves or file.report.defaults):
-        return _Blame("ordinary_risk")
-    if isinstance(mechanism, Direct) and game and not mechanism.losses_are_ordinary:
+    is_judged, is_ordinary = _has_fitting_risk(type(mechanism)), mechanism.losses_are_ordinary
+    if isinstance(mechanism, Direct) and game and not (is_ordinary and is_judged):
         honest = honest_utility(game, file.seat, file.values)
         if honest is None:
             return _Blame("default" if file.report.defaults else "undecided")
         if outside - honest >= loss:
-            return _Blame("mechanism")
-        return _Blame("default") if file.report.defaults else _Blame("seat", outside - honest)
-    is_judged = _has_fitting_risk(type(mechanism))
+            return _Blame("ordinary_risk" if is_ordinary else "mechanism")
+        if file.report.defaults:
+            return _Blame("default")
+        # Where losses are ordinary, a lie may be sound play, unless the truth is claimed to be.
+        if is_ordinary and not any("incentive_compatibility" in each for each in mechanism.claims):
+            return _Blame("undecided")
+        return _Blame("seat", outside - honest)
+    if is_ordinary and not (file.risky_moves or file.report.defaults):
+        return _Blame("ordinary_risk")
     if file.risky_moves and is_judged:
         risked = sum(move.risk.exposure for move in file.risky_moves)
-        return _Blame("seat", 0 if mechanism.losses_are_ordinary else loss - risked)
+        return _Blame("seat", 0 if is_ordinary else loss - risked)
     if file.report.defaults:
         return _Blame("default")
-    return _Blame("mechanism" if is_judged else "undecided")
+    return _Blame("mechanism" if is_judged and not file.risk_failed else "undecided")
 
 
 def _who_lost_what(file: SeatFacts, loss: Amount, fault: Fault, not_its_own: Amount) -> str:

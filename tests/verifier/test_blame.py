@@ -9,6 +9,7 @@ from arena_mechanisms.auctions.english import English
 from arena_mechanisms.auctions.first_price import FirstPrice
 from tests.support.agents import sends
 from tests.verifier.mechanisms.test_false_verdicts import (
+    IC,
     IR,
     Vickrey,
     match,
@@ -53,3 +54,31 @@ def test_a_risk_of_the_built_in_rule_is_not_held_against_a_changed_one():
 
     assert verdict(rule=half_price) == "holds"
     assert verdict(rule=half_price, exposure=lambda self, seat, value, bid: 1) == "violated"
+
+
+def test_a_risk_of_nothing_is_no_finding():
+    kind = variant(risk=lambda self, state, seat, value, bid: arena.Risk(bid - value, "overbid"))
+    report = match(kind, [1, 2], [1, 4]).verify()
+    assert [report.check(IR, seat).verdict for seat in (0, 1)] == ["holds", "holds"]
+
+
+@pytest.mark.parametrize(
+    ("claims", "bid", "fault"),
+    [({IC}, 0, "ordinary_risk"), ({IC}, 4, "seat"), (set(), 4, "undecided")],
+)
+def test_that_losses_are_ordinary_does_not_excuse_every_report(claims, bid, fault):
+    kind = variant(rule=with_a_fee, losses_are_ordinary=True, claims=frozenset(claims))
+    assert match(kind, [bid, 3], [0, 3]).verify().check(IR, 0).witness["fault"] == fault
+
+
+@pytest.mark.parametrize(("fee", "verdict"), [(0, "violated"), (1, "not_checkable")])
+def test_a_better_last_move_is_played_before_it_is_believed(fee, verdict):
+    """Seat 1 drops out at once, though staying would have won at a price of 0."""
+
+    def settle(self, state):
+        sold = English.settle(self, state)
+        return arena.Settlement(sold.allocation, [paid + fee for paid in sold.payments])
+
+    kind, params = variant(English, name="clock", settle=settle), {"values": [0, 9], "max_bid": 9}
+    report = arena.play(kind, [sends({"stay": False})] * 2, params=params).verify()
+    assert report.check("regret", 1).verdict == verdict

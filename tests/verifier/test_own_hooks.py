@@ -223,3 +223,13 @@ def test_a_tie_that_the_order_of_a_set_breaks_is_refused(tmp_path, monkeypatch):
         arena.check(f"{tmp_path}/by_list.py:Plurality")
     with pytest.raises(ConformanceError, match="another process"):
         check_conformance(f"{tmp_path}/by_list.py:Plurality", matches=1)
+
+
+def test_conformance_finds_a_flaw_that_only_the_whole_grid_shows(monkeypatch):
+    monkeypatch.setattr("arena.testing.conformance._SEARCH_BUDGET", 10_000)
+    kind = variant(
+        rule=lambda self, bids: self.sale(bids, pays_own=list(bids) == [37, 11]),
+        reports=lambda self, seat: range(60),
+    )
+    with pytest.raises(ConformanceError, match="it claims incentive_compatibility"):
+        check_conformance(kind, matches=1)

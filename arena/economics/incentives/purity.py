@@ -7,7 +7,7 @@ It catches mistakes. It is no sandbox, and code that is written to hide from it 
 import dis
 import sys
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache, partial
 from importlib import import_module
 from inspect import getattr_static
@@ -30,6 +30,8 @@ _ENTRY_POINTS = (
     *("reports", "types", "prior", "read_report", "write_report", "allocations", "audits"),
     "pooled",
 )
+REST_OF_PLAY = ("deal", "read_values", "view", "read", "default_action", "metrics")
+"""What a replay runs beside the rule."""
 _SCALARS = (int, float, str, bytes, type(None))
 
 
@@ -91,10 +93,10 @@ def _names_in(code: CodeType) -> _Names:
 class Reach:
     """All that a mechanism's rule can get at, as it is now. Libraries' own insides are left out."""
 
-    def __init__(self, mechanism: object) -> None:
+    def __init__(self, mechanism: object, also_from: Iterable[str] = ()) -> None:
         self._mechanism = mechanism
         self._packages = {"__main__", *map(_package_of, type(mechanism).__mro__)}
-        self._attributes = set(_ENTRY_POINTS)
+        self._attributes = {*_ENTRY_POINTS, *also_from}
         self._globals: set[str] = set()
         self._modules: set[str] = set()
         self._own_classes = [k for k in type(mechanism).__mro__ if self._is_users(_package_of(k))]

@@ -14,13 +14,13 @@ from arena.core.amounts import Amount, require_exact
 from arena.core.data import Json, exact
 from arena.core.direct import AnyDirect, Direct
 from arena.core.draws import Draws
-from arena.core.errors import InputError, Withheld
+from arena.core.errors import InputError
 from arena.core.game import Game
 from arena.core.mechanism import Mechanism, Settlement, Share
-from arena.economics.dealing import Dealing, is_a_type
 from arena.economics.design.tabulated import Tabulated
 from arena.economics.incentives.chance import Path, Unsearchable, chance_of, over_all_draws
 from arena.economics.incentives.counterexample import spelled, spelled_json, written
+from arena.economics.incentives.dealing import Dealing, is_a_type
 from arena.economics.incentives.purity import (
     ImpureRule,
     Reach,
@@ -245,7 +245,7 @@ def honest_utility(game: Game, seat: int, values: Json) -> Amount | None:
     """What the truth would have brought a seat in a finished match. None if that is unknown."""
     mechanism = game.mechanism
     assert isinstance(mechanism, Direct)
-    with suppress(Unsearchable, ImpureRule, Withheld):
+    with suppress(Exception):  # a user's rule may fail on reports that were not played
         sealed, reports = SealedRound(mechanism), reports_in(game)
         sealed.require_searchable()
         if not sealed.can_report(seat, values):

@@ -10,10 +10,10 @@ from arena.core.data import Json, JsonObject, exact
 from arena.core.direct import AnyDirect, Direct, as_space
 from arena.core.errors import ArenaError, InputError, unknown
 from arena.core.mechanism import AnyMechanism, Mechanism
-from arena.economics.dealing import deals_from_prior
 from arena.economics.incentives import coalitions, truthfulness, welfare
 from arena.economics.incentives.chance import Unsearchable
 from arena.economics.incentives.counterexample import Counterexample, as_case, spelled_json
+from arena.economics.incentives.dealing import deals_from_prior
 from arena.economics.incentives.deviations import SeatSearch
 from arena.economics.incentives.grids import Outcomes
 from arena.economics.incentives.sealed_round import SealedRound, overrides
@@ -357,7 +357,7 @@ def _pair_check(sealed: SealedRound, name: str, budget: int) -> Check:
     if flaw:
         return _violation(mechanism, name, flaw)
     check = _no_violation(sealed, plan, name)
-    extent = f" (one owner held seats {seats - 2} and {seats - 1})" if always else ""
+    extent = f". One owner held seats {seats - 2} and {seats - 1}" if always else ""
     return replace(check, detail=check.detail + extent)
 
 
