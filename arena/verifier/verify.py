@@ -19,6 +19,8 @@ from functools import partial
 from arena.core.catalog import mechanism_named
 from arena.core.data import JsonObject, exact
 from arena.core.errors import InputError, Withheld
+from arena.core.mechanism import AnyMechanism
+from arena.economics.incentives.purity import REST_OF_PLAY, Reach, has_own_code
 from arena.ledger.chain import Chain
 from arena.ledger.excerpt_chain import chain_for
 from arena.ledger.transcript import (
@@ -193,20 +195,31 @@ def _check_rules(
         facts = MatchFacts(mechanism, report.seats, opened_values(integrity))
         replayed = _replay(transcript, facts, integrity.withheld)
         if replayed.verdict is Verdict.VIOLATED:
-            return replayed, []
+            return _allowing_for_impure_rules(mechanism, replayed), []
         if report.aborted:
             return replayed, _unjudged(f"the match was aborted ({report.aborted})")
         facts.report_utilities()
-        return replayed, [
-            _draws(integrity, report),
-            *map(_naming_dealt_values, _judgements(facts, transcript)),
-        ]
+        return replayed, [_draws(integrity, report), *_judged(facts, transcript)]
     except InputError as error:
         return Check(name, Verdict.VIOLATED, str(error), witness={"cause": str(error)}), []
     except Exception as error:
         # Anyone can write a mechanism. Its exception's text may hold a secret, so it is not shown.
         detail = f"the rules of {kind.name} failed with {type(error).__name__}"
         return Check(name, Verdict.NOT_CHECKABLE, detail), _unjudged("its rules failed")
+
+
+def _allowing_for_impure_rules(mechanism: AnyMechanism, failed: Check) -> Check:
+    """Rules that cannot be repeated fail a replay even where the arena was honest."""
+    if not has_own_code(type(mechanism)):
+        return failed
+    reach = Reach(mechanism, REST_OF_PLAY)
+    if reach.source:
+        cause = f"the rules of {mechanism.name} use {reach.source}, so nobody can replay them"
+        return Check("replay", Verdict.NOT_CHECKABLE, f"{cause} ({failed.detail})")
+    if reach.uses_sets:
+        hint = "These rules use a set; `arena check` shows whether its order could be the cause"
+        return replace(failed, detail=f"{failed.detail}. {hint}")
+    return failed
 
 
 def _replay(transcript: Transcript, facts: MatchFacts, withheld: int) -> Check:
@@ -250,6 +263,14 @@ def _draws(integrity: Integrity, report: Report) -> Check:
     nonces = counted(len(integrity.chain.keys), "signed seat")
     detail = f"they mix in a nonce from {nonces}; one honest seat is enough to make them fair"
     return Check("draws", Verdict.HOLDS, detail)
+
+
+def _judged(facts: MatchFacts, transcript: Transcript) -> list[Check]:
+    """A failure here is of the mechanism's hooks, and says nothing against the transcript."""
+    try:
+        return list(map(_naming_dealt_values, _judgements(facts, transcript)))
+    except Exception as error:
+        return _unjudged(f"its rules failed with {type(error).__name__} while it was judged")
 
 
 def _judgements(facts: MatchFacts, transcript: Transcript) -> Iterator[Check]:
