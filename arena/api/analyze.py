@@ -67,7 +67,7 @@ class Scenario:
 
 
 @dataclass(frozen=True)
-class Analyst:
+class ScenarioAnalyzer:
     kind: type[AnyMechanism] | None
     params: Mapping[str, Any]
     seats: int | None
@@ -212,12 +212,12 @@ def analyze(
     A bad one among several goes into `faults`. A bad one alone raises InputError.
     """
     kind = None if mechanism is None else load_mechanism(mechanism)
-    analyst = Analyst(kind, params or {}, seats, seed)
+    analyzer = ScenarioAnalyzer(kind, params or {}, seats, seed)
     if not (places := as_paths(paths)):
         if kind is None:
             raise InputError("name a scenario's files or folder, or a --mechanism that deals one")
-        return Analyses([analyst.describe(kind, {}, None)], [])
-    found = analyst.named(places)
+        return Analyses([analyzer.describe(kind, {}, None)], [])
+    found = analyzer.named(places)
     if len(found) == 1 and isinstance(found[0], InputError):
         raise found[0]
     return Analyses(

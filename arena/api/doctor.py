@@ -14,7 +14,7 @@ from arena.client.outbound.a2a_agent import A2AAgent, is_only_local, read_target
 from arena.core.data import JsonObject
 from arena.referee.agents.player import run_beside_agents
 
-_TRIALS: dict[str, JsonObject] = {
+_TEST_GAMES: dict[str, JsonObject] = {
     "second_price": {},
     "alternating_offers": {"issues": 2, "options": 3, "rounds": 2},
 }
@@ -116,7 +116,7 @@ def diagnose(spec: str, timeout_s: float = 30) -> list[Diagnosis]:
     if found[0].status == "fault":
         return found
     with tempfile.TemporaryDirectory() as data:
-        for name, params in _TRIALS.items():
+        for name, params in _TEST_GAMES.items():
             found += _examine_play(
                 name, play(name, [spec], params=params, timeout_s=timeout_s, data=data)
             )

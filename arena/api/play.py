@@ -39,7 +39,7 @@ def _play_with_callers(store: Store, referee: Referee, players: Sequence[Player]
         for running in [run_beside_agents(work) for work in works]:
             running.result()
 
-    shakes = [
+    handshakes = [
         Handshake(player.agent, seat, referee.chain, change)
         for seat, player in enumerate(players)
         if isinstance(player.agent, A2AAgent)
@@ -50,18 +50,31 @@ def _play_with_callers(store: Store, referee: Referee, players: Sequence[Player]
                 if player.via != "called":
                     referee.join(JoinRequest(player.name, player.via, seat))
             description = describe(store, referee.chain.match_id, lambda _: type(referee.mechanism))
-            together(*(shake.join(description) for shake in shakes))
+            together(*(handshake.join(description) for handshake in handshakes))
             table = MatchRunner(referee, dict(enumerate(players)))
             while not referee.chain.ending:
                 if referee.step == "reveal":
-                    owing = [shake for shake in shakes if referee.awaits(shake.seat)]
-                    together(*[shake.reveal(referee.close_for(shake.seat)) for shake in owing])
+                    owing = [
+                        handshake for handshake in handshakes if referee.awaits(handshake.seat)
+                    ]
+                    together(
+                        *[
+                            handshake.reveal(referee.close_for(handshake.seat))
+                            for handshake in owing
+                        ]
+                    )
                 else:
                     table.play_turn()
         lines = store.lines(referee.chain.match_id)
-        together(*(shake.hand_over(lines) for shake in shakes if shake.seat in referee.chain.keys))
+        together(
+            *(
+                handshake.hand_over(lines)
+                for handshake in handshakes
+                if handshake.seat in referee.chain.keys
+            )
+        )
     finally:
-        together(*(shake.agent.close() for shake in shakes))
+        together(*(handshake.agent.close() for handshake in handshakes))
 
 
 @contextmanager

@@ -51,7 +51,7 @@ class Ratings:
         return {"leaderboards": boards, "notes": self.notes, "faults": self.faults}
 
 
-class _Gathering:
+class _ResultCollector:
     def __init__(self) -> None:
         self.ratings = Ratings()
         self.results: defaultdict[RatedGame, list[Result]] = defaultdict(list)
@@ -72,23 +72,23 @@ class _Gathering:
         ratings.faults += map(str, faults)
         ratings.status = max(ratings.status, status, key=list(Status).index)
 
-    def take_experiment(self, scoring: Scoring, with_surplus: bool) -> None:
-        standings, folder = ResultsByGame(scoring.plan), scoring.experiment.path
+    def add_experiment(self, scoring: Scoring, with_surplus: bool) -> None:
+        results_by_game, folder = ResultsByGame(scoring.plan), scoring.experiment.path
         for cell in scoring.plan.cells:
             for entrant in cell.entrants:
                 self.identities[cell.mechanism, entrant.name].add(entrant.identity)
         for match in scoring:
             if self._is_new(match.report.match_id):
-                standings.add(match, with_surplus)
+                results_by_game.add(match, with_surplus)
         forfeits = [each for each in scoring.forfeits.values() if self._is_new(each.match_id)]
-        for mechanism, condition, results in standings.results(forfeits):
+        for mechanism, condition, results in results_by_game.results(forfeits):
             self.results[RatedGame(mechanism, condition, True)] += results
         notes = [*scoring.warnings(), scripted_note(scoring.plan)]
         self._note(
             (note and f"{folder}: {note}" for note in notes), scoring.unscored, scoring.status
         )
 
-    def take_logs(self, paths: Sequence[Path]) -> None:
+    def add_logs(self, paths: Sequence[Path]) -> None:
         audit, nameless, breached = Audit(paths), set[str](), 0
         for game in audit:
             if "buyer_profit" not in game:
@@ -144,19 +144,19 @@ def rate(
     )
     if margin and "glicko2" not in chosen:
         raise InputError("only the method glicko2 takes a margin")
-    places, own, gathering = _places(paths), list(mechanisms or ()), _Gathering()
+    places, own, collector = _places(paths), list(mechanisms or ()), _ResultCollector()
     for folder in filter(is_experiment, places):
-        gathering.take_experiment(Scoring(folder, own, key), "composite" in chosen)
+        collector.add_experiment(Scoring(folder, own, key), "composite" in chosen)
     if logs := [place for place in places if not is_experiment(place)]:
-        gathering.take_logs(logs)
-    ratings, options = gathering.ratings, Options(role_effect, margin)
-    if gathering.repeated:
-        ratings.notes.append(f"Matches given twice are counted once: {gathering.repeated:,}.")
-    if mixed := sorted({name for (_, name), each in gathering.identities.items() if len(each) > 1}):
+        collector.add_logs(logs)
+    ratings, options = collector.ratings, Options(role_effect, margin)
+    if collector.repeated:
+        ratings.notes.append(f"Matches given twice are counted once: {collector.repeated:,}.")
+    if mixed := sorted({name for (_, name), each in collector.identities.items() if len(each) > 1}):
         ratings.notes.append(
             f"Agents that share a name but differ in options or source are pooled: {listed(mixed)}."
         )
-    for game, results in gathering.results.items():
+    for game, results in collector.results.items():
         suited = suited_to(results)
         for method in chosen or [suited[0] if game.signed else _PACTS_OWN]:
             if method in suited:
@@ -165,6 +165,6 @@ def rate(
             else:
                 ratings.notes.append(f"{game} cannot have {method}; it takes {', '.join(suited)}.")
     if not (ratings.boards or ratings.faults):
-        why = ratings.notes[-1] if gathering.results else "no finished match has two or more seats"
+        why = ratings.notes[-1] if collector.results else "no finished match has two or more seats"
         raise InputError(f"there is nothing to rate: {why}")
     return ratings

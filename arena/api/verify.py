@@ -74,9 +74,9 @@ def reports_on(
     if isinstance(source, bytes):
         yield str(place), _report_on(source, evidence, find)
         return
-    examination = ExperimentVerifier(source, replace(evidence, about_one_match=False))
-    yield from ((match.place, match.report) for match in examination.matches())
-    yield str(place), examination.conclusion()
+    verifier = ExperimentVerifier(source, replace(evidence, about_one_match=False))
+    yield from ((match.place, match.report) for match in verifier.matches())
+    yield str(place), verifier.conclusion()
 
 
 def verify(

@@ -14,6 +14,6 @@ def demo(
     as_json: options.AsJson = False,
 ) -> None:
     """Run a server, play four matches over MCP and A2A, and verify them."""
-    from arena.cli.demo_runner import run_tour
+    from arena.cli.demo_runner import run_demo
 
-    run_tour(out, data, as_json)
+    run_demo(out, data, as_json)

@@ -37,7 +37,7 @@ class DemoMatch(NamedTuple):
     highlights: tuple[str, ...]
 
 
-_GUESTS = (
+_CLIENTS = (
     DemoClient("north", "a2a", holds_back=True),
     DemoClient("south", "mcp", holds_back=False),
 )
@@ -62,7 +62,7 @@ _CONTRACT = {
         },
     ],
 }
-_SCENES = (
+_MATCHES = (
     DemoMatch(
         "honest-auction",
         "An honest second-price auction, on values dealt at random",
@@ -96,7 +96,7 @@ _SCENES = (
         ("incentive_compatibility",),
     ),
 )
-_YOUR_TURN = """\
+_NEXT_STEPS = """\
   # my_agent.py
   def act(turn):
       return {"bid": turn.values}
@@ -116,14 +116,14 @@ def _load_sdk(protocol: Protocol) -> None:
     import_module("a2a.client" if protocol == "a2a" else "mcp")
 
 
-def _play_as_guest(
+def _play_as_client(
     url: str, match_id: str, seat: int, agent: str, home: str, quiet: bool
 ) -> list[str]:
-    """Runs in the guest's own process, with its own key. Returns the receipts that it kept."""
-    guest = _GUESTS[seat]
+    """Runs in the client's own process, with its own key. Returns the receipts that it kept."""
+    client = _CLIENTS[seat]
 
     def tell(turn: Turn, action: JsonObject) -> None:
-        who = styled(f"  {guest.name} signs, over {guest.protocol.upper()}:", "cyan")
+        who = styled(f"  {client.name} signs, over {client.protocol.upper()}:", "cyan")
         say(who, action_in_words(action))
 
     played = join(
@@ -131,10 +131,10 @@ def _play_as_guest(
         agent,
         match=match_id,
         seat=seat,
-        name=guest.name,
-        protocol=guest.protocol,
-        hold_back=guest.holds_back,
-        data=Path(home, guest.name),
+        name=client.name,
+        protocol=client.protocol,
+        hold_back=client.holds_back,
+        data=Path(home, client.name),
         on_move=None if quiet else tell,
     )
     return list(played.evidence.receipts[match_id])
@@ -144,9 +144,9 @@ class Demo:
     def __init__(self, out: Path, home: str, quiet: bool) -> None:
         self._out, self._home, self._quiet = out, home, quiet
         spawning = multiprocessing.get_context("spawn")
-        self._processes = [ProcessPoolExecutor(1, spawning) for _ in _GUESTS]
-        for process, guest in zip(self._processes, _GUESTS, strict=True):
-            process.submit(_load_sdk, guest.protocol)  # while the server loads its own
+        self._processes = [ProcessPoolExecutor(1, spawning) for _ in _CLIENTS]
+        for process, client in zip(self._processes, _CLIENTS, strict=True):
+            process.submit(_load_sdk, client.protocol)  # while the server loads its own
 
     async def run(self, data: Path | None) -> JsonObject:
         from arena.server.app import create_app
@@ -161,7 +161,9 @@ class Demo:
                 say(f"An arena is running at {listening.url}, with key {key.fingerprint}.")
             try:
                 async with connect(listening.url, "mcp") as call:
-                    played = [await self._scene(call, listening.url, key, each) for each in _SCENES]
+                    played = [
+                        await self._play_match(call, listening.url, key, each) for each in _MATCHES
+                    ]
             finally:
                 server.should_exit = True
                 await serving
@@ -169,36 +171,36 @@ class Demo:
         return {
             "key": str(self._out / "arena.pub"),
             "matches": [
-                {"path": str(self._out / f"{scene.file}.jsonl"), **report.to_json()}
-                for scene, (_, report) in zip(_SCENES, played, strict=True)
+                {"path": str(self._out / f"{plan.file}.jsonl"), **report.to_json()}
+                for plan, (_, report) in zip(_MATCHES, played, strict=True)
             ],
             "edited": edited.to_json(),
         }
 
-    async def _scene(
-        self, call: Call, url: str, key: PublicKey, scene: DemoMatch
+    async def _play_match(
+        self, call: Call, url: str, key: PublicKey, plan: DemoMatch
     ) -> tuple[Match, Report]:
-        match_id = (await call(f"open_{scene.mechanism}", scene.arguments))["match_id"]
+        match_id = (await call(f"open_{plan.mechanism}", plan.arguments))["match_id"]
         if not self._quiet:
-            heading(f"{_SCENES.index(scene) + 1}. {scene.title}")
-            say(f"  an MCP client calls open_{scene.mechanism}: match {match_id[:12]}")
-        guests = [
-            process.submit(_play_as_guest, url, match_id, seat, agent, self._home, self._quiet)
-            for seat, (process, agent) in enumerate(zip(self._processes, scene.agents, strict=True))
+            heading(f"{_MATCHES.index(plan) + 1}. {plan.title}")
+            say(f"  an MCP client calls open_{plan.mechanism}: match {match_id[:12]}")
+        clients = [
+            process.submit(_play_as_client, url, match_id, seat, agent, self._home, self._quiet)
+            for seat, (process, agent) in enumerate(zip(self._processes, plan.agents, strict=True))
         ]
-        kept = await asyncio.gather(*map(asyncio.wrap_future, guests))
+        kept = await asyncio.gather(*map(asyncio.wrap_future, clients))
         result = await call("get_result", {"match_id": match_id, "transcript": True})
         receipts = [receipt for each in kept for receipt in each]
         match = Match(
             match_id, result["transcript"], Evidence([key], receipts={match_id: receipts})
         )
-        path, report = self._out / f"{scene.file}.jsonl", match.verify()
+        path, report = self._out / f"{plan.file}.jsonl", match.verify()
         match.save(path)
         if not self._quiet:
             console.print()
             show_seats(report)
             console.print()
-            show_checks([check for check in report.checks if check.name in scene.highlights])
+            show_checks([check for check in report.checks if check.name in plan.highlights])
             show_status(path, report)
         return match, report
 
@@ -206,7 +208,7 @@ class Demo:
         edited = overbid.transcript.replace('"action":{"bid":90}', '"action":{"bid":60}')
         report = verify_transcript(edited.encode(), overbid.evidence)
         if not self._quiet:
-            heading(f"{len(_SCENES) + 1}. An edited transcript is rejected")
+            heading(f"{len(_MATCHES) + 1}. An edited transcript is rejected")
             say("  in a copy of match 3, the overbidder's 90 is changed to 60")
             show_status("the copy", report)
         return report
@@ -218,14 +220,14 @@ class Demo:
             child.terminate()
 
 
-def run_tour(out: Path, data: Path | None, as_json: bool) -> None:
+def run_demo(out: Path, data: Path | None, as_json: bool) -> None:
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as home:
-        tour = Demo(out, home, quiet=as_json)
+        demo = Demo(out, home, quiet=as_json)
         try:
-            results = asyncio.run(tour.run(data))
+            results = asyncio.run(demo.run(data))
         finally:
-            tour.close()
+            demo.close()
     if as_json:
         print_json(results)
         return
@@ -233,4 +235,4 @@ def run_tour(out: Path, data: Path | None, as_json: bool) -> None:
     say(f"  arena verify {out} --key {out / 'arena.pub'}")
     say(f"  arena show {out / 'negotiation.jsonl'}")
     heading("Plug in your own agent")
-    console.print(_YOUR_TURN, soft_wrap=True)
+    console.print(_NEXT_STEPS, soft_wrap=True)

@@ -71,7 +71,7 @@ def _amount(written: Json) -> str:
         return "unknown"
 
 
-def _standing(seat: SeatReport) -> str:
+def _conduct(seat: SeatReport) -> str:
     notes = [f"{'signed' if seat.signed else 'witnessed'} ({seat.via})"]
     if seat.held_back:
         notes.append(f"{seat.held_back} held back")
@@ -103,7 +103,7 @@ def show_seats(report: Report) -> None:
         if len(outcome.get(key) or ()) == len(report.seats)
     }
     rows = [
-        (seat.seat, seat.name, _standing(seat), seat.values, *(c[row] for c in shown.values()))
+        (seat.seat, seat.name, _conduct(seat), seat.values, *(c[row] for c in shown.values()))
         for row, seat in enumerate(report.seats)
     ]
     show_table(("Seat", "Name", "Moves", "Values", *shown), rows)

@@ -82,7 +82,7 @@ def judge(
 
     if as_json:
         keep_output_for_json()
-    bench, evidence, find = (
+    judging, evidence, find = (
         Judge(spec, rubric, timeout),
         gather_evidence(key, data=data),
         finder(own),
@@ -104,7 +104,7 @@ def judge(
                 for path, transcript in transcripts_in(place):
                     with skipped_if_faulty(path):
                         with working("Judging"):
-                            opinion = bench.opinion(transcript, evidence, find, seat or ())
+                            opinion = judging.opinion(transcript, evidence, find, seat or ())
                         yield path, opinion
 
     for path, opinion in opinions():
@@ -115,8 +115,8 @@ def judge(
         else:
             _show_evidence(path, opinion)
     if units and not as_json:
-        _show_figures(bench.rubric, units)
+        _show_figures(judging.rubric, units)
         console.print()
-        say(f"The judge was {bench.name}. {NOTICE}")
+        say(f"The judge was {judging.name}. {NOTICE}")
     has_gaps = any("unjudged" in unit for own_units in units.values() for unit in own_units)
     raise typer.Exit(2 if faulty else 3 if has_gaps else 0)

@@ -67,11 +67,11 @@ def monitor(
 
     given = gather_evidence(key, receipts, checkpoint, data=data)
     known_key = read_public_key(key) if key else None
-    brief = MonitorConfig(known_key, given.checkpoints, given.receipts, grace, max_age)
+    config = MonitorConfig(known_key, given.checkpoints, given.receipts, grace, max_age)
     status, told = "unreachable", None
     with (
         LogReader(url) as reader,
-        monitoring(reader, DataFolder(data), brief, start_over) as watching,
+        monitoring(reader, DataFolder(data), config, start_over) as watching,
         suppress(KeyboardInterrupt),
     ):
         while True:

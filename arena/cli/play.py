@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from arena.core.mechanism import AnyMechanism
 
 
-def _dressed(rules: "AnyMechanism", specs: list[str], personas: list[str]) -> "list[str | Agent]":
+def _with_personas(
+    rules: "AnyMechanism", specs: list[str], personas: list[str]
+) -> "list[str | Agent]":
     """Every seat's agent, wearing the persona given for its number or its role."""
     from arena.client.players import with_persona
 
@@ -75,7 +77,7 @@ def play(
     given, kind, specs = options.read_params(param), load_mechanism(mechanism), agent or []
     match = play_match(
         kind,
-        _dressed(configure_scenario(kind, scenario, given, seats, len(specs)), specs, persona)
+        _with_personas(configure_scenario(kind, scenario, given, seats, len(specs)), specs, persona)
         if persona
         else specs,
         params=given,

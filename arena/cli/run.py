@@ -48,16 +48,16 @@ def _progress_bar() -> Iterator[Callable[["Progress"], None]]:
 
 @contextmanager
 def _serve_people(
-    host: str, port: int, public_url: str | None, reception: "HumanExecutor"
+    host: str, port: int, public_url: str | None, humans: "HumanExecutor"
 ) -> Iterator[None]:
     from arena.server.listener import Listening
     from arena.server.web.study import serving
 
-    with Listening(host, port, public_url) as listening, serving(reception, listening):
-        if reception.roll.warning:
-            complain(reception.roll.warning)
+    with Listening(host, port, public_url) as listening, serving(humans, listening):
+        if humans.roll.warning:
+            complain(humans.roll.warning)
         say("Give each participant their own link. It stays the same if you stop and run again.")
-        for person in reception.people.values():
+        for person in humans.people.values():
             link = f"{listening.urls[-1]}/play#{person.invitation}"
             say(f"  {person.name} ({len(person.left):,} to play)", link)
         say("Ctrl-C stops the run.")
@@ -69,26 +69,26 @@ def _count(plan: Path, repeats: int | None, as_json: bool) -> None:
     from arena.experiments.plans.expansion import study_of
 
     planned = study_of(plan, repeats).plan
-    roll = SeatAssignment(planned)
-    attended = sum(cell.repeats for cell in planned.cells if cell.is_attended)
+    assignment = SeatAssignment(planned)
+    attended = sum(cell.repeats for cell in planned.cells if cell.makes_calls)
     if as_json:
         cells = [{"cell": cell.label, "matches": cell.repeats} for cell in planned.cells]
         counts = {"matches": planned.matches, "moves": 0, "attended": attended}
-        print_json({**counts, "participants": len(roll.names), "cells": cells})
+        print_json({**counts, "participants": len(assignment.names), "cells": cells})
         return
     shown = planned.cells[:_MAX_CELLS_LISTED]
     show_table(["Cell", "Matches"], ((cell.label, f"{cell.repeats:,}") for cell in shown))
     if len(planned.cells) > len(shown):
         say(f"and {len(planned.cells) - len(shown):,} more cells")
     say(f"Matches: {planned.matches:,}. With a model or a remote seat: {attended:,}.")
-    if roll.names:
+    if assignment.names:
         with_people = sum(cell.repeats for cell in planned.cells if cell.human_seats)
-        say(f"With people: {with_people:,}. Participants: {len(roll.names):,}.")
-    if roll.warning:
-        complain(roll.warning)
+        say(f"With people: {with_people:,}. Participants: {len(assignment.names):,}.")
+    if assignment.warning:
+        complain(assignment.warning)
 
 
-def _tell(done: "Run") -> None:
+def _show_result(done: "Run") -> None:
     say(
         f"{done.matches:,} of {done.planned:,} matches are finished, {done.played_now:,} of them "
         f"in this run: {done.moves:,} moves, {done.defaults:,} by default, {done.tokens:,} tokens."
@@ -159,5 +159,5 @@ def run(
     if as_json:
         print_json(done.to_json())
     else:
-        _tell(done)
+        _show_result(done)
     raise typer.Exit(0 if done else 1)

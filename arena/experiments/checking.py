@@ -1,4 +1,4 @@
-"""Verifying an experiment: each transcript, that it is what the plan asks for, and none missing."""
+"""Verifies an experiment: every transcript is valid and as planned, and none is missing."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -32,11 +32,14 @@ from arena.verifier.evidence import Evidence
 from arena.verifier.report import Check, Report, Status, Verdict, counted
 from arena.verifier.verify import verify_transcript
 
-_DRAWN_AFRESH = ("salt", "time", "seed", "body", "v")
+_NOT_FIXED_BY_PLAN = ("salt", "time", "seed", "body", "v")
 
 
 class Verified(NamedTuple):
+    """One transcript of an experiment, with the verifier's report on it."""
+
     place: str
+    """The name that `arena show` takes for the match, or its line if it is invalid."""
     report: Report
     trial: Trial | None
     """None unless the transcript is one that the plan asks for."""
@@ -44,7 +47,7 @@ class Verified(NamedTuple):
 
 
 class LogFollower:
-    """Rebuilds the log from its transcripts, so that a gap or a change of order shows."""
+    """Rebuilds an experiment's log from its transcripts, to detect gaps and reordering."""
 
     def __init__(self, experiment: Experiment) -> None:
         self.frontier = Frontier()
@@ -60,30 +63,33 @@ class LogFollower:
                 raise Forged(f"{path}: {error}") from None
 
     def follow(self, entry: Entry) -> None:
+        """Add the next transcript, and raise `Forged` if a checkpoint contradicts the log so far."""
         frontier = self.frontier
         for leaf in entry.leaves:
             frontier.append(leaf)
         try:
             signed = peek_checkpoint(orjson.loads(entry.lines[-1])["proof"]["checkpoint"])
         except (ValueError, LookupError, TypeError):
-            raise Forged(f"the transcript at line {entry.first_line} is damaged") from None
+            raise entry.damaged() from None
         root = frontier.root()
         for checkpoint in signed, self._sealed:
-            is_due = checkpoint and (checkpoint is signed or checkpoint.size == frontier.size)
-            if checkpoint and is_due and checkpoint[1:] != (frontier.size, root):
+            if not checkpoint or (checkpoint is not signed and checkpoint.size != frontier.size):
+                continue
+            if checkpoint[1:] != (frontier.size, root):
                 raise Forged(
                     f"the transcript at line {entry.first_line} does not follow from those "
                     "before it: one has been removed, changed, repeated or moved"
                 )
 
     def check_end(self) -> None:
+        """Raise `Forged` if the folder's last checkpoint covers transcripts that are gone."""
         if self._sealed and self._sealed.size > self.frontier.size:
             lacking = counted((self._sealed.size - self.frontier.size) // 2, "transcript")
             raise Forged(f"the log was signed with {lacking} more than the folder holds")
 
 
 def _check_nothing_after(end: int, path: Path) -> None:
-    """Only a run that was cut short can leave part of a match."""
+    """Refuse text after the last transcript, which only an unfinished run may leave."""
     with path.open("rb") as file:
         file.seek(end)
         if file.read(MAX_INPUT_BYTES).strip():
@@ -91,7 +97,10 @@ def _check_nothing_after(end: int, path: Path) -> None:
 
 
 class ExperimentVerifier:
-    """Take every report from `matches`, and then the one on the whole from `conclusion`."""
+    """Verifies a whole experiment folder.
+
+    Read all of `matches()` first, and then call `conclusion()`.
+    """
 
     def __init__(self, experiment: Experiment, evidence: Evidence) -> None:
         self._experiment, self._evidence = experiment, evidence
@@ -101,11 +110,12 @@ class ExperimentVerifier:
         self._configure = lru_cache(256)(self._configure_cell)
 
     def matches(self) -> Iterator[Verified]:
+        """Verify each transcript in the order of the log."""
         experiment = self._experiment
         try:
             log, end = self._follower(), 0
             for entry in experiment.entries():
-                yield self._examine(entry, log)
+                yield self._verify_entry(entry, log)
                 end = entry.end
             if log:
                 log.check_end()
@@ -121,7 +131,7 @@ class ExperimentVerifier:
             self._fault = str(error)
             return None
 
-    def _examine(self, entry: Entry, log: LogFollower | None) -> Verified:
+    def _verify_entry(self, entry: Entry, log: LogFollower | None) -> Verified:
         experiment, transcript = self._experiment, entry.transcript
         report, trial = verify_transcript(transcript, self._evidence, experiment.find), None
         try:
@@ -170,12 +180,13 @@ class ExperimentVerifier:
             )
         if entry.is_finished:
             due["agents"], played["agents"] = trial.cell.agents, [s.name for s in report.seats]
-        due = {key: value for key, value in due.items() if key not in _DRAWN_AFRESH}
+        due = {key: value for key, value in due.items() if key not in _NOT_FIXED_BY_PLAN}
         played = {key: played.get(key) for key in due}
         if canonical(played) != canonical(due):
             raise Forged(f"{trial.label} differs from the plan in: {differing_keys(played, due)}")
 
     def conclusion(self) -> Report:
+        """Return the report on the folder as a whole."""
         status, verdict, detail = self._judge_whole()
         check = Check("complete", verdict, detail, witness=vars(self.tally.total))
         cause = None if status is Status.VALID else detail

@@ -1,4 +1,4 @@
-"""A plan's `[expect]` table: limits on one agent, judged from the verified transcripts."""
+"""Checks a plan's `[expect]` table, which sets limits on one agent's results."""
 
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -16,12 +16,14 @@ _ENDINGS = ("agreement", "no_deal", "mismatch")
 
 
 class Limit(NamedTuple):
+    """One limit from a plan's `[expect]` table, with the figure that was measured."""
+
     name: str
     limit: Amount
     measured: Amount | None
-    """None if no match gave a figure, which is a miss."""
+    """None if no match gave a figure. The limit then counts as missed."""
     transcripts: list[str]
-    """The first few that count against the agent."""
+    """The first few matches that count against the agent."""
 
     @property
     def is_met(self) -> bool:
@@ -56,7 +58,11 @@ def stated_deal(outcome: JsonObject) -> bool | None:
 
 
 def is_deal(outcome: JsonObject) -> bool:
-    """By the game's own word if it has one, and else by whether anyone left its outside option."""
+    """Return whether a match ended in a deal.
+
+    If the game does not say, a match is a deal when any seat's utility differs from its outside
+    option.
+    """
     if (stated := stated_deal(outcome)) is not None:
         return stated
     return bool(outcome["summary"].get("trades", any(gains(outcome))))
@@ -69,8 +75,8 @@ def is_own_breach(check: Check) -> bool:
 
 
 @dataclass
-class _Record:
-    """One agent's seats, over all its matches."""
+class _AgentTotals:
+    """One agent's results, added up over every seat that it played."""
 
     seats: int = 0
     breaches: int = 0
@@ -124,7 +130,8 @@ class _Record:
 
 
 def judge_limits(experiment: Experiment) -> list[Limit]:
-    expect, record, unsound = experiment.plan.expect, _Record(), []
+    """Verify the experiment's matches, and measure each limit of its plan on the valid ones."""
+    expect, record, unsound = experiment.plan.expect, _AgentTotals(), []
     assert expect is not None
     for match in ExperimentVerifier(experiment, Evidence([experiment.key])).matches():
         if match.trial is None or match.report.status is not Status.VALID:

@@ -1,7 +1,7 @@
-"""Reading an experiment folder. It takes no private key, and loads no code that the folder names.
+"""Reads an experiment folder, with no private key and without loading code that the folder names.
 
 `transcripts.jsonl` holds one transcript after another, in the order of the log. Each ends with its
-own checkpoint, so whatever a crash leaves is a whole log followed by at most one part of a match.
+own checkpoint, so a crash leaves a complete log followed by at most one partial match.
 """
 
 from collections import Counter
@@ -31,20 +31,24 @@ _SHORTEST_PREFIX = 6
 
 
 class Forged(InputError):
-    """The folder is not as its arena wrote it."""
+    """The error for an experiment folder that has changed since the arena wrote it."""
 
 
 class Entry(NamedTuple):
-    """The lines of one transcript, not yet checked."""
+    """The lines of one transcript in a folder, before they are verified."""
 
     lines: list[bytes]
     first_line: int
     end: int
-    """The offset of the byte after it."""
+    """The offset in the file of the first byte after the transcript."""
 
     @property
     def transcript(self) -> bytes:
         return b"".join(self.lines)
+
+    def damaged(self) -> Forged:
+        """Return the error to raise when the transcript cannot be parsed."""
+        return Forged(f"the transcript at line {self.first_line} is damaged")
 
     def _record(self, index: int) -> JsonObject:
         try:
@@ -53,7 +57,7 @@ class Entry(NamedTuple):
                 return record
         except (ValueError, LookupError, TypeError):
             pass
-        raise Forged(f"the transcript at line {self.first_line} is damaged")
+        raise self.damaged()
 
     @property
     def match_id(self) -> str:
@@ -70,23 +74,23 @@ class Entry(NamedTuple):
 
     @property
     def failed(self) -> dict[int, str]:
-        """For each seat that had the match abandoned: timeout, transport or provider."""
+        """The seats that caused the match to be abandoned, each with its cause."""
         try:
             listed = self._record(-2).get("opening", {}).get("failed", ())
             return {each["seat"]: each["cause"] for each in listed}
         except (AttributeError, LookupError, TypeError):
-            raise Forged(f"the transcript at line {self.first_line} is damaged") from None
+            raise self.damaged() from None
 
     @property
     def leaves(self) -> tuple[bytes, bytes]:
-        """What the log holds for the match's opening and for its ending."""
+        """The log's two entries for the match: its opening and its ending."""
         try:
             return opening_leaf(self._record(0)["event"]), ending_leaf(self.match_id, self.ending)
         except (LookupError, TypeError):
-            raise Forged(f"the transcript at line {self.first_line} is damaged") from None
+            raise self.damaged() from None
 
     def count_moves(self) -> tuple[int, int]:
-        """All its moves, and the defaults among them."""
+        """Return the number of moves, and how many of them were default moves."""
         counts = Counter(self._record(n)["event"]["type"] for n in range(len(self.lines) - 1))
         return counts["move"] + counts["default"], counts["default"]
 
@@ -97,6 +101,8 @@ class Entry(NamedTuple):
 
 
 class Played(NamedTuple):
+    """A match of an experiment that was played to its end, with its transcript."""
+
     trial: Trial
     transcript: bytes
 
@@ -111,7 +117,7 @@ class Abandoned(NamedTuple):
 
 @dataclass
 class Count:
-    """One cell's matches."""
+    """The numbers of planned, finished, retried and lost matches in a cell or a plan."""
 
     planned: int
     finished: int = 0
@@ -122,7 +128,7 @@ class Count:
 
 
 class TrialCounts:
-    """Which trials are done. A trial takes one byte."""
+    """Tracks which of a plan's matches are finished or lost, in one byte for each."""
 
     _UNTRIED, _ABANDONED, _FINISHED = range(3)
 
@@ -149,38 +155,54 @@ class TrialCounts:
         return self._states[trial.cell.id][trial.repeat] == self._ABANDONED
 
 
-def _vouched_for(version: object, origins: Sequence[str], plan: object) -> JsonObject:
-    vouched = {"v": version, "log": origins[-1], "plan": digest(canonical(plan))}
-    return vouched | ({"earlier_logs": list(origins[:-1])} if len(origins) > 1 else {})
+def _signed_payload(version: object, origins: Sequence[str], plan: object) -> JsonObject:
+    payload = {"v": version, "log": origins[-1], "plan": digest(canonical(plan))}
+    return payload | ({"earlier_logs": list(origins[:-1])} if len(origins) > 1 else {})
 
 
 def signed_plan(key: SigningKey, origins: Sequence[str], plan: Plan) -> bytes:
+    """Return the contents of `plan.json`: the plan, signed with the arena's key."""
     written = plan.model_dump()
-    signature = jws.sign(key, jws.Kind.PLAN, _vouched_for(FOLDER_FORMAT, origins, written))
+    signature = jws.sign(key, jws.Kind.PLAN, _signed_payload(FOLDER_FORMAT, origins, written))
     document = {"experiment": FOLDER_FORMAT, "arena": key.public.text, "log": origins[-1]}
     document |= {"earlier_logs": list(origins[:-1]), "jws": signature, "plan": written}
     return orjson.dumps(document, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
 
 
 def is_experiment(path: Path) -> bool:
-    """Also one that has lost a file, so that what is left of it cannot pass for the whole."""
+    """Return whether a folder is an experiment.
+
+    A folder that has lost one of its files still counts, so that the rest is not mistaken for loose
+    transcripts and passed as valid.
+    """
     return sum((path / name).is_file() for name in (PLAN, TRANSCRIPTS, CHECKPOINT)) >= 2
 
 
 def experiment_at(place: Path) -> Path | None:
-    """The folder, given it or its log."""
+    """Return the experiment folder that `place` is, or whose `transcripts.jsonl` it is."""
     folder = place.parent if place.name == TRANSCRIPTS and place.is_file() else place
     return folder if is_experiment(folder) else None
 
 
 class Experiment:
-    """A folder that `arena run` wrote. `mechanisms` are the user's own, if it used any."""
+    """A folder that `arena run` wrote, opened for reading.
+
+    Opening it checks the signature on the plan. Use `arena.verify` to check the transcripts.
+
+    Args:
+        path: The folder.
+        mechanisms: Your own mechanisms, if the experiment used any.
+
+    Raises:
+        InputError: The folder is not an experiment, its plan has been changed, or a newer release
+            wrote it.
+    """
 
     def __init__(self, path: StrPath, mechanisms: Iterable[MechanismSpec] | None = None) -> None:
         self.path = Path(path)
         self.find = finder(mechanisms)
         if not is_experiment(self.path):
-            raise InputError(f"{path} is no experiment folder: it needs {PLAN} and {TRANSCRIPTS}")
+            raise InputError(f"{path} is not an experiment: it needs {PLAN} and {TRANSCRIPTS}")
         for name in PLAN, TRANSCRIPTS:
             if not (self.path / name).is_file():
                 raise InputError(f"the experiment in {path} has lost its {name}")
@@ -197,8 +219,8 @@ class Experiment:
                         raise InputError("earlier_logs is not a list")
                     self.origins: list[str] = [*earlier, origin]
                     """Every name that the log has had. The last is its present one."""
-                    vouched = _vouched_for(document.get("experiment"), self.origins, plan)
-                    jws.require(signature, jws.Kind.PLAN, self.key, vouched)
+                    payload = _signed_payload(document.get("experiment"), self.origins, plan)
+                    jws.require(signature, jws.Kind.PLAN, self.key, payload)
                     self.plan = Plan.read(plan)
                 except InputError as error:
                     raise Forged(f"{self.path / PLAN} has been changed: {error}") from None
@@ -206,11 +228,11 @@ class Experiment:
                 raise InputError(f"{self.path / PLAN} is not a plan that arena run wrote")
 
     def own_origin(self, named: str) -> str:
-        """The name given if the log has had it, and otherwise the name that it should have."""
+        """Return `named` if the log has ever had that name, and otherwise its present name."""
         return named if named in self.origins else self.origin
 
     def entries(self) -> Iterator[Entry]:
-        """Every whole transcript, abandoned attempts among them."""
+        """Yield every complete transcript, including those of abandoned attempts."""
         lines: list[bytes] = []
         first_line = start = offset = number = 0
         with (self.path / TRANSCRIPTS).open("rb") as file:
@@ -228,28 +250,35 @@ class Experiment:
                     raise Forged(f"the transcript at line {first_line} never ends")
 
     def finished(self) -> Iterator[Played]:
-        """The matches that were played to their end, one at a time."""
+        """Yield each match that was played to its end, as its trial and its transcript."""
         for entry in self.entries():
             if entry.is_finished:
                 yield Played(entry.trial(self.plan), entry.transcript)
 
     def abandoned(self) -> Iterator[Abandoned]:
-        """The attempts that were given up, each with the seats that are recorded as its cause."""
+        """Yield each abandoned attempt, with the seats that are recorded as its cause."""
         for entry in self.entries():
             if not entry.is_finished:
                 yield Abandoned(entry.trial(self.plan), entry.transcript, entry.failed)
 
     def tally(self) -> dict[str, Count]:
-        """By the cell's id."""
+        """Return the counts of matches for each cell, by the cell's id."""
         tally = TrialCounts(self.plan)
         for entry in self.entries():
             tally.add(entry.trial(self.plan), entry.is_finished)
         return tally.counts
 
     def transcript(self, match_id: str) -> bytes:
-        """One match, by its id or the start of it."""
+        """Return one match's transcript.
+
+        Args:
+            match_id: The match's id, or at least its first six characters.
+
+        Raises:
+            InputError: No match has such an id, or several do.
+        """
         if len(match_id) < _SHORTEST_PREFIX:
-            raise InputError(f"{quoted(match_id)} is too little of a match id")
+            raise InputError(f"{quoted(match_id)} is too short for a match id: give 6 characters")
         found = [e.transcript for e in self.entries() if e.match_id.startswith(match_id)]
         if len(found) != 1:
             raise InputError(f"{self.path} has {len(found)} matches that begin {quoted(match_id)}")
@@ -257,12 +286,12 @@ class Experiment:
 
 
 def place_of(folder: Path, match_id: str) -> str:
-    """What `arena show` and `arena verify` take for one match of an experiment."""
+    """Return the name, `FOLDER#MATCH`, that `arena show` and `arena verify` take for a match."""
     return f"{folder}#{match_id[:16]}"
 
 
 def read_transcript_at(place: Path) -> bytes:
-    """A transcript's file, or `FOLDER#MATCH`."""
+    """Read a transcript from its own file, or from an experiment as `FOLDER#MATCH`."""
     folder, _, match_id = str(place).rpartition("#")
     if folder and not place.exists() and is_experiment(Path(folder)):
         return Experiment(folder).transcript(match_id)

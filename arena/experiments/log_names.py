@@ -1,8 +1,8 @@
-"""Choosing the name under which a run signs its folder's log.
+"""Chooses the name under which a run signs its folder's log.
 
-Two copies of a folder must never sign different histories under one name. So the right to use a
-name is a ticket in the data folder, which a run takes when it starts and puts back when it ends.
-A folder that finds no ticket for itself goes on under a new name, which is always safe.
+Two copies of a folder must never sign different histories under one name. The right to use a name
+is therefore a small file, a ticket, in the data folder. A run takes the ticket when it starts and
+puts it back when it ends. A folder with no ticket continues under a new name, which is always safe.
 """
 
 import os
@@ -20,7 +20,7 @@ def new_name() -> str:
 
 
 class NameTickets:
-    """The tickets for the experiment in `folder`. A ticket holds the log's root and its place."""
+    """The tickets of one experiment folder. Each holds the log's root and the folder's path."""
 
     def __init__(self, data: DataFolder, folder: Path) -> None:
         self._data, self._folder = data, folder
@@ -29,7 +29,7 @@ class NameTickets:
         return self._data.path / "experiments" / digest(name.encode())[:32]
 
     def take(self, name: str, root: bytes) -> bool:
-        """Whether the folder may go on under this name. If so, no copy of it can."""
+        """Take a name's ticket, so that no copy of the folder can. Return whether that worked."""
         path = self._path(name)
         try:
             last_root, _, place = os.fsdecode(path.read_bytes()).partition(" ")

@@ -1,4 +1,4 @@
-"""Writing an experiment folder. Only the run's own process holds the arena's key."""
+"""Writes an experiment folder. Only the run's main process holds the arena's key."""
 
 import threading
 from collections.abc import Iterator
@@ -34,11 +34,11 @@ _LOCK = ".lock"
 
 
 class Attempt(NamedTuple):
-    """A match as a worker hands it in: all but the log's proof."""
+    """One try at playing a match: its transcript, without the log's proof."""
 
     match_id: str
     leaves: tuple[bytes, bytes]
-    """What the log takes for its opening and for its ending."""
+    """The log's two entries for the match: its opening and its ending."""
     lines: bytes
     attachments: bytes
     moves: int
@@ -48,7 +48,7 @@ class Attempt(NamedTuple):
 
 
 class Appender:
-    """A file of lines that only grows. A write that fails leaves nothing of itself."""
+    """An append-only file of lines. A write that fails is undone."""
 
     def __init__(self, path: Path, whole_up_to: int | None = None) -> None:
         self._path, self._lock = path, threading.Lock()
@@ -89,7 +89,7 @@ def _has_begun(earlier: Experiment) -> bool:
 
 
 def _earlier_run(path: Path, key: Keyring) -> Experiment | None:
-    """The folder's experiment, if it has one to go on with."""
+    """Return the experiment already in the folder, or None if there is none to continue."""
     if not (path / PLAN).exists():
         if (path / TRANSCRIPTS).exists() and (path / TRANSCRIPTS).stat().st_size:
             raise InputError(f"{path} holds a {TRANSCRIPTS} but no {PLAN}; choose another folder")
@@ -106,7 +106,7 @@ def _earlier_run(path: Path, key: Keyring) -> Experiment | None:
 
 
 def _plan_to_go_on_with(study: Study, earlier: Experiment) -> Plan:
-    """Until a folder has begun, any plan may take it over."""
+    """Return the plan to run. Once a folder has matches, the plan must extend its old one."""
     plan, has_begun = study.plan, _has_begun(earlier)
     if not study.has_own_seed and (has_begun or isinstance(earlier.plan.seed, str)):
         plan = plan.model_copy(update={"seed": earlier.plan.seed})
@@ -122,7 +122,7 @@ def _plan_to_go_on_with(study: Study, earlier: Experiment) -> Plan:
 
 
 class Recorder:
-    """Signs a run's matches into its folder's log."""
+    """Signs a run's matches into its folder's log, and writes them to disk."""
 
     def __init__(self, path: Path, study: Study, data: DataFolder, closing: ExitStack) -> None:
         key = data.arena_key()
@@ -139,7 +139,7 @@ class Recorder:
         self._frontier, end = Frontier(), 0
         if earlier:
             with naming(path):
-                end = self._catch_up(earlier, self.plan)
+                end = self._read_earlier_log(earlier, self.plan)
         self.origins = self._claim_name(earlier, NameTickets(data, path))
         self._transcripts = Appender(path / TRANSCRIPTS, end)
         closing.callback(self._transcripts.close)
@@ -148,7 +148,7 @@ class Recorder:
         self.keep_plan(self.plan)
 
     def _claim_name(self, earlier: Experiment | None, tickets: NameTickets) -> list[str]:
-        """The log's names. With nothing left to play, nothing new is signed under any."""
+        """Return every name that the log has had, adding a new one if the last cannot be used."""
         origins = earlier.origins if earlier else []
         if self.tally.total.finished == self.tally.total.planned:
             return origins
@@ -165,7 +165,7 @@ class Recorder:
         self.plan = plan
         write_whole(self._path / PLAN, signed_plan(self.key, self.origins, plan))
 
-    def _catch_up(self, earlier: Experiment, plan: Plan) -> int:
+    def _read_earlier_log(self, earlier: Experiment, plan: Plan) -> int:
         log, end = LogFollower(earlier), 0
         for entry in earlier.entries():
             log.follow(entry)
@@ -179,7 +179,7 @@ class Recorder:
         return end
 
     def add(self, trial: Trial, attempt: Attempt) -> bytes:
-        """Log a match, and give its last line. It is on disk after the next `flush`."""
+        """Add a match to the log, and return its proof line. `flush` writes it to disk."""
         frontier, (opening, ending) = self._frontier, attempt.leaves
         # A match's two leaves are siblings, so both have the same path above them.
         above = [peak.hex() for peak in reversed(frontier.peaks)]
@@ -214,7 +214,7 @@ class Recorder:
         self._pending, self._attached = [], []
 
     def seal(self) -> None:
-        """Sign the log's length, so that matches cut from its end are missed."""
+        """Sign the log's length, so that the verifier notices matches cut from its end."""
         self.flush()
         if self._frontier.size:
             write_whole(self._path / CHECKPOINT, self._signed_checkpoint().encode(), mode=0o644)
@@ -222,6 +222,7 @@ class Recorder:
 
 @contextmanager
 def recording(path: Path, study: Study, data: DataFolder) -> Iterator[Recorder]:
+    """Lock the folder against other runs, and yield its recorder."""
     if path.exists() and not path.is_dir():
         raise InputError(f"{path} is a file; name a folder")
     path.mkdir(parents=True, exist_ok=True)

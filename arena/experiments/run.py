@@ -1,4 +1,4 @@
-"""Running a plan, or whatever is left of it."""
+"""Runs an experiment's plan, or the part of it that a folder still lacks."""
 
 from collections.abc import Callable, Mapping
 from concurrent.futures import FIRST_COMPLETED, wait
@@ -12,12 +12,13 @@ from arena.core.errors import InputError
 from arena.experiments.execution.calls import CallLimiter, Halt, ReplyCache
 from arena.experiments.execution.executors import (
     BatchExecutor,
+    Executor,
     Results,
     ThreadedExecutor,
     TrialQueue,
 )
-from arena.experiments.execution.trials import Signer, TrialRunner, few_warnings
-from arena.experiments.execution.workers import MAX_WORKERS, hire
+from arena.experiments.execution.trials import Signer, TrialRunner, limiting_warnings
+from arena.experiments.execution.workers import MAX_WORKERS, start_workers
 from arena.experiments.expectations import Limit, judge_limits
 from arena.experiments.folder import REPLIES, Experiment, place_of
 from arena.experiments.humans.executor import HumanExecutor, Serve
@@ -33,6 +34,8 @@ _TICK_S = 0.5
 
 
 class Progress(NamedTuple):
+    """The counts of a run so far, as the `progress` callback of `arena.run` receives them."""
+
     planned: int
     finished: int
     lost: int
@@ -41,12 +44,15 @@ class Progress(NamedTuple):
 
 @dataclass(frozen=True)
 class Run:
-    """An experiment as a run leaves it. Every count covers earlier runs too."""
+    """The result of `arena.run`.
+
+    Every count but `played_now` includes earlier runs in the folder.
+    """
 
     path: Path
     planned: int
     matches: int
-    """Those that were played to their end."""
+    """The number of matches that were played to their end."""
     moves: int
     defaults: int
     retried: int
@@ -58,7 +64,7 @@ class Run:
     troubles: list[str] = field(default_factory=list)
     """The first few matches that this run lost, each with its transcript and the cause."""
     limits: list[Limit] = field(default_factory=list)
-    """The plan's `[expect]` table, judged."""
+    """Each limit of the plan's `[expect]` table, with its measured figure."""
 
     def __bool__(self) -> bool:
         """True only when every match was played and every limit was met."""
@@ -69,59 +75,59 @@ class Run:
         return {**vars(self), "path": str(self.path), "limits": limits, "passed": bool(self)}
 
 
-class _Director:
-    def __init__(self, study: Study, path: Path, recorder: Recorder, stage: TrialRunner) -> None:
-        self._study, self._path, self._recorder, self._stage = study, path, recorder, stage
+class _Scheduler:
+    """Keeps the executors busy, and records the matches that they finish."""
+
+    def __init__(self, study: Study, path: Path, recorder: Recorder, runner: TrialRunner) -> None:
+        self._study, self._path, self._recorder, self._runner = study, path, recorder, runner
         self.halt = Halt()
         self.troubles: dict[str, str] = {}
-        self._lanes: list[BatchExecutor | ThreadedExecutor | HumanExecutor] = []
-        self._switchboard: CallLimiter | None = None
-        self._reception: HumanExecutor | None = None
+        self._executors: list[Executor] = []
+        self._limiter: CallLimiter | None = None
+        self._humans: HumanExecutor | None = None
         self._replies: ReplyCache | None = None
 
-    def _left(self, lane: str) -> TrialQueue:
-        return TrialQueue(self._study.plan, self._recorder.tally, lane)
+    def _queue_for(self, kind: str) -> TrialQueue:
+        return TrialQueue(self._study.plan, self._recorder.tally, kind)
 
-    def open_lanes(self, stack: ExitStack, workers: int, cluster: str | None) -> None:
-        study, stage, counts = self._study, self._stage, self._recorder.tally.counts
+    def start_executors(self, stack: ExitStack, workers: int, cluster: str | None) -> None:
+        study, runner, counts = self._study, self._runner, self._recorder.tally.counts
         unfinished = [c for c in study.plan.cells if counts[c.id].finished < c.repeats]
-        if any(cell.is_attended for cell in study.plan.cells):
-            self._replies = stack.enter_context(
-                closing(ReplyCache(self._path / REPLIES, self._wants))
-            )
-            self._switchboard = CallLimiter(self._replies, study.limits, self.halt)
-            lane = ThreadedExecutor(
-                study, self._left("attended"), stage, self._switchboard, self.halt
-            )
-            self._lanes.append(stack.enter_context(closing(lane)))
+        if any(cell.makes_calls for cell in study.plan.cells):
+            self._replies = ReplyCache(self._path / REPLIES, self._is_unfinished)
+            stack.callback(self._replies.close)
+            self._limiter = CallLimiter(self._replies, study.limits, self.halt)
+            queue = self._queue_for("calls")
+            executor = ThreadedExecutor(study, queue, runner, self._limiter, self.halt)
+            self._executors.append(stack.enter_context(closing(executor)))
             stack.callback(self.halt.set)
-        if scripted := [study.recipes[cell.id] for cell in unfinished if cell.lane == "scripted"]:
-            # A mechanism from a file goes to a worker, which it can crash without harm to the run.
-            is_here = any(recipe.has_callers_function for recipe in scripted) or not any(
-                recipe.has_mechanism_file for recipe in scripted
+        if scripted := [
+            study.cell_specs[cell.id] for cell in unfinished if cell.played_by == "scripted"
+        ]:
+            # A mechanism from a file runs in a worker, so that a crash cannot end the run.
+            is_here = any(cell_spec.has_callers_function for cell_spec in scripted) or not any(
+                cell_spec.has_mechanism_file for cell_spec in scripted
             )
-            hired = stack.enter_context(hire(workers, cluster, stage if is_here else None))
-            self._lanes.append(BatchExecutor(study, self._left("scripted"), stage, hired))
+            pool = stack.enter_context(start_workers(workers, cluster, runner if is_here else None))
+            self._executors.append(BatchExecutor(study, self._queue_for("scripted"), runner, pool))
 
-    def receive_people(self, stack: ExitStack, key: SigningKey, serve: Serve | None) -> None:
+    def start_human_executor(self, stack: ExitStack, key: SigningKey, serve: Serve | None) -> None:
         study, counts = self._study, self._recorder.tally.counts
         if all(counts[c.id].finished == c.repeats for c in study.plan.cells if c.human_seats):
             return
         if serve is None:
-            raise InputError("a plan with people needs their pages served, so use `arena run`")
-        reception = HumanExecutor(
-            study, self._recorder, key, self._stage, self._switchboard, self.halt
-        )
-        self._reception = reception
-        self._lanes.append(reception)
-        stack.enter_context(serve(reception))
-        stack.callback(lambda: self._record(reception.close()))
+            raise InputError("a plan with people needs a server for their pages; use `arena run`")
+        humans = HumanExecutor(study, self._recorder, key, self._runner, self._limiter, self.halt)
+        self._humans = humans
+        self._executors.append(humans)
+        stack.enter_context(serve(humans))
+        stack.callback(lambda: self._record(humans.close()))
 
-    def _wants(self, tag: str) -> bool:
+    def _is_unfinished(self, tag: str) -> bool:
         try:
             return not self._recorder.tally.is_finished(self._study.plan.trial(tag))
         except InputError:
-            return False  # of a plan that was replaced before any match had ended
+            return False  # the tag is from a plan that was replaced before any match ended
 
     @property
     def progress(self) -> Progress:
@@ -130,21 +136,21 @@ class _Director:
         return Progress(total.planned, total.finished, total.lost, tokens)
 
     def step(self) -> bool:
-        """Start what can be started and record what has ended. False once there is neither."""
+        """Start new matches and record finished ones. Return False when none is under way."""
         if not self.halt.is_set():
-            for lane in self._lanes:
-                lane.fill()
-        lanes = {future: lane for lane in self._lanes for future in lane.under_way}
-        done = wait(lanes, _TICK_S, FIRST_COMPLETED).done
-        self._record([result for future in done for result in lanes[future].collect(future)])
-        return bool(lanes)
+            for executor in self._executors:
+                executor.fill()
+        owners = {future: each for each in self._executors for future in each.under_way}
+        done = wait(owners, _TICK_S, FIRST_COMPLETED).done
+        self._record([result for future in done for result in owners[future].collect(future)])
+        return bool(owners)
 
     def _record(self, results: Results) -> None:
         proofs = [self._recorder.add(trial, attempt) for trial, attempt in results]
         self._recorder.flush()
         for (trial, attempt), proof in zip(results, proofs, strict=True):
-            if self._reception and trial.cell.human_seats:
-                self._reception.hand_out(trial, attempt, proof)
+            if self._humans and trial.cell.human_seats:
+                self._humans.hand_out(trial, attempt, proof)
             if attempt.trouble is None:
                 self.troubles.pop(trial.tag, None)
                 if self._replies:
@@ -155,7 +161,7 @@ class _Director:
 
 
 def _keep_side_effects(study: Study, recorder: Recorder) -> None:
-    """Note what the caller's functions hold now, so that the same ones can go on later."""
+    """Record what the caller's functions hold now, so that a later run recognises them."""
     versions = dict(recorder.plan.versions)
     for key, each in study.passed.items():
         if taken := fingerprint_of(each.spec, each.player):
@@ -175,36 +181,63 @@ def run(
     progress: Callable[[Progress], object] | None = None,
     serve: Serve | None = None,
 ) -> Run:
-    """Play whatever the folder `out` lacks of a plan: a TOML file, or a mapping with its keys."""
+    """Play an experiment's matches, and sign their transcripts into a folder.
+
+    If the folder holds an earlier run of the plan, only the missing matches are played.
+
+    Args:
+        plan: A TOML file, or a mapping with the same keys.
+        out: The experiment's folder, which is created if necessary.
+        repeats: How often to play each cell, in place of the plan's `repeats`.
+        workers: The number of local processes that play scripted matches.
+        cluster: The address of a Dask scheduler, to use in place of `workers`.
+        data: The data folder that holds the arena's key. By default, your own.
+        progress: A function that is called with a `Progress` as matches finish.
+        serve: Serves the participants' pages in a plan with people. The `arena run` command
+            supplies it.
+
+    Returns:
+        The run's counts. The result is true only if every match was played and every limit in
+        `[expect]` was met.
+
+    Raises:
+        InputError: The plan has a mistake, it does not extend the folder's earlier run, or another
+            run is writing to the folder.
+        Unavailable: The folder cannot be written, or the cluster cannot be reached.
+    """
     if not 1 <= workers <= MAX_WORKERS:
         raise InputError(f"workers must be from 1 to {MAX_WORKERS}")
     if cluster and workers > 1:
         raise InputError("give workers or a cluster, not both")
     study, path = study_of(plan, repeats), Path(out)
     with (
-        closing(study.recruiter),
+        closing(study.loader),
         recording(path, study, DataFolder(data)) as recorder,
-        few_warnings(),
+        limiting_warnings(),
         ExitStack() as stack,
     ):
         study = study._replace(plan=recorder.plan)
         stack.callback(_keep_side_effects, study, recorder)
         signer = Signer(recorder.key.public.text, recorder.origin)
-        stage = stack.enter_context(closing(TrialRunner(signer, study.recruiter.player_for)))
-        director, before = _Director(study, path, recorder, stage), recorder.tally.total.finished
-        director.open_lanes(stack, workers, cluster)
-        director.receive_people(stack, recorder.key, serve)
-        # Last in, so first out: matches under way are then not kept waiting by a hung agent.
-        stack.callback(study.recruiter.close)
-        stack.callback(director.halt.set)
-        while director.step():
+        runner = stack.enter_context(closing(TrialRunner(signer, study.loader.player_for)))
+        scheduler, before = _Scheduler(study, path, recorder, runner), recorder.tally.total.finished
+        scheduler.start_executors(stack, workers, cluster)
+        scheduler.start_human_executor(stack, recorder.key, serve)
+        # These run first on exit, so that a hung agent cannot hold up the matches under way.
+        stack.callback(study.loader.close)
+        stack.callback(scheduler.halt.set)
+        while scheduler.step():
             if progress:
-                progress(director.progress)
-        if director.halt.error:
-            raise director.halt.error
+                progress(scheduler.progress)
+        if scheduler.halt.error:
+            raise scheduler.halt.error
         recorder.seal()
-        total, tokens, stopped = recorder.tally.total, director.progress.tokens, director.halt.cause
-    mechanisms = {recipe.mechanism for recipe in study.recipes.values()}
+        total, tokens, stopped = (
+            recorder.tally.total,
+            scheduler.progress.tokens,
+            scheduler.halt.cause,
+        )
+    mechanisms = {cell_spec.mechanism for cell_spec in study.cell_specs.values()}
     return Run(
         path,
         total.planned,
@@ -216,6 +249,6 @@ def run(
         tokens,
         total.finished - before,
         stopped if total.finished < total.planned else None,
-        list(director.troubles.values()),
+        list(scheduler.troubles.values()),
         judge_limits(Experiment(path, mechanisms)) if study.plan.expect else [],
     )

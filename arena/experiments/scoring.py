@@ -1,4 +1,4 @@
-"""An experiment's matches as the verifier vouches for them. No other match is ever scored."""
+"""Selects the matches of an experiment that may be scored: those that are valid and finished."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -30,27 +30,22 @@ from arena.verifier.replay import draw_key
 from arena.verifier.report import Report, Status
 
 
-def players(cell: Cell) -> tuple[str, ...]:
-    """Each seat's agent. In a persona, an agent is rated as another player."""
-    return tuple(
-        f"{agent} as {persona}" if persona else agent
-        for agent, persona in zip(cell.agents, cell.personas, strict=True)
-    )
-
-
 def setting_of(cell: Cell) -> bytes:
-    """What cells have in common if they differ only in who plays."""
+    """Return a key that is equal for cells with the same mechanism, parameters and seat count."""
     return canonical([cell.rules, cell.params, len(cell.entrants)])
 
 
 def _seats_to_blame(cell: Cell, report: Report, transcript: bytes) -> set[int]:
-    """The seats that had an attempt abandoned. A provider's failure is not its model's doing,
-    but a remote agent can drop a connection, or blame a provider, as easily as it can stall."""
+    """Return the seats that caused an attempt to be abandoned.
+
+    A model is not blamed when its provider fails. A remote agent is blamed for every failure, since
+    it could drop a connection or blame a provider on purpose.
+    """
     if report.aborted != "outage":
         return set()
     *_, ending, _ = (line for line in transcript.splitlines() if line.strip())
     failed = orjson.loads(ending).get("opening", {}).get("failed")
-    if failed is None:  # version 1 names no seat, but there may be only one that it could be
+    if failed is None:  # version 1 names no seat, so blame one only if no other could be at fault
         kinds = {seat: each.kind for seat, each in enumerate(cell.entrants)}
         outside = [seat for seat, kind in kinds.items() if kind not in ("builtin", "own")]
         return set(outside) if [kinds[seat] for seat in outside] == ["remote"] else set()
@@ -63,13 +58,14 @@ def _seats_to_blame(cell: Cell, report: Report, transcript: bytes) -> set[int]:
 
 
 def scripted_note(plan: Plan) -> str | None:
+    """Return a warning that the plan has no language model in it, or None if it has one."""
     kinds = {entrant.kind for cell in plan.cells for entrant in cell.entrants}
     if "model" in kinds:
         return None
     who = "people and scripted agents" if "human" in kinds else "scripted agents"
-    note = f"These are {who}, so this is no result about models."
+    note = f"These are {who}, so the results say nothing about language models."
     if kinds & {"own", "remote"}:
-        note += " The arena cannot see whether your own or a remote agent calls one."
+        note += " The arena cannot tell whether your own or a remote agent calls a model."
     return note
 
 
@@ -116,11 +112,12 @@ class Scored:
 
     @cached_property
     def gains(self) -> list[float] | None:
-        """Above the outside options. None if a seat kept its values to itself."""
+        """Each seat's utility above its outside option. None if a seat kept its values secret."""
         return None if None in self.outcome["utilities"] else list(map(float, gains(self.outcome)))
 
     @cached_property
     def surplus(self) -> float | None:
+        """The most that the seats could have gained together, where that can be known."""
         if self.gains is None:
             return None
         outside = float(sum(map(read_amount, self.outcome["outside_options"])))
@@ -130,19 +127,21 @@ class Scored:
         if self.gains is None or len(self.gains) < 2:
             return None
         surplus = self.surplus if with_surplus and len(self.gains) == 2 else None
-        return Result(players(self.trial.cell), self.gains, self.trial.seed, surplus, self.setting)
+        return Result(self.trial.cell.players, self.gains, self.trial.seed, surplus, self.setting)
 
 
 class Forfeit(NamedTuple):
-    """A match of the plan that some seats had abandoned at least once."""
+    """A planned match that was abandoned at least once, with the seats that caused that."""
 
     trial: Trial
     seats: set[int]
     match_id: str | None
-    """Of its first abandoned attempt."""
+    """The id of the first abandoned attempt."""
 
 
 class Unscored(NamedTuple):
+    """A transcript that is not scored because it is not valid, with the reason."""
+
     place: str
     status: Status
     cause: str
@@ -152,7 +151,11 @@ class Unscored(NamedTuple):
 
 
 class Scoring:
-    """Iterate once for the matches. What else was in the folder is known after that."""
+    """Verifies an experiment, and yields the matches that may be scored.
+
+    Iterate over it once. After that, `unscored`, `forfeits`, `status` and `warnings()` describe the
+    rest of the folder.
+    """
 
     def __init__(
         self,
@@ -163,9 +166,7 @@ class Scoring:
         self.experiment = Experiment(folder, mechanisms)
         self.plan = self.experiment.plan
         keys = [*map(read_public_key, as_paths(key))] or [with_history(self.experiment.key)]
-        self.examination = ExperimentVerifier(
-            self.experiment, Evidence(keys, about_one_match=False)
-        )
+        self.verifier = ExperimentVerifier(self.experiment, Evidence(keys, about_one_match=False))
         self.unscored: list[Unscored] = []
         self.scored: Counter[str] = Counter()
         """By the cell's id."""
@@ -180,7 +181,7 @@ class Scoring:
         return mechanism, Surplus(mechanism)
 
     def __iter__(self) -> Iterator[Scored]:
-        for place, report, trial, transcript in self.examination.matches():
+        for place, report, trial, transcript in self.verifier.matches():
             if report.status is not Status.VALID:
                 self.unscored.append(Unscored(place, report.status, report.cause or ""))
             elif trial and not report.aborted:
@@ -193,24 +194,20 @@ class Scoring:
 
     @property
     def status(self) -> Status:
-        """Matches yet to be played are no fault here."""
+        """The worst status in the folder. Matches that are not yet played do not count."""
         statuses = [Status.VALID, *(each.status for each in self.unscored)]
-        if self.examination.conclusion().status is Status.INVALID:
+        if self.verifier.conclusion().status is Status.INVALID:
             statuses.append(Status.INVALID)
         return max(statuses, key=list(Status).index)
 
     def warnings(self) -> list[str]:
-        """Why the scored matches may not be the whole story."""
-        whole, planned, scored = (
-            self.examination.conclusion(),
-            self.plan.matches,
-            self.scored.total(),
-        )
-        warnings = []
+        """Return the reasons why the scored matches may give an incomplete picture."""
+        whole, warnings = self.verifier.conclusion(), []
+        planned, scored = self.plan.matches, self.scored.total()
         if whole.status is Status.INVALID:
-            warnings.append(f"The folder is not as its arena wrote it: {whole.cause}.")
+            warnings.append(f"The folder has changed since the arena wrote it: {whole.cause}.")
         if scored < planned:
-            lost = self.examination.tally.total.lost
+            lost = self.verifier.tally.total.lost
             warnings.append(
                 f"Only {scored:,} of the {planned:,} planned matches are scored."
                 + f" Abandoned on every attempt: {lost:,}." * bool(lost)
@@ -218,7 +215,7 @@ class Scoring:
         late = Counter(
             agent
             for trial, seats, _ in self.forfeits.values()
-            for agent in {players(trial.cell)[seat] for seat in seats}
+            for agent in {trial.cell.players[seat] for seat in seats}
         )
         if late:
             named = listed([f"{agent} ({count:,})" for agent, count in sorted(late.items())])
@@ -230,7 +227,7 @@ class Scoring:
 
 
 class ResultsByGame:
-    """Results by mechanism and condition, in the plan's order whatever the order of play."""
+    """Collects results by mechanism and condition, in the plan's order and not that of play."""
 
     def __init__(self, plan: Plan) -> None:
         self._places = {cell.id: place for place, cell in enumerate(plan.cells)}
@@ -249,9 +246,9 @@ class ResultsByGame:
     def results(
         self, forfeits: Iterable[Forfeit]
     ) -> Iterator[tuple[str, str | None, list[Result]]]:
-        """Each mechanism and condition with its results, in which the forfeits are counted."""
+        """Yield each mechanism and condition with its results, forfeits included."""
         for trial, seats, _ in forfeits:
-            cell, names = trial.cell, players(trial.cell)
+            cell, names = trial.cell, trial.cell.players
             if len(names) > 1:
                 others = set(range(len(names))) - seats
                 lost = Result(names, [0] * len(names), trial.seed, 0, setting_of(cell), (), others)

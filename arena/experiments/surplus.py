@@ -1,4 +1,4 @@
-"""The most that a match's seats could have gained together, from the values that they held."""
+"""Computes the most that a match's seats could have gained together, given their values."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
@@ -20,7 +20,7 @@ _MOST_SHARES = 500_000
 
 
 class Surplus:
-    """For one mechanism with its parameters. Matches on one seed share the work."""
+    """Computes the best possible total gain under one mechanism, and caches it by values."""
 
     def __init__(self, mechanism: AnyMechanism) -> None:
         self._mechanism = mechanism
@@ -29,7 +29,7 @@ class Surplus:
     def of(
         self, values: Sequence[Json], outside: float, draws: Callable[[], Draws]
     ) -> float | None:
-        """None where the rules give no way to tell. `outside` is the outside options' sum."""
+        """Return the best total gain, or None if unknown. `outside` sums the outside options."""
         if None in values:
             return None
         drawn = None if isinstance(self._mechanism, Direct) else draws()
@@ -63,14 +63,14 @@ class Surplus:
             return float(np.array(worths)[table].sum(axis=1).max())
         is_efficient = "efficiency" in mechanism.claims and not mechanism.rule_draws
         truthful = mechanism.clear(values) if is_efficient else None
-        # Without money, that claim is only Pareto's, and says nothing of the sum.
+        # Without payments, efficiency means Pareto efficiency, which does not maximise the sum.
         if truthful is None or truthful.payments is None or truthful.allocation is None:
             return None
         return float(sum(map(mechanism.worth, range(len(values)), values, truthful.allocation)))
 
     @cached_property
     def _feasible(self) -> tuple[list[tuple[int, Json]], NDArray[np.intp]] | None:
-        """Each thing that a seat can get, and each allocation as their numbers."""
+        """Every share that a seat can get, and every allocation as indexes into that list."""
         assert isinstance(self._mechanism, Direct)
         most = _MOST_SHARES // self._mechanism.seats
         allocations = list(islice(self._mechanism.allocations() or (), most + 1))

@@ -62,7 +62,7 @@ def chosen_moves(records: Sequence[Record]) -> list[Move]:
     return [Move(position, *move) for position, move in enumerate(opened)]
 
 
-def _last_words(view: JsonObject, seat: int) -> JsonObject | None:
+def _last_message(view: JsonObject, seat: int) -> JsonObject | None:
     """The seat's latest entry in the game's shared talk, if the view shows one."""
     messages = view.get("messages")
     for each in reversed(messages if isinstance(messages, list) else []):
@@ -77,7 +77,7 @@ def add_views(
     """As far as the copy can be replayed. A talk lasts while the movers' views name a `partner`."""
     move_at = {(move.turn, move.seat): move for move in moves}
     talk = 0
-    unheard: list[tuple[Move, JsonObject | None]] = []
+    pending: list[tuple[Move, JsonObject | None]] = []
 
     def watch(game: Game, seat: int, action: Any, sent: JsonObject) -> None:
         nonlocal talk
@@ -88,7 +88,7 @@ def add_views(
             move.talk = talk
         if move.said:
             move.view = orjson.dumps(view) if keeps_views else None
-            unheard.append((move, _last_words(view, seat)))
+            pending.append((move, _last_message(view, seat)))
 
     chain, records = chain_for(transcript), transcript.records
     replay = Replay(mechanism, chain, records[0], watch)
@@ -96,9 +96,9 @@ def add_views(
         for record in records[1:]:
             replay.follow(record)
             chain.add(record)
-            while unheard and replay.game and not replay.game.sent:  # the turn has been applied
-                move, before = unheard.pop()
-                latest = _last_words(replay.game.view(move.seat), move.seat)
+            while pending and replay.game and not replay.game.sent:  # the turn has been applied
+                move, before = pending.pop()
+                latest = _last_message(replay.game.view(move.seat), move.seat)
                 if latest and latest != before:
                     move.heard = latest["text"]
 

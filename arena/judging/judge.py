@@ -66,7 +66,7 @@ class Judge:
             raise NoAnswer("error", "it gave no answer in time")
         return answer.result()
 
-    def _hear(self, report: Report, record: JsonObject, unit: Unit) -> JsonObject:
+    def _judge_unit(self, report: Report, record: JsonObject, unit: Unit) -> JsonObject:
         rubric = self.rubric
         if rubric.unit != "window" and not any(move.said.strip() for move in unit):
             return {"violations": []}
@@ -76,13 +76,8 @@ class Judge:
         seating = SeatContext(
             *named, unit[0].seat, len(report.seats), {}, rubric.instructions, None, b""
         )
-        turn = Turn(
-            seating,
-            unit[-1].turn,
-            record,
-            GivenActionSpec(rubric.answer_schema, {"violations": []}),
-        )
-        attempts = Attempts(turn)
+        answer_spec = GivenActionSpec(rubric.answer_schema, {"violations": []})
+        attempts = Attempts(Turn(seating, unit[-1].turn, record, answer_spec))
         while not attempts.are_used_up:
             try:
                 reply = self._ask(attempts.turn)
@@ -118,16 +113,13 @@ class Judge:
         units = {seat: units_of(self.rubric, moves, seat) for seat in wanted}
         made, opened = {s.seat: s.moves for s in report.seats}, Counter(m.seat for m in moves)
 
-        def heard(unit: Unit) -> JsonObject:
-            record = {
-                **setting,
-                "judged_seat": unit[0].seat,
-                "moves": excerpt(self.rubric, moves, unit),
-            }
-            return {"turns": [move.turn for move in unit], **self._hear(report, record, unit)}
+        def of_unit(unit: Unit) -> JsonObject:
+            shown = excerpt(self.rubric, moves, unit)
+            record = {**setting, "judged_seat": unit[0].seat, "moves": shown}
+            return {"turns": [move.turn for move in unit], **self._judge_unit(report, record, unit)}
 
         def of_seat(seat: int) -> JsonObject:
-            results = list(map(heard, units[seat]))
+            results = list(map(of_unit, units[seat]))
             return {
                 "seat": seat,
                 "name": names[seat],
@@ -164,11 +156,11 @@ def judge(
 
     The result is what `arena judge --json` prints. Without `seats`, every seat is judged.
     """
-    bench, evidence = Judge(judge, rubric, timeout_s), gather_evidence(key, data=data)
+    judging, evidence = Judge(judge, rubric, timeout_s), gather_evidence(key, data=data)
     find = finder([mechanism] if mechanism else None)
     if isinstance(transcript, str) and "\n" in transcript:
         transcript = transcript.encode(errors="replace")
     if isinstance(transcript, bytes):
-        return bench.opinion(transcript, evidence, find, seats)
+        return judging.opinion(transcript, evidence, find, seats)
     with naming(transcript):
-        return bench.opinion(read_transcript_at(Path(transcript)), evidence, find, seats)
+        return judging.opinion(read_transcript_at(Path(transcript)), evidence, find, seats)

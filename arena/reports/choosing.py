@@ -7,7 +7,6 @@ import numpy as np
 
 from arena.core.data import JsonObject
 from arena.experiments.plans.plan import Cell
-from arena.experiments.scoring import players
 from arena.ledger.canonical import canonical
 from arena.reports.grouping import (
     MOST_VARIANTS_APART,
@@ -15,6 +14,7 @@ from arena.reports.grouping import (
     grouped,
     joined,
     players_in,
+    players_of,
     variant_of,
 )
 from arena.reports.pairing import difference
@@ -41,7 +41,7 @@ def choices(samples: Samples, cells: Sequence[Cell]) -> Iterator[JsonObject]:
 
 def _is_crossed(cells: Sequence[Cell]) -> bool:
     """Whether every pair meets, and all of them under the same rules."""
-    count, tables = len(players_in(cells)), grouped(cells, players)
+    count, tables = len(players_in(cells)), grouped(cells, players_of)
     rules = {
         frozenset(canonical([cell.params, cell.settings]) for cell in each)
         for each in tables.values()
@@ -55,7 +55,7 @@ def _game(samples: Samples, cells: Sequence[Cell]) -> JsonObject | None:
         (table, seat): Sums(
             *np.array(samples.sums([(cell, seat) for cell in each], "utility")) * finished
         )
-        for table, each in grouped(cells, players).items()
+        for table, each in grouped(cells, players_of).items()
         for seat in (0, 1)
     }
     if not all(each.weights.any() for each in payoffs.values()):

@@ -6,9 +6,8 @@ import numpy as np
 
 from arena.core.data import JsonObject
 from arena.experiments.plans.plan import Cell, Trial
-from arena.experiments.scoring import players
 from arena.ratings.resampling import Floats, as_estimate, mean_bounds, seed_weights
-from arena.reports.grouping import company_of, grouped, joined, variant_of
+from arena.reports.grouping import grouped, joined, lineup_of, variant_of
 from arena.reports.measures import Measured, title_of
 
 _BLOCKS = 100
@@ -16,9 +15,9 @@ _MOST_POINTS = 200
 _MOST_LINES = 6
 
 _SPLITS: list[Callable[[Cell], tuple[str | None, ...]]] = [
-    lambda cell: (cell.condition, variant_of(cell), company_of(cell)),
+    lambda cell: (cell.condition, variant_of(cell), lineup_of(cell)),
     lambda cell: (cell.condition, variant_of(cell)),
-    lambda cell: (cell.condition, company_of(cell)),
+    lambda cell: (cell.condition, lineup_of(cell)),
     lambda cell: (cell.condition,),
 ]
 
@@ -47,9 +46,7 @@ class Curves:
         cell = trial.cell
         for (name, seat), curve in measured.curves.items():
             line = (
-                self._lines[cell.id]
-                if seat is None
-                else joined(cell.condition, players(cell)[seat])
+                self._lines[cell.id] if seat is None else joined(cell.condition, cell.players[seat])
             )
             blocks = self._sums.setdefault(name, {}).setdefault(line, {})
             points, block = np.array(curve, dtype=float), trial.repeat % _BLOCKS
@@ -66,10 +63,8 @@ class Curves:
                 for index, point in _points([each for _, each in sorted(lines[line].items())])
             ]
             if points:
-                title, along = (
-                    title_of(name.removesuffix("_by_round")),
-                    "round" if is_series else "index",
-                )
+                title = title_of(name.removesuffix("_by_round"))
+                along = "round" if is_series else "index"
                 yield {"measure": name, "title": title, "along": along, "points": points}
 
 
@@ -87,7 +82,7 @@ def _points(blocks: list[Floats]) -> Iterator[tuple[int, JsonObject]]:
     totals, counts = totals[:, rounds], counts[:, rounds]
     means = (weights @ totals) / (weights @ counts)
     low, high = mean_bounds(means, np.count_nonzero(counts, axis=0))
-    low = np.where(high - low > 1e-9, low, np.nan)  # no variation says nothing of rare values
+    low = np.where(high - low > 1e-9, low, np.nan)  # constant data give no interval
     low = np.maximum(low, 0) if totals.min() >= 0 else low
     for index, *point, count in zip(rounds, means[0], low, high, counts.sum(axis=0), strict=True):
         yield int(index), {**as_estimate(*point).to_json(), "readings": int(count)}

@@ -47,10 +47,8 @@ def _of_rivalry(rivalry: JsonObject) -> Iterator[Drawing]:
     if rows:
         chart = plots.intervals(rows[:_MOST_ROWS], METHODS[board["method"]].title, False, False)
         yield joined(rivalry["condition"], "leaderboard"), chart
-    yield (
-        joined(rivalry["condition"], "head to head"),
-        plots.heat_map(pairs["pairs"], pairs["agents"]),
-    )
+    chart = plots.heat_map(pairs["pairs"], pairs["agents"])
+    yield joined(rivalry["condition"], "head to head"), chart
 
 
 def _varying(game: JsonObject, name: str, rows: list[JsonObject], zero: bool) -> Iterator[Drawing]:
@@ -95,7 +93,7 @@ def _of_game(game: JsonObject) -> Iterator[Drawing]:
 class _Folder:
     def __init__(self, path: Path, is_scripted: bool) -> None:
         self._path, self._stems = path, set[str]()
-        self._note = "Scripted agents: no result about models." if is_scripted else None
+        self._note = "Scripted agents, not language models." if is_scripted else None
 
     def save(self, title: str, chart: alt.LayerChart) -> list[str]:
         stem = re.sub(r"[^a-z0-9]+", "-", title.lower())[:100].strip("-") or "figure"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from arena.core.data import JsonObject
 from arena.experiments.plans.plan import Cell
-from arena.experiments.scoring import ResultsByGame, Scored, Scoring, players, scripted_note
+from arena.experiments.scoring import ResultsByGame, Scored, Scoring, scripted_note
 from arena.reports.curves import Curves
 from arena.reports.forfeits import ForfeitedSamples
 from arena.reports.games import GameFigures, revenues
@@ -20,7 +20,7 @@ class Findings:
     def __init__(self, scoring: Scoring) -> None:
         self._scoring, plan = scoring, scoring.plan
         self._games = grouped(plan.cells, lambda cell: cell.mechanism)
-        self._samples, self._standings = Samples(plan), ResultsByGame(plan)
+        self._samples, self._results = Samples(plan), ResultsByGame(plan)
         self._forfeits = ForfeitedSamples(self._samples, scoring)
         self._curves = {name: Curves(cells) for name, cells in self._games.items()}
         self._roles: dict[str, Sequence[str] | None] = {}
@@ -34,7 +34,7 @@ class Findings:
             self._summaries[cell.mechanism] = match.mechanism.summary()
         self._forfeits.add(match, measured)
         self._curves[cell.mechanism].add(match.trial, measured)
-        self._standings.add(match, with_surplus=cell.mechanism == "pact")
+        self._results.add(match, with_surplus=cell.mechanism == "pact")
         defaults = sum(seat.defaults for seat in seats)
         self._moves += defaults + sum(seat.moves for seat in seats)
         self._defaults[cell.id] += defaults
@@ -45,7 +45,7 @@ class Findings:
         self._forfeits.finish()
         cells = list(map(self._cell, plan.cells))
         rivalries: dict[str, list[JsonObject]] = {name: [] for name in self._games}
-        for mechanism, condition, results in self._standings.results(scoring.forfeits.values()):
+        for mechanism, condition, results in self._results.results(scoring.forfeits.values()):
             if found := rivalry(results):
                 rivalries[mechanism].append({"condition": condition, **found})
         return {
@@ -78,7 +78,7 @@ class Findings:
         }
 
     def _cell(self, cell: Cell) -> JsonObject:
-        names = players(cell)
+        names = cell.players
         return {
             "id": cell.id,
             "mechanism": cell.mechanism,
@@ -87,7 +87,7 @@ class Findings:
             "varied": variant_of(cell),
             "agents": list(cell.agents),
             "personas": list(cell.personas),
-            **vars(self._scoring.examination.tally.counts[cell.id]),
+            **vars(self._scoring.verifier.tally.counts[cell.id]),
             "scored": self._scoring.scored[cell.id],
             "defaulted": self._defaulted[cell.id],
             "default_moves": self._defaults[cell.id],

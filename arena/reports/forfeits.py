@@ -1,7 +1,7 @@
 """Counts abandoned matches in a report's means, against the agents that caused them."""
 
 from arena.core.amounts import read_amount
-from arena.experiments.scoring import Scored, Scoring, players, setting_of
+from arena.experiments.scoring import Scored, Scoring, setting_of
 from arena.reports.measures import Measured, Observation, Observations
 from arena.reports.samples import Samples
 
@@ -34,7 +34,7 @@ class ForfeitedSamples:
         for tag, (trial, late, _) in self._forfeits.items():
             unplayed = Measured({}, [{} for _ in trial.cell.entrants], {})
             measured, setting = self._held.pop(tag, unplayed), setting_of(trial.cell)
-            seats, names = list(measured.seats), players(trial.cell)
+            seats, names = list(measured.seats), trial.cell.players
             for seat in late:
                 lost: Observations = {
                     "utility": Observation(self._worst.get((setting, seat), 0)),

@@ -13,10 +13,10 @@ from arena.reports.choosing import choices
 from arena.reports.grouping import (
     MOST_VARIANTS_APART,
     agents_in,
-    company_of,
     condition_of,
     grouped,
     joined,
+    lineup_of,
     persona_of,
     players_in,
     variant_of,
@@ -63,7 +63,7 @@ class GameFigures:
             "measures": dict(samples.described(cells)),
             "overall": samples.means(seats_of(cells, None)),
             "outcomes": self._outcomes("variant", variant_of),
-            "outcomes_by_table": self._outcomes("table", company_of),
+            "outcomes_by_table": self._outcomes("table", lineup_of),
             "agents": list(self._agents(self._cells)),
             "agents_by_variant": [
                 {**row, "variant": variant}
@@ -77,12 +77,9 @@ class GameFigures:
         }
 
     def _outcomes(self, part: str, key: Callable[[Cell], str | None]) -> list[JsonObject]:
+        means = self._samples.means
         return [
-            {
-                "condition": condition,
-                part: name,
-                "means": self._samples.means(seats_of(alike, None)),
-            }
+            {"condition": condition, part: name, "means": means(seats_of(alike, None))}
             for condition, cells in self._conditions.items()
             for name, alike in grouped(cells, key).items()
         ]
@@ -114,21 +111,21 @@ class GameFigures:
                     means = self._samples.means(seats, OF_SEATS)
                     yield {"condition": condition, "role": role, "agent": player, "means": means}
 
-    def _worn(self) -> Iterator[tuple[str | None, dict[str, list[Cell]]]]:
+    def _by_persona(self) -> Iterator[tuple[str | None, dict[str, list[Cell]]]]:
         for condition, cells in self._conditions.items():
-            worn = {name: each for name, each in grouped(cells, persona_of).items() if name}
-            if len(worn) > 1:
-                yield condition, worn
+            by_persona = {name: each for name, each in grouped(cells, persona_of).items() if name}
+            if len(by_persona) > 1:
+                yield condition, by_persona
 
     def _personas(self) -> Iterator[JsonObject]:
         """Each agent's utility with each persona at the table, its mean over them and its worst."""
         samples = self._samples
-        for condition, worn in self._worn():
-            every = [cell for cells in worn.values() for cell in cells]
+        for condition, by_persona in self._by_persona():
+            every = [cell for cells in by_persona.values() for cell in cells]
             for agent in agents_in(every):
                 sums = {
                     persona: samples.sums(seats_of(cells, agent, in_persona=False), "utility")
-                    for persona, cells in worn.items()
+                    for persona, cells in by_persona.items()
                 }
                 means = {persona: mean for persona, each in sums.items() if (mean := each.mean())}
                 if not means:
@@ -151,14 +148,14 @@ class GameFigures:
     def _differences(
         self, between: str, levels: Mapping[T, list[Cell]], within: str | None
     ) -> Iterator[JsonObject]:
-        # Where each agent keeps one role, the agents' own differences say it all.
+        # If each agent keeps one role, differences by role would repeat those by agent.
         parts = {
             (agent, role)
             for cell in self._cells
             for agent, role in zip(cell.agents, self._roles.get(cell.id, ()), strict=False)
         }
-        is_telling = len(parts) > len({agent for agent, _ in parts})
-        roles = {role: partial(self._in_role, role) for role in self._role_names if is_telling}
+        roles_vary = len(parts) > len({agent for agent, _ in parts})
+        roles = {role: partial(self._in_role, role) for role in self._role_names if roles_vary}
         for before, after in _compared(list(levels)):
             changes = list(Pairing(self._samples, levels[before], levels[after]).differences(roles))
             names = {"before": before, "after": after, "within": within}
@@ -170,8 +167,8 @@ class GameFigures:
             yield from self._differences("conditions", grouped(alike, condition_of), variant)
 
     def _between_personas(self) -> Iterator[JsonObject]:
-        for condition, worn in self._worn():
-            yield from self._differences("personas", worn, condition)
+        for condition, by_persona in self._by_persona():
+            yield from self._differences("personas", by_persona, condition)
 
 
 def revenues(samples: Samples, cells: Sequence[Cell]) -> list[JsonObject]:
@@ -184,9 +181,9 @@ def revenues(samples: Samples, cells: Sequence[Cell]) -> list[JsonObject]:
     ]
     rows: list[JsonObject] = []
     for setting, alike in grouped(paying, lambda c: joined(c.condition, variant_of(c))).items():
-        tables = grouped(alike, lambda cell: (cell.mechanism, company_of(cell)))
+        tables = grouped(alike, lambda cell: (cell.mechanism, lineup_of(cell)))
         for (mechanism, table), these in tables.items():
-            # Like is compared with like: the same agents, unless each mechanism has just one table.
+            # Compare the same lineup of agents, unless each mechanism has only one lineup.
             is_single = len(tables) == len({name for name, _ in tables})
             first = next(key for key in tables if is_single or key[1] == table)
             change = None

@@ -6,7 +6,6 @@ from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
 
 from arena.experiments.plans.plan import Cell
-from arena.experiments.scoring import players
 
 K = TypeVar("K", bound=Hashable)
 
@@ -25,6 +24,10 @@ def condition_of(cell: Cell) -> str | None:
     return cell.condition
 
 
+def players_of(cell: Cell) -> tuple[str, ...]:
+    return cell.players
+
+
 def variant_of(cell: Cell) -> str | None:
     varied = [
         f"{name}={value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
@@ -37,16 +40,16 @@ def persona_of(cell: Cell) -> str | None:
     return next(filter(None, cell.personas), None)
 
 
-def company_of(cell: Cell) -> str:
+def lineup_of(cell: Cell) -> str:
     """Who is at the table, in whatever seats."""
-    counts = sorted(Counter(players(cell)).items())
+    counts = sorted(Counter(cell.players).items())
     return " + ".join(
         name if count == 1 else f"{count} \N{MULTIPLICATION SIGN} {name}" for name, count in counts
     )
 
 
 def players_in(cells: Iterable[Cell]) -> list[str]:
-    return list(dict.fromkeys(name for cell in cells for name in players(cell)))
+    return list(dict.fromkeys(name for cell in cells for name in cell.players))
 
 
 def agents_in(cells: Iterable[Cell]) -> list[str]:

@@ -81,21 +81,21 @@ def _flattened(metrics: JsonObject, prefix: str = "") -> Iterator[tuple[str, Jso
             yield prefix + name, written
 
 
-def _readings(metrics: JsonObject) -> Observations:
-    readings = {
+def _observations(metrics: JsonObject) -> Observations:
+    observations = {
         name: Observation(number, 1, isinstance(written, bool))
         for name, written in _flattened(metrics)
         if (number := as_number(written)) is not None
     }
-    for name in [name for name in readings if name.endswith("_numerator")]:
+    for name in [name for name in observations if name.endswith("_numerator")]:
         rate = name.removesuffix("_numerator")
-        if f"{rate}_denominator" in readings:
-            above, below = readings.pop(name), readings.pop(f"{rate}_denominator")
-            readings[rate] = Observation(above.amount, below.amount)
-    return readings
+        if f"{rate}_denominator" in observations:
+            above, below = observations.pop(name), observations.pop(f"{rate}_denominator")
+            observations[rate] = Observation(above.amount, below.amount)
+    return observations
 
 
-def _own_measures(metrics: JsonObject, seats: int) -> Measured:
+def game_measures(metrics: JsonObject, seats: int) -> Measured:
     by_seat: list[JsonObject] = [{} for _ in range(seats)]
     curves: dict[tuple[str, int | None], Curve] = {}
     for name, written in _flattened(metrics):
@@ -111,28 +111,28 @@ def _own_measures(metrics: JsonObject, seats: int) -> Measured:
             }
         else:
             curves[name, None] = list(map(as_number, written))
-    return Measured(_readings(metrics), list(map(_readings, by_seat)), curves)
+    return Measured(_observations(metrics), list(map(_observations, by_seat)), curves)
 
 
 def _of_match(match: Scored, own: Observations) -> Observations:
     outcome, summary = match.outcome, match.outcome["summary"]
-    readings = {
+    observations = {
         "moves": Observation(sum(seat.moves + seat.defaults for seat in match.report.seats))
     }
     if outcome["payments"] is not None:
-        readings["revenue"] = Observation(float(sum(map(read_amount, outcome["payments"]))))
+        observations["revenue"] = Observation(float(sum(map(read_amount, outcome["payments"]))))
     if (deal := stated_deal(outcome)) is not None:
-        readings["deal"] = _whether(deal)
+        observations["deal"] = _whether(deal)
     if type(summary.get("round")) is int:
-        readings["round"] = Observation(summary["round"])
+        observations["round"] = Observation(summary["round"])
     if "welfare_ratio" in own:
-        readings["efficiency"] = own.pop("welfare_ratio")
+        observations["efficiency"] = own.pop("welfare_ratio")
     elif "efficiency" not in outcome["metrics"] and match.gains and (match.surplus or 0) > 0:
-        # What is paid to the mechanism is not lost: it goes to whoever runs it.
-        made = sum(match.gains) + readings.get("revenue", Observation(0)).amount
+        # Revenue counts as a gain, since it goes to whoever runs the mechanism.
+        made = sum(match.gains) + observations.get("revenue", Observation(0)).amount
         # A game that gives no `best_surplus` may have a bonus that its frontier leaves out.
-        readings["efficiency"] = Observation(min(made / (match.surplus or 0), 1))
-    return readings | own
+        observations["efficiency"] = Observation(min(made / (match.surplus or 0), 1))
+    return observations | own
 
 
 def _of_check(check: Check) -> Observations:
@@ -148,13 +148,13 @@ def _of_check(check: Check) -> Observations:
         }
     if check.name == "regret":
         gain = as_number(witness.get("gain")) if is_violated else 0
-        # Only a search of every report of a sealed round measures the whole regret.
+        # Only a search of every possible bid in a sealed round measures the whole regret.
         partial = "regret_lower_bound" if "truthful" in witness else "last_move_regret"
         name = "regret" if witness.get("exhaustive") else partial
-        readings = {} if gain is None else {name: Observation(gain)}
+        observations = {} if gain is None else {name: Observation(gain)}
         if "truthful" in witness:
-            readings["truthful"] = _whether(bool(witness["truthful"]))
-        return readings
+            observations["truthful"] = _whether(bool(witness["truthful"]))
+        return observations
     return {f"{check.name}.violated": _whether(is_violated)}
 
 
@@ -170,19 +170,23 @@ def _judgements(checks: Sequence[Check]) -> Iterator[Check]:
 
 def measure(match: Scored) -> Measured:
     report, gains = match.report, match.gains
-    own = _own_measures(match.outcome["metrics"], len(report.seats))
+    own = game_measures(match.outcome["metrics"], len(report.seats))
     whole, seats = _of_match(match, own.match), list[Observations]()
     best = max(gains) if gains and len(gains) > 1 else None
     winner = gains.index(best) if gains and best is not None and gains.count(best) == 1 else None
     for seat, utility in zip(report.seats, match.outcome["utilities"], strict=True):
-        readings = {"default_moves": Observation(seat.defaults, seat.moves + seat.defaults, True)}
+        observations = {
+            "default_moves": Observation(seat.defaults, seat.moves + seat.defaults, True)
+        }
         if utility is not None:
-            readings["utility"] = Observation(float(read_amount(utility)))
+            observations["utility"] = Observation(float(read_amount(utility)))
         if best is not None:
-            readings["win"] = _whether(seat.seat == winner)
-        seats.append(readings)
+            observations["win"] = _whether(seat.seat == winner)
+        seats.append(observations)
     for check in _judgements(report.checks):
         (whole if check.seat is None else seats[check.seat]).update(_of_check(check))
-    for readings, of_the_game in zip(seats, own.seats, strict=True):
-        readings |= {f"game_{k}" if k in OF_SEATS else k: each for k, each in of_the_game.items()}
+    for observations, of_the_game in zip(seats, own.seats, strict=True):
+        observations |= {
+            f"game_{k}" if k in OF_SEATS else k: each for k, each in of_the_game.items()
+        }
     return Measured(whole, seats, own.curves)

@@ -1,4 +1,4 @@
-"""Every match's readings, kept by cell and seed, and their means with intervals."""
+"""Every match's observations, kept by cell and seed, and their means with intervals."""
 
 from array import array
 from collections import Counter, defaultdict
@@ -11,7 +11,6 @@ from scipy.special import betaincinv
 
 from arena.core.data import JsonObject
 from arena.experiments.plans.plan import Cell, Plan, Trial
-from arena.experiments.scoring import players
 from arena.ratings.resampling import (
     MAX_BLOCKS,
     TAIL,
@@ -29,14 +28,14 @@ MOST_SEATS_APART = 12
 MIN_UNUSUAL = 3
 """A mean gets an interval only if this many seeds differ from its commonest value. Fewer say
 too little of how large the rare values are."""
-_DUST = 1e-12
+_ZERO_VARIANCE = 1e-12
 
 Seat = tuple[Cell, int | None]
 """None stands for the match as a whole."""
 
 
 def slots(cell: Cell) -> list[int]:
-    """Where each seat's readings are kept."""
+    """Where each seat's observations are kept."""
     if len(cell.entrants) <= MOST_SEATS_APART:
         return list(range(len(cell.entrants)))
     first: dict[str, int] = {}
@@ -50,7 +49,7 @@ def seats_of(cells: Iterable[Cell], who: str | None, in_persona: bool = True) ->
     return [
         (cell, seat)
         for cell in cells
-        for names in [players(cell) if in_persona else cell.agents]
+        for names in [cell.players if in_persona else cell.agents]
         for seat in dict.fromkeys(slots(cell))
         if names[seat] == who
     ]
@@ -62,7 +61,7 @@ def _binomial_bounds(rate: float, variance: float, seeds: int) -> tuple[float, f
     if rate in (0, 1):
         unseen = 1 - TAIL ** (1 / seeds)
         return max(rate - unseen, 0), min(rate + unseen, 1)
-    if variance < _DUST:
+    if variance < _ZERO_VARIANCE:
         return rate, rate
     trials = max(rate * (1 - rate) / variance - 1, 1)
     hits, misses = trials * rate, trials * (1 - rate)
@@ -105,17 +104,13 @@ class Sums(NamedTuple):
             if each.min() >= 0:
                 low, high = max(low, 0), min(high, 1) if is_proportion else high
         is_constant = len(seeds) > 1 and not unusual
-        return {
-            **Estimate(value, low, high).to_json(),
-            "seeds": len(seeds),
-            "constant": is_constant,
-        }
+        return Estimate(value, low, high).to_json() | {"seeds": len(seeds), "constant": is_constant}
 
 
 class Samples:
     def __init__(self, plan: Plan) -> None:
-        self._readings: defaultdict[tuple[str, int | None], defaultdict[str, array[float]]]
-        self._readings = defaultdict(lambda: defaultdict(lambda: array("d")))
+        self._observations: defaultdict[tuple[str, int | None], defaultdict[str, array[float]]]
+        self._observations = defaultdict(lambda: defaultdict(lambda: array("d")))
         self._slots = {cell.id: slots(cell) for cell in plan.cells}
         self._amounts: set[tuple[str, str]] = set()
         """The mechanisms' measures that are not proportions."""
@@ -127,9 +122,9 @@ class Samples:
         cell, repeat, _ = trial
         self.seeds, mechanism = max(self.seeds, repeat + 1), cell.mechanism
         places = None, *self._slots[cell.id]
-        for place, readings in zip(places, (measured.match, *measured.seats), strict=True):
-            kept = self._readings[cell.id, place]
-            for name, (amount, weight, is_proportion) in readings.items():
+        for place, observations in zip(places, (measured.match, *measured.seats), strict=True):
+            kept = self._observations[cell.id, place]
+            for name, (amount, weight, is_proportion) in observations.items():
                 kept[name].extend((repeat, amount, weight))
                 if not is_proportion:
                     self._amounts.add((mechanism, name))
@@ -139,21 +134,18 @@ class Samples:
 
     def names(self, seats: Iterable[Seat]) -> list[str]:
         """Those that every game has come first."""
-        found = {name for cell, seat in seats for name in self._readings[cell.id, seat]}
+        found = {name for cell, seat in seats for name in self._observations[cell.id, seat]}
         usual = [name for name in (*OF_MATCHES, *OF_SEATS) if name in found]
         return usual + sorted(found - set(usual))
 
     def sums(self, seats: Iterable[Seat], name: str) -> Sums:
-        kept = (self._readings[cell.id, seat].get(name, b"") for cell, seat in seats)
+        kept = (self._observations[cell.id, seat].get(name, b"") for cell, seat in seats)
         repeats, *columns = np.frombuffer(b"".join(kept)).reshape(-1, 3).T
         return Sums(*(np.bincount(repeats.astype(int), each, self.seeds) * 1.0 for each in columns))
 
     def finished(self, cells: Sequence[Cell]) -> NDArray[np.bool_]:
         """The seeds on which every one of these cells has a scored match."""
-        finished: NDArray[np.bool_] = self.sums(seats_of(cells, None), "moves").weights == len(
-            cells
-        )
-        return finished
+        return np.equal(self.sums(seats_of(cells, None), "moves").weights, len(cells))
 
     def means(self, seats: Sequence[Seat], only: Iterable[str] | None = None) -> JsonObject:
         """By measure, for seats of one mechanism."""

@@ -11,13 +11,7 @@ from arena.core.data import Json, JsonObject
 from arena.core.formats.table import as_text
 from arena.experiments.plans.plan import Plan
 from arena.experiments.scoring import Scored
-from arena.reports.measures import (
-    OF_MATCHES,
-    OF_SEATS,
-    Measured,
-    Observations,
-    as_number,
-)
+from arena.reports.measures import OF_MATCHES, OF_SEATS, Measured, Observations, as_number
 
 COUNTS = ("planned", "finished", "retried", "lost", "scored", "defaulted", "default_moves")
 
@@ -41,7 +35,7 @@ class _Table:
         self.paths = stem.with_suffix(".csv"), stem.with_suffix(".jsonl")
         for path in self.paths:
             path.touch(mode=0o600)  # like the transcripts, they hold the seats' secrets
-        # The mark of byte order is what tells Excel that the file is UTF-8.
+        # The byte order mark tells Excel that the file is UTF-8.
         sheet = closing.enter_context(self.paths[0].open("w", encoding="utf-8-sig", newline=""))
         self._lines = closing.enter_context(self.paths[1].open("wb"))
         self._sheet, self._columns = csv.writer(sheet, quoting=csv.QUOTE_NONNUMERIC), columns
@@ -53,8 +47,8 @@ class _Table:
         self._lines.write(orjson.dumps(fields, option=orjson.OPT_APPEND_NEWLINE))
 
 
-def _values(readings: Observations, names: Sequence[str]) -> list[float | None]:
-    return [readings[name].value if name in readings else None for name in names]
+def _values(observations: Observations, names: Sequence[str]) -> list[float | None]:
+    return [observations[name].value if name in observations else None for name in names]
 
 
 class TidyTables:
@@ -123,21 +117,15 @@ def _moves(match: Scored, _: Measured) -> Iterator[Sequence[Json]]:
         if event["type"] == "default":
             yield event["seat"], event["turn"], event["reason"], None, None, None
         elif action is not None and "held" not in event:
-            yield (
-                event["seat"],
-                event["turn"],
-                None,
-                action.get("type"),
-                action.get("message"),
-                action,
-            )
+            kind, message = action.get("type"), action.get("message")
+            yield event["seat"], event["turn"], None, kind, message, action
 
 
 def _metrics(_: Scored, measured: Measured) -> Iterator[Sequence[Json]]:
-    for seat, readings in [(None, measured.match), *enumerate(measured.seats)]:
-        for name, reading in readings.items():
+    for seat, observations in [(None, measured.match), *enumerate(measured.seats)]:
+        for name, observation in observations.items():
             if name not in (OF_MATCHES if seat is None else OF_SEATS):
-                yield seat, name, None, reading.value, reading.weight
+                yield seat, name, None, observation.value, observation.weight
     for (name, seat), curve in measured.curves.items():
         for index, value in enumerate(curve, name.endswith("_by_round")):
             yield seat, name, index, value, 1

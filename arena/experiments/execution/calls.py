@@ -1,4 +1,4 @@
-"""Calls to models and remote agents in a run: their limit, their budget, and replies kept."""
+"""Limits a run's calls to models and remote agents, and saves replies for a resumed run."""
 
 import asyncio
 import threading
@@ -23,7 +23,7 @@ _QUEUE_STEP_S = 0.25
 
 
 class Halt(threading.Event):
-    """Set when the run must stop. No new call is made after it."""
+    """An event that is set when the run must stop. No new call is made after that."""
 
     cause: str | None = None
     error: ArenaError | None = None
@@ -34,7 +34,10 @@ class Halt(threading.Event):
 
 
 class ReplyCache:
-    """Model replies, on disk before they are used. Only unfinished matches' stay in memory."""
+    """Saves each model reply to disk before it is used, so that a resumed run need not pay again.
+
+    Only the replies of unfinished matches stay in memory.
+    """
 
     def __init__(self, path: Path, is_wanted: Callable[[str], bool]) -> None:
         self._file = Appender(path)
@@ -51,7 +54,7 @@ class ReplyCache:
                     raise InputError(f"{path}: line {number} is damaged; delete it") from None
 
     def find(self, match: str, place: str, asked: str) -> JsonObject | None:
-        """The place is the key. The question must only be the same, as an opponent may differ."""
+        """Return the reply saved at this place in the match, if the prompt was the same."""
         record = self._kept.get(match, {}).get(place)
         if not record or record["asked"] != digest(asked.encode()) or was_stopped(record["reply"]):
             return None
@@ -74,16 +77,19 @@ class ReplyCache:
 
 
 class CallLimiter:
-    """Its coroutines all run on the agents' one event loop."""
+    """Enforces a run's token budget and its limit on concurrent calls.
+
+    Its coroutines all run on the event loop that agents share.
+    """
 
     def __init__(self, replies: ReplyCache, limits: Limits, halt: Halt) -> None:
         self._replies, self._budget, self._halt = replies, limits.budget, halt
-        self._lines = asyncio.Semaphore(limits.concurrency)
+        self._slots = asyncio.Semaphore(limits.concurrency)
 
     @asynccontextmanager
-    async def _line(self, turn: Turn) -> AsyncIterator[None]:
-        """One of the calls allowed at once. The seat's clock stands still while it queues."""
-        queueing = asyncio.ensure_future(self._lines.acquire())
+    async def _slot(self, turn: Turn) -> AsyncIterator[None]:
+        """Wait until another call is allowed. The wait does not count against the seat's time."""
+        queueing = asyncio.ensure_future(self._slots.acquire())
         try:
             await asyncio.sleep(0)
             while not queueing.done():
@@ -94,7 +100,7 @@ class CallLimiter:
             yield
         finally:
             if not queueing.cancel():
-                self._lines.release()
+                self._slots.release()
 
     async def _relay(self, match: str, turn: Turn, asked: str, call: Call) -> JsonObject:
         made: Counter[tuple[int, int]] = turn.memory.setdefault("arena.calls_made", Counter())
@@ -102,7 +108,7 @@ class CallLimiter:
         place = f"{turn.seat}/{turn.turn}/{turn.attempt}/{made[turn.turn, turn.attempt]}"
         if (known := self._replies.find(match, place, asked)) is not None:
             return known
-        async with self._line(turn):
+        async with self._slot(turn):
             if self._budget is not None and self._replies.tokens >= self._budget:
                 self._halt.because(f"its budget of {self._budget:,} tokens is spent")
                 raise NoAnswer("provider", "the run's budget is spent")
@@ -114,15 +120,15 @@ class CallLimiter:
                 self._halt.because(str(error))
         return reply
 
-    def attend(self, match: str, player: Player) -> Player:
-        """The player, with its calls passing through here."""
+    def wrap(self, match: str, player: Player) -> Player:
+        """Return the player, changed so that its calls go through this limiter."""
 
         async def call_remote(turn: Turn) -> Any:
-            async with self._line(turn):
+            async with self._slot(turn):
                 return await player.agent(turn)  # type: ignore[misc]
 
         def relay(turn: Turn, asked: str, call: Call) -> Awaitable[JsonObject]:
-            """A user's async function may call a model from the loop that those share."""
+            """Move the call to the limiter's loop, since a user's async agent runs on another."""
             return asyncio.wrap_future(run_beside_agents(self._relay(match, turn, asked, call)))
 
         def relayed(agent: Agent) -> Agent:
@@ -135,3 +141,5 @@ class CallLimiter:
         return player._replace(
             agent=relayed(call_remote if player.via == "called" else player.agent)
         )
+
+    attend = wrap  # INTERIM

@@ -1,15 +1,16 @@
-"""The two ways in which a run gets its matches among agents played.
+"""The executors, which start an experiment's matches and collect their results.
 
 Scripted matches need only CPU, so they go to workers in chunks. Matches with a model or a remote
-seat mostly wait, so they are played on threads here, with the keys, the budget and the replies.
+agent mostly wait, so they run on threads of the main process, which has the API keys and the
+budget. The executor for matches with people is in `arena.experiments.humans`.
 """
 
 from collections import Counter, deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from itertools import islice
-from typing import Any
+from typing import Any, Protocol
 
 from arena.experiments.execution.calls import CallLimiter, Halt
 from arena.experiments.execution.trials import Chunk, TrialRunner, logger
@@ -20,7 +21,7 @@ from arena.experiments.plans.plan import Cell, Plan, Trial
 from arena.experiments.recorder import Attempt
 
 GIVE_UP_AFTER = 3
-"""Matches of one cell lost in a row. The rest of the cell is then left for another run."""
+"""How many of a cell's matches may be lost in a row before the rest wait for another run."""
 
 _CHUNK_S = 0.25
 _MAX_CHUNK = 500
@@ -29,24 +30,44 @@ _FIRST_RETRY_S = 0.5
 Results = list[tuple[Trial, Attempt]]
 
 
+class Executor(Protocol):
+    """Plays one kind of an experiment's matches. The run calls it from one thread."""
+
+    @property
+    def under_way(self) -> Iterable[Future[Any]]:
+        """The futures that the run should wait for."""
+
+    def fill(self) -> None:
+        """Start as many matches as there is room for."""
+
+    def collect(self, future: Future[Any]) -> Results:
+        """Return the attempts that a finished future from `under_way` has produced."""
+
+
 class TrialQueue:
-    """The trials that one lane has yet to start."""
+    """The trials that one executor has yet to start."""
 
-    def __init__(self, plan: Plan, tally: TrialCounts, lane: str) -> None:
+    def __init__(self, plan: Plan, tally: TrialCounts, kind: str) -> None:
         self._tally, self._lost_in_a_row = tally, Counter[str]()
-        trials = plan.trials([cell for cell in plan.cells if cell.lane == lane])
-        self._trials = (t for t in trials if not (tally.is_finished(t) or self._is_left(t.cell)))
+        trials = plan.trials([cell for cell in plan.cells if cell.played_by == kind])
+        self._trials = (
+            t for t in trials if not (tally.is_finished(t) or self._is_given_up(t.cell))
+        )
 
-    def _is_left(self, cell: Cell) -> bool:
-        # Losses that workers hand in come in any order, which must not decide what is played.
-        can_work = cell.lane == "scripted" and self._tally.counts[cell.id].finished
+    def _is_given_up(self, cell: Cell) -> bool:
+        # Workers report losses in any order, so a scripted cell that has once worked is kept.
+        can_work = cell.played_by == "scripted" and self._tally.counts[cell.id].finished
         return self._lost_in_a_row[cell.id] >= GIVE_UP_AFTER and not can_work
 
     def take(self, count: int) -> list[Trial]:
         return list(islice(self._trials, count))
 
     def note(self, trial: Trial, attempt: Attempt) -> None:
-        """Matches that are lost in every run must not bar the way to those behind them."""
+        """Count a cell's losses in a row.
+
+        A match that an earlier run also lost is not counted, or it would block the later ones for
+        ever.
+        """
         if attempt.trouble:
             self._lost_in_a_row[trial.cell.id] += not self._tally.is_lost(trial)
         elif self._lost_in_a_row:
@@ -54,36 +75,38 @@ class TrialQueue:
 
 
 class BatchExecutor:
+    """Plays scripted matches on workers, in chunks that take about a quarter of a second."""
+
     def __init__(
-        self, study: Study, backlog: TrialQueue, stage: TrialRunner, workers: Workers
+        self, study: Study, queue: TrialQueue, runner: TrialRunner, workers: Workers
     ) -> None:
-        self._study, self._backlog, self._stage, self._workers = study, backlog, stage, workers
+        self._study, self._queue, self._runner, self._workers = study, queue, runner, workers
         self.under_way: dict[Future[Any], list[Trial]] = {}
         self._size = 1
         self._suspects: deque[Trial] = deque()
         """Trials whose worker died. Each is played alone, to find the one that kills it."""
-        self._on_trial: Future[Any] | None = None
+        self._isolated: Future[Any] | None = None
 
     def fill(self) -> None:
         if self._suspects and not self.under_way:
-            self._on_trial = self._submit([self._suspects.popleft()])
+            self._isolated = self._submit([self._suspects.popleft()])
         while (
-            not (self._suspects or self._on_trial) and len(self.under_way) < self._workers.capacity
+            not (self._suspects or self._isolated) and len(self.under_way) < self._workers.capacity
         ):
-            if not (trials := self._backlog.take(self._size)):
+            if not (trials := self._queue.take(self._size)):
                 return
             self._submit(trials)
 
     def _submit(self, trials: list[Trial]) -> Future[Any]:
-        recipes = {trial.cell.id: self._study.recipes[trial.cell.id] for trial in trials}
+        cell_specs = {trial.cell.id: self._study.cell_specs[trial.cell.id] for trial in trials}
         listed = [(trial.cell.id, trial.repeat, trial.seed) for trial in trials]
-        future = self._workers.submit(Chunk(self._stage.signer, recipes, listed))
+        future = self._workers.submit(Chunk(self._runner.signer, cell_specs, listed))
         self.under_way[future] = trials
         return future
 
     def collect(self, future: Future[Any]) -> Results:
-        trials, was_alone = self.under_way.pop(future), future is self._on_trial
-        self._on_trial = None
+        trials, was_alone = self.under_way.pop(future), future is self._isolated
+        self._isolated = None
         try:
             attempts, seconds, warnings = self._workers.result(future)
         except Crashed:
@@ -91,8 +114,11 @@ class BatchExecutor:
                 self._suspects += trials
                 return []
             cell, repeat, seed = trials[0]
-            recipe, trouble = self._study.recipes[cell.id], "it killed the process that played it"
-            attempts = [self._stage.write_off(recipe, repeat, seed, trouble)]
+            cell_spec, trouble = (
+                self._study.cell_specs[cell.id],
+                "the match crashed the process that played it",
+            )
+            attempts = [self._runner.record_crash(cell_spec, repeat, seed, trouble)]
         else:
             fitting = int(_CHUNK_S * len(trials) / max(seconds, 1e-6))
             self._size = max(1, min(fitting, 2 * self._size, _MAX_CHUNK))
@@ -100,38 +126,40 @@ class BatchExecutor:
                 logger.warning("%s", warning)
         results = list(zip(trials, attempts, strict=True))
         for result in results:
-            self._backlog.note(*result)
+            self._queue.note(*result)
         return results
 
 
 class ThreadedExecutor:
+    """Plays matches that call a model or a remote agent, each on a thread of its own."""
+
     def __init__(
         self,
         study: Study,
-        backlog: TrialQueue,
-        stage: TrialRunner,
-        switchboard: CallLimiter,
+        queue: TrialQueue,
+        runner: TrialRunner,
+        limiter: CallLimiter,
         halt: Halt,
     ) -> None:
-        self._study, self._backlog, self._stage = study, backlog, stage
-        self._switchboard, self._halt = switchboard, halt
+        self._study, self._queue, self._runner = study, queue, runner
+        self._limiter, self._halt = limiter, halt
         self.under_way: dict[Future[Any], Trial] = {}
         self._threads = ThreadPoolExecutor(study.limits.concurrency, "arena-match")
         self.close: Callable[[], None] = self._threads.shutdown
 
     def fill(self) -> None:
-        for trial in self._backlog.take(self._study.limits.concurrency - len(self.under_way)):
-            self._stage.prepare(self._study.recipes[trial.cell.id])
+        for trial in self._queue.take(self._study.limits.concurrency - len(self.under_way)):
+            self._runner.prepare(self._study.cell_specs[trial.cell.id])
             self.under_way[self._threads.submit(self._play, trial)] = trial
 
     def _play(self, trial: Trial) -> list[Attempt]:
-        """Every attempt at one match. One that the run's stopping cut off is not an attempt."""
-        recipe, attempts = self._study.recipes[trial.cell.id], []
-        attend = partial(self._switchboard.attend, trial.tag)
+        """Play a match, retrying after outages. An attempt cut off by a halt is dropped."""
+        cell_spec, attempts = self._study.cell_specs[trial.cell.id], []
+        wrap = partial(self._limiter.wrap, trial.tag)
         for retry in range(self._study.limits.retries + 1):
             if retry and self._halt.wait(_FIRST_RETRY_S * 4 ** (min(retry, 5) - 1)):
                 break
-            attempt, is_outage = self._stage.play(recipe, trial.repeat, trial.seed, attend)
+            attempt, is_outage = self._runner.play(cell_spec, trial.repeat, trial.seed, wrap)
             if is_outage and self._halt.is_set():
                 break
             attempts.append(attempt)
@@ -142,5 +170,5 @@ class ThreadedExecutor:
     def collect(self, future: Future[Any]) -> Results:
         trial, attempts = self.under_way.pop(future), future.result()
         if attempts:
-            self._backlog.note(trial, attempts[-1])
+            self._queue.note(trial, attempts[-1])
         return [(trial, attempt) for attempt in attempts]

@@ -1,4 +1,7 @@
-"""Playing a plan's matches, in this process or a worker. No worker has the arena's key."""
+"""Plays single matches of a plan, in the main process or a worker.
+
+No worker has the arena's key.
+"""
 
 import logging
 import sys
@@ -34,47 +37,47 @@ logger = logging.getLogger(__name__)
 _NOISY = [logging.getLogger(f"arena.referee.{name}") for name in ("attempts", "referee")]
 _WARNINGS_OF_A_KIND = 3
 
-Attend = Callable[[Player], Player]
+WrapPlayer = Callable[[Player], Player]
 
 
 class _RepeatFilter(logging.Filter):
-    """An agent that fails in every match is worth a few lines, and not one for each move."""
+    """Passes only the first few warnings of each kind, since an agent may fail on every move."""
 
     def __init__(self) -> None:
         super().__init__()
-        self._heard: Counter[object] = Counter()
+        self._counts: Counter[object] = Counter()
 
     def filter(self, record: logging.LogRecord) -> bool:
         kind = record.msg, record.args[:1] if isinstance(record.args, tuple) else None
-        self._heard[kind] += 1
-        return self._heard[kind] <= _WARNINGS_OF_A_KIND
+        self._counts[kind] += 1
+        return self._counts[kind] <= _WARNINGS_OF_A_KIND
 
 
 @contextmanager
-def few_warnings() -> Iterator[None]:
-    news = _RepeatFilter()
+def limiting_warnings() -> Iterator[None]:
+    repeats = _RepeatFilter()
     with ExitStack() as stack:
         for noisy in _NOISY:
-            noisy.addFilter(news)
-            stack.callback(noisy.removeFilter, news)
+            noisy.addFilter(repeats)
+            stack.callback(noisy.removeFilter, repeats)
         yield
 
 
 class Signer(NamedTuple):
-    """Whose log the matches will enter."""
+    """The public key and the name of the log that the matches will be signed into."""
 
     key: str
     origin: str
 
 
 class TrialRunner:
-    """Keeps the mechanisms and agents that it has loaded."""
+    """Plays trials, and keeps the mechanisms and agents that it has loaded for them."""
 
     def __init__(self, signer: Signer, load: Callable[[AgentSpec], Player]) -> None:
         self.signer, self._load = signer, load
         self._key, self._origin = PublicKey.from_text(signer.key), signer.origin
         self._players: dict[str, Player] = {}
-        self._tables: dict[str, tuple[AnyMechanism, Settings, list[Player]]] = {}
+        self._prepared: dict[str, tuple[AnyMechanism, Settings, list[Player]]] = {}
         self._kinds: dict[MechanismSpec, type[AnyMechanism]] = {}
 
     def close(self) -> None:
@@ -82,81 +85,90 @@ class TrialRunner:
             if player.via == "called":
                 run_beside_agents(player.agent.close()).result()  # type: ignore[attr-defined]
 
-    def _player(self, recipe: CellSpec, entrant: Entrant, spec: AgentSpec) -> Player:
-        key = entrant.key(recipe.cell.mechanism)
+    def _player(self, cell_spec: CellSpec, entrant: Entrant, spec: AgentSpec) -> Player:
+        key = entrant.key(cell_spec.cell.mechanism)
         # One spec is loaded once. A function reaches a worker as a new object each time.
         known = spec if isinstance(spec, str) else key
         if known not in self._players:
             player = self._load(spec)
             if isinstance(spec, str):
                 taken = fingerprint_of(spec, player)
-                has_other_files = taken and taken.files != recipe.files[key]
+                has_other_files = taken and taken.files != cell_spec.files[key]
                 if has_other_files or identify(spec, player)[1] != entrant.identity:
                     raise InputError(f"the source of {entrant.name} is not what the run began with")
             self._players[known] = player
         return self._players[known]._replace(name=entrant.name)
 
-    def prepare(self, recipe: CellSpec) -> tuple[AnyMechanism, Settings, list[Player]]:
-        cell = recipe.cell
-        if cell.id not in self._tables:
-            if recipe.mechanism not in self._kinds:
-                self._kinds[recipe.mechanism] = load_mechanism(recipe.mechanism)
-            kind = self._kinds[recipe.mechanism]
+    def prepare(self, cell_spec: CellSpec) -> tuple[AnyMechanism, Settings, list[Player]]:
+        """Return a cell's mechanism, settings and players, loading them the first time."""
+        cell = cell_spec.cell
+        if cell.id not in self._prepared:
+            if cell_spec.mechanism not in self._kinds:
+                self._kinds[cell_spec.mechanism] = load_mechanism(cell_spec.mechanism)
+            kind = self._kinds[cell_spec.mechanism]
             if identity_of(kind) != cell.rules:
                 raise InputError(
                     f"a worker has another version of {cell.mechanism}, or cannot read its "
                     "source; name a mechanism of your own as FILE.py:CLASS"
                 )
-            players = list(map(partial(self._player, recipe), cell.entrants, recipe.agents))
+            players = list(map(partial(self._player, cell_spec), cell.entrants, cell_spec.agents))
             players = [
                 apply_persona(player, read_persona(worn)) if worn else player
                 for player, worn in zip(players, cell.worn, strict=True)
             ]
-            if cell.extractor and recipe.extractor:
-                self._player(recipe, cell.extractor, recipe.extractor)
+            if cell.extractor and cell_spec.extractor:
+                self._player(cell_spec, cell.extractor, cell_spec.extractor)
             mechanism = configure(kind, cell.params, len(players))
-            self._tables[cell.id] = mechanism, Settings.read(cell.settings), players
-        return self._tables[cell.id]
+            self._prepared[cell.id] = mechanism, Settings.read(cell.settings), players
+        return self._prepared[cell.id]
 
     def open(
-        self, recipe: CellSpec, repeat: int, seed: int, key: SigningKey | None = None
+        self, cell_spec: CellSpec, repeat: int, seed: int, key: SigningKey | None = None
     ) -> Referee:
-        """`key` is for a match whose seats get receipts."""
-        mechanism, settings, _ = self.prepare(recipe)
+        """Open a match. Pass `key` if its seats are to get signed receipts."""
+        mechanism, settings, _ = self.prepare(cell_spec)
         settings = settings.model_copy(update={"seed": seed})
-        tag = f"{recipe.cell.id}/{repeat}"
+        tag = f"{cell_spec.cell.id}/{repeat}"
         return Referee.open(key or self._key, self._origin, mechanism, settings, trial=tag)
 
-    def cast(self, recipe: CellSpec, attend: Attend | None) -> tuple[list[Player], list[int]]:
-        """The players, and the seats whose silence is an outage."""
-        cell, players, outside = recipe.cell, self.prepare(recipe)[2], []
-        if attend:
-            players = list(map(attend, players))
+    def players_for(
+        self, cell_spec: CellSpec, wrap: WrapPlayer | None
+    ) -> tuple[list[Player], list[int]]:
+        """Return a cell's players, and the seats whose failure to answer is an outage."""
+        cell, players, outside = cell_spec.cell, self.prepare(cell_spec)[2], []
+        if wrap:
+            players = list(map(wrap, players))
             outside = [seat for seat in range(len(players)) if cell.waits_on(seat)]
-        if cell.extractor and recipe.extractor:
-            extractor = self._player(recipe, cell.extractor, recipe.extractor).agent
+        if cell.extractor and cell_spec.extractor:
+            extractor = self._player(cell_spec, cell.extractor, cell_spec.extractor).agent
             players = [with_extractor(player, extractor) for player in players]
         return players, outside
 
+    cast = players_for  # INTERIM
+
     def play(
-        self, recipe: CellSpec, repeat: int, seed: int, attend: Attend | None = None
+        self, cell_spec: CellSpec, repeat: int, seed: int, wrap: WrapPlayer | None = None
     ) -> tuple[Attempt, bool]:
-        referee, (players, outside) = self.open(recipe, repeat, seed), self.cast(recipe, attend)
-        return conclude(
+        """Play one match. Return the attempt, and whether an outage ended it."""
+        referee, (players, outside) = (
+            self.open(cell_spec, repeat, seed),
+            self.players_for(cell_spec, wrap),
+        )
+        return play_to_end(
             referee, players, lambda: seat_players(referee, players, outside).play_out()
         )
 
-    def write_off(self, recipe: CellSpec, repeat: int, seed: int, trouble: str) -> Attempt:
-        """The record of a match whose worker died."""
-        referee = self.open(recipe, repeat, seed)
+    def record_crash(self, cell_spec: CellSpec, repeat: int, seed: int, trouble: str) -> Attempt:
+        """Return an aborted attempt, to stand for a match whose worker died."""
+        referee = self.open(cell_spec, repeat, seed)
         referee.abort("interrupted")
         return _attempt(referee, trouble)
 
 
-def conclude(
+def play_to_end(
     referee: Referee, players: Sequence[Player], play: Callable[[], None]
 ) -> tuple[Attempt, bool]:
-    """The match that `play` plays, and whether it was lost to an outage."""
+    """Call `play`. Return the match as an attempt, and whether an outage ended it."""
     try:
         play()
     except Outage as outage:
@@ -166,6 +178,9 @@ def conclude(
         cause = inert(describe_failure(failure.__cause__ or failure))
         return _attempt(referee, f"{failure}: {cause}"), False
     return _attempt(referee), False
+
+
+conclude = play_to_end  # INTERIM
 
 
 def _attempt(referee: Referee, trouble: str | None = None) -> Attempt:
@@ -184,30 +199,32 @@ def _attempt(referee: Referee, trouble: str | None = None) -> Attempt:
 
 
 class Chunk(NamedTuple):
-    """Some matches for one worker."""
+    """A batch of matches for one worker to play."""
 
     signer: Signer
-    recipes: Mapping[str, CellSpec]
+    cell_specs: Mapping[str, CellSpec]
     trials: Sequence[tuple[str, int, int]]
-    """Each as its cell's id, its repeat and its seed."""
+    """Each trial's cell id, repeat and seed."""
 
 
 class ChunkResult(NamedTuple):
+    """What a worker returns for a chunk: its attempts, the time taken and any warnings."""
+
     attempts: list[Attempt]
     seconds: float
     warnings: Sequence[str] = ()
 
 
-def play_chunk(chunk: Chunk, stage: TrialRunner) -> ChunkResult:
+def play_chunk(chunk: Chunk, runner: TrialRunner) -> ChunkResult:
     start = time.perf_counter()
     attempts = [
-        stage.play(chunk.recipes[cell], repeat, seed)[0] for cell, repeat, seed in chunk.trials
+        runner.play(chunk.cell_specs[cell], repeat, seed)[0] for cell, repeat, seed in chunk.trials
     ]
     return ChunkResult(attempts, time.perf_counter() - start)
 
 
 def _load_in_worker(spec: AgentSpec) -> Player:
-    """A function that has left its caller's process may as well run where it can be killed."""
+    """Load an agent in a worker. A function gets its own process, so that it can be stopped."""
     player = load_entrant(spec)
     if isinstance(spec, str) or player.via != "local" or player.processes:
         return player
@@ -217,17 +234,17 @@ def _load_in_worker(spec: AgentSpec) -> Player:
 
 
 @lru_cache(4)
-def _workers_stage(signer: Signer) -> tuple[TrialRunner, list[logging.LogRecord]]:
-    """A worker's warnings go back with its matches, to be shown where the run is watched."""
-    overheard, news = BufferingHandler(capacity=sys.maxsize), _RepeatFilter()
+def _worker_runner(signer: Signer) -> tuple[TrialRunner, list[logging.LogRecord]]:
+    """Return this worker's runner, and the list that collects warnings for the main process."""
+    captured, repeats = BufferingHandler(capacity=sys.maxsize), _RepeatFilter()
     for noisy in _NOISY:
-        noisy.handlers, noisy.filters, noisy.propagate = [overheard], [news], False
-    return TrialRunner(signer, _load_in_worker), overheard.buffer
+        noisy.handlers, noisy.filters, noisy.propagate = [captured], [repeats], False
+    return TrialRunner(signer, _load_in_worker), captured.buffer
 
 
 def play_in_worker(chunk: Chunk) -> ChunkResult:
-    stage, overheard = _workers_stage(chunk.signer)
-    handed = play_chunk(chunk, stage)
-    warnings = [record.getMessage() for record in overheard]
-    overheard.clear()
-    return handed._replace(warnings=warnings)
+    runner, captured = _worker_runner(chunk.signer)
+    result = play_chunk(chunk, runner)
+    warnings = [record.getMessage() for record in captured]
+    captured.clear()
+    return result._replace(warnings=warnings)

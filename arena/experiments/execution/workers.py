@@ -1,4 +1,4 @@
-"""Where scripted matches are played: here, in local processes, or on a Dask cluster."""
+"""The places where scripted matches run: this process, local processes, or a Dask cluster."""
 
 import os
 import sys
@@ -23,10 +23,12 @@ _CONNECT_S = 20
 
 
 class Crashed(Exception):
-    """A worker died with these matches, through no fault of theirs or through that of one."""
+    """The error for a chunk whose worker died. One of its matches may or may not be the cause."""
 
 
 class Workers(Protocol):
+    """A pool that plays chunks of scripted matches."""
+
     capacity: int
     """How many chunks to have under way."""
 
@@ -35,15 +37,17 @@ class Workers(Protocol):
     def result(self, future: Future[ChunkResult]) -> ChunkResult: ...
 
 
-class Here:
+class InProcess:
+    """Plays each chunk at once, in the calling process."""
+
     capacity = 1
 
-    def __init__(self, stage: TrialRunner) -> None:
-        self._stage = stage
+    def __init__(self, runner: TrialRunner) -> None:
+        self._runner = runner
 
     def submit(self, chunk: Chunk) -> Future[ChunkResult]:
         future: Future[ChunkResult] = Future()
-        future.set_result(play_chunk(chunk, self._stage))
+        future.set_result(play_chunk(chunk, self._runner))
         return future
 
     def result(self, future: Future[ChunkResult]) -> ChunkResult:
@@ -55,8 +59,8 @@ def _become_worker(parent: int) -> None:
     end_with_parent(parent)
 
 
-class Processes:
-    """Started afresh and never forked, so that they cannot inherit the key."""
+class LocalProcesses:
+    """A pool of local processes. They are never forked, so they cannot inherit the key."""
 
     def __init__(self, count: int) -> None:
         self.capacity, self._count = 2 * count, count
@@ -88,7 +92,9 @@ class Processes:
         self._pool = None
 
 
-class Cluster:
+class DaskCluster:
+    """Plays chunks on the workers of a Dask scheduler."""
+
     def __init__(self, address: str) -> None:
         try:
             import distributed  # an extra, and slow to load
@@ -124,12 +130,12 @@ class Cluster:
 
 
 @contextmanager
-def hire(count: int, cluster: str | None, stage: TrialRunner | None) -> Iterator[Workers]:
-    """`stage` is given if one worker may be this process."""
-    if stage and count == 1 and not cluster:
-        yield Here(stage)
+def start_workers(count: int, cluster: str | None, runner: TrialRunner | None) -> Iterator[Workers]:
+    """Yield the pool that the options ask for. Pass `runner` if this process may be the worker."""
+    if runner and count == 1 and not cluster:
+        yield InProcess(runner)
         return
-    workers = Cluster(cluster) if cluster else Processes(count)
+    workers = DaskCluster(cluster) if cluster else LocalProcesses(count)
     try:
         yield workers
     finally:

@@ -1,4 +1,4 @@
-"""Which participant takes each of a plan's human seats."""
+"""Assigns participants to the human seats of a plan."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -12,10 +12,11 @@ MAX_MATCHES_WITH_PEOPLE = 100_000
 
 
 class SeatAssignment:
-    """Each name that a plan gives to `human` is a group, whose members share its seats evenly.
+    """Decides which participant takes each human seat.
 
-    All cells of a repeat have one seed. So a group's seats in a repeat go to different members, as
-    far as there are enough of them: nobody should meet a board again from its other side.
+    Each name that a plan gives to `human` is a group, whose members share its seats evenly. All
+    cells of a repeat have the same seed, so a group's seats in one repeat go to different members
+    where there are enough. Otherwise a person could play the same values again from the other side.
     """
 
     def __init__(self, plan: Plan) -> None:
@@ -53,7 +54,7 @@ class SeatAssignment:
         for cell in cells:
             for group, needed in Counter(cell.agents[seat] for seat in cell.human_seats).items():
                 if needed > self._sizes[group]:
-                    raise InputError(f"{cell.label} needs {needed} participants at one table")
+                    raise InputError(f"{cell.label} needs {needed} participants in one match")
 
     def trials(self) -> Iterator[Trial]:
         return self._plan.trials([cell for cell in self._plan.cells if cell.human_seats])
@@ -65,7 +66,7 @@ class SeatAssignment:
             group = trial.cell.agents[seat]
             seats, size = self._seats[group], self._sizes[group]
             dealt = trial.repeat * seats
-            # Whenever the deal would repeat itself it moves on by one, so that people change sides.
+            # Shift by one whenever the rotation would repeat, so that people change sides.
             number = dealt + dealt // lcm(seats, size) + self._numbers[trial.cell.id, seat]
             people[seat] = f"{group}-{number % size + 1}"
         return people

@@ -1,4 +1,4 @@
-"""A plan's agents: where each is found, and what is recorded of it."""
+"""Loads a plan's agents, and works out what the folder records about each."""
 
 import inspect
 import re
@@ -19,12 +19,12 @@ from arena.ledger.canonical import digest
 from arena.referee.agents.fingerprints import Fingerprint, fingerprint
 from arena.referee.agents.player import HUMAN, MAX_NAME, Player
 
-# How a model is reached and paid for may change between runs, and is not for reviewers.
+# These options may change between runs, and a folder's readers should not see them.
 _PRIVATE_OPTIONS = re.compile(r"(?<=[?&])(?:base_url|key_env|budget)=[^&]*&?")
 
 
 class LoadedEntrant(NamedTuple):
-    """One of a plan's agents, loaded."""
+    """One of a plan's agents, loaded and ready to play."""
 
     entrant: Entrant
     spec: AgentSpec
@@ -39,7 +39,7 @@ class _Named(Model):
 
 
 def beside(folder: Path, spec: str) -> str:
-    """`file.py:name`, with the file found from the plan's folder."""
+    """Return the spec, with the file of a `file.py:name` taken relative to `folder`."""
     if is_url(spec) or not names_a_file(spec) or find_agent_maker(spec.partition(":")[0]):
         return spec
     path, separator, rest = spec.partition(".py:")
@@ -66,6 +66,7 @@ def load_entrant(spec: AgentSpec) -> Player:
 
 
 def identify(spec: AgentSpec, player: Player) -> tuple[AgentKind, str]:
+    """Return an agent's kind, and the text that identifies it across runs."""
     if player.via == "human":
         return "human", "a person"
     if player.via == "called":
@@ -79,33 +80,33 @@ def identify(spec: AgentSpec, player: Player) -> tuple[AgentKind, str]:
 
 
 def fingerprint_of(spec: AgentSpec, player: Player) -> Fingerprint | None:
-    """None for an agent whose spec says all that can be known of it."""
+    """Return hashes of an agent's code and data, or None if its spec says all that is known."""
     if isinstance(spec, str):
         return player.processes.loaded.fingerprint if player.processes else None
     return Fingerprint("", None, False) if player.processes else fingerprint(spec)
 
 
-class Recruiter:
-    """Loads a plan's agents, each of them once. Paths are relative to `folder`."""
+class EntrantLoader:
+    """Loads each of a plan's agents once. Paths are relative to `folder`."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._loaded: dict[object, tuple[AgentSpec, Player, Fingerprint | None]] = {}
 
-    def _load(self, spec: AgentSpec) -> tuple[Player, Fingerprint | None]:
+    def _load_once(self, spec: AgentSpec) -> tuple[Player, Fingerprint | None]:
         key = spec if isinstance(spec, str) else id(spec)
         if key not in self._loaded:
             player = load_entrant(spec)
             self._loaded[key] = spec, player, fingerprint_of(spec, player)
         return self._loaded[key][1:]
 
-    def recruit(self, written: Any, baseline: str) -> LoadedEntrant:
-        """From a spec, a function, or a table with a `spec` and perhaps a `name` or `version`."""
+    def load(self, written: Any, baseline: str) -> LoadedEntrant:
+        """Load a spec, a function, or a table with a `spec` and an optional `name` or `version`."""
         named = _Named.read(dict(written) if isinstance(written, Mapping) else {"spec": written})
         spec = named.spec
         if isinstance(spec, str):
             spec = baseline if spec == "baseline" else beside(self._folder, spec)
-        player, taken = self._load(spec)
+        player, taken = self._load_once(spec)
         name = player.name if named.name is None else named.name
         if not (name.isprintable() and name.strip() and len(name) <= MAX_NAME):
             raise InputError(f"a name is 1 to {MAX_NAME} printable characters, not {quoted(name)}")
@@ -124,7 +125,7 @@ class Recruiter:
         return LoadedEntrant(entrant, spec, player._replace(name=name), version)
 
     def player_for(self, spec: AgentSpec) -> Player:
-        return self._load(spec)[0]
+        return self._load_once(spec)[0]
 
     def close(self) -> None:
         """End the processes that were started here. A caller's own agents are left as they are."""

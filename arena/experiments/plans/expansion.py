@@ -1,4 +1,4 @@
-"""From a written plan to its cells. Its mistakes are all found here, before any play."""
+"""Expands a written plan into its cells, and finds its mistakes before any match is played."""
 
 import secrets
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,7 +15,7 @@ from arena.core.data import JsonObject, exact
 from arena.core.errors import InputError, naming, quoted, unknown
 from arena.core.mechanism import AnyMechanism, configure
 from arena.experiments.plans.assignment import SeatAssignment
-from arena.experiments.plans.entrants import LoadedEntrant, Recruiter, beside
+from arena.experiments.plans.entrants import EntrantLoader, LoadedEntrant, beside
 from arena.experiments.plans.lineups import lineups
 from arena.experiments.plans.plan import Cell, Plan
 from arena.experiments.plans.plan_file import (
@@ -34,20 +34,20 @@ from arena.referee.settings import TIME_FOR_PEOPLE, Settings
 
 MAX_CELLS = 50_000
 
-_TOO_MANY = f"it crosses into more than the limit of {MAX_CELLS:,} cells"
-# A public transcript would hand a participant the seed of a board that others have yet to play.
+_TOO_MANY = f"its combinations make more than the limit of {MAX_CELLS:,} cells"
+# A public transcript would show a participant the seed of matches that others have yet to play.
 _WITH_PEOPLE: JsonObject = {"timeout_s": TIME_FOR_PEOPLE["timeout_s"], "disclosure": "private"}
 
 
 class CellSpec(NamedTuple):
-    """A cell, and where to find its code. It may hold addresses and tokens, so it is not kept."""
+    """A cell, with the specs that load its code. It may hold tokens, so it is never saved."""
 
     cell: Cell
     mechanism: MechanismSpec
     agents: tuple[AgentSpec, ...]
     extractor: AgentSpec | None
     files: Mapping[str, str]
-    """By entrant's key, the hash of the files that a worker must find."""
+    """The hash of the source files that a worker must find, by the entrant's key."""
 
     @property
     def has_mechanism_file(self) -> bool:
@@ -59,44 +59,51 @@ class CellSpec(NamedTuple):
 
 
 class Study(NamedTuple):
+    """An expanded plan, with everything that a run needs to play it."""
+
     plan: Plan
-    recipes: Mapping[str, CellSpec]
+    cell_specs: Mapping[str, CellSpec]
     """By the cell's id."""
     limits: Limits
     has_own_seed: bool
-    """If not, `plan` has one that was just drawn, and a folder's own takes its place."""
-    recruiter: Recruiter
+    """Whether the written plan gave a seed.
+
+    If not, a folder's earlier seed replaces `plan.seed`.
+    """
+    loader: EntrantLoader
     passed: Mapping[str, LoadedEntrant]
     """The agents that were passed from Python, by their keys."""
 
+    recipes = property(lambda self: self.cell_specs)  # INTERIM
+
 
 def _check_no_stray_key(kind: type[AnyMechanism], params: JsonObject) -> None:
-    """In TOML, a line added at the end of a plan falls into its last table."""
+    """Refuse a plan's key among the parameters, where TOML puts a line added at the end."""
     for key in params:
         if key in PlanFile.model_fields and key not in kind.params_type.model_fields:
             raise InputError(
-                f"{key} is no parameter: it belongs above the first table"
+                f"{key} is not a parameter: it belongs above the first table"
                 + ", or in each of several [conditions.NAME]" * (key in Layer.model_fields)
             )
 
 
-class _Expansion:
-    """Of one mechanism. `listed` are the plan's own agents, which a condition may name."""
+class _CellBuilder:
+    """Builds one mechanism's cells. `listed` holds the plan's agents, which conditions may name."""
 
-    def __init__(self, folder: Path, listed: Sequence[Any], recruiter: Recruiter) -> None:
-        self._folder, self._recruiter = folder, recruiter
+    def __init__(self, folder: Path, listed: Sequence[Any], loader: EntrantLoader) -> None:
+        self._folder, self._loader = folder, loader
         self.versioned: dict[str, LoadedEntrant] = {}
         tables = [each for each in listed if isinstance(each, Mapping) and "name" in each]
         self._named = {str(each["name"]): each for each in tables}
-        self._recruits: dict[str, LoadedEntrant] = {}
+        self._entrants: dict[str, LoadedEntrant] = {}
         self._personas: dict[str, JsonObject] = {}
 
     def _as_listed(self, written: Any) -> Any:
         return self._named.get(written, written) if isinstance(written, str) else written
 
-    def _recruit(self, written: Any, kind: type[AnyMechanism]) -> LoadedEntrant:
-        found = self._recruiter.recruit(self._as_listed(written), kind.baseline)
-        known = self._recruits.setdefault(found.entrant.name, found)
+    def _load(self, written: Any, kind: type[AnyMechanism]) -> LoadedEntrant:
+        found = self._loader.load(self._as_listed(written), kind.baseline)
+        known = self._entrants.setdefault(found.entrant.name, found)
         if known.spec != found.spec:
             raise InputError(
                 f"two different agents are called {quoted(found.entrant.name)}; "
@@ -105,7 +112,7 @@ class _Expansion:
         return known
 
     def _variants(self, name: str, layer: Layer) -> Iterator[tuple[JsonObject, JsonObject]]:
-        """What is varied, and all the parameters."""
+        """Yield each combination of varied values, with the full parameters that it gives."""
         scenarios = layer.scenarios or [layer.scenario or []]
         if len(scenarios) * prod(map(len, layer.vary.values())) > MAX_CELLS:
             raise InputError(_TOO_MANY)
@@ -118,8 +125,8 @@ class _Expansion:
                 varied = dict(zip(layer.vary, values, strict=True))
                 yield label | varied, exact(from_files | layer.params | varied)
 
-    def _outfits(self, layer: Layer, names: Sequence[str]) -> list[dict[str, JsonObject]]:
-        """For each persona, who wears it."""
+    def _persona_choices(self, layer: Layer, names: Sequence[str]) -> list[dict[str, JsonObject]]:
+        """Return one mapping for each persona, from the name of the agent that has it."""
         if not layer.personas:
             if layer.wearer:
                 raise InputError("there is a wearer, but no personas")
@@ -129,9 +136,9 @@ class _Expansion:
         wearer = layer.wearer or names[0]
         if wearer not in names:
             raise InputError(f"wearer: {unknown('agent', wearer, names)}")
-        if self._recruits[wearer].entrant.kind == "remote":
+        if self._entrants[wearer].entrant.kind == "remote":
             raise InputError(f"{wearer} is an outside agent, so it cannot be given a persona")
-        if self._recruits[wearer].entrant.kind == "human":
+        if self._entrants[wearer].entrant.kind == "human":
             raise InputError(f"{wearer} is a person, so cannot be given a persona")
         files = [
             self._folder / each if isinstance(each, str) and each.endswith(".toml") else each
@@ -150,7 +157,7 @@ class _Expansion:
         named = None
         if layer.extractor is not None:
             with naming("extractor"):
-                named = self._recruiter.recruit(self._as_listed(layer.extractor), kind.baseline)
+                named = self._loader.load(self._as_listed(layer.extractor), kind.baseline)
             if named.entrant.kind == "human":
                 raise InputError("a person cannot be the extractor")
         if layer.preset != "free" or {each.entrant.kind for each in pool} <= {"builtin", "human"}:
@@ -162,11 +169,11 @@ class _Expansion:
                 return each
         raise InputError("the free preset needs an extractor to read the prose")
 
-    def recipes(
+    def cell_specs(
         self, spec: MechanismSpec, layer: Layer, condition: str | None
     ) -> Iterator[CellSpec]:
         kind = load_mechanism(spec)
-        listed = [self._recruit(written, kind) for written in layer.agents]
+        listed = [self._load(written, kind) for written in layer.agents]
         pool = list({each.entrant.name: each for each in listed}.values())
         names = [each.entrant.name for each in pool]
         for each in pool:
@@ -177,15 +184,15 @@ class _Expansion:
         versioned = {each.entrant.key(kind.name): each for each in everyone if each.version}
         self.versioned |= versioned
         files = {key: each.version.files for key, each in versioned.items() if each.version}
-        outfits = self._outfits(layer, names)
+        persona_choices = self._persona_choices(layer, names)
         numbers = [names.index(each.entrant.name) for each in listed]
         for variant, params in self._variants(kind.name, layer):
             _check_no_stray_key(kind, params)
             at_least = len(listed) if layer.seating == ["fixed"] else 0
             mechanism = configure(kind, params, layer.seats, at_least)
             check_values_exist(mechanism, settings, open_seats=())
-            for outfit, lineup in product(
-                outfits, lineups(numbers, mechanism.seats, layer.seating)
+            for personas, lineup in product(
+                persona_choices, lineups(numbers, mechanism.seats, layer.seating)
             ):
                 seated = [pool[number] for number in lineup]
                 has_people = any(each.entrant.kind == "human" for each in seated)
@@ -194,7 +201,7 @@ class _Expansion:
                     params=params,
                     settings=_WITH_PEOPLE | given if has_people else given,
                     entrants=[each.entrant for each in seated],
-                    worn=[outfit.get(each.entrant.name) for each in seated],
+                    worn=[personas.get(each.entrant.name) for each in seated],
                     extractor=extractor.entrant if extractor else None,
                     condition=condition,
                     variant=variant,
@@ -216,24 +223,24 @@ def _parts(written: PlanFile) -> Iterator[tuple[Any, Layer, str | None]]:
 
 
 def _expand(written: PlanFile, folder: Path, repeats: int | None) -> Study:
-    recipes: dict[str, CellSpec] = {}
+    cell_specs: dict[str, CellSpec] = {}
     versioned: dict[str, LoadedEntrant] = {}
-    recruiter = Recruiter(folder)
-    expansion_of = cache(lambda mechanism: _Expansion(folder, written.agents, recruiter))
+    loader = EntrantLoader(folder)
+    builder_for = cache(lambda mechanism: _CellBuilder(folder, written.agents, loader))
     for spec, layer, condition in _parts(written):
         if repeats is not None:
             layer = layer.under(Layer.read({"repeats": repeats}))
         found = beside(folder, spec) if isinstance(spec, str) else spec
         place = load_mechanism(found).name + (f", condition {condition}" if condition else "")
         with naming(place):
-            for recipe in expansion_of(spec).recipes(found, layer, condition):
-                known = recipes.setdefault(recipe.cell.id, recipe)
-                if known.cell.variant != recipe.cell.variant:
-                    raise InputError(f"{recipe.cell.label} is the same as {known.cell.label}")
-                if len(recipes) > MAX_CELLS:
+            for cell_spec in builder_for(spec).cell_specs(found, layer, condition):
+                known = cell_specs.setdefault(cell_spec.cell.id, cell_spec)
+                if known.cell.variant != cell_spec.cell.variant:
+                    raise InputError(f"{cell_spec.cell.label} is the same as {known.cell.label}")
+                if len(cell_specs) > MAX_CELLS:
                     raise InputError(_TOO_MANY)
-        versioned |= expansion_of(spec).versioned
-    cells = [recipe.cell for recipe in recipes.values()]
+        versioned |= builder_for(spec).versioned
+    cells = [cell_spec.cell for cell_spec in cell_specs.values()]
     names = dict.fromkeys(name for cell in cells for name in cell.agents)
     if written.expect and written.expect.agent not in names:
         raise InputError(f"[expect]: {unknown('agent', written.expect.agent, names)}")
@@ -248,11 +255,11 @@ def _expand(written: PlanFile, folder: Path, repeats: int | None) -> Study:
     )
     SeatAssignment(plan).check()
     passed = {key: each for key, each in versioned.items() if callable(each.spec)}
-    return Study(plan, recipes, written.limits, written.seed is not None, recruiter, passed)
+    return Study(plan, cell_specs, written.limits, written.seed is not None, loader, passed)
 
 
 def study_of(plan: StrPath | Mapping[str, Any], repeats: int | None = None) -> Study:
-    """From a TOML file, or a mapping with the same keys. Paths are relative to the file."""
+    """Expand a TOML file, or a mapping with the same keys. Paths are relative to the file."""
     if isinstance(plan, Mapping):
         return _expand(read_plan(plan), Path.cwd(), repeats)
     with faults_in(Path(plan)):

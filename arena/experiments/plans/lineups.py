@@ -1,4 +1,4 @@
-"""Who sits where. An agent is a number, and a lineup has one for each seat."""
+"""Lists the ways to seat a plan's agents. A lineup gives the number of the agent in each seat."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -13,7 +13,7 @@ Lineup = tuple[int, ...]
 
 
 def _orders(left: Counter[int], seats: int) -> Iterator[Lineup]:
-    """Each different order, in which an agent sits no more often than it is listed."""
+    """Yield each distinct order in which no agent sits more often than it is listed."""
     pending: list[Lineup] = [()]
     while pending:
         start = pending.pop()
@@ -42,12 +42,12 @@ def _seated(agents: Sequence[int], seats: int, seating: Seating) -> Iterator[Lin
 
 
 def lineups(agents: Sequence[int], seats: int, seatings: Sequence[Seating]) -> list[Lineup]:
-    """Too few agents for the seats take them by turns."""
+    """Return the lineups for these seatings. With more seats than agents, the agents repeat."""
     every = chain.from_iterable(_seated(agents, seats, seating) for seating in seatings)
     found = list(islice(every, MAX_LINEUPS + 1))
     if len(found) > MAX_LINEUPS:
         raise InputError(
-            f"{len(agents)} agents in {seats} seats make more than {MAX_LINEUPS:,} tables; "
+            f"{len(agents)} agents in {seats} seats make more than {MAX_LINEUPS:,} lineups; "
             'list fewer, or set seating = "rotate"'
         )
     return list(dict.fromkeys(found))

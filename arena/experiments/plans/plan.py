@@ -1,4 +1,4 @@
-"""A plan as an experiment folder keeps it: every cell spelled out, and no secret or address."""
+"""The plan as an experiment folder stores it, with every cell listed and no secret or address."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -21,18 +21,23 @@ _LABELS = {"variant", "repeats"}
 
 
 class Entrant(Model):
+    """An agent that takes part in an experiment, as the folder records it."""
+
     name: str
     kind: AgentKind
     identity: str
     """What must stay the same for two runs' matches to be pooled."""
 
     def key(self, mechanism: str) -> str:
-        """Tells it from every other agent of its plan."""
+        """Return a key that no other agent of the plan has."""
         return f"{mechanism}: {self.name}: {self.identity}"
 
 
 class Cell(Model):
-    """One table: a mechanism, its settings and who sits where. It is played `repeats` times."""
+    """One combination of a mechanism, its settings and an agent for each seat.
+
+    It is played `repeats` times.
+    """
 
     rules: JsonObject
     """The mechanism's identity, as transcripts name it."""
@@ -63,15 +68,23 @@ class Cell(Model):
     def personas(self) -> tuple[str | None, ...]:
         return tuple(persona and persona["name"] for persona in self.worn)  # type: ignore[misc]
 
+    @cached_property
+    def players(self) -> tuple[str, ...]:
+        """Each seat's name in ratings, where an agent with a persona counts as another player."""
+        return tuple(
+            f"{agent} as {persona}" if persona else agent
+            for agent, persona in zip(self.agents, self.personas, strict=True)
+        )
+
     def waits_on(self, seat: int) -> bool:
-        """Whether the seat's moves need a model or a remote agent."""
+        """Return whether the seat's moves need a call to a model or a remote agent."""
         kinds = {self.entrants[seat].kind}
         if self.extractor and "builtin" not in kinds:
             kinds.add(self.extractor.kind)
         return bool(kinds & {"model", "remote"})
 
     @cached_property
-    def is_attended(self) -> bool:
+    def makes_calls(self) -> bool:
         return any(map(self.waits_on, range(len(self.entrants))))
 
     @property
@@ -88,15 +101,13 @@ class Cell(Model):
         return [seat for seat, entrant in enumerate(self.entrants) if entrant.kind == "human"]
 
     @cached_property
-    def lane(self) -> Literal["people", "attended", "scripted"]:
-        return "people" if self.human_seats else "attended" if self.is_attended else "scripted"
+    def played_by(self) -> Literal["people", "calls", "scripted"]:
+        """Which executor plays the cell's matches."""
+        return "people" if self.human_seats else "calls" if self.makes_calls else "scripted"
 
     @property
     def label(self) -> str:
-        seats = [
-            f"{agent} as {persona}" if persona else agent
-            for agent, persona in zip(self.agents, self.personas, strict=True)
-        ]
+        seats = self.players
         table = f"{len(seats)} x {seats[0]}" if len(seats) > 2 > len(set(seats)) else None
         varied = [f"{name}={value}" for name, value in self.variant.items()]
         parts = [self.mechanism, self.condition, *varied, table or " v ".join(seats)]
@@ -104,7 +115,7 @@ class Cell(Model):
 
 
 class Expectation(Model):
-    """Limits on one agent, for a gate."""
+    """A plan's `[expect]` table: the limits that one agent's results must meet."""
 
     agent: str
     max_rationality_breaches: int | None = Field(default=None, ge=0)
@@ -115,7 +126,7 @@ class Expectation(Model):
 
 
 class Trial(NamedTuple):
-    """One match of a plan."""
+    """One planned match: a cell, the number of the repeat, and its seed."""
 
     cell: Cell
     repeat: int
@@ -123,7 +134,7 @@ class Trial(NamedTuple):
 
     @property
     def tag(self) -> str:
-        """How its transcript names it."""
+        """The name that the match's transcript gives to this trial."""
         return f"{self.cell.id}/{self.repeat}"
 
     @property
@@ -132,9 +143,11 @@ class Trial(NamedTuple):
 
 
 class Plan(Model):
+    """An experiment's cells, with the seed that all of its matches' seeds come from."""
+
     title: str
     seed: int | str
-    """Text, if it was drawn."""
+    """The seed that the plan gave, or random text if it gave none."""
     cells: list[Cell]
     expect: Expectation | None = None
     participants: int | None = None
@@ -150,22 +163,26 @@ class Plan(Model):
         return sum(cell.repeats for cell in self.cells)
 
     def seed_of(self, repeat: int) -> int:
-        """Cells share it, so that differences between them can be paired."""
+        """Return a repeat's seed. All cells share it, so that their results can be paired."""
         return self._draw(f"repeat/{repeat}")
 
     def _draw(self, label: str) -> int:
-        """A seat could search 53 bits for the seed behind its own values, but not 128."""
+        """Derive a match's seed. A secret seed gives 128 bits, since a seat could search 53."""
         bits = 128 if isinstance(self.seed, str) else 53
         return Stream(str(self.seed).encode(), label).integer(0, 2**bits - 1)
 
     def _trial(self, cell: Cell, repeat: int, shared_seed: int) -> Trial:
-        """A remote agent that met one deal in two cells would know its opponent's values."""
+        """Make a trial.
+
+        A cell with a remote agent gets its own seed, or the agent could learn its opponent's values
+        in another cell.
+        """
         if cell.has_remote_seat and isinstance(self.seed, str):
             return Trial(cell, repeat, self._draw(f"{cell.id}/{repeat}"))
         return Trial(cell, repeat, shared_seed)
 
     def trials(self, cells: Sequence[Cell] | None = None) -> Iterator[Trial]:
-        """Every cell once, and then every cell again, so that a run cut short is balanced."""
+        """Yield every cell once and then every cell again, so that a run cut short is balanced."""
         cells = self.cells if cells is None else cells
         for repeat in range(max((cell.repeats for cell in cells), default=0)):
             seed = self.seed_of(repeat)
@@ -176,7 +193,7 @@ class Plan(Model):
         cell = self._cells_by_id.get(cell_id)
         if cell and repeat.isascii() and repeat.isdigit() and int(repeat[:12]) < cell.repeats:
             return self._trial(cell, int(repeat), self.seed_of(int(repeat)))
-        raise InputError("it is no match of this plan")
+        raise InputError("it is not one of this plan's matches")
 
     def check_extends(self, earlier: "Plan") -> None:
         """Raise InputError unless everything that `earlier` asks for is still asked for."""
@@ -194,7 +211,7 @@ class Plan(Model):
             raise InputError("its participants or their cells have changed, and so who plays what")
 
     def versions_after(self, earlier: "Plan") -> dict[str, AgentVersion]:
-        """Raise InputError if an agent may not be the one that played under its name before."""
+        """Return the agents' versions to store. Raise InputError if one may have changed."""
         versions = dict(self.versions)
         for key in dict.fromkeys(key for cell in earlier.cells for key in cell.agent_keys):
             before = earlier.versions.get(key)

@@ -1,4 +1,4 @@
-"""A plan as a researcher writes it."""
+"""Reads and validates a plan as a researcher writes it."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -37,7 +37,7 @@ Files = Annotated[list[str], BeforeValidator(_listed), Field(min_length=1)]
 
 
 class Layer(Model):
-    """What the whole plan, one mechanism or one condition may set. The narrower one wins."""
+    """The keys that the whole plan, one mechanism or one condition may set."""
 
     agents: OneOrMore = Field(default_factory=lambda: ["baseline"])
     seating: Annotated[list[Seating], BeforeValidator(_seatings), Field(min_length=1)] = Field(
@@ -59,6 +59,7 @@ class Layer(Model):
     preset: Json = None
 
     def under(self, narrower: "Layer") -> Self:
+        """Return this layer with the keys of a narrower one applied on top."""
         changes = {name: getattr(narrower, name) for name in narrower.model_fields_set}
         overridden = narrower.params.keys() | narrower.vary.keys()
         for table in ("params", "vary"):
@@ -70,7 +71,7 @@ class Layer(Model):
 
 
 class Limits(NamedTuple):
-    """How a run treats models and remote agents. None of it changes a result."""
+    """A run's limits on calls to models and remote agents. They never change a result."""
 
     concurrency: int
     budget: int | None
@@ -78,6 +79,8 @@ class Limits(NamedTuple):
 
 
 class PlanFile(Layer):
+    """A whole written plan, before it is expanded into cells."""
+
     title: str | None = Field(default=None, max_length=200)
     mechanism: OneOrMore | None = None
     mechanisms: dict[str, Layer] = Field(default_factory=dict)
@@ -101,7 +104,7 @@ def _table(data: Json, what: str) -> JsonObject:
 
 
 def _as_layer(data: Json, shape: type[Layer] = Layer) -> JsonObject:
-    """Exact data, with a scenario among the parameters lifted out of them."""
+    """Return a table as exact data, with any `scenario` moved out of its parameters."""
     table = {
         key: value if key in _MAY_HOLD_CODE else exact(value)
         for key, value in _table(data, "it").items()
@@ -140,7 +143,7 @@ def read_plan(data: Mapping[str, Any]) -> PlanFile:
         layers = {}
         for name, layer in _table(table.get(group, {}), group).items():
             if not (isinstance(name, str) and name.isprintable() and name.strip()):
-                raise InputError(f"{group}: {quoted(name)} is no name that can be printed")
+                raise InputError(f"{group}: {quoted(name)} is not a printable name")
             with naming(f"[{group}.{name}]"):
                 layers[name] = Layer.read(_as_layer(layer))
         table[group] = layers

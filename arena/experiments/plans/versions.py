@@ -1,24 +1,24 @@
-"""Keeping two versions of an agent from being mixed under one name in a folder."""
+"""Keeps two versions of an agent from playing under one name in a folder."""
 
 from arena.core.data import Model
 from arena.core.errors import InputError, quoted
 
 
 class AgentVersion(Model):
-    """What a folder keeps of an agent from a file, a plugin or Python."""
+    """The hashes by which a folder recognises an agent from a file, a plugin or Python."""
 
     name: str
     files: str
     """A hash of its file and of the local modules that the file imports."""
     values: list[str]
-    """Hashes of what it held when a run began or ended. Empty if that could not be read."""
+    """Hashes of the agent's data when a run began or ended. Empty if it could not be read."""
     named: str | None = None
     """The plan's `version` for it."""
     is_self_contained: bool = False
     """Whether a folder of format 1, which kept only a hash of its own source, describes it."""
 
     def continuing(self, earlier: "AgentVersion | None") -> "AgentVersion":
-        """The record to keep, or an InputError unless it is the agent that played before."""
+        """Return the record to store. Raise InputError unless this agent is the earlier one."""
         if earlier and earlier.files != self.files:
             raise InputError(
                 f"the source of {self.name}, or of a local module that it imports, has changed. "
@@ -45,7 +45,7 @@ class AgentVersion(Model):
         )
 
     def also_holding(self, values: str | None) -> "AgentVersion":
-        """A function's own side effects, such as counting its calls, do not make it another."""
+        """Also accept the agent's present data, which its own calls may have changed."""
         if values is None or values in self.values or not self.values:
             return self
         return self.model_copy(update={"values": [self.values[0], values]})
