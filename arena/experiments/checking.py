@@ -63,7 +63,7 @@ class LogFollower:
                 raise Forged(f"{path}: {error}") from None
 
     def follow(self, entry: Entry) -> None:
-        """Add the next transcript, and raise `Forged` if a checkpoint contradicts the log so far."""
+        """Add the next transcript, and raise `Forged` if a checkpoint contradicts the log."""
         frontier = self.frontier
         for leaf in entry.leaves:
             frontier.append(leaf)
@@ -73,9 +73,8 @@ class LogFollower:
             raise entry.damaged() from None
         root = frontier.root()
         for checkpoint in signed, self._sealed:
-            if not checkpoint or (checkpoint is not signed and checkpoint.size != frontier.size):
-                continue
-            if checkpoint[1:] != (frontier.size, root):
+            is_due = checkpoint and (checkpoint is signed or checkpoint.size == frontier.size)
+            if checkpoint and is_due and checkpoint[1:] != (frontier.size, root):
                 raise Forged(
                     f"the transcript at line {entry.first_line} does not follow from those "
                     "before it: one has been removed, changed, repeated or moved"

@@ -9,10 +9,10 @@ from arena.core.data import JsonObject
 from arena.experiments.checking import ExperimentVerifier, Verified
 from arena.experiments.folder import Experiment
 from arena.verifier.evidence import Evidence
-from arena.verifier.report import Check, Status, Verdict
+from arena.verifier.measures import gains, is_deal, is_own_breach
+from arena.verifier.report import Status
 
 _MAX_NAMED = 5
-_ENDINGS = ("agreement", "no_deal", "mismatch")
 
 
 class Limit(NamedTuple):
@@ -40,38 +40,6 @@ class Limit(NamedTuple):
     def __str__(self) -> str:
         measured = "no match gave a figure" if self.measured is None else show_amount(self.measured)
         return f"{self.name} = {show_amount(self.limit)}: {measured}"
-
-
-def gains(outcome: JsonObject) -> list[Amount]:
-    """What each seat got above its outside option."""
-    pairs = zip(outcome["utilities"], outcome["outside_options"], strict=True)
-    return [read_amount(utility) - read_amount(outside) for utility, outside in pairs]
-
-
-def stated_deal(outcome: JsonObject) -> bool | None:
-    """None unless the game says whether it ended in a deal."""
-    summary = outcome["summary"]
-    for key in "deal", "passed":
-        if key in summary:
-            return summary[key] is not None and summary[key] is not False
-    return summary["ended"] == "agreement" if summary.get("ended") in _ENDINGS else None
-
-
-def is_deal(outcome: JsonObject) -> bool:
-    """Return whether a match ended in a deal.
-
-    If the game does not say, a match is a deal when any seat's utility differs from its outside
-    option.
-    """
-    if (stated := stated_deal(outcome)) is not None:
-        return stated
-    return bool(outcome["summary"].get("trades", any(gains(outcome))))
-
-
-def is_own_breach(check: Check) -> bool:
-    """A loss that a default, the game's ordinary risk or the mechanism caused is not the seat's."""
-    is_violated = check.name == "individual_rationality" and check.verdict is Verdict.VIOLATED
-    return is_violated and (check.witness or {}).get("fault") == "seat"
 
 
 @dataclass

@@ -13,7 +13,6 @@ from arena.core.data import Json, JsonObject
 from arena.core.draws import Draws
 from arena.core.mechanism import AnyMechanism, configure
 from arena.experiments.checking import ExperimentVerifier
-from arena.experiments.expectations import gains
 from arena.experiments.folder import Experiment
 from arena.experiments.plans.plan import Cell, Plan, Trial
 from arena.experiments.surplus import Surplus
@@ -26,6 +25,7 @@ from arena.ratings.forfeits import with_forfeits
 from arena.ratings.leaderboard import listed
 from arena.ratings.results import Result
 from arena.verifier.evidence import Evidence
+from arena.verifier.measures import gains
 from arena.verifier.replay import draw_key
 from arena.verifier.report import Report, Status
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from arena.core.amounts import read_amount
 from arena.core.data import Json, JsonObject
 from arena.core.errors import InputError
-from arena.experiments.expectations import is_own_breach, stated_deal
 from arena.experiments.scoring import Scored
+from arena.verifier.measures import is_own_breach, stated_deal
 from arena.verifier.report import Check, Verdict
 
 OF_MATCHES = {

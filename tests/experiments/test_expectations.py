@@ -5,7 +5,7 @@ from fractions import Fraction
 import pytest
 
 import arena
-from arena.experiments.expectations import is_deal
+from arena.verifier.measures import is_deal
 
 
 def bidding(quote):

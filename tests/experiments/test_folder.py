@@ -156,20 +156,17 @@ def test_an_edited_plan_is_caught(folder):
 
 @pytest.mark.parametrize("cheat", ["seed", "params", "agents"])
 def test_a_match_other_than_the_one_planned_is_caught(tmp_path, monkeypatch, cheat):
-    honest = trials.TrialRunner.play
+    class Cheater(trials.TrialRunner):
+        def prepare(self, cell_spec):
+            mechanism, settings, players = super().prepare(cell_spec)
+            if cheat == "params":
+                mechanism = type(mechanism)(mechanism.params.model_copy(update={"rounds": 4}), 2)
+            return mechanism, settings, players[:: -1 if cheat == "agents" else 1]
 
-    def play(stage, recipe, repeat, seed):
-        mechanism, settings, players = stage.prepare(recipe)
-        if cheat == "params":
-            mechanism = type(mechanism)(mechanism.params.model_copy(update={"rounds": 4}), 2)
-        stage._tables[recipe.cell.id] = (
-            mechanism,
-            settings,
-            players[:: -1 if cheat == "agents" else 1],
-        )
-        return honest(stage, recipe, repeat, seed + (cheat == "seed"))
+        def play(self, cell_spec, repeat, seed):
+            return super().play(cell_spec, repeat, seed + (cheat == "seed"))
 
-    monkeypatch.setattr(trials.TrialRunner, "play", play)
+    monkeypatch.setattr("arena.experiments.run.TrialRunner", Cheater)
     arena.run({**SMALL, "repeats": 1}, tmp_path / "run")
     report = arena.verify(tmp_path / "run")
     assert report.status == "invalid"

@@ -15,7 +15,7 @@ from arena.cli.main import app
 from arena.core.data import exact
 from arena.core.formats.table import as_text
 from arena.reports.figures import Figure
-from arena.reports.measures import _own_measures
+from arena.reports.measures import game_measures
 from arena.reports.pairing import difference, mcnemar
 from arena.reports.samples import Sums
 from arena_mechanisms.bargaining.deal_or_no_deal.splits import ITEMS
@@ -225,7 +225,7 @@ def test_no_text_reaches_a_spreadsheet_as_a_formula(text):
 
 def test_lists_are_read_by_seat_or_as_series():
     metrics = {"score": [1, "1/2"], "x_by_round": [1, None], "own_by_round": [[1], [2, 3]]}
-    measured = _own_measures(exact(metrics | {"bins": [1, 2, 3], "word": "no", "ok": True}), 2)
+    measured = game_measures(exact(metrics | {"bins": [1, 2, 3], "word": "no", "ok": True}), 2)
     assert [seat["score"].value for seat in measured.seats] == [1, 0.5]
     assert measured.match == {"ok": (1, 1, True)}
     assert measured.curves == {

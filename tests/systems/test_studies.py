@@ -49,7 +49,7 @@ def test_one_changed_line_seats_models(name):
         text = re.sub(r"llm:PROVIDER:(\w+)\??", rf"llm:local:\1?base_url={model.url}&", text)
         cells = study_of(tomllib.loads(text)).plan.cells
     assert changed == 1
-    assert {cell.condition for cell in cells if cell.is_attended} == {c.condition for c in cells}
+    assert {cell.condition for cell in cells if cell.makes_calls} == {c.condition for c in cells}
 
 
 def test_the_supply_chains_cells_give_the_benchmark(tmp_path):
