@@ -131,7 +131,7 @@ def test_no_address_or_token_is_kept():
         ({"conditions": {"a": {"gaurd": True}}}, "[conditions.a]: unknown key 'gaurd' (did"),
         ({"conditions": {"a": {"rounds": 3}}}, "parameters go in [params]"),
         ({"conditions": {"a": {"seed": 3}}}, "belongs at the top"),
-        ({"params": {"repeats": 3}}, "repeats is no parameter: it belongs above the first table"),
+        ({"params": {"repeats": 3}}, "repeats is not a parameter: it belongs above the first table"),
         ({"vary": {"preset": ["free"]}}, "or in each of several [conditions.NAME]"),
         ({"conditions": {"": {}}}, "no name that can be printed"),
         ({"extractor": "boulwear"}, "extractor: unknown agent 'boulwear'"),
