@@ -85,7 +85,7 @@ async def _client(size: int, data: Path, store: Store) -> httpx.AsyncClient:
     await asyncio.to_thread(_play, data)
     _copy_up_to(size, store, scorer)
     await scorer.catch_up()
-    await scorer.rest()
+    await scorer.stop_worker()
     assert sum(each["rated"] for each in scorer.standings.counts().values()) == size
     app = create_app(operations, [_URL])
     return httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url=_URL)

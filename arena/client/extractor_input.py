@@ -21,7 +21,7 @@ def turn_for_extractor(turn: Turn, prose: str) -> Turn:
     # An experiment counts and replays a seat's paid calls through these.
     memory.update({key: turn.memory[key] for key in _RELAY_MEMORY if key in turn.memory})
     seating = replace(turn.seating, values=None, chance_key=b"", memory=memory)
-    forms = GivenActionSpec(_Former(turn.rules, prose).form(turn.action_schema), {})
+    forms = GivenActionSpec(_SchemaStripper(turn.rules, prose).form(turn.action_schema), {})
     return Turn(seating, turn.turn, {}, forms, turn.attempt, prose=prose)
 
 
@@ -31,7 +31,7 @@ def _mentions(text: str, option: Json) -> bool:
     return re.search(rf"(?<!\w){pattern}(?!\w)", text, re.IGNORECASE) is not None
 
 
-class _Former:
+class _SchemaStripper:
     """Reduces a schema to the names and types of its members."""
 
     def __init__(self, rules: str, prose: str) -> None:

@@ -11,7 +11,7 @@ from arena.inputs.data_folder import DataFolder
 from arena.store.batch import source_of_values
 
 
-class JoinRequest(NamedTuple):
+class SeatChoice(NamedTuple):
     """The name to sit under, and the seat that is asked for or invited to."""
 
     name: str
@@ -50,7 +50,7 @@ def prepare_to_join(
     folder: DataFolder,
     description: JsonObject,
     named: str | None,
-    request: JoinRequest,
+    request: SeatChoice,
     options: SigningOptions,
 ) -> SignedSeat:
     """Check a described match against what the user asked for. `named` is the id that they gave."""

@@ -115,7 +115,7 @@ def apply_persona(player: Player, persona: Persona) -> Player:
     if player.via == "called":
         raise InputError(f"{player.name} is an outside agent, so it cannot be given a persona")
 
-    def dressed(agent: Agent) -> Agent:
+    def with_the_persona(agent: Agent) -> Agent:
         def act(turn: Turn) -> Any:
             if "arena.persona" not in turn.memory:
                 turn.memory["arena.persona"] = persona
@@ -125,7 +125,8 @@ def apply_persona(player: Player, persona: Persona) -> Player:
         return update_wrapper(act, agent)
 
     return player._replace(
-        agent=dressed(player.agent), speaker=player.speaker and dressed(player.speaker)
+        agent=with_the_persona(player.agent),
+        speaker=player.speaker and with_the_persona(player.speaker),
     )
 
 

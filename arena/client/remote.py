@@ -86,9 +86,8 @@ def open_with_invitations(
     **settings: Any,
 ) -> tuple[str, list[str]]:
     """As `open_match`, but also returns an invitation for each seat that is by invitation."""
-    opened = open_remotely(
-        url, mechanism, seats, params=params, scenario=scenario, token=token, **settings
-    )
+    settings |= {"params": params, "scenario": scenario, "token": token}
+    opened = open_remotely(url, mechanism, seats, **settings)
     return opened["match_id"], opened["invitations"]
 
 

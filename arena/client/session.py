@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from functools import cache
 
 from arena.client.connection import Call, Refused
-from arena.client.joining import JoinRequest, describe_match, prepare_to_join
+from arena.client.joining import SeatChoice, describe_match, prepare_to_join
 from arena.client.match import Match
 from arena.client.signed_seat import ParsedReply, SignedSeat, SigningOptions
-from arena.core.agent import GivenActionSpec, NoAnswer, SeatContext, Turn
+from arena.core.agent import NoAnswer, SeatContext, Turn
 from arena.core.attempts import Attempts, classify_refusal
-from arena.core.data import JsonObject, exact
+from arena.core.calls.prompt import turn_from_message
+from arena.core.data import JsonObject
 from arena.core.errors import GuardedMove, InputError
 from arena.inputs.data_folder import DataFolder
 from arena.inputs.user_code import finder
@@ -64,13 +65,13 @@ class Session:
     """Takes a seat for an agent, and asks it for each move until the match is over."""
 
     def __init__(self, player: Player, options: JoinOptions, folder: DataFolder) -> None:
-        self._player, self._wishes, self._folder = player, options, folder
-        self._request = JoinRequest(options.name or player.name, options.seat, options.invitation)
-        self._notary: SignedSeat | None = None
+        self._player, self._options, self._folder = player, options, folder
+        self._request = SeatChoice(options.name or player.name, options.seat, options.invitation)
+        self._signer: SignedSeat | None = None
         self._description: JsonObject = {}
         self._request_id = secrets.token_hex(16)
         self._token: str | None = None
-        self._seating: SeatContext | None = None
+        self._context: SeatContext | None = None
         self._unconfirmed: JsonObject | None = None
         self._step = _Step((-1, ""), None)
 
@@ -90,20 +91,20 @@ class Session:
 
     async def _take_seat(self, call: Call) -> SignedSeat:
         while self._token is None:
-            signer = self._notary = self._notary or await self._choose_match(call)
+            signer = self._signer = self._signer or await self._choose_match(call)
             try:
                 joined = await call("join_match", self._request.signed(signer, self._request_id))
             except Refused:
-                if self._wishes.match or not await self._was_beaten_to(signer.match_id, call):
+                if self._options.match or not await self._was_beaten_to(signer.match_id, call):
                     raise
-                self._notary = None
+                self._signer = None
             else:
                 signer.joined(joined["seat"], joined["receipt"])
                 self._token = joined["seat_token"]
                 logger.info("seated at %d in %s", signer.seat, signer.match_id)
                 _announce(signer.notice)
-        assert self._notary is not None
-        return self._notary
+        assert self._signer is not None
+        return self._signer
 
     async def _was_beaten_to(self, match_id: str, call: Call) -> bool:
         """Whether someone else took the seat first, so that another match is worth a try."""
@@ -115,7 +116,7 @@ class Session:
 
     def _suits(self, listing: JsonObject) -> bool:
         """Only dealt values do: any others are someone's real ones, and so is their match."""
-        wanted, mine = self._wishes.seat, self._folder.seat_key().public.text
+        wanted, mine = self._options.seat, self._folder.seat_key().public.text
         kept = [s["seat"] for s in listing["seats"] if s["reserved"] == mine and not s["is_taken"]]
         free = listing["free_seats"] + (kept if listing["status"] == "open" else [])
         return (
@@ -125,8 +126,8 @@ class Session:
         )
 
     async def _find_match(self, call: Call) -> str:
-        mechanism = self._wishes.mechanism
-        if self._wishes.values is not None or self._wishes.invitation:
+        mechanism = self._options.mechanism
+        if self._options.values is not None or self._options.invitation:
             raise InputError("with your own values or an invitation, name the match with --match")
         wanted = {"status": "open", "mechanism": mechanism, "limit": _MOST_LISTED}
         suitable = list(filter(self._suits, (await call("list_matches", wanted))["matches"]))
@@ -140,7 +141,7 @@ class Session:
         return str(suitable[-1]["match_id"])
 
     async def _choose_match(self, call: Call) -> SignedSeat:
-        options, folder = self._wishes, self._folder
+        options, folder = self._options, self._folder
         match_id = options.match or await self._find_match(call)
         self._description = await describe_match(call, folder, match_id, options.invitation)
         signer = prepare_to_join(folder, self._description, options.match, self._request, options)
@@ -173,8 +174,8 @@ class Session:
             try:
                 async with asyncio.timeout_at(deadline):
                     reply = await asyncio.wrap_future(start_agent(self._player.agent, asked))
-                reading = self._step.signed = signer.read(reply, turn)
-                envelope = signer.sign_move(turn, reading, asked.seating.attached)
+                parsed = self._step.signed = signer.read(reply, turn)
+                envelope = signer.sign_move(turn, parsed, asked.seating.attached)
             except TimeoutError:
                 name = self._request.name
                 logger.warning("%s gave no answer in time in turn %d", name, asked.turn)
@@ -187,17 +188,17 @@ class Session:
             except InputError as refusal:
                 attempts.refused(refusal, reply)
             else:
-                if self._wishes.on_move:
-                    self._wishes.on_move(asked, reading.action)
+                if self._options.on_move:
+                    self._options.on_move(asked, parsed.action)
                 return {"envelope": _as_json(envelope), "refused": self._refusals_to_report()}
-        is_secret = attempts.last_kind == GuardedMove.kind and self._wishes.values is not None
+        is_secret = attempts.last_kind == GuardedMove.kind and self._options.values is not None
         because = f"its action was refused: {attempts.turn.refusal}"
         return self._skip(None if is_secret else attempts.cause, because)
 
     def _refusals_to_report(self) -> dict[str, int] | None:
         """What the guard refused on the seat's own values would tell the arena about them."""
         refusals = dict(self._step.attempts.refusals if self._step.attempts else {})
-        if self._wishes.values is not None:
+        if self._options.values is not None:
             refusals.pop(GuardedMove.kind, None)
         return refusals or None
 
@@ -207,21 +208,11 @@ class Session:
         return {"skip": True, "cause": cause, "refused": self._refusals_to_report()}
 
     def _turn(self, turn: JsonObject, signer: SignedSeat) -> Turn:
-        view, opened = signer.view_of(turn), signer.opened
-        self._seating = self._seating or SeatContext(
-            signer.match_id,
-            opened["mechanism"]["name"],
-            self._description["family"],
-            signer.seat,
-            opened["seats"],
-            exact(opened["params"]),
-            self._description["rules"],
-            view["values"],
-            chance_key=secrets.token_bytes(32),
-        )
-        view["values"] = self._seating.values
-        forms = GivenActionSpec(turn["action_schema"], turn["example_action"])
-        return Turn(self._seating, turn["turn"], view, forms)
+        told = {key: self._description[key] for key in ("family", "rules")}
+        message = {**turn, **told, **signer.signed_parts(turn)}
+        made = turn_from_message(message, self._context, secrets.token_bytes(32))
+        self._context = made.seating
+        return made
 
     async def _deliver(self, call: Call, signer: SignedSeat, arguments: JsonObject) -> None:
         try:
@@ -256,7 +247,7 @@ class Session:
             signer.seat,
             result["agreement"],
             signer.attachments,
-            finder(self._wishes.own_mechanisms),
+            finder(self._options.own_mechanisms),
         )
 
 

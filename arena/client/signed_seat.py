@@ -187,6 +187,15 @@ class SignedSeat:
         view: JsonObject = parse_canonical(turn["signed_view"].encode())["view"]
         return view if self.values is None else {**view, "values": exact(self.values)}
 
+    def signed_parts(self, turn: JsonObject) -> JsonObject:
+        """Return the members of a turn that come from signed data, to replace the plain ones."""
+        place = {"match_id": self.match_id, "seat": self.seat, "seats": self.opened["seats"]}
+        rules = {
+            "mechanism": self.opened["mechanism"]["name"],
+            "params": exact(self.opened["params"]),
+        }
+        return {**place, **rules, "view": self.view_of(turn)}
+
     def read(self, reply: object, turn: JsonObject) -> ParsedReply:
         """The action in a reply, or IllegalMove if it must not be signed.
 
@@ -200,8 +209,8 @@ class SignedSeat:
             raise MalformedReply("an action is a JSON object")
         action, taken_out = without_reasoning(action, lambda: schema)
         repairs += taken_out
-        if self.opened["repair"] and (mended := repair_form(action, schema)).has_form:
-            action, repairs = mended.action, repairs + mended.repairs
+        if self.opened["repair"] and (repaired := repair_form(action, schema)).has_form:
+            action, repairs = repaired.action, repairs + repaired.repairs
         shown = parse_canonical(turn["signed_view"].encode())
         if self._guards or self._holds(shown):
             # The arena's own guard would see a held move only when it is too late to ask again.
@@ -216,21 +225,21 @@ class SignedSeat:
         return self.holds_back and bool(shown["sealed"])
 
     def sign_move(
-        self, turn: JsonObject, reading: ParsedReply, attached: list[JsonObject] | None = None
+        self, turn: JsonObject, parsed: ParsedReply, attached: list[JsonObject] | None = None
     ) -> Envelope:
         """Whatever is `attached` is taken out of that list, and stays on this machine."""
         if turn["turn"] <= self._last_committed:
             raise ArenaMisbehaved(
                 f"the arena asks again for turn {turn['turn']}, which it recorded"
             )
-        encoded, shown = turn["signed_view"].encode(), reading.shown
+        encoded, shown = turn["signed_view"].encode(), parsed.shown
         self._turn, self._close = turn["turn"], None
-        self._opening = self._signer.opening(self._turn, encoded, shown["view"], reading.action)
+        self._opening = self._signer.opening(self._turn, encoded, shown["view"], parsed.action)
         attached = [] if attached is None else attached
-        if reading.repairs:
-            attached.append({"turn": self._turn, "kind": "reply", "content": reading.reply})
+        if parsed.repairs:
+            attached.append({"turn": self._turn, "kind": "reply", "content": parsed.reply})
         place = self.match_id, self.seat, self._turn
-        fields, lines = signed_notes(attached, reading.repairs, self.opened, *place)
+        fields, lines = signed_notes(attached, parsed.repairs, self.opened, *place)
         attached.clear()
         self._opening |= fields
         self.attachments += join_lines(lines)
@@ -279,10 +288,8 @@ class SignedSeat:
         if agreement is None:
             return
         report = verify_transcript(agreement.encode(), self.evidence())
-        if report.status is Status.INVALID or (report.kind, report.match_id) != (
-            "agreement",
-            self.match_id,
-        ):
+        is_of_this_match = report.kind == "agreement" and report.match_id == self.match_id
+        if report.status is Status.INVALID or not is_of_this_match:
             raise ArenaMisbehaved(f"the arena gave a bad agreement: {report.cause}")
         write_whole(self.path(".agreement.jsonl"), agreement.encode())
 

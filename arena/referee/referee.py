@@ -7,6 +7,7 @@ from typing import Literal, NoReturn, Self
 
 import orjson
 
+from arena.core.calls.prompt import TurnMessage
 from arena.core.data import Json, JsonObject, exact
 from arena.core.errors import ArenaError, GuardedMove, IllegalMove, InputError, MalformedReply
 from arena.core.game import seat_result
@@ -172,6 +173,24 @@ class Referee:
         shown = self.replay.shown(seat).decode()
         return {"step": "move", "signed_view": shown, "seen": self.chain.seen(self.turn)}
 
+    def turn_message(self, seat: int) -> TurnMessage:
+        """Return what an awaited seat is told of its move. The view may share the game's state."""
+        game, mechanism = self.replay.game, self.mechanism
+        assert game is not None
+        view = mechanism.view(game.state, seat)
+        message = TurnMessage(
+            seat=seat,
+            turn=self.turn_of(seat),
+            view={**view, "values": game.written_values[seat]},
+            action_schema=mechanism.action_schema(seat, view),
+            example_action=mechanism.example_action(seat, view),
+            step="move",
+        )
+        if seat in self.chain.keys:
+            signing = self.signing(seat)
+            message["signed_view"], message["seen"] = signing["signed_view"], signing["seen"]
+        return message
+
     def join(self, joiner: JoinRequest) -> int:
         """Take the seat asked for, or the first that the joiner may have."""
         event = join_event(self.chain, joiner)
@@ -197,18 +216,20 @@ class Referee:
         repairs += taken_out
         try:
             noted = with_repairs(notes, repairs, turn, reply) if repairs else notes
-            self._witness(seat, action, wants_receipt, noted)
+            self._accept_unsigned(seat, action, wants_receipt, noted)
         except GuardedMove:
             raise
         except IllegalMove as refusal:
-            mended = repair_form(action, self._action_schema(seat))
-            if not (may_repair and mended.repairs and mended.has_form):
-                is_a_matter_of_rules = mended.has_form and not mended.repairs
+            repaired = repair_form(action, self._action_schema(seat))
+            if not (may_repair and repaired.repairs and repaired.has_form):
+                is_a_matter_of_rules = repaired.has_form and not repaired.repairs
                 raise refusal if is_a_matter_of_rules else MalformedReply(str(refusal)) from None
-            noted = with_repairs(notes, repairs + mended.repairs, turn, reply)
-            self._witness(seat, mended.action, wants_receipt, noted)
+            noted = with_repairs(notes, repairs + repaired.repairs, turn, reply)
+            self._accept_unsigned(seat, repaired.action, wants_receipt, noted)
 
-    def _witness(self, seat: int, action: Json, wants_receipt: bool, notes: Notes | None) -> None:
+    def _accept_unsigned(
+        self, seat: int, action: Json, wants_receipt: bool, notes: Notes | None
+    ) -> None:
         event = {"type": "move", "seat": seat, "turn": self.turn}
         self._accept(event, {"salt": fresh_salt(), "action": action}, wants_receipt, notes)
 

@@ -28,7 +28,7 @@ class Outage(Exception):
         """Every seat that failed in that turn, with its cause: timeout, transport or provider."""
 
 
-class _Forms(NamedTuple):
+class _LazyActionSpec(NamedTuple):
     mechanism: AnyMechanism
     seat: int
     view: bytes
@@ -60,7 +60,7 @@ class MatchRunner:
         self._outside = outside
         self._referee = referee
         self._players = players
-        self._seatings: dict[int, SeatContext] = {}
+        self._contexts: dict[int, SeatContext] = {}
         self._timeout_s: float = referee.chain.opened["timeout_ms"] / 1000
         self.may_wait = not all(player.answers_at_once for player in players.values())
         """Whether a turn can take as long as its deadline."""
@@ -86,7 +86,7 @@ class MatchRunner:
             if deadlines:
                 deadlines.cancel()
                 if outages or referee.chain.ending:
-                    for seating in self._seatings.values():
+                    for seating in self._contexts.values():
                         release_processes(seating)
         if outages:
             failed = {seat: cause for each in outages for seat, cause in each.failed.items()}
@@ -121,21 +121,16 @@ class MatchRunner:
         game = self._referee.replay.game
         assert game is not None
         try:
-            seating = self._seatings.get(seat) or self._seat(seat)
+            seating = self._contexts.get(seat) or self._seat(seat)
             # Through JSON, the agent gets what a remote one would, and nothing of the state itself.
             encoded = orjson.dumps(game.mechanism.view(game.state, seat))
         except Exception as error:
             self._referee.fail(error)
         view = orjson.loads(encoded)
         view["values"] = seating.values
-        turn = Turn(
-            seating, self._referee.turn_of(seat), view, _Forms(game.mechanism, seat, encoded)
-        )
-        return (
-            turn._replace(signing=self._referee.signing(seat))
-            if seat in self._referee.chain.keys
-            else turn
-        )
+        referee, spec = self._referee, _LazyActionSpec(game.mechanism, seat, encoded)
+        turn = Turn(seating, referee.turn_of(seat), view, spec)
+        return turn._replace(signing=referee.signing(seat)) if seat in referee.chain.keys else turn
 
     def _seat(self, seat: int) -> SeatContext:
         referee, mechanism = self._referee, self._referee.mechanism
@@ -144,7 +139,7 @@ class MatchRunner:
         params, values = orjson.loads(
             orjson.dumps([referee.chain.opened["params"], game.written_values[seat]])
         )
-        self._seatings[seat] = SeatContext(
+        self._contexts[seat] = SeatContext(
             referee.chain.match_id,
             mechanism.name,
             mechanism.family,
@@ -157,7 +152,7 @@ class MatchRunner:
             wants_prose=referee.chain.opened["prose"],
             is_local=True,
         )
-        return self._seatings[seat]
+        return self._contexts[seat]
 
 
 def seat_players(

@@ -72,7 +72,7 @@ class Claims(NamedTuple):
         return cls(*(getattr(arguments, name, None) for name in cls._fields))
 
 
-class Reader(NamedTuple):
+class Viewer(NamedTuple):
     """A caller who may see a match, and in what role."""
 
     stored: JsonObject
@@ -93,7 +93,7 @@ class Reader(NamedTuple):
 
     @property
     def listing(self) -> JsonObject:
-        """A private match keeps back its length and, from most readers, who holds its seats."""
+        """A private match keeps back its length and, from most viewers, who holds its seats."""
         stored = self.stored
         seats = [
             {**self._shown(seat), "is_taken": seat["name"] is not None} for seat in stored["seats"]
@@ -119,7 +119,7 @@ class NoSuchMatch(InputError):
         )
 
 
-class Access:
+class MatchAccess:
     """Finds matches for callers, as far as each may see them."""
 
     def __init__(self, store: Store, credentials: Credentials) -> None:
@@ -154,53 +154,53 @@ class Access:
             known = self._is_private[match_id] = listing["disclosure"] != "public"
         return known
 
-    async def find(self, match_id: str, caller: Caller, claims: Claims) -> Reader:
+    async def find(self, match_id: str, caller: Caller, claims: Claims) -> Viewer:
         """A match that the caller may see, by its id or a start of it."""
         grant = None
         if claims.seat_token is not None:
             grant = await self._credentials.seat_of(claims.seat_token, caller)
             if not grant.match_id.startswith(match_id):
                 raise InputError("that seat_token is of another match")
-        reader = await asyncio.to_thread(self._find, match_id, caller, claims, grant)
-        if not reader.is_public:
+        viewer = await asyncio.to_thread(self._find, match_id, caller, claims, grant)
+        if not viewer.is_public:
             leave_out_of_shared_metrics()
-        return reader
+        return viewer
 
-    async def find_record(self, match_id: str, caller: Caller, claims: Claims) -> Reader:
+    async def find_record(self, match_id: str, caller: Caller, claims: Claims) -> Viewer:
         """As `find`, for what becomes of a match. Being free to join it is not enough for that."""
-        reader = await self.find(match_id, caller, claims)
-        if reader.role == "joiner":
+        viewer = await self.find(match_id, caller, claims)
+        if viewer.role == "joiner":
             raise NoSuchMatch(match_id)
-        return reader
+        return viewer
 
     def _find(
         self, match_id: str, caller: Caller, claims: Claims, grant: SeatGrant | None
-    ) -> Reader:
+    ) -> Viewer:
         listings = self._store.listings_starting(grant.match_id if grant else match_id)
-        found = [self._reader(each, match_id, caller, claims, grant) for each in listings]
-        readers = [reader for reader in found if reader]
-        if len(readers) > 1:
+        found = [self._viewer(each, match_id, caller, claims, grant) for each in listings]
+        viewers = [viewer for viewer in found if viewer]
+        if len(viewers) > 1:
             raise InputError(f"{quoted(match_id)} is too little of a match id")
-        if not readers:
+        if not viewers:
             raise NoSuchMatch(match_id)
-        return readers[0]
+        return viewers[0]
 
-    def _reader(
+    def _viewer(
         self,
         listing: JsonObject,
         asked: str,
         caller: Caller,
         claims: Claims,
         grant: SeatGrant | None,
-    ) -> Reader | None:
+    ) -> Viewer | None:
         match_id, copy_of = listing["match_id"], grant.seat if grant else None
         is_public = listing["disclosure"] == "public"
         if is_public and self.policy.may_browse(caller.account):
-            return Reader(listing, "spectator", copy_of=copy_of)
+            return Viewer(listing, "spectator", copy_of=copy_of)
         if grant:
-            return Reader(listing, "seat", [grant.seat], copy_of)
+            return Viewer(listing, "seat", [grant.seat], copy_of)
         if claims.opener_token and self._is_opener_token(match_id, claims.opener_token):
-            return Reader(listing, "opener")
+            return Viewer(listing, "opener")
         if member := self._member(listing, caller.account):
             return member
         kept = _seats_kept_for(listing, asked, claims)
@@ -209,17 +209,17 @@ class Access:
             or (self.policy.may_play(caller.account) and _is_open_by_id(listing, asked))
             or (claims.invitation and self.invited_seat(match_id, claims.invitation) is not None)
         )
-        return Reader(listing, "joiner", kept) if has_a_seat_waiting else None
+        return Viewer(listing, "joiner", kept) if has_a_seat_waiting else None
 
     def _is_opener_token(self, match_id: str, token: str) -> bool:
         expected = self.opener_token(match_id, self._store.key_of(match_id))
         return hmac.compare_digest(token.encode(errors="replace"), expected.encode())
 
-    def _member(self, listing: JsonObject, account: Account | None) -> Reader | None:
+    def _member(self, listing: JsonObject, account: Account | None) -> Viewer | None:
         seats = self._store.places_of(account.id, listing["match_id"]) if account else []
         if not seats:
             return None
-        return Reader(listing, "opener" if OPENER in seats else "seat", seats)
+        return Viewer(listing, "opener" if OPENER in seats else "seat", seats)
 
     def page(
         self,
@@ -233,13 +233,13 @@ class Access:
         if not self.policy.may_browse(caller.account):
             return Page([], None)
         page = self._store.page_for(caller.account_id, status, mechanism, cursor, limit)
-        readers = [
-            Reader(each, "spectator")
+        viewers = [
+            Viewer(each, "spectator")
             if each["disclosure"] == "public"
             else self._member(each, caller.account)
             for each in page.listings
         ]
-        return page._replace(listings=[reader.listing for reader in readers if reader])
+        return page._replace(listings=[viewer.listing for viewer in viewers if viewer])
 
 
 def _is_open_by_id(listing: JsonObject, asked: str) -> bool:

@@ -1,8 +1,11 @@
 """What a seat is told of a stored match before it joins."""
 
+from typing import TypedDict
+
 import orjson
 
 from arena.core.data import JsonObject
+from arena.core.mechanism import AnyMechanism
 from arena.ledger.canonical import canonical
 from arena.ledger.chain import BY_CALL, BY_INVITATION
 from arena.ledger.records import record_in
@@ -29,6 +32,28 @@ _WHERE_VALUES_COME_FROM = {
     "given": "Your values were given by whoever opened the match, who knows them.",
     "own": "Your values are your own, and are never sent to the arena.",
 }
+
+
+class MatchRules(TypedDict):
+    """The part of a match's description that is the same for every reader."""
+
+    rules: str
+    params: JsonObject
+    timeout_s: float
+    silence: str
+    open: str
+    """The open event as canonical JSON. Its hash is the match's id."""
+
+
+def rules_of(opened: JsonObject, mechanism: AnyMechanism) -> MatchRules:
+    """Describe a match's rules, given its open event."""
+    return MatchRules(
+        rules=mechanism.rules(),
+        params=opened["params"],
+        timeout_s=opened["timeout_ms"] / 1000,
+        silence=opened["silence"],
+        open=canonical(opened).decode(),
+    )
 
 
 def notice_for(opened: JsonObject) -> str:
@@ -68,13 +93,5 @@ def description_of(store: Store, listing: JsonObject, find: FindMechanism) -> Js
     notice = notice_for(first.event)
     if (store.series_of(listing["match_id"]) or "").startswith(ASSESSMENT_PREFIX):
         notice += " It is part of an assessment, whose organiser gets the whole transcript."
-    return {
-        **listing,
-        "notice": notice,
-        "rules": mechanism.rules(),
-        "params": first.event["params"],
-        "timeout_s": first.event["timeout_ms"] / 1000,
-        "silence": first.event["silence"],
-        "open": canonical(first.event).decode(),
-        **store.opening_proof(listing["match_id"], first.event["arena"]),
-    }
+    proof = store.opening_proof(listing["match_id"], first.event["arena"])
+    return {**listing, "notice": notice, **rules_of(first.event, mechanism), **proof}

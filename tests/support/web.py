@@ -17,8 +17,14 @@ from arena.store.store import Store
 URL = "http://127.0.0.1"
 
 
-async def _answer_here(question):
-    return orjson.loads(orjson.dumps(answer(question)))
+class WorkerHere:
+    """Answers as the scoring worker does, with no subprocess."""
+
+    async def ask(self, question):
+        return orjson.loads(orjson.dumps(answer(question)))
+
+    async def close(self):
+        pass
 
 
 class Arena(AsyncExitStack):
@@ -42,11 +48,9 @@ class Arena(AsyncExitStack):
             await self.enter_async_context(self.operations.service.manager.running())
         return self
 
-    def another_scorer(self, in_process=True):
-        scorer = Scorer(self.store, self.operations.mechanisms)
-        if in_process:
-            scorer._worker.ask = _answer_here
-        return scorer
+    def another_scorer(self, in_process=True, worker=None):
+        worker = worker or (WorkerHere() if in_process else None)
+        return Scorer(self.store, self.operations.mechanisms, worker)
 
     async def call(self, operation, **arguments):
         return (await self.http.post(f"/api/{operation}", json=arguments)).raise_for_status().json()

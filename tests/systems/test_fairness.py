@@ -3,6 +3,7 @@
 import asyncio
 import time
 from contextlib import asynccontextmanager, suppress
+from types import SimpleNamespace
 
 import httpx
 import pytest
@@ -213,12 +214,11 @@ async def test_waiting_for_a_database_that_is_away_is_not_charged(spent):
             await quota.work("honest", failing)
 
 
-async def test_a_search_that_spent_its_time_behind_another_may_try_again(monkeypatch):
-    monkeypatch.setattr(SearchQueue, "_in_a_process", lambda _, errand: asyncio.sleep(errand, {}))
-    searches = SearchQueue(0.1)
-    outcomes = await asyncio.gather(searches.run(9), searches.run(0.09), return_exceptions=True)
-    assert "try a smaller problem" in str(outcomes[0])
-    assert outcomes[1] == {} or isinstance(outcomes[1], Unavailable)
+async def test_a_search_that_spent_its_time_behind_another_may_try_again():
+    searches = SearchQueue(0.1, SimpleNamespace(ask=lambda _: asyncio.Event().wait()))
+    first, second = await asyncio.gather(searches.run({}), searches.run({}), return_exceptions=True)
+    assert "try a smaller problem" in str(first)
+    assert isinstance(second, Unavailable)
 
 
 async def test_builtin_seats_of_many_matches_leave_room_for_other_calls(arena_with, monkeypatch):

@@ -23,7 +23,7 @@ from arena.client.outbound.a2a_reply import reply_in
 from arena.client.outbound.addresses import AddressGuard, outbound_client
 from arena.client.outbound.signer_replies import envelope_in, read_hosted_reply
 from arena.core.agent import NoAnswer, Turn
-from arena.core.calls.prompt import turn_as_data, turn_as_text
+from arena.core.calls.prompt import CONTEXT_KEYS, turn_as_data, turn_as_text
 from arena.core.calls.redaction import Redactor
 from arena.core.data import Json, JsonObject
 from arena.core.errors import InputError, unknown
@@ -73,10 +73,8 @@ def is_only_local(host: str | None) -> bool:
 def turn_as_sent(turn: Turn) -> tuple[JsonObject, str]:
     """The data part and the text."""
     data = turn_as_data(turn)
-    constant: JsonObject = {"match_id": turn.seating.match_id}
-    constant |= {"rules": turn.rules, "params": turn.params}
-    constant |= {"mechanism": turn.mechanism, "family": turn.family, "seats": turn.seats}
-    return {**data, **constant, **(turn.signing or {})}, turn_as_text(turn, data)
+    context = {key: getattr(turn.seating, key) for key in CONTEXT_KEYS}
+    return {**data, **context, **(turn.signing or {})}, turn_as_text(turn, data)
 
 
 def _card_addresses(url: str) -> list[str]:

@@ -25,7 +25,7 @@ from a2a.types import (
 )
 from a2a.utils import errors
 
-from arena.client.outbound.a2a_reply import is_workings, spoken_parts
+from arena.client.outbound.a2a_reply import is_internal, spoken_parts
 from arena.client.outbound.addresses import MAX_RESPONSE_BYTES, TOO_LONG
 from arena.core.errors import ArenaError, InputError
 
@@ -63,7 +63,7 @@ class _Task:
     artifacts: dict[str, list[Part]] = field(default_factory=dict)
     earlier: dict[str, list[Part]] = field(default_factory=dict)
     """The artifacts as they were before the present message. They answer an earlier one."""
-    workings: set[str] = field(default_factory=set)
+    internal_artifacts: set[str] = field(default_factory=set)
     size: int = 0
 
     def take_whole(self, task: Task) -> None:
@@ -77,9 +77,9 @@ class _Task:
             self.size -= sum(part.ByteSize() for part in kept)
             kept.clear()
             self.earlier.pop(artifact.artifact_id, None)
-        if is_workings(artifact):  # later chunks of it may not repeat the mark
-            self.workings.add(artifact.artifact_id)
-        parts = [] if artifact.artifact_id in self.workings else spoken_parts(artifact)
+        if is_internal(artifact):  # later chunks of it may not repeat the mark
+            self.internal_artifacts.add(artifact.artifact_id)
+        parts = [] if artifact.artifact_id in self.internal_artifacts else spoken_parts(artifact)
         for part in parts:
             kept.append(Part())
             kept[-1].CopyFrom(part)  # a part would otherwise keep its whole event in memory

@@ -15,13 +15,15 @@ from arena.core.repair import repair_form
 _MOST_DATA_PARTS = 100
 _THINKING = re.compile(r"(?:\w+[_:./ -])?(?:thoughts?|thinking|reasoning|scratchpad)", re.I)
 _NAMES_A_KIND = re.compile(r"(?:\w+[_:./-])?(?:type|kind|phase|channel)")
-_OTHER_WORKINGS = re.compile(r"commentary|analysis|(?:function|tool)_(?:call|response|result)")
+_OTHER_INTERNAL_KINDS = re.compile(
+    r"commentary|analysis|(?:function|tool)_(?:call|response|result)"
+)
 # Data that is no action may have these members too.
 _COMMON_KEYS = {"type", "message", "text"}
 _NOTHING, _OTHER_DATA, _WORDS, _TEXT_WITH_AN_OBJECT, _FAULTY_ACTION, _ACTION = range(6)
 
 
-def is_workings(holder: Part | Message | Artifact) -> bool:
+def is_internal(holder: Part | Message | Artifact) -> bool:
     """Whether it is marked as reasoning or a tool's call, as by ADK's `adk_thought: true`."""
     if isinstance(holder, Artifact) and _THINKING.fullmatch(holder.name):
         return True
@@ -29,17 +31,19 @@ def is_workings(holder: Part | Message | Artifact) -> bool:
         if value in (True, "true") and _THINKING.fullmatch(key):
             return True
         is_a_kind = isinstance(value, str) and _NAMES_A_KIND.fullmatch(key)
-        if is_a_kind and (_THINKING.fullmatch(str(value)) or _OTHER_WORKINGS.fullmatch(str(value))):
+        if is_a_kind and (
+            _THINKING.fullmatch(str(value)) or _OTHER_INTERNAL_KINDS.fullmatch(str(value))
+        ):
             return True
     return False
 
 
 def spoken_parts(holder: Message | Artifact) -> list[Part]:
     """The parts that are meant for the caller."""
-    return [] if is_workings(holder) else [each for each in holder.parts if not is_workings(each)]
+    return [] if is_internal(holder) else [each for each in holder.parts if not is_internal(each)]
 
 
-def _standing_of(data: Json, schema: JsonObject | None) -> int:
+def _rank_of(data: Json, schema: JsonObject | None) -> int:
     if schema is None or repair_form(data, schema).has_form:
         return _ACTION
     forms = schema.get("anyOf", [schema])
@@ -53,13 +57,13 @@ def _best_in(parts: Sequence[Part], schema: JsonObject | None) -> tuple[int, Jso
     if len(sent) > _MOST_DATA_PARTS:
         raise InputError(f"the answer has over {_MOST_DATA_PARTS} data parts")
     distinct = {orjson.dumps(each, option=orjson.OPT_SORT_KEYS): each for each in sent}
-    data = [(_standing_of(each, schema), each) for each in map(whole_numbers, distinct.values())]
-    standing = max((rank for rank, _ in data), default=_NOTHING)
-    if standing < _FAULTY_ACTION and (text := "".join(get_text_parts(parts))):
+    data = [(_rank_of(each, schema), each) for each in map(whole_numbers, distinct.values())]
+    best_rank = max((rank for rank, _ in data), default=_NOTHING)
+    if best_rank < _FAULTY_ACTION and (text := "".join(get_text_parts(parts))):
         return _TEXT_WITH_AN_OBJECT if "{" in text else _WORDS, text
-    best = [each for rank, each in data if rank == standing]
+    best = [each for rank, each in data if rank == best_rank]
     # Several are given as text, which the referee refuses with the reason.
-    return standing, best[0] if len(best) == 1 else b"\n".join(map(orjson.dumps, best)).decode()
+    return best_rank, best[0] if len(best) == 1 else b"\n".join(map(orjson.dumps, best)).decode()
 
 
 def reply_in(places: Iterable[Sequence[Part]], schema: JsonObject | None) -> Json:

@@ -30,7 +30,7 @@ class Handshake(NamedTuple):
     chain: Chain
     change: Callable[[Callable[[Referee], None]], Awaitable[object]]
 
-    async def _patiently(self, work: Coroutine[Any, Any, T]) -> T | None:
+    async def _call_or_none(self, work: Coroutine[Any, Any, T]) -> T | None:
         try:
             return await asyncio.wait_for(
                 work, min(self.chain.opened["timeout_ms"] / 1000 + 1, _LONGEST_WAIT_S)
@@ -44,7 +44,7 @@ class Handshake(NamedTuple):
     async def join(self, description: JsonObject) -> None:
         """An agent that does not sign, or cannot be reached, is seated as witnessed."""
         joiner = JoinRequest(self.agent.target.name, "called", self.seat)
-        signed_join = await self._patiently(self.agent.sign_join(description, self.seat))
+        signed_join = await self._call_or_none(self.agent.sign_join(description, self.seat))
 
         def join(referee: Referee) -> None:
             try:
@@ -56,7 +56,9 @@ class Handshake(NamedTuple):
 
     async def reveal(self, close: str | None) -> None:
         """Ask for the seat's nonce, or for the move that it held back."""
-        envelope = await self._patiently(self.agent.reveal(self.chain.match_id, self.seat, close))
+        envelope = await self._call_or_none(
+            self.agent.reveal(self.chain.match_id, self.seat, close)
+        )
 
         def reveal(referee: Referee) -> None:
             is_due = referee.step == "reveal" and referee.awaits(self.seat)
@@ -77,4 +79,4 @@ class Handshake(NamedTuple):
 
     async def hand_over(self, lines: Sequence[bytes]) -> None:
         copy = export(lines, self.seat)
-        await self._patiently(self.agent.hand_over(self.chain.match_id, self.seat, copy))
+        await self._call_or_none(self.agent.hand_over(self.chain.match_id, self.seat, copy))

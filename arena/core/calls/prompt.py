@@ -1,8 +1,10 @@
 """A turn as it is put to an agent that knows nothing of the arena."""
 
+from typing import NotRequired, TypedDict
+
 import orjson
 
-from arena.core.agent import Turn
+from arena.core.agent import GivenActionSpec, SeatContext, Turn
 from arena.core.data import JsonObject
 
 _ANSWER_IN_JSON = (
@@ -12,20 +14,52 @@ _ANSWER_IN_JSON = (
 _ANSWER_IN_PROSE = "Answer in plain words, and say exactly what you do in this turn."
 
 
+class TurnMessage(TypedDict):
+    """A seat's turn as JSON. `Referee.turn_message` makes it, and every protocol carries it."""
+
+    seat: int
+    turn: int
+    view: JsonObject
+    action_schema: JsonObject
+    example_action: JsonObject
+    step: NotRequired[str]
+    signed_view: NotRequired[str]
+    """With `seen`, what a signed seat needs in order to sign its move."""
+    seen: NotRequired[str]
+
+
+CONTEXT_KEYS = ("match_id", "mechanism", "family", "seat", "seats", "params", "rules")
+"""The members of a SeatContext that an agent in another program must be told."""
+
+
+def turn_from_message(message: JsonObject, context: SeatContext | None, chance_key: bytes) -> Turn:
+    """Make an agent's Turn from a TurnMessage that also holds the CONTEXT_KEYS.
+
+    `context` is that of the seat's earlier turns. For its first, one is made with `chance_key`.
+    """
+    context = context or SeatContext(
+        **{key: message[key] for key in CONTEXT_KEYS},
+        values=message["view"]["values"],
+        chance_key=chance_key,
+    )
+    spec = GivenActionSpec(message["action_schema"], message["example_action"])
+    return Turn(context, message["turn"], {**message["view"], "values": context.values}, spec)
+
+
 def turn_as_data(turn: Turn) -> JsonObject:
-    """The turn as a model is shown it.
+    """Return the TurnMessage that a model is shown, with any `refusal` of its last answer.
 
     The mechanism's name would tell it what the textbooks say, and the match's id would make the
     prompts of one seed differ, so both are left out.
     """
-    data = {
-        "seat": turn.seat,
-        "turn": turn.turn,
-        "view": turn.view,
-        "action_schema": turn.action_schema,
-        "example_action": turn.example_action,
-    }
-    return {**data, "refusal": turn.refusal} if turn.refusal else data
+    message = TurnMessage(
+        seat=turn.seat,
+        turn=turn.turn,
+        view=turn.view,
+        action_schema=turn.action_schema,
+        example_action=turn.example_action,
+    )
+    return {**message, "refusal": turn.refusal} if turn.refusal else {**message}
 
 
 def fenced(data: JsonObject) -> str:

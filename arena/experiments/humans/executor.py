@@ -40,15 +40,15 @@ class Participant:
     left: dict[str, Trial] = field(default_factory=dict)
     """By tag, in the plan's order."""
     waiting_pages: int = 0
-    sitting: HumanMatch | None = None
+    match: HumanMatch | None = None
     """Their latest match."""
     result: JsonObject | None = None
-    """Of `sitting`, once that is in the log."""
+    """Of `match`, once that is in the log."""
     is_owed_result: bool = False
 
     @property
     def is_playing(self) -> bool:
-        return self.sitting is not None and self.result is None
+        return self.match is not None and self.result is None
 
 
 Serve = Callable[["HumanExecutor"], AbstractContextManager[object]]
@@ -63,12 +63,12 @@ class HumanExecutor:
         study: Study,
         recorder: Recorder,
         key: SigningKey,
-        stage: TrialRunner,
-        switchboard: CallLimiter | None,
+        runner: TrialRunner,
+        limiter: CallLimiter | None,
         halt: Halt,
     ) -> None:
-        self._study, self._key, self._stage = study, key, stage
-        self._switchboard, self._halt = switchboard, halt
+        self._study, self._key, self._runner = study, key, runner
+        self._limiter, self._halt = limiter, halt
         self.title, self.roll = study.plan.title, SeatAssignment(study.plan)
         self.people = {
             name: Participant(name, _invitation(key, recorder.origins[0], name))
@@ -88,7 +88,7 @@ class HumanExecutor:
         self._playing: dict[Future[Any], Trial] = {}
         self._abandoned: Counter[str] = Counter()
         self._last_ended = 0.0
-        self._threads = ThreadPoolExecutor(len(self.people), "arena-sitting")
+        self._threads = ThreadPoolExecutor(len(self.people), "arena-match")
 
     def announce(self) -> None:
         with self._lock:
@@ -129,14 +129,14 @@ class HumanExecutor:
                 self._start(trial)
 
     def _start(self, trial: Trial) -> None:
-        recipe, stage = self._study.recipes[trial.cell.id], self._stage
-        attend = partial(self._switchboard.attend, trial.tag) if self._switchboard else None
-        referee = stage.open(recipe, trial.repeat, trial.seed, self._key)
-        players, outside = stage.cast(recipe, attend)
-        sitting = HumanMatch(trial, referee, self.roll.at(trial), self.announce)
-        for name in sitting.people.values():
-            self.people[name].sitting, self.people[name].result = sitting, None
-        play = partial(sitting.play, players, outside, self._halt)
+        recipe, runner = self._study.recipes[trial.cell.id], self._runner
+        attend = partial(self._limiter.attend, trial.tag) if self._limiter else None
+        referee = runner.open(recipe, trial.repeat, trial.seed, self._key)
+        players, outside = runner.cast(recipe, attend)
+        match = HumanMatch(trial, referee, self.roll.at(trial), self.announce)
+        for name in match.people.values():
+            self.people[name].match, self.people[name].result = match, None
+        play = partial(match.play, players, outside, self._halt)
         self._playing[self._threads.submit(conclude, referee, players, play)] = trial
         self.announce()
 

@@ -7,18 +7,19 @@ from concurrent.futures import Future
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 
-from arena.core.agent import Turn
+import orjson
+
 from arena.core.data import Json, JsonObject
 from arena.core.errors import IllegalMove, InputError
 from arena.experiments.plans.plan import Trial
-from arena.ledger.canonical import canonical
 from arena.ledger.envelopes import Envelope
 from arena.referee.agents.player import Player
 from arena.referee.referee import OVER, Referee
 from arena.referee.runner import MatchRunner, Outage
 from arena.referee.seating import JoinRequest
+from arena.store.description import rules_of
 
-_HEED_HALT_S = 0.25
+_CHECK_HALT_EVERY_S = 0.25
 
 _Request = tuple[tuple[int, int], object, Callable[[], object], Future[str]]
 """A seat and turn, what was sent for it, how to make that so, and its receipt."""
@@ -40,7 +41,7 @@ class HumanMatch:
         self._turns: dict[int, JsonObject] = {}
         self._deadline = 0.0
         self._inbox: SimpleQueue[_Request] = SimpleQueue()
-        self._door, self._is_shut = threading.Lock(), False
+        self._inbox_lock, self._is_closed = threading.Lock(), False
         self._receipts: dict[tuple[int, int], tuple[object, str]] = {}
 
     def turn(self, seat: int) -> JsonObject | None:
@@ -72,12 +73,12 @@ class HumanMatch:
     def _post(self, seat: int, turn: int, sent: object, act: Callable[[], object]) -> Future[str]:
         receipt: Future[str] = Future()
         receipt.set_running_or_notify_cancel()  # so that a page's hanging up cannot cancel it
-        with self._door:
-            errand = (seat, turn), sent, act, receipt
-            if self._is_shut:
-                self._attend_to(errand)
+        with self._inbox_lock:
+            request = (seat, turn), sent, act, receipt
+            if self._is_closed:
+                self._handle(request)
             else:
-                self._inbox.put(errand)
+                self._inbox.put(request)
         return receipt
 
     def play(
@@ -86,7 +87,7 @@ class HumanMatch:
         """Raises Outage if a person is late, or the run is stopped."""
         referee = self._referee
         agents = {seat: each for seat, each in enumerate(players) if seat not in self.people}
-        table, timed = MatchRunner(referee, agents, outside), None
+        runner, timed = MatchRunner(referee, agents, outside), None
         try:
             for seat, player in agents.items():
                 referee.join(JoinRequest(player.name, player.via, seat))
@@ -94,33 +95,38 @@ class HumanMatch:
                 if timed != referee.turn:
                     timed = referee.turn
                     self._deadline = time.monotonic() + self.description["timeout_s"]
-                self._publish(table)
-                if not table.play_turn():
-                    self._attend_to(self._next_errand(halt))
+                self._publish()
+                if not runner.play_turn():
+                    self._handle(self._next_request(halt))
         finally:
-            self._shut()
+            self._close()
 
-    def _publish(self, table: MatchRunner) -> None:
-        awaited = [seat for seat in self._referee.awaited() if seat in self.people]
-        self._turns = {seat: _for_page(table.turn_for(seat)) for seat in awaited}
+    def _publish(self) -> None:
+        """Put copies of the awaited people's turns where the pages' thread reads them."""
+        referee = self._referee
+        awaited = [seat for seat in referee.awaited() if seat in self.people]
+        try:
+            self._turns = {s: orjson.loads(orjson.dumps(referee.turn_message(s))) for s in awaited}
+        except Exception as error:
+            referee.fail(error)
         if awaited:
             self._announce()
 
-    def _next_errand(self, halt: threading.Event) -> _Request:
+    def _next_request(self, halt: threading.Event) -> _Request:
         while not halt.is_set() and (time.monotonic() < self._deadline or not self._inbox.empty()):
             with suppress(Empty):
-                return self._inbox.get(timeout=_HEED_HALT_S)
+                return self._inbox.get(timeout=_CHECK_HALT_EVERY_S)
         late = sorted(self._turns or self.people.keys() - self._referee.chain.roster.keys())
         person = self.people[late[0]]
         if halt.is_set():
             raise Outage(late[0], f"{person} was cut off as the run stopped", {})
         raise Outage(late[0], f"{person} gave no answer in time", dict.fromkeys(late, "timeout"))
 
-    def _attend_to(self, errand: _Request) -> None:
-        place, sent, act, receipt = errand
+    def _handle(self, request: _Request) -> None:
+        place, sent, act, receipt = request
         try:
             if place not in self._receipts or self._receipts[place][0] != sent:
-                if self._is_shut:
+                if self._is_closed:
                     raise IllegalMove(OVER)
                 written = len(self._referee.unsaved)
                 act()
@@ -133,29 +139,21 @@ class HumanMatch:
         else:
             receipt.set_result(self._receipts[place][1])
 
-    def _shut(self) -> None:
-        with self._door:
-            self._is_shut, self._turns = True, {}
+    def _close(self) -> None:
+        with self._inbox_lock:
+            self._is_closed, self._turns = True, {}
             while not self._inbox.empty():
-                self._attend_to(self._inbox.get())
-
-
-def _for_page(turn: Turn) -> JsonObject:
-    asked = {"turn": turn.turn, "view": turn.view, "action_schema": turn.action_schema}
-    return {**asked, "step": "move", **(turn.signing or {})}
+                self._handle(self._inbox.get())
 
 
 def _describe(referee: Referee) -> JsonObject:
     """As get_match gives it, but with no name, so that a person plays blind."""
-    opened, mechanism = referee.chain.opened, referee.mechanism
+    mechanism = referee.mechanism
     roles: Sequence[str | None] = mechanism.roles() or [None] * mechanism.seats
     return {
         "match_id": referee.chain.match_id,
         "mechanism": mechanism.name,
         "family": mechanism.family,
-        "rules": mechanism.rules(),
-        "params": opened["params"],
-        "timeout_s": opened["timeout_ms"] / 1000,
-        "open": canonical(opened).decode(),
+        **rules_of(referee.chain.opened, mechanism),
         "seats": [{"seat": seat, "role": role} for seat, role in enumerate(roles)],
     }

@@ -35,7 +35,7 @@ class _Call:
     clock_began: float = field(default_factory=time.monotonic)
     moves: int = 0
 
-    def excuse(self, seconds: float) -> None:
+    def stop_clock(self, seconds: float) -> None:
         self.turn.stop_clock(seconds)
         self.clock_began += seconds
 
@@ -115,7 +115,7 @@ class _Loop:
             others = [call for call in list(self._calls) if call is not blocker]
             for call in others:
                 if call.moves < _MOST_MOVES:
-                    call.excuse(now - looked)
+                    call.stop_clock(now - looked)
             looked = now
             can_wait = blocker and all(call.turn.seating.is_local for call in others)
             if (blocker and blocker.answer.cancelled()) or (
@@ -132,7 +132,7 @@ class _Loop:
                 self._calls.discard(call)
                 call.moves += 1
                 if call.moves < _MOST_MOVES:
-                    call.excuse(time.monotonic() - call.clock_began)
+                    call.stop_clock(time.monotonic() - call.clock_began)
                 fresh.start(call, None)
 
         def stop(_: object) -> None:

@@ -114,9 +114,9 @@ class _Worker:
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
         self._reading, self._writing = threading.Lock(), threading.Lock()
-        self._seatings: dict[int, SeatContext] = {}
+        self._contexts: dict[int, SeatContext] = {}
         self._is_calling = False
-        self.forms: _Forms | None = None
+        self.forms: _LazyActionSpec | None = None
         """Those of the turn that is being answered."""
 
     def send(self, *message: object) -> None:
@@ -163,10 +163,10 @@ class _Worker:
     def _answer(self, agent: Agent, request: tuple[Any, ...]) -> None:
         ended, seat, new, turn, view, rest_of_turn = request
         for each in ended:
-            self._seatings.pop(each, None)
+            self._contexts.pop(each, None)
         if new is not None:
-            self._seatings[seat] = SeatContext(**new, attached=_Attachments(self))
-        seating, self.forms = self._seatings[seat], _Forms(self)
+            self._contexts[seat] = SeatContext(**new, attached=_Attachments(self))
+        seating, self.forms = self._contexts[seat], _LazyActionSpec(self)
         try:
             self._is_calling = True
             try:
@@ -201,7 +201,7 @@ class _Worker:
             raise
 
 
-class _Forms:
+class _LazyActionSpec:
     """A turn's schema and example, fetched from the arena only if the agent asks for them."""
 
     def __init__(self, worker: _Worker) -> None:

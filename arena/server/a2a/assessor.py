@@ -16,7 +16,7 @@ from arena.ledger.disclosure import export
 from arena.referee.agents.player import builtin_player
 from arena.server.callers import Caller, UnknownSeat
 from arena.server.limits import OverLimit
-from arena.server.operations.dispatch import Operations, masking
+from arena.server.operations.dispatch import Operations, hiding_internal_errors
 from arena.store.assessments import ASSESSING, Assessment
 from arena.store.batch import Job, SeriesSlot
 from arena.store.database import Conflict
@@ -33,12 +33,12 @@ _MOST_RUNNING = 32
 _BETWEEN_MATCHES_S = 0.1
 
 
-class Request(Model):
+class AssessmentRequest(Model):
     participants: dict[str, str] = Field(min_length=1, max_length=100)
     config: JsonObject = Field(default_factory=dict)
 
 
-class Config(Model):
+class AssessmentConfig(Model):
     mechanism: str = "alternating_offers"
     matches: int = Field(default=1, ge=1, le=100)
     opponent: str | None = None
@@ -55,7 +55,7 @@ class AssessmentProgress(NamedTuple):
 
 
 class Assessor:
-    """An assessment is stored, and opening its matches is a duty. So any server carries it on."""
+    """An assessment is stored, and opening its matches is a job. So any server carries it on."""
 
     def __init__(self, operations: Operations) -> None:
         self._lobby, self._service = operations.lobby, operations.service
@@ -72,10 +72,10 @@ class Assessor:
     async def begin(self, asked: JsonObject, caller: Caller) -> Assessment:
         """The first match is opened now, so that a wrong request is rejected at once."""
         caller.require_organiser("ask for an assessment")
-        request = Request.read(exact(asked))
+        request = AssessmentRequest.read(exact(asked))
         # A key that is not the assessment's own is a parameter, so a flat config works too.
-        flat = {k: v for k, v in request.config.items() if k not in Config.model_fields}
-        config = Config.read({k: v for k, v in request.config.items() if k not in flat})
+        flat = {k: v for k, v in request.config.items() if k not in AssessmentConfig.model_fields}
+        config = AssessmentConfig.read({k: v for k, v in request.config.items() if k not in flat})
         if not all(map(is_url, request.participants.values())):
             raise InputError("each participant is the http or https address of an A2A agent")
         assessments = self._store.assessments
@@ -88,12 +88,14 @@ class Assessor:
         context_id = caller.context_id or secrets.token_hex(16)
         assessment = Assessment(task_id, caller.account_id, context_id, config.matches, roles)
         details = {"mechanism": config.mechanism, "arguments": arguments, "account": caller.account}
-        duty = self._manager.replica.new_job(task_id, ASSESSING, details)
-        await asyncio.to_thread(assessments.begin, assessment, duty)
-        self._manager.replica.begin(duty)
+        job = self._manager.replica.new_job(task_id, ASSESSING, details)
+        await asyncio.to_thread(assessments.begin, assessment, job)
+        self._manager.replica.begin(job)
         return assessment
 
-    def _seats(self, request: Request, config: Config) -> tuple[dict[str, int], list[str]]:
+    def _seats(
+        self, request: AssessmentRequest, config: AssessmentConfig
+    ) -> tuple[dict[str, int], list[str]]:
         """Roles that the mechanism has, such as buyer, get their seats. Others go by name."""
         kind = self._lobby.published(config.mechanism)
         count = max(len(request.participants), kind.default_seats)
@@ -112,24 +114,24 @@ class Assessor:
             seats[seat] = request.participants[role]
         return roles, seats
 
-    async def _run(self, duty: Job) -> None:
-        name, arguments, account = (duty.details[k] for k in ("mechanism", "arguments", "account"))
+    async def _run(self, job: Job) -> None:
+        name, arguments, account = (job.details[k] for k in ("mechanism", "arguments", "account"))
         caller = Caller("a2a", account and Account(*account))
-        planned = (await self.find(duty.id, caller)).planned
+        planned = (await self.find(job.id, caller)).planned
         try:
-            with masking():
-                while len(opened := await asyncio.to_thread(self._store.series, duty.id)) < planned:
+            with hiding_internal_errors():
+                while len(opened := await asyncio.to_thread(self._store.series, job.id)) < planned:
                     await self._manager.wait_until_over(opened[-1]["match_id"])
-                    seed, place = arguments.get("seed"), SeriesSlot(duty.id, len(opened))
+                    seed, place = arguments.get("seed"), SeriesSlot(job.id, len(opened))
                     reseeded = {} if seed is None else {"seed": seed + place.number}
                     with suppress(Conflict):
                         await self._lobby.open_match(name, arguments | reseeded, caller, place)
         except Unavailable:
             raise
         except ArenaError as error:
-            await asyncio.to_thread(self._store.assessments.fail, duty.id, str(error))
+            await asyncio.to_thread(self._store.assessments.fail, job.id, str(error))
 
-    async def standing(self, assessment: Assessment, wait_s: float) -> AssessmentProgress:
+    async def progress(self, assessment: Assessment, wait_s: float) -> AssessmentProgress:
         """How far it has come, once a match in play has ended or `wait_s` have passed."""
         if wait_s:
             self._manager.check_is_open()
@@ -138,9 +140,9 @@ class Assessor:
                 async with asyncio.timeout(wait_s):
                     await asyncio.sleep(_BETWEEN_MATCHES_S)
                     await self._manager.wait_until_over(last["match_id"])
-        return await asyncio.to_thread(self._standing, assessment.id)
+        return await asyncio.to_thread(self._progress, assessment.id)
 
-    def _standing(self, task_id: str) -> AssessmentProgress:
+    def _progress(self, task_id: str) -> AssessmentProgress:
         assessment = self._store.assessments.find(task_id)
         assert assessment is not None
         ended = [m["match_id"] for m in self._store.series(task_id) if m["status"] not in LIVE]

@@ -25,7 +25,7 @@ from arena.server.a2a.assessor import TASK_PREFIX, Assessor
 from arena.server.a2a.routes import PlainHandler, agent_message, checked_message
 from arena.server.callers import Caller, UnknownSeat
 from arena.server.limits import as_answer
-from arena.server.operations.dispatch import HOW_TO_PLAY, Operations, masking
+from arena.server.operations.dispatch import HOW_TO_PLAY, Operations, hiding_internal_errors
 from arena.store.assessments import Assessment
 from arena.store.batch import SeatGrant
 
@@ -45,7 +45,7 @@ _STATES = {
 }
 
 
-class Seat(NamedTuple):
+class SeatTask(NamedTuple):
     id: str
     grant: SeatGrant
     caller: Caller
@@ -57,11 +57,11 @@ class Seat(NamedTuple):
         return self.grant.context_id
 
 
-Subject = Seat | Assessment
+Subject = SeatTask | Assessment
 
 
 def _was_refused(subject: Subject) -> bool:
-    return isinstance(subject, Seat) and "error" in (subject.answer or ())
+    return isinstance(subject, SeatTask) and "error" in (subject.answer or ())
 
 
 def _request_in(message: Message) -> JsonObject | None:
@@ -81,7 +81,7 @@ def _request_in(message: Message) -> JsonObject | None:
     return found[0]
 
 
-def _implied(name: object, message: Message, seat: Seat | None) -> JsonObject:
+def _implied(name: object, message: Message, seat: SeatTask | None) -> JsonObject:
     """The arguments that a message gives by its own id and its task."""
     if name == "join_match":
         return {"request_id": message.message_id[:200]}
@@ -98,7 +98,7 @@ def _implied(name: object, message: Message, seat: Seat | None) -> JsonObject:
 def _as_protocol_errors() -> Iterator[None]:
     refusal = None
     try:
-        with masking():
+        with hiding_internal_errors():
             try:
                 yield
             except errors.A2AError as error:  # ours, so there is nothing in it to mask
@@ -131,8 +131,8 @@ class ArenaHandler(PlainHandler):
         self._operations, self._service = operations, operations.service
         self._assessor = Assessor(operations)
 
-    async def _seat(self, token: str, caller: Caller) -> Seat:
-        return Seat(token, await self._service.credentials.seat_of(token, caller), caller)
+    async def _seat(self, token: str, caller: Caller) -> SeatTask:
+        return SeatTask(token, await self._service.credentials.seat_of(token, caller), caller)
 
     async def _find(self, task_id: str, context: ServerCallContext) -> Subject:
         caller = Caller("a2a", context.state["account"])
@@ -211,7 +211,7 @@ class ArenaHandler(PlainHandler):
         if not assessment.planned:
             refusal = [new_text_part(str(assessment.failure))]
             return _task(assessment, TaskState.TASK_STATE_REJECTED, refusal, None)
-        played, failure, result = await self._assessor.standing(assessment, wait_s)
+        played, failure, result = await self._assessor.progress(assessment, wait_s)
         state = TaskState.TASK_STATE_COMPLETED if result else _WORKING
         said = [new_text_part(failure or f"{played} of {assessment.planned} played")]
         return _task(assessment, TaskState.TASK_STATE_FAILED if failure else state, said, result)

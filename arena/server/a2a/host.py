@@ -21,8 +21,9 @@ from arena.client.connection import whole_numbers
 from arena.client.outbound.a2a_agent import SIGNER_EXTENSION
 from arena.client.outbound.signer_replies import failure_reply
 from arena.client.signed_seat import SignedSeat, SigningOptions
-from arena.core.agent import GivenActionSpec, NoAnswer, SeatContext, Turn
+from arena.core.agent import NoAnswer, SeatContext, Turn
 from arena.core.attempts import Attempts
+from arena.core.calls.prompt import turn_from_message
 from arena.core.data import Json, JsonObject, exact
 from arena.core.errors import ArenaError, IllegalMove, InputError, MalformedReply
 from arena.inputs.data_folder import DataFolder
@@ -92,8 +93,7 @@ class HostHandler(PlainHandler):
             seat.seating = seat.attempts = None
             signer.keep_result(asked["transcript"], None)
             return {"kept": True}
-        signed = {"params": signer.opened["params"], "view": signer.view_of(asked)}
-        return await self._move(seat, {**asked, **signed}, signer)
+        return await self._move(seat, asked | signer.signed_parts(asked), signer)
 
     async def _move(self, seat: _Seat, asked: JsonObject, signer: SignedSeat | None) -> Json:
         """Ask the agent once. The caller counts the tries, as it does for any agent."""
@@ -102,8 +102,8 @@ class HostHandler(PlainHandler):
             reply = await self._ask(attempts.turn, _seconds_to_think(signer))
             if signer is None:  # the caller repairs it or not, as its match says
                 return _as_sent(reply)
-            reading = signer.read(reply, asked)
-            envelope = signer.sign_move(asked, reading, attempts.turn.seating.attached)
+            parsed = signer.read(reply, asked)
+            envelope = signer.sign_move(asked, parsed, attempts.turn.seating.attached)
         except NoAnswer as failure:
             # What the agent raised may give away its values, so only its owner is told.
             logger.warning("%s did not answer: %s", self._player.name, failure)
@@ -129,14 +129,9 @@ class HostHandler(PlainHandler):
 
     def _turn(self, seat: _Seat, asked: JsonObject) -> Turn:
         self._player.check_can_play(asked["mechanism"], asked["family"])
-        constant = ("match_id", "mechanism", "family", "seat", "seats", "params", "rules")
-        seat.seating = seat.seating or SeatContext(
-            **{key: asked[key] for key in constant},
-            values=asked["view"]["values"],
-            chance_key=secrets.token_bytes(32),
-        )
-        forms = GivenActionSpec(asked["action_schema"], asked["example_action"])
-        return Turn(seat.seating, asked["turn"], asked["view"], forms)
+        turn = turn_from_message(asked, seat.seating, secrets.token_bytes(32))
+        seat.seating = turn.seating
+        return turn
 
     async def _ask(self, turn: Turn, seconds: float) -> object:
         answer = asyncio.wrap_future(start_agent(self._player.agent, turn))

@@ -132,7 +132,7 @@ class AccessMiddleware:
                     await self._refuse_other_hosts(request)
                     or _refuse_other_pages(request)
                     or await self._admit(request, under_way)
-                    or await self._vet(request)
+                    or await self._check_body(request)
                 )
             except ClientDisconnect:
                 return
@@ -185,7 +185,7 @@ class AccessMiddleware:
         refusal = {"error": "send a valid token as `Authorization: Bearer TOKEN`"}
         return _refusal(request, 401, refusal, {"WWW-Authenticate": "Bearer"})
 
-    async def _vet(self, request: Request) -> Response | None:
+    async def _check_body(self, request: Request) -> Response | None:
         body = await request.body()
         if extra := len(body) // _BYTES_A_REQUEST + body.count(b",") // _VALUES_A_REQUEST:
             # Its own admission does not refuse it, but large bodies that came with it do.

@@ -48,15 +48,15 @@ class Throttle:
     """Limits requests."""
 
     def __init__(self, limits: Limits) -> None:
-        self._limits, self._debts = limits, LeakyBuckets(_BURST_S)
+        self._limits, self._buckets = limits, LeakyBuckets(_BURST_S)
         self._under_way: Counter[str] = Counter()
         self._total = self._visitors = 0
 
     def charge(self, payer: RateLimitKey, requests: float, leeway_s: float = 0) -> None:
         if rate := self._limits.requests_per_s:
-            if (wait := self._debts.wait_for(payer.name)) > leeway_s:
+            if (wait := self._buckets.wait_for(payer.name)) > leeway_s:
                 raise OverLimit(f"a caller may make {rate} requests a second", wait)
-            self._debts.add(payer.name, requests / rate)
+            self._buckets.add(payer.name, requests / rate)
 
     @contextmanager
     def admitting(self, payer: RateLimitKey, requests: float) -> Iterator[None]:
@@ -84,7 +84,7 @@ class Quota:
     """Limits what is dear: reading matches, searching, verifying, opening and joining."""
 
     def __init__(self, limits: Limits, is_live: Callable[[str], Awaitable[object]]) -> None:
-        self._limits, self._is_live, self._debts = limits, is_live, LeakyBuckets(60)
+        self._limits, self._is_live, self._buckets = limits, is_live, LeakyBuckets(60)
         self._turns = WeakValueDictionary[str, asyncio.Lock]()
         self._matches: defaultdict[str, set[str]] = defaultdict(set)
 
@@ -106,7 +106,7 @@ class Quota:
 
     async def _charged(self, caller: str, run: Callable[[], Awaitable[T]]) -> T:
         allowed = self._limits.work_s_per_minute
-        if wait := self._debts.wait_for(caller):
+        if wait := self._buckets.wait_for(caller):
             raise OverLimit(f"a caller may keep the arena busy for {allowed} s a minute", wait)
         start = monotonic()
         try:
@@ -116,7 +116,7 @@ class Quota:
             raise
         finally:
             if allowed:
-                self._debts.add(caller, (monotonic() - start) * 60 / allowed)
+                self._buckets.add(caller, (monotonic() - start) * 60 / allowed)
 
     async def enter(
         self, caller: str, match_id: object, run: Callable[[], Awaitable[JsonObject]]

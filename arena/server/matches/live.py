@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 import orjson
@@ -15,7 +16,7 @@ from arena.referee.agents.player import builtin_player
 from arena.referee.referee import Referee, RulesFailed, StoredRecord
 from arena.referee.runner import MatchRunner
 from arena.server.matches.replica import Replica
-from arena.store.batch import Batch, Job, SeatGrant, SeriesSlot
+from arena.store.batch import Batch, SeatGrant
 from arena.store.database import Conflict, DatabaseFailed
 from arena.store.interrupted import write_off
 from arena.store.progress import Progress, note_return
@@ -31,7 +32,7 @@ KEPT_FOR_S = 3600
 """How long a match whose rules are gone outlasts its deadline, so that they can be put back."""
 
 _MOST_CONFLICTS = 8
-_SPELL_S = 0.01
+_TIME_SLICE_S = 0.01
 _UNSTORED = Progress(version=0, length=0, is_over=False, deadline=0.0, returned=None)
 
 
@@ -59,7 +60,7 @@ class LiveMatch:
         """The latest that this server has heard."""
         self._context = context
         self._referee: Referee | None = None
-        self._table: MatchRunner | None = None
+        self._runner: MatchRunner | None = None
         self._fault: str | None = None
         self._lock = asyncio.Lock()
         self._changed = asyncio.Event()
@@ -73,7 +74,7 @@ class LiveMatch:
     def seconds_left(self) -> float:
         return max(self.deadline - time.time() - self._context.replica.clock_offset, 0)
 
-    def hear(self, stored: Progress) -> None:
+    def update_progress(self, stored: Progress) -> None:
         known = self.stored
         if stored.version >= known.version and stored != known:
             self.stored = stored
@@ -90,7 +91,7 @@ class LiveMatch:
                 await self._changed.wait()
 
     @asynccontextmanager
-    async def settled(self) -> AsyncIterator[Referee]:
+    async def locked_referee(self) -> AsyncIterator[Referee]:
         """The referee, holding all that has been heard of, and nothing that the store does not."""
         async with self._lock:
             yield await self._caught_up()
@@ -121,7 +122,7 @@ class LiveMatch:
             if referee:
                 referee.catch_up(lines)
                 return referee
-            self._table = None
+            self._runner = None
             key = store.key.named(orjson.loads(lines[0])["event"]["arena"])
             return await asyncio.to_thread(Referee.resume, key, lines, self._context.find)
         except Exception as error:
@@ -141,16 +142,10 @@ class LiveMatch:
                 lambda: note_return(database, self.match_id, seat, missed)
             )
 
-    async def open(
-        self,
-        referee: Referee,
-        act: Change,
-        duty: Job | None,
-        place: SeriesSlot | None,
-        opener: str | None,
-    ) -> JsonObject:
+    async def open(self, referee: Referee, act: Change, **stored_with: Any) -> JsonObject:
+        """Store a new match, and return its listing. `stored_with` sets fields of its Batch."""
         async with self._lock:
-            listing = (await self._attempt(referee, act, duty, place, opener)).listing
+            listing = (await self._attempt(referee, act, **stored_with)).listing
         assert listing is not None
         return listing
 
@@ -168,16 +163,9 @@ class LiveMatch:
 
         stored, context = self.stored, self._context
         if self._fault and not stored.is_over and now > stored.deadline + KEPT_FOR_S:
-            last = asyncio.to_thread(
-                write_off,
-                context.store,
-                self.match_id,
-                stored.length,
-                "mechanism_error",
-                hosted=True,
-            )
+            end = partial(write_off, context.store, self.match_id, stored.length, hosted=True)
             with suppress(Conflict):
-                await context.writer.save(await last)
+                await context.writer.save(await asyncio.to_thread(end, "mechanism_error"))
             await context.sync()
         else:
             await self._change(expire)
@@ -206,14 +194,7 @@ class LiveMatch:
                     raise
         raise Unavailable("the match is changing too quickly; try again")
 
-    async def _attempt(
-        self,
-        referee: Referee,
-        act: Change,
-        duty: Job | None = None,
-        place: SeriesSlot | None = None,
-        opener: str | None = None,
-    ) -> Batch:
+    async def _attempt(self, referee: Referee, act: Change, **stored_with: Any) -> Batch:
         step = (referee.turn, referee.step) if self.stored.length else None
         grant = failure = None
         referee.most_bytes = self._context.match_bytes
@@ -225,8 +206,7 @@ class LiveMatch:
         batch = Batch.take(referee, hosted=True, grant=grant)
         if batch.rows:
             allowed_s = None if (referee.turn, referee.step) == step else _allowed_s(referee)
-            saved = batch._replace(allowed_s=allowed_s, duty=duty, place=place, opener=opener)
-            await self._save(referee, saved)
+            await self._save(referee, batch._replace(allowed_s=allowed_s, **stored_with))
         if failure:
             raise failure
         return batch
@@ -239,35 +219,33 @@ class LiveMatch:
         deadline = self.deadline if batch.allowed_s is None else now + batch.allowed_s
         if version > self.stored.version:
             is_over = batch.last_leaf is not None
-            self.hear(Progress(version, batch.end, is_over, deadline, self.stored.returned))
+            self.update_progress(
+                Progress(version, batch.end, is_over, deadline, self.stored.returned)
+            )
 
     async def _play_builtin_seats(self, referee: Referee) -> None:
         if referee.step != "move":
             return
-        self._table = self._table or MatchRunner(
-            referee,
-            {
-                seat: builtin_player(join["name"])
-                for seat, join in referee.chain.roster.items()
-                if join["via"] == "builtin"
-            },
-        )
-        if self._table.may_wait:  # a plugin's agent answers from a process of its own
-            await asyncio.to_thread(self._table.play_out)
+        if self._runner is None:
+            joins = (join for join in referee.chain.roster.values() if join["via"] == "builtin")
+            players = {join["seat"]: builtin_player(join["name"]) for join in joins}
+            self._runner = MatchRunner(referee, players)
+        if self._runner.may_wait:  # a plugin's agent answers from a process of its own
+            await asyncio.to_thread(self._runner.play_out)
             return
         # They play on the event loop, so long games take turns, and leave it a third of the time.
-        spent_s = _run_time_slice(self._table)
+        spent_s = _run_time_slice(self._runner)
         while spent_s:
             async with self._context.time_slice_lock:
                 await asyncio.sleep(spent_s / 2)
-                spent_s = _run_time_slice(self._table)
+                spent_s = _run_time_slice(self._runner)
 
 
-def _run_time_slice(table: MatchRunner) -> float | None:
+def _run_time_slice(runner: MatchRunner) -> float | None:
     """The CPU time that it took, unless the seats have no more to play."""
     start = time.thread_time()
-    while table.play_turn():
-        if (spent_s := time.thread_time() - start) > _SPELL_S:
+    while runner.play_turn():
+        if (spent_s := time.thread_time() - start) > _TIME_SLICE_S:
             return spent_s
     return None
 

@@ -23,6 +23,12 @@ _IDLE_S = 30
 _LOOK_FOR_KILLED_EVERY_S = 10
 
 
+def _start_task(work: Coroutine[Any, Any, Any], tasks: set[asyncio.Task[Any]]) -> asyncio.Task[Any]:
+    tasks.add(task := asyncio.create_task(work))
+    task.add_done_callback(tasks.discard)
+    return task
+
+
 class MatchManager:
     def __init__(self, store: Store, find: FindMechanism, match_bytes: int | None) -> None:
         self._is_closing = False
@@ -35,30 +41,18 @@ class MatchManager:
         self._tasks: set[asyncio.Task[Any]] = set()
         self._background: set[asyncio.Task[None]] = set()
         self.replica = Replica(store.database, self._writer)
+        slices = asyncio.Lock()
         self._context = MatchContext(
-            store,
-            self._writer,
-            self.replica,
-            find,
-            self._spawn,
-            self.sync,
-            match_bytes,
-            asyncio.Lock(),
+            store, self._writer, self.replica, find, self._spawn, self.sync, match_bytes, slices
         )
 
     def _spawn(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
-        """Work that is finished before the arena stops, even if its caller has hung up."""
-        task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
-        return task
+        """Start work that is finished before the arena stops, even if its caller has hung up."""
+        return _start_task(work, self._tasks)
 
     def in_background(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
-        """Work that is simply dropped when the arena stops."""
-        task = asyncio.create_task(work)
-        self._background.add(task)
-        task.add_done_callback(self._background.discard)
-        return task
+        """Start work that is cancelled when the arena stops."""
+        return _start_task(work, self._background)
 
     def check_is_open(self) -> None:
         if self._is_closing:
@@ -68,7 +62,7 @@ class MatchManager:
     async def running(self) -> AsyncIterator[None]:
         await self.replica.beat()  # before any deadline is shown, it is put off by the time down
         await self.sync()
-        self.in_background(self.replica.keep_beating(self._expire_due))
+        self.in_background(self.replica.run_heartbeats(self._expire_due))
         self.in_background(self._keep_in_sync())
         self.in_background(self._keep_ending_killed_matches())
         try:
@@ -95,7 +89,7 @@ class MatchManager:
         self,
         referee: Referee,
         seat_builtins: Change,
-        duty: Job | None = None,
+        job: Job | None = None,
         place: SeriesSlot | None = None,
         opener: str | None = None,
     ) -> JsonObject:
@@ -105,12 +99,14 @@ class MatchManager:
         async def store_it() -> JsonObject:
             live = self._live[match_id] = LiveMatch(self._context, match_id)
             try:
-                listing = await live.open(referee, seat_builtins, duty, place, opener)
+                listing = await live.open(
+                    referee, seat_builtins, duty=job, place=place, opener=opener
+                )
             finally:
                 if not live.stored.version:
                     del self._live[match_id]
-            if duty:
-                self.replica.begin(duty)
+            if job:
+                self.replica.begin(job)
             return listing
 
         listing: JsonObject = await asyncio.shield(self._spawn(store_it()))
@@ -144,9 +140,11 @@ class MatchManager:
     async def _sync(self) -> None:
         async with self._syncing:
             self._next_sync = None
-            self._hear(await asyncio.to_thread(changes_since, self._store.database, self._seen))
+            self._apply_changes(
+                await asyncio.to_thread(changes_since, self._store.database, self._seen)
+            )
 
-    def _hear(self, changes: Changes) -> None:
+    def _apply_changes(self, changes: Changes) -> None:
         self._seen, news = changes.version, changes.matches
         if changes.is_whole:
             for match_id in self._live.keys() - news.keys():
@@ -158,7 +156,7 @@ class MatchManager:
             if live is None and not stored.is_over:
                 live = self._live[match_id] = LiveMatch(self._context, match_id)
             if live:
-                live.hear(stored)
+                live.update_progress(stored)
             if live and stored.is_over:
                 del self._live[match_id]
 
@@ -177,10 +175,10 @@ class MatchManager:
             with suppress(Unavailable):
                 await asyncio.to_thread(end_killed_matches, self._store)
 
-    def _expire_due(self, echo: HeartbeatResult) -> None:
-        for match_id in set(echo.due) - self._expiring:
+    def _expire_due(self, result: HeartbeatResult) -> None:
+        for match_id in set(result.due) - self._expiring:
             self._expiring.add(match_id)
-            self._spawn(self._expire(match_id, echo.now))
+            self._spawn(self._expire(match_id, result.now))
 
     async def _expire(self, match_id: str, now: float) -> None:
         """Every replica may try. The store takes one's record, and the next beat finds any left."""

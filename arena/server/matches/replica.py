@@ -20,7 +20,7 @@ from arena.store.writer import Writer
 logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
-Work = Callable[[Job], Awaitable[None]]
+JobHandler = Callable[[Job], Awaitable[None]]
 
 _BEAT_EVERY_S, _IDLE_BEAT_EVERY_S, _CLOSEST_BEATS_S = 0.4, 2.0, 0.01
 _LEASE_MARGIN_S = 1.0
@@ -35,8 +35,8 @@ class Replica:
         """How far the database's clock is ahead of this machine's."""
         self._database, self._writer = database, writer
         self._replica = secrets.token_hex(8)
-        self._works: dict[str, Work] = {}
-        self._begun: dict[str, asyncio.Task[None]] = {}
+        self._handlers: dict[str, JobHandler] = {}
+        self._running_jobs: dict[str, asyncio.Task[None]] = {}
         self._done: set[str] = set()
         self._stalled: set[str] = set()
         self._lapse: asyncio.TimerHandle | None = None
@@ -46,26 +46,30 @@ class Replica:
         self._last_stored = -math.inf
         self._stored = asyncio.Event()
 
-    def register_handler(self, kind: str, work: Work) -> None:
-        """Do duties of this kind from now on. Work may be cut short, and begun again anywhere."""
-        self._works[kind] = work
+    def register_handler(self, kind: str, work: JobHandler) -> None:
+        """Do duties of this kind from now on. JobHandler may be cut short, and begun again anywhere."""
+        self._handlers[kind] = work
         self.schedule_heartbeat(0)
 
-    def new_job(self, duty_id: str, kind: str, details: JsonObject) -> Job:
-        """A duty of this server's, to be stored and then begun."""
-        return Job(duty_id, kind, self._replica, details)
+    def new_job(self, job_id: str, kind: str, details: JsonObject) -> Job:
+        """A job of this server's, to be stored and then begun."""
+        return Job(job_id, kind, self._replica, details)
 
-    def begin(self, duty: Job) -> None:
-        if duty.holder == self._replica and duty.id not in self._begun and not self._is_stopped:
-            self._begun[duty.id] = asyncio.create_task(self._do(duty))
+    def begin(self, job: Job) -> None:
+        if (
+            job.holder == self._replica
+            and job.id not in self._running_jobs
+            and not self._is_stopped
+        ):
+            self._running_jobs[job.id] = asyncio.create_task(self._do(job))
 
-    async def _do(self, duty: Job) -> None:
+    async def _do(self, job: Job) -> None:
         try:
-            await retry_while_unavailable(partial(self._works[duty.kind], duty))
+            await retry_while_unavailable(partial(self._handlers[job.kind], job))
         except Exception:
-            logger.exception("%s %s is left undone until a restart", duty.kind, duty.id[:16])
+            logger.exception("%s %s is left undone until a restart", job.kind, job.id[:16])
         else:
-            self._done.add(duty.id)
+            self._done.add(job.id)
 
     def mark_stalled(self, match_id: str) -> None:
         """A change could not be stored, so the match's present step will begin again."""
@@ -79,7 +83,7 @@ class Replica:
 
     async def beat(self) -> HeartbeatResult:
         sent = Heartbeat(
-            self._replica, [*self._works], {*self._begun}, [*self._done], [*self._stalled]
+            self._replica, [*self._handlers], {*self._running_jobs}, [*self._done], [*self._stalled]
         )
         loop = asyncio.get_running_loop()
         lapse_at = loop.time() + LEASE_S - _LEASE_MARGIN_S
@@ -87,21 +91,21 @@ class Replica:
         def send() -> tuple[HeartbeatResult, float]:
             return beat(self._database, sent), time.time()
 
-        echo, answered_at = await self._writer.run(send)
-        self.has_peers, self.clock_offset = echo.has_peers, echo.now - answered_at
+        result, answered_at = await self._writer.run(send)
+        self.has_peers, self.clock_offset = result.has_peers, result.now - answered_at
         self._last_stored = loop.time()
         self._stored.set()
         self._stalled.difference_update(sent.stalled)
         self._done.difference_update(sent.done)
-        for duty_id in sent.done:
-            self._begun.pop(duty_id, None)
+        for job_id in sent.done:
+            self._running_jobs.pop(job_id, None)
         if sent.replica == self._replica:
             if self._lapse:
                 self._lapse.cancel()
-            self._lapse = loop.call_at(lapse_at, self._give_up_duties)
-        for duty in echo.duties:
-            self.begin(duty)
-        return echo
+            self._lapse = loop.call_at(lapse_at, self._give_up_jobs)
+        for job in result.duties:
+            self.begin(job)
+        return result
 
     async def check_health(self) -> None:
         """Raise Unavailable unless the database takes a write now, and has just refused none."""
@@ -117,23 +121,23 @@ class Replica:
         if self._database.has_failed_within(_IDLE_BEAT_EVERY_S):
             raise Unavailable("the database has just refused a write")
 
-    def _give_up_duties(self) -> None:
+    def _give_up_jobs(self) -> None:
         """Others are about to take them, so this server stops, and goes on under a new name."""
-        for task in self._begun.values():
+        for task in self._running_jobs.values():
             task.cancel()
-        self._replica, self._begun = secrets.token_hex(8), {}
+        self._replica, self._running_jobs = secrets.token_hex(8), {}
 
-    async def keep_beating(self, on_due: Callable[[HeartbeatResult], None]) -> None:
+    async def run_heartbeats(self, on_due: Callable[[HeartbeatResult], None]) -> None:
         while True:
             self._next_beat = time.time() + _IDLE_BEAT_EVERY_S
             try:
-                echo = await self.beat()
+                result = await self.beat()
             except Unavailable:
                 self.schedule_heartbeat(math.inf)
             else:
-                on_due(echo)
-                if echo.next_deadline is not None or echo.due:
-                    self.schedule_heartbeat(echo.next_deadline or math.inf)
+                on_due(result)
+                if result.next_deadline is not None or result.due:
+                    self.schedule_heartbeat(result.next_deadline or math.inf)
             await asyncio.sleep(_CLOSEST_BEATS_S)
             await self._until_next_beat()
 
@@ -146,11 +150,11 @@ class Replica:
 
     def stop(self) -> None:
         self._is_stopped = True
-        for task in self._begun.values():
+        for task in self._running_jobs.values():
             task.cancel()
 
     async def finish(self) -> None:
-        await asyncio.gather(*self._begun.values(), return_exceptions=True)
+        await asyncio.gather(*self._running_jobs.values(), return_exceptions=True)
 
     async def leave(self) -> None:
         if self._lapse:

@@ -11,7 +11,7 @@ from mcp import types
 from mcp.server.lowlevel import Server
 
 from arena.client.connection import PATIENCE_S, Refused, RetryPolicy, list_tools, run_with_reconnect
-from arena.client.joining import JoinRequest, describe_match, prepare_to_join
+from arena.client.joining import SeatChoice, describe_match, prepare_to_join
 from arena.client.key_proof import make_key_proof
 from arena.client.pins import pinned_key
 from arena.client.signed_seat import SignedSeat, SigningOptions
@@ -22,21 +22,12 @@ from arena.ledger.envelopes import Envelope
 from arena.ledger.rotation import ArenaKey
 from arena.server.mcp.server import tool_server
 from arena.server.operations import requests
-from arena.server.operations.dispatch import masking
+from arena.server.operations.dispatch import hiding_internal_errors
 from arena.server.operations.short_results import shortened
 
-_FOR_SIGNERS = {
-    "signed_join",
-    "values_hash",
-    "request_id",
-    "envelope",
-    "signed_view",
-    "seen",
-    "step",
-    "key_proof",
-    "refused",
-    "cause",
-}
+# The bridge deals with these members itself, so its host is shown none of them.
+_SIGNERS_SEND = {"signed_join", "values_hash", "request_id", "envelope", "key_proof"}
+_FOR_SIGNERS = _SIGNERS_SEND | {"refused", "cause", "signed_view", "seen", "step"}
 _WAIT_S = 25
 _SHORTEST_WAIT_FOR_REVEAL_S = 0.5
 _HELD = (
@@ -79,7 +70,7 @@ class Bridge:
                 tool.input_schema["properties"].pop(name, None)
 
         async def call(context: object, tool: types.CallToolRequestParams) -> JsonObject:
-            with masking():
+            with hiding_internal_errors():
                 given = requests.as_meant(tool.name, tool.arguments or {})
                 return await self.call(tool.name, given)
 
@@ -123,7 +114,7 @@ class Bridge:
             description = await self._remote("next_match", {"mechanism": wanted})
         else:
             raise InputError("this bridge plays on your own values, so give the match_id")
-        asked = JoinRequest(request.name, request.seat, request.invitation)
+        asked = SeatChoice(request.name, request.seat, request.invitation)
         signer = prepare_to_join(self._folder, description, named, asked, self._options)
         signer.require_arena(await self._pinned_key())
         joined = await self._remote("join_match", asked.signed(signer, secrets.token_hex(16)))

@@ -18,7 +18,12 @@ from arena.core.mechanism import configure
 from arena.server.callers import Caller
 from arena.server.limits import as_answer
 from arena.server.mcp.tool_list import PLAYER_TOOLS, all_tools, player_tools
-from arena.server.operations.dispatch import HOW_TO_JOIN, HOW_TO_PLAY, Operations, masking
+from arena.server.operations.dispatch import (
+    HOW_TO_JOIN,
+    HOW_TO_PLAY,
+    Operations,
+    hiding_internal_errors,
+)
 
 Context = ServerRequestContext[Any]
 
@@ -103,7 +108,7 @@ async def _resource_text(operations: Operations, path: list[str], caller: Caller
 
 
 def player_server(operations: Operations) -> Server[Any]:
-    """The few tools that a player needs, for hosts that load every tool into the context."""
+    """Return a server of only a player's tools, for hosts that load every tool into the context."""
 
     async def call(context: Context, tool: types.CallToolRequestParams) -> JsonObject:
         if tool.name not in PLAYER_TOOLS:
@@ -147,7 +152,7 @@ def mcp_server(operations: Operations) -> Server[Any]:
     ) -> types.ReadResourceResult:
         path = str(read.uri).removeprefix("arena://").split("/")
         try:
-            with masking():
+            with hiding_internal_errors():
                 text = await _resource_text(operations, path, _caller(context))
         except ArenaError as error:
             code = types.INVALID_PARAMS if isinstance(error, InputError) else types.INTERNAL_ERROR

@@ -75,7 +75,7 @@ def _typed(name: str, *servers: object) -> Operation:
     )
 
 
-def _agents_for(kind: type[AnyMechanism]) -> list[str]:
+def agents_for(kind: type[AnyMechanism]) -> list[str]:
     return [name for name in agent_names() if builtin_player(name).can_play(kind.family)]
 
 
@@ -101,7 +101,7 @@ def _opener(lobby: Lobby, kind: type[AnyMechanism]) -> Operation:
 
     description = (
         f"Open a match. {kind.summary()} {kind.default_seats} seats by default. "
-        f"Agents: {', '.join(_agents_for(kind))}."
+        f"Agents: {', '.join(agents_for(kind))}."
     )
     return Operation(description, schema, run)
 
@@ -136,7 +136,7 @@ async def _run_as_meant(
 
 
 @contextmanager
-def masking() -> Iterator[None]:
+def hiding_internal_errors() -> Iterator[None]:
     """Let only an ArenaError out. Any other exception's text may hold a secret."""
     try:
         yield
@@ -184,14 +184,14 @@ class Operations:
             "mechanism": kind.name,
             "rules": configure(kind, {}).rules(),
             "default_seats": kind.default_seats,
-            "agents": _agents_for(kind),
+            "agents": agents_for(kind),
             "parameters": {k: v for k, v in arguments.items() if k not in Settings.model_fields},
             MATCH_SETTINGS: {name: arguments[name] for name in Settings.model_fields},
         }
 
     async def call(self, name: Json, arguments: JsonObject, caller: Caller) -> JsonObject:
         """Run an operation, on arguments in any of the forms that hosts send."""
-        with self.metrics.measuring(name), masking():
+        with self.metrics.measuring(name), hiding_internal_errors():
             if not isinstance(name, str) or name not in self.by_name:
                 raise InputError(unknown("operation", name, self.by_name))
             schema = self.by_name[name].schema

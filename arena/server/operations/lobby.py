@@ -25,7 +25,7 @@ from arena.server.operations import requests
 from arena.server.operations.given_values import has_given_values
 from arena.server.operations.outbound import OutboundAgentRunner
 from arena.server.operations.service import Service
-from arena.server.visibility import Claims, Reader
+from arena.server.visibility import Claims, Viewer
 from arena.store.batch import SeatGrant, SeriesSlot
 from arena.store.database import Conflict
 from arena.store.description import description_of
@@ -38,7 +38,7 @@ _SHORTEST_FAIR_TURN_S = 30
 _TOLD_ON_JOINING = ("match_id", "mechanism", "notice", "rules", "params", "timeout_s", "silence")
 
 
-class _Seating:
+class _SeatPlan:
     """Who each of an opener's `seats` is for."""
 
     def __init__(self, specs: Sequence[str]) -> None:
@@ -77,16 +77,6 @@ class Lobby:
     async def open_match(
         self, name: str, arguments: JsonObject, caller: Caller, place: SeriesSlot | None = None
     ) -> JsonObject:
-        return await self._open(name, arguments, caller, place, caller.account_id)
-
-    async def _open(
-        self,
-        name: str,
-        arguments: JsonObject,
-        caller: Caller,
-        place: SeriesSlot | None,
-        opener: str | None,
-    ) -> JsonObject:
         kind, params = self.published(name), dict(arguments)
         seats = requests.Seats.read({"seats": params.pop("seats", None)}).seats
         given = {key: params.pop(key) for key in Settings.model_fields if key in params}
@@ -103,7 +93,7 @@ class Lobby:
             raise InputError("the free preset needs a model to read prose, so use `arena play`")
         if settings.disclosure != "public":
             leave_out_of_shared_metrics()
-        seating = _Seating(seats)
+        seating = _SeatPlan(seats)
         for player in seating.builtins.values():
             player.check_can_play(kind.name, kind.family)
         if seating.called:
@@ -119,8 +109,10 @@ class Lobby:
             for seat, player in seating.builtins.items():
                 referee.join(JoinRequest(player.name, "builtin", seat))
 
-        duty = self._outbound.duty(match_id, seating.called)
-        listing = await self._service.manager.open(referee, seat_builtins, duty, place, opener)
+        job = self._outbound.job_for(match_id, seating.called)
+        listing = await self._service.manager.open(
+            referee, seat_builtins, job, place, caller.account_id
+        )
         invited = [
             {
                 "seat": seat,
@@ -131,7 +123,7 @@ class Lobby:
             if holder == BY_INVITATION
         ]
         return {
-            **Reader(listing, "opener").listing,
+            **Viewer(listing, "opener").listing,
             "invitations": [each["invitation"] for each in invited],
             "invited": invited,
             "opener_token": self._access.opener_token(match_id),
@@ -143,18 +135,18 @@ class Lobby:
         return {"matches": page.listings, "next_cursor": page.next_cursor}
 
     async def get_match(self, request: requests.GetMatch, caller: Caller) -> JsonObject:
-        reader = await self._access.find(request.match_id, caller, Claims.made_in(request))
-        return await self._describe(reader)
+        viewer = await self._access.find(request.match_id, caller, Claims.made_in(request))
+        return await self._describe(viewer)
 
-    async def _describe(self, reader: Reader) -> JsonObject:
+    async def _describe(self, viewer: Viewer) -> JsonObject:
         find = self._service.find
-        return await asyncio.to_thread(description_of, self._store, reader.listing, find)
+        return await asyncio.to_thread(description_of, self._store, viewer.listing, find)
 
     async def next_match(self, request: requests.NextMatch, caller: Caller) -> JsonObject:
         async with self._matchmaking:
             match_id = await self._next(request.mechanism, caller)
             listing = await asyncio.to_thread(self._store.listing, match_id)
-            return await self._describe(Reader(listing, "joiner"))
+            return await self._describe(Viewer(listing, "joiner"))
 
     async def _next(self, name: str, caller: Caller) -> str:
         """The oldest match that is fair to a stranger, or else a new one with the defaults."""
@@ -167,7 +159,8 @@ class Lobby:
                 return match_id
             with suppress(Conflict):
                 # Whoever happens to come first is not its opener, and learns no more than others.
-                return str((await self._open(name, {}, caller, place, None))["match_id"])
+                nobody = caller._replace(account=None)
+                return str((await self.open_match(name, {}, nobody, place))["match_id"])
         raise Unavailable(_TOO_BUSY)
 
     async def _oldest_fair(self, name: str, series: str, caller: Caller) -> str | None:
@@ -184,7 +177,7 @@ class Lobby:
         return None
 
     async def _gives_time(self, listing: JsonObject) -> bool:
-        description = await self._describe(Reader(listing, "joiner"))
+        description = await self._describe(Viewer(listing, "joiner"))
         return bool(description["timeout_s"] >= _SHORTEST_FAIR_TURN_S)
 
     async def join_match(self, request: requests.JoinMatch, caller: Caller) -> JsonObject:
@@ -198,12 +191,12 @@ class Lobby:
                 await self._seat_in_next(name, token, request, caller)
         else:
             try:
-                reader = await self._access.find(name, caller, Claims.made_in(request))
+                viewer = await self._access.find(name, caller, Claims.made_in(request))
             except InputError:
                 if await credentials.grant(token) is None:  # or else its own join filled the match
                     raise
             else:
-                await self._seat(reader.match_id, token, request, caller)
+                await self._seat(viewer.match_id, token, request, caller)
         grant = await credentials.grant(token)
         if grant is None:
             raise InputError(NO_FREE_SEAT)

@@ -25,10 +25,11 @@ _IDLE_S = 30
 
 
 class OutboundAgentRunner:
-    """A match's calls are a duty, so one server makes them. With no guard, it calls nobody."""
+    """A match's calls are a job, so one server makes them. With no guard, it calls nobody."""
 
     def __init__(self, service: Service, guard: AddressGuard | None) -> None:
-        self._service, self._store, self._guard = service, service.store, guard
+        self._manager, self._store, self._find = service.manager, service.store, service.find
+        self._guard = guard
 
     async def check_targets(self, targets: Iterable[Target]) -> None:
         """Refuse at once what the guard would refuse at every call."""
@@ -37,46 +38,42 @@ class OutboundAgentRunner:
         for host in {urlsplit(target.url).hostname or "" for target in targets}:
             await self._guard.resolve(host)
 
-    def duty(self, match_id: str, targets: Mapping[int, Target]) -> Job | None:
+    def job_for(self, match_id: str, targets: Mapping[int, Target]) -> Job | None:
+        """Return the job of calling a match's outside agents, or None if it has none."""
         details = {str(seat): list(target) for seat, target in targets.items()}
-        return (
-            self._service.manager.replica.new_job(match_id, _CALLING, details) if targets else None
-        )
+        return self._manager.replica.new_job(match_id, _CALLING, details) if targets else None
 
     async def resume(self) -> None:
         if self._guard:
-            self._service.manager.replica.register_handler(_CALLING, self._attend_all)
+            self._manager.replica.register_handler(_CALLING, self._run_job)
 
-    async def _attend_all(self, duty: Job) -> None:
-        async with asyncio.TaskGroup() as outbound:
-            for seat, target in duty.details.items():
-                outbound.create_task(self._attend(duty.id, int(seat), Target(*target)))
+    async def _run_job(self, job: Job) -> None:
+        async with asyncio.TaskGroup() as seats:
+            for seat, target in job.details.items():
+                seats.create_task(self._call_agent(job.id, int(seat), Target(*target)))
 
-    async def _attend(self, match_id: str, seat: int, target: Target) -> None:
+    async def _call_agent(self, match_id: str, seat: int, target: Target) -> None:
         key = await retry_while_unavailable(
             partial(asyncio.to_thread, self._store.key_of, match_id)
         )
         agent = A2AAgent(target, self._guard, self._store.secret("context", match_id, key).encode())
         try:
-            await retry_while_unavailable(partial(self._see_through, match_id, seat, agent))
+            await retry_while_unavailable(partial(self._run_seat, match_id, seat, agent))
         finally:
             await agent.close()
 
-    async def _see_through(self, match_id: str, seat: int, agent: A2AAgent) -> None:
-        manager = self._service.manager
-        await manager.sync()
-        live = await manager.find(match_id) or manager.ended(match_id)
-        async with live.settled() as referee:
-            shake = Handshake(agent, seat, referee.chain, partial(_change, live))
+    async def _run_seat(self, match_id: str, seat: int, agent: A2AAgent) -> None:
+        await self._manager.sync()
+        live = await self._manager.find(match_id) or self._manager.ended(match_id)
+        async with live.locked_referee() as referee:
+            handshake = Handshake(agent, seat, referee.chain, partial(_change, live))
             must_join = seat not in referee.chain.roster and not referee.chain.ending
         if must_join:
-            description = await asyncio.to_thread(
-                describe, self._store, match_id, self._service.find
-            )
+            description = await asyncio.to_thread(describe, self._store, match_id, self._find)
             with suppress(InputError):  # the match has expired, or the join was stored after all
-                await shake.join(description)
-        if seat in (await _play(live, shake)).chain.keys:
-            await shake.hand_over(await asyncio.to_thread(self._store.lines, match_id))
+                await handshake.join(description)
+        if seat in (await _play(live, handshake)).chain.keys:
+            await handshake.hand_over(await asyncio.to_thread(self._store.lines, match_id))
 
 
 async def _change(live: LiveMatch, act: Change) -> None:
@@ -85,31 +82,31 @@ async def _change(live: LiveMatch, act: Change) -> None:
         await retry_while_unavailable(partial(live.change, act))
 
 
-async def _play(live: LiveMatch, shake: Handshake) -> Referee:
+async def _play(live: LiveMatch, handshake: Handshake) -> Referee:
     """Returns once the match is over."""
-    tables: dict[Referee, MatchRunner] = {}  # the referee is replaced after a failed write
+    runners: dict[Referee, MatchRunner] = {}  # the referee is replaced after a failed write
     turn: Turn | None = None
 
     def prepare(referee: Referee) -> None:
-        nonlocal tables, turn
-        tables, turn = {referee: tables.get(referee) or MatchRunner(referee, {})}, None
-        if referee.awaits(shake.seat) and referee.step == "move":
-            turn = tables[referee].turn_for(shake.seat)
+        nonlocal runners, turn
+        runners, turn = {referee: runners.get(referee) or MatchRunner(referee, {})}, None
+        if referee.awaits(handshake.seat) and referee.step == "move":
+            turn = runners[referee].turn_for(handshake.seat)
 
     while True:
-        async with live.settled() as referee:
+        async with live.locked_referee() as referee:
             if referee.chain.ending:
                 return referee
-            is_awaited, step = referee.awaits(shake.seat), referee.step
-            close = referee.close_for(shake.seat) if is_awaited and step == "reveal" else None
+            is_awaited, step = referee.awaits(handshake.seat), referee.step
+            close = referee.close_for(handshake.seat) if is_awaited and step == "reveal" else None
         if not is_awaited:
             await live.next_change(_IDLE_S)
         elif step == "reveal":
-            await shake.reveal(close)
+            await handshake.reveal(close)
         else:
             await _change(live, prepare)  # rules that fail to make a view abort the match
             if turn and not live.stored.is_over:
-                await _take_turn(live, shake.agent, turn)
+                await _take_turn(live, handshake.agent, turn)
 
 
 async def _take_turn(live: LiveMatch, agent: A2AAgent, turn: Turn) -> None:
@@ -121,12 +118,12 @@ async def _take_turn(live: LiveMatch, agent: A2AAgent, turn: Turn) -> None:
 
     async def until_closed() -> None:
         while True:
-            async with live.settled() as referee:
+            async with live.locked_referee() as referee:
                 if not is_open(referee):
                     return
             await live.next_change(_IDLE_S)
 
-    def hand_in(answer: object, referee: Referee) -> None:
+    def submit(answer: object, referee: Referee) -> None:
         nonlocal is_done
         is_done = True
         if is_open(referee) and isinstance(answer, NoAnswer | TimeoutError):
@@ -145,7 +142,7 @@ async def _take_turn(live: LiveMatch, agent: A2AAgent, turn: Turn) -> None:
             closing.cancel()
         if not is_answered:
             return
-        await _change(live, partial(hand_in, asking.result()))
+        await _change(live, partial(submit, asking.result()))
 
 
 async def _ask(agent: A2AAgent, turn: Turn) -> object:

@@ -9,7 +9,7 @@ from arena.core.game import seat_result
 from arena.ledger import disclosure
 from arena.ledger.disclosure import export
 from arena.server.operations.private_notes import lines_with_notes, withholding, without_members
-from arena.server.visibility import Reader
+from arena.server.visibility import Viewer
 from arena.store.store import LIVE, Store
 from arena.verifier.agreement import export_agreement
 from arena.verifier.evidence import Evidence
@@ -17,15 +17,8 @@ from arena.verifier.replay import FindMechanism
 from arena.verifier.verify import verify_transcript
 
 _REPORTS_CACHED = 256
-_FIELDS = (
-    "outcome",
-    "result",
-    "verification",
-    "verdicts",
-    "transcript",
-    "agreement",
-    "attachments",
-)
+_OUTCOME_FIELDS = ("outcome", "result", "verification", "verdicts")
+_FILE_FIELDS = ("transcript", "agreement", "attachments")
 
 
 class Results:
@@ -36,9 +29,9 @@ class Results:
         self._report = lru_cache(_REPORTS_CACHED)(self._verify)
         self._noted = lru_cache(_REPORTS_CACHED)(self._find_notes)
 
-    def _verify(self, match_id: str, reader: disclosure.Reader) -> JsonObject:
-        # The verdicts come from the reader's own copy, so they cannot say more than it does.
-        transcript = export(self._store.lines(match_id), reader).encode()
+    def _verify(self, match_id: str, viewer: disclosure.Reader) -> JsonObject:
+        # The verdicts come from the viewer's own copy, so they cannot say more than it does.
+        transcript = export(self._store.lines(match_id), viewer).encode()
         return verify_transcript(
             transcript, Evidence([self._store.key.public]), self._find
         ).to_json()
@@ -46,11 +39,11 @@ class Results:
     def _find_notes(self, match_id: str) -> dict[int, set[str]]:
         return lines_with_notes(self._store.lines(match_id), self._find)
 
-    def result(self, reader: Reader) -> JsonObject:
-        match_id, listing, seat = reader.match_id, reader.stored, reader.copy_of
-        copy: disclosure.Reader | None = "spectator" if reader.is_public else seat
+    def result(self, viewer: Viewer) -> JsonObject:
+        match_id, listing, seat = viewer.match_id, viewer.stored, viewer.copy_of
+        copy: disclosure.Reader | None = "spectator" if viewer.is_public else seat
         if listing["status"] in LIVE or copy is None:
-            return {**reader.listing, **dict.fromkeys(_FIELDS)}
+            return {**viewer.listing, **dict.fromkeys(_OUTCOME_FIELDS + _FILE_FIELDS)}
         lines, report = self._store.lines(match_id), self._report(match_id, copy)
         transcript, agreement, own = export(lines, copy), None, None
         withheld, verdicts = self._noted(match_id) if seat is None else {}, report["checks"]
@@ -63,7 +56,7 @@ class Results:
         if seat is not None and listing["status"] == "finished":
             own = seat_result(orjson.loads(lines[-2])["opening"]["outcome"], seat)
         return {
-            **reader.listing,
+            **viewer.listing,
             "aborted": report["aborted"],
             "outcome": report["outcome"],
             "result": own,

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections import defaultdict
 from contextlib import suppress
+from datetime import UTC, datetime
 
 import orjson
 
@@ -15,14 +16,15 @@ from arena.ledger.canonical import canonical
 from arena.ledger.envelopes import Envelope
 from arena.ledger.rotation import ArenaKey
 from arena.referee.notes import Notes
+from arena.referee.opening import write_time
 from arena.referee.referee import OVER, Referee, StoredRecord
 from arena.server.callers import Caller, Credentials
 from arena.server.limits import Limits
+from arena.server.matches.live import LiveMatch
 from arena.server.matches.manager import MatchManager
 from arena.server.operations import requests
 from arena.server.operations.results import Results
-from arena.server.operations.turns import idle, turn_for
-from arena.server.visibility import Access, Claims, Reader
+from arena.server.visibility import Claims, MatchAccess, Viewer
 from arena.store.batch import SeatGrant
 from arena.store.store import Store
 from arena.verifier.evidence import Evidence
@@ -35,7 +37,7 @@ class Service:
         self.store, self.find = store, find
         self.manager = MatchManager(store, find, limits.match_bytes)
         self.credentials = Credentials(store)
-        self.access = Access(store, self.credentials)
+        self.access = MatchAccess(store, self.credentials)
         self._results = Results(store, find)
 
     async def wait_for_turn(self, request: requests.WaitForTurn, caller: Caller) -> JsonObject:
@@ -51,10 +53,10 @@ class Service:
             await self.manager.sync()
         live = await self.manager.find(grant.match_id)
         if live is None:
-            return idle(grant, "finished", await asyncio.to_thread(self._last_turn, grant) + 1)
+            return _status(grant, "finished", await asyncio.to_thread(self._last_turn, grant) + 1)
         while True:
-            async with live.settled() as referee:
-                turn, heard = turn_for(referee, grant, live), live.stored
+            async with live.locked_referee() as referee:
+                turn, heard = _turn_of(referee, grant, live), live.stored
                 await live.mark_present(referee, grant.seat)
             time_left = give_up_at - time.monotonic()
             if turn["status"] != "waiting" or time_left <= 0:
@@ -113,8 +115,8 @@ class Service:
             await self.access.find_record(request.match_id, caller, claims)
         )
 
-    async def result_for(self, reader: Reader) -> JsonObject:
-        return await asyncio.to_thread(self._results.result, reader)
+    async def result_for(self, viewer: Viewer) -> JsonObject:
+        return await asyncio.to_thread(self._results.result, viewer)
 
     async def verify_transcript(
         self, request: requests.VerifyTranscript, caller: Caller
@@ -126,6 +128,28 @@ class Service:
         evidence = Evidence([key], keys_are_required=bool(request.key), receipts=dict(receipts))
         content = request.transcript.encode()
         return (await asyncio.to_thread(verify_transcript, content, evidence, self.find)).to_json()
+
+
+def _status(grant: SeatGrant, status: str, turn: int) -> JsonObject:
+    """Return an answer of wait_for_turn that asks for no move."""
+    empty = dict.fromkeys(("view", "action_schema", "example_action", "deadline"))
+    return {"status": status, "match_id": grant.match_id, "seat": grant.seat, "turn": turn, **empty}
+
+
+def _turn_of(referee: Referee, grant: SeatGrant, live: LiveMatch) -> JsonObject:
+    """Return the answer of wait_for_turn, as the match stands now."""
+    seat, number = grant.seat, referee.turn_of(grant.seat)
+    if not referee.awaits(seat):
+        return _status(grant, "finished" if referee.chain.ending else "waiting", number)
+    turn = {
+        **_status(grant, "your_turn", number),
+        "step": referee.step,
+        "deadline": write_time(datetime.fromtimestamp(live.deadline, UTC)),
+        "seconds_left": round(live.seconds_left, 3),
+    }
+    if referee.step == "reveal":
+        return {**turn, "close": referee.close_for(seat)}
+    return {**turn, **referee.turn_message(seat)}
 
 
 def _repeats(request: requests.SubmitMove, row: StoredRecord) -> bool:

@@ -20,38 +20,38 @@ _CATALOGUE_S = 300
 class Workbench:
     def __init__(self, store: Store, limits: Limits) -> None:
         self._store, self._limits = store, limits
-        self._searches, self._own_errands = SearchQueue(limits.search_s), SearchQueue(_CATALOGUE_S)
+        self._searches, self._catalogue_searches = (
+            SearchQueue(limits.search_s),
+            SearchQueue(_CATALOGUE_S),
+        )
         self._offered: dict[str, tuple[type[AnyMechanism], str]] = {}
 
     def offer(self, kind: type[AnyMechanism], spec: MechanismSpec) -> None:
         self._offered[kind.name] = kind, spec if isinstance(spec, str) else kind.name
 
-    def _errand(self, name: str, mechanism: str, request: JsonObject) -> JsonObject:
+    def _search(self, name: str, mechanism: str, request: JsonObject) -> JsonObject:
         """A caller names only what the operator has published, so it can never load code."""
         if mechanism not in self._offered:
             raise InputError(unknown("mechanism", mechanism, self._offered))
         kind, spec = self._offered[mechanism]
         return {"name": name, "spec": spec, "identity": identity_of(kind), "request": request}
 
-    async def _run(self, name: str, mechanism: str, request: JsonObject) -> JsonObject:
-        return await self._searches.run(self._errand(name, mechanism, request))
-
     async def check_defaults(self, mechanism: str) -> JsonObject:
         """For the catalogue. It has a queue of its own, so that no caller waits on it."""
-        return await self._own_errands.run(self._errand("check", mechanism, {}))
+        return await self._catalogue_searches.run(self._search("check", mechanism, {}))
 
     async def check_mechanism(self, request: requests.CheckMechanism, caller: Caller) -> JsonObject:
-        return await self._run(
-            "check", request.mechanism, request.model_dump(exclude={"mechanism"})
-        )
+        options = request.model_dump(exclude={"mechanism"})
+        return await self._searches.run(self._search("check", request.mechanism, options))
 
     async def clear(self, request: requests.Clear, caller: Caller) -> JsonObject:
-        answer = await self._run("clear", request.mechanism, request.model_dump())
+        answer = await self._searches.run(
+            self._search("clear", request.mechanism, request.model_dump())
+        )
         if request.transcript:
             self._limits.check("seats", len(answer["allocation"]), "seats")
-            answer["transcript"] = await asyncio.to_thread(
-                self._record, request, answer.get("seed")
-            )
+            seed = answer.get("seed")
+            answer["transcript"] = await asyncio.to_thread(self._record, request, seed)
         return answer
 
     def _record(self, request: requests.Clear, seed: int | None) -> str:

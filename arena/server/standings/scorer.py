@@ -8,12 +8,12 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from arena.core.catalog import identity_of, mechanism_names
-from arena.core.data import JsonObject
+from arena.core.data import Json, JsonObject
 from arena.core.errors import Unavailable
 from arena.core.mechanism import AnyMechanism
 from arena.ledger.disclosure import export
+from arena.server.json_worker import JsonWorker, WorkerFailed
 from arena.server.standings.identity import Identity, why_not_rated
-from arena.server.standings.worker import ScoringWorker, WorkerFailed
 from arena.store.standings import RATED, AgentRecord, Board, ConductCounts, Ended, Ruling, Standings
 from arena.store.store import Store
 
@@ -23,9 +23,11 @@ WINDOW = 5000
 """A leaderboard is fitted to this many of its mechanism's latest rated matches."""
 
 _EVERY_S = 60
-_REST_S = 1
+_PAUSE_S = 1
 _FIT_AT_LEAST_EVERY_S = 30
 _AT_ONCE = 50
+_TIME_LIMIT_S = 300
+WORKER_MODULE = "arena.server.standings.worker"
 
 
 def ruling_from(leaf: int, mechanism: str, figures: JsonObject | None) -> Ruling:
@@ -49,8 +51,13 @@ def _own_files(kind: type[AnyMechanism]) -> list[str]:
 class Scorer:
     """It counts only the mechanisms that this server publishes. Others wait for one that does."""
 
-    def __init__(self, store: Store, mechanisms: Mapping[str, type[AnyMechanism]]) -> None:
-        self._store, self._worker = store, ScoringWorker()
+    def __init__(
+        self,
+        store: Store,
+        mechanisms: Mapping[str, type[AnyMechanism]],
+        worker: JsonWorker | None = None,
+    ) -> None:
+        self._store, self._worker = store, worker or JsonWorker(WORKER_MODULE, persistent=True)
         self.standings = Standings(store.database)
         self._own = {name: _own_files(kind) for name, kind in mechanisms.items()}
         self._is_wanted = asyncio.Event()
@@ -58,7 +65,7 @@ class Scorer:
         self._failed_matches: frozenset[int] = frozenset()
         self._failed_fits: dict[str, int] = {}
 
-    async def hurry(self) -> bool:
+    async def request_update(self) -> bool:
         """Whether anything is left to count. If so, counting starts now."""
         is_behind = await asyncio.to_thread(self._is_behind)
         if is_behind:
@@ -66,9 +73,8 @@ class Scorer:
         return is_behind
 
     def _is_behind(self) -> bool:
-        return self.standings.is_behind([*self._own], self._failed_matches) or bool(
-            self._unfitted()
-        )
+        has_uncounted = self.standings.is_behind([*self._own], self._failed_matches)
+        return has_uncounted or bool(self._unfitted())
 
     def _unfitted(self) -> dict[str, int]:
         stale = self.standings.unfitted().items()
@@ -80,7 +86,7 @@ class Scorer:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._is_wanted.wait(), _EVERY_S)
                 if not self._is_wanted.is_set():
-                    await self.rest()
+                    await self.stop_worker()
                 self._is_wanted.clear()
                 try:
                     await self.catch_up()
@@ -88,13 +94,19 @@ class Scorer:
                     logger.info("the standings must wait: %s", error)
                 except Exception:
                     logger.exception("the standings could not be brought up to date")
-                await asyncio.sleep(_REST_S)
+                await asyncio.sleep(_PAUSE_S)
         finally:
-            await self.rest()
+            await self.stop_worker()
 
-    async def rest(self) -> None:
+    async def stop_worker(self) -> None:
         """Give back the worker's memory, until there is more to count."""
-        await self._worker.dismiss()
+        await self._worker.close()
+
+    async def _ask(self, question: JsonObject) -> Json:
+        try:
+            return await asyncio.wait_for(self._worker.ask(question), _TIME_LIMIT_S)
+        except TimeoutError:
+            raise WorkerFailed(f"the worker took more than {_TIME_LIMIT_S} s") from None
 
     async def catch_up(self) -> None:
         await asyncio.to_thread(self.standings.enrol)
@@ -119,7 +131,7 @@ class Scorer:
             "own": self._own[mechanism],
         }
         try:
-            return ruling_from(match.leaf, mechanism, await self._worker.ask(question))
+            return ruling_from(match.leaf, mechanism, await self._ask(question))
         except WorkerFailed as error:
             logger.warning("match %s is not in the standings: %s", match_id, error)
             self._failed_matches |= {match.leaf}
@@ -132,7 +144,7 @@ class Scorer:
             known = await asyncio.to_thread(self.standings.of, agents, mechanism)
             identities = {each.agent: each.identity for each in known}
             try:
-                board = await self._worker.ask({"results": results, "identities": identities})
+                board = await self._ask({"results": results, "identities": identities})
             except WorkerFailed as error:
                 logger.warning("the leaderboard of %s is out of date: %s", mechanism, error)
                 self._failed_fits[mechanism] = rated

@@ -9,36 +9,23 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import BaseRoute, Route
 
 from arena.core.data import JsonObject
-from arena.core.errors import ArenaError, InputError, Unavailable
+from arena.core.errors import ArenaError, InputError
 from arena.server.http.access import read_body
-from arena.server.limits import OverLimit, as_answer, retry_header
+from arena.server.limits import as_answer, retry_header
 from arena.server.operations.dispatch import READING
 from arena.server.visibility import Claims, Policy
-from arena.server.web.seat import Illustrator
-from arena.server.web.site import HEADERS, NoToken, Site
+from arena.server.web.seat import SeatPictures
+from arena.server.web.site import HEADERS, CrossSite, NoToken, Site, status_of
 
 Answer = Callable[[str, JsonObject, Request], Awaitable[JsonObject]]
 
 _MATCH_ID = re.compile("[0-9a-f]{64}")
 
 
-class _CrossSite(InputError):
-    pass
-
-
-_STATUSES = (
-    (_CrossSite, 403),
-    (NoToken, 401),
-    (InputError, 400),
-    (OverLimit, 429),
-    (Unavailable, 503),
-)
-
-
 async def _arguments(request: Request) -> JsonObject:
     """No other site's form can send this content type, and no script of its without our leave."""
     if request.headers.get("content-type", "").partition(";")[0] != "application/json":
-        raise _CrossSite("send application/json")
+        raise CrossSite("send application/json")
     arguments = read_body(await request.body())
     if not isinstance(arguments, dict):
         raise InputError("send the arguments as one JSON object")
@@ -51,7 +38,7 @@ def api_route(answer: Answer) -> Route:
             arguments = await _arguments(request)
             answered = await answer(request.path_params["operation"], arguments, request)
         except ArenaError as error:
-            status = next((code for kind, code in _STATUSES if isinstance(error, kind)), 500)
+            status = status_of(request, error)
             return JSONResponse(as_answer(error), status, HEADERS | retry_header(error))
         return JSONResponse(answered, headers=HEADERS)
 
@@ -70,7 +57,7 @@ def _is_for_guests(operation: str, arguments: JsonObject, policy: Policy) -> boo
 
 
 def routes(site: Site) -> list[BaseRoute]:
-    illustrator, policy = Illustrator(site), site.policy
+    pictures, policy = SeatPictures(site), site.policy
 
     async def answer(operation: str, arguments: JsonObject, request: Request) -> JsonObject:
         account = request.state.account
@@ -81,6 +68,6 @@ def routes(site: Site) -> list[BaseRoute]:
         if account is None and operation in READING:
             return await site.read_for(request, call)
         answered = await call()
-        return await illustrator.add_to(answered) if operation == "wait_for_turn" else answered
+        return await pictures.add_to(answered) if operation == "wait_for_turn" else answered
 
     return [api_route(answer)]

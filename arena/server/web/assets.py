@@ -17,7 +17,7 @@ mimetypes.add_type("text/javascript", ".js")
 _SHORT_PATHS = {"/verify": "/static/verify.html", "/favicon.ico": "/static/favicon.svg"}
 
 
-class Files(StaticFiles):
+class StaticAssets(StaticFiles):
     async def get_response(self, path: str, scope: Scope) -> Response:
         response = await super().get_response(path, scope)
         response.headers.update(HEADERS)
@@ -28,5 +28,5 @@ def routes(site: Site) -> list[BaseRoute]:
     async def redirect(request: Request) -> Response:
         return RedirectResponse(_SHORT_PATHS[request.url.path], headers=HEADERS)
 
-    files = Files(directory=Path(__file__).with_name("static"))
+    files = StaticAssets(directory=Path(__file__).with_name("static"))
     return [Mount("/static", files), *(Route(path, redirect) for path in _SHORT_PATHS)]

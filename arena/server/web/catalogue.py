@@ -27,7 +27,7 @@ def _about(kind: type[AnyMechanism]) -> JsonObject:
 
 def routes(site: Site) -> list[BaseRoute]:
     mechanisms, certificates = site.operations.mechanisms, Certificates(site.operations)
-    site.chores.append(certificates.run)
+    site.background_tasks.append(certificates.run)
 
     async def catalogue(request: Request) -> Response:
         return site.page(

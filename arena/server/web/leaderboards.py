@@ -87,21 +87,24 @@ def _agent(standings: Standings, agent: str, cursor: int | None) -> JsonObject:
 def routes(site: Site) -> list[BaseRoute]:
     scorer = Scorer(site.store, site.operations.mechanisms)
     standings = scorer.standings
-    site.chores.append(scorer.run)
+    site.background_tasks.append(scorer.run)
 
     # Each page asks what is pending before it reads, so it never calls old figures final.
     async def overview(request: Request) -> Response:
-        is_pending = await scorer.hurry()
+        is_pending = await scorer.request_update()
         shown = await asyncio.to_thread(_overview, standings, [*site.operations.mechanisms])
         return site.page("leaderboards.html", is_pending=is_pending, **shown)
 
     async def leaderboard(request: Request) -> Response:
-        name, is_pending = site.mechanism(request.path_params["name"]).name, await scorer.hurry()
+        name, is_pending = (
+            site.mechanism(request.path_params["name"]).name,
+            await scorer.request_update(),
+        )
         shown = await asyncio.to_thread(_leaderboard, standings, name)
         return site.page("leaderboard.html", mechanism=name, is_pending=is_pending, **shown)
 
     async def agent(request: Request) -> Response:
-        is_pending, named = await scorer.hurry(), request.path_params["agent"]
+        is_pending, named = await scorer.request_update(), request.path_params["agent"]
         shown = await asyncio.to_thread(_agent, standings, named, cursor_in(request))
         return site.page("agent.html", is_pending=is_pending, **shown)
 

@@ -23,7 +23,8 @@ def routes(site: Site) -> list[BaseRoute]:
         )
 
     async def connect(request: Request) -> Response:
-        example = mechanisms.get("second_price") or next(iter(mechanisms.values()))
-        return site.page("connect.html", example=example, key=site.store.key.public)
+        return site.page(
+            "connect.html", example=mechanisms[site.example], key=site.store.key.public
+        )
 
-    return [site.for_readers(site.dear_route("/", lobby)), Route("/connect", connect)]
+    return [site.for_readers(site.metered_route("/", lobby)), Route("/connect", connect)]

@@ -31,10 +31,10 @@ def routes(site: Site) -> list[BaseRoute]:
 
     async def progress(request: Request) -> Response:
         match_id = request.path_params["match_id"]
-        reader = await site.access.find_record(match_id, site.caller(request), Claims())
-        if not reader.is_public:  # its length counts the moves, which not even a seat may know
+        viewer = await site.access.find_record(match_id, site.caller(request), Claims())
+        if not viewer.is_public:  # its length counts the moves, which not even a seat may know
             raise NoSuchMatch(match_id)
-        answer = await asyncio.to_thread(monitor_queries.progress_of, store, reader.stored)
+        answer = await asyncio.to_thread(monitor_queries.progress_of, store, viewer.stored)
         return JSONResponse(answer, headers=HEADERS)
 
     async def metrics(request: Request) -> Response:
@@ -53,8 +53,8 @@ def routes(site: Site) -> list[BaseRoute]:
         Route("/arena.pub", public_key),
         Route("/checkpoint", checkpoint),
         Route("/consistency", consistency),
-        site.dear_route("/leaves", leaves),
-        site.dear_route("/progress/{match_id}", progress),
+        site.metered_route("/leaves", leaves),
+        site.metered_route("/progress/{match_id}", progress),
         Route("/metrics", metrics),
         Route("/healthz", health),
     ]

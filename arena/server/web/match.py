@@ -11,7 +11,7 @@ from starlette.routing import BaseRoute
 from arena.core.data import JsonObject
 from arena.core.errors import InputError
 from arena.core.pictures.panels import COLOURS, SEAT_COLOURS
-from arena.server.visibility import Claims, Reader
+from arena.server.visibility import Claims, Viewer
 from arena.server.web.site import HEADERS, NotFound, NoToken, Site, whole_number
 from arena.server.web.watching.broadcast import Channels
 from arena.server.web.watching.replays import CachedReplay, Replays
@@ -61,7 +61,7 @@ class _Pages:
         self._site = site
         self._channels, self._replays = Channels(site.operations.service), Replays(site)
 
-    async def _reader(self, request: Request) -> Reader:
+    async def _viewer(self, request: Request) -> Viewer:
         site, asked = self._site, request.query_params
         claims = Claims(asked.get("seat_token"), opener_token=asked.get("opener_token"))
         if not (site.policy.may_browse(request.state.account) or any(claims)):
@@ -70,10 +70,10 @@ class _Pages:
         return await site.access.find_record(match_id, site.caller(request), claims)
 
     async def _public_listing(self, request: Request) -> JsonObject:
-        reader = await self._reader(request)
-        if not reader.is_public:
+        viewer = await self._viewer(request)
+        if not viewer.is_public:
             raise NotFound("a private match has no live view and no replay")
-        return reader.listing
+        return viewer.listing
 
     async def _replay(self, request: Request) -> CachedReplay:
         listing = await self._public_listing(request)
@@ -89,13 +89,13 @@ class _Pages:
             return None
 
     async def page(self, request: Request) -> Response:
-        reader = await self._reader(request)
-        listing, replay = reader.listing, None
-        if not reader.is_public:
+        viewer = await self._viewer(request)
+        listing, replay = viewer.listing, None
+        if not viewer.is_public:
             return self._site.page(
                 "private_match.html",
                 match=listing,
-                role=reader.role,
+                role=viewer.role,
                 is_live=listing["status"] in LIVE,
                 spaced=spaced,
             )
@@ -140,10 +140,10 @@ class _Pages:
         return Response(content, headers=HEADERS | headers, media_type="application/json")
 
     async def transcript(self, request: Request) -> Response:
-        reader = await self._reader(request)
-        if reader.stored["status"] in LIVE:
+        viewer = await self._viewer(request)
+        if viewer.stored["status"] in LIVE:
             raise InputError("the match is not over, so it has no transcript yet")
-        text = (await self._site.operations.service.result_for(reader))["transcript"]
+        text = (await self._site.operations.service.result_for(viewer))["transcript"]
         if text is None:
             raise InputError("a private match has a transcript only for each seat; send seat_token")
         return PlainTextResponse(text, headers=HEADERS)
@@ -152,8 +152,8 @@ class _Pages:
 def routes(site: Site) -> list[BaseRoute]:
     pages = _Pages(site)
     return [
-        site.dear_route("/matches/{match_id}", pages.page),
-        site.dear_route("/matches/{match_id}/events", pages.events),
-        site.dear_route("/matches/{match_id}/replay.json", pages.steps),
-        site.dear_route("/matches/{match_id}/transcript.jsonl", pages.transcript),
+        site.metered_route("/matches/{match_id}", pages.page),
+        site.metered_route("/matches/{match_id}/events", pages.events),
+        site.metered_route("/matches/{match_id}/replay.json", pages.steps),
+        site.metered_route("/matches/{match_id}/transcript.jsonl", pages.transcript),
     ]

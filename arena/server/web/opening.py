@@ -7,12 +7,11 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
-from arena.core.catalog import agent_names
 from arena.core.data import JsonObject
 from arena.core.errors import InputError
 from arena.core.mechanism import AnyMechanism, configure
-from arena.referee.agents.player import builtin_player
 from arena.referee.settings import TIME_FOR_PEOPLE, Settings
+from arena.server.operations.dispatch import agents_for
 from arena.server.web.site import NoToken, Site
 
 _TITLES = {"timeout_s": "Time for a move", "join_timeout_s": "Time to join"}
@@ -60,7 +59,7 @@ def _seating(kind: type[AnyMechanism], most_hosted: int) -> JsonObject:
         "most": min(most, most_hosted),
         "usual": kind.default_seats,
         "roles": list(roles or ()),
-        "agents": [name for name in agent_names() if builtin_player(name).can_play(kind.family)],
+        "agents": agents_for(kind),
         "baseline": kind.baseline,
     }
 
@@ -71,8 +70,7 @@ def routes(site: Site) -> list[BaseRoute]:
     async def form(request: Request) -> Response:
         if not site.policy.may_play(request.state.account):
             raise NoToken
-        usual = "second_price" if "second_price" in mechanisms else next(iter(mechanisms))
-        kind = site.mechanism(request.query_params.get("mechanism") or usual)
+        kind = site.mechanism(request.query_params.get("mechanism") or site.example)
         plan = {
             "mechanism": kind.name,
             "url": site.url,

@@ -28,7 +28,7 @@ def with_picture(turn: JsonObject, mechanism: AnyMechanism) -> JsonObject:
     return {**turn, "picture": parts}
 
 
-class Illustrator:
+class SeatPictures:
     """Draws from a seat's view and the public parameters, so that a picture cannot leak."""
 
     def __init__(self, site: Site) -> None:

@@ -60,6 +60,22 @@ class NotFound(InputError):
     pass
 
 
+class CrossSite(InputError):
+    """The request may have been sent by another site's page."""
+
+
+_STATUSES = {CrossSite: 403, NoToken: 401, NotFound: 404, OverLimit: 429, Unavailable: 503}
+
+
+def status_of(request: Request, error: Exception) -> int:
+    """Return the HTTP status for an error of a page or of /api."""
+    if isinstance(error, HTTPException):
+        return error.status_code
+    refused = 404 if "match_id" in request.path_params else 400
+    statuses = {**_STATUSES, InputError: refused}
+    return next((code for kind, code in statuses.items() if isinstance(error, kind)), 500)
+
+
 def whole_number(request: Request, name: str) -> int:
     written = request.query_params.get(name, "")
     if not (written.isascii() and written.isdigit() and len(written) <= _MOST_DIGITS):
@@ -95,18 +111,23 @@ class Site:
         self.templates.globals |= {"url": url, "needs_token": self.policy.needs_token}
         self.templates.filters["players"] = _players
         self.templates.policies["json.dumps_kwargs"] = {}  # a schema's members keep their order
-        self.chores: list[Callable[[], Coroutine[Any, Any, None]]] = []
+        self.background_tasks: list[Callable[[], Coroutine[Any, Any, None]]] = []
         """What pages need done in the background, for as long as the server runs."""
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        tasks = [asyncio.create_task(chore()) for chore in self.chores]
+        tasks = [asyncio.create_task(background()) for background in self.background_tasks]
         try:
             yield
         finally:
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
+
+    @property
+    def example(self) -> str:
+        """The mechanism that pages suggest: the manual's first example, if it is published."""
+        return min(self.operations.mechanisms, key=lambda name: name != "second_price")
 
     def mechanism(self, name: str) -> type[AnyMechanism]:
         if name not in self.operations.mechanisms:
@@ -131,7 +152,7 @@ class Site:
     async def read_for(self, request: Request, read: Callable[[], Awaitable[T]]) -> T:
         return await self.operations.quota.read(request.state.payer.name, read)
 
-    def dear_route(self, path: str, answer: Callable[[Request], Awaitable[Response]]) -> Route:
+    def metered_route(self, path: str, answer: Callable[[Request], Awaitable[Response]]) -> Route:
         """One whose cost grows with a match or the log, and is charged to its caller."""
 
         async def charged(request: Request) -> Response:
@@ -160,7 +181,7 @@ class Site:
 
     async def error_page(self, request: Request, error: Exception) -> Response:
         """A page for a browser, and the bare cause for any other client."""
-        status = HTTPStatus(_status_of(request, error))
+        status = HTTPStatus(status_of(request, error))
         cause = error.detail if isinstance(error, HTTPException) else str(error)
         if "text/html" not in request.headers.get("accept", ""):
             response: Response = PlainTextResponse(_inert(cause), status, HEADERS)
@@ -175,15 +196,3 @@ class Site:
         if isinstance(error, HTTPException):
             response.headers.update(error.headers or {})
         return response
-
-
-def _status_of(request: Request, error: Exception) -> int:
-    if isinstance(error, HTTPException):
-        return error.status_code
-    if isinstance(error, NoToken):
-        return 401
-    if isinstance(error, InputError):
-        return 404 if isinstance(error, NotFound) or "match_id" in request.path_params else 400
-    if isinstance(error, OverLimit):
-        return 429
-    return 503 if isinstance(error, Unavailable) else 500

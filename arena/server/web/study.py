@@ -27,9 +27,9 @@ from arena.referee.referee import OVER
 from arena.server.http.access import AccessConfig, AccessMiddleware
 from arena.server.listener import Listening, Server
 from arena.server.operations import requests
-from arena.server.operations.dispatch import masking
+from arena.server.operations.dispatch import hiding_internal_errors
 from arena.server.web.api import api_route
-from arena.server.web.assets import Files
+from arena.server.web.assets import StaticAssets
 from arena.server.web.seat import with_picture
 from arena.server.web.site import HEADERS
 
@@ -46,13 +46,13 @@ class _Join(_Invited):
     signed_join: str | None = None
 
 
-def _seat_of(person: Participant, sitting: HumanMatch) -> int:
-    return next(seat for seat, name in sitting.people.items() if name == person.name)
+def _seat_of(person: Participant, match: HumanMatch) -> int:
+    return next(seat for seat, name in match.people.items() if name == person.name)
 
 
 class _StudyApi:
-    def __init__(self, reception: HumanExecutor) -> None:
-        self._reception, self._is_closing = reception, False
+    def __init__(self, executor: HumanExecutor) -> None:
+        self._executor, self._is_closing = executor, False
         self._operations: dict[str, tuple[type[Model], Callable[[Any], Awaitable[JsonObject]]]] = {
             "get_progress": (_Invited, self._get_progress),
             "wait_for_match": (_Invited, self._wait_for_match),
@@ -63,7 +63,7 @@ class _StudyApi:
         }
 
     async def answer(self, operation: str, arguments: JsonObject, request: Request) -> JsonObject:
-        with masking():
+        with hiding_internal_errors():
             if operation not in self._operations:
                 raise InputError(unknown("operation", operation, self._operations))
             shape, run = self._operations[operation]
@@ -71,12 +71,12 @@ class _StudyApi:
 
     def close(self) -> None:
         self._is_closing = True
-        self._reception.announce()
+        self._executor.announce()
 
     async def _until(self, has_come: Callable[[], object], timeout_s: float) -> None:
         give_up_at = time.monotonic() + min(timeout_s, requests.MAX_WAIT_S)
         while True:
-            changed = self._reception.changed  # taken first, so that no change slips by
+            changed = self._executor.changed  # taken first, so that no change slips by
             if has_come() or (left := give_up_at - time.monotonic()) <= 0:
                 return
             if self._is_closing:
@@ -84,72 +84,72 @@ class _StudyApi:
             await asyncio.wait([asyncio.wrap_future(changed)], timeout=left)
 
     def _progress(self, person: Participant) -> JsonObject:
-        sitting, match = person.sitting, None
-        if sitting:
-            seat = _seat_of(person, sitting)
-            match = {**sitting.description, "seat": seat, "name": sitting.trial.cell.agents[seat]}
+        match, described = person.match, None
+        if match:
+            seat = _seat_of(person, match)
+            described = {**match.description, "seat": seat, "name": match.trial.cell.agents[seat]}
         return {
-            "title": self._reception.title,
+            "title": self._executor.title,
             "participant": person.name,
             "matches": person.matches,
             "finished": person.finished,
             "left": len(person.left),
             "is_playing": person.is_playing,
-            "match": match,
+            "match": described,
         }
 
     async def _get_progress(self, request: _Invited) -> JsonObject:
-        return self._progress(self._reception.find(request.invitation))
+        return self._progress(self._executor.find(request.invitation))
 
     async def _wait_for_match(self, request: _Invited) -> JsonObject:
-        person = self._reception.find(request.invitation)
-        with self._reception.waiting(person):
+        person = self._executor.find(request.invitation)
+        with self._executor.waiting(person):
             await self._until(lambda: person.is_playing or not person.left, _WAIT_FOR_OTHERS_S)
         return self._progress(person)
 
     def _holder(self, seat_token: str | None) -> tuple[Participant, HumanMatch | None]:
-        """With no sitting, the token is of an earlier match, or of an earlier run."""
+        """With no match, the token is of an earlier match, or of an earlier run."""
         invitation, _, match_id = (seat_token or "").partition("/")
-        person = self._reception.find(invitation)
-        sitting = person.sitting
-        return person, sitting if sitting and sitting.description["match_id"] == match_id else None
+        person = self._executor.find(invitation)
+        match = person.match
+        return person, match if match and match.description["match_id"] == match_id else None
 
     def _seated(self, seat_token: str) -> tuple[HumanMatch, int]:
-        person, sitting = self._holder(seat_token)
-        if sitting is None:
+        person, match = self._holder(seat_token)
+        if match is None:
             raise IllegalMove(OVER)
-        return sitting, _seat_of(person, sitting)
+        return match, _seat_of(person, match)
 
     async def _join_match(self, request: _Join) -> JsonObject:
         seat_token = f"{request.invitation}/{request.match_id}"
-        sitting, seat = self._seated(seat_token)
-        receipt = await asyncio.wrap_future(sitting.join(seat, request.signed_join))
+        match, seat = self._seated(seat_token)
+        receipt = await asyncio.wrap_future(match.join(seat, request.signed_join))
         return {"seat": seat, "seat_token": seat_token, "receipt": receipt}
 
     async def _wait_for_turn(self, request: requests.WaitForTurn) -> JsonObject:
-        person, sitting = self._holder(request.seat_token)
-        if sitting is None:
+        person, match = self._holder(request.seat_token)
+        if match is None:
             return {"status": "finished"}
-        seat = _seat_of(person, sitting)
-        await self._until(lambda: sitting.turn(seat) or not person.is_playing, request.timeout_s)
-        if turn := sitting.turn(seat):
-            return with_picture({**turn, "status": "your_turn", "seat": seat}, sitting.mechanism)
+        seat = _seat_of(person, match)
+        await self._until(lambda: match.turn(seat) or not person.is_playing, request.timeout_s)
+        if turn := match.turn(seat):
+            return with_picture({**turn, "status": "your_turn"}, match.mechanism)
         return {"status": "waiting" if person.is_playing else "finished"}
 
     async def _submit_move(self, request: requests.SubmitMove) -> JsonObject:
-        sitting, seat = self._seated(request.seat_token)
+        match, seat = self._seated(request.seat_token)
         if request.skip:
             raise IllegalMove("a participant cannot ask for the default move")
         sent = Envelope(**request.envelope.model_dump()) if request.envelope else request.action
-        return {"receipt": await asyncio.wrap_future(sitting.move(seat, request.turn, sent))}
+        return {"receipt": await asyncio.wrap_future(match.move(seat, request.turn, sent))}
 
     async def _get_result(self, request: requests.GetResult) -> JsonObject:
-        person, sitting = self._holder(request.seat_token)
-        if sitting and person.result is None:
+        person, match = self._holder(request.seat_token)
+        if match and person.result is None:
             raise InputError("the match is not over")
-        if sitting:
+        if match:
             person.is_owed_result = False
-        result = person.result if sitting else None
+        result = person.result if match else None
         return {**(result or {"status": "forgotten"}), "progress": self._progress(person)}
 
 
@@ -162,22 +162,20 @@ async def _page(request: Request) -> Response:
 
 
 @contextmanager
-def serving(reception: HumanExecutor, listening: Listening) -> Iterator[None]:
+def serving(executor: HumanExecutor, listening: Listening) -> Iterator[None]:
     """Serve on a thread of its own, since the run has this one."""
-    desk, config = (
-        _StudyApi(reception),
-        AccessConfig(listening.urls, _no_account, needs_token=False),
-    )
+    api = _StudyApi(executor)
+    config = AccessConfig(listening.urls, _no_account, needs_token=False)
     app = Starlette(
         routes=[
-            api_route(desk.answer),
-            Mount("/static", Files(directory=_STATIC)),
+            api_route(api.answer),
+            Mount("/static", StaticAssets(directory=_STATIC)),
             *(Route(path, _page) for path in ("/", "/play")),
         ],
         middleware=[Middleware(AccessMiddleware, config)],
         max_body_size=config.limits.request_bytes,
     )
-    server = Server(app, listening, on_stopping=desk.close)
+    server = Server(app, listening, on_stopping=api.close)
     thread = threading.Thread(target=asyncio.run, args=[server.run_until_stopped()], daemon=True)
     thread.start()
     try:

@@ -7,8 +7,10 @@ from itertools import permutations
 import pytest
 
 import arena
+from arena.server.json_worker import JsonWorker
 from arena.server.standings import figures
 from arena.server.standings.identity import Identity, why_not_rated
+from arena.server.standings.scorer import WORKER_MODULE
 from arena.server.standings.worker import answer
 from arena.store.standings import AgentRecord, Board, ConductCounts, Ruling
 from tests.support.web import Arena
@@ -179,15 +181,18 @@ async def test_an_address_that_no_link_gives_is_answered_plainly(web):
     await web.text(f"/agents/{'0' * 24}?cursor={'9' * 15}", 404)
 
 
-async def test_a_match_that_stops_the_clerk_holds_up_no_other(web, monkeypatch):
+async def test_a_match_that_stops_the_worker_holds_up_no_other(web):
     for _ in range(2):
         arena.play("second_price", ["truthful", "shader"], seats=2)
-    scorer = web.another_scorer(in_process=False)
     keys = iter(["not a key", web.store.key.public.pem.decode()])
-    ask = scorer._worker.ask
-    monkeypatch.setattr(scorer._worker, "ask", lambda asked: ask({**asked, "key": next(keys, "")}))
+
+    class GivenABadKeyOnce(JsonWorker):
+        async def ask(self, question):
+            return await super().ask({**question, "key": next(keys, "")})
+
+    scorer = web.another_scorer(worker=GivenABadKeyOnce(WORKER_MODULE, persistent=True))
     await scorer.catch_up()
-    await scorer.rest()
+    await scorer.stop_worker()
     assert scorer.standings.counts() == {"second_price": {"rated": 1}}
-    assert not await scorer.hurry()
-    assert await web.scorer.hurry()
+    assert not await scorer.request_update()
+    assert await web.scorer.request_update()

@@ -94,7 +94,7 @@ async def test_each_search_runs_once_and_a_failure_certifies_nothing(web):
     site = Site(web.operations, URL)
     web.operations.workbench.check_defaults = search
     certificates = Certificates(web.operations)
-    site.chores.append(certificates.run)
+    site.background_tasks.append(certificates.run)
     async with site.running():
         assert certificates.want(web.operations.mechanisms)
         assert certificates.want(["second_price"])

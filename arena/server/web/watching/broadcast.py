@@ -42,9 +42,9 @@ class Channel:
     def __init__(self, service: Service, match_id: str) -> None:
         self.spectators = 0
         self.steps: list[JsonObject] = []
-        self.standing: JsonObject = {}
+        self.state: JsonObject = {}
         self._service, self._match_id = service, match_id
-        self._story: LiveTimeline | None = None
+        self._timeline: LiveTimeline | None = None
         self._length = 0
         self._reading = asyncio.Lock()
         self._changed = asyncio.Event()
@@ -59,22 +59,24 @@ class Channel:
 
     async def _catch_up(self) -> None:
         async with self._reading:
-            standing = await asyncio.to_thread(self._read)
-            fresh = self._story.steps[len(self.steps) :] if self._story else []
-            if fresh or standing != self.standing:
+            state = await asyncio.to_thread(self._read)
+            fresh = self._timeline.steps[len(self.steps) :] if self._timeline else []
+            if fresh or state != self.state:
                 self.steps += fresh
-                self.standing, self._last_event = standing, (-1, 0, b"")
+                self.state, self._last_event = state, (-1, 0, b"")
                 self._wake()
 
     def _read(self) -> JsonObject:
         store = self._service.store
         listing = store.listing(self._match_id)
         if listing["status"] in LIVE:
-            lines = store.lines(self._match_id, self._story.chain.length if self._story else 0)
+            lines = store.lines(
+                self._match_id, self._timeline.chain.length if self._timeline else 0
+            )
             with suppress(InputError):  # a command or a replica may have rules that we lack
-                if self._story is None:
-                    self._story, lines = LiveTimeline(lines[0], self._service.find), lines[1:]
-                self._story.follow(lines)
+                if self._timeline is None:
+                    self._timeline, lines = LiveTimeline(lines[0], self._service.find), lines[1:]
+                self._timeline.follow(lines)
         is_open = listing["status"] == "open"
         names = [seat["name"] for seat in listing["seats"]] if is_open else None
         return {"status": listing["status"], "names": names}
@@ -96,7 +98,7 @@ class Channel:
 
     async def _follow(self) -> None:
         try:
-            while self.spectators and self.standing["status"] in LIVE:
+            while self.spectators and self.state["status"] in LIVE:
                 await self._wait_for_a_change()
                 await self.catch_up()
                 # Each update costs a write for each spectator, so a crowd gets fewer updates.
@@ -118,7 +120,7 @@ class Channel:
         """The steps from `start`, and where they end. Those who keep up all ask for the same."""
         if self._last_event[0] != start:
             steps = self.steps[start : start + _STEPS_IN_AN_EVENT]
-            data = orjson.dumps({**self.standing, "from": start, "steps": steps})
+            data = orjson.dumps({**self.state, "from": start, "steps": steps})
             end = start + len(steps)
             self._last_event = start, end, b"id: %d\ndata: %b\n\n" % (end, data)
         return self._last_event[1:]
@@ -130,12 +132,12 @@ class Channel:
             self._following.add_done_callback(lambda _: self._wake())
         if self._keep_alive is None:
             self._wake_after_silence()
-        position, standing, has_waited = min(start, len(self.steps)), None, False
+        position, state, has_waited = min(start, len(self.steps)), None, False
         async with asyncio.timeout(None) as patience:
             while True:
-                if position < len(self.steps) or standing != self.standing:
-                    standing, (position, chunk) = self.standing, self._event(position)
-                elif standing["status"] not in LIVE or self._following.done():
+                if position < len(self.steps) or state != self.state:
+                    state, (position, chunk) = self.state, self._event(position)
+                elif state["status"] not in LIVE or self._following.done():
                     return
                 elif has_waited:
                     chunk = b":\n\n"

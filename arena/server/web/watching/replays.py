@@ -10,7 +10,7 @@ import orjson
 
 from arena.core.data import JsonObject
 from arena.core.errors import InputError
-from arena.server.visibility import Reader
+from arena.server.visibility import Viewer
 from arena.server.web.site import Site
 from arena.server.web.watching.timeline import FullTimeline
 from arena.server.web.watching.verdicts import Question, questions
@@ -61,7 +61,7 @@ class Replays:
         # Visitors must not take all the threads that seats' moves need.
         async with self._making:
             listing = await asyncio.to_thread(self._site.store.listing, match_id)
-            result = await self._site.operations.service.result_for(Reader(listing, "spectator"))
+            result = await self._site.operations.service.result_for(Viewer(listing, "spectator"))
             return await asyncio.to_thread(self._replay, result)
 
     def _replay(self, result: JsonObject) -> CachedReplay:
@@ -70,9 +70,9 @@ class Replays:
         steps: list[JsonObject] = []
         values: list[object] = []
         try:
-            story = FullTimeline(first, self._site.operations.service.find)
-            story.follow(lines)
-            steps, values = story.steps, story.values
+            timeline = FullTimeline(first, self._site.operations.service.find)
+            timeline.follow(lines)
+            steps, values = timeline.steps, timeline.values
         except InputError as error:  # its mechanism is gone, and the verdicts say so
             logger.warning("match %s cannot be replayed: %s", result["match_id"], error)
         gzipped = gzip.compress(orjson.dumps({"steps": steps}), compresslevel=3)

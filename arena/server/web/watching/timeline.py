@@ -37,7 +37,7 @@ class Timeline(ABC):
         self._round: int | None = None
 
     @abstractmethod
-    def _tell(self, display: AnyDisplay, game: Game, actions: Actions) -> JsonObject | None:
+    def _step_for(self, display: AnyDisplay, game: Game, actions: Actions) -> JsonObject | None:
         """The step for the turn just applied, or for the start."""
 
     def follow(self, lines: Iterable[bytes]) -> None:
@@ -60,14 +60,14 @@ class Timeline(ABC):
     def _add_step(self, game: Game, actions: Actions) -> None:
         try:
             self._display = self._display or self._mechanism.display()
-            step = self._tell(self._display, game, actions)
+            step = self._step_for(self._display, game, actions)
             orjson.dumps(step)
             next_round = self._display.round(game.state)
         except Exception:
             # A plugin's picture must not cost a match its page.
             logger.exception("the display of %s failed", self._mechanism.name)
             self._display = Display(self._mechanism)
-            step, next_round = self._tell(self._display, game, actions), None
+            step, next_round = self._step_for(self._display, game, actions), None
         if step is not None:
             self.steps.append({**step, "round": self._round})
         self._round = next_round
@@ -76,7 +76,7 @@ class Timeline(ABC):
 class LiveTimeline(Timeline):
     """A turn with nothing public leaves no step, and steps have no turn numbers."""
 
-    def _tell(self, display: AnyDisplay, game: Game, actions: Actions) -> JsonObject | None:
+    def _step_for(self, display: AnyDisplay, game: Game, actions: Actions) -> JsonObject | None:
         if not game.actors:
             return None
         public = display.public_moves(game.state, actions) if actions else {}
@@ -116,6 +116,6 @@ class FullTimeline(Timeline):
         super()._add_step(game, actions)
         self._moves = {}
 
-    def _tell(self, display: AnyDisplay, game: Game, actions: Actions) -> JsonObject:
+    def _step_for(self, display: AnyDisplay, game: Game, actions: Actions) -> JsonObject:
         parts = list(display.picture(game.state, actions, game.values))
         return {"moves": [self._moves[seat] for seat in actions], "parts": parts}
