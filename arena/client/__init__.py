@@ -1,1 +1,1 @@
-"""A player's side: join an arena, sign, keep receipts and check the result."""
+"""The client, which plays in a remote arena: it joins, signs, keeps receipts and checks results."""

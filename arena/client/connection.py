@@ -1,4 +1,4 @@
-"""Calling an arena's operations over MCP or A2A, through the official SDKs."""
+"""Calls an arena's operations over MCP or A2A, through the official SDKs."""
 
 import asyncio
 import logging
@@ -34,17 +34,17 @@ _TRANSPORT_LIBRARIES = {"a2a", "anyio", "httpcore", "httpcore2", "httpx", "httpx
 
 
 class Refused(InputError):
-    """The arena understood the call, and said no."""
+    """The arena understood the call and refused it. Sending it again will not help."""
 
 
 class ConnectionLost(ArenaError):
-    """The call may or may not have arrived. Sending it again is safe."""
+    """The connection failed, so the call may not have arrived. Sending it again is safe."""
 
     retry_after_s = 0
 
 
 class Postponed(ConnectionLost):
-    """The arena answered that it cannot do this now."""
+    """The arena answered that it cannot take the call now, and said how long to wait."""
 
     def __init__(self, answer: JsonObject) -> None:
         super().__init__(answer["error"])
@@ -53,7 +53,7 @@ class Postponed(ConnectionLost):
 
 
 def too_many_requests(url: str, response: httpx.Response) -> Postponed:
-    """The error for status 429, with the wait that its Retry-After header asks for."""
+    """Return the error for status 429, with the wait that its Retry-After header asks for."""
     asked = response.headers.get("retry-after", "")
     seconds = int(asked) if re.fullmatch("[0-9]{1,9}", asked) else 1
     cause = f"{url} has had too many of your requests"
@@ -61,9 +61,9 @@ def too_many_requests(url: str, response: httpx.Response) -> Postponed:
 
 
 class RetryPolicy:
-    """When to send a call again after its connection was lost or the arena postponed it.
+    """Decides when to repeat a call whose connection was lost, or that the arena postponed.
 
-    An address that has never answered is taken to be wrong, so its silence is not waited out.
+    An address that has never answered is probably wrong, so a call to it is not repeated.
     """
 
     def __init__(self, patience_s: float = PATIENCE_S, has_answered: bool = False) -> None:
@@ -71,11 +71,11 @@ class RetryPolicy:
         self._give_up_at: float | None = None
 
     def answered(self) -> None:
-        """The arena has answered a call, so the next outage gets the whole patience."""
+        """Note that the arena has answered, so that the next outage gets the full `patience_s`."""
         self._has_answered, self._give_up_at = True, None
 
     def pause_after(self, loss: ConnectionLost) -> float:
-        """The seconds to wait before trying again. Raises `loss` when it is time to give up."""
+        """Return the seconds to wait before trying again, or raise `loss` to give up."""
         now, pause_s = time.monotonic(), max(loss.retry_after_s, _SHORTEST_PAUSE_S)
         if self._give_up_at is None:
             if not (self._has_answered or isinstance(loss, Postponed)):
@@ -88,7 +88,7 @@ class RetryPolicy:
 
 
 def base_url(url: str, endings: Sequence[str] = _ARENA_PATHS) -> str:
-    """A server's address, from any address that it publishes."""
+    """Return a server's base address, given any address that it publishes."""
     url = url if "://" in url else f"http://{url}"
     try:
         parts = urlsplit(url)
@@ -110,7 +110,7 @@ def _answer(data: JsonObject) -> JsonObject:
 
 
 def whole_numbers(data: Json) -> Json:
-    """A2A delivers every number as a float."""
+    """Turn whole floats back into integers, since A2A delivers every number as a float."""
     if isinstance(data, dict):
         return {key: whole_numbers(value) for key, value in data.items()}
     if isinstance(data, list):
@@ -175,7 +175,7 @@ def _leaves(error: BaseException) -> Iterator[BaseException]:
 
 
 async def _plain_response(url: str, token: str | None) -> httpx.Response | None:
-    """The MCP client does not say which status it got, so the arena is asked plainly."""
+    """Learn the HTTP status by a plain request, since the MCP client does not report it."""
     with suppress(httpx.HTTPError):
         async with httpx.AsyncClient(headers=_headers(token)) as http:
             return await http.get(f"{url}/a2a")
@@ -184,7 +184,7 @@ async def _plain_response(url: str, token: str | None) -> httpx.Response | None:
 
 @asynccontextmanager
 async def _naming_failures(url: str, token: str | None) -> AsyncIterator[None]:
-    """Whatever goes wrong in either SDK's transport comes out as ConnectionLost."""
+    """Turn any failure of either SDK's transport into an error that names its cause."""
     if token and not (token.isascii() and token.isprintable()):
         raise InputError("a token holds only printable ASCII")
     try:
@@ -204,6 +204,7 @@ async def _naming_failures(url: str, token: str | None) -> AsyncIterator[None]:
 
 @asynccontextmanager
 async def connect(url: str, protocol: Protocol, token: str | None = None) -> AsyncIterator[Call]:
+    """Open a connection, and yield a function that calls an operation over it."""
     if protocol not in ("a2a", "mcp"):
         raise InputError(f"the protocol is a2a or mcp, not {quoted(protocol)}")
     over = _over_mcp if protocol == "mcp" else _over_a2a

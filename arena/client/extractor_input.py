@@ -1,7 +1,8 @@
-"""What an extractor is given: a seat's words, the public rules and the form of the actions.
+"""Prepares the input of an extractor, the agent that turns a seat's prose into an action.
 
-The arena cannot know which parts of a game's view are secret, so an extractor gets none of it.
-A schema is made from the view, so its bounds, descriptions and lists of options are left out too.
+An extractor gets the seat's words, the public rules and the form of the actions. The arena cannot
+know which parts of a view are secret, so it gets none of the view. A schema is made from the view,
+so its bounds, descriptions and lists of options are left out too.
 """
 
 import re
@@ -16,7 +17,7 @@ _JSON_TYPES = {str: "string", int: "integer", bool: "boolean", list: "array", di
 
 
 def turn_for_extractor(turn: Turn, prose: str) -> Turn:
-    """The turn in which an extractor is asked to read `prose`. It holds nothing else private."""
+    """Return the turn that asks an extractor to read `prose`. Nothing else in it is private."""
     memory = turn.memory.setdefault(_SHARED_MEMORY, {})
     # An experiment counts and replays a seat's paid calls through these.
     memory.update({key: turn.memory[key] for key in _RELAY_MEMORY if key in turn.memory})
@@ -57,7 +58,10 @@ class _SchemaStripper:
         return form
 
     def _members(self, schema: JsonObject, is_nested: bool) -> JsonObject:
-        """Inside a member, keys may be data, such as the goods that the seat holds."""
+        """Strip an object's members.
+
+        Nested keys may be secret, such as the goods that a seat holds.
+        """
         members = {
             key: self.form(member, key)
             for key, member in schema["properties"].items()
@@ -67,5 +71,5 @@ class _SchemaStripper:
         return {"properties": members, "required": required, "additionalProperties": False}
 
     def _is_public(self, name: str, fixed: Json) -> bool:
-        """A kind of action that the rules name, or the number of the offer that stands."""
+        """Whether a constant is a kind of action that the rules name, or an offer's number."""
         return name == "offer" or (name == "type" and _mentions(self._rules, fixed))

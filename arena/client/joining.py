@@ -12,13 +12,14 @@ from arena.store.batch import source_of_values
 
 
 class SeatChoice(NamedTuple):
-    """The name to sit under, and the seat that is asked for or invited to."""
+    """The name that a client joins under, and the seat that it asks for or is invited to."""
 
     name: str
     seat: int | None = None
     invitation: str | None = None
 
     def likely_seat(self, description: JsonObject) -> int:
+        """Return the seat that the arena will probably give."""
         invited = (self.invitation or "").partition("-")[0]
         asked = int(invited) if invited.isdecimal() else self.seat
         if asked is not None and 0 <= asked < len(description["seats"]):
@@ -26,7 +27,7 @@ class SeatChoice(NamedTuple):
         return int(next(iter(description["free_seats"]), 0))
 
     def signed(self, signer: SignedSeat, request_id: str) -> JsonObject:
-        """The arguments of `join_match`."""
+        """Return the arguments of `join_match` for a signed seat."""
         return {
             **self._asdict(),
             "match_id": signer.match_id,

@@ -1,4 +1,4 @@
-"""A proof that a caller holds a key, which lets it read a private match that reserves it a seat."""
+"""Proves that a caller holds a key, which lets it read a private match that reserves it a seat."""
 
 from contextlib import suppress
 
@@ -8,17 +8,17 @@ from arena.ledger.keys import PublicKey, SigningKey
 
 
 def _signed_bytes(match_id: str) -> bytes:
-    """No JWS begins with a bracket, so this signature can stand in for no other."""
+    """Return what a proof signs. No JWS begins with a bracket, so it cannot pass for one."""
     return canonical(["arena-read", match_id])
 
 
 def make_key_proof(key: SigningKey, match_id: str) -> str:
-    """The `key_proof` argument of get_match. `match_id` is exactly what that call sends."""
+    """Return the `key_proof` argument of get_match. `match_id` is exactly what that call sends."""
     return f"{key.public.text}.{to_base64url(key.sign(_signed_bytes(match_id)))}"
 
 
 def proven_key(proof: str, match_id: str) -> str | None:
-    """The key that made the proof, or None if the proof is not sound."""
+    """Return the key that made the proof, or None if the proof is invalid."""
     key, _, signature = proof.partition(".")
     with suppress(InputError):
         if PublicKey.from_text(key).signed(_signed_bytes(match_id), from_base64url(signature)):

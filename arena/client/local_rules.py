@@ -1,4 +1,4 @@
-"""A match's rules on a seat's own machine, where a move can be checked before it is signed."""
+"""Runs a match's rules on a seat's own machine, to check a move before it is signed."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -18,14 +18,14 @@ _LONGEST_REASON = 300
 
 
 class LocalRules:
-    """The mechanism that an open event names, if this machine has it, set up as that match is."""
+    """A match's mechanism as configured by its open event, if this machine has that mechanism."""
 
     def __init__(self, opened: JsonObject, own: Sequence[type[AnyMechanism]] = ()) -> None:
         self._opened, self._own = opened, own
 
     @cached_property
     def _mechanism(self) -> AnyMechanism | None:
-        """Loaded on first use, since most moves of most matches need no check here."""
+        """The mechanism. It is loaded on first use, since most moves need no check here."""
         try:
             kind = mechanism_named(self._opened["mechanism"], self._own)
         except InputError:
@@ -46,7 +46,10 @@ class LocalRules:
                 self._mechanism.read_values(seat, values)
 
     def has_risks_to_guard(self, seat: int, values: Json) -> bool:
-        """Whether the guard has anything to judge. InputError if it may have, and cannot run."""
+        """Whether the guard has anything to check.
+
+        Raises InputError if it is needed and cannot run.
+        """
         name, without = self._opened["mechanism"]["name"], "give --no-guard to play without it"
         if self._mechanism is None:
             raise InputError(
@@ -97,7 +100,7 @@ def _schema_fault(action: JsonObject, schema: JsonObject) -> str | None:
 
 
 def _with_floats(value: Json) -> Json:
-    """A number such as 12.5 travels as a string, which a schema's "number" would refuse."""
+    """Turn amounts such as "12.5" into floats, which a schema's "number" accepts."""
     if isinstance(value, dict):
         return {key: _with_floats(each) for key, each in value.items()}
     if isinstance(value, list):

@@ -1,4 +1,4 @@
-"""Reading an arena's key and log over plain HTTP. Nothing here says that an answer is true."""
+"""Reads an arena's key and log over plain HTTP. The caller must verify what it gets."""
 
 import time
 from typing import Self
@@ -16,10 +16,12 @@ _MAX_ANSWER_BYTES = 8 * 2**20
 
 
 class Declined(InputError):
-    """Something answered, but not with what was asked for."""
+    """The server answered, but not with what was asked for."""
 
 
 class LogReader:
+    """An HTTP client for an arena's public routes, with limits on each answer's size and time."""
+
     def __init__(self, url: str, transport: httpx.BaseTransport | None = None) -> None:
         self.url = base_url(url)
         # Uncompressed, an answer cannot be larger than it looks.
@@ -36,7 +38,7 @@ class LogReader:
         return ConnectionLost(f"no arena answers at {self.url}: {cause}")
 
     def _get(self, path: str) -> bytes:
-        """An arena's limit on callers is waited out."""
+        """Fetch a path, waiting and trying again if the arena limits the rate."""
         policy = RetryPolicy()
         while True:
             try:
@@ -68,7 +70,7 @@ class LogReader:
         return bytes(body)
 
     def key(self) -> ArenaKey:
-        """An address that gives no key at all, such as a proxy's own page, is not an arena."""
+        """Fetch the arena's key. An address that gives no key counts as a lost connection."""
         try:
             content = self._get("/arena.pub")
         except Declined as error:
@@ -78,7 +80,7 @@ class LogReader:
         try:
             return ArenaKey.from_pem(content)
         except InputError as error:
-            raise Declined(f"{self.url}/arena.pub is unsound: {error}") from None
+            raise Declined(f"{self.url}/arena.pub is not a valid key: {error}") from None
 
     def text(self, path: str) -> str:
         return read_text(self._get(path))

@@ -1,4 +1,4 @@
-"""A finished match, in the hands of someone who ran it or played in it."""
+"""A finished match, as `play` and `join` return it."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -21,10 +21,13 @@ class Match:
     """A finished match: its transcript, its outcome and the evidence to verify it with."""
 
     match_id: str
+    """The match's id, which is the hash of its open event."""
     transcript: str = field(repr=False)
+    """The signed record of the match, as JSON Lines."""
     evidence: Evidence = field(repr=False)
     """The arena's key, and what a seat kept: its receipts, its key and its own values."""
     seat: int | None = None
+    """The seat that `join` played, or None for a match from `play`."""
     agreement: str | None = field(default=None, repr=False)
     """The signed agreement, if every seat signed and they made a deal."""
     attachments: str = field(default="", repr=False)
@@ -47,7 +50,7 @@ class Match:
 
     @property
     def outcome(self) -> JsonObject | None:
-        """The whole outcome. A seat in a private match has only its `result`."""
+        """The whole outcome, or None for a seat in a private match, which has only its `result`."""
         outcome: JsonObject | None = self._facts["outcome"]
         return outcome
 
@@ -61,22 +64,36 @@ class Match:
 
     @property
     def utilities(self) -> list[Json] | None:
+        """Each seat's utility in seat order, or None if there is no `outcome`."""
         return self.outcome["utilities"] if self.outcome else None
 
     @property
     def moves(self) -> int:
+        """The number of moves in the transcript, including default moves."""
         return int(self._facts["moves"])
 
     @property
     def defaults(self) -> int:
-        """The moves that the arena had to make for a seat."""
+        """The number of default moves that the arena made for seats."""
         return int(self._facts["defaults"])
 
     def verify(self) -> Report:
+        """Verify the transcript, with the key and receipts that were kept.
+
+        Returns:
+            The verifier's report, which is true if the transcript is valid.
+        """
         return verify_transcript(self.transcript.encode(), self.evidence, self.find_mechanism)
 
     def save(self, path: str | Path) -> None:
-        """Write the transcript, with `arena.pub` and any attachments beside it."""
+        """Write the transcript, with `arena.pub` and any attachments beside it.
+
+        Args:
+            path: The file to write.
+
+        Raises:
+            InputError: The file is named `arena.pub`, or cannot be written.
+        """
         if Path(path).name == "arena.pub":
             raise InputError("arena.pub is where the key goes; give the transcript another name")
         write_whole(Path(path), self.transcript.encode())

@@ -1,4 +1,7 @@
-"""The key that was first seen at each address. Only a rotation, or the user, changes it."""
+"""Remembers, or pins, the key first seen at each address.
+
+Only a rotation or the user changes it.
+"""
 
 import re
 from urllib.parse import urlsplit
@@ -14,11 +17,11 @@ _USUAL_PORTS = {"http": 80, "https": 443}
 
 
 class KeyChanged(InputError):
-    """The address answers with a key that the known one did not hand over to."""
+    """An address shows a key that is neither the known key nor a rotation of it."""
 
 
 def address_name(url: str) -> str:
-    """A file name for an address, the same however the address is spelt."""
+    """Return a file name for an address, which is the same however the address is spelt."""
     parts = urlsplit(base_url(url))
     host = (parts.hostname or "").rstrip(".")
     port = parts.port if parts.port != _USUAL_PORTS[parts.scheme] else None
@@ -27,11 +30,11 @@ def address_name(url: str) -> str:
 
 
 def how_it_changed(known: ArenaKey, shown: ArenaKey) -> str | None:
-    """None if `shown` is the known key, or follows from it by rotations."""
+    """Say how a key differs from the known one, or return None if rotations lead to it."""
     if shown.is_or_was(known):
         if " ".join(key.text for key in known.history) in " ".join(k.text for k in shown.history):
             return None
-        return f"it no longer owns to the keys that it had before {known.fingerprint}"
+        return f"it no longer lists the keys that it had before {known.fingerprint}"
     if known.is_or_was(shown):
         return f"it shows key {shown.fingerprint}, which was retired for {known.fingerprint}"
     return f"it shows key {shown.fingerprint}, and no rotation leads there from {known.fingerprint}"

@@ -1,4 +1,4 @@
-"""From what the operator wrote to a player. No remote caller's words ever come here."""
+"""Loads a player from the operator's description of it. Never pass it a remote caller's text."""
 
 import inspect
 from collections.abc import Mapping
@@ -29,7 +29,7 @@ _MAX_PERSONA_BYTES = 2**20
 
 @dataclass(frozen=True)
 class _Loaded:
-    """A player, in a form that goes wherever an agent is asked for."""
+    """A player wrapped as an agent function, so that it can be passed wherever an agent can."""
 
     player: Player
 
@@ -43,10 +43,10 @@ def is_url(spec: str) -> bool:
 
 
 def load_player(spec: AgentSpec, in_experiment: bool = False) -> Player:
-    """A function or class, an installed agent, `file.py:name`, `llm:PROVIDER:MODEL` or an A2A URL.
+    """Load a function, class, installed agent, `file.py:name`, `llm:PROVIDER:MODEL` or A2A URL.
 
-    An agent from a file or a plugin runs in processes of its own. In an experiment its
-    fingerprint is taken, and if it is an object, each seat of each match gets a copy.
+    An agent from a file or a plugin runs in processes of its own. In an experiment its fingerprint
+    is taken, and if it is an object, each seat of each match gets a copy.
     """
     if isinstance(spec, _Loaded):
         return spec.player
@@ -72,14 +72,14 @@ def load_player(spec: AgentSpec, in_experiment: bool = False) -> Player:
 
 
 def player_in_processes(source: Source) -> Player:
-    """Its name includes its options, as that of a built-in agent does."""
+    """Load an agent in child processes. Its name includes its options, as a built-in's does."""
     agent = ProcessAgent(source)
     name = ":".join(filter(None, (agent.loaded.name, source.options)))
     return Player(name[:MAX_NAME], agent, "local", processes=agent)
 
 
 def with_extractor(player: Player, extractor: Agent) -> Player:
-    """The player, with whatever it says in prose turned into an action by another agent."""
+    """Return the player with a second agent that turns its prose into actions."""
     if player.via == "builtin":
         return player
 
@@ -95,7 +95,7 @@ def with_extractor(player: Player, extractor: Agent) -> Player:
 
 
 def load_persona(name_or_path: PersonaSpec) -> Persona:
-    """A preset's name, a TOML file, or a table with the keys of such a file."""
+    """Load a persona from a preset's name, a TOML file, or a mapping with such a file's keys."""
     if isinstance(name_or_path, Persona):
         return name_or_path
     if not isinstance(name_or_path, str | Path):
@@ -111,7 +111,7 @@ def load_persona(name_or_path: PersonaSpec) -> Persona:
 
 
 def apply_persona(player: Player, persona: Persona) -> Player:
-    """The player under the same name, with the persona in each turn and attached to its first."""
+    """Return the player with a persona in each of its turns, and attached to its first move."""
     if player.via == "called":
         raise InputError(f"{player.name} is an outside agent, so it cannot be given a persona")
 
@@ -131,5 +131,16 @@ def apply_persona(player: Player, persona: Persona) -> Player:
 
 
 def with_persona(agent: AgentSpec, persona: PersonaSpec) -> Agent:
-    """The agent wearing a persona, for `play` or `join`."""
+    """Give an agent a persona, which tells it how to behave.
+
+    Args:
+        agent: A function, a class, or any name that `play` takes, except a URL.
+        persona: A preset's name, a TOML file, a mapping with such a file's keys, or a Persona.
+
+    Returns:
+        An agent for `play` or `join`, which finds the persona in `turn.persona`.
+
+    Raises:
+        InputError: The agent or the persona cannot be loaded, or the agent is an outside one.
+    """
     return _Loaded(apply_persona(load_player(agent), load_persona(persona)))

@@ -1,4 +1,4 @@
-"""Opening and joining matches in an arena across the network."""
+"""Opens and joins matches in an arena across the network."""
 
 import asyncio
 from collections.abc import Callable, Coroutine, Mapping, Sequence
@@ -85,20 +85,50 @@ def open_with_invitations(
     token: str | None = None,
     **settings: Any,
 ) -> tuple[str, list[str]]:
-    """As `open_match`, but also returns an invitation for each seat that is by invitation."""
+    """Open a match in a running arena, and get the invitations to its reserved seats.
+
+    Args:
+        url: The arena's address.
+        mechanism: The name of a mechanism that the arena publishes.
+        seats: As for `open_match`, and also "invite". If it is left out, every seat is open, or
+            by invitation if you give the seats' values.
+        params: The mechanism's parameters. They override the scenario's.
+        scenario: A scenario's files or folder. All of it is sent, with any values that it holds.
+        token: An access token, if the arena needs one.
+        **settings: The match's settings, such as `seed`, `timeout_s` and `disclosure`.
+
+    Returns:
+        The match's id, and an invitation for each "invite" seat, in seat order.
+
+    Raises:
+        InputError: The scenario cannot be read, or the arena refuses the match.
+        ArenaError: No arena answers at `url`.
+    """
     settings |= {"params": params, "scenario": scenario, "token": token}
     opened = open_remotely(url, mechanism, seats, **settings)
     return opened["match_id"], opened["invitations"]
 
 
 def open_match(url: str, mechanism: str, seats: Sequence[str] | None = None, **options: Any) -> str:
-    """Open a match and return its id. A seat is "open", "key:KEY", a built-in agent or a URL.
+    """Open a match in a running arena.
 
-    The options are `params`, `scenario`, `token` and the match's settings. The whole scenario is
-    sent, with any values that it holds.
+    Args:
+        url: The arena's address.
+        mechanism: The name of a mechanism that the arena publishes.
+        seats: For each seat, "open", "key:KEY" to reserve it for a key, a built-in agent's name
+            or an A2A agent's URL. If it is left out, every seat is open.
+        **options: `params`, `scenario`, `token` and the match's settings, as for
+            `open_with_invitations`. The whole scenario is sent, with any values that it holds.
+
+    Returns:
+        The match's id.
+
+    Raises:
+        InputError: The arena refuses the match, or a seat would need an invitation.
+        ArenaError: No arena answers at `url`.
     """
     if "invite" in (seats or ()):
-        raise InputError("open_with_invitations also returns the invitations that you would need")
+        raise InputError('for an "invite" seat, use open_with_invitations, which returns them')
     scenario, params = options.pop("scenario", None), options.pop("params", None)
     params = _parameters(mechanism, seats, scenario, params)
     if not seats and any(each is not None for each in {**params, **options}.get("values") or ()):
@@ -128,14 +158,35 @@ def join(
     patience_s: float = PATIENCE_S,
     on_move: Callable[[Turn, JsonObject], None] | None = None,
 ) -> Match:
-    """Play one match in the arena at `url`, signing every move, and return it when it is over.
+    """Play one match in a running arena, signing every move.
 
-    Without `match`, the agent takes a seat in the oldest open match on dealt values that suits
-    it, or else in a new one of `mechanism`. That may be `file.py:Class`, for rules that are not
-    installed. `values` are the agent's own, as data or a Path. Only a salted hash of them is sent,
-    and a move that risks a loss on them is not signed unless `guard` is False. `hold_back` hides
-    sealed moves from the arena until all are in, which is the default in a private match. `key` is
-    a file with the key that the arena must have, which is otherwise the one first seen there.
+    Args:
+        url: The arena's address.
+        agent: A function, or any name that `play` takes.
+        match: A match's id, or the start of it. Without it, the agent takes a seat in the oldest
+            open match on dealt values that it can play, or else in a new match of `mechanism`.
+        mechanism: A mechanism's name, or `file.py:Class` for rules that are not installed.
+        name: The name to play under. The default is the agent's own.
+        seat: The seat to ask for. The default is the first free one.
+        invitation: An invitation to a reserved seat of `match`.
+        values: The agent's own values, as data or a Path. Only a salted hash of them is sent.
+        hold_back: Whether to hide each sealed move from the arena until every seat has moved.
+            The default is to do so in a private match.
+        guard: Whether to refuse to sign a move that risks a loss on `values`.
+        protocol: "a2a" or "mcp".
+        token: An access token, if the arena needs one.
+        key: A file with the public key that the arena must have. The default is the key that
+            was first seen at `url`.
+        data: The data folder, which holds this client's key, receipts and transcripts.
+        patience_s: How many seconds to keep trying after the connection is lost.
+        on_move: A function that is called with each turn and the action that was signed for it.
+
+    Returns:
+        The finished match, as this seat may see it.
+
+    Raises:
+        InputError: No match suits the agent, the arena refuses it, or the arena's key has changed.
+        ArenaError: The arena stays unreachable, or sends something that an honest one would not.
     """
     player, folder = load_player(agent), DataFolder(data)
     own = [load_mechanism(mechanism)] if mechanism and names_a_file(mechanism) else []

@@ -1,4 +1,4 @@
-"""Gathering a scenario's files, for its mechanism's reader."""
+"""Gathers a scenario's files, and has its mechanism's reader turn them into parameters."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -22,7 +22,7 @@ _LITTER = re.compile(
 
 
 def entries_of(folder: Path) -> list[Path]:
-    """A folder's files and subfolders, without litter, and with "2" before "10"."""
+    """List a folder without hidden, backup and system files, and with "2" before "10"."""
 
     def naturally(path: Path) -> tuple[list[str], str]:
         parts = re.split("([0-9]+)", path.stem.casefold())
@@ -40,7 +40,7 @@ def entries_of(folder: Path) -> list[Path]:
 
 
 def _files_under(folder: Path, depth: int = 0) -> Iterator[Path]:
-    """Its own files come before those of its subfolders."""
+    """Yield a folder's files, and then those of its subfolders."""
     if depth > MAX_FOLDER_DEPTH:
         raise InputError(f"its folders are nested more than {MAX_FOLDER_DEPTH} deep")
     entries = entries_of(folder)
@@ -50,7 +50,7 @@ def _files_under(folder: Path, depth: int = 0) -> Iterator[Path]:
 
 
 def scenario_paths(places: StrPaths) -> dict[str, Path]:
-    """Each file named or under a folder named, by its path from the folder that holds them all."""
+    """Return the given files and those in the given folders, keyed by their relative paths."""
     named: dict[str, Path] = {}
     given = as_paths(places)
     folders = [(place if place.is_dir() else place.parent).absolute().parts for place in given]
@@ -80,7 +80,10 @@ def _contents(paths: Mapping[str, Path]) -> dict[str, bytes]:
 
 
 def read_scenario_files(mechanism: str, paths: Mapping[str, Path]) -> JsonObject:
-    """Notes and results often lie beside a scenario, as NegMAS's _info.yml does."""
+    """Read a scenario's files with the reader that suits their suffixes.
+
+    Notes that lie beside a scenario, such as NegMAS's _info.yml, do not affect the choice.
+    """
     telling = [name for name in paths if not PurePath(name).name.startswith("_")] or paths
     suffixes = {paths[name].suffix.lower().replace(".yml", ".yaml") for name in telling}
     if ".xml" in suffixes:
@@ -89,12 +92,12 @@ def read_scenario_files(mechanism: str, paths: Mapping[str, Path]) -> JsonObject
 
 
 def naming_scenario(paths: Sequence[Path]) -> AbstractContextManager[None]:
-    """Put a scenario's files before any InputError, with the line if it is one TOML file."""
+    """Prefix any InputError with the scenario's files, and with the line for one TOML file."""
     return faults_in(paths[0]) if len(paths) == 1 else naming(", ".join(map(str, paths)))
 
 
 def fault_of(kind: type[AnyMechanism], params: JsonObject, seats: int | None) -> str | None:
-    """Why the mechanism refuses these parameters, if it does."""
+    """Return the mechanism's reason for refusing these parameters, or None if it takes them."""
     try:
         configure(kind, params, seats)
     except InputError as error:
@@ -105,7 +108,7 @@ def fault_of(kind: type[AnyMechanism], params: JsonObject, seats: int | None) ->
 def own_fault(
     kind: type[AnyMechanism], from_files: JsonObject, params: Mapping[str, Any], seats: int | None
 ) -> str | None:
-    """What is wrong with a scenario itself, as against the parameters and seats given with it."""
+    """Return a fault of the scenario itself, and not of the parameters or seats given with it."""
     fault = fault_of(kind, exact({**from_files, **params}), seats)
     return fault if fault and fault == fault_of(kind, from_files, None) else None
 
@@ -127,9 +130,9 @@ def read_scenario(
     params: Mapping[str, Any] | None = None,
     seats: int | None = None,
 ) -> JsonObject:
-    """The parameters that scenario files, or a scenario's folder, stand for.
+    """Return the parameters that a scenario's files or folder stand for.
 
-    A fault in them is refused here, by file and line, unless `params` or `seats` put it right.
+    A fault in them raises InputError with its file and line, unless `params` or `seats` fix it.
     """
     if not (paths := as_paths(places)):
         return {}
@@ -145,7 +148,7 @@ def configure_scenario(
     seats: int | None,
     at_least: int,
 ) -> AnyMechanism:
-    """The mechanism for a scenario, if there is one, with `params` over what it says."""
+    """Configure a mechanism from a scenario, if one is given. `params` override the scenario."""
     paths = as_paths(places)
     from_files = _read(kind.name, paths) if paths else {}
     try:

@@ -1,4 +1,4 @@
-"""One agent's way through one remote match. It picks up where it was after a lost connection."""
+"""Plays one agent through one remote match, and resumes after a lost connection."""
 
 import asyncio
 import logging
@@ -32,7 +32,7 @@ _PAUSE_WHEN_LATE_S = 0.1
 
 @dataclass(frozen=True)
 class JoinOptions(SigningOptions):
-    """Which seat an agent wants, and how it wants to play."""
+    """The options of `join`: which seat an agent wants, and how it wants to play."""
 
     match: str | None = None
     mechanism: str | None = None
@@ -57,7 +57,7 @@ class _Step:
 
 @cache
 def _announce(notice: str) -> None:
-    """As a warning it is shown with no logging set up. A loop of matches gets it only once."""
+    """Show a notice once. It is a warning, so that it appears with no logging set up."""
     logger.warning("%s", notice)
 
 
@@ -76,6 +76,11 @@ class Session:
         self._step = _Step((-1, ""), None)
 
     async def run(self, send: Call) -> Match:
+        """Play until the match is over.
+
+        After a lost connection, call it again with a new `send`.
+        """
+
         async def call(operation: str, arguments: JsonObject) -> JsonObject:
             return await send(operation, {k: v for k, v in arguments.items() if v is not None})
 
@@ -115,7 +120,10 @@ class Session:
         return not self._suits(now) and any(seat["is_taken"] for seat in now["seats"])
 
     def _suits(self, listing: JsonObject) -> bool:
-        """Only dealt values do: any others are someone's real ones, and so is their match."""
+        """Whether the agent may join a listed match unasked.
+
+        Only a match on dealt values qualifies, since any others are someone's real values.
+        """
         wanted, mine = self._options.seat, self._folder.seat_key().public.text
         kept = [s["seat"] for s in listing["seats"] if s["reserved"] == mine and not s["is_taken"]]
         free = listing["free_seats"] + (kept if listing["status"] == "open" else [])
@@ -151,7 +159,7 @@ class Session:
         return signer
 
     async def _reply_to(self, turn: JsonObject, signer: SignedSeat) -> JsonObject | None:
-        """What to send in `submit_move`, or None when the deadline has gone by."""
+        """Return the arguments for `submit_move`, or None if the deadline has passed."""
         if self._step.place != (place := (turn["turn"], turn["step"])):
             is_reveal = turn["step"] == "reveal"
             self._step = _Step(place, None if is_reveal else Attempts(self._turn(turn, signer)))
@@ -196,7 +204,7 @@ class Session:
         return self._skip(None if is_secret else attempts.cause, because)
 
     def _refusals_to_report(self) -> dict[str, int] | None:
-        """What the guard refused on the seat's own values would tell the arena about them."""
+        """Count this turn's refusals. The guard's are left out if they would reveal own values."""
         refusals = dict(self._step.attempts.refusals if self._step.attempts else {})
         if self._options.values is not None:
             refusals.pop(GuardedMove.kind, None)

@@ -1,4 +1,4 @@
-"""A signed seat's side of the protocol: it signs, checks what the arena signs, and keeps it."""
+"""The client's side of a signed seat: it signs moves, and checks and saves what the arena signs."""
 
 from collections.abc import Sequence
 from contextlib import nullcontext
@@ -36,7 +36,7 @@ class ArenaMisbehaved(ArenaError):
 
 
 def _checked_opening(description: JsonObject) -> JsonObject:
-    """The open event, once its hash is the match id and the signed log holds it."""
+    """Return the open event, after checking that it hashes to the match id and is in the log."""
     match_id, encoded = description["match_id"], description["open"].encode()
     opened: JsonObject = parse_canonical(encoded)
     check_shape(formats.OpenEvent, opened)
@@ -137,7 +137,7 @@ class SignedSeat:
 
     @property
     def notice(self) -> str:
-        """Who will see this seat's moves and where its values come from, by the checked event."""
+        """The notice that tells the user who sees their moves, and whose values they play on."""
         sentences = [notice_for(self.opened)]
         if self._guards:
             sentences.append("The guard is on here, so no move that risks a loss is signed.")
@@ -148,7 +148,10 @@ class SignedSeat:
         return " ".join(sentences)
 
     def require_arena(self, key: PublicKey) -> None:
-        """A retired key may have been stolen, so the present one must vouch for its match."""
+        """Check that the match belongs to the arena with this key.
+
+        A retired key may have been stolen, so the present key must vouch for a match under one.
+        """
         if not with_history(key).is_or_was(self.arena):
             raise InputError(
                 f"the match is under key {self.arena.fingerprint}, not {key.fingerprint}"
@@ -169,12 +172,13 @@ class SignedSeat:
         return self._folder.joined(self.match_id) / f"seat-{self.seat}{suffix}"
 
     def joined(self, seat: int, receipt: str) -> None:
-        """The user chose this arena, so it is trusted from now on. One that calls us is not."""
+        """Record a seat that the user asked for, and trust that arena's key from now on."""
         self.seated(seat)
         self._folder.trust(self._known_as)
         self.keep_receipt(receipt)
 
     def seated(self, seat: int) -> None:
+        """Record the seat and save its evidence. Alone, this is for an arena that called us."""
         self.seat = int(seat)
         self._signer = Signer(self._key, self.match_id, self.seat)
         write_whole(self.path(".checkpoint"), self._checkpoint.encode())
@@ -183,7 +187,7 @@ class SignedSeat:
             write_whole(self.path(".values"), canonical(self._values))
 
     def view_of(self, turn: JsonObject) -> JsonObject:
-        """The view that a move will be signed for, with the seat's own values if it has any."""
+        """Return the view that a move will be signed for, with any own values of the seat."""
         view: JsonObject = parse_canonical(turn["signed_view"].encode())["view"]
         return view if self.values is None else {**view, "values": exact(self.values)}
 
@@ -197,7 +201,7 @@ class SignedSeat:
         return {**place, **rules, "view": self.view_of(turn)}
 
     def read(self, reply: object, turn: JsonObject) -> ParsedReply:
-        """The action in a reply, or IllegalMove if it must not be signed.
+        """Return the action in a reply, or raise IllegalMove if it must not be signed.
 
         A signed action cannot be changed, so it is repaired here, if the match allows, and
         reasoning is always taken out of its talk. A held one cannot even be sent again, so it is
@@ -227,7 +231,7 @@ class SignedSeat:
     def sign_move(
         self, turn: JsonObject, parsed: ParsedReply, attached: list[JsonObject] | None = None
     ) -> Envelope:
-        """Whatever is `attached` is taken out of that list, and stays on this machine."""
+        """Sign a move. The `attached` list is emptied, and only hashes of its items are sent."""
         if turn["turn"] <= self._last_committed:
             raise ArenaMisbehaved(
                 f"the arena asks again for turn {turn['turn']}, which it recorded"
@@ -246,7 +250,10 @@ class SignedSeat:
         return self._signer.move(self._opening, turn["seen"], self._holds(shown))
 
     def reveal(self, close: str) -> Envelope:
-        """Open what was held back, but only for one `close`, and only if that lists it."""
+        """Reveal the nonce or held move.
+
+        The arena's `close` must list it, and be the turn's only one.
+        """
         claim = self._from_arena(close, jws.Kind.CLOSE, formats.ClosePayload)
         mine = {"seat": self.seat, "body": commitment(self._opening)}
         if claim["turn"] != self._turn or mine not in claim["commitments"]:
@@ -263,6 +270,7 @@ class SignedSeat:
         return self._signer.reveal(self._turn, self._opening, close)
 
     def keep_receipt(self, receipt: str) -> None:
+        """Check that a receipt is for the move just sent, and save it."""
         claim = self._from_arena(receipt, jws.Kind.RECEIPT, formats.ReceiptPayload)
         sent = (self.seat, self._turn, commitment(self._opening))
         if (claim["seat"], claim["turn"], claim["move"]) != sent:
@@ -273,7 +281,7 @@ class SignedSeat:
             file.write(f"{receipt}\n")
 
     def keep_result(self, transcript: str, agreement: str | None) -> None:
-        """The transcript is kept even if it is wrong, since then it is evidence."""
+        """Save and check the transcript and agreement. A wrong transcript is kept as evidence."""
         write_whole(self.path(".jsonl"), transcript.encode())
         if self.attachments:
             write_whole(self.path(".jsonl.attachments"), self.attachments.encode())

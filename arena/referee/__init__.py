@@ -1,1 +1,4 @@
-"""One match: its seats, turns, default moves and receipts."""
+"""Runs one match: its seats, turns, default moves and receipts.
+
+`referee.Referee` turns moves into records. `runner.MatchRunner` asks local agents for theirs.
+"""

@@ -1,4 +1,4 @@
-"""Handing an agent's replies to a referee, until one is taken or the seat gets the default."""
+"""Submits an agent's replies to a referee, until one is accepted or the seat gets the default."""
 
 import logging
 from typing import cast
@@ -55,6 +55,7 @@ class RefereedAttempts(Attempts):
             raise classify_refusal(str(refusal), action, self.turn.action_schema) from None
 
     def give_up(self, referee: Referee, failure: NoAnswer | TimeoutError) -> None:
+        """Make the default move for an agent that failed or was late."""
         if isinstance(failure, NoAnswer):
             self.turn.attach("failure", str(failure))
             self._default(referee, failure.cause, failure)
@@ -63,7 +64,11 @@ class RefereedAttempts(Attempts):
         self.turn.seating.attached.clear()
 
     def _default(self, referee: Referee, reason: DefaultReason, cause: Exception) -> None:
-        """The cause may quote the seat. As an exception, it is kept out of a server's log."""
+        """Make the default move.
+
+        The cause may quote the seat, so it is logged as an exception, whose text a server's log
+        leaves out.
+        """
         seat, turn = self.turn.seat, self.turn.turn
         name = referee.chain.roster[seat]["name"]
         logger.warning("%s (seat %d) gets the default in turn %d: %s", name, seat, turn, cause)

@@ -13,14 +13,16 @@ GUARD_REFUSES = "the guard refuses this"
 
 
 def refusal_of(risk: Risk) -> GuardedMove:
+    """Return the error that tells a seat why the guard refused its move."""
     loss = show_amount(risk.exposure)
     return GuardedMove(f"{GUARD_REFUSES}: you {risk.words}, which could lose you {loss}")
 
 
 def guard(game: Game, seat: int, action: Any, sent: JsonObject) -> None:
-    """The referee's guard. The example action passes, since the arena promises that it is legal.
+    """Raise GuardedMove if an action risks a loss on the seat's values.
 
-    A seat that keeps its own values is left to its own client.
+    The example action passes, since the arena promises that it is legal. A seat that keeps its own
+    values is guarded by its own client.
     """
     mechanism, values = game.mechanism, game.values[seat]
     risk = None if values is None else mechanism.risk(game.state, seat, values, action)

@@ -1,4 +1,4 @@
-"""What the arena records about a move besides the move itself."""
+"""The notes that the arena records beside a move: refusals, repairs and attachments."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from arena.ledger.transcript import join_lines
 
 
 class Notes(NamedTuple):
-    """How a move or a default came about."""
+    """The notes on how one move or default came about."""
 
     refused: Mapping[str, int] = {}
     attached: Sequence[JsonObject] = ()
@@ -19,7 +19,7 @@ class Notes(NamedTuple):
 
 
 def with_repairs(notes: Notes | None, repairs: Sequence[str], turn: int, reply: object) -> Notes:
-    """A mended reply is kept as it was sent."""
+    """Add repairs to the notes, and attach the reply as it was sent."""
     raw, notes = {"turn": turn, "kind": "reply", "content": reply}, notes or Notes()
     return notes._replace(repairs=repairs, attached=[*notes.attached, raw])
 

@@ -1,4 +1,4 @@
-"""The first two records of a match, which fix its rules and commit to its secrets."""
+"""Makes the first two records of a match, which fix its rules and commit to its secrets."""
 
 import secrets
 from collections.abc import Collection, Mapping
@@ -35,7 +35,7 @@ def check_values_exist(
 ) -> None:
     """Raise InputError now if some seat would have no values once the match began."""
     if settings.own_values and not mechanism.allows_own_values:
-        raise InputError(f"{mechanism.name} must know the seats' values, so own_values cannot be")
+        raise InputError(f"{mechanism.name} must know the seats' values, so own_values must be off")
     dealt_to = [
         seat for seat in range(mechanism.seats) if not (settings.own_values and seat in open_seats)
     ]
@@ -58,7 +58,7 @@ def first_records(
     reserved: Mapping[int, str],
     trial: str | None = None,
 ) -> tuple[Record, JsonObject]:
-    """The open record, and the opening of the public seed that follows it."""
+    """Return the open record, and the opening of the public seed that follows it."""
     params = mechanism.params.model_dump(mode="json")
     hidden = {name: params.pop(name) for name in sorted(mechanism.params.secret_names())}
     hidden = {name: value for name, value in hidden.items() if value is not None}
@@ -69,7 +69,7 @@ def first_records(
         **({"trial": trial} if trial else {}),
     }
     seed = {"salt": fresh_salt(), "public_seed": _seed("public", settings.seed)}
-    on_users_values = settings.own_values or "values" in hidden
+    has_secrets = settings.own_values or "values" in hidden or mechanism.hides_turn_count()
     event: JsonObject = {
         "type": "open",
         "v": FORMAT_VERSION,
@@ -84,7 +84,7 @@ def first_records(
         "join_timeout_ms": round(settings.join_timeout_s * 1000),
         "absent_after": settings.absent_after,
         "silence": mechanism.silence,
-        "disclosure": settings.disclosure or ("private" if on_users_values else "public"),
+        "disclosure": settings.disclosure or ("private" if has_secrets else "public"),
         "open_moves": mechanism.moves_are_open,
         "own_values": settings.own_values,
         **settings.handling,

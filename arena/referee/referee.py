@@ -1,4 +1,4 @@
-"""The referee of one match. It turns what seats send into records, and waits for nothing."""
+"""The referee of one match, which checks what seats send and turns it into records."""
 
 import logging
 from collections.abc import Mapping, Sequence
@@ -46,13 +46,13 @@ class RulesFailed(ArenaError):
 
 @dataclass(slots=True)
 class StoredRecord:
-    """A record as the store keeps it."""
+    """One record of a match, with its receipt and attachments, as the store keeps it."""
 
     position: int
     line: bytes
     seat: int | None
     turn: int | None
-    """As its seat numbers it."""
+    """The turn, as its seat numbers it."""
     receipt: str | None = None
     attachments: bytes | None = None
     """JSON Lines, for the seat and for auditors alone."""
@@ -63,7 +63,13 @@ def abort_event(reason: formats.AbortReason) -> JsonObject:
 
 
 class Referee:
-    """A refused call changes nothing. An accepted one adds rows to `unsaved`."""
+    """Applies a match's rules and protocol. It does no I/O and waits for nothing.
+
+    `join`, `move`, `signed_move` and `default` each either raise an InputError and change nothing,
+    or add records to `unsaved` for the caller to store. The referee then adds whatever follows with
+    no seat's help, such as the dealt values or the ending. The caller keeps the time, and calls
+    `expire` at a deadline.
+    """
 
     def __init__(self, key: SigningKey | None, mechanism: AnyMechanism, first: Record) -> None:
         self.mechanism = mechanism
@@ -88,7 +94,7 @@ class Referee:
         reserved: Mapping[int, str] | None = None,
         trial: str | None = None,
     ) -> Self:
-        """The public key will do for a match with no receipts and no move held back."""
+        """Start a match. A public key is enough if it has no receipts and no move held back."""
         public, private = (key.public, key) if isinstance(key, SigningKey) else (key, None)
         first, seed = first_records(public, log, mechanism, settings, reserved or {}, trial)
         referee = cls(private, mechanism, first)
@@ -100,7 +106,7 @@ class Referee:
 
     @classmethod
     def resume(cls, key: SigningKey, lines: Sequence[bytes], find: FindMechanism) -> Self:
-        """The referee as it stood after writing `lines`."""
+        """Rebuild a referee from the stored lines of its match."""
         first = record_in(orjson.loads(lines[0]))
         referee = cls(key, mechanism_of(first, find(first.event["mechanism"])), first)
         referee.catch_up(lines[1:])
@@ -117,6 +123,7 @@ class Referee:
 
     @property
     def step(self) -> Step:
+        """What the match is waiting for."""
         chain = self.chain
         if chain.ending:
             return "over"
@@ -132,7 +139,10 @@ class Referee:
         return game.turn if game else 0
 
     def turn_of(self, seat: int) -> int:
-        """The turn as a seat is shown it, and names it."""
+        """Return the turn's number as a seat knows it.
+
+        Where moves are secret, it counts its own.
+        """
         chain = self.chain
         if not chain.counts_own_turns:
             return self.turn
@@ -141,7 +151,7 @@ class Referee:
         return chain.turns_taken[seat] + bool(chain.ending)
 
     def close_for(self, seat: int) -> str:
-        """The close that a seat is to sign its reveal over."""
+        """Return the signed close that a seat must sign its reveal over."""
         chain = self.chain
         assert chain.close is not None
         if not chain.is_confidential:
@@ -157,6 +167,7 @@ class Referee:
         return is_signed and self.replay.outcome is not None and self.replay.ends_on_accept
 
     def awaits(self, seat: int) -> bool:
+        """Whether the seat must move or reveal now."""
         chain, game = self.chain, self.replay.game
         if chain.held and chain.close:
             return seat in chain.held and not chain.ending
@@ -169,7 +180,7 @@ class Referee:
         return [seat for seat in (game.actors if game else self.chain.keys) if self.awaits(seat)]
 
     def signing(self, seat: int) -> JsonObject:
-        """What a signed seat needs in order to sign its next move."""
+        """Return what a signed seat needs in order to sign its next move."""
         shown = self.replay.shown(seat).decode()
         return {"step": "move", "signed_view": shown, "seen": self.chain.seen(self.turn)}
 
@@ -206,7 +217,7 @@ class Referee:
         wants_receipt: bool = False,
         notes: Notes | None = None,
     ) -> None:
-        """Take a witnessed seat's action, or text that holds one, mending its form if allowed."""
+        """Take an unsigned seat's action, or text that holds one, repairing its form if allowed."""
         self._require_awaited(seat, turn)
         if seat in self.chain.keys:
             raise IllegalMove("this seat joined with a key, so it must send a signed envelope")
@@ -291,7 +302,7 @@ class Referee:
             self._accept(self._default_event(seat, reason), None, False, notes)
 
     def expire(self) -> None:
-        """The deadline of the present step has passed."""
+        """Act on a missed deadline: make the default moves, or abort a match that did not fill."""
         if self.step == "join":
             self.abort("not_filled")
             return
@@ -301,7 +312,7 @@ class Referee:
                 self.default(seat, self.turn_of(seat), "timeout")
 
     def mark_present(self, seat: int) -> None:
-        """The seat has been heard from, so it is waited for until its next timeout."""
+        """Note that a seat has called, so that it is waited for until its next timeout."""
         self._heard_from.add(seat)
 
     def abort(self, reason: formats.AbortReason, failed: Mapping[int, str] | None = None) -> None:
@@ -332,6 +343,7 @@ class Referee:
         wants_receipt: bool,
         notes: Notes | None = None,
     ) -> None:
+        """Record a seat's event, sign its receipt, and write whatever follows from it."""
         length = self.chain.length
         attachments = write_notes(event, notes, self.chain.match_id) if notes else None
         try:
@@ -374,7 +386,7 @@ class Referee:
         return jws.sign(self._key, kind, payload)
 
     def _advance(self) -> None:
-        """Write whatever follows without a word from any seat."""
+        """Write the records that wait on no seat: deals, closes, defaults and the ending."""
         chain, replay = self.chain, self.replay
         while not chain.ending and len(chain.roster) == chain.seats:
             if replay.outcome is not None:
@@ -410,6 +422,7 @@ class Referee:
         self._append({"type": "end", "time": utc_now()}, {"salt": fresh_salt(), "outcome": outcome})
 
     def _append(self, event: JsonObject, opening: JsonObject | None, follow: bool = True) -> None:
+        """Link an event to the chain, apply it to the game, and add its line to `unsaved`."""
         encoded_opening = None
         if opening is not None:
             encoded_opening = self._encode(opening)

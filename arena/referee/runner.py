@@ -1,4 +1,4 @@
-"""Playing the seats whose agents this program calls."""
+"""Plays the seats whose agents this program calls."""
 
 from collections.abc import Callable, Container, Mapping, Sequence
 from functools import partial
@@ -50,13 +50,16 @@ def _call_here(player: Player, turn: Turn) -> Any:
 
 
 class MatchRunner:
-    """Asks the agents at hand for their moves, and gives the default to those that fail."""
+    """Asks agents for their moves and submits them to a referee.
+
+    An agent that fails or is late gets the default move. An experiment passes `outside`, the seats
+    of agents across a network. Outage is then raised instead if one of those is late, or if any
+    seat's provider or transport fails.
+    """
 
     def __init__(
         self, referee: Referee, players: dict[int, Player], outside: Container[int] | None = None
     ) -> None:
-        """With `outside`, Outage is raised in place of a default if one of those seats is late,
-        or if any seat's provider or transport fails."""
         self._outside = outside
         self._referee = referee
         self._players = players
@@ -118,6 +121,7 @@ class MatchRunner:
             attempts.give_up(self._referee, failure)
 
     def turn_for(self, seat: int) -> Turn:
+        """Return the Turn for an awaited seat. For speed, its schema is made only if it is read."""
         game = self._referee.replay.game
         assert game is not None
         try:
@@ -158,6 +162,7 @@ class MatchRunner:
 def seat_players(
     referee: Referee, players: Sequence[Player], outside: Container[int] | None = None
 ) -> MatchRunner:
+    """Join each player in seat order, and return a runner for them."""
     for seat, player in enumerate(players):
         referee.join(JoinRequest(player.name, player.via, seat))
     return MatchRunner(referee, dict(enumerate(players)), outside)

@@ -1,4 +1,4 @@
-"""Who may take which seat."""
+"""Decides who may take which seat, and makes the join event."""
 
 from typing import NamedTuple
 
@@ -13,6 +13,8 @@ NO_FREE_SEAT = "the match has no free seat for you; list_matches shows those tha
 
 
 class JoinRequest(NamedTuple):
+    """A request to take a seat in a match."""
+
     name: str
     via: formats.Via
     seat: int | None = None
@@ -27,7 +29,7 @@ class JoinRequest(NamedTuple):
 
 
 def free_seats(chain: Chain, holder: str | None = None) -> list[int]:
-    """The empty seats that are reserved for `holder` or, with none, for nobody."""
+    """List the empty seats that are reserved for `holder`, or with None the unreserved ones."""
     reserved = chain.reserved
     empty = (seat for seat in range(chain.seats) if seat not in chain.roster)
     return [] if chain.ending else [seat for seat in empty if reserved.get(str(seat)) == holder]
@@ -47,7 +49,7 @@ def _seat_for(chain: Chain, joiner: JoinRequest, key: str | None) -> int:
 
 
 def join_event(chain: Chain, joiner: JoinRequest) -> JsonObject:
-    """The event that seats an joiner, or an InputError."""
+    """Return the event that seats a joiner, or raise InputError if it may not join."""
     if not (joiner.name.isprintable() and joiner.name.strip()):
         raise InputError("a name is 1 to 64 printable characters")
     event: JsonObject = {"type": "join", "name": joiner.name, "via": joiner.via}

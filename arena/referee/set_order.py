@@ -31,7 +31,7 @@ _MOST_SECONDS = 120
 
 
 class Play(NamedTuple):
-    """All that is needed to play a match again."""
+    """The values, draws and actions that are needed to play a match again."""
 
     values: Sequence[Json]
     draws: Draws
@@ -40,7 +40,7 @@ class Play(NamedTuple):
 
 
 def _outcome(mechanism: AnyMechanism, play: Play) -> Json:
-    """None if the script does not fit the match."""
+    """Replay a match and return its outcome, or None if the script does not fit the match."""
     game = Game(mechanism, play.values, play.draws)
     with suppress(IllegalMove, KeyError):
         for actions in play.script:
@@ -57,7 +57,7 @@ def _has_text(data: Json) -> bool:
 
 
 def _outcomes_elsewhere(request: bytes, hash_seed: int) -> Json:
-    """None if the mechanism cannot be run in another process."""
+    """Replay in another process. Returns None if the mechanism cannot be run there."""
     settings = {"PYTHONHASHSEED": str(hash_seed), "PYTHONPATH": os.pathsep.join(sys.path)}
     with suppress(subprocess.SubprocessError, OSError):
         replayed = subprocess.run(
@@ -77,7 +77,7 @@ def uses_sets(mechanism: AnyMechanism) -> bool:
 
 
 def sampled_plays(mechanism: AnyDirect) -> list[Play]:
-    """Seeded matches of one round, in which some seats stay out."""
+    """Return seeded matches of one round, in which some seats stay out."""
     plays, key = [], mechanism.report_key
     spaces = [mechanism.space(seat) for seat in range(mechanism.seats)]
     with suppress(InputError):  # there may be too many values to deal from
@@ -93,7 +93,7 @@ def sampled_plays(mechanism: AnyDirect) -> list[Play]:
 
 
 def refuse_set_order(mechanism: AnyMechanism, plays: Sequence[Play]) -> None:
-    """Raises if the plays end otherwise in another process."""
+    """Raise ImpureRule if the plays end differently in another process."""
     from cloudpickle import dumps  # type: ignore[import-untyped]
 
     here = [_outcome(mechanism, play) for play in plays]

@@ -1,4 +1,4 @@
-"""How a match is run, whatever its mechanism."""
+"""The settings of a match, which apply whatever its mechanism is."""
 
 from typing import Annotated, Literal, Self
 
@@ -24,6 +24,8 @@ TIME_FOR_PEOPLE = {"timeout_s": 600, "join_timeout_s": 24 * 3600}
 
 
 class Settings(Model):
+    """A match's settings: its seed, time limits, disclosure and handling of replies."""
+
     seed: int | None = Field(
         default=None,
         description="Repeats the draws. Whoever gives it knows the secrets, and the match says so.",
@@ -47,7 +49,7 @@ class Settings(Model):
         default=False, description="Seats that join bring their own values, and never send them."
     )
     repair: bool | None = Field(
-        default=None, description="Mend the form of unsigned replies. On if left out."
+        default=None, description="Repair the form of unsigned replies. On if left out."
     )
     guard: bool | None = Field(
         default=None, description="Refuse a move that risks a loss. Off if left out."

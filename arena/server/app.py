@@ -1,4 +1,4 @@
-"""One Starlette app with every face on it."""
+"""Builds the Starlette app that serves MCP, A2A and the pages."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -41,7 +41,7 @@ def create_app(
     issuer: Issuer | None = None,
     is_public: bool = False,
 ) -> Starlette:
-    """The last of `urls` is the one published."""
+    """Return the server's app. `urls` are its addresses, and the last is the one published."""
     operations.service.access.policy = Policy(needs_token, is_public)
     mcp = McpEndpoints(operations)
 

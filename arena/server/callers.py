@@ -1,4 +1,4 @@
-"""Who is calling, and which seat is theirs."""
+"""Identifies callers by their access tokens, and seats by their seat tokens."""
 
 import asyncio
 import time
@@ -15,9 +15,11 @@ _TRUSTED_FOR_S = 2
 
 
 class Caller(NamedTuple):
+    """Who made a call, and by which protocol."""
+
     via: Literal["mcp", "a2a", "human"]
     account: Account | None = None
-    """None only where no token is needed, which is on the operator's own machine, and for an
+    """The account of the caller's token. It is None on an arena that needs no token, and for an
     invited person, who may do nothing but play that seat."""
     context_id: str = ""
 
@@ -31,11 +33,11 @@ class Caller(NamedTuple):
 
 
 class UnknownSeat(InputError):
-    pass
+    """A seat token or task id does not exist, or belongs to another account."""
 
 
 class Credentials:
-    """Looks up both kinds of token. A seat's never changes, but a caller's may be revoked."""
+    """Looks up and caches tokens. An access token can be revoked, so it is cached only briefly."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -66,7 +68,10 @@ class Credentials:
         return grant
 
     async def seat_of(self, seat_token: str, caller: Caller) -> SeatGrant:
-        """A seat that was taken under an account answers to no other, even with its token."""
+        """Return the seat that a token is for.
+
+        A seat taken under an account needs that account too.
+        """
         grant = await self.grant(seat_token)
         if grant is None or grant.account not in (None, caller.account_id):
             raise UnknownSeat("that seat_token is not one that join_match gave you")

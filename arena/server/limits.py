@@ -1,4 +1,4 @@
-"""What one caller may ask of a server. The operator sets each with `--limit NAME=VALUE`."""
+"""The limits on what callers may ask of a server, which `--limit NAME=VALUE` sets."""
 
 import math
 from typing import Annotated, Self
@@ -30,12 +30,15 @@ _ON_SETTINGS = {
 
 
 class OverLimit(Unavailable):
+    """A caller has reached a limit, and may try again after `retry_after_s` seconds."""
+
     def __init__(self, cause: str, seconds: float) -> None:
         self.retry_after_s = max(math.ceil(seconds), 1)
         super().__init__(f"{cause}; try again in {self.retry_after_s} s")
 
 
 def as_answer(error: ArenaError) -> JsonObject:
+    """Return an error as the JSON that every protocol sends."""
     text = str(error).encode(errors="replace").decode()
     if isinstance(error, Unavailable):
         return {"error": text, "retryable": True, "retry_after_s": error.retry_after_s}
@@ -47,7 +50,10 @@ def retry_header(error: Exception) -> dict[str, str]:
 
 
 class Limits(Model):
-    """None is no limit. These defaults are for the operator's own machine."""
+    """A server's limits, where None means no limit.
+
+    The defaults suit the operator's own machine.
+    """
 
     request_bytes: Count = 2**20
     # Protobuf takes about 12 microseconds for each value, and fails on deep nesting.
@@ -77,7 +83,10 @@ class Limits(Model):
             raise InputError(f"a match on this server has at most {most:,} {what}")
 
     def settings_within(self, given: JsonObject, has_people: bool = False) -> Settings:
-        """A match's settings. One left out is lowered to its limit, so abandoned matches expire."""
+        """Read a match's settings.
+
+        A default is lowered to its limit, so abandoned matches expire.
+        """
         settings = Settings.read(TIME_FOR_PEOPLE | given if has_people else given)
         for setting, (name, what) in _ON_SETTINGS.items():
             if setting in given:

@@ -1,4 +1,4 @@
-"""Running an app on a socket, or an MCP server on standard input and output."""
+"""Runs an app on a socket, or an MCP server on standard input and output."""
 
 import gc
 import ipaddress
@@ -35,7 +35,7 @@ def is_loopback(host: str) -> bool:
 
 
 def allow_many_connections() -> None:
-    """A process usually starts with room for 1,024 open files, and each waiting seat takes one."""
+    """Raise the limit on open files. It is often 1,024, and each waiting seat takes one."""
     if sys.platform != "win32":
         import resource
 
@@ -47,8 +47,11 @@ def allow_many_connections() -> None:
 
 
 def calm_the_collector() -> None:
-    """For a process that only serves. What is loaded by now stays, and most of a call's objects
-    are freed when it is answered, so there is little to gain by walking either."""
+    """Make garbage collection rarer, in a process that only serves.
+
+    What is loaded by now stays loaded, and most of a call's objects are freed when it is answered,
+    so collecting often gains little.
+    """
     gc.freeze()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
@@ -79,7 +82,7 @@ class Listening:
         name = f"[{address}]" if address.version == 6 else address
         self.url = f"http://{name}:{self.socket.getsockname()[1]}"
         self.urls = [self.url, *published]
-        """The last is the one to publish."""
+        """Every address of the server. The last is the one to publish."""
 
     def __enter__(self) -> Self:
         return self
@@ -89,6 +92,8 @@ class Listening:
 
 
 class Server(uvicorn.Server):
+    """A uvicorn server on a socket that is already bound, with callbacks for start and stop."""
+
     def __init__(
         self,
         app: Starlette,

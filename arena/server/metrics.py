@@ -1,4 +1,4 @@
-"""Prometheus metrics. Every label comes from a fixed list, and never from a caller."""
+"""The server's Prometheus metrics. Every label comes from a fixed list, and never from a caller."""
 
 import time
 from collections.abc import Collection, Iterable, Iterator
@@ -27,7 +27,7 @@ _counted_in = ContextVar[list["_Registry"]]("counted_in")
 
 
 def leave_out_of_shared_metrics() -> None:
-    """The call under way concerns a private match, so only the operator's metrics count it."""
+    """Count the present call only in the operator's metrics, as it concerns a private match."""
     del _counted_in.get([])[1:]
 
 
@@ -77,7 +77,7 @@ class _Registry:
 
 
 class Metrics:
-    """Two sets of the same figures: of all matches, and a shared one that omits private matches."""
+    """Counts and times calls twice: for all matches, and for sharing, without private matches."""
 
     def __init__(self, store: Store, operations: Collection[str]) -> None:
         self._all = _Registry(store, operations, with_private=True)

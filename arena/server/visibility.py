@@ -1,4 +1,4 @@
-"""Who may see what of a match. Every operation, page and metric asks this module.
+"""Decides who may see what of a match. Every operation, page and metric asks this module.
 
 A private match that a caller may not see is answered exactly as one that does not exist. A caller
 gets in by its account, by a secret that it shows, or by knowing the id while a seat is open to all.
@@ -29,7 +29,7 @@ _UNGUESSABLE_ID = 12
 
 
 class Policy(NamedTuple):
-    """How the operator serves the arena."""
+    """The operator's choice of who may browse and play without a token."""
 
     needs_token: bool = False
     is_public: bool = False
@@ -48,18 +48,18 @@ class Policy(NamedTuple):
         return bool(account) or not self.needs_token
 
     def metrics_for(self, account: Account | None) -> Literal["all", "shared"] | None:
-        """Counts of calls give away how many moves a private match took, so few get them all."""
+        """Say which metrics an account gets. The full counts reveal a private match's length."""
         if account and account.role == "metrics":
             return "all"
         is_organiser = account.role == "organiser" if account else False
         return "shared" if is_organiser or not self.needs_token else None
 
-    def default_disclosure(self, is_on_dealt_values: bool) -> Literal["public", "private"]:
-        return "public" if is_on_dealt_values and not self.is_closed else "private"
+    def default_disclosure(self, may_be_public: bool) -> Literal["public", "private"]:
+        return "public" if may_be_public and not self.is_closed else "private"
 
 
 class Claims(NamedTuple):
-    """What a caller shows, besides its account, to be let into a match."""
+    """The secrets and proofs that a caller shows, besides its account, to be let into a match."""
 
     seat_token: str | None = None
     invitation: str | None = None
@@ -79,9 +79,9 @@ class Viewer(NamedTuple):
     """The whole listing. Only `listing` may be shown."""
     role: Role
     seats: Sequence[int] = ()
-    """The seats that are its own."""
+    """The seats that the viewer holds."""
     copy_of: int | None = None
-    """The seat whose moves and result it may have, which takes that seat's token."""
+    """The seat whose moves and result the viewer may have, because it showed that seat's token."""
 
     @property
     def match_id(self) -> str:
@@ -93,7 +93,10 @@ class Viewer(NamedTuple):
 
     @property
     def listing(self) -> JsonObject:
-        """A private match keeps back its length and, from most viewers, who holds its seats."""
+        """The listing that may be shown.
+
+        A private match hides its length, and usually its players.
+        """
         stored = self.stored
         seats = [
             {**self._shown(seat), "is_taken": seat["name"] is not None} for seat in stored["seats"]
@@ -134,13 +137,13 @@ class MatchAccess:
         return f"opener_{self._store.secret('opener', match_id, key)}"
 
     def invited_seat(self, match_id: str, invitation: str) -> int | None:
-        """The seat that an invitation is to, if it is to this match. It blocks."""
+        """Return the seat that an invitation is for, or None if it is invalid. This call blocks."""
         seat = int(invitation.partition("-")[0])
         expected = self.invitation(match_id, seat, self._store.key_of(match_id))
         return seat if hmac.compare_digest(invitation, expected) else None
 
     async def seat_of(self, seat_token: str, caller: Caller) -> SeatGrant:
-        """The seat that a call is made for."""
+        """Return the seat that a token is for, and keep a private match out of shared metrics."""
         grant = await self._credentials.seat_of(seat_token, caller)
         if await self.is_private(grant.match_id):
             leave_out_of_shared_metrics()
@@ -155,7 +158,10 @@ class MatchAccess:
         return known
 
     async def find(self, match_id: str, caller: Caller, claims: Claims) -> Viewer:
-        """A match that the caller may see, by its id or a start of it."""
+        """Find a match by its id or the start of it.
+
+        Raises NoSuchMatch unless the caller may see it.
+        """
         grant = None
         if claims.seat_token is not None:
             grant = await self._credentials.seat_of(claims.seat_token, caller)
@@ -167,7 +173,7 @@ class MatchAccess:
         return viewer
 
     async def find_record(self, match_id: str, caller: Caller, claims: Claims) -> Viewer:
-        """As `find`, for what becomes of a match. Being free to join it is not enough for that."""
+        """Find a match for reading its moves or result. Being free to join it is not enough."""
         viewer = await self.find(match_id, caller, claims)
         if viewer.role == "joiner":
             raise NoSuchMatch(match_id)
@@ -229,7 +235,10 @@ class MatchAccess:
         cursor: int | None,
         limit: int,
     ) -> Page:
-        """The public matches, and the private ones that the caller's account is in. It blocks."""
+        """List the public matches, and the private ones of the caller's account.
+
+        This call blocks.
+        """
         if not self.policy.may_browse(caller.account):
             return Page([], None)
         page = self._store.page_for(caller.account_id, status, mechanism, cursor, limit)
@@ -243,12 +252,15 @@ class MatchAccess:
 
 
 def _is_open_by_id(listing: JsonObject, asked: str) -> bool:
-    """Version 1 wrote a private match's id into the log, so there knowing it proves nothing."""
+    """Whether knowing the id admits a caller.
+
+    Version 1 logged private ids, so there it does not.
+    """
     return bool(listing["free_seats"]) and listing["format"] > 1 and len(asked) >= _UNGUESSABLE_ID
 
 
 def _seats_kept_for(listing: JsonObject, asked: str, claims: Claims) -> list[int]:
-    """The seats that are reserved for a key which the caller has shown that it holds."""
+    """List the seats that are reserved for a key which the caller has shown that it holds."""
     key = proven_key(claims.key_proof, asked) if claims.key_proof else None
     if claims.signed_join and any(seat["reserved"] for seat in listing["seats"]):
         with suppress(InputError):

@@ -1,4 +1,4 @@
-"""What a seat is told of a stored match before it joins."""
+"""Describes a stored match to a seat that may join it."""
 
 from typing import TypedDict
 
@@ -57,7 +57,7 @@ def rules_of(opened: JsonObject, mechanism: AnyMechanism) -> MatchRules:
 
 
 def notice_for(opened: JsonObject) -> str:
-    """Who will see a seat's moves and where its values come from, given the open event."""
+    """Say who will see a seat's moves and where its values come from, given the open event."""
     source = source_of_values(opened)
     sentences = [_WHO_SEES_MOVES[opened["disclosure"]], _WHERE_VALUES_COME_FROM[source]]
     if source == "dealt" and (opened["seeded"] or opened["secret_params"]):
@@ -66,18 +66,18 @@ def notice_for(opened: JsonObject) -> str:
 
 
 def public_part(listing: JsonObject) -> JsonObject:
-    """Whether a match ended in a deal is for the operator's own lists, not for strangers."""
+    """Return a listing without whether the match ended in a deal, which only the operator sees."""
     return {key: value for key, value in listing.items() if key != "signed_agreement"}
 
 
 def unnamed(seat: JsonObject) -> JsonObject:
-    """A listing's seat, for a reader who may not know who holds it or whom it is kept for."""
+    """Return a listing's seat without who holds it or which key it is reserved for."""
     is_for_a_key = seat["reserved"] not in (None, BY_CALL, BY_INVITATION)
     return {**seat, **_NOBODY, "reserved": "key" if is_for_a_key else seat["reserved"]}
 
 
 def describe(store: Store, match_id: str, find: FindMechanism) -> JsonObject:
-    """A match's rules and seats, and the proof that it is in the log, for a seat that is called."""
+    """Describe a match to an outside agent that the arena calls."""
     listing = public_part(store.listing(match_id))
     if listing["disclosure"] != "public":
         listing["seats"] = [unnamed(seat) for seat in listing["seats"]]
@@ -85,7 +85,7 @@ def describe(store: Store, match_id: str, find: FindMechanism) -> JsonObject:
 
 
 def description_of(store: Store, listing: JsonObject, find: FindMechanism) -> JsonObject:
-    """A listing as its reader may see it, with the rules and the proof that it is in the log."""
+    """Add the rules, the notice and the log's proof to a listing that its reader may see."""
     (line,) = store.lines(listing["match_id"], limit=1)
     first = record_in(orjson.loads(line))
     # Made without the secret parameters, the rules cannot give them away.

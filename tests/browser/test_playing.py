@@ -82,7 +82,7 @@ def test_an_auction_by_keyboard_leaves_evidence_that_verifies(page, server, tmp_
         assert "seat_" not in told
     assert opened["invitations"][0] not in server.log.read_text()
     is_extractable = """async () => {
-      const { recall } = await import("/static/seat/keep.js");
+      const { recall } = await import("/static/seat/storage.js");
       return (await recall("keys")).privateKey.extractable;
     }"""
     assert page.evaluate(is_extractable) is False
@@ -228,7 +228,7 @@ def test_a_link_that_is_cut_short_or_spent_says_so(new_page, server):
     expect(other_tab.get_by_role("status")).to_contain_text("Waiting")
 
 
-def test_with_no_webcrypto_a_person_is_told_and_plays_witnessed(page, server):
+def test_with_no_webcrypto_a_person_is_told_and_plays_unsigned(page, server):
     match_id, (link,) = invite(server, "first_price", ["invite", "truthful"])
     page.add_init_script("delete Crypto.prototype.subtle; delete Navigator.prototype.locks")
     page.goto(link)

@@ -1,4 +1,4 @@
-"""Someone's A2A agent, as an agent function. It needs to know nothing of the arena."""
+"""Wraps someone's A2A agent as an agent function. That agent need know nothing of the arena."""
 
 import asyncio
 import hmac
@@ -38,13 +38,18 @@ _MOST_CONVERSATIONS = 10_000
 
 
 class Target(NamedTuple):
+    """An outside agent's address, the token to send it, and the name that it plays under."""
+
     url: str
     bearer: str | None
     name: str
 
 
 def read_target(spec: str, may_read_environment: bool = False) -> Target:
-    """A URL, with perhaps `#token=SECRET`, `#token_env=VARIABLE` or `#name=LABEL`, joined by &."""
+    """Parse an agent's URL.
+
+    It may end in `#token=SECRET`, `#token_env=VARIABLE` or `#name=LABEL`, with several joined by &.
+    """
     address, _, fragment = spec.partition("#")
     url = base_url(address, endings=_WELL_KNOWN)
     if "@" in urlsplit(url).netloc:
@@ -62,7 +67,7 @@ def read_target(spec: str, may_read_environment: bool = False) -> Target:
 
 
 def is_only_local(host: str | None) -> bool:
-    """Whether a card's host means only "wherever I am running"."""
+    """Whether a host is loopback or unspecified, and so names no machine to other callers."""
     try:
         address = ipaddress.ip_address(host or "0.0.0.0")
     except ValueError:
@@ -71,14 +76,14 @@ def is_only_local(host: str | None) -> bool:
 
 
 def turn_as_sent(turn: Turn) -> tuple[JsonObject, str]:
-    """The data part and the text."""
+    """Return the data part and the text of the message that asks an outside agent to move."""
     data = turn_as_data(turn)
     context = {key: getattr(turn.seating, key) for key in CONTEXT_KEYS}
     return {**data, **context, **(turn.signing or {})}, turn_as_text(turn, data)
 
 
 def _card_addresses(url: str) -> list[str]:
-    """Where a card may be, likeliest first. Some platforms give it an address of its own."""
+    """List where a card may be, likeliest first. Some platforms give it an address of its own."""
     parts = urlsplit(url)
     well_known = [parts._replace(path=parts.path + each).geturl() for each in _WELL_KNOWN]
     if parts.path.endswith(".json"):
@@ -94,7 +99,11 @@ def _is_the_agents_own(error: Exception) -> bool:
 
 
 class A2AAgent:
-    """Speaks A2A 1.0 or 0.3, by JSON-RPC or HTTP+JSON, as the agent's card says."""
+    """An agent function that asks an outside agent for each move.
+
+    It speaks A2A 1.0 or 0.3, by JSON-RPC or HTTP+JSON, as the agent's card says. A caller that may
+    restart within a match passes the same secret `context_key` again.
+    """
 
     def __init__(
         self,
@@ -103,7 +112,6 @@ class A2AAgent:
         context_key: bytes | None = None,
         **options: Any,
     ) -> None:
-        """A caller that may restart within a match gives the same secret `context_key` again."""
         self.target = target
         self._context_key = context_key or secrets.token_bytes(32)
         self._redactor = Redactor(target.bearer, "...")
@@ -116,12 +124,15 @@ class A2AAgent:
         self._under_way: set[asyncio.Task[Json]] = set()
 
     def _context_of(self, match_id: str, seat: int) -> str:
-        """An agent keeps a seat's memory under it, so no rival may be able to work it out."""
+        """Derive a seat's context id.
+
+        The agent keeps its memory under it, so it must be unguessable.
+        """
         named = hmac.digest(self._context_key, f"{match_id}/{seat}".encode(), "sha256")
         return str(uuid.UUID(bytes=named[:16], version=4))
 
     async def card(self) -> AgentCard:
-        """The card as the agent publishes it."""
+        """Fetch the card as the agent publishes it."""
         failures, unusable = [], None
         for address in _card_addresses(self.target.url):
             try:
@@ -158,7 +169,7 @@ class A2AAgent:
         return self._client
 
     def _parts(self, data: JsonObject, text: str) -> list[Part]:
-        """The text and the data, or only the one that the agent's card says it takes."""
+        """Return the text and the data, or only the one that the agent's card says it takes."""
         if not text:
             return [new_data_part(data)]
         takes_text = any(map(_TAKES_TEXT.fullmatch, self._input_modes))
@@ -168,7 +179,7 @@ class A2AAgent:
         return [new_text_part(text) if takes_text else new_data_part(data)]
 
     def _conversation(self, context_id: str) -> Conversation:
-        """Those that were used least recently are forgotten."""
+        """Return a context's conversation, and forget the least recently used if there are many."""
         found = self._conversations.pop(context_id, None)
         self._conversations[context_id] = found or Conversation(context_id, self._signs)
         if len(self._conversations) > _MOST_CONVERSATIONS:
@@ -207,7 +218,7 @@ class A2AAgent:
         return read_hosted_reply(reply, is_signed=bool(turn.signing)) if self._signs else reply
 
     async def sign_join(self, description: JsonObject, seat: int) -> str | None:
-        """The agent's signed join, if its card says that it signs."""
+        """Ask for the agent's signed join. Returns None if its card does not offer to sign."""
         context_id = self._context_of(description["match_id"], seat)
         await self.exchange(context_id, None)
         if not self._signs:
@@ -219,10 +230,12 @@ class A2AAgent:
         return str(reply["signed_join"])
 
     async def reveal(self, match_id: str, seat: int, close: str | None) -> Envelope:
+        """Ask a signing agent to reveal its nonce, or the move that it held back."""
         asked = {"step": "reveal", "match_id": match_id, "seat": seat, "close": close}
         return envelope_in(await self.exchange(self._context_of(match_id, seat), asked))
 
     async def hand_over(self, match_id: str, seat: int, transcript: str) -> None:
+        """Send a signing agent its copy of the transcript."""
         asked = {"step": "result", "match_id": match_id, "seat": seat, "transcript": transcript}
         await self.exchange(self._context_of(match_id, seat), asked)
 

@@ -1,4 +1,4 @@
-"""One seat's messages to an A2A agent: their context, and the task that each may start."""
+"""Sends one seat's messages to an A2A agent, and follows the task that each may start."""
 
 import asyncio
 import uuid
@@ -56,7 +56,7 @@ class _CannotPoll(Exception):
 
 @dataclass
 class _Task:
-    """A task as far as it has been seen."""
+    """What is known so far of an agent's task."""
 
     id: str = ""
     status: TaskStatus = field(default_factory=TaskStatus)
@@ -105,7 +105,11 @@ def _is_a_refusal(error: Exception) -> bool:
 
 
 class Conversation:
-    """It offers the agent a context, and takes the agent's own if it answers with another."""
+    """One seat's exchange with an A2A agent.
+
+    It proposes a context id, and switches to the agent's own id if the agent answers with one,
+    unless `is_context_fixed`.
+    """
 
     def __init__(self, context_id: str, is_context_fixed: bool) -> None:
         self._context_id, self._is_context_fixed = context_id, is_context_fixed
@@ -219,7 +223,7 @@ async def _poll(client: Client, task: _Task) -> None:
 
 
 async def _cancel(client: Client, task: _Task) -> None:
-    """Spare the agent work that nobody will read. It need not agree."""
+    """Ask the agent to stop a task whose answer nobody will read. The agent may refuse."""
     if task.id:
         with suppress(Exception):
             request = CancelTaskRequest(id=task.id)

@@ -1,4 +1,4 @@
-"""Finding an agent's answer among the parts that it sends over A2A."""
+"""Finds an agent's answer among the parts that it sends over A2A."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -24,7 +24,7 @@ _NOTHING, _OTHER_DATA, _WORDS, _TEXT_WITH_AN_OBJECT, _FAULTY_ACTION, _ACTION = r
 
 
 def is_internal(holder: Part | Message | Artifact) -> bool:
-    """Whether it is marked as reasoning or a tool's call, as by ADK's `adk_thought: true`."""
+    """Whether content is marked as reasoning or a tool call, as by ADK's `adk_thought: true`."""
     if isinstance(holder, Artifact) and _THINKING.fullmatch(holder.name):
         return True
     for key, value in holder.metadata.items():
@@ -39,7 +39,7 @@ def is_internal(holder: Part | Message | Artifact) -> bool:
 
 
 def spoken_parts(holder: Message | Artifact) -> list[Part]:
-    """The parts that are meant for the caller."""
+    """Return the parts that are meant for the caller."""
     return [] if is_internal(holder) else [each for each in holder.parts if not is_internal(each)]
 
 
@@ -67,5 +67,5 @@ def _best_in(parts: Sequence[Part], schema: JsonObject | None) -> tuple[int, Jso
 
 
 def reply_in(places: Iterable[Sequence[Part]], schema: JsonObject | None) -> Json:
-    """What is most like an action of this schema. Of two alike, the earlier place's is taken."""
+    """Return the content that looks most like an action of this schema. A tie goes to the first."""
     return max((_best_in(parts, schema) for parts in places), key=lambda found: found[0])[1]

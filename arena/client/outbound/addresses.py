@@ -1,4 +1,4 @@
-"""The way out to other people's agents: where it may lead, and how much may come back."""
+"""The HTTP client for outside agents, which limits the addresses called and the answers' size."""
 
 import asyncio
 import ipaddress
@@ -30,7 +30,7 @@ _EVENT_END = re.compile(rb"\n\r?\n|\r\r")
 
 
 class ForbiddenAddress(InputError):
-    pass
+    """A host is not public, and the operator has not allowed it."""
 
 
 async def _look_up(host: str) -> list[str]:
@@ -39,7 +39,7 @@ async def _look_up(host: str) -> list[str]:
 
 
 def _behind(address: Address) -> Address:
-    """The IPv4 address that an IPv6 one stands for, if it does."""
+    """Return the IPv4 address that an IPv6 address embeds, or else the address itself."""
     if isinstance(address, ipaddress.IPv6Address) and not address.is_loopback:
         if any(address in network for network in _CARRY_IPV4):
             return ipaddress.IPv4Address(address.packed[-4:])
@@ -49,7 +49,7 @@ def _behind(address: Address) -> Address:
 
 @dataclass(frozen=True)
 class AddressGuard:
-    """Lets through public addresses, and those that the operator has allowed."""
+    """Permits calls to public addresses, and to networks that the operator has allowed."""
 
     allowed: Sequence[Network] = ()
     look_up: Callable[[str], Awaitable[list[str]]] = _look_up
@@ -63,7 +63,7 @@ class AddressGuard:
         )
 
     async def resolve(self, host: str) -> str:
-        """The one address to connect to. Every address of the name must be permitted."""
+        """Return the address to connect to. Every address of the host must be permitted."""
         try:
             addresses = await self.look_up(host)
         except (OSError, UnicodeError):
@@ -108,7 +108,7 @@ class _Capped(httpx.AsyncByteStream):
 
 @dataclass
 class _Outbound(httpx.AsyncBaseTransport):
-    """Every request passes here, so redirects and the URLs in a card are held to the same rules."""
+    """The transport of every request, so that redirects and a card's URLs are checked too."""
 
     inner: httpx.AsyncBaseTransport
     home: httpx.URL
@@ -152,7 +152,7 @@ def outbound_client(
     guard: AddressGuard | None = None,
     transport: httpx.AsyncBaseTransport | None = None,
 ) -> httpx.AsyncClient:
-    """A client that gives `bearer` only to `home`. Its caller sets the deadline."""
+    """Return a client that sends `bearer` only to `home`. Its caller sets the deadline."""
     inner = transport or httpx.AsyncHTTPTransport(verify=_tls())
     return httpx.AsyncClient(
         transport=_Outbound(inner, httpx.URL(home), bearer, guard),

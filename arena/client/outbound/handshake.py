@@ -1,4 +1,4 @@
-"""What the arena says to an agent that it calls, outside its turns."""
+"""The arena's calls to an outside agent other than for moves: joining, revealing and the result."""
 
 import asyncio
 import logging
@@ -23,7 +23,11 @@ _LONGEST_WAIT_S = 10
 
 
 class Handshake(NamedTuple):
-    """The calls that seat a called agent, collect its reveals and give it its transcript."""
+    """Seats an outside agent, collects its reveals and gives it its transcript.
+
+    `arena play` and a server both use it. `change` applies a function to the match's referee, which
+    a server does under a lock and then stores.
+    """
 
     agent: A2AAgent
     seat: int
@@ -31,6 +35,7 @@ class Handshake(NamedTuple):
     change: Callable[[Callable[[Referee], None]], Awaitable[object]]
 
     async def _call_or_none(self, work: Coroutine[Any, Any, T]) -> T | None:
+        """Make one call with a time limit. A failure is logged, and gives None."""
         try:
             return await asyncio.wait_for(
                 work, min(self.chain.opened["timeout_ms"] / 1000 + 1, _LONGEST_WAIT_S)
@@ -42,7 +47,7 @@ class Handshake(NamedTuple):
             return None
 
     async def join(self, description: JsonObject) -> None:
-        """An agent that does not sign, or cannot be reached, is seated as witnessed."""
+        """Seat the agent. One that does not sign, or cannot be reached, gets an unsigned seat."""
         joiner = JoinRequest(self.agent.target.name, "called", self.seat)
         signed_join = await self._call_or_none(self.agent.sign_join(description, self.seat))
 
@@ -78,5 +83,6 @@ class Handshake(NamedTuple):
         await self.change(reveal)
 
     async def hand_over(self, lines: Sequence[bytes]) -> None:
+        """Send the agent its own seat's copy of the transcript."""
         copy = export(lines, self.seat)
         await self._call_or_none(self.agent.hand_over(self.chain.match_id, self.seat, copy))

@@ -1,4 +1,4 @@
-"""What `arena host` answers to an arena that calls it, besides a plain action.
+"""The replies that `arena host` sends besides plain actions: signed envelopes and failures.
 
 A failure names only its kind, since what an agent said or raised may give away its values.
 """
@@ -13,12 +13,12 @@ _REFUSALS = {each.kind: each for each in (MalformedReply, IllegalMove, GuardedMo
 
 
 def failure_reply(kind: str) -> JsonObject:
-    """The host's answer when its agent failed, with a NoAnswer's cause or a refusal's kind."""
+    """Return the host's reply for a failed agent, given a NoAnswer's cause or a refusal's kind."""
     return {_FAILURE: kind}
 
 
 def envelope_in(reply: Json) -> Envelope:
-    """The signed envelope in a reply. It has no opening if the move is held back."""
+    """Return the signed envelope in a reply. It has no opening if the move is held back."""
     match reply:
         case {"envelope": {"jws": str(jws), "opening": str(opening)}}:
             return Envelope(jws, opening)
@@ -28,7 +28,7 @@ def envelope_in(reply: Json) -> Envelope:
 
 
 def read_hosted_reply(reply: Json, is_signed: bool) -> Json:
-    """A host's answer for a move: an action, an Envelope, or the IllegalMove that it found."""
+    """Read a host's reply to a turn as an action, an Envelope, or the IllegalMove that it found."""
     kind = reply.get(_FAILURE) if isinstance(reply, dict) else None
     if kind is None:
         return envelope_in(reply) if is_signed else reply

@@ -1,4 +1,4 @@
-"""A turn as it is put to an agent that knows nothing of the arena."""
+"""A turn as JSON and as text, for models and for agents in other programs."""
 
 from typing import NotRequired, TypedDict
 
@@ -63,7 +63,7 @@ def turn_as_data(turn: Turn) -> JsonObject:
 
 
 def fenced(data: JsonObject) -> str:
-    """Backticks are escaped, so that nothing a seat has said can close the block."""
+    """Return data as a fenced JSON block. Backticks are escaped, so no seat's talk can close it."""
     return "```json\n" + orjson.dumps(data).decode().replace("`", "\\u0060") + "\n```"
 
 
@@ -77,6 +77,6 @@ def how_to_answer(turn: Turn) -> str:
 
 
 def turn_as_text(turn: Turn, data: JsonObject | None = None) -> str:
-    """The rules, how to answer, and exactly one fenced block, which holds the turn."""
+    """Return the prompt: the rules, how to answer, and exactly one fenced block with the turn."""
     rules = turn.rules.replace("```", "'''")
     return f"{rules}\n\n{how_to_answer(turn)}\n\n{fenced(data or turn_as_data(turn))}"

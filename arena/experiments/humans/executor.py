@@ -1,4 +1,4 @@
-"""The lane of a run's matches with people. One starts when all its people have asked for it."""
+"""Schedules an experiment's matches with people. Each starts once all its people are waiting."""
 
 import hmac
 import threading
@@ -33,17 +33,19 @@ _WAIT_FOR_LAST_LOOK_S = 20
 
 @dataclass
 class Participant:
+    """One person in a study, with their invitation and their progress."""
+
     name: str
     invitation: str = field(repr=False)
     matches: int = 0
     finished: int = 0
     left: dict[str, Trial] = field(default_factory=dict)
-    """By tag, in the plan's order."""
+    """The trials that they have yet to play, by tag, in the plan's order."""
     waiting_pages: int = 0
     match: HumanMatch | None = None
     """Their latest match."""
     result: JsonObject | None = None
-    """Of `match`, once that is in the log."""
+    """The result of `match`, once that is in the log."""
     is_owed_result: bool = False
 
     @property
@@ -56,7 +58,11 @@ Serve = Callable[["HumanExecutor"], AbstractContextManager[object]]
 
 
 class HumanExecutor:
-    """The run's thread drives it as a lane. The pages' thread finds people here, and waits."""
+    """The executor of an experiment's matches that have seats for people.
+
+    The run's thread calls `fill`, `collect` and `hand_out`. The thread that serves the pages looks
+    participants up with `find`, and waits on `changed`.
+    """
 
     def __init__(
         self,
@@ -83,14 +89,15 @@ class HumanExecutor:
                 else:
                     self.people[name].left[trial.tag] = trial
         self.changed: Future[None] = Future()
-        """Done, and replaced, whenever anything that a page or the run waits for may have come."""
+        """A future that is completed and replaced at each change that a page may be waiting for."""
         self._lock = threading.Lock()
         self._playing: dict[Future[Any], Trial] = {}
         self._abandoned: Counter[str] = Counter()
         self._last_ended = 0.0
-        self._threads = ThreadPoolExecutor(len(self.people), "arena-match")
+        self._threads = ThreadPoolExecutor(len(self.people), "arena-human-match")
 
     def announce(self) -> None:
+        """Wake everyone who is waiting on `changed`."""
         with self._lock:
             changed, self.changed = self.changed, Future()
         changed.set_result(None)
@@ -113,13 +120,14 @@ class HumanExecutor:
 
     @property
     def under_way(self) -> list[Future[Any]]:
-        """The run goes on while someone has a match to play, or has yet to see how one ended."""
+        """The futures that keep the run going, until everyone has played and seen their result."""
         is_fresh = time.monotonic() < self._last_ended + _WAIT_FOR_LAST_LOOK_S
         people = self.people.values()
         is_open = any(each.left or (is_fresh and each.is_owed_result) for each in people)
         return [*self._playing, *([self.changed] if is_open and not self._halt.is_set() else [])]
 
     def fill(self) -> None:
+        """Start each match whose people are all waiting."""
         free = {name for name, each in self.people.items() if each.waiting_pages}
         free -= {name for name in free if self.people[name].is_playing}
         for name in sorted(free):
@@ -145,7 +153,7 @@ class HumanExecutor:
         return [(trial, future.result()[0])] if trial else []
 
     def hand_out(self, trial: Trial, attempt: Attempt, proof: bytes) -> None:
-        """Tell the people of a match that is now in the log."""
+        """Give the people of a match their results, now that it is in the log."""
         is_finished = attempt.trouble is None
         self._abandoned[trial.tag] += not is_finished
         lines = [*attempt.lines.splitlines(), proof]
@@ -159,19 +167,22 @@ class HumanExecutor:
         self.announce()
 
     def close(self) -> Results:
-        """The matches that were cut off. People hold receipts for them, so they must be logged."""
+        """Stop, and return the matches that were cut off.
+
+        People hold receipts, so they must be logged.
+        """
         self._halt.set()
         self._threads.shutdown()
         return [result for future in list(self._playing) for result in self.collect(future)]
 
 
 def _invitation(key: SigningKey, origin: str, name: str) -> str:
-    """Worked out and never stored, so that it is the same in every run of one folder."""
+    """Derive a participant's invitation. It is never stored, and is the same in every run."""
     return hmac.digest(key.pem, canonical(["participant", origin, name]), "sha256")[:16].hex()
 
 
 def _result(lines: list[bytes], seat: int) -> JsonObject:
-    """An abandoned match's board is played again, so nothing more of it is shown."""
+    """Return what a participant is told. An abandoned match is replayed, so it reveals nothing."""
     last = orjson.loads(lines[-2])
     if last["event"]["type"] == "abort":
         return {"status": "aborted", "aborted": last["event"]["reason"]}

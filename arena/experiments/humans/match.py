@@ -1,4 +1,4 @@
-"""One of a plan's matches, with people at it. Their pages post to the thread that plays it."""
+"""Plays one of an experiment's matches in which people hold seats."""
 
 import threading
 import time
@@ -22,11 +22,15 @@ from arena.store.description import rules_of
 _CHECK_HALT_EVERY_S = 0.25
 
 _Request = tuple[tuple[int, int], object, Callable[[], object], Future[str]]
-"""A seat and turn, what was sent for it, how to make that so, and its receipt."""
+"""A seat and turn, what the page sent, the function that applies it, and its future receipt."""
 
 
 class HumanMatch:
-    """Only `play` touches the referee. Other threads read what it has published."""
+    """One match with people, played on a thread of its own.
+
+    Only that thread, in `play`, touches the referee. The pages' thread reads the published `turn`,
+    and queues requests with `join` and `move`, which return a future of the receipt.
+    """
 
     def __init__(
         self,
@@ -84,7 +88,7 @@ class HumanMatch:
     def play(
         self, players: Sequence[Player], outside: Container[int], halt: threading.Event
     ) -> None:
-        """Raises Outage if a person is late, or the run is stopped."""
+        """Play the match to its end. Raises Outage if a person is late, or the run is stopped."""
         referee = self._referee
         agents = {seat: each for seat, each in enumerate(players) if seat not in self.people}
         runner, timed = MatchRunner(referee, agents, outside), None
@@ -147,7 +151,7 @@ class HumanMatch:
 
 
 def _describe(referee: Referee) -> JsonObject:
-    """As get_match gives it, but with no name, so that a person plays blind."""
+    """Describe the match as get_match does, but with no names, so that people play blind."""
     mechanism = referee.mechanism
     roles: Sequence[str | None] = mechanism.roles() or [None] * mechanism.seats
     return {

@@ -1,4 +1,4 @@
-"""An agent's reply that is still to come."""
+"""The future that holds an agent's reply."""
 
 import asyncio
 from collections.abc import Generator
@@ -11,7 +11,7 @@ class Answer(Future[Any]):
     """A future that holds an agent's reply or its NoAnswer. Cancelling it stops the agent."""
 
     cpu_s = 0.0
-    """The processor time that a function in this process took over it."""
+    """The processor time that the agent used, if it is a function in this process."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -19,7 +19,7 @@ class Answer(Future[Any]):
         self._unsettled.acquire()
 
     def settle(self, reply: Any = None, failure: BaseException | None = None) -> None:
-        """Nothing changes if it has been settled or cancelled already."""
+        """Set the reply or the failure, unless the answer is already settled or cancelled."""
         if self._first.acquire(blocking=False) and self.set_running_or_notify_cancel():
             if failure is None:
                 self.set_result(reply)
@@ -33,7 +33,7 @@ class Answer(Future[Any]):
             self._unsettled.release()
 
     def follow(self, other: Future[Any]) -> None:
-        """End as `other` does, and cancel it if this is cancelled."""
+        """Settle this answer when `other` ends, and cancel `other` if this answer is cancelled."""
 
         def copy(_: object) -> None:
             if not other.cancelled():

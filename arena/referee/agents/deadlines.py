@@ -1,4 +1,4 @@
-"""Keeping time for seats that think at once. Each is charged for its own thinking alone."""
+"""Keeps the time of seats that think at once. Each is charged only for its own thinking."""
 
 import time
 from typing import Any
@@ -28,6 +28,7 @@ class Deadlines:
         """For each seat whose clock is running, when it was last read."""
 
     def ask(self, agent: Agent, turn: Turn) -> None:
+        """Start an agent on its turn, and start or resume its clock."""
         seat, pauses = turn.seating.seat, turn.seating.pauses
         if seat not in self._spent:
             self._spent[seat] = 0
@@ -39,7 +40,10 @@ class Deadlines:
         return self._timeout_s + sum(self._asked[seat][1]) - self._spent[seat]
 
     def reply_of(self, seat: int) -> Any:
-        """Wait for it. Raises NoAnswer if the agent failed, and TimeoutError if it was late."""
+        """Wait for a seat's reply.
+
+        Raises NoAnswer if it failed, and TimeoutError if it was late.
+        """
         answer = self._asked[seat][0]
         while seat in self._looked:
             answer.wait(min(self._step_s, *map(self._left_s, self._looked)))

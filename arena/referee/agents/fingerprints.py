@@ -1,4 +1,4 @@
-"""Hashes of the code and values behind an agent, which show whether it is still the same one."""
+"""Hashes an agent's code and values, so that a resumed experiment can tell if the agent changed."""
 
 import ast
 import copyreg
@@ -33,7 +33,7 @@ _WITHOUT_MEANING = (
 
 
 class Fingerprint(NamedTuple):
-    """What an agent was when it was loaded. No path goes into it, so its files may move."""
+    """Hashes of an agent as it was loaded. They include no path, so its files may move."""
 
     files: str
     """A hash of its file and the local modules that the file imports. Empty if it has no file."""
@@ -80,7 +80,7 @@ class _Reader:
         return self._is_local(module_name, _loaded_file(sys.modules.get(module_name)))
 
     def add_module(self, name: str) -> None:
-        """It need not be loaded, as a function may import it only when it is called."""
+        """Hash a local module's files. It need not be loaded, as a function may import it later."""
         package, *inner = name.split(".")
         with suppress(ImportError, ValueError):
             found = importlib.util.find_spec(package)
@@ -202,8 +202,9 @@ def fingerprint(
     imported: Iterable[str] = (),
     own_package: str | None = None,
 ) -> Fingerprint:
-    """`path` is the agent's file, and `imported` names the modules that loading it brought in.
+    """Take an agent's fingerprint.
 
+    `path` is the agent's file, and `imported` names the modules that loading it brought in.
     `own_package` is a plugin's package, which counts as local although it is installed.
     """
     reader = _Reader(own_package, path and path.parent)

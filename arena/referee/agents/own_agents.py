@@ -1,4 +1,4 @@
-"""Turning a user's function, class or object into an agent."""
+"""Turns a user's function, class or object into an agent."""
 
 import inspect
 from collections.abc import Callable
@@ -18,7 +18,7 @@ def name_of(given: object) -> str:
 
 
 def make_agent(given: Any, written_options: str = "", copies_objects: bool = False) -> Agent:
-    """The agent, or an InputError if it could never be called with a turn.
+    """Return an agent function, or raise InputError if `given` cannot be called with a turn.
 
     A class gives each seat of each match a new instance. With `copies_objects`, an object gives
     each a copy of itself, so that nothing learned in one match is carried into another.
@@ -44,7 +44,7 @@ def make_agent(given: Any, written_options: str = "", copies_objects: bool = Fal
 
 
 def _checked_options(given: Any, written: str, arguments: int) -> dict[str, Any]:
-    """Its options, if it can be called with those after that many other arguments."""
+    """Parse an agent's options, and check that it takes them after `arguments` positional ones."""
     name, options = getattr(given, "__qualname__", name_of(given)), {}
     try:
         signature = inspect.signature(given)
@@ -66,7 +66,7 @@ def _checked_options(given: Any, written: str, arguments: int) -> dict[str, Any]
 
 
 def _parts_that_cannot_be_copied(owner: object) -> dict[int, object]:
-    """Such as a network client or a lock. Every copy of the object shares them."""
+    """Find attributes such as a network client or a lock, which every copy must share."""
     shared: dict[int, object] = {}
     for part in *getattr(owner, "__dict__", {}).values(), owner:
         try:

@@ -1,4 +1,4 @@
-"""Ending a child process when the process that started it has gone, however that ended."""
+"""Ends a child process when its parent has gone, however the parent ended."""
 
 import os
 import signal
@@ -27,9 +27,9 @@ def end_with_parent(parent: int) -> None:
 
 
 def end_with_parent_thread(parent: int) -> None:
-    """The same, for a child whose starting thread lasts as long as the child is wanted.
+    """End this process with its parent, where the thread that started it outlives it.
 
-    Linux can then do it, even while the child is stuck in code that lets no other thread run.
+    Linux then does the killing, even while the child is stuck in code that lets no thread run.
     """
     if sys.platform != "linux":
         end_with_parent(parent)

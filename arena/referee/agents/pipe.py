@@ -1,4 +1,4 @@
-"""The arena's end of one agent's process: starting it, passing it turns, and stopping it."""
+"""The arena's side of one agent's process, which starts it, sends it turns and stops it."""
 
 import os
 import pickle
@@ -50,7 +50,7 @@ class AgentPipe:
         self._source, self._first = source, first
         self.loaded = Answer()
         self.claims: set[int] = set()
-        """The seats that no other should share it with."""
+        """The seats that have reserved this process. Other seats avoid it while any has."""
         self._waiting: deque[_Job] = deque()
         self._job: _Job | None = None
         self._known: set[int] = set()
@@ -63,12 +63,15 @@ class AgentPipe:
 
     @property
     def unanswered(self) -> list[Answer]:
-        """Including those that have been cancelled, if the child has yet to be done with them."""
+        """The answers still owed, including cancelled ones that the child has not finished with."""
         with self._lock:
             return [job.answer for job in (self._job, *self._waiting) if job]
 
     def forget(self, seat: int) -> None:
-        """It takes no lock, so the garbage collector may call it at any moment."""
+        """Release a seat.
+
+        This takes no lock, so the garbage collector may call it at any moment.
+        """
         self.claims.discard(seat)
         self._ended.append(seat)
 
@@ -111,7 +114,7 @@ class AgentPipe:
         self._send((ended, seat, new, turn.turn, turn.view, turn[4:]))
 
     def _send(self, message: object) -> None:
-        """It never blocks or fails. If the child has gone, the thread that listens finds out."""
+        """Send a message without blocking or failing. The listening thread notices a dead child."""
         encoded, pipe = pickle.dumps(message), self._child.stdin
 
         def write() -> None:
@@ -142,7 +145,7 @@ class AgentPipe:
                     _after(_GRACE_S if INTERRUPT else 0, kill)
 
     def _kill(self) -> None:
-        """The child, and whatever it has started."""
+        """Kill the child and any processes that it has started."""
         with self._lock, suppress(ProcessLookupError, PermissionError):
             if self._child is None:
                 return
@@ -152,7 +155,10 @@ class AgentPipe:
                 os.killpg(self._child.pid, signal.SIGKILL)
 
     def begin_closing(self) -> None:
-        """A child that is idle is asked to end, so that it can write out its files."""
+        """Start to end the child.
+
+        An idle one is asked to exit, so that it can write out its files.
+        """
         with self._lock:
             self._is_closed = True
             if self._is_ready and not self._job:
@@ -256,7 +262,7 @@ class AgentPipe:
             job.answer.settle(reply, stopping() if failure and self._is_closed else failure)
 
     def _next_answer(self) -> Any:
-        """Attend to the child until it has loaded its agent, or answered a turn."""
+        """Serve the child's requests until it has loaded its agent or answered a turn."""
         while True:
             match message := pickle.load(self._child.stdout):
                 case "print", text:
@@ -279,7 +285,7 @@ def _after(seconds: float, act: Any) -> threading.Timer:
 
 
 def _look_up(wanted: str, job: _Job) -> tuple[object, str | None]:
-    """What the agent asked for, or else why it cannot be had."""
+    """Return what the agent asked for, or the reason why it is not available."""
     try:
         if wanted == "input":
             return _typed_line(job.answer), None
@@ -288,11 +294,11 @@ def _look_up(wanted: str, job: _Job) -> tuple[object, str | None]:
             None,
         )
     except Exception as error:
-        return None, f"{wanted} is not to be had: {type(error).__name__}"
+        return None, f"{wanted} is not available: {type(error).__name__}"
 
 
 def _typed_line(answer: Answer) -> str:
-    """Read on another thread, since nobody may ever type it and the deadline must still hold."""
+    """Read a line of input on another thread, so that the deadline holds if nobody types."""
     line = Answer()
 
     def read() -> None:

@@ -1,4 +1,4 @@
-"""Players: an agent with its name and the way in which it is called."""
+"""Defines a player, which is an agent with its name and the way in which it is called."""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -21,20 +21,20 @@ _PLUGINS_KEPT_LOADED = 16
 
 
 class Player(NamedTuple):
-    """An agent as it takes a seat."""
+    """An agent that is ready to take a seat."""
 
     name: str
     agent: Agent
     via: Literal["builtin", "local", "called", "human"]
-    """As the transcript says it. `builtin` is any installed agent."""
+    """How it takes part, as the transcript records it. `builtin` is any installed agent."""
     speaker: Agent | None = None
-    """What to ask in place of `agent`, where its answers need reading first."""
+    """The agent together with an extractor that reads its prose. It is called if it is set."""
     processes: ProcessAgent | None = None
     """Where the agent runs, if it comes from a file or a plugin."""
 
     @property
     def answers_at_once(self) -> bool:
-        """The arena's own agents are trusted to, and run with no thread and no deadline."""
+        """Whether it is one of the arena's own agents, which need no thread or deadline."""
         return self.via == "builtin" and self.processes is None
 
     def can_play(self, family: str) -> bool:
@@ -56,7 +56,7 @@ _kept_loaded = lru_cache(_PLUGINS_KEPT_LOADED)(ProcessAgent)
 def installed_player(
     spec: str, in_experiment: bool = False, start: Callable[[Source], ProcessAgent] = ProcessAgent
 ) -> Player:
-    """A built-in agent, or a plugin's in processes of its own."""
+    """Load a built-in agent, or a plugin's agent in processes of its own."""
     if spec == HUMAN:
         raise InputError(
             'a person needs a link: open a match with the seat "invite", or run a plan with "human"'
@@ -73,16 +73,16 @@ def installed_player(
 
 @lru_cache
 def _is_ours(name: str) -> bool:
-    """Cached, as a distribution reads its name from a file."""
+    """Whether an agent ships with the arena. It is cached, since finding out reads a file."""
     distribution = agent_entry(name).dist
     return distribution is not None and distribution.name == _OUR_DISTRIBUTION
 
 
 def builtin_player(spec: str) -> Player:
-    """An installed agent, which is all that a remote caller may name. Do not close it."""
+    """Load an installed agent, which is all that a remote caller may name. Do not close it."""
     return installed_player(spec, start=_kept_loaded)
 
 
 def start_agent(agent: Agent, turn: Turn) -> Answer:
-    """Call an agent elsewhere. Cancel the answer at the deadline, which stops the agent."""
+    """Start an agent on another thread or process. Cancelling the answer stops the agent."""
     return agent(turn) if isinstance(agent, ProcessAgent) else call_on_thread(agent, turn)

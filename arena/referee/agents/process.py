@@ -16,14 +16,14 @@ from arena.referee.agents.pipe import AgentPipe, stopping
 from arena.referee.agents.worker import Loaded, Source
 
 MAX_PROCESSES = 32
-"""For one agent. Any further seats share them, and take turns."""
+"""The most processes for one agent. Any further seats share them, and take turns."""
 
 _SEATS = "arena.processes"
 _seat_numbers = count()
 
 
 class _Seat:
-    """Kept in a seat's memory here. When that is dropped, the seat's process is free again."""
+    """A seat's hold on a process. It lives in the seat's memory, and is released with it."""
 
     def __init__(self, process: AgentPipe) -> None:
         self.number, self.process = next(_seat_numbers), process
@@ -33,7 +33,7 @@ class _Seat:
 
 
 def release_processes(seating: SeatContext) -> None:
-    """Say that a seat's match is over, without waiting for the garbage collector."""
+    """Free a seat's processes when its match is over, without waiting for garbage collection."""
     for memory in seating.memory, seating.memory.get("arena.extractor", {}):
         memory.pop(_SEATS, None)
 

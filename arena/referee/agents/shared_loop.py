@@ -1,8 +1,8 @@
-"""The event loop of async functions that were passed from Python.
+"""Runs async agents that were passed from Python, on one shared event loop.
 
-They share one loop, so that they can share a client or a lock. While one of them blocks it, the
-others' clocks are stopped. If it is still blocking when its time is up, the loop is left to it,
-and the others are called again on a new one.
+Sharing the loop lets them share a client or a lock. While one of them blocks it, the others' clocks
+are stopped. If it is still blocking when its time is up, the loop is abandoned, and the others are
+called again on a new one.
 """
 
 import asyncio
@@ -154,7 +154,7 @@ class _Loop:
 
 
 def on_shared_loop(agent: Agent) -> Agent:
-    """The agent, with whatever it leaves to be awaited run on the shared loop."""
+    """Wrap an agent so that any awaitable that it returns runs on the shared loop."""
 
     def act(turn: Turn) -> Any:
         reply = agent(turn)

@@ -1,4 +1,4 @@
-"""Calling an agent without waiting for it, on a thread or on the arena's own event loop."""
+"""Calls an agent without waiting for it, on a thread or on the arena's own event loop."""
 
 import asyncio
 import ctypes
@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 @cache
 def _arenas_loop() -> asyncio.AbstractEventLoop:
-    """For calls to models and remote agents. A user's code never runs here, so none blocks it."""
+    """Return the loop for calls to models and remote agents. No user's code runs on it."""
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name="arena-agents", daemon=True).start()
     return loop
@@ -29,13 +29,14 @@ _making_loop = threading.Lock()
 
 
 def run_beside_agents(work: Coroutine[Any, Any, T]) -> Future[T]:
+    """Run a coroutine on the loop that calls models and remote agents."""
     with _making_loop:
         loop = _arenas_loop()
     return asyncio.run_coroutine_threadsafe(work, loop)
 
 
 def stop_thread(thread: threading.Thread) -> None:
-    """Raise SystemExit in it when it next runs Python, so that a loop cannot starve other seats."""
+    """Raise SystemExit in a thread when it next runs Python, so that it cannot starve others."""
     if thread.ident is not None and thread.is_alive():
         ident, error = ctypes.c_ulong(thread.ident), ctypes.py_object(SystemExit)
         ctypes.pythonapi.PyThreadState_SetAsyncExc(ident, error)

@@ -1,6 +1,6 @@
 """The program of an agent's own process: it loads one agent, and answers one turn at a time.
 
-It exchanges pickled tuples with `agent_pipe` over its standard input and output. It is given
+It exchanges pickled tuples with `AgentPipe` over its standard input and output. It is given
 only what its seats may see. Its imports are few, so that it starts quickly.
 """
 
@@ -37,7 +37,7 @@ _AS_THEY_ARE = frozenset({str, int, float, bool, type(None), Fraction, Decimal})
 
 
 class Source(NamedTuple):
-    """Where a process finds its agent."""
+    """The place from which a child process loads its agent."""
 
     kind: Literal["file", "plugin", "pickle"]
     place: Any
@@ -49,7 +49,7 @@ class Source(NamedTuple):
 
 
 class Loaded(NamedTuple):
-    """What a process says of the agent that it has loaded."""
+    """A child process's description of the agent that it has loaded."""
 
     name: str
     families: frozenset[str] | None
@@ -61,7 +61,7 @@ class _Late(KeyboardInterrupt):
 
 
 class _NotJson(NamedTuple):
-    """Arrives as an empty object with the same type name and repr, for the referee to refuse."""
+    """A stand-in for a value that is not JSON. It keeps the type's name and the repr."""
 
     name: str
     text: str
@@ -75,7 +75,7 @@ def _stand_in(name: str, text: str) -> object:
 
 
 def _plain(value: Any, depth: int = 0) -> object:
-    """A copy made of standard types alone, so that none of the agent's code runs elsewhere."""
+    """Copy a value using only standard types, so that none of the agent's code runs elsewhere."""
     if type(value) in _AS_THEY_ARE:
         return value
     if depth < _MAX_DEPTH and isinstance(value, dict | Mapping):
@@ -117,7 +117,7 @@ class _Worker:
         self._contexts: dict[int, SeatContext] = {}
         self._is_calling = False
         self.forms: _LazyActionSpec | None = None
-        """Those of the turn that is being answered."""
+        """The schema and example of the turn that is being answered."""
 
     def send(self, *message: object) -> None:
         encoded = pickle.dumps(message)
@@ -138,7 +138,7 @@ class _Worker:
         return found
 
     def interrupt(self, *_: object) -> None:
-        """Half a message would spoil the pipe. A call that goes on is soon killed instead."""
+        """Stop a late call, unless it is in the middle of a message. Then it is killed later."""
         if self._is_calling and not (self._writing.locked() or self._reading.locked()):
             self._is_calling = False
             raise _Late
@@ -222,7 +222,7 @@ class _LazyActionSpec:
 
 
 class _Attachments(list[Any]):
-    """Each is sent at once, so that it is kept even if the agent is then late."""
+    """A list that sends each attachment at once, so that it is kept even if the agent is late."""
 
     def __init__(self, worker: _Worker) -> None:
         self._worker = worker

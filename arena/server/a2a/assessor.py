@@ -1,4 +1,4 @@
-"""Assessments as AgentBeats asks for them: participants by URL, a config, and results back."""
+"""Runs assessments, in which an organiser such as AgentBeats has the arena play outside agents."""
 
 import asyncio
 import re
@@ -34,11 +34,15 @@ _BETWEEN_MATCHES_S = 0.1
 
 
 class AssessmentRequest(Model):
+    """An organiser's request: each participant's URL by role, and a config."""
+
     participants: dict[str, str] = Field(min_length=1, max_length=100)
     config: JsonObject = Field(default_factory=dict)
 
 
 class AssessmentConfig(Model):
+    """The part of a request that says which matches to play."""
+
     mechanism: str = "alternating_offers"
     matches: int = Field(default=1, ge=1, le=100)
     opponent: str | None = None
@@ -48,14 +52,20 @@ class AssessmentConfig(Model):
 
 
 class AssessmentProgress(NamedTuple):
+    """How many of an assessment's matches have been played, and its result or failure."""
+
     played: int
     failure: str | None
     artifact: JsonObject | None
-    """Once every match has been played."""
+    """The results and transcripts, once every match has been played."""
 
 
 class Assessor:
-    """An assessment is stored, and opening its matches is a job. So any server carries it on."""
+    """Starts assessments and reports on them.
+
+    Each is stored with a job that opens its matches one after another, so any replica can carry it
+    on.
+    """
 
     def __init__(self, operations: Operations) -> None:
         self._lobby, self._service = operations.lobby, operations.service
@@ -70,7 +80,7 @@ class Assessor:
         raise UnknownSeat("there is no such assessment")
 
     async def begin(self, asked: JsonObject, caller: Caller) -> Assessment:
-        """The first match is opened now, so that a wrong request is rejected at once."""
+        """Start an assessment. Its first match is opened now, so a wrong request fails at once."""
         caller.require_organiser("ask for an assessment")
         request = AssessmentRequest.read(exact(asked))
         # A key that is not the assessment's own is a parameter, so a flat config works too.
@@ -96,7 +106,7 @@ class Assessor:
     def _seats(
         self, request: AssessmentRequest, config: AssessmentConfig
     ) -> tuple[dict[str, int], list[str]]:
-        """Roles that the mechanism has, such as buyer, get their seats. Others go by name."""
+        """Assign seats. A role that the mechanism names gets that seat, and others go by name."""
         kind = self._lobby.published(config.mechanism)
         count = max(len(request.participants), kind.default_seats)
         given = {**request.config, **config.params}
@@ -132,7 +142,7 @@ class Assessor:
             await asyncio.to_thread(self._store.assessments.fail, job.id, str(error))
 
     async def progress(self, assessment: Assessment, wait_s: float) -> AssessmentProgress:
-        """How far it has come, once a match in play has ended or `wait_s` have passed."""
+        """Return an assessment's progress, after its present match ends or `wait_s` passes."""
         if wait_s:
             self._manager.check_is_open()
             last = (await asyncio.to_thread(self._store.series, assessment.id))[-1]

@@ -1,4 +1,4 @@
-"""The arena's agent card, signed with its key."""
+"""Makes the arena's agent card, signed with its key."""
 
 from importlib.metadata import version
 from typing import Any

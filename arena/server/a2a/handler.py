@@ -1,7 +1,7 @@
-"""The arena as an A2A agent. A seat is a task whose id is the seat's token.
+"""Serves the arena's operations over A2A. A seat is an A2A task whose id is the seat's token.
 
-A seat's task is read afresh from its match at every call and is stored nowhere else. So it
-survives a restart, carries no history, and cannot be failed by a bad message.
+A seat's task is read afresh from its match at every call and is stored nowhere else. So it survives
+a restart, carries no history, and cannot be failed by a bad message.
 """
 
 import secrets
@@ -46,11 +46,13 @@ _STATES = {
 
 
 class SeatTask(NamedTuple):
+    """A seat as an A2A task."""
+
     id: str
     grant: SeatGrant
     caller: Caller
     answer: JsonObject | None = None
-    """To the call that the task is being returned for."""
+    """The answer to the call that this task is being returned for."""
 
     @property
     def context_id(self) -> str:
@@ -65,7 +67,7 @@ def _was_refused(subject: Subject) -> bool:
 
 
 def _request_in(message: Message) -> JsonObject | None:
-    """What a message asks for, or None if it is only prose."""
+    """Return the request that a message holds, or None if it is only prose."""
     try:
         found = get_data_parts(message.parts)
     except ValueError:
@@ -82,7 +84,7 @@ def _request_in(message: Message) -> JsonObject | None:
 
 
 def _implied(name: object, message: Message, seat: SeatTask | None) -> JsonObject:
-    """The arguments that a message gives by its own id and its task."""
+    """Return the arguments that follow from a message's own id and its task."""
     if name == "join_match":
         return {"request_id": message.message_id[:200]}
     if seat and name in ("submit_move", "wait_for_turn"):
@@ -127,6 +129,8 @@ def _task(
 
 
 class ArenaHandler(PlainHandler):
+    """The A2A request handler, which turns messages into operations, and seats into tasks."""
+
     def __init__(self, operations: Operations) -> None:
         self._operations, self._service = operations, operations.service
         self._assessor = Assessor(operations)
@@ -257,7 +261,7 @@ class ArenaHandler(PlainHandler):
                 yield event
 
     async def _updates(self, subject: Subject, task: Task) -> AsyncGenerator[Event]:
-        """The task's status, and each later one until it needs input or ends."""
+        """Yield the task's status, and each later one until it needs input or ends."""
         ids: dict[str, Any] = {"task_id": subject.id, "context_id": subject.context_id}
         while True:
             for artifact in task.artifacts:

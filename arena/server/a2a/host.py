@@ -1,4 +1,4 @@
-"""Any agent, served over A2A. When an arena calls it, it signs its moves."""
+"""Serves a user's agent over A2A, for `arena host`. It signs its moves when an arena calls it."""
 
 import asyncio
 import hmac
@@ -65,7 +65,10 @@ class HostHandler(PlainHandler):
         self._seats: dict[tuple[str, str, int], _Seat] = {}
 
     def _seat(self, context_id: str, asked: JsonObject) -> _Seat:
-        """Only a seat's caller knows its context. The seats called least recently are forgotten."""
+        """Return a seat's state, by a context id that only its caller knows.
+
+        Old seats are forgotten.
+        """
         place = context_id, asked["match_id"], asked["seat"]
         self._seats[place] = self._seats.pop(place, _Seat())
         if len(self._seats) > _MOST_SEATS:
@@ -170,12 +173,12 @@ class HostHandler(PlainHandler):
 
 
 def _seconds_to_think(signer: SignedSeat | None) -> float:
-    """Past the match's deadline where that is known, so that the caller records the timeout."""
+    """Return the agent's time limit. It is past the deadline, so the arena records the timeout."""
     return signer.opened["timeout_ms"] / 1000 + _GRACE_S if signer else _LONGEST_THOUGHT_S
 
 
 def _as_sent(reply: object) -> Json:
-    """Text or an object, which are all that a reply can be."""
+    """Return a reply as JSON, or raise MalformedReply if it is neither text nor an object."""
     if not isinstance(reply, str | Mapping):
         raise MalformedReply("an action is a JSON object")
     return exact(reply)
@@ -213,7 +216,7 @@ class _CancelOnDisconnect:
 
 
 def host_app(player: Player, folder: DataFolder, urls: list[str], token: str | None) -> Starlette:
-    """The last of `urls` goes in the card."""
+    """Return the app that serves a player. The last of `urls` goes in its card."""
 
     async def account_of(shown: str) -> Account | None:
         is_right = token and hmac.compare_digest(shown.encode(), token.encode())

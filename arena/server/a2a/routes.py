@@ -1,4 +1,4 @@
-"""What our A2A servers share: both versions, both bindings, and no push or list of tasks."""
+"""The A2A routes that the arena and `arena host` share, for both versions and both bindings."""
 
 import uuid
 from email.utils import formatdate
@@ -95,7 +95,7 @@ def checked_message(request: types.SendMessageRequest) -> Message:
 
 
 def agent_message(parts: list[types.Part], context_id: str, task_id: str = "") -> Message:
-    """A reply, in the context given or else in a new one."""
+    """Return a reply in the given context, or else in a new one."""
     return Message(
         message_id=uuid.uuid4().hex,
         role=types.Role.ROLE_AGENT,

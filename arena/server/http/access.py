@@ -1,4 +1,4 @@
-"""What every request passes before either SDK sees it."""
+"""The checks that every HTTP request passes before MCP, A2A or a page sees it."""
 
 from collections.abc import Awaitable, Callable
 from contextlib import ExitStack, suppress
@@ -27,7 +27,7 @@ _BYTES_A_REQUEST, _VALUES_A_REQUEST = 10_000, 200
 
 
 def read_body(body: bytes) -> Json:
-    """A request's JSON. Unlike a user's file, it has only one encoding."""
+    """Parse a request's JSON. Unlike a user's file, it must be in UTF-8."""
     try:
         return read_json(body.decode("utf-8-sig"))
     except UnicodeDecodeError:
@@ -52,7 +52,7 @@ def _check_extent(body: Json, limits: Limits) -> None:
 
 
 def _address_of(request: Request) -> str:
-    """One household has a whole IPv6 /64, so that counts as one address."""
+    """Return the caller's address. A household has a whole IPv6 /64, so that counts as one."""
     host = request.client.host if request.client else ""
     with suppress(ValueError):
         if ":" in host and not IPv6Address(host).ipv4_mapped:
@@ -61,7 +61,7 @@ def _address_of(request: Request) -> str:
 
 
 def _spellings(url: SplitResult) -> list[str]:
-    """An address's host and port. The scheme's own port may be written or left out."""
+    """List the ways to write an address's host, with and without the scheme's usual port."""
     usual, written = f":{_DEFAULT_PORTS.get(url.scheme)}", url.netloc.lower()
     if url.port is None or written.endswith(usual):
         return [written.removesuffix(usual), written.removesuffix(usual) + usual]
@@ -77,7 +77,7 @@ def _refusal(
 
 
 def _refuse_other_pages(request: Request) -> Response | None:
-    """Any port of loopback is an allowed Origin, but a page served from another may not act."""
+    """Refuse a write from another site's page, even one on another port of this machine."""
     sender = request.headers.get("sec-fetch-site")
     if request.method in ("GET", "HEAD") or sender not in ("same-site", "cross-site"):
         return None
@@ -85,7 +85,7 @@ def _refuse_other_pages(request: Request) -> Response | None:
 
 
 class AccessConfig(NamedTuple):
-    """Who may come in, and by which addresses."""
+    """The settings of AccessMiddleware: the server's addresses, its tokens and its limits."""
 
     urls: list[str]
     account_of: Callable[[str], Awaitable[Account | None]]
@@ -100,9 +100,10 @@ class AccessConfig(NamedTuple):
 
 
 class AccessMiddleware:
-    """Refuses a foreign Host or Origin, a missing token, greed, and ambiguous or costly JSON.
+    """ASGI middleware that checks a request's host, origin, token, rate and JSON.
 
-    The size of a body is capped outside this, before any of it is parsed.
+    It puts the caller's account in `request.state.account`. The size of a body is capped outside
+    it, before any of the body is parsed.
     """
 
     def __init__(self, app: ASGIApp, config: AccessConfig) -> None:
@@ -171,7 +172,10 @@ class AccessMiddleware:
             return await self._config.account_of(token)
 
     async def _admit(self, request: Request, under_way: ExitStack) -> ASGIApp | None:
-        """MCP and A2A need a token. Every other route asks what its caller may see."""
+        """Apply the rate limits, and require a token for MCP and A2A.
+
+        Pages check for themselves.
+        """
         account, path = await self._account(request), request.scope["path"]
         name = f"account {account.id}" if account else _address_of(request)
         payer = RateLimitKey(name, is_visitor=self._config.needs_token and not account)
@@ -186,9 +190,10 @@ class AccessMiddleware:
         return _refusal(request, 401, refusal, {"WWW-Authenticate": "Bearer"})
 
     async def _check_body(self, request: Request) -> Response | None:
+        """Charge for a large body, and refuse JSON that is ambiguous or costly to parse."""
         body = await request.body()
         if extra := len(body) // _BYTES_A_REQUEST + body.count(b",") // _VALUES_A_REQUEST:
-            # Its own admission does not refuse it, but large bodies that came with it do.
+            # The leeway lets one large body through, but not several that arrive together.
             self._throttle.charge(request.state.payer, extra, leeway_s=1)
         if request.scope["path"] in _FORMS:
             return None

@@ -1,7 +1,7 @@
-"""The arena as an OAuth resource server, by the MCP authorization spec.
+"""Accepts OAuth access tokens, as the MCP authorization spec asks of a resource server.
 
-An issuer that the operator names signs people in and gives their hosts JWT access tokens. The
-arena checks each token against the issuer's published keys, and never issues one.
+An issuer that the operator names signs people in and gives their hosts JWT access tokens. The arena
+checks each token against the issuer's published keys, and never issues one.
 """
 
 import asyncio
@@ -52,7 +52,7 @@ class IssuerUnavailable(Unavailable):
 
 
 def _require_secure(url: str, what: str) -> None:
-    """Whoever can change the issuer's keys on their way here can sign in as anyone."""
+    """Require https or loopback, since whoever alters the issuer's keys can sign in as anyone."""
     try:
         parts = urlsplit(url)
     except ValueError:
@@ -110,7 +110,10 @@ class Issuer:
             return None
 
     async def key(self, key_id: str | None) -> jwt.PyJWK | None:
-        """While the issuer is away, it is asked again only now and then, and by one thread."""
+        """Return a signing key, or None.
+
+        While the issuer is down, it is asked only now and then.
+        """
         async with self._fetching:
             if time.monotonic() < self._failed_until:
                 raise IssuerUnavailable
@@ -125,7 +128,7 @@ class Issuer:
 
 
 def issuer_at(url: str | None, scope: str | None) -> Issuer | None:
-    """The issuer that the operator named. One that is only away does not stop the arena."""
+    """Return the issuer that the operator named. If it is merely down, the arena still starts."""
     if url is None:
         if scope is not None:
             raise InputError("--oauth-scope needs --oauth-issuer")
@@ -137,7 +140,7 @@ def issuer_at(url: str | None, scope: str | None) -> Issuer | None:
 
 
 class ResourceServer:
-    """Takes the issuer's access tokens as well as the arena's own."""
+    """Finds the account for a token, whether the issuer or the arena itself gave it out."""
 
     def __init__(self, issuer: Issuer, url: str, own: Credentials, database: Database) -> None:
         self._issuer, self._own, self._database = issuer, own, database
@@ -165,7 +168,7 @@ class ResourceServer:
             )
 
     def challenge(self, path: str) -> ASGIApp:
-        """The refusal of a caller with no account, which tells its host where to sign in."""
+        """Return the refusal of a caller with no account, which tells its host where to sign in."""
         return next(app for start, app in self._challenges.items() if path.startswith(start))
 
     async def verify_token(self, token: str) -> AccessToken | None:

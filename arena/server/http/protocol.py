@@ -11,7 +11,7 @@ REQUEST_WITHIN_S = 30.0
 class HttpProtocol(H11Protocol):
     """Drops a connection whose request has not arrived whole in `REQUEST_WITHIN_S`.
 
-    Uvicorn times only the idle spell after a response, so a caller could hold a connection open
+    Uvicorn times only the idle time after a response, so a caller could hold a connection open
     for ever by sending nothing, or a byte at a time.
     """
 

@@ -1,4 +1,4 @@
-"""Holding each caller to its limits, so that a greedy one cannot starve the rest."""
+"""Limits each caller's requests and work, so that one caller cannot starve the rest."""
 
 import asyncio
 from collections import Counter, OrderedDict, defaultdict
@@ -20,14 +20,14 @@ _MATCH_RETRY_S = 10
 
 
 class LeakyBuckets:
-    """A leaky bucket for each caller. A debt is in seconds, and drains at one a second."""
+    """A leaky bucket for each caller. It is filled in seconds, and drains in real time."""
 
     def __init__(self, allowed_s: float, clock: Callable[[], float] = monotonic) -> None:
         self._allowed_s, self._clock = allowed_s, clock
         self._clear_at: OrderedDict[str, float] = OrderedDict()
 
     def wait_for(self, caller: str) -> float:
-        """The seconds until the caller may go on."""
+        """Return the seconds until the caller may go on."""
         return max(self._clear_at.get(caller, 0) - self._clock() - self._allowed_s, 0)
 
     def add(self, caller: str, seconds: float) -> None:
@@ -37,7 +37,7 @@ class LeakyBuckets:
 
 
 class RateLimitKey(NamedTuple):
-    """A token's account or, with no token, an address."""
+    """The caller that a limit applies to: a token's account or, with no token, an address."""
 
     name: str
     is_visitor: bool
@@ -45,7 +45,7 @@ class RateLimitKey(NamedTuple):
 
 
 class Throttle:
-    """Limits requests."""
+    """Limits the rate of each caller's requests, and how many may be open at once."""
 
     def __init__(self, limits: Limits) -> None:
         self._limits, self._buckets = limits, LeakyBuckets(_BURST_S)
@@ -60,7 +60,10 @@ class Throttle:
 
     @contextmanager
     def admitting(self, payer: RateLimitKey, requests: float) -> Iterator[None]:
-        """Addresses are cheap, so visitors together get only half of the connections."""
+        """Count a request while it is open, or raise OverLimit.
+
+        Addresses are cheap, so all visitors together get only half of the connections.
+        """
         limits, (name, is_visitor) = self._limits, payer
         self.charge(payer, requests)
         if limits.connections and self._under_way[name] >= limits.connections:
@@ -81,7 +84,7 @@ class Throttle:
 
 
 class Quota:
-    """Limits what is dear: reading matches, searching, verifying, opening and joining."""
+    """Limits expensive operations: reading matches, searching, verifying, opening and joining."""
 
     def __init__(self, limits: Limits, is_live: Callable[[str], Awaitable[object]]) -> None:
         self._limits, self._is_live, self._buckets = limits, is_live, LeakyBuckets(60)
@@ -89,7 +92,11 @@ class Quota:
         self._matches: defaultdict[str, set[str]] = defaultdict(set)
 
     async def work(self, caller: str, run: Callable[[], Awaitable[T]]) -> T:
-        """A caller's dear calls run one at a time, and each is charged for its time."""
+        """Run an expensive operation.
+
+        A caller's operations run one at a time, and their duration counts against
+        `work_s_per_minute`. Raises OverLimit when that is used up.
+        """
         if not (self._limits.work_s_per_minute or self._limits.open_matches):
             return await run()
         turn = self._turns.setdefault(caller, asyncio.Lock())
@@ -101,7 +108,7 @@ class Quota:
         return await asyncio.shield(task)
 
     async def read(self, caller: str, run: Callable[[], Awaitable[T]]) -> T:
-        """Reading has an allowance of its own, so that a seat's result never waits on a search."""
+        """Run a read under an allowance of its own, so that a result never waits on a search."""
         return await self.work(f"{caller} reading", run)
 
     async def _charged(self, caller: str, run: Callable[[], Awaitable[T]]) -> T:
@@ -121,7 +128,7 @@ class Quota:
     async def enter(
         self, caller: str, match_id: object, run: Callable[[], Awaitable[JsonObject]]
     ) -> JsonObject:
-        """Open or join a match. `match_id` is the one asked for, if any."""
+        """Run a call that opens or joins a match, within `open_matches`. `match_id` may be None."""
         most, held = self._limits.open_matches, self._matches[caller]
 
         async def counted() -> JsonObject:

@@ -1,4 +1,4 @@
-"""Refusals made before a request reaches an SDK, in the form that its binding prescribes."""
+"""Formats the errors for requests that are refused before they reach the MCP or A2A SDK."""
 
 from collections.abc import Mapping
 

@@ -1,4 +1,4 @@
-"""Signing in to the pages. The browser keeps its access token in a cookie that only we can read."""
+"""Keeps a browser signed in to the pages, by a cookie that holds its access token."""
 
 from base64 import urlsafe_b64encode
 from contextlib import suppress
@@ -13,10 +13,11 @@ LASTS_S = 12 * 3600
 
 
 class Sessions:
-    """The cookie is encrypted, since a browser also sends it to other ports of the same host.
+    """Writes and reads the sign-in cookie.
 
-    It counts only for reading and under /api, which takes JSON alone. No form on another site can
-    send that, and the gate refuses other sites' scripts.
+    The cookie is encrypted, since a browser also sends it to other ports of the same host. It
+    counts only for reading and under /api, which takes JSON alone. No form on another site can send
+    that, and AccessMiddleware refuses other sites' scripts.
     """
 
     def __init__(self, store: Store, url: str) -> None:

@@ -1,4 +1,4 @@
-"""One match in play on a server: changes are made one at a time, and seen only once durable."""
+"""One match in play on this server. Changes are made one at a time, and shown only once stored."""
 
 import asyncio
 import logging
@@ -37,7 +37,7 @@ _UNSTORED = Progress(version=0, length=0, is_over=False, deadline=0.0, returned=
 
 
 class MatchContext(NamedTuple):
-    """What every match on a server shares."""
+    """The dependencies that the manager gives to every LiveMatch."""
 
     store: Store
     writer: Writer
@@ -47,17 +47,23 @@ class MatchContext(NamedTuple):
     sync: Callable[[], Awaitable[None]]
     match_bytes: int | None
     time_slice_lock: asyncio.Lock
-    """Held by the one match whose built-in seats are having a further spell."""
+    """Taken when built-in agents need more than one time slice, so that long matches take turns."""
 
 
 class LiveMatch:
-    """Its records are read only when someone here needs them, wherever they were written."""
+    """This server's handle on one match in play.
+
+    The database holds the match, and any replica may add to it. `stored` says how far the match has
+    come. The referee is a cache, which reads the missing records when someone here needs it.
+    `change` is the only way to add records. If another replica stored some first, the write fails
+    with Conflict, and the change is tried again on top of them.
+    """
 
     def __init__(self, context: MatchContext, match_id: str) -> None:
         self.match_id = match_id
         self.joining = asyncio.Lock()
         self.stored = _UNSTORED
-        """The latest that this server has heard."""
+        """The latest stored version of the match that this server knows of."""
         self._context = context
         self._referee: Referee | None = None
         self._runner: MatchRunner | None = None
@@ -67,7 +73,7 @@ class LiveMatch:
 
     @property
     def deadline(self) -> float:
-        """By the database's clock, so it is the same on every server."""
+        """When the present step expires, by the database's clock, which all replicas share."""
         return self.stored.deadline
 
     @property
@@ -75,6 +81,7 @@ class LiveMatch:
         return max(self.deadline - time.time() - self._context.replica.clock_offset, 0)
 
     def update_progress(self, stored: Progress) -> None:
+        """Take a newer stored version of the match, and wake those who are waiting for a change."""
         known = self.stored
         if stored.version >= known.version and stored != known:
             self.stored = stored
@@ -92,7 +99,7 @@ class LiveMatch:
 
     @asynccontextmanager
     async def locked_referee(self) -> AsyncIterator[Referee]:
-        """The referee, holding all that has been heard of, and nothing that the store does not."""
+        """Lock the match, and yield a referee that has every known record and no unstored one."""
         async with self._lock:
             yield await self._caught_up()
 
@@ -126,14 +133,14 @@ class LiveMatch:
             key = store.key.named(orjson.loads(lines[0])["event"]["arena"])
             return await asyncio.to_thread(Referee.resume, key, lines, self._context.find)
         except Exception as error:
-            # Its plugin is gone or broken, which trying again would not mend.
+            # Its plugin is gone or broken, which trying again would not fix.
             cause = str(error) if isinstance(error, ArenaError) else "its rules failed"
             logger.warning("match %s is not resumed: %s", self.match_id, cause)
             self._referee, self._fault = None, f"this server cannot run that match: {cause}"
             raise ArenaError(self._fault) from None
 
     async def mark_present(self, referee: Referee, seat: int) -> None:
-        """An absent seat is waited for again, whichever server takes the next move."""
+        """Note in the database that an absent seat is back, so that every replica waits for it."""
         referee.mark_present(seat)
         missed, told = referee.chain.missed[seat], self.stored.returned or {}
         if referee.chain.is_absent(seat) and told.get(str(seat)) != missed:
@@ -150,12 +157,15 @@ class LiveMatch:
         return listing
 
     async def change(self, act: Change) -> list[StoredRecord]:
-        """Make a change, and return its rows once durable. Hanging up cannot leave half of it."""
+        """Apply `act` to the referee, and return the new records once they are stored.
+
+        The work runs in a task of its own, so a caller that hangs up cannot leave it half done.
+        """
         rows: list[StoredRecord] = await asyncio.shield(self._context.spawn(self._change(act)))
         return rows
 
     async def expire(self, now: float) -> None:
-        """Make the defaults, unless the match has moved on or been given more time."""
+        """Make the default moves, unless the match has moved on or has been given more time."""
 
         def expire(referee: Referee) -> None:
             if self.deadline <= now and not referee.chain.ending:
@@ -179,6 +189,7 @@ class LiveMatch:
                 raise
 
     async def _persist(self, act: Change) -> list[StoredRecord]:
+        """Apply and store a change, trying again whenever another replica got there first."""
         if self._context.replica.has_peers:  # cheaper than losing a race and replaying the match
             await self._context.sync()
         for _ in range(_MOST_CONFLICTS):
@@ -195,6 +206,7 @@ class LiveMatch:
         raise Unavailable("the match is changing too quickly; try again")
 
     async def _attempt(self, referee: Referee, act: Change, **stored_with: Any) -> Batch:
+        """Apply a change once, let built-in agents reply, and store the new records together."""
         step = (referee.turn, referee.step) if self.stored.length else None
         grant = failure = None
         referee.most_bytes = self._context.match_bytes
@@ -242,7 +254,7 @@ class LiveMatch:
 
 
 def _run_time_slice(runner: MatchRunner) -> float | None:
-    """The CPU time that it took, unless the seats have no more to play."""
+    """Play built-in seats for about 10 ms. Returns the CPU time used, or None if they are done."""
     start = time.thread_time()
     while runner.play_turn():
         if (spent_s := time.thread_time() - start) > _TIME_SLICE_S:

@@ -1,4 +1,4 @@
-"""Every match in play. They live in the store, so a restart or another replica finds them."""
+"""Tracks every match in play. They live in the database, so a restart or a replica finds them."""
 
 import asyncio
 from collections.abc import AsyncIterator, Coroutine
@@ -30,6 +30,8 @@ def _start_task(work: Coroutine[Any, Any, Any], tasks: set[asyncio.Task[Any]]) -
 
 
 class MatchManager:
+    """Holds this server's live matches, polls the database for changes, and expires deadlines."""
+
     def __init__(self, store: Store, find: FindMechanism, match_bytes: int | None) -> None:
         self._is_closing = False
         self._store, self._writer = store, Writer(store)
@@ -55,12 +57,14 @@ class MatchManager:
         return _start_task(work, self._background)
 
     def check_is_open(self) -> None:
+        """Raise Unavailable if the server is stopping."""
         if self._is_closing:
             raise Unavailable("the arena is stopping; try again")
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        await self.replica.beat()  # before any deadline is shown, it is put off by the time down
+        """Run the heartbeat and the polling for as long as this context is entered."""
+        await self.replica.beat()  # this extends deadlines by any downtime, before one is shown
         await self.sync()
         self.in_background(self.replica.run_heartbeats(self._expire_due))
         self.in_background(self._keep_in_sync())
@@ -93,7 +97,11 @@ class MatchManager:
         place: SeriesSlot | None = None,
         opener: str | None = None,
     ) -> JsonObject:
-        """Returns the match's listing. Raises Conflict if another match has taken the place."""
+        """Store a new match, and return its listing.
+
+        `job` is the work of calling its outside agents, `place` its number in a series, and
+        `opener` the account that opened it. Raises Conflict if another match has that place.
+        """
         match_id = referee.chain.match_id
 
         async def store_it() -> JsonObject:
@@ -113,7 +121,7 @@ class MatchManager:
         return listing
 
     async def find(self, match_id: str) -> LiveMatch | None:
-        """The match, unless it is over."""
+        """Return a match in play, or None if it is over."""
         if match_id not in self._live:
             listing = await asyncio.to_thread(self._store.listing, match_id)
             if listing["status"] not in LIVE:
@@ -123,7 +131,7 @@ class MatchManager:
         return live if live and not live.stored.is_over else None
 
     def ended(self, match_id: str) -> LiveMatch:
-        """A match that is over, to be read as one in play is."""
+        """Return a handle on a finished match, so that it can be read like one in play."""
         live = LiveMatch(self._context, match_id)
         live.stored = live.stored._replace(is_over=True)
         return live
@@ -133,7 +141,10 @@ class MatchManager:
             await live.next_change(_IDLE_S)
 
     async def sync(self) -> None:
-        """Hear of all that was stored before this call. Calls that come together share a query."""
+        """Learn of everything that was stored before this call.
+
+        Concurrent calls share one query.
+        """
         self._next_sync = self._next_sync or self._spawn(self._sync())
         await asyncio.shield(self._next_sync)
 
@@ -181,7 +192,11 @@ class MatchManager:
             self._spawn(self._expire(match_id, result.now))
 
     async def _expire(self, match_id: str, now: float) -> None:
-        """Every replica may try. The store takes one's record, and the next beat finds any left."""
+        """Expire a match that is due.
+
+        Every replica may try, and the database takes only one's records. After a failure, the next
+        heartbeat reports the match again.
+        """
         try:
             with suppress(ArenaError):
                 await self.sync()

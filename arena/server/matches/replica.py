@@ -1,4 +1,4 @@
-"""This server among its replicas: it beats, does its share of the duties, and finds what is due."""
+"""Coordinates this server with the other replicas that share its database."""
 
 import asyncio
 import logging
@@ -29,6 +29,13 @@ _HEALTH_IS_FRESH_S, _HEALTH_WITHIN_S = 0.25, 3.0
 
 
 class Replica:
+    """Writes this server's heartbeat, runs its background jobs, and reports deadlines.
+
+    A job, such as calling a match's outside agents, is stored and leased to one replica. Each
+    heartbeat renews the lease, takes over jobs whose lease has run out, and returns the matches
+    whose deadline has passed.
+    """
+
     def __init__(self, database: Database, writer: Writer) -> None:
         self.has_peers = False
         self.clock_offset = 0.0
@@ -47,15 +54,19 @@ class Replica:
         self._stored = asyncio.Event()
 
     def register_handler(self, kind: str, work: JobHandler) -> None:
-        """Do duties of this kind from now on. JobHandler may be cut short, and begun again anywhere."""
+        """Run jobs of this kind from now on.
+
+        A job may be cut short, and restarted on any replica.
+        """
         self._handlers[kind] = work
         self.schedule_heartbeat(0)
 
     def new_job(self, job_id: str, kind: str, details: JsonObject) -> Job:
-        """A job of this server's, to be stored and then begun."""
+        """Return a job that is leased to this replica. Store it, and then call `begin`."""
         return Job(job_id, kind, self._replica, details)
 
     def begin(self, job: Job) -> None:
+        """Start a job, if this replica holds it and is not yet running it."""
         if (
             job.holder == self._replica
             and job.id not in self._running_jobs
@@ -72,16 +83,23 @@ class Replica:
             self._done.add(job.id)
 
     def mark_stalled(self, match_id: str) -> None:
-        """A change could not be stored, so the match's present step will begin again."""
+        """Note that a change could not be stored, so that the match's step gets its full time
+        again.
+        """
         self._stalled.add(match_id)
 
     def schedule_heartbeat(self, deadline: float) -> None:
+        """Bring the next heartbeat forward to `deadline`, or sooner.
+
+        It is by the database's clock.
+        """
         moment = min(deadline - self.clock_offset, time.time() + _BEAT_EVERY_S)
         if moment < self._next_beat:
             self._next_beat = moment
             self._hurry.set()
 
     async def beat(self) -> HeartbeatResult:
+        """Write one heartbeat, and start the jobs that it returns."""
         sent = Heartbeat(
             self._replica, [*self._handlers], {*self._running_jobs}, [*self._done], [*self._stalled]
         )
@@ -122,12 +140,13 @@ class Replica:
             raise Unavailable("the database has just refused a write")
 
     def _give_up_jobs(self) -> None:
-        """Others are about to take them, so this server stops, and goes on under a new name."""
+        """Stop all jobs just before their lease runs out, and go on under a new replica id."""
         for task in self._running_jobs.values():
             task.cancel()
         self._replica, self._running_jobs = secrets.token_hex(8), {}
 
     async def run_heartbeats(self, on_due: Callable[[HeartbeatResult], None]) -> None:
+        """Write heartbeats for ever, and pass each result to `on_due`."""
         while True:
             self._next_beat = time.time() + _IDLE_BEAT_EVERY_S
             try:
@@ -157,6 +176,7 @@ class Replica:
         await asyncio.gather(*self._running_jobs.values(), return_exceptions=True)
 
     async def leave(self) -> None:
+        """Release this replica's leases, so that others take its jobs at once."""
         if self._lapse:
             self._lapse.cancel()
         with suppress(Unavailable):
@@ -164,7 +184,7 @@ class Replica:
 
 
 async def retry_while_unavailable(work: Callable[[], Awaitable[T]]) -> T:
-    """Try until the arena is available."""
+    """Run `work` again and again, for as long as it raises Unavailable."""
     while True:
         with suppress(Unavailable):
             return await work()

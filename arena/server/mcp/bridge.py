@@ -1,4 +1,4 @@
-"""A desktop host's way into a remote arena. Its plain actions go out signed."""
+"""The bridge, a local MCP server through which a desktop host plays signed in a remote arena."""
 
 import asyncio
 import secrets
@@ -124,7 +124,7 @@ class Bridge:
         return {**joined, "notice": signer.notice}
 
     async def _reveal(self, seat: _Seat) -> None:
-        """Open a nonce or a held move. This cannot wait for the host, which may call too late."""
+        """Reveal a nonce or a held move when it is due. The host might call too late to do so."""
         asked = {"seat_token": seat.token, "timeout_s": _WAIT_S}
         while (turn := await self._remote("wait_for_turn", asked))["status"] == "waiting":
             pass
@@ -188,7 +188,7 @@ class Bridge:
         return answer
 
     async def _result(self, seat: _Seat, arguments: JsonObject) -> JsonObject:
-        """The whole result is kept on this machine, however much of it the host asks for."""
+        """Save the whole result on this machine, and return as much as the host asked for."""
         answer = await self._remote("get_result", {**arguments, "transcript": True})
         if not answer["transcript"]:
             return answer

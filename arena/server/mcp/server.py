@@ -1,4 +1,4 @@
-"""The arena as an MCP server."""
+"""Serves the arena's operations as MCP tools, and its rules and transcripts as resources."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
@@ -42,7 +42,7 @@ _NO_TRANSCRIPT = (
 
 
 def _result(answer: JsonObject, text: str, is_error: bool = False) -> types.CallToolResult:
-    """The SDK validates this as it is. A model would first be copied into the same form."""
+    """Return a tool's result as a plain dict, which the SDK validates without copying."""
     content = [{"type": "text", "text": text}]
     result = {"content": content, "structuredContent": answer, "isError": is_error}
     return cast(types.CallToolResult, {**result, "resultType": "complete"})
@@ -119,6 +119,8 @@ def player_server(operations: Operations) -> Server[Any]:
 
 
 def mcp_server(operations: Operations) -> Server[Any]:
+    """Return the server with every tool and resource."""
+
     async def call(context: Context, tool: types.CallToolRequestParams) -> JsonObject:
         return await operations.call(tool.name, tool.arguments or {}, _caller(context))
 
@@ -171,7 +173,7 @@ def mcp_server(operations: Operations) -> Server[Any]:
 
 
 class McpEndpoints:
-    """Both MCP servers over HTTP. With no sessions, they lose nothing in a restart."""
+    """The HTTP routes /mcp and /mcp/player. They keep no sessions, so a restart loses nothing."""
 
     def __init__(self, operations: Operations) -> None:
         self._full, self._player = (

@@ -18,7 +18,7 @@ from arena.referee.settings import Settings
 from arena.server.operations.dispatch import MATCH_SETTINGS, Operation
 
 MAX_LIST_BYTES = 43_000
-"""With spaces after commas and colons. Parameters lose their descriptions to stay below this."""
+"""The most bytes in the tool list, counting a space after each comma and colon."""
 
 PLAYER_TOOLS = ("list_matches", "join_match", "wait_for_turn", "submit_move", "get_result")
 # A model can neither sign nor hash, and would only be tempted to fill these in.
@@ -84,7 +84,7 @@ def portable_schema(
 
 
 def _opening_schema(schema: JsonObject, is_described: bool) -> JsonObject:
-    """What all mechanisms share is listed briefly, since each of their tools repeats it."""
+    """Return an open_* tool's schema, with the settings that all of them repeat kept brief."""
     listed = portable_schema(schema, _FOLDED_SETTINGS, is_described)
     brief = portable_schema(schema, is_described=False)["properties"]
     listed["properties"] |= {name: brief[name] for name in _COMMON_SETTINGS}
@@ -109,7 +109,10 @@ def _size(tools: Iterable[types.Tool]) -> int:
 
 
 def all_tools(operations: Mapping[str, Operation]) -> list[types.Tool]:
-    """Every operation. If the list is too long, the longest open_* tools give up their prose."""
+    """List every operation as a tool.
+
+    To fit the limit, the longest open_* tools lose their prose.
+    """
     openers = [name for name in operations if name.startswith("open_")]
     tools = {
         name: _tool(name, each, _opening_schema(each.schema, is_described=True))
@@ -129,7 +132,7 @@ def all_tools(operations: Mapping[str, Operation]) -> list[types.Tool]:
 
 
 def player_tools(operations: Mapping[str, Operation]) -> list[types.Tool]:
-    """Only what a model needs to find a match and play it."""
+    """List only the tools that a model needs to find a match and play it."""
     return [
         _tool(name, operations[name], portable_schema(operations[name].schema, _FOR_PROGRAMS))
         for name in PLAYER_TOOLS

@@ -1,4 +1,4 @@
-"""The operations by name: MCP's tools, and A2A's `op`s."""
+"""Finds an operation by name and runs it. MCP's tools, A2A's `op`s and /api all end up here."""
 
 import inspect
 import logging
@@ -46,14 +46,20 @@ HOW_TO_PLAY = (
 MATCH_SETTINGS = "match_settings"
 """The argument of every open_* operation that may hold any of the settings, as one object."""
 
+# These count against a caller's limit on unfinished matches, as open_* operations do.
 _ENTERING = ("join_match", "next_match")
+# These are expensive, so their time counts against the caller's quota.
 _SEARCHING = ("verify_transcript", "clear", "check_mechanism")
 READING = ("list_matches", "get_match", "get_result")
+# MCP hosts are told that every other operation, but for open_*, is read-only.
 _WRITING = ("next_match", "join_match", "submit_move", "clear")
+# Some arguments of these have no type in the schema. See `_run_as_meant`.
 _OF_ANY_SHAPE = ("clear", "check_mechanism")
 
 
 class Operation(NamedTuple):
+    """One thing that a caller can ask for: its description, its arguments and its function."""
+
     description: str
     schema: JsonObject
     run: Callable[[JsonObject, Caller], Awaitable[JsonObject]]
@@ -63,6 +69,7 @@ class Operation(NamedTuple):
 
 
 def _typed(name: str, *servers: object) -> Operation:
+    """Make the operation `name` from its request model and the method of that name."""
     request = requests.BY_NAME[name]
     method = next(getattr(server, name) for server in servers if hasattr(server, name))
     schema = dict(requests.schema_of(name))
@@ -76,10 +83,12 @@ def _typed(name: str, *servers: object) -> Operation:
 
 
 def agents_for(kind: type[AnyMechanism]) -> list[str]:
+    """List the installed agents that can play a mechanism."""
     return [name for name in agent_names() if builtin_player(name).can_play(kind.family)]
 
 
 def _opener(lobby: Lobby, kind: type[AnyMechanism]) -> Operation:
+    """Make the open_* operation of one mechanism."""
     schema = plain_schema(kind.params_type.model_json_schema())
     schema.pop("description", None)
     settings = plain_schema(Settings.model_json_schema())
@@ -107,7 +116,7 @@ def _opener(lobby: Lobby, kind: type[AnyMechanism]) -> Operation:
 
 
 def _check_extent(arguments: JsonObject, schema: JsonObject, most: int) -> None:
-    """The limit on a request's values holds for those inside JSON text too."""
+    """Apply the limit on a request's values to those inside JSON text too."""
     structured = (
         value
         for name, value in arguments.items()
@@ -120,9 +129,9 @@ def _check_extent(arguments: JsonObject, schema: JsonObject, most: int) -> None:
 async def _run_as_meant(
     name: str, operation: Operation, given: JsonObject, caller: Caller
 ) -> JsonObject:
-    """Values and reports have no type in the schema, so a quoted number there may be a name.
+    """Run an operation, and once more with quoted numbers unquoted if it refuses them.
 
-    It is taken for a number only if the mechanism refuses it as it stands.
+    Values and bids have no type in the schema, so a quoted number there may be a name.
     """
     try:
         return await operation.run(given, caller)
@@ -148,6 +157,8 @@ def hiding_internal_errors() -> Iterator[None]:
 
 
 class Operations:
+    """Builds a server's services, and runs their operations by name through `call`."""
+
     def __init__(
         self,
         store: Store,
@@ -213,7 +224,7 @@ class Operations:
         return await (self.quota.work(payer, run) if name in _SEARCHING else run())
 
     def _transcript_url(self, match_id: str, seat_token: str | None) -> str | None:
-        """The address of the caller's copy. A seat's own copy has no address but over HTTP."""
+        """Return the address of the caller's transcript. A seat's copy has one only over HTTP."""
         if self.url is None:
             return None if seat_token else f"arena://matches/{match_id}/transcript"
         query = f"?seat_token={seat_token}" if seat_token else ""

@@ -1,4 +1,4 @@
-"""Telling whether a match's opener gave the seats their values, by any of its parameters."""
+"""Tells whether a match's opener gave the seats their values, by any of its parameters."""
 
 from arena.core.data import exact
 from arena.core.draws import Draws
@@ -10,7 +10,7 @@ _ANY_DRAWS = Draws(bytes(32), bytes(32))
 
 
 def has_given_values(mechanism: AnyMechanism) -> bool:
-    """True for any secret list or table, such as `values`, and any secret that changes the deal.
+    """Whether a secret parameter is a list or table, such as `values`, or changes what is dealt.
 
     Choosing from a fixed list, as of the shipped games, gives away nothing of the opener's own.
     """

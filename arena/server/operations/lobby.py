@@ -1,4 +1,4 @@
-"""Opening matches, finding them, and taking a seat."""
+"""The operations that open matches, find them and take seats in them."""
 
 import asyncio
 import secrets
@@ -39,7 +39,7 @@ _TOLD_ON_JOINING = ("match_id", "mechanism", "notice", "rules", "params", "timeo
 
 
 class _SeatPlan:
-    """Who each of an opener's `seats` is for."""
+    """An opener's `seats`, sorted into built-in agents, outside agents and reservations."""
 
     def __init__(self, specs: Sequence[str]) -> None:
         self.builtins: dict[int, Player] = {}
@@ -57,6 +57,8 @@ class _SeatPlan:
 
 
 class Lobby:
+    """Serves open_*, list_matches, get_match, next_match and join_match."""
+
     def __init__(
         self,
         service: Service,
@@ -77,6 +79,7 @@ class Lobby:
     async def open_match(
         self, name: str, arguments: JsonObject, caller: Caller, place: SeriesSlot | None = None
     ) -> JsonObject:
+        """Open a match, and return its listing and invitations. `place` numbers it in a series."""
         kind, params = self.published(name), dict(arguments)
         seats = requests.Seats.read({"seats": params.pop("seats", None)}).seats
         given = {key: params.pop(key) for key in Settings.model_fields if key in params}
@@ -87,7 +90,8 @@ class Lobby:
         policy, is_given = self._access.policy, has_given_values(mechanism)
         is_own = Settings.read(given).own_values
         seats = seats or ["invite" if is_given and not is_own else "open"] * mechanism.seats
-        given.setdefault("disclosure", policy.default_disclosure(not (is_given or is_own)))
+        has_secrets = is_given or is_own or mechanism.hides_turn_count()
+        given.setdefault("disclosure", policy.default_disclosure(not has_secrets))
         settings = self._limits.settings_within(given, has_people="invite" in seats)
         if settings.preset == "free":
             raise InputError("the free preset needs a model to read prose, so use `arena play`")
@@ -149,7 +153,7 @@ class Lobby:
             return await self._describe(Viewer(listing, "joiner"))
 
     async def _next(self, name: str, caller: Caller) -> str:
-        """The oldest match that is fair to a stranger, or else a new one with the defaults."""
+        """Return the oldest match that is fair to a stranger, or open one with the defaults."""
         self.published(name)
         series = f"matchmaking/{name}"
         for _ in range(_MOST_RACES_LOST):
@@ -164,7 +168,7 @@ class Lobby:
         raise Unavailable(_TOO_BUSY)
 
     async def _oldest_fair(self, name: str, series: str, caller: Caller) -> str | None:
-        """Nobody is led into a private match unless it was opened for strangers to meet in."""
+        """Find an open match for a stranger. A private one counts only if matchmaking opened it."""
         waiting = self._store.waiting_for_anyone
         for listing in reversed(await asyncio.to_thread(waiting, name, series, _MOST_CONSIDERED)):
             is_fair = not (listing["opener_knew_secrets"] or listing["own_values"])

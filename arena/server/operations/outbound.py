@@ -1,4 +1,4 @@
-"""Seats that the server fills by calling someone's A2A agent."""
+"""Plays the seats that the server fills by calling someone's A2A agent."""
 
 import asyncio
 from collections.abc import Iterable, Mapping
@@ -25,7 +25,11 @@ _IDLE_S = 30
 
 
 class OutboundAgentRunner:
-    """A match's calls are a job, so one server makes them. With no guard, it calls nobody."""
+    """Plays seats by calling outside A2A agents.
+
+    Each match's calls are one leased job, so only one replica makes them. If `guard` is None,
+    outbound calls are disabled.
+    """
 
     def __init__(self, service: Service, guard: AddressGuard | None) -> None:
         self._manager, self._store, self._find = service.manager, service.store, service.find
@@ -44,6 +48,7 @@ class OutboundAgentRunner:
         return self._manager.replica.new_job(match_id, _CALLING, details) if targets else None
 
     async def resume(self) -> None:
+        """Start taking jobs, including those that a stopped server left unfinished."""
         if self._guard:
             self._manager.replica.register_handler(_CALLING, self._run_job)
 
@@ -63,6 +68,7 @@ class OutboundAgentRunner:
             await agent.close()
 
     async def _run_seat(self, match_id: str, seat: int, agent: A2AAgent) -> None:
+        """Join, play and hand over the transcript, going on from wherever the match stands."""
         await self._manager.sync()
         live = await self._manager.find(match_id) or self._manager.ended(match_id)
         async with live.locked_referee() as referee:
@@ -77,13 +83,13 @@ class OutboundAgentRunner:
 
 
 async def _change(live: LiveMatch, act: Change) -> None:
-    """An agent's answer is kept while the database is away."""
+    """Store a change, and keep trying while the database is down so that no answer is lost."""
     with suppress(RulesFailed):
         await retry_while_unavailable(partial(live.change, act))
 
 
 async def _play(live: LiveMatch, handshake: Handshake) -> Referee:
-    """Returns once the match is over."""
+    """Ask the agent for each move and reveal, and return the referee once the match is over."""
     runners: dict[Referee, MatchRunner] = {}  # the referee is replaced after a failed write
     turn: Turn | None = None
 
@@ -110,6 +116,7 @@ async def _play(live: LiveMatch, handshake: Handshake) -> Referee:
 
 
 async def _take_turn(live: LiveMatch, agent: A2AAgent, turn: Turn) -> None:
+    """Ask the agent until a move is accepted, its tries run out, or the turn closes."""
     attempts, is_done = RefereedAttempts(turn), False
 
     def is_open(referee: Referee) -> bool:

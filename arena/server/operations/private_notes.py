@@ -1,4 +1,4 @@
-"""Keeping seats' private notes out of the transcript that spectators get of a public match."""
+"""Keeps seats' private notes out of the transcript that spectators get of a public match."""
 
 from collections.abc import Collection, Sequence
 
@@ -16,13 +16,13 @@ from arena.verifier.replay import FindMechanism, Replay, mechanism_of
 
 
 def shown_part(game: Game, seat: int, action: JsonObject) -> JsonObject:
-    """An action that is about to be applied, without the members that only its seat may see."""
+    """Return an action that is about to be applied, without what only its seat may see."""
     rules = game.mechanism
     return without_private_notes(action, rules.action_schema(seat, rules.view(game.state, seat)))
 
 
 def lines_with_notes(lines: Sequence[bytes], find: FindMechanism) -> dict[int, set[str]]:
-    """The members that hold a note, by their move's position. Built-in agents have no secrets."""
+    """Name the members that hold a note, by their move's position. Built-in agents have none."""
     first, *rest = (record_in(orjson.loads(line)) for line in lines[:-1])
     joins = (record.event for record in rest if record.event["type"] == "join")
     writers = {join["seat"] for join in joins if join["via"] != "builtin"}
@@ -37,28 +37,27 @@ def lines_with_notes(lines: Sequence[bytes], find: FindMechanism) -> dict[int, s
         mechanism = mechanism_of(first, find(first.event["mechanism"]))
     except InputError:  # without its rules, any move may hold one
         return {position: set() for position in unread}
-    chain, noted = Chain(first), {}
-    replay = Replay(mechanism, chain, first)
-    for position, record in enumerate(rest[: max(unread)], 1):
-        if position in unread and record.opening and replay.game:
+    replay, followed, noted = Replay(mechanism, Chain(first), first), 0, {}
+    for position, record in unread.items():
+        list(replay.steps(rest[followed : position - 1]))
+        followed = position - 1
+        if record.opening and replay.game:
             action = record.opening["action"]
             shown = shown_part(replay.game, record.event["seat"], action)
             if names := {name for name in action.keys() - shown.keys() if action[name]}:
                 noted[position] = names
-        replay.follow(record)
-        chain.add(record)
     return noted
 
 
 def without_members(data: Json, names: Collection[str]) -> Json:
-    """A verdict's witness may quote a whole action, at any depth."""
+    """Remove members at any depth, since a verdict's counterexample may quote a whole action."""
     if isinstance(data, dict):
         return {key: without_members(item, names) for key, item in data.items() if key not in names}
     return [without_members(item, names) for item in data] if isinstance(data, list) else data
 
 
 def withholding(lines: Sequence[bytes], positions: Collection[int]) -> str:
-    """A transcript with some openings left out, which breaks no hash and no signature."""
+    """Return a transcript without some openings, which breaks no hash and no signature."""
     return join_lines(
         canonical({"event": orjson.loads(line)["event"]}) if position in positions else line
         for position, line in enumerate(lines)

@@ -1,4 +1,4 @@
-"""The arguments of each operation. Their docstrings are what a calling model reads."""
+"""The arguments of each operation. A request's docstring is the description that a model reads."""
 
 from functools import cache
 from typing import Annotated, Literal, Self
@@ -26,6 +26,8 @@ OpenerToken = Annotated[
 
 
 class Seats(Model):
+    """The `seats` argument, which every open_* operation takes."""
+
     seats: list[str] | None = Field(
         default=None,
         description=(
@@ -124,6 +126,8 @@ class WaitForTurn(Model):
 
 
 class EnvelopeArgument(Model):
+    """A signed move: its JWS, and its opening unless that is held back."""
+
     jws: str
     opening: str | None = None
 
@@ -188,7 +192,7 @@ class VerifyTranscript(Model):
 class CheckMechanism(Model):
     """Certify or refute a one-shot mechanism's truthfulness and other properties on a grid.
 
-    A refutation has a witness that `clear` replays. A grid that is too large is sampled.
+    A refutation has a counterexample that `clear` replays. A grid that is too large is sampled.
     """
 
     mechanism: str
@@ -199,14 +203,14 @@ class CheckMechanism(Model):
 
 
 class Clear(Model):
-    """Run a one-shot mechanism on given reports: allocation, payments, utilities and regret."""
+    """Run a one-shot mechanism on bids or rankings: allocation, payments, utilities and regret."""
 
     mechanism: str
     reports: list[Json] | None = Field(
         default=None, description="Each seat's bid or preferences, in seat order."
     )
     true_types: list[Json] | None = Field(
-        default=None, description="Each seat's true values. The reports if left out."
+        default=None, description="Each seat's true values. `reports` if left out."
     )
     names: list[str] | None = None
     csv: str | None = Field(default=None, description="In place of reports: a table with a header.")
@@ -241,8 +245,8 @@ BY_NAME: dict[str, type[Model]] = {
     "clear": Clear,
     "check_mechanism": CheckMechanism,
 }
-"""Each is served by the method of that name, of `Operations`, `Lobby`, `Service` or
-`Workbench`."""
+"""Each operation's request. The method of the same name on `Operations`, `Lobby`, `Service` or
+`Workbench` serves it."""
 
 
 @cache
@@ -252,5 +256,5 @@ def schema_of(name: str) -> JsonObject:
 
 
 def as_meant(name: str, arguments: JsonObject) -> JsonObject:
-    """A host's arguments with their form mended. Those of an open_* tool are only made exact."""
+    """Repair the form of a host's arguments. Those of an open_* tool are only made exact."""
     return read_arguments(arguments, schema_of(name) if name in BY_NAME else {})

@@ -1,4 +1,4 @@
-"""What the server says of a match that has ended."""
+"""Builds the answer of get_result for a match that has ended."""
 
 from functools import lru_cache
 
@@ -22,7 +22,7 @@ _FILE_FIELDS = ("transcript", "agreement", "attachments")
 
 
 class Results:
-    """Every method blocks, and is for a worker thread."""
+    """Verifies ended matches, and gives each viewer what it may see. Call it on a worker thread."""
 
     def __init__(self, store: Store, find: FindMechanism) -> None:
         self._store, self._find = store, find

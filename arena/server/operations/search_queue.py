@@ -1,4 +1,4 @@
-"""Searches that callers ask for. Each runs in a process of its own, so matches never wait on it."""
+"""Runs the searches that callers ask for, each in a subprocess so that no match waits on it."""
 
 import asyncio
 
@@ -15,12 +15,15 @@ _BUSY, _RETRY_S = "other searches are waiting their turn", 5
 
 
 class SearchQueue:
+    """A short queue of `check` and `clear` calls, which run one at a time under a time limit."""
+
     def __init__(self, time_limit_s: int, worker: JsonWorker | None = None) -> None:
         self._time_limit_s, self._worker = time_limit_s, worker or JsonWorker(__name__)
         self._one_at_a_time = asyncio.Lock()
         self._waiting = 0
 
     async def run(self, search: JsonObject) -> JsonObject:
+        """Return a search's answer. Raises OverLimit if the queue is full or used up its time."""
         if self._waiting >= MOST_WAITING:
             raise OverLimit(_BUSY, _RETRY_S)
         has_waited = self._waiting > 0

@@ -1,4 +1,4 @@
-"""Playing a seat and reading results. MCP, A2A and the pages only carry calls here."""
+"""The operations that play a seat and read results."""
 
 import asyncio
 import time
@@ -33,6 +33,8 @@ from arena.verifier.verify import verify_transcript
 
 
 class Service:
+    """Serves wait_for_turn, submit_move, get_result and verify_transcript."""
+
     def __init__(self, store: Store, find: FindMechanism, limits: Limits) -> None:
         self.store, self.find = store, find
         self.manager = MatchManager(store, find, limits.match_bytes)
@@ -47,7 +49,10 @@ class Service:
     async def next_turn(
         self, grant: SeatGrant, timeout_s: float, is_synced: bool = False
     ) -> JsonObject:
-        """`is_synced` says that this server has heard of all that the seat may know already."""
+        """Wait up to `timeout_s` for a seat's turn.
+
+        `is_synced` says that this server already has every record that the seat may know of.
+        """
         give_up_at = time.monotonic() + timeout_s
         if not is_synced:  # or a seat could be asked again for a move that it made elsewhere
             await self.manager.sync()
@@ -66,13 +71,17 @@ class Service:
                 await live.next_change(time_left)
 
     def _last_turn(self, grant: SeatGrant) -> int:
-        """Where moves are secret, that of the seat: the match's would count the others' moves."""
+        """Return the last turn.
+
+        Where moves are secret it is the seat's own, which counts no others.
+        """
         listing = self.store.listing(grant.match_id)
         if listing["disclosure"] == "public" or listing["open_moves"] or listing["format"] == 1:
             return int(listing["turns"])
         return self.store.last_turn(grant.match_id, grant.seat) or 0
 
     async def submit_move(self, request: requests.SubmitMove, caller: Caller) -> JsonObject:
+        """Store a move and return its receipt. A repeated move gets the same receipt again."""
         grant = await self.access.seat_of(request.seat_token, caller)
 
         def submit(referee: Referee) -> None:
@@ -153,6 +162,7 @@ def _turn_of(referee: Referee, grant: SeatGrant, live: LiveMatch) -> JsonObject:
 
 
 def _repeats(request: requests.SubmitMove, row: StoredRecord) -> bool:
+    """Whether a request is the same move as a stored one."""
     record = orjson.loads(row.line)
     if request.envelope:
         return bool(record["event"].get("jws") == request.envelope.jws)

@@ -1,4 +1,4 @@
-"""Shortening the answer of get_result, so that it fits a model's context."""
+"""Shortens the answer of get_result, so that it fits a model's context."""
 
 import json
 from collections import Counter
@@ -19,7 +19,7 @@ def _without_witnesses(verdicts: list[JsonObject]) -> Json:
 
 
 def _counted(verdicts: list[JsonObject]) -> Json:
-    """One entry for each check and verdict, so that no failure drops out of sight."""
+    """Reduce verdicts to a count for each check and verdict, so that no failure is hidden."""
     counts = Counter((each["name"], each["verdict"]) for each in verdicts)
     return [
         {"name": name, "verdict": verdict, "detail": f"checks with this verdict: {count}"}
@@ -42,14 +42,14 @@ _CUTS: tuple[tuple[str, str, Callable[[Json], Json]], ...] = (
 
 
 def _fits(answer: JsonObject) -> bool:
-    """Measured with spaces and escapes, as the wordiest host would pass it on."""
+    """Whether an answer is short enough, with the spaces and escapes that a host may add."""
     if len(answer.get("transcript") or "") >= MAX_RESULT_BYTES:
         return False
     return len(json.dumps(answer)) < MAX_RESULT_BYTES
 
 
 def shortened(result: JsonObject, transcript_url: str | None = None) -> JsonObject:
-    """The result itself if it fits, or else a copy that says in `left_out` what it lacks."""
+    """Return the result if it fits, or else a copy that says in `left_out` what it lacks."""
     if _fits(result):
         return result
     short = {**result, "left_out": [], "note": _HOW_TO_GET_ALL}

@@ -18,6 +18,8 @@ _CATALOGUE_S = 300
 
 
 class Workbench:
+    """Serves check_mechanism and clear, through a SearchQueue."""
+
     def __init__(self, store: Store, limits: Limits) -> None:
         self._store, self._limits = store, limits
         self._searches, self._catalogue_searches = (
@@ -30,14 +32,17 @@ class Workbench:
         self._offered[kind.name] = kind, spec if isinstance(spec, str) else kind.name
 
     def _search(self, name: str, mechanism: str, request: JsonObject) -> JsonObject:
-        """A caller names only what the operator has published, so it can never load code."""
+        """Describe a search.
+
+        A caller may name only a published mechanism, so it cannot load code.
+        """
         if mechanism not in self._offered:
             raise InputError(unknown("mechanism", mechanism, self._offered))
         kind, spec = self._offered[mechanism]
         return {"name": name, "spec": spec, "identity": identity_of(kind), "request": request}
 
     async def check_defaults(self, mechanism: str) -> JsonObject:
-        """For the catalogue. It has a queue of its own, so that no caller waits on it."""
+        """Check a mechanism for the catalogue page, in a queue that no caller waits on."""
         return await self._catalogue_searches.run(self._search("check", mechanism, {}))
 
     async def check_mechanism(self, request: requests.CheckMechanism, caller: Caller) -> JsonObject:
@@ -55,6 +60,6 @@ class Workbench:
         return answer
 
     def _record(self, request: requests.Clear, seed: int | None) -> str:
-        """Under the answer's own seed, or a rule that draws would log another outcome."""
+        """Log a clearing under the answer's seed, so that a random rule ends the same way."""
         kind, _ = self._offered[request.mechanism]
         return clear_request(kind, request.model_dump(), seed).record_in(self._store).transcript

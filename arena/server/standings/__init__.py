@@ -1,1 +1,1 @@
-"""From ended matches to leaderboards: who played, which matches count, and the work of counting."""
+"""Turns ended matches into leaderboards, in the background."""

@@ -1,17 +1,17 @@
-"""What a verifier's report says of each agent."""
+"""Extracts each agent's gain and conduct from a verifier's report."""
 
 from collections import Counter, defaultdict
 
 from arena.core.data import JsonObject
-from arena.experiments.expectations import gains, is_own_breach
 from arena.ledger.canonical import canonical, digest
 from arena.server.standings.identity import Identity
 from arena.store.standings import ConductCounts
+from arena.verifier.measures import gains, is_own_breach
 from arena.verifier.report import Check, Report, SeatReport, Verdict
 
 
 def figures_in(report: Report, opened: JsonObject) -> JsonObject | None:
-    """None unless the transcript is valid and gives every seat's utility."""
+    """Return a match's figures, or None unless it is valid and gives every seat's utility."""
     if not report or report.outcome is None or None in report.outcome["utilities"]:
         return None
     identities = [Identity.of(vars(seat)) for seat in report.seats]

@@ -1,4 +1,4 @@
-"""Who an agent is, and which matches may be rated. Both follow from a match's public listing."""
+"""Decides who an agent is and which matches may be rated, from a match's public listing."""
 
 from collections import Counter
 from typing import Literal, NamedTuple, Self
@@ -20,17 +20,17 @@ NOT_RATED = {
     "self_play": "against oneself or alone",
     "unverified": "with a transcript that did not verify",
 }
-"""Each ruling, in words that follow a number of matches."""
+"""Each reason for not rating a match, in words that follow a number of matches."""
 
 
 class Identity(NamedTuple):
-    """Anyone can claim a name, so an agent is a name together with whatever vouches for it."""
+    """An agent's name with the account or key that vouches for it. Anyone can claim a name."""
 
     name: str
     player: Literal["builtin", "local", "human", "agent"]
     account: str | None = None
     key: str | None = None
-    """Only where there is no account, which outlasts a change of key."""
+    """Set only if there is no account. An account is preferred, as it outlasts a change of key."""
 
     @classmethod
     def of(cls, seat: JsonObject) -> Self:
@@ -65,7 +65,7 @@ def why_not_rated(listing: JsonObject) -> str | None:
 
 
 def _is_self_play(seats: list[JsonObject]) -> bool:
-    """Built-in agents may fill several seats, as they favour nobody. No other player may."""
+    """Whether one player holds several seats. Built-in agents may, as they favour nobody."""
     held = Counter(
         holder
         for seat in seats

@@ -41,7 +41,7 @@ def ruling_from(leaf: int, mechanism: str, figures: JsonObject | None) -> Ruling
 
 
 def _own_files(kind: type[AnyMechanism]) -> list[str]:
-    """How another process loads a mechanism that the operator gave as a file."""
+    """List the specs by which the worker loads a mechanism that the operator gave as a file."""
     if "source" in identity_of(kind) and kind.name not in mechanism_names():
         with suppress(OSError, TypeError):
             return [f"{inspect.getfile(kind)}:{kind.__name__}"]
@@ -49,7 +49,10 @@ def _own_files(kind: type[AnyMechanism]) -> list[str]:
 
 
 class Scorer:
-    """It counts only the mechanisms that this server publishes. Others wait for one that does."""
+    """Verifies ended matches and refits the leaderboards, using a worker process.
+
+    It counts only the mechanisms that this server publishes. Others wait for a server that does.
+    """
 
     def __init__(
         self,
@@ -66,7 +69,7 @@ class Scorer:
         self._failed_fits: dict[str, int] = {}
 
     async def request_update(self) -> bool:
-        """Whether anything is left to count. If so, counting starts now."""
+        """Start counting now if anything is left to count, and say whether anything is."""
         is_behind = await asyncio.to_thread(self._is_behind)
         if is_behind:
             self._is_wanted.set()
@@ -99,7 +102,7 @@ class Scorer:
             await self.stop_worker()
 
     async def stop_worker(self) -> None:
-        """Give back the worker's memory, until there is more to count."""
+        """End the worker's process to free its memory, until there is more to count."""
         await self._worker.close()
 
     async def _ask(self, question: JsonObject) -> Json:
@@ -109,6 +112,7 @@ class Scorer:
             raise WorkerFailed(f"the worker took more than {_TIME_LIMIT_S} s") from None
 
     async def catch_up(self) -> None:
+        """Count every match that has ended, and refit the leaderboards that changed."""
         await asyncio.to_thread(self.standings.enrol)
         fitted_at = time.monotonic()
         while due := await asyncio.to_thread(

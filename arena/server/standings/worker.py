@@ -1,4 +1,4 @@
-"""A process that verifies and fits, so that no move waits on either. It never sees a secret."""
+"""The program of the scoring worker, which verifies matches and fits ratings. It sees no secret."""
 
 import orjson
 
@@ -12,6 +12,7 @@ from arena.verifier.verify import verify_transcript
 
 
 def answer(question: JsonObject) -> Json:
+    """Fit a leaderboard if the question has `results`, or else verify its `transcript`."""
     from arena.server.standings.board import board_from  # loads SciPy
     from arena.server.standings.figures import figures_in
 

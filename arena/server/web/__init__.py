@@ -1,1 +1,1 @@
-"""The arena in a browser. Each page is a module with a `routes(site)` function."""
+"""The arena's web pages. Each page is a module with a `routes(site)` function, listed in `app`."""

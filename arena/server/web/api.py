@@ -1,4 +1,4 @@
-"""The operations for the pages' own scripts: POST /api/OPERATION, with JSON in and out."""
+"""Serves the operations to the pages' own scripts, as POST /api/OPERATION with JSON in and out."""
 
 import re
 from collections.abc import Awaitable, Callable
@@ -23,7 +23,7 @@ _MATCH_ID = re.compile("[0-9a-f]{64}")
 
 
 async def _arguments(request: Request) -> JsonObject:
-    """No other site's form can send this content type, and no script of its without our leave."""
+    """Read the JSON body. Requiring its content type keeps out other sites' forms and scripts."""
     if request.headers.get("content-type", "").partition(";")[0] != "application/json":
         raise CrossSite("send application/json")
     arguments = read_body(await request.body())

@@ -1,4 +1,4 @@
-"""The stylesheets, scripts and static pages that ship in the package."""
+"""Serves the stylesheets, scripts and static pages that ship in the package."""
 
 import mimetypes
 from pathlib import Path
@@ -18,6 +18,8 @@ _SHORT_PATHS = {"/verify": "/static/verify.html", "/favicon.ico": "/static/favic
 
 
 class StaticAssets(StaticFiles):
+    """Static files, served with the pages' security headers."""
+
     async def get_response(self, path: str, scope: Scope) -> Response:
         response = await super().get_response(path, scope)
         response.headers.update(HEADERS)

@@ -1,4 +1,4 @@
-"""The mechanisms: their rules, their parameters, and what is known of their properties."""
+"""The pages that list the mechanisms, with their rules, parameters and checked properties."""
 
 import asyncio
 from functools import cache

@@ -1,4 +1,4 @@
-"""What `arena check` says of each mechanism's defaults. It is run once, when first looked for."""
+"""Runs `arena check` on each mechanism's defaults, once, when a page first needs the result."""
 
 import asyncio
 import time
@@ -14,6 +14,8 @@ _RETRY_AFTER_S = 300
 
 
 class Property(NamedTuple):
+    """One property of a mechanism, with whether it is claimed and what the search found."""
+
     name: str
     is_claimed: bool
     verdict: str | None = None
@@ -27,6 +29,8 @@ class _Failure(NamedTuple):
 
 
 class Certificates:
+    """A cache of check results for the catalogue, which `run` fills in the background."""
+
     def __init__(self, operations: Operations) -> None:
         self._workbench, self._kinds = operations.workbench, operations.mechanisms
         self._found: dict[str, JsonObject] = {}
@@ -53,7 +57,7 @@ class Certificates:
         return self._failures[name].cause if name in self._failures else None
 
     def properties(self, name: str) -> list[Property]:
-        """All that were searched, and then all that are only claimed."""
+        """List the properties that were searched, and then those that are only claimed."""
         claims = self._kinds[name].claims
         searched = [
             Property(check["name"], check["name"] in claims, check["verdict"], check["detail"])

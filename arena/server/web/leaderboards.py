@@ -1,4 +1,4 @@
-"""Leaderboards and agents' pages. They only read what the scorer has worked out."""
+"""The pages for leaderboards and agents. They only read what the scorer has worked out."""
 
 import asyncio
 import re

@@ -1,4 +1,4 @@
-"""The matches of this arena, newest first, and how to connect an agent."""
+"""The page that lists this arena's matches, and the page that says how to connect an agent."""
 
 from starlette.requests import Request
 from starlette.responses import Response

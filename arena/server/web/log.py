@@ -1,4 +1,4 @@
-"""What a monitor reads: the arena's key, its log, and whether it is up."""
+"""The routes that a monitor reads: the arena's key, its log, its metrics and its health."""
 
 import asyncio
 

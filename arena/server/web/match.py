@@ -1,4 +1,7 @@
-"""One match: a public one live and then as a replay, and the seats and state of a private one."""
+"""The page of one match.
+
+A public match is shown live or as a replay, a private one only by state.
+"""
 
 import asyncio
 import gzip
@@ -24,7 +27,7 @@ STEPS_IN_A_PAGE = 100
 _KEPT_OF_EACH_END = 12
 _ABORTS = {
     "not_filled": "its seats were not filled in time",
-    "missing_nonce": "a seat did not open its share of the draws",
+    "missing_nonce": "a seat did not reveal its part of the random seed",
     "interrupted": "it was interrupted",
     "outage": "a service that it needed was down",
     "mechanism_error": "its rules failed",
@@ -33,14 +36,17 @@ _ABORTS = {
 
 
 def _shortened(name: str) -> str:
-    """To fit a picture. The middle goes, since models' names differ at their ends."""
+    """Shorten a name to fit a picture.
+
+    The middle goes, since models' names differ at their ends.
+    """
     if len(name) <= 2 * _KEPT_OF_EACH_END + 1:
         return name
     return f"{name[:_KEPT_OF_EACH_END]}\N{HORIZONTAL ELLIPSIS}{name[-_KEPT_OF_EACH_END:]}"
 
 
 def _cast(seats: Sequence[JsonObject]) -> list[JsonObject]:
-    """Each seat's name and colour. A role that is a colour's name is drawn in that colour."""
+    """Return each seat's name and colour. A role that names a colour is drawn in that colour."""
     labels = [seat["role"] or _shortened(seat["name"] or "free") for seat in seats]
     are_distinct = len(set(labels)) == len(labels)
     cast = []

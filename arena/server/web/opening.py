@@ -1,4 +1,4 @@
-"""The form that opens a match. Its script makes the controls from what is given here."""
+"""The page with the form that opens a match. Its script builds the controls from schemas."""
 
 import asyncio
 from functools import cache

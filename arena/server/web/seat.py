@@ -1,4 +1,7 @@
-"""A seat for a person. The link's secret is in its fragment, which no browser sends."""
+"""The page on which a person plays a seat.
+
+A link's secret is in its fragment, which is never sent.
+"""
 
 import asyncio
 import logging
@@ -19,7 +22,7 @@ _MECHANISMS_CACHED = 64
 
 
 def with_picture(turn: JsonObject, mechanism: AnyMechanism) -> JsonObject:
-    """A picture that fails must not cost the seat its turn."""
+    """Add the seat's picture to a turn. If drawing fails, the turn goes out with an empty one."""
     try:
         parts = list(mechanism.display().seat_picture(turn["seat"], turn["view"]))
     except Exception:
@@ -29,7 +32,7 @@ def with_picture(turn: JsonObject, mechanism: AnyMechanism) -> JsonObject:
 
 
 class SeatPictures:
-    """Draws from a seat's view and the public parameters, so that a picture cannot leak."""
+    """Adds pictures to turns. It uses only the view and public parameters, so none can leak."""
 
     def __init__(self, site: Site) -> None:
         self._site = site

@@ -1,4 +1,4 @@
-"""What every page shares: templates, security headers, and who is reading."""
+"""The parts that every page shares: templates, security headers, and access checks."""
 
 import asyncio
 import re
@@ -57,7 +57,7 @@ class NoToken(InputError):
 
 
 class NotFound(InputError):
-    pass
+    """A page does not exist."""
 
 
 class CrossSite(InputError):
@@ -88,12 +88,14 @@ def cursor_in(request: Request) -> int | None:
 
 
 def _players(seats: list[JsonObject]) -> list[tuple[tuple[str, str], int]]:
-    """Each name at a table, what kind of player bears it, and how many seats it holds."""
+    """List each name in a match, with its kind of player and how many seats it holds."""
     names = ((seat["name"], Identity.of(seat).player) for seat in seats if seat["name"])
     return list(Counter(names).items())
 
 
 class Site:
+    """The services that every page is given: operations, templates and sign-in sessions."""
+
     def __init__(self, operations: Operations, url: str) -> None:
         self.operations, self.url = operations, url
         self.store, self.access = operations.service.store, operations.service.access
@@ -138,7 +140,7 @@ class Site:
         return Caller("human", request.state.account)
 
     def for_readers(self, route: BaseRoute) -> Route:
-        """A page of what is public, which on some arenas is only for those with a token."""
+        """Wrap a route of public content so that it needs a token on an arena that is closed."""
         assert isinstance(route, Route)
 
         async def guarded(request: Request) -> Response:
@@ -153,7 +155,7 @@ class Site:
         return await self.operations.quota.read(request.state.payer.name, read)
 
     def metered_route(self, path: str, answer: Callable[[Request], Awaitable[Response]]) -> Route:
-        """One whose cost grows with a match or the log, and is charged to its caller."""
+        """Make a route whose time counts against its caller, for work that grows with a match."""
 
         async def charged(request: Request) -> Response:
             return await self.read_for(request, lambda: answer(request))
@@ -175,12 +177,12 @@ class Site:
             is_refused=is_refused,
             hours=LASTS_S // 3600,
         )
-        # Under no-referrer a browser sends a form with `Origin: null`, which the gate refuses.
+        # Under no-referrer a browser sends a form with `Origin: null`, which is refused.
         response.headers["Referrer-Policy"] = "same-origin"
         return response
 
     async def error_page(self, request: Request, error: Exception) -> Response:
-        """A page for a browser, and the bare cause for any other client."""
+        """Show an error as a page to a browser, and as plain text to any other client."""
         status = HTTPStatus(status_of(request, error))
         cause = error.detail if isinstance(error, HTTPException) else str(error)
         if "text/html" not in request.headers.get("accept", ""):

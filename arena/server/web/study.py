@@ -51,6 +51,8 @@ def _seat_of(person: Participant, match: HumanMatch) -> int:
 
 
 class _StudyApi:
+    """The operations behind participants' pages."""
+
     def __init__(self, executor: HumanExecutor) -> None:
         self._executor, self._is_closing = executor, False
         self._operations: dict[str, tuple[type[Model], Callable[[Any], Awaitable[JsonObject]]]] = {
@@ -108,7 +110,7 @@ class _StudyApi:
         return self._progress(person)
 
     def _holder(self, seat_token: str | None) -> tuple[Participant, HumanMatch | None]:
-        """With no match, the token is of an earlier match, or of an earlier run."""
+        """Return a token's participant and match. The match is None if it is not their latest."""
         invitation, _, match_id = (seat_token or "").partition("/")
         person = self._executor.find(invitation)
         match = person.match
@@ -163,7 +165,7 @@ async def _page(request: Request) -> Response:
 
 @contextmanager
 def serving(executor: HumanExecutor, listening: Listening) -> Iterator[None]:
-    """Serve on a thread of its own, since the run has this one."""
+    """Serve the pages on a thread of their own, for as long as this context is entered."""
     api = _StudyApi(executor)
     config = AccessConfig(listening.urls, _no_account, needs_token=False)
     app = Starlette(

@@ -1,4 +1,4 @@
-// What a script adds to pages that are whole without one: copy buttons, and staying up to date.
+// Adds copy buttons and automatic refreshing to pages that also work without a script.
 
 import { addCopyButton } from "./copy.js";
 import { fetchPage } from "./fetching.js";

@@ -1,7 +1,7 @@
 // The seat page: /play#MATCH/INVITATION in an arena, and /play#INVITATION in a study.
 
 import { call } from "./api.js";
-import { recall } from "./seat/keep.js";
+import { recall } from "./seat/storage.js";
 import { play } from "./seat/play.js";
 import { showEnding, showIntermission, showTrouble, showWaitForOthers } from "./seat/screens.js";
 import { patiently, seatName } from "./seat/seat.js";

@@ -1,1 +1,1 @@
-"""What spectators are shown of a match."""
+"""Prepares what spectators see of a public match, live and as a replay."""

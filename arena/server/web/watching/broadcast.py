@@ -1,7 +1,7 @@
-"""A match in play, as server-sent events. Each update is worked out once, for everyone.
+"""Streams a match in play as server-sent events. Each update is worked out once, for everyone.
 
-Nothing is sent unless something public has changed, so the stream's timing gives away no more
-than its content.
+Nothing is sent unless something public has changed, so the stream's timing gives away no more than
+its content.
 """
 
 import asyncio
@@ -37,7 +37,7 @@ _IDLE_CHANNELS_KEPT = 16
 
 
 class Channel:
-    """What every seat has seen of one public match in play."""
+    """The live steps of one public match, and the streams of its spectators."""
 
     def __init__(self, service: Service, match_id: str) -> None:
         self.spectators = 0
@@ -82,7 +82,10 @@ class Channel:
         return {"status": listing["status"], "names": names}
 
     def _wake(self) -> None:
-        """Keeps time for all, since timers of their own would cost as much as their writes."""
+        """Wake every stream and drop stalled ones.
+
+        A timer for each would cost as much as its writes.
+        """
         for patience, since in self._sending_since.items():
             if time.monotonic() - since > STALLED_AFTER_S and not patience.expired():
                 patience.reschedule(0)
@@ -117,7 +120,7 @@ class Channel:
         self._length = live.stored.length
 
     def _event(self, start: int) -> tuple[int, bytes]:
-        """The steps from `start`, and where they end. Those who keep up all ask for the same."""
+        """Return where the steps from `start` end, and their event. The latest event is cached."""
         if self._last_event[0] != start:
             steps = self.steps[start : start + _STEPS_IN_AN_EVENT]
             data = orjson.dumps({**self.state, "from": start, "steps": steps})
@@ -126,7 +129,7 @@ class Channel:
         return self._last_event[1:]
 
     async def stream(self, start: int, send: Send) -> None:
-        """Until the match ends or the arena stops. TimeoutError means a stalled spectator."""
+        """Send events until the match ends or the arena stops. Raises TimeoutError on a stall."""
         if self._following is None or self._following.done():
             self._following = self._service.manager.in_background(self._follow())
             self._following.add_done_callback(lambda _: self._wake())
@@ -152,12 +155,14 @@ class Channel:
 
 
 class Channels:
+    """The channels of the matches that are being watched, and of a few that recently were."""
+
     def __init__(self, service: Service) -> None:
         self._service = service
         self._channels = OrderedDict[str, Channel]()
 
     async def of(self, match_id: str) -> Channel:
-        """The match's channel, up to date."""
+        """Return a match's channel, brought up to date."""
         channel = self._channels.pop(match_id, None) or Channel(self._service, match_id)
         idle = [each for each, other in self._channels.items() if not other.spectators]
         for each in idle[:-_IDLE_CHANNELS_KEPT]:

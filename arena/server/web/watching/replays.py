@@ -1,4 +1,4 @@
-"""Public matches that are over. Each is replayed once, however many ask for it at the same time."""
+"""Replays finished public matches for their pages. Each is replayed once, however many ask."""
 
 import asyncio
 import gzip
@@ -23,9 +23,11 @@ _MOST_STEPS_KEPT = 100_000
 
 
 class CachedReplay(NamedTuple):
+    """Everything that the page of a finished public match shows."""
+
     result: JsonObject
     steps: list[JsonObject]
-    """Without their pictures."""
+    """The steps, without their pictures."""
     values: list[object]
     questions: list[Question]
     has_picture: bool
@@ -34,6 +36,8 @@ class CachedReplay(NamedTuple):
 
 
 class Replays:
+    """A cache of the most recently viewed replays."""
+
     def __init__(self, site: Site) -> None:
         self._site = site
         self._kept = OrderedDict[str, asyncio.Task[CachedReplay]]()

@@ -1,7 +1,7 @@
-"""A match's stored lines, turned into steps to show: each has moves, and parts of a picture.
+"""Turns a match's stored lines into steps for its page. A step has moves and parts of a picture.
 
-`FullTimeline` tells all but private notes, and is only for a public match that is over.
-`LiveTimeline` tells only what the mechanism says that every seat has seen. It never looks at an
+`FullTimeline` shows all but private notes, and is only for a public match that is over.
+`LiveTimeline` shows only what the mechanism says that every seat has seen. It never looks at an
 action as it was sent.
 """
 
@@ -24,13 +24,15 @@ logger = logging.getLogger(__name__)
 
 
 class Timeline(ABC):
+    """Replays a public match, and collects a step for each turn."""
+
     def __init__(self, first_line: bytes, find: FindMechanism) -> None:
         first = record_in(orjson.loads(first_line))
         if first.event["disclosure"] != "public":
-            raise ValueError("a private match has no story")
+            raise ValueError("a private match has no timeline")
         self.chain = Chain(first)
         self.steps: list[JsonObject] = []
-        """The first sets the scene, and holds no move."""
+        """The steps so far. The first shows the start, and holds no move."""
         self._mechanism = mechanism_of(first, find(first.event["mechanism"]))
         self._replay = Replay(self._mechanism, self.chain, first)
         self._display: AnyDisplay | None = None
@@ -38,7 +40,7 @@ class Timeline(ABC):
 
     @abstractmethod
     def _step_for(self, display: AnyDisplay, game: Game, actions: Actions) -> JsonObject | None:
-        """The step for the turn just applied, or for the start."""
+        """Return the step for the turn just applied or for the start, or None to leave it out."""
 
     def follow(self, lines: Iterable[bytes]) -> None:
         """Take the lines from `chain.length` on."""
@@ -47,15 +49,9 @@ class Timeline(ABC):
                 self._follow(record_in(orjson.loads(line)))
 
     def _follow(self, record: Record) -> None:
-        game = self._replay.game
-        # The game fills this dictionary, and starts another when the turn is complete.
-        sent, actors = (game.sent, game.actors) if game else ({}, ())
-        self._replay.follow(record)
-        self.chain.add(record)
-        if game is None and self._replay.game:
-            self._add_step(self._replay.game, {})
-        elif game and game.sent is not sent:
-            self._add_step(game, {seat: sent[seat] for seat in actors})
+        for actions in self._replay.steps([record]):
+            assert self._replay.game is not None
+            self._add_step(self._replay.game, actions)
 
     def _add_step(self, game: Game, actions: Actions) -> None:
         try:
@@ -74,7 +70,7 @@ class Timeline(ABC):
 
 
 class LiveTimeline(Timeline):
-    """A turn with nothing public leaves no step, and steps have no turn numbers."""
+    """The timeline of a match in play. Its steps have no turn numbers, and skip secret turns."""
 
     def _step_for(self, display: AnyDisplay, game: Game, actions: Actions) -> JsonObject | None:
         if not game.actors:
@@ -87,7 +83,7 @@ class LiveTimeline(Timeline):
 
 
 class FullTimeline(Timeline):
-    """Step N is turn N."""
+    """The timeline of a finished match, in which step N is turn N."""
 
     def __init__(self, first_line: bytes, find: FindMechanism) -> None:
         super().__init__(first_line, find)

@@ -1,4 +1,4 @@
-"""The verifier's checks as questions and answers, each with the turns that it concerns."""
+"""Words the verifier's checks as questions and answers, each with the turns that it concerns."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -14,7 +14,7 @@ _QUESTIONS = {
     "commitments": "Is everything as it was sealed?",
     "replay": "Were the rules followed?",
     "individual_rationality": "Did each seat stay clear of a loss?",
-    "incentive_compatibility": "Is the truth every seat's best report?",
+    "incentive_compatibility": "Is it best for every seat to tell the truth?",
     "regret": "Did each seat make its best move?",
     "budget_balance": "Did it run without a subsidy?",
     "promises": "Were promises kept?",
@@ -37,6 +37,8 @@ _ANSWERS = {
 
 
 class Finding(NamedTuple):
+    """One answer to a question, with its detail and the turns that it concerns."""
+
     verdict: str
     answer: str
     tone: str
@@ -45,14 +47,16 @@ class Finding(NamedTuple):
 
 
 class Question(NamedTuple):
+    """One of the verifier's checks as a question, with the findings for it."""
+
     name: str
     words: str
     findings: list[Finding]
-    """The worst first."""
+    """The findings, worst first."""
 
 
 def _turns_in(witness: Json, rounds: dict[int, int]) -> Iterator[int]:
-    """A witness names a move by its `turn`, or failing that by its `round`."""
+    """Yield the turns that a counterexample names by `turn`, or failing that by `round`."""
     if isinstance(witness, list):
         for item in witness:
             yield from _turns_in(item, rounds)
@@ -84,7 +88,10 @@ def _as_a_sentence(detail: str) -> str:
 
 
 def questions(checks: Sequence[JsonObject], steps: Sequence[JsonObject]) -> list[Question]:
-    """Those with a violation come first, and otherwise they keep the verifier's order."""
+    """Group checks into questions.
+
+    Violations come first, and the rest keep the verifier's order.
+    """
     last_turns = {step["round"]: turn for turn, step in enumerate(steps)}
     names = list(dict.fromkeys(check["name"] for check in checks))
     ranked = sorted(checks, key=lambda c: (names.index(c["name"]), [*_ANSWERS].index(c["verdict"])))

@@ -2,7 +2,7 @@
 
 import { Refusal } from "../api.js";
 import { honoursReceipts } from "../verifier/receipts.js";
-import { holdAlone } from "./keep.js";
+import { holdAlone } from "./storage.js";
 import { sentence, showInOtherTab, showWelcome } from "./screens.js";
 import { Seat } from "./seat.js";
 import { Table } from "./table.js";
@@ -29,7 +29,7 @@ export async function play(match, entry) {
   await seat.send().catch(ignoreRefusal);
   await playTurns(match, entry, seat);
   const result = await seat.result();
-  const isHonoured = seat.notary && result.transcript ? await honoursReceipts(result.transcript, record.receipts) : null;
+  const isHonoured = seat.signer && result.transcript ? await honoursReceipts(result.transcript, record.receipts) : null;
   return { match, record, result, isHonoured, isStudy: Boolean(entry.study) };
 }
 

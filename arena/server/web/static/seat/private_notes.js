@@ -1,4 +1,4 @@
-// What a person writes under "No other seat sees it". Where moves are published, it stays here.
+// Keeps what a person writes under "No other seat sees it" in the browser, if moves are published.
 
 import { isObject } from "../controls/fields.js";
 

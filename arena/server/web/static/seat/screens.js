@@ -2,7 +2,7 @@
 
 import { field, inWords } from "../controls/fields.js";
 import { element, inert } from "../dom.js";
-import { canKeep } from "./keep.js";
+import { canKeep } from "./storage.js";
 import { outcome } from "./outcome.js";
 import { ownValuesFields } from "./own_values.js";
 import { Rules } from "./rules.js";
@@ -130,7 +130,7 @@ export function showWelcome(match, entry, seat) {
     element("p", {}, `You have ${duration(match.timeout_s)} for each move. If that runs out, ${late}.`),
     element("p", {}, "Read the rules first, as the clock starts once every seat is taken."),
     ...privacy(seat),
-    seat.notary ? element("p", {}, "Your moves are signed with a key that never leaves this browser.") : notice("warn", UNSIGNED),
+    seat.signer ? element("p", {}, "Your moves are signed with a key that never leaves this browser.") : notice("warn", UNSIGNED),
     !canKeep && notice("warn", FORGETFUL),
   ];
   const columns = element("div", { class: "columns" }, card("Rules", new Rules(match.rules).element()), card("Your seat", terms, form));

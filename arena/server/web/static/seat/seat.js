@@ -1,10 +1,10 @@
-// One seat's calls. Each is written down before it is sent, and is safe to send again.
+// Makes one seat's calls to the arena. Each is stored before it is sent, and is safe to send again.
 
 import { call } from "../api.js";
 import { newSalt } from "../verifier/hash.js";
 import { gameOf } from "./guard.js";
-import { keep, recall } from "./keep.js";
-import { expectNewTurn, expectOneClose, expectSealed, Notary, ownKeys, viewToSign } from "./notary.js";
+import { keep, recall } from "./storage.js";
+import { expectNewTurn, expectOneClose, expectSealed, Signer, ownKeys, viewToSign } from "./signer.js";
 import { withoutNotes } from "./private_notes.js";
 import { showOffline } from "./screens.js";
 
@@ -32,7 +32,7 @@ export const seatName = (matchId, invitation) => `${matchId}/${invitation}`;
 export class Seat {
   /** `keys`, `own`, `joining`, `seat`, `token`, `closes`, `sending`, `held`, `shown`, `moves` and `receipts`. */
   record;
-  notary;
+  signer;
   /** The match's open event. */
   opened;
 
@@ -44,10 +44,10 @@ export class Seat {
     this.name = seatName(match.match_id, entry.invitation);
   }
 
-  /** A study's server deals the values and runs every agent, so nothing is gained by it there. */
+  /** Whether sealed moves are held back. That gains nothing in a study, whose server knows everything. */
   get holdsBack() {
     const isWanted = this.opened.disclosure === "private" && !this.#entry.study;
-    return Boolean(this.notary && (isWanted || this.opened.hold_back));
+    return Boolean(this.signer && (isWanted || this.opened.hold_back));
   }
 
   /** Whether other seats will get this seat's actions whole, once the match is over. */
@@ -58,7 +58,7 @@ export class Seat {
   async load() {
     this.record = (await recall(this.name)) ?? { keys: await ownKeys(), moves: [], receipts: [] };
     const { keys } = this.record;
-    this.notary = keys && (await Notary.of(keys, this.#match, !this.#entry.study));
+    this.signer = keys && (await Signer.of(keys, this.#match, !this.#entry.study));
   }
 
   /** The view that a move will sign, with the person's own values if they gave any. */
@@ -80,13 +80,13 @@ export class Seat {
     if (name !== undefined) await this.note({ own, joining: await this.#application(name, own) });
     const { args, body } = this.record.joining;
     const { seat, seat_token, receipt } = await this.#call("join_match", args);
-    await this.notary?.checkReceipt(receipt, seat, 0, body);
+    await this.signer?.checkReceipt(receipt, seat, 0, body);
     await this.note({ seat, token: seat_token, receipts: [receipt] });
   }
 
   async #application(name, own) {
     const { invitation, study } = this.#entry;
-    const signed = await this.notary?.join(name, own);
+    const signed = await this.signer?.join(name, own);
     const named = study ? {} : { name, request_id: newSalt() };
     const args = { match_id: this.#match.match_id, invitation: invitation || null, ...named, ...signed?.args };
     return { ...signed, args };
@@ -103,7 +103,7 @@ export class Seat {
   async reveal({ turn, close }) {
     const { seat, joining, held, closes = {} } = this.record;
     expectOneClose(closes[turn], close);
-    const signed = await this.notary.reveal(seat, turn, turn === 0 ? joining.nonce : held, close);
+    const signed = await this.signer.reveal(seat, turn, turn === 0 ? joining.nonce : held, close);
     await this.note({ closes: { ...closes, [turn]: close }, sending: { turn, ...signed } });
     await this.send();
   }
@@ -118,12 +118,12 @@ export class Seat {
     const { action, notes } = this.publishesMoves ? withoutNotes(written, turn.action_schema) : { action: written };
     this.#check(turn, action);
     const options = { notes, holdsBack: this.holdsBack };
-    const signed = (await this.notary?.move(this.record.seat, turn, action, options)) ?? { args: { action } };
+    const signed = (await this.signer?.move(this.record.seat, turn, action, options)) ?? { args: { action } };
     await this.note({ held: signed.held, sending: { turn: turn.turn, action, notes, ...signed } });
     await this.send();
   }
 
-  /** The arena cannot judge a move on values that it never sees, nor refuse a held one in time. */
+  /** Checks a move here, since the arena never sees own values and cannot refuse a held move in time. */
   #check(turn, action) {
     const { seat, own } = this.record;
     const [game, view] = [gameOf(this.opened), this.viewOf(turn)];
@@ -145,7 +145,7 @@ export class Seat {
       await this.note({ sending: null });
       throw refusal;
     });
-    await this.notary?.checkReceipt(receipt, seat, turn, body);
+    await this.signer?.checkReceipt(receipt, seat, turn, body);
     const move = { turn, action, notes, attachments, isHeld: Boolean(held) };
     await this.note({ sending: null, receipts: [...receipts, receipt], moves: action ? [...moves, move] : moves });
   }

@@ -50,7 +50,7 @@ export class Table {
     const rulebook = element("details", { class: "card rulebook", open: true }, element("summary", {}, "Rules"), this.#rules.element());
     const column = (...cards) => element("div", { class: "stack" }, cards);
     const columns = element("div", { class: "table" }, column(this.#stage, this.#past), column(this.#side, rulebook));
-    const signing = element("span", { class: seat.notary ? "badge good" : "badge warn" }, seat.notary ? "Signed in this browser" : "Not signed");
+    const signing = element("span", { class: seat.signer ? "badge good" : "badge warn" }, seat.signer ? "Signed in this browser" : "Not signed");
     this.#screen = element("div", {}, heading(match, study, signing), this.#roster, this.#bar, columns);
     this.setSeats(match.seats);
   }

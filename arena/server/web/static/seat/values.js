@@ -1,4 +1,4 @@
-// Any JSON value, as a person would lay it out. Whatever it holds stays text.
+// Lays out any JSON value for a person to read. Whatever it holds stays text.
 
 import { inWords, isObject, spelled } from "../controls/fields.js";
 import { element } from "../dom.js";

@@ -1,4 +1,4 @@
-// Holds a transcript to the receipts that a seat kept.
+// Checks a transcript against the receipts that a seat kept.
 
 import { fromBase64url, fromUtf8 } from "./bytes.js";
 import { hash } from "./hash.js";

@@ -123,7 +123,7 @@ const seatRow = ({ seat, name, key, guard, held_back }) =>
     "li",
     "seat",
     element("strong", "", `${seat}. `, element("bdi", "", name)),
-    element("span", "pill", key ? "Signed" : "Witnessed"),
+    element("span", "pill", key ? "Signed" : "Unsigned"),
     key ? element("code", "quiet", key) : element("span", "quiet", "On the operator's word."),
     ...[GUARDS[guard], held_back && `${counted(held_back, "move")} held back`]
       .filter(Boolean)

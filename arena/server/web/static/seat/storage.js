@@ -1,4 +1,4 @@
-// What outlasts a reload: this browser's key, and a record of each seat. It is all in IndexedDB.
+// Stores this browser's key and a record of each seat in IndexedDB, so that they outlast a reload.
 
 const STORE = "kept";
 

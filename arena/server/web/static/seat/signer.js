@@ -1,4 +1,4 @@
-// A seat's side of protocol_specs/play.md: it signs, and checks what the arena signs.
+// The browser's side of a signed seat (protocol_specs/play.md). It signs moves and checks receipts.
 
 import { fromBase64url, fromUtf8 } from "../verifier/bytes.js";
 import { canonical } from "../verifier/canonical.js";
@@ -6,7 +6,7 @@ import { hash, hashText, newSalt } from "../verifier/hash.js";
 import { encodePart, sign, signatureFault } from "../verifier/jws.js";
 import { importKey, nameOf, newKeyPair } from "../verifier/keys.js";
 import { checkSigner, isConfidential, isIncluded, openingLeaf, readCheckpoint } from "../verifier/log.js";
-import { keep, recall } from "./keep.js";
+import { keep, recall } from "./storage.js";
 
 const VERSION = 1;
 
@@ -34,8 +34,8 @@ export function viewToSign({ view, signed_view }) {
   return canonical(signed) === canonical(view) ? view : signed;
 }
 
-/** Each method that signs gives the call's arguments, and the `body` that its receipt must name. */
-export class Notary {
+/** Signs for one seat. Each method that signs returns the call's arguments, and the `body` that its receipt must name. */
+export class Signer {
   #keys;
   #match;
   #opened;
@@ -43,12 +43,12 @@ export class Notary {
 
   /** A study logs a match when it ends, so it has no checkpoint to show yet. */
   static async of(keys, match, isLogged) {
-    const notary = new Notary();
+    const signer = new Signer();
     expect((await hashText(match.open)) === match.match_id, "the match's id is not the hash of its rules");
-    [notary.#keys, notary.#match, notary.#opened] = [keys, match.match_id, JSON.parse(match.open)];
-    notary.#arena = await importKey(notary.#opened.arena);
-    if (isLogged) await notary.#checkLogged(match);
-    return notary;
+    [signer.#keys, signer.#match, signer.#opened] = [keys, match.match_id, JSON.parse(match.open)];
+    signer.#arena = await importKey(signer.#opened.arena);
+    if (isLogged) await signer.#checkLogged(match);
+    return signer;
   }
 
   async #checkLogged({ open, checkpoint, inclusion }) {
