@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from arena.client.local_rules import LocalRules
+from arena.client.note_references import NoteReferences
 from arena.core.data import Json, JsonObject, exact
 from arena.core.errors import ArenaError, InputError, MalformedReply
 from arena.core.mechanism import AnyMechanism
@@ -134,6 +135,7 @@ class SignedSeat:
         self._opening = nonce
         self._close: str | None = None
         self._last_committed = 0
+        self._notes = NoteReferences()
 
     @property
     def notice(self) -> str:
@@ -189,6 +191,7 @@ class SignedSeat:
     def view_of(self, turn: JsonObject) -> JsonObject:
         """Return the view that a move will be signed for, with any own values of the seat."""
         view: JsonObject = parse_canonical(turn["signed_view"].encode())["view"]
+        view = self._notes.restore(view)
         return view if self.values is None else {**view, "values": exact(self.values)}
 
     def signed_parts(self, turn: JsonObject) -> JsonObject:
@@ -238,8 +241,12 @@ class SignedSeat:
             )
         encoded, shown = turn["signed_view"].encode(), parsed.shown
         self._turn, self._close = turn["turn"], None
-        self._opening = self._signer.opening(self._turn, encoded, shown["view"], parsed.action)
-        attached = [] if attached is None else attached
+        action, attached = parsed.action, [] if attached is None else attached
+        if self.opened["disclosure"] == "public":
+            action, notes = self._notes.take_out(action, turn["action_schema"])
+            if notes:
+                attached.append({"turn": self._turn, "kind": "notes", "content": notes})
+        self._opening = self._signer.opening(self._turn, encoded, shown["view"], action)
         if parsed.repairs:
             attached.append({"turn": self._turn, "kind": "reply", "content": parsed.reply})
         place = self.match_id, self.seat, self._turn
@@ -266,7 +273,8 @@ class SignedSeat:
             raise ArenaMisbehaved(
                 f"the arena closed turn {self._turn} twice; {path} is the evidence"
             )
-        self._close = close
+        # Even with no receipt: an arena that has read this move must not get another for the turn.
+        self._close, self._last_committed = close, self._turn
         return self._signer.reveal(self._turn, self._opening, close)
 
     def keep_receipt(self, receipt: str) -> None:

@@ -18,7 +18,7 @@ from arena.core.errors import InputError
 from arena.core.game import seat_result
 from arena.experiments.execution.calls import CallLimiter, Halt
 from arena.experiments.execution.executors import Results
-from arena.experiments.execution.trials import TrialRunner, conclude
+from arena.experiments.execution.trials import TrialRunner, play_to_end
 from arena.experiments.humans.match import HumanMatch
 from arena.experiments.plans.assignment import SeatAssignment
 from arena.experiments.plans.expansion import Study
@@ -137,15 +137,15 @@ class HumanExecutor:
                 self._start(trial)
 
     def _start(self, trial: Trial) -> None:
-        recipe, runner = self._study.recipes[trial.cell.id], self._runner
-        attend = partial(self._limiter.attend, trial.tag) if self._limiter else None
-        referee = runner.open(recipe, trial.repeat, trial.seed, self._key)
-        players, outside = runner.cast(recipe, attend)
+        spec, runner = self._study.cell_specs[trial.cell.id], self._runner
+        wrap = partial(self._limiter.wrap, trial.tag) if self._limiter else None
+        referee = runner.open(spec, trial.repeat, trial.seed, self._key)
+        players, outside = runner.players_for(spec, wrap)
         match = HumanMatch(trial, referee, self.roll.at(trial), self.announce)
         for name in match.people.values():
             self.people[name].match, self.people[name].result = match, None
         play = partial(match.play, players, outside, self._halt)
-        self._playing[self._threads.submit(conclude, referee, players, play)] = trial
+        self._playing[self._threads.submit(play_to_end, referee, players, play)] = trial
         self.announce()
 
     def collect(self, future: Future[Any]) -> Results:

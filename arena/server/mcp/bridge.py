@@ -13,21 +13,25 @@ from mcp.server.lowlevel import Server
 from arena.client.connection import PATIENCE_S, Refused, RetryPolicy, list_tools, run_with_reconnect
 from arena.client.joining import SeatChoice, describe_match, prepare_to_join
 from arena.client.key_proof import make_key_proof
+from arena.client.match import Match
 from arena.client.pins import pinned_key
 from arena.client.signed_seat import SignedSeat, SigningOptions
 from arena.core.data import Json, JsonObject
 from arena.core.errors import InputError
 from arena.inputs.data_folder import DataFolder
+from arena.inputs.user_code import finder
 from arena.ledger.envelopes import Envelope
 from arena.ledger.rotation import ArenaKey
 from arena.server.mcp.server import tool_server
 from arena.server.operations import requests
 from arena.server.operations.dispatch import hiding_internal_errors
 from arena.server.operations.short_results import shortened
+from arena.verifier.report import Status
 
 # The bridge deals with these members itself, so its host is shown none of them.
 _SIGNERS_SEND = {"signed_join", "values_hash", "request_id", "envelope", "key_proof"}
 _FOR_SIGNERS = _SIGNERS_SEND | {"refused", "cause", "signed_view", "seen", "step"}
+_CHECKED_HERE = ("verification", "verdicts", "outcome", "result")
 _WAIT_S = 25
 _SHORTEST_WAIT_FOR_REVEAL_S = 0.5
 _HELD = (
@@ -97,11 +101,23 @@ class Bridge:
             return await self._wait(
                 seat, requests.WaitForTurn.read(arguments, "argument").timeout_s
             )
-        if seat and operation == "submit_move" and not arguments.get("skip"):
+        if operation == "submit_move" and not arguments.get("skip"):
+            if seat is None:  # passed on, the action would be neither guarded nor held back
+                raise InputError(
+                    "that seat_token is not of a seat that this bridge has taken since it "
+                    "started, so the move was not sent"
+                )
             return await self._submit(seat, requests.SubmitMove.read(arguments, "argument"))
-        if seat and operation == "get_result":
+        if operation == "get_result" and (seat := seat or self._seat_asked_about(arguments)):
             return await self._result(seat, arguments)
         return await self._remote(operation, arguments)
+
+    def _seat_asked_about(self, arguments: JsonObject) -> _Seat | None:
+        """The bridge's seat in the match that a call names without giving a seat_token."""
+        start = str(arguments.get("match_id") or "")
+        if not start or arguments.get("seat_token"):
+            return None
+        return next((s for s in self._seats.values() if s.signer.match_id.startswith(start)), None)
 
     async def _join(self, request: requests.JoinMatch) -> JsonObject:
         wanted, named = request.mechanism or request.match_id or "", None
@@ -189,9 +205,24 @@ class Bridge:
 
     async def _result(self, seat: _Seat, arguments: JsonObject) -> JsonObject:
         """Save the whole result on this machine, and return as much as the host asked for."""
-        answer = await self._remote("get_result", {**arguments, "transcript": True})
+        asked = {**arguments, "seat_token": seat.token, "transcript": True}
+        answer = await self._remote("get_result", asked) | dict.fromkeys(_CHECKED_HERE)
         if not answer["transcript"]:
             return answer
         seat.signer.keep_result(answer["transcript"], answer["agreement"])
+        answer |= await asyncio.to_thread(self._verify, seat.signer, answer["transcript"])
         answer["kept_in"] = str(self._folder.joined(seat.signer.match_id))
         return answer if arguments.get("transcript") else shortened(answer)
+
+    def _verify(self, signer: SignedSeat, transcript: str) -> JsonObject:
+        """Check the result against the seat's receipts and own values, not by the arena's word."""
+        find, evidence = finder(self._options.own_mechanisms), signer.evidence()
+        match = Match(signer.match_id, transcript, evidence, signer.seat, find_mechanism=find)
+        report = match.verify()
+        written = report.to_json()
+        return {
+            "verification": {"status": written["status"], "cause": written["cause"]},
+            "verdicts": written["checks"],
+            "outcome": written["outcome"],
+            "result": None if report.status is Status.INVALID else match.result,
+        }

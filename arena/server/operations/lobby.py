@@ -14,6 +14,7 @@ from arena.ledger.canonical import digest
 from arena.ledger.chain import BY_CALL, BY_INVITATION
 from arena.ledger.keys import PublicKey
 from arena.referee.agents.player import Player, builtin_player
+from arena.referee.given_values import has_given_values
 from arena.referee.opening import check_values_exist
 from arena.referee.referee import Referee
 from arena.referee.seating import NO_FREE_SEAT, JoinRequest
@@ -22,7 +23,6 @@ from arena.server.callers import Caller
 from arena.server.limits import Limits
 from arena.server.metrics import leave_out_of_shared_metrics
 from arena.server.operations import requests
-from arena.server.operations.given_values import has_given_values
 from arena.server.operations.outbound import OutboundAgentRunner
 from arena.server.operations.service import Service
 from arena.server.visibility import Claims, Viewer

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 import orjson
 
+from arena.client.note_references import holds_a_note
 from arena.core.data import Json, JsonObject
 from arena.core.errors import InputError
 from arena.core.game import Game
@@ -44,7 +45,8 @@ def lines_with_notes(lines: Sequence[bytes], find: FindMechanism) -> dict[int, s
         if record.opening and replay.game:
             action = record.opening["action"]
             shown = shown_part(replay.game, record.event["seat"], action)
-            if names := {name for name in action.keys() - shown.keys() if action[name]}:
+            private = action.keys() - shown.keys()
+            if names := {name for name in private if holds_a_note(action[name])}:
                 noted[position] = names
     return noted
 

@@ -14,11 +14,11 @@ from starlette.routing import BaseRoute
 from arena.core.data import JsonObject
 from arena.core.errors import InputError
 from arena.core.pictures.panels import COLOURS, SEAT_COLOURS
+from arena.core.wording import in_words, spaced
 from arena.server.visibility import Claims, Viewer
 from arena.server.web.site import HEADERS, NotFound, NoToken, Site, whole_number
 from arena.server.web.watching.broadcast import Channels
 from arena.server.web.watching.replays import CachedReplay, Replays
-from arena.server.web.watching.wording import in_words, spaced
 from arena.store.description import description_of
 from arena.store.store import LIVE
 

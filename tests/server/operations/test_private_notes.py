@@ -28,7 +28,9 @@ def with_notes(turn):
 
 @pytest.mark.parametrize("name", ["stakeholders", "bertrand", "beauty_contest", "evacuation"])
 async def test_notes_are_on_no_page_and_in_no_spectators_transcript(data, name):
-    match = arena.play(name, [with_notes], params=SHORT[name], seed=1, data=data)
+    match = arena.play(
+        name, [with_notes], params=SHORT[name], disclosure="public", data=data, seed=1
+    )
     assert "Quince" in match.transcript
     path = f"/matches/{match.match_id}"
     async with Arena(data, name) as web:

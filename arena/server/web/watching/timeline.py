@@ -14,10 +14,10 @@ import orjson
 from arena.core.data import JsonObject
 from arena.core.display import Actions, AnyDisplay, Display
 from arena.core.game import Game
+from arena.core.wording import move_in_words
 from arena.ledger.chain import Chain
 from arena.ledger.records import Record, record_in
 from arena.server.operations.private_notes import shown_part
-from arena.server.web.watching.wording import move_in_words
 from arena.verifier.replay import FindMechanism, Replay, mechanism_of
 
 logger = logging.getLogger(__name__)

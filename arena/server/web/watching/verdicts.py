@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from arena.core.data import Json, JsonObject
-from arena.server.web.watching.wording import spaced
+from arena.core.wording import spaced
 
 _QUESTIONS = {
     "signatures": "Are the signatures genuine?",
