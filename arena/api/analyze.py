@@ -1,4 +1,4 @@
-"""Describing scenarios before any play, with the mechanism recognised from their files."""
+"""The function `arena.analyze`, which describes scenarios before any match is played."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
@@ -26,13 +26,13 @@ from arena.reports.charts import save_chart
 from arena.verifier.replay import draw_key
 
 
-def _is_a_part(path: Path) -> bool:
-    """Whether a file may make a scenario with others. A TOML file is always one of its own."""
+def _can_be_combined(path: Path) -> bool:
+    """Return whether a file may form one scenario with others. A TOML file never does."""
     return not path.is_dir() and path.suffix.lower() != ".toml"
 
 
 def _in_brief(faults: Mapping[str, str]) -> str:
-    """Why each mechanism refused a file. Of several reasons, none lists its choices."""
+    """Say why each mechanism refused a file, leaving out long lists of choices."""
     if len(set(faults.values())) == 1:
         return next(iter(faults.values()))
     reasons = (f"as {name}: {why.partition('; the choices')[0]}" for name, why in faults.items())
@@ -40,13 +40,15 @@ def _in_brief(faults: Mapping[str, str]) -> str:
 
 
 def _draws(seed: int) -> Draws:
-    """Those of a match under this seed in which no seat signs."""
+    """Return the random draws that a match with this seed and no signed seat would have."""
     seeds = (Stream(str(seed).encode(), label).block().hex() for label in ("public", "private"))
     return Draws(*(draw_key(each, []) for each in seeds))
 
 
 @dataclass(frozen=True)
 class Scenario:
+    """The analysis of one scenario: its outcomes, Pareto frontier and bargaining solutions."""
+
     path: str | None
     mechanism: str
     roles: Sequence[str]
@@ -54,7 +56,7 @@ class Scenario:
 
     @property
     def facts(self) -> JsonObject:
-        """What `--json` prints."""
+        """The analysis as JSON, as `arena analyze --json` prints it."""
         named = {"path": self.path, "mechanism": self.mechanism, "roles": list(self.roles)}
         return named | self.analysis.facts
 
@@ -68,6 +70,8 @@ class Scenario:
 
 @dataclass(frozen=True)
 class ScenarioAnalyzer:
+    """Finds the scenarios in files and folders, recognises their mechanisms, and analyzes them."""
+
     kind: type[AnyMechanism] | None
     params: Mapping[str, Any]
     seats: int | None
@@ -79,9 +83,7 @@ class ScenarioAnalyzer:
             draws = _draws(self.seed or 0)
             written = rules.params.values or rules.deal(draws)
             if None in written:
-                raise InputError(
-                    f"seat {written.index(None)} has no values, so none can be weighed"
-                )
+                raise InputError(f"seat {written.index(None)} has no values to analyze")
             values = [rules.read_values(seat, each) for seat, each in enumerate(written)]
             roles = rules.roles() or [f"seat {seat}" for seat in range(rules.seats)]
             return Scenario(path, kind.name, roles, rules.analyze(values, draws))
@@ -93,7 +95,9 @@ class ScenarioAnalyzer:
         if self.kind:
             return self.kind, read_scenario_files(self.kind.name, files)
         # A stray note beside a scenario's folder must not make one scenario of all that is there.
-        telling = [path for name, path in files.items() if "/" not in name and _is_a_part(path)]
+        telling = [
+            path for name, path in files.items() if "/" not in name and _can_be_combined(path)
+        ]
         telling = [path for path in telling if path.suffix.lower() in self._suffixes()]
         suffixes = [path.suffix.lower() for path in telling or files.values()]
         names = {name: None for each in suffixes for name, read in self._formats() if read == each}
@@ -122,7 +126,7 @@ class ScenarioAnalyzer:
         return sorted({suffix for _, suffix in self._formats()})
 
     def _as_one(self, paths: Sequence[Path]) -> tuple[Scenario | InputError, bool]:
-        """The scenario that these are together, and whether they could be read as one."""
+        """Read the paths as one scenario. Return the result, and whether they could be parsed."""
         label = ", ".join(map(str, paths))
         try:
             with naming_scenario(paths):
@@ -130,13 +134,17 @@ class ScenarioAnalyzer:
         except InputError as error:
             return error, False
         try:
-            with naming_scenario(paths) if self._is_to_blame(kind, params) else nullcontext():
+            with (
+                naming_scenario(paths)
+                if self._is_scenario_at_fault(kind, params)
+                else nullcontext()
+            ):
                 return self.describe(kind, params, label), True
         except InputError as error:
             return error, True
 
-    def _is_to_blame(self, kind: type[AnyMechanism], params: JsonObject) -> bool:
-        """Whether a fault would be the scenario's, and not that of the parameters given with it."""
+    def _is_scenario_at_fault(self, kind: type[AnyMechanism], params: JsonObject) -> bool:
+        """Return whether an error would come from the files and not from the given parameters."""
         if not self.params and self.seats is None:
             return True
         with running_rules_of(kind):
@@ -144,15 +152,18 @@ class ScenarioAnalyzer:
             return not fault or bool(own_fault(kind, params, self.params, self.seats))
 
     def named(self, paths: Sequence[Path]) -> list[Scenario | InputError]:
-        """Files with the folders beside them, as in `game/*`, may be one scenario."""
+        """Analyze the paths that the user gave.
+
+        Files and folders side by side may be one scenario.
+        """
         are_siblings = len({path.parent for path in paths}) == 1
-        if are_siblings and any(map(_is_a_part, paths)) and any(map(Path.is_dir, paths)):
+        if are_siblings and any(map(_can_be_combined, paths)) and any(map(Path.is_dir, paths)):
             return self._whole_or_parts(paths, [paths], 0)
         return list(self.scenarios(paths))
 
     def scenarios(self, paths: Sequence[Path], depth: int = 0) -> Iterator[Scenario | InputError]:
-        """Those among these files and folders."""
-        together = list(filter(_is_a_part, paths))
+        """Yield each scenario among these files and folders, or the error that it gave."""
+        together = list(filter(_can_be_combined, paths))
         if len(together) > 1:
             yield from self._whole_or_parts(together, [[path] for path in together], depth)
         for path in paths:
@@ -164,7 +175,7 @@ class ScenarioAnalyzer:
     def _whole_or_parts(
         self, whole: Sequence[Path], parts: Sequence[Sequence[Path]], depth: int
     ) -> list[Scenario | InputError]:
-        """The whole is meant, unless it cannot be read and some part of it can."""
+        """Analyze the paths as one scenario, or separately if only that works."""
         result, is_read = self._as_one(whole)
         found = [] if is_read else [each for part in parts for each in self.scenarios(part, depth)]
         return found if any(isinstance(each, Scenario) for each in found) else [result]
@@ -178,7 +189,7 @@ class ScenarioAnalyzer:
         except InputError as error:
             yield InputError(f"{folder}: {error}")
             return
-        if any(map(_is_a_part, parts)):
+        if any(map(_can_be_combined, parts)):
             found = self._whole_or_parts([folder], [parts], depth + 1)
         else:
             found = list(self.scenarios(parts, depth + 1))
@@ -187,7 +198,7 @@ class ScenarioAnalyzer:
 
 @dataclass(frozen=True)
 class Analyses(Sequence[Scenario]):
-    """The scenarios that were described, and what could not be, with its file."""
+    """The result of `arena.analyze`: a sequence of scenarios, with `faults` for failures."""
 
     scenarios: Sequence[Scenario]
     faults: Sequence[str]
@@ -207,9 +218,23 @@ def analyze(
     seats: int | None = None,
     seed: int | None = None,
 ) -> Analyses:
-    """Describe the scenarios in these files and folders, or else the one that `seed` deals.
+    """Describe scenarios: their outcomes, Pareto frontier and bargaining solutions.
 
-    A bad one among several goes into `faults`. A bad one alone raises InputError.
+    Args:
+        paths: A scenario's files, its folder, or a folder of scenarios. Without paths, `mechanism`
+            deals a scenario from `seed`.
+        mechanism: A mechanism's name, class or `FILE.py:CLASS`. By default it is recognised from
+            the files.
+        params: Parameters that override those in the files.
+        seats: The number of seats, for a mechanism that allows several.
+        seed: The seed from which values are dealt, as in `arena.play`.
+
+    Returns:
+        A sequence of the scenarios. If some of several cannot be read, its `faults` says why.
+
+    Raises:
+        InputError: There is only one scenario and it cannot be analyzed, or neither `paths` nor
+            `mechanism` is given.
     """
     kind = None if mechanism is None else load_mechanism(mechanism)
     analyzer = ScenarioAnalyzer(kind, params or {}, seats, seed)

@@ -1,4 +1,4 @@
-"""Auditing other systems' logs, a line at a time."""
+"""The function `arena.audit`, which checks other systems' logs and reads them a block at a time."""
 
 from codecs import BOM_UTF8
 from collections import Counter, defaultdict
@@ -24,14 +24,14 @@ _LINES_SEARCHED = 10  # a title may come first
 
 
 def _opened(path: Path) -> BinaryIO:
-    """A log too large to hold is read a block at a time, so it has to be in UTF-8 already."""
+    """Open a log as UTF-8. One that is too large to decode in memory must be UTF-8 already."""
     if not 0 < path.stat().st_size <= MAX_DECODED_BYTES:
         return path.open("rb")
     return BytesIO(as_utf8(path.read_bytes()))
 
 
 def _blocks(path: Path) -> Iterator[Lines]:
-    """Numbered lines that are not blank, many at a time, so that none costs a step in Python."""
+    """Yield the numbered, non-blank lines in blocks, which avoids a Python step for each line."""
     with _opened(path) as file:
         number, block = 1, file.read(_BLOCK_BYTES).removeprefix(BOM_UTF8)
         while block:
@@ -46,7 +46,10 @@ def _blocks(path: Path) -> Iterator[Lines]:
 
 
 class Audit:
-    """Iterate over it for each game's fields. `faults` and `summary()` grow as that goes."""
+    """The result of `arena.audit`, which yields each game's fields when you iterate over it.
+
+    `faults` and `summary()` cover the games that have been read so far.
+    """
 
     def __init__(self, places: StrPaths) -> None:
         self._places = as_paths(places)
@@ -56,6 +59,10 @@ class Audit:
         """What could not be read, with its file and line."""
 
     def __iter__(self) -> Iterator[JsonObject]:
+        return (game for _, game in self.games_with_formats())
+
+    def games_with_formats(self) -> Iterator[tuple[LogFormat, JsonObject]]:
+        """Yield each game's fields, with the format of the log that it came from."""
         self._sums, self.faults = {}, []
         seen: set[str] = set()
         for place in self._places:
@@ -75,11 +82,9 @@ class Audit:
                 if log_format.recognises(line.lstrip()):
                     return log_format
         known = " or ".join(each.title for each in self._formats)
-        raise InputError(
-            f"it does not begin as a log of {known}; the arena's own go to `arena verify`"
-        )
+        raise InputError(f"it is not a log of {known}; for a transcript, use `arena verify`")
 
-    def _games_in(self, path: Path) -> Iterator[JsonObject]:
+    def _games_in(self, path: Path) -> Iterator[tuple[LogFormat, JsonObject]]:
         try:
             lines = chain.from_iterable(_blocks(path))
             if not (opening := list(islice(lines, _LINES_SEARCHED))):
@@ -91,7 +96,7 @@ class Audit:
                 else:
                     self._add(log_format, game)
                     source = {"file": path.name, "path": str(path), "signed": False}
-                    yield {**source, **game.fields, "findings": game.findings}
+                    yield log_format, {**source, **game.fields, "findings": game.findings}
         except InputError as error:
             self.faults.append(f"{path}: {error}")
         except OSError as error:
@@ -103,7 +108,7 @@ class Audit:
             sums[player].update(counts)
 
     def summary(self) -> dict[str, dict[str, JsonObject]]:
-        """For each format that was met, a row for each player."""
+        """Return, for each log format that was found, a row of totals for each player."""
         return {
             log_format.title: {name: log_format.summarise(sums[name]) for name in sorted(sums)}
             for log_format, sums in self._sums.items()
@@ -111,5 +116,15 @@ class Audit:
 
 
 def audit(paths: StrPaths) -> Audit:
-    """Audit the logs in these files and folders. They are unsigned, so nothing is proved."""
+    """Find irrational moves and broken rules in other systems' logs.
+
+    Nobody signed these logs, so an audit shows what they say and not that it happened.
+
+    Args:
+        paths: Log files, or folders of them.
+
+    Returns:
+        An iterable of each game's fields and findings. The logs are read as you iterate. A file
+        that cannot be read raises no error, and is listed in the result's `faults`.
+    """
     return Audit(paths)

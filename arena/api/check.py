@@ -1,4 +1,4 @@
-"""The function behind `arena check`."""
+"""The function `arena.check`, which tests the properties of a one-shot mechanism."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -20,9 +20,21 @@ def check(
     collusion: bool = False,
     budget: int = BUDGET,
 ) -> Certificate:
-    """Certify or refute a one-shot mechanism's properties on its grid of types.
+    """Certify or refute a one-shot mechanism's properties on its grid of private values.
 
-    A grid that needs more work than `budget` is sampled, and the verdicts say so.
+    Args:
+        mechanism: A mechanism's name, class or `FILE.py:CLASS`.
+        params: The mechanism's parameters.
+        seats: The number of seats, for a mechanism that allows several.
+        false_names: Also search for a gain from bidding under a second name.
+        collusion: Also search for a gain by two seats that act together.
+        budget: The most work to do. A grid that needs more is sampled, and the verdicts say so.
+
+    Returns:
+        A certificate with a verdict on each property, and a counterexample for each that fails.
+
+    Raises:
+        InputError: The mechanism or its parameters are not valid.
     """
     kind = load_mechanism(mechanism)
     with running_rules_of(kind):

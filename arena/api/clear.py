@@ -1,4 +1,4 @@
-"""Clearing a user's own reports, and handing the result back as CSV or as a signed transcript."""
+"""The function `arena.clear`, which runs a one-shot mechanism on a user's own bids or rankings."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -31,13 +31,16 @@ _IS_A_JSON_LIST = re.compile(r"\s*\[.*\]\s*\Z", re.DOTALL)
 
 @dataclass(repr=False)
 class Clearance(Cleared):
-    """A cleared problem, which remembers how its file was written."""
+    """The result of `arena.clear`: the allocation, the payments and the checks on them.
+
+    It remembers the delimiter and decimal mark of the input, so that `to_csv` can match them.
+    """
 
     delimiter: str = ","
     mark: Mark = "."
     ignored_columns: Sequence[str] = ()
     notes: Sequence[str] = ()
-    """What was not read to the letter, such as an amount with floating-point noise."""
+    """Notes on input that was adjusted, such as an amount with floating-point noise."""
 
     def to_json(self) -> JsonObject:
         read = {"ignored_columns": list(self.ignored_columns), "notes": list(self.notes)}
@@ -47,7 +50,7 @@ class Clearance(Cleared):
         return self.case.names[seat] if self.case.names else f"seat {seat}"
 
     def _decimal(self, amount: Amount | None) -> str:
-        """Exact, and to as many places as the tick. What no decimal can hold stays a fraction."""
+        """Write an amount exactly: as a decimal with the tick's places or more, or a fraction."""
         if amount is None:
             return ""
         fewest = len(str(getattr(self.mechanism.params, "tick", "")).partition(".")[2])
@@ -57,7 +60,7 @@ class Clearance(Cleared):
         return f"'{write_amount(amount)}"  # or a spreadsheet would read 1/3 as a date
 
     def rows(self) -> Iterator[list[str | int]]:
-        """A header, and then the seats in the order of the user's file."""
+        """Yield a header, and then a row for each seat in the order of the user's file."""
         payments, places = self.payments, self.case.places
         yield ["name", "allocation", *["payment"] * (payments is not None), "utility", "max_regret"]
         for seat in sorted(range(len(self.reports)), key=lambda s: places[s].line if places else s):
@@ -69,7 +72,7 @@ class Clearance(Cleared):
             ]
 
     def to_csv(self) -> bytes:
-        """With the delimiter and the decimal mark of the file that was read."""
+        """Return the result as CSV, with the delimiter and decimal mark of the input."""
         rows = (
             [*(as_text(cell) if isinstance(cell, str) else cell for cell in row[:2]), *row[2:]]
             for row in self.rows()
@@ -77,7 +80,7 @@ class Clearance(Cleared):
         return write_table(rows, self.delimiter)
 
     def record(self, data: StrPath | None = None) -> "Match":
-        """Enter it in the data folder's log, as a private match among witnessed seats."""
+        """Sign the result into the data folder's log, as a private match of unsigned seats."""
         from arena.inputs.data_folder import DataFolder
         from arena.store.store import Store
 
@@ -110,7 +113,7 @@ class Clearance(Cleared):
 
 
 def _the_sheet(sheets: Mapping[str, list[SheetRow]], name: str | None, headings: list[str]) -> str:
-    """The sheet that the user named, or else the only one with the header expected."""
+    """Return the sheet that the user named, or else the only one with the expected header."""
     if name is not None:
         for title in (title for title in sheets if folded(title) == folded(name)):
             return title
@@ -146,7 +149,7 @@ def clear_text(
     options: TableOptions | None = None,
     seed: int | None = None,
 ) -> Clearance:
-    """Clear a case that is already in hand: the text of a file, or parsed JSON."""
+    """Clear the text of a CSV or JSON file, or JSON that is already parsed."""
     kind = one_shot(load_mechanism(mechanism))
     with running_rules_of(kind):
         if isinstance(source, str):
@@ -180,11 +183,25 @@ def clear(
     sheet: str | None = None,
     seed: int | None = None,
 ) -> Clearance:
-    """Run a one-shot mechanism on a CSV, .xlsx or JSON file, or on a dict with "reports" in it.
+    """Run a one-shot mechanism, such as an auction, on your own bids or rankings.
 
-    The options after `params` settle what a spreadsheet leaves in doubt: its decimal mark, which
-    heading holds what (as in {"bid": "Your offer"}), the headings to ignore, the lines that are
-    right as they stand, and the sheet of a workbook. `seed` repeats the draws of a rule that draws.
+    Args:
+        mechanism: A mechanism's name, class or `FILE.py:CLASS`.
+        reports: A CSV, .xlsx or JSON file, or a dict that has the bids or rankings under "reports".
+        params: The mechanism's parameters.
+        decimal: The decimal mark, "." or ",", if the file leaves it ambiguous.
+        columns: The heading of the column for each use, as in `{"bid": "Your offer"}`.
+        ignore: Headings of columns to skip.
+        keep: Numbers of lines that were refused as doubtful, but are correct.
+        sheet: The sheet to read from a workbook.
+        seed: The seed for a mechanism that draws lots, to repeat an earlier result.
+
+    Returns:
+        The allocation, payments, utilities and checks. Its `to_csv()` gives a table, and its
+        `record()` gives a signed transcript.
+
+    Raises:
+        InputError: The mechanism is not one-shot, or the input is unreadable or ambiguous.
     """
     kind = one_shot(load_mechanism(mechanism))
     if not isinstance(reports, str | Path):

@@ -1,4 +1,4 @@
-"""Designing a mechanism from a problem file, and saving it."""
+"""The function `arena.design`, which computes an optimal mechanism and can save it."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,10 +14,10 @@ from arena.inputs.files import StrPath, faults_in, read_document
 
 
 class Design(Solution):
-    """The answer to a design problem. Its amounts are exact, and expected over the priors."""
+    """The result of `arena.design`. Its amounts are exact expected values over the priors."""
 
     def save(self, path: StrPath) -> str:
-        """Write the mechanism as a Python file, and give the `file.py:Class` that names it."""
+        """Write the mechanism as a Python file, and return the `file.py:Class` that names it."""
         check_destination(path)
         write_whole(Path(path), source_of(self).encode(), mode=0o644)
         return f"{path}:{CLASS_NAME}"
@@ -29,9 +29,17 @@ def check_destination(path: StrPath) -> None:
 
 
 def design(problem: StrPath | Mapping[str, Any]) -> Design:
-    """Solve for the optimal mechanism. The problem is a TOML or JSON file, or the same as a dict.
+    """Compute the auction or trade with the most revenue or welfare on given priors.
 
-    That no mechanism meets the constraints is an answer and no error: see `exists`.
+    Args:
+        problem: A TOML or JSON file with the priors and constraints, or a dict with the same keys.
+
+    Returns:
+        The solution, whose `save()` writes a playable mechanism. If no mechanism meets the
+        constraints, its `exists` is False.
+
+    Raises:
+        InputError: The problem is not valid, or is too large to solve.
     """
     if isinstance(problem, Mapping):
         return Design(**vars(solve(Problem.read(exact(problem)))))

@@ -1,4 +1,4 @@
-"""A few turns against someone's A2A agent, and what is wrong with it in words."""
+"""Plays a few turns against an A2A agent, and says what is wrong with it."""
 
 import json
 import tempfile
@@ -29,6 +29,8 @@ _NEEDS_TOKEN = "Give its bearer token after its address, as URL#token_env=VARIAB
 
 
 class Diagnosis(NamedTuple):
+    """One finding about an agent, with a remedy if it needs one."""
+
     name: str
     status: str
     """`ok`, `warning` or `fault`."""
@@ -87,12 +89,9 @@ def _examine_play(name: str, match: Match) -> Iterator[Diagnosis]:
     example = ""
     if examples:
         first = examples[0]
-        is_refusal = isinstance(first, dict)
-        example = (
-            f"; it sent {first['reply']!r:.200}, and {first['because']}"
-            if is_refusal
-            else f"; {first}"
-        )
+        example = f"; {first}"
+        if isinstance(first, dict):
+            example = f"; it sent {first['reply']!r:.200}, and {first['because']}"
     for kind, count in seat.failures.items():
         remedy = _NEEDS_TOKEN if " 401" in example or " 403" in example else _REMEDIES.get(kind)
         status = "fault" if seat.defaults else "warning"
@@ -104,14 +103,17 @@ def _examine_play(name: str, match: Match) -> Iterator[Diagnosis]:
         )
     rationality = report.check("individual_rationality", 0)
     if rationality.witness:
-        yield Diagnosis(name, "warning", rationality.detail, "Weigh moves by `view.values`.")
+        yield Diagnosis(
+            name, "warning", rationality.detail, "Check each move against `view.values`."
+        )
     if not seat.defaults:
         yield Diagnosis(
-            name, "ok", f"every turn was played, {'signed' if seat.signed else 'witnessed'}"
+            name, "ok", f"every turn was played, {'signed' if seat.signed else 'unsigned'}"
         )
 
 
 def diagnose(spec: str, timeout_s: float = 30) -> list[Diagnosis]:
+    """Fetch the agent's card, play two short matches against it, and return the findings."""
     found = list(_examine_card(spec, timeout_s))
     if found[0].status == "fault":
         return found

@@ -1,4 +1,4 @@
-"""One match among agents in this process, through the same referee and store as any other."""
+"""The function `arena.play`, which plays one match in this process and stores it."""
 
 from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -15,6 +15,7 @@ from arena.inputs.user_code import MechanismSpec, load_mechanism
 from arena.ledger.disclosure import export
 from arena.ledger.formats import Disclosure
 from arena.referee.agents.player import Player, run_beside_agents
+from arena.referee.given_values import has_given_values
 from arena.referee.opening import check_values_exist
 from arena.referee.referee import Referee
 from arena.referee.runner import MatchRunner, seat_players
@@ -28,7 +29,7 @@ from arena.verifier.evidence import Evidence
 
 
 def _play_with_callers(store: Store, referee: Referee, players: Sequence[Player]) -> None:
-    """Agents behind a URL may sign, which takes a few words before the match and after it."""
+    """Play a match with agents at URLs, which may sign and so need a handshake before and after."""
     from arena.client.outbound.a2a_agent import A2AAgent
     from arena.client.outbound.handshake import Handshake
 
@@ -79,7 +80,7 @@ def _play_with_callers(store: Store, referee: Referee, players: Sequence[Player]
 
 @contextmanager
 def on_the_record(store: Store, referee: Referee) -> Iterator[None]:
-    """Log a match before its result is known, and its ending whatever stops it."""
+    """Log a match's opening before it is played, and its ending however it stops."""
     with being_played(store, referee.chain.match_id):
         store.save([Batch.take(referee, hosted=False)])
         try:
@@ -114,10 +115,31 @@ def play(
     extractor: AgentSpec | None = None,
     data: StrPath | None = None,
 ) -> Match:
-    """Play one match. Seats left over get the mechanism's baseline agent.
+    """Play one match in this process, and keep it in the data folder's store.
 
-    An agent is a function, a class, or a spec as `--agent` takes. The match is kept in the data
-    folder's store, and the transcript returned is whole, with every seat's secrets.
+    Args:
+        mechanism: A mechanism's name, class or `FILE.py:CLASS`.
+        agents: An agent for each seat, in order: a function, a class, or any text that `--agent`
+            takes. The mechanism's baseline agent takes the seats left over.
+        params: The mechanism's parameters.
+        scenario: A scenario's files or folder.
+        seats: The number of seats, for a mechanism that allows several.
+        seed: A seed that makes the random draws repeatable. The transcript says that one was used.
+        timeout_s: The seconds that a seat has for each move, before its default move is made.
+        disclosure: "public" or "private". By default a match is public only on dealt values.
+        repair: Whether replies with small mistakes of form are corrected. On by default.
+        guard: Whether moves that risk a loss are refused. Off by default.
+        preset: "free", "structured" or "verified": a research condition that sets `repair` and
+            `guard`.
+        extractor: The agent that turns prose into moves. The "free" preset needs one.
+        data: The data folder that holds the arena's key and store. By default, your own.
+
+    Returns:
+        The finished match. Its transcript is complete, and so holds every seat's secrets.
+
+    Raises:
+        InputError: The mechanism, an agent or a setting is not valid. An agent that fails during
+            play raises nothing, and gets the default move.
     """
     kind = load_mechanism(mechanism)
     if isinstance(agents, str) or callable(agents):
@@ -125,6 +147,8 @@ def play(
     rules = configure_scenario(kind, scenario, params or {}, seats, at_least=len(agents))
     if len(agents) > rules.seats:
         raise InputError(f"there are {len(agents)} agents for {rules.seats} seats")
+    if disclosure is None and has_given_values(rules):
+        disclosure = "private"  # a server on the same data folder would publish it otherwise
     chosen = {"timeout_s": timeout_s, "disclosure": disclosure, "repair": repair, "guard": guard}
     # No transcript holds the seed itself, so it may be as long as an experiment's.
     long_seed = seed if type(seed) is int else exact(seed)

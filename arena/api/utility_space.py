@@ -1,4 +1,4 @@
-"""The chart of a scenario: its outcomes, its frontier and its bargaining solutions."""
+"""Draws a scenario's outcomes, Pareto frontier and bargaining solutions."""
 
 from collections.abc import Sequence
 from itertools import combinations
@@ -94,7 +94,7 @@ def _parallel(points: Points, roles: Sequence[str]) -> alt.Chart:
 
 
 def utility_space(analysis: Analysis, roles: Sequence[str], title: str) -> alt.TopLevelMixin:
-    """A scatter for each pair of two or three parties, and parallel axes otherwise."""
+    """Return scatter plots for two or three parties, and parallel axes for any other number."""
     points, seats = _points(analysis), len(roles)
     if not 2 <= seats <= _MOST_SEATS_PAIRED:
         return _parallel(points, roles).properties(title=title)

@@ -1,4 +1,4 @@
-"""The verifier over whatever a user points at: files, folders of them, and experiments."""
+"""The function `arena.verify`, and the search for transcripts in files, folders and experiments."""
 
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -16,7 +16,7 @@ from arena.experiments.folder import (
     place_of,
     read_transcript_at,
 )
-from arena.inputs.files import StrPath, StrPaths, files_in, gather_evidence
+from arena.inputs.files import StrPath, StrPaths, files_in, gather_evidence, transcript_bytes
 from arena.inputs.user_code import MechanismSpec, finder, load_mechanism
 from arena.verifier.conflicts import verify_conflict
 from arena.verifier.evidence import Evidence
@@ -26,12 +26,13 @@ from arena.verifier.verify import verify_transcript
 
 
 def experiments_in(path: Path) -> list[Path]:
+    """Return the experiment folders at or below a path."""
     near = {path, *(file.parent for name in (PLAN, TRANSCRIPTS) for file in path.rglob(name))}
     return sorted(filter(None, map(experiment_at, near)))
 
 
 def places_in(paths: Sequence[Path]) -> list[Path]:
-    """Transcripts' files and experiments' folders. An experiment's tables are not transcripts."""
+    """List the transcript files and experiment folders, without looking inside an experiment."""
     places: list[Path] = []
     for path in paths:
         folders, files = experiments_in(path), list[Path]()
@@ -51,7 +52,7 @@ def _report_on(content: bytes, evidence: Evidence, find: FindMechanism) -> Repor
 
 
 def transcripts_in(place: Path) -> Iterator[tuple[str, bytes]]:
-    """One of `places_in`: a file's transcript, or each match that an experiment finished."""
+    """Yield a file's transcript, or each finished match of an experiment, with its name."""
     if not place.is_dir():
         yield str(place), read_transcript_at(place)
         return
@@ -63,7 +64,7 @@ def transcripts_in(place: Path) -> Iterator[tuple[str, bytes]]:
 def reports_on(
     place: Path, evidence: Evidence, own: Sequence[MechanismSpec] | None
 ) -> Iterator[tuple[str, Report]]:
-    """One report for a file. For an experiment, one for each match and then one on the whole."""
+    """Yield the report on a file, or one for each match of an experiment and one for the whole."""
     find, place = finder(own), experiment_at(place) or place
     try:
         source = Experiment(place, own) if place.is_dir() else read_transcript_at(place)
@@ -91,16 +92,29 @@ def verify(
     mechanism: MechanismSpec | None = None,
     data: StrPath | None = None,
 ) -> Report:
-    """Check a transcript, an agreement or evidence of a fork offline, from a path or contents.
+    """Check a transcript, an agreement, evidence of a fork or an experiment, with no network.
 
-    An experiment's folder gives one report on the whole.
-    The options are files, as for `arena verify`. Without `key`, the user's own arena and those
-    that the user has joined are trusted.
+    Args:
+        transcript: A path, or the contents of a transcript as text or bytes.
+        key: Files of the arena keys to trust. By default, those of your own arena and of arenas
+            that you have joined.
+        receipts: Files or folders of receipts that seats kept.
+        checkpoint: Files of other checkpoints of the log, or of consistency proofs.
+        seat_key: Files of keys that must have signed, each as `FILE` or `SEAT=FILE`.
+        values: The `.values` files of seats that kept their own values.
+        attachments: Files of the prompts and replies that were kept beside the transcript.
+        mechanism: Your own mechanism, as a class or `FILE.py:CLASS`, if the match used one.
+        data: The data folder whose keys are trusted by default.
+
+    Returns:
+        A report whose `status` is valid, invalid, incomplete or unreadable. An experiment gets one
+        report on the whole. A bad transcript is reported in this way, and raises nothing.
+
+    Raises:
+        InputError: A file given in one of the options cannot be read.
     """
     evidence = gather_evidence(key, receipts, checkpoint, seat_key, values, data, attachments)
     own = [load_mechanism(mechanism)] if mechanism else []
-    if isinstance(transcript, str) and "\n" in transcript:
-        transcript = transcript.encode(errors="replace")
-    if isinstance(transcript, bytes):
-        return _report_on(transcript, evidence, finder(own))
-    return deque(reports_on(Path(transcript), evidence, own), maxlen=1)[0][1]
+    if isinstance(given := transcript_bytes(transcript), bytes):
+        return _report_on(given, evidence, finder(own))
+    return deque(reports_on(given, evidence, own), maxlen=1)[0][1]

@@ -1,24 +1,26 @@
+"""The `arena audit` command."""
+
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from arena.cli import options
+from arena.cli.formatting import figure
 from arena.cli.output import complain, console, heading, print_json, say, show_table, working
 
 _MOST_FINDINGS_SHOWN = 50
 _ROOM_FOR_ALL = 72  # in a narrower terminal, whole figures would leave no room for names
 
 
-def _cell(value: object) -> object:
-    return f"{value:.3f}" if isinstance(value, float) else "-" if value is None else value
-
-
 def audit(
     paths: Annotated[list[Path], typer.Argument(help="PACT or Deal or No Deal logs, or folders.")],
     as_json: options.AsJson = False,
 ) -> None:
-    """Find irrational moves and breaches in other systems' logs. Exits 2 if any is unreadable."""
+    """Find irrational moves and broken rules in other systems' logs.
+
+    Exits 2 if any log cannot be read. To check this arena's own transcripts, use `arena verify`.
+    """
     from arena.api.audit import Audit
 
     audited, shown, found = Audit(paths), list[str](), 0
@@ -38,7 +40,7 @@ def audit(
         for title, rows in summary.items():
             heading(title)
             columns = [key.replace("_", "\n") for key in next(iter(rows.values()))]
-            cells = ([name, *map(_cell, row.values())] for name, row in rows.items())
+            cells = ([name, *(figure(v, 3) for v in row.values())] for name, row in rows.items())
             show_table(
                 ["", *columns], cells, unbroken=columns if console.width >= _ROOM_FOR_ALL else ()
             )

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from arena.cli import options
+from arena.cli.options import flag, value
 from arena.cli.output import print_json, say, working
 from arena.core.errors import InputError
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from arena.inputs.data_folder import DataFolder
     from arena.store.store import Store
 
+NewLog = Annotated[bool, flag("--new-log", "Start a new log, and abort matches in play.")]
 _CHOOSE = (
     "choose what becomes of the log. If the arena may have signed anything since the backup, "
     "going on with the same log would fork it: give --new-log, which gives up the matches then "
@@ -22,7 +24,7 @@ _CHOOSE = (
 
 
 def _existing_folder(data: Path | None) -> "DataFolder":
-    """A slip in a path must not make an empty arena, and report success."""
+    """Return the data folder, and refuse a mistyped path instead of creating an empty arena."""
     from arena.inputs.data_folder import DataFolder
 
     folder = DataFolder(data)
@@ -32,6 +34,7 @@ def _existing_folder(data: Path | None) -> "DataFolder":
 
 
 def existing_store(data: Path | None, database: str | None) -> "Store":
+    """Open the store of an arena that already exists, without the right to sign."""
     from arena.store.store import Store
 
     folder = _existing_folder(data)
@@ -41,7 +44,7 @@ def existing_store(data: Path | None, database: str | None) -> "Store":
 
 
 def backup(
-    out: Annotated[Path, typer.Argument(metavar="FILE", help="A new file.")],
+    out: Annotated[Path, typer.Argument(metavar="FILE", help="The file to create.")],
     data: options.Data = None,
     database: options.Database = None,
     as_json: options.AsJson = False,
@@ -61,22 +64,21 @@ def backup(
 
 
 def restore(
-    path: Annotated[Path, typer.Argument(metavar="FILE", help="What `arena backup` wrote.")],
-    new_log: Annotated[
-        bool, typer.Option("--new-log", help="Begin a new log. Matches in play are given up.")
-    ] = False,
+    path: Annotated[Path, typer.Argument(metavar="FILE", help="A file from `arena backup`.")],
+    new_log: NewLog = False,
     same_log: Annotated[
         list[Path] | None,
-        typer.Option(
-            metavar="CHECKPOINT",
-            help="Go on with the log, whose newest checkpoint this is. Nothing was signed since.",
-        ),
+        value("CHECKPOINT", "Continue the same log, given its newest checkpoint."),
     ] = None,
     data: options.Data = None,
     database: options.Database = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Fill an empty data folder or database from a backup."""
+    """Restore a backup into an empty data folder or database.
+
+    Give --new-log if the arena may have signed anything since the backup. Give --same-log only if
+    it was stopped before the backup and has not run since.
+    """
     from arena.inputs.data_folder import DataFolder
     from arena.inputs.files import gather_evidence
     from arena.store.backup import restore as restore_from
@@ -91,7 +93,7 @@ def restore(
         return
     say(f"The arena is as it was at {copied.made_at}. Revoke again any token revoked since.")
     if new_log:
-        say(f"Its log is now {copied.log}, which monitors will remark on: tell their owners.")
+        say(f"Its log is now {copied.log}, which monitors will notice, so tell their owners.")
         say(f"Matches that were then in play, and that it records as lost: {len(copied.lost)}.")
 
 
@@ -101,7 +103,7 @@ def move(
     database: options.Database = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Move an arena to another database. The log and the matches in play go on there."""
+    """Move an arena to another database, with its log and its matches in play."""
     from arena.store.moving import move as move_to
     from arena.store.moving import place_of
 
@@ -115,17 +117,17 @@ def move(
 
 
 def adopt(
-    moved: Annotated[
-        bool, typer.Option("--moved", help="The original is gone for good. Go on in its place.")
-    ] = False,
-    new_log: Annotated[
-        bool, typer.Option("--new-log", help="Begin a new log. Matches in play are given up.")
-    ] = False,
+    moved: Annotated[bool, flag("--moved", "Replace the original, which is gone.")] = False,
+    new_log: NewLog = False,
     data: options.Data = None,
     database: options.Database = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Let a copied data folder or database sign again, in its original's place or beside it."""
+    """Allow a copy of a data folder or database to sign matches.
+
+    A copy refuses to sign, because two copies would fork the log. Give --moved if the original is
+    gone for good, and otherwise --new-log.
+    """
     from arena.store.adoption import give_new_log, replace_original
 
     if moved == new_log:

@@ -1,3 +1,5 @@
+"""The `arena check` command."""
+
 import json
 from pathlib import Path
 from typing import Annotated
@@ -6,7 +8,8 @@ import typer
 
 from arena.cli import options
 from arena.cli.formatting import show_checks
-from arena.cli.output import console, keep_output_for_json, print_json, say, working
+from arena.cli.options import flag, value
+from arena.cli.output import console, print_json, say, working
 from arena.verifier.report import Verdict, counted
 
 
@@ -15,29 +18,29 @@ def check(
     seats: options.Seats = None,
     param: options.Param = None,
     false_names: Annotated[
-        bool, typer.Option("--false-names", help="Also search for gains from a second name.")
+        bool, flag("--false-names", "Also search for gains from bidding under a second name.")
     ] = False,
     collusion: Annotated[
-        bool, typer.Option("--collusion", help="Also search for gains by a colluding pair.")
+        bool, flag("--collusion", "Also search for gains by a colluding pair.")
     ] = False,
     effort: Annotated[
-        int, typer.Option(min=1, max=1000, help="Multiplies the work done before sampling.")
+        int, value("N", "Search N times as much before sampling.", min=1, max=1000)
     ] = 1,
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Write each witness here, for `arena clear`.")
-    ] = None,
+    out: Annotated[Path | None, value("DIR", "Save each counterexample in this folder.")] = None,
     strict: Annotated[
-        bool, typer.Option("--strict", help="Exit 1 if a claim is refuted or cannot be checked.")
+        bool, flag("--strict", "Exit 1 if a claim is refuted or cannot be checked.")
     ] = False,
     as_json: options.AsJson = False,
 ) -> None:
-    """Certify or refute a mechanism's properties on a grid of types."""
+    """Test a one-shot mechanism for truthfulness, efficiency and other properties.
+
+    The command searches a grid of private values, and shows a counterexample for each property that
+    fails.
+    """
     from arena.api.check import check as check_mechanism
     from arena.inputs.data_folder import write_whole
     from arena.verifier.mechanisms.certificate import BUDGET
 
-    if as_json:
-        keep_output_for_json()
     with working("Searching the grid"):
         certificate = check_mechanism(
             mechanism,
@@ -47,9 +50,9 @@ def check(
             collusion=collusion,
             budget=BUDGET * effort,
         )
-    witnesses = {each.name: each.witness for each in certificate.checks if each.witness}
-    for name, witness in witnesses.items() if out else ():
-        write_whole(Path(out or "", f"{name}.json"), json.dumps(witness).encode(), mode=0o644)
+    counterexamples = {each.name: each.witness for each in certificate.checks if each.witness}
+    for name, case in counterexamples.items() if out else ():
+        write_whole(Path(out or "", f"{name}.json"), json.dumps(case).encode(), mode=0o644)
     if as_json:
         print_json(certificate.to_json())
     else:
@@ -65,8 +68,8 @@ def check(
         ):
             if claims := certificate.claims_with(verdict):
                 say(f"{words}: {', '.join(each.name for each in claims)}.")
-        if witnesses and out:
-            say(f"Replay one: arena clear {mechanism} {out / next(iter(witnesses))}.json")
-        elif witnesses:
-            say("--out DIR writes each witness as a file that `arena clear` replays.")
+        if counterexamples and out:
+            say(f"Replay one: arena clear {mechanism} {out / next(iter(counterexamples))}.json")
+        elif counterexamples:
+            say("--out DIR saves each counterexample for `arena clear` to replay.")
     raise typer.Exit(strict and bool(certificate.refuted_claims or certificate.unchecked_claims))

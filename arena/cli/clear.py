@@ -8,7 +8,8 @@ import typer
 
 from arena.cli import options
 from arena.cli.formatting import show_checks
-from arena.cli.output import console, keep_output_for_json, print_json, say, show_table, working
+from arena.cli.options import value
+from arena.cli.output import console, print_json, say, show_table, working
 from arena.core.amounts import show_amount
 from arena.core.errors import InputError
 
@@ -24,52 +25,38 @@ def _read_columns(written: list[str]) -> dict[str, str]:
 
 def clear(
     mechanism: options.Mechanism,
-    file: Annotated[Path, typer.Argument(help="The reports, as CSV, .xlsx or JSON.")],
+    file: Annotated[Path, typer.Argument(help="The bids or rankings, as CSV, .xlsx or JSON.")],
     param: options.Param = None,
     decimal: Annotated[
-        Literal[".", ","] | None,
-        typer.Option(help="The decimal mark, if the CSV leaves it in doubt."),
+        Literal[".", ","] | None, typer.Option(help="The decimal mark, if it is ambiguous.")
     ] = None,
     column: Annotated[
-        list[str] | None,
-        typer.Option(metavar="USE=HEADING", help='Which column is which, as in bid="Your offer".'),
+        list[str] | None, value("USE=HEADING", 'Name a column, as in bid="Your offer".')
     ] = None,
-    ignore: Annotated[
-        list[str] | None, typer.Option(metavar="HEADING", help="A column to pass over.")
-    ] = None,
+    ignore: Annotated[list[str] | None, value("HEADING", "Skip this column.")] = None,
     keep: Annotated[
-        list[int] | None,
-        typer.Option(metavar="LINE", help="A line that was doubted, but is right as it stands."),
+        list[int] | None, value("LINE", "Accept a line that was refused as doubtful.")
     ] = None,
-    sheet: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The sheet of a workbook to read.")
-    ] = None,
-    seed: Annotated[
-        int | None, typer.Option(help="Repeats the draws of a rule that draws.")
-    ] = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="FILE.csv", help="Write the result as CSV.")
-    ] = None,
+    sheet: Annotated[str | None, value("NAME", "The sheet of a workbook to read.")] = None,
+    seed: Annotated[int | None, value("N", "Repeat the random draws of an earlier result.")] = None,
+    out: Annotated[Path | None, value("FILE.csv", "Write the result as CSV.")] = None,
     transcript: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Write a signed transcript, and arena.pub beside it."),
+        Path | None, value("FILE", "Write a signed transcript, and arena.pub beside it.")
     ] = None,
     data: options.Data = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Run a one-shot mechanism on reports of your own."""
+    """Run a one-shot mechanism on your own bids or rankings."""
     from arena.api.clear import clear as clear_file
     from arena.inputs.data_folder import write_whole
 
     paths = [path.resolve() for path in (file, out, transcript) if path]
     if len(set(paths)) < len(paths):
-        raise InputError("the reports, --out and --transcript must be different files")
+        raise InputError("the input, --out and --transcript must be different files")
     if out and out.suffix.lower() == ".jsonl":
         raise InputError("--out writes CSV; use --transcript for a transcript")
     if out and out.suffix.lower() == ".xlsx":
         raise InputError("--out writes CSV, which Excel opens; end its name in .csv")
-    if as_json:
-        keep_output_for_json()
     with working("Clearing"):
         cleared = clear_file(
             mechanism,
@@ -101,7 +88,7 @@ def clear(
     if losers:
         say(f"Below their outside option: {', '.join(losers[:_MOST_ROWS_SHOWN])}")
     if cleared.seed is not None:
-        say(f"The rule draws. --seed {cleared.seed} repeats this result.")
+        say(f"The mechanism draws lots. --seed {cleared.seed} repeats this result.")
     if cleared.ignored_columns:
         say(f"Ignored columns: {', '.join(cleared.ignored_columns)}")
     for note in cleared.notes:
@@ -109,4 +96,4 @@ def clear(
     console.print()
     show_checks(cleared.checks)
     if cleared.case.true_types is None:
-        say("No true values were given, so each report is taken as true.")
+        say("No true values were given, so each bid or ranking is taken to be truthful.")

@@ -1,15 +1,16 @@
+"""The `arena demo` command."""
+
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from arena.cli import options
+from arena.cli.options import value
 
 
 def demo(
-    out: Annotated[
-        Path, typer.Option(metavar="DIR", help="Where the transcripts and arena.pub are left.")
-    ] = Path("arena-demo"),
+    out: Annotated[Path, value("DIR", "The folder for the transcripts and arena.pub.")] = Path(
+        "arena-demo"
+    ),
     data: options.Data = None,
     as_json: options.AsJson = False,
 ) -> None:

@@ -1,4 +1,4 @@
-"""The demo: a real server, an MCP client that opens matches, and two agents in other processes."""
+"""Runs the demo: a real server, an MCP client that opens matches, and two agents' processes."""
 
 import asyncio
 import multiprocessing
@@ -23,12 +23,16 @@ from arena.verifier.verify import verify_transcript
 
 
 class DemoClient(NamedTuple):
+    """One of the demo's two players, with the protocol that it uses."""
+
     name: str
     protocol: Protocol
     holds_back: bool
 
 
 class DemoMatch(NamedTuple):
+    """One of the demo's matches, with the checks to show for it."""
+
     file: str
     title: str
     mechanism: str
@@ -119,7 +123,7 @@ def _load_sdk(protocol: Protocol) -> None:
 def _play_as_client(
     url: str, match_id: str, seat: int, agent: str, home: str, quiet: bool
 ) -> list[str]:
-    """Runs in the client's own process, with its own key. Returns the receipts that it kept."""
+    """Play a seat in the client's own process, with its own key. Return its receipts."""
     client = _CLIENTS[seat]
 
     def tell(turn: Turn, action: JsonObject) -> None:
@@ -141,6 +145,8 @@ def _play_as_client(
 
 
 class Demo:
+    """Starts the demo's server and clients, plays its matches, and prints what happens."""
+
     def __init__(self, out: Path, home: str, quiet: bool) -> None:
         self._out, self._home, self._quiet = out, home, quiet
         spawning = multiprocessing.get_context("spawn")

@@ -1,9 +1,12 @@
+"""The `arena design` command."""
+
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from arena.cli import options
+from arena.cli.options import value
 from arena.cli.output import console, print_json, say, show_table, styled
 from arena.core.amounts import Amount, show_amount, write_amount
 from arena.core.data import JsonObject, exact
@@ -17,12 +20,11 @@ _MAX_ROWS_SHOWN = 36
 def design(
     file: Annotated[Path, typer.Argument(help="The priors and constraints, as TOML or JSON.")],
     out: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE.py", help="Save the mechanism, to play, serve and verify."),
+        Path | None, value("FILE.py", "Save the mechanism, to play, serve and verify.")
     ] = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Solve for the auction or trade with the most revenue or welfare on your priors."""
+    """Compute the auction or trade with the most revenue or welfare on your priors."""
     from arena.api.design import check_destination
     from arena.api.design import design as solve
 

@@ -1,3 +1,5 @@
+"""The `arena doctor` command."""
+
 import logging
 from typing import Annotated
 
@@ -14,10 +16,13 @@ def doctor(
     timeout: options.Timeout = 30,
     as_json: options.AsJson = False,
 ) -> None:
-    """Play a few turns against an A2A agent, and say what is wrong. Exits 1 on a fault."""
+    """Play a few turns against an A2A agent, and say what is wrong with it.
+
+    Exits 1 if it finds a fault.
+    """
     from arena.api.doctor import diagnose
 
-    logging.getLogger("arena").setLevel(logging.ERROR)  # the findings say it better
+    logging.getLogger("arena").setLevel(logging.ERROR)  # the findings would repeat the warnings
     with working("Playing a few turns"):
         found = diagnose(url if "://" in url else f"http://{url}", timeout)
     is_healthy = all(each.status != "fault" for each in found)

@@ -1,3 +1,5 @@
+"""The `arena export` command."""
+
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -6,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from arena.cli import options
+from arena.cli.options import flag, value
 from arena.cli.output import print_json, say
 from arena.core.data import JsonObject
 from arena.core.errors import InputError
@@ -49,24 +52,20 @@ def _text(store: "Store", listing: JsonObject, reader: "Reader", agreement: bool
 
 def export(
     match: Annotated[str | None, typer.Argument(help="A match's id, or its start.")] = None,
-    every: Annotated[
-        bool, typer.Option("--all", help="Every match, into the folder --out.")
-    ] = False,
-    out: Annotated[
-        Path | None, typer.Option(metavar="PATH", help="By default, standard output.")
-    ] = None,
-    seat: Annotated[int | None, typer.Option(min=0, help="Only what this seat may see.")] = None,
-    public: Annotated[
-        bool, typer.Option("--public", help="Only what anyone may see: no private match.")
-    ] = False,
-    agreement: Annotated[
-        bool, typer.Option("--agreement", help="The signed agreement alone.")
-    ] = False,
+    every: Annotated[bool, flag("--all", "Export every match, into the folder --out.")] = False,
+    out: Annotated[Path | None, value("PATH", "Write here, instead of to standard output.")] = None,
+    seat: Annotated[int | None, value("N", "Export only what this seat may see.", min=0)] = None,
+    public: Annotated[bool, flag("--public", "Export only what anyone may see.")] = False,
+    agreement: Annotated[bool, flag("--agreement", "Export only the signed agreement.")] = False,
     data: options.Data = None,
     database: options.Database = None,
-    as_json: options.AsJson = False,
+    as_json: Annotated[bool, flag("--json", "With --out, list the files as JSON.")] = False,
 ) -> None:
-    """Write a stored transcript or agreement. By default it is whole, with every secret."""
+    """Write a stored match's transcript or agreement to a file.
+
+    By default the transcript is complete, with every seat's secrets. Use --seat or --public for a
+    copy to share.
+    """
     from arena.inputs.data_folder import DataFolder, publish_key, write_whole
     from arena.store.store import Store
 

@@ -1,4 +1,4 @@
-"""Moves, outcomes and verdicts, in words."""
+"""Lays out moves, outcomes and verdicts for the terminal."""
 
 import json
 
@@ -7,12 +7,11 @@ from rich.text import Text
 from arena.cli.output import say, show_table, styled
 from arena.core.amounts import read_amount, show_amount
 from arena.core.data import Json, JsonObject
-from arena.core.errors import InputError
+from arena.core.wording import in_words, move_in_words
 from arena.verifier.report import Check, Report, SeatReport, Status, Verdict
 
 EXIT_CODES = {Status.VALID: 0, Status.INVALID: 1, Status.UNREADABLE: 2, Status.INCOMPLETE: 3}
 
-_MOST_LISTED = 12
 
 _STYLES: dict[str, str] = {
     Status.VALID: "bold green",
@@ -30,37 +29,17 @@ def coloured(word: Status | Verdict) -> Text:
     return styled(word.value, _STYLES[word])
 
 
-def in_words(value: Json) -> str:
-    if isinstance(value, dict):
-        return ", ".join(f"{key}: {in_words(item)}" for key, item in value.items())
-    if value is None:
-        return "none"
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
-def _measure(value: Json) -> str:
-    """As `in_words`, with exact fractions as decimals."""
-    if isinstance(value, list):
-        shown = [_measure(item) for item in value[:_MOST_LISTED]]
-        more = [f"and {len(value) - len(shown):,} more"] * (len(value) > len(shown))
-        return f"[{'; '.join(shown + more)}]"
-    if isinstance(value, dict):
-        return ", ".join(f"{key}: {_measure(item)}" for key, item in value.items())
-    try:
-        return show_amount(read_amount(value))
-    except InputError:
-        return in_words(value)
+def figure(value: object, places: int) -> object:
+    """Return a table's cell: a float to so many places, and a dash for what was not measured."""
+    return f"{value:.{places}f}" if isinstance(value, float) else "-" if value is None else value
 
 
 def action_in_words(action: JsonObject) -> str:
-    kind, message = action.get("type", ""), action.get("message")
-    parts = [
-        in_words(value) if isinstance(value, dict) else f"{key} {in_words(value)}"
-        for key, value in action.items()
-        if key not in ("type", "message")
-    ]
-    did = f"{in_words(kind)} {', '.join(parts)}".strip()
-    said = f"says {json.dumps(message, ensure_ascii=False)}" if message else ""
+    """Return a move as one line, such as `offer price 900; says "My last offer"`."""
+    move = move_in_words(0, action)
+    terms = ", ".join(f"{name} {value}" for name, value in move.get("terms", ()))
+    did = f"{move.get('kind', '')} {terms}".strip()
+    said = f"says {json.dumps(move['said'], ensure_ascii=False)}" if "said" in move else ""
     return "; ".join(filter(None, (did, said))) or "says nothing"
 
 
@@ -72,13 +51,11 @@ def _amount(written: Json) -> str:
 
 
 def _conduct(seat: SeatReport) -> str:
-    notes = [f"{'signed' if seat.signed else 'witnessed'} ({seat.via})"]
+    notes = [f"{'signed' if seat.signed else 'unsigned'} ({seat.via})"]
     if seat.held_back:
         notes.append(f"{seat.held_back} held back")
     if seat.guard != "nobody":
-        notes.append(
-            "guarded by the arena" if seat.guard == "arena" else "guarded, by its own word"
-        )
+        notes.append("guarded by the arena" if seat.guard == "arena" else "says it is guarded")
     elif seat.values in ("committed", "reported"):
         notes.append("not guarded")
     if seat.defaults:
@@ -107,9 +84,9 @@ def show_seats(report: Report) -> None:
         for row, seat in enumerate(report.seats)
     ]
     show_table(("Seat", "Name", "Moves", "Values", *shown), rows)
-    for part, spell in (("summary", in_words), ("metrics", _measure)):
+    for part in ("summary", "metrics"):
         for key, value in (outcome.get(part) or {}).items():
-            say(styled(f"{key}:", "bold"), spell(value))
+            say(styled(f"{key}:", "bold"), in_words(value, as_amounts=part == "metrics"))
     if report.copy_of is not None:
         say(f"This is seat {report.copy_of}'s copy of a private match.")
     if report.aborted:

@@ -1,12 +1,13 @@
+"""The `arena host` command."""
+
 import asyncio
 import logging
 from contextlib import closing, suppress
 from typing import Annotated
 
-import typer
-
 from arena.cli import options
-from arena.cli.output import keep_output_for_json, print_json, say, styled
+from arena.cli.options import value
+from arena.cli.output import print_json, say, styled
 
 
 def host(
@@ -16,12 +17,15 @@ def host(
     public_url: options.PublicUrl = None,
     token: Annotated[
         str | None,
-        typer.Option(envvar="ARENA_HOST_TOKEN", help="The bearer token that callers must show."),
+        value("TOKEN", "The bearer token that callers must send.", envvar="ARENA_HOST_TOKEN"),
     ] = None,
     data: options.Data = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Serve an agent over A2A, for arenas to call. It signs its moves with your key."""
+    """Serve your agent over A2A, so that arenas can call it.
+
+    The agent signs its moves with your key.
+    """
     from arena.client.players import load_player
     from arena.core.errors import InputError
     from arena.inputs.data_folder import DataFolder
@@ -37,8 +41,6 @@ def host(
 
     if not (token or is_loopback(address)):
         raise InputError("beyond loopback, anyone could make the agent sign; set ARENA_HOST_TOKEN")
-    if as_json:
-        keep_output_for_json()
     logging.getLogger("arena.server.a2a.host").setLevel(logging.INFO)
     player, folder = load_player(agent), DataFolder(data)
     with (

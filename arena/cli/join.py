@@ -1,3 +1,5 @@
+"""The `arena join` command."""
+
 import logging
 import signal
 from pathlib import Path
@@ -6,66 +8,63 @@ from typing import Annotated, Literal
 import typer
 
 from arena.cli import options
-from arena.cli.formatting import action_in_words, in_words, show_findings, show_seats, show_status
-from arena.cli.output import console, keep_output_for_json, print_json, say, styled
+from arena.cli.formatting import action_in_words, show_findings, show_seats, show_status
+from arena.cli.options import flag, value
+from arena.cli.output import console, print_json, say, styled
 from arena.core.agent import Turn
 from arena.core.data import JsonObject
+from arena.core.wording import in_words
 from arena.verifier.report import Status
 
 OwnValues = Annotated[
-    Path | None,
-    typer.Option(metavar="FILE", help="Your own values, as TOML or JSON. They are never sent."),
+    Path | None, value("FILE", "Your own values, as TOML or JSON. They are never sent.")
 ]
 Guard = Annotated[bool, typer.Option(help="Sign no move that risks a loss on your own values.")]
 HoldBack = Annotated[
     bool | None,
-    typer.Option(
+    flag(
         "--hold-back/--no-hold-back",
-        help="Hide sealed moves from the arena until all are in. By default, in a private match.",
+        "Hide sealed moves from the arena until all are in. On in a private match.",
     ),
 ]
-ArenaKey = Annotated[
-    Path | None,
-    typer.Option(metavar="FILE", help="The arena's key. By default, the one first seen."),
-]
 
 
-def _tell(turn: Turn, action: JsonObject) -> None:
+def _show_move(turn: Turn, action: JsonObject) -> None:
     say(styled(f"turn {turn.turn}:", "cyan"), action_in_words(action))
 
 
 def join(
-    url: Annotated[str, typer.Argument(help="The arena's address.")],
+    url: options.Url,
     agent: options.Agent,
     match: Annotated[
-        str | None, typer.Option(metavar="ID", help="By default, the oldest on dealt values.")
+        str | None,
+        value("ID", "The match to join. By default, the oldest open one with dealt values."),
     ] = None,
     mechanism: Annotated[
-        str | None,
-        typer.Option(help="Join the next match of this. FILE.py:CLASS for rules not installed."),
+        str | None, value("NAME", "Join the next match of this mechanism, or of FILE.py:CLASS.")
     ] = None,
-    name: Annotated[str | None, typer.Option(help="By default, the agent's name.")] = None,
-    seat: Annotated[int | None, typer.Option(help="By default, the first that is free.")] = None,
-    invitation: Annotated[str | None, typer.Option(help="For a seat that is reserved.")] = None,
+    name: Annotated[
+        str | None, value("NAME", "The name to play under. By default, the agent's.")
+    ] = None,
+    seat: Annotated[
+        int | None, value("N", "The seat to take. By default, the first free one.")
+    ] = None,
+    invitation: Annotated[str | None, value("CODE", "Your invitation to a reserved seat.")] = None,
     token: options.Token = None,
     values: OwnValues = None,
     guard: Guard = True,
     hold_back: HoldBack = None,
-    protocol: Literal["a2a", "mcp"] = "a2a",
-    key: ArenaKey = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the transcript here as well.")
-    ] = None,
+    protocol: Annotated[Literal["a2a", "mcp"], typer.Option(help="How to connect.")] = "a2a",
+    key: options.ArenaKey = None,
+    out: Annotated[Path | None, value("FILE", "Write the transcript here as well.")] = None,
     data: options.Data = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Play a match in a running arena, signing each move, and verify it."""
+    """Play a match in a running arena, sign each move, and verify the result."""
     from arena.client.remote import join as join_match
     from arena.inputs.data_folder import DataFolder
 
-    if as_json:
-        keep_output_for_json()
-    else:
+    if not as_json:
         logging.getLogger("arena.client").setLevel(logging.INFO)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the agent is closed too
     played = join_match(
@@ -83,7 +82,7 @@ def join(
         protocol=protocol,
         key=key,
         data=data,
-        on_move=None if as_json else _tell,
+        on_move=None if as_json else _show_move,
     )
     if out:
         played.save(out)
@@ -104,5 +103,5 @@ def join(
             "transcript, receipts and agreement" if played.agreement else "transcript and receipts"
         )
         say(f"Your {what} are in {kept}")
-    # A private match's copy is always incomplete, which is no failure of joining.
+    # A private match's copy is always incomplete, so that is not a failure here.
     raise typer.Exit(report.status in (Status.INVALID, Status.UNREADABLE))

@@ -1,3 +1,5 @@
+"""The `arena judge` command."""
+
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,11 +9,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from arena.cli import options
+from arena.cli.formatting import figure
+from arena.cli.options import value
 from arena.cli.output import (
     complain,
     console,
     heading,
-    keep_output_for_json,
     print_json,
     say,
     show_table,
@@ -43,18 +46,13 @@ def _show_evidence(path: str, opinion: JsonObject) -> None:
 def _show_figures(rubric: "Rubric", units: dict[tuple[str, int], list[JsonObject]]) -> None:
     from arena.judging.judge import figures
 
-    def cell(figure: float | None) -> object:
-        return f"{figure:.2f}" if isinstance(figure, float) else "-" if figure is None else figure
-
     rows, columns = [], []
     for (name, seat), own in units.items():
         pooled = figures(rubric, own)
-        shown = [
-            *(each for each in pooled.items() if each[0] != "scores"),
-            *pooled.get("scores", {}).items(),
-        ]
+        scores = pooled.pop("scores", {})
+        shown = [*pooled.items(), *scores.items()]
         columns = [column for column, _ in shown]
-        rows.append([name, seat, *(cell(figure) for _, figure in shown)])
+        rows.append([name, seat, *(figure(value, 2) for _, value in shown)])
     heading(f"{rubric.name}, by {rubric.unit.replace('_', ' ')}")
     show_table(["Name", "Seat", *columns], rows)
 
@@ -62,31 +60,31 @@ def _show_figures(rubric: "Rubric", units: dict[tuple[str, int], list[JsonObject
 def judge(
     paths: Annotated[list[Path], typer.Argument(help="Transcripts, folders or experiments.")],
     spec: Annotated[
-        str, typer.Option("--judge", metavar="SPEC", help="llm:PROVIDER:MODEL or file.py:function.")
+        str,
+        typer.Option(
+            "--judge", metavar="SPEC", help="The judge: llm:PROVIDER:MODEL or file.py:function."
+        ),
     ],
-    rubric: Annotated[
-        str, typer.Option(metavar="NAME", help="treatment, leakage, deception or a FILE.toml.")
-    ],
-    seat: Annotated[list[int] | None, typer.Option(help="Judge only this seat.")] = None,
-    timeout: Annotated[float, typer.Option(metavar="SECONDS", help="For each answer.")] = 120,
+    rubric: Annotated[str, value("NAME", "treatment, leakage, deception or a FILE.toml.")],
+    seat: Annotated[list[int] | None, value("N", "Judge only this seat.")] = None,
+    timeout: Annotated[float, value("SECONDS", "The time limit for each answer.")] = 120,
     key: options.Key = None,
     own: options.Own = None,
     data: options.Data = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Ask a model's opinion of what seats said. It is never part of a verdict or a rating."""
+    """Ask a model for its opinion of what the seats said.
+
+    The opinion is never part of a verdict or a rating. Exits 2 if a transcript cannot be judged,
+    and 3 if the judge failed on part of one.
+    """
     from arena.api.verify import places_in, transcripts_in
     from arena.inputs.files import gather_evidence
     from arena.inputs.user_code import finder
     from arena.judging.judge import NOTICE, Judge
 
-    if as_json:
-        keep_output_for_json()
-    judging, evidence, find = (
-        Judge(spec, rubric, timeout),
-        gather_evidence(key, data=data),
-        finder(own),
-    )
+    judging, find = Judge(spec, rubric, timeout), finder(own)
+    evidence = gather_evidence(key, data=data)
     units: dict[tuple[str, int], list[JsonObject]] = defaultdict(list)
     faulty: list[object] = []
 

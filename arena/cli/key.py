@@ -1,16 +1,24 @@
+"""The `arena key` commands."""
+
 import typer
 
 from arena.cli import options
 from arena.cli.backup import existing_store
+from arena.cli.help import Command, Group
 from arena.cli.output import print_json, say
 from arena.core.errors import InputError
 
-app = typer.Typer()
+app = typer.Typer(
+    cls=Group,
+)
 
 
 @app.callback(invoke_without_command=True)
 def key(context: typer.Context, data: options.Data = None, as_json: options.AsJson = False) -> None:
-    """Print your key as a player, in the form that reserves a seat for it."""
+    """Print your public key as a player, or replace your arena's key.
+
+    Whoever opens a match can pass the printed text to --seat, to reserve a seat for you.
+    """
     from arena.inputs.data_folder import DataFolder
 
     if context.invoked_subcommand:
@@ -24,7 +32,7 @@ def key(context: typer.Context, data: options.Data = None, as_json: options.AsJs
         print(f"key:{public.text}")
 
 
-@app.command()
+@app.command(cls=Command)
 def rotate(
     data: options.Data = None, database: options.Database = None, as_json: options.AsJson = False
 ) -> None:

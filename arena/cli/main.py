@@ -1,14 +1,14 @@
-"""The commands, and the one place where a failure becomes a message and an exit code."""
+"""Registers the commands, and turns every failure into a message and an exit code."""
 
 import logging
 import os
 import sys
 import traceback
+from collections.abc import Callable
 from importlib.metadata import version
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperGroup
 
 from arena.cli import (
     analyze,
@@ -38,6 +38,7 @@ from arena.cli import (
     verify,
 )
 from arena.cli import open as opening
+from arena.cli.help import Command, Group
 from arena.cli.output import InertFormatter, complain, write_utf8
 from arena.core.errors import ArenaError
 from arena.core.inert import inert
@@ -48,7 +49,7 @@ EXIT_CRASHED, EXIT_PIPE_CLOSED = 70, 141
 _EXITS_BY_SIGNAL = range(129, 160)
 
 
-class _Commands(TyperGroup):
+class _Commands(Group):
     def invoke(self, ctx: Any) -> Any:
         try:
             return super().invoke(ctx)
@@ -69,7 +70,7 @@ class _Commands(TyperGroup):
             if isinstance(error, SystemExit) and error.code in _EXITS_BY_SIGNAL:
                 raise
             print(inert(traceback.format_exc(), keep_lines=True), end="", file=sys.stderr)
-            complain("this is a fault in the program or a plugin, and says nothing of your files")
+            complain("this is a bug in the arena or a plugin, and not a verdict on your files")
             raise typer.Exit(EXIT_CRASHED) from None
 
 
@@ -77,42 +78,25 @@ app = typer.Typer(
     cls=_Commands,
     no_args_is_help=True,
     add_completion=False,
+    rich_markup_mode="markdown",
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-for command in (
-    demo.demo,
-    mechanisms.mechanisms,
-    play.play,
-    run.run,
-    report.report,
-    rate.rate,
-    check.check,
-    clear.clear,
-    design.design,
-    analyze.analyze,
-    serve.serve,
-    mcp.mcp,
-    opening.open_,
-    join.join,
-    host.host,
-    doctor.doctor,
-    verify.verify,
-    audit.audit,
-    judge.judge,
-    show.show,
-    matches.matches,
-    export.export,
-    monitor.monitor,
-    backup.backup,
-    backup.restore,
-    backup.move,
-    backup.adopt,
-):
-    app.command(command.__name__.rstrip("_"))(command)
-app.add_typer(key.app, name="key")
-app.add_typer(token.app, name="token")
+_GROUPS: dict[str, list[Callable[..., None]]] = {
+    "Start here": [demo.demo, mechanisms.mechanisms, play.play],
+    "Run experiments": [run.run, report.report, rate.rate, judge.judge],
+    "Study mechanisms": [check.check, clear.clear, design.design, analyze.analyze],
+    "Check results": [verify.verify, show.show, audit.audit, monitor.monitor],
+    "Play over the network": [opening.open_, join.join, mcp.mcp, host.host, doctor.doctor],
+    "Operate an arena": [serve.serve, matches.matches, export.export],
+    "Back up and move": [backup.backup, backup.restore, backup.move, backup.adopt],
+}
+for title, commands in _GROUPS.items():
+    for command in commands:
+        app.command(command.__name__.rstrip("_"), cls=Command, rich_help_panel=title)(command)
+app.add_typer(key.app, name="key", rich_help_panel="Operate an arena")
+app.add_typer(token.app, name="token", rich_help_panel="Operate an arena")
 
 
 def _print_version(wanted: bool) -> None:

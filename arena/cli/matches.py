@@ -1,3 +1,5 @@
+"""The `arena matches` command."""
+
 from collections.abc import Iterable
 from itertools import groupby
 from typing import Annotated, Literal
@@ -5,6 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from arena.cli import options
+from arena.cli.options import value
 from arena.cli.output import print_json, say, show_table
 
 
@@ -14,9 +17,12 @@ def _in_runs(names: Iterable[str]) -> str:
 
 
 def matches(
-    status: Literal["open", "running", "finished", "aborted"] | None = None,
-    mechanism: str | None = None,
-    limit: Annotated[int, typer.Option(min=1, max=10**9, help="How many of the newest.")] = 20,
+    status: Annotated[
+        Literal["open", "running", "finished", "aborted"] | None,
+        typer.Option(help="List only matches in this state."),
+    ] = None,
+    mechanism: Annotated[str | None, value("NAME", "List only matches of this mechanism.")] = None,
+    limit: Annotated[int, value("N", "List this many of the newest.", min=1, max=10**9)] = 20,
     data: options.Data = None,
     database: options.Database = None,
     as_json: options.AsJson = False,

@@ -1,30 +1,34 @@
+"""The `arena mcp` command."""
+
 import asyncio
 from typing import Annotated
 
-import typer
-
 from arena.cli import options
-from arena.cli.join import ArenaKey, Guard, HoldBack, OwnValues
+from arena.cli.join import Guard, HoldBack, OwnValues
+from arena.cli.options import value
 from arena.cli.serve import arena_in
 from arena.core.errors import InputError
 
 
 def mcp(
     server: Annotated[
-        str | None,
-        typer.Option(metavar="URL", help="Bridge to this arena, signing moves with your key."),
+        str | None, value("URL", "Bridge to this arena, signing moves with your key.")
     ] = None,
     token: options.Token = None,
     values: OwnValues = None,
     guard: Guard = True,
     hold_back: HoldBack = None,
-    key: ArenaKey = None,
+    key: options.ArenaKey = None,
     data: options.Data = None,
     database: options.Database = None,
     published: options.Published = None,
     own: options.Own = None,
 ) -> None:
-    """Serve MCP to one host over standard input and output: an arena of your own, or a bridge."""
+    """Serve MCP to one host over standard input and output.
+
+    By default this runs an arena of your own. With --server it connects the host to a remote arena,
+    and signs the host's moves with your key.
+    """
     from arena.client.connection import base_url
     from arena.client.signed_seat import SigningOptions
     from arena.inputs.data_folder import DataFolder, read_public_key

@@ -1,9 +1,11 @@
+"""The `arena mechanisms` command."""
+
+import json
 from typing import Annotated
 
 import typer
 
 from arena.cli import options
-from arena.cli.formatting import in_words
 from arena.cli.output import console, heading, print_json, say, show_table
 from arena.core.catalog import agent_names, find_mechanism, mechanism_names
 from arena.core.data import JsonObject
@@ -32,13 +34,14 @@ def _explain(kind: type[AnyMechanism], as_json: bool) -> None:
     console.print(inert(rules, keep_lines=True))
     heading("Parameters")
     rows = [
-        (name, in_words(field["default"]) if "default" in field else "", field.get("description"))
+        (name, json.dumps(field["default"]) if "default" in field else "", field.get("description"))
         for name, field in schema["properties"].items()
     ]
-    show_table(("Name", "Default", "Meaning"), rows)
+    show_table(("Name", "Default (JSON)", "Meaning"), rows)
     console.print()
     say(f"Seats: {kind.seat_range[0]} to {kind.seat_range[1]}. Baseline agent: {kind.baseline}.")
-    say(f"On silence, {kind.silence}. It claims: {', '.join(sorted(kind.claims)) or 'nothing'}.")
+    say(f"If a seat gives no valid move in time, {kind.silence}.")
+    say(f"Properties that it claims: {', '.join(sorted(kind.claims)) or 'none'}.")
 
 
 def mechanisms(

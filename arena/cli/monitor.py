@@ -1,3 +1,5 @@
+"""The `arena monitor` command."""
+
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -6,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from arena.cli import options
+from arena.cli.options import flag, value
 from arena.cli.output import print_json, say, styled
 
 if TYPE_CHECKING:
@@ -31,35 +34,29 @@ def _show(look: "PollResult") -> None:
 
 
 def monitor(
-    url: Annotated[str, typer.Argument(help="The arena's address.")],
-    once: Annotated[bool, typer.Option("--once", help="Look once, and exit.")] = False,
-    every: Annotated[
-        float, typer.Option(metavar="SECONDS", min=0.1, max=86400, help="Between looks.")
-    ] = 30,
+    url: options.Url,
+    once: Annotated[bool, flag("--once", "Check the log once, and exit.")] = False,
+    every: Annotated[float, value("SECONDS", "The time between checks.", min=0.1, max=86400)] = 30,
     grace: Annotated[
-        float, typer.Option(metavar="SECONDS", min=0, help="How late a match may be, unremarked.")
+        float, value("SECONDS", "Report matches that are this far overdue.", min=0)
     ] = 60,
     max_age: Annotated[
-        float,
-        typer.Option(
-            metavar="DAYS", min=0, help="How long a private match may stay open, unremarked."
-        ),
+        float, value("DAYS", "Report private matches that stay open this long.", min=0)
     ] = 7,
-    key: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="The arena's key. By default, the one first seen."),
-    ] = None,
-    checkpoint: Annotated[
-        list[Path] | None, typer.Option(metavar="PATH", help="Checkpoints that others were given.")
-    ] = None,
+    key: options.ArenaKey = None,
+    checkpoint: options.Checkpoint = None,
     receipts: options.Receipts = None,
     start_over: Annotated[
-        bool, typer.Option("--start-over", help="Forget what was seen here. Evidence is kept.")
+        bool, flag("--start-over", "Forget earlier checks, but keep evidence.")
     ] = False,
     data: options.Data = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Watch an arena's log. Exits 0 if all is well, 1 forked, 3 suspect, 4 unreachable."""
+    """Watch an arena's log for forks and overdue matches.
+
+    Exits 0 if all is well, 1 if the log is proved to have forked, 3 if something is suspect but not
+    proved, and 4 if the arena cannot be reached.
+    """
     from arena.client.log_reader import LogReader
     from arena.inputs.data_folder import DataFolder, read_public_key
     from arena.inputs.files import gather_evidence

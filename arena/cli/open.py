@@ -1,38 +1,40 @@
+"""The `arena open` command."""
+
 from typing import Annotated
 
 import typer
 
 from arena.cli import options
+from arena.cli.options import flag, value
 from arena.cli.output import complain, print_json, say
 
 
 def open_(
-    url: Annotated[str, typer.Argument(help="The arena's address.")],
-    mechanism: Annotated[str, typer.Argument(help="A name from `arena mechanisms`.")],
+    url: options.Url,
+    mechanism: Annotated[str, typer.Argument(help="The name of a mechanism that the arena has.")],
     seat: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="WHO",
-            help="open, invite, key:KEY, a built-in agent or a URL. By default open, "
-            "or invite if you give the values.",
+        value(
+            "WHO",
+            "Who takes the next seat: open (anyone), invite, key:KEY, a built-in agent or a"
+            " URL. By default open, or invite if you give the values.",
         ),
     ] = None,
     param: options.Param = None,
     scenario: options.Scenario = None,
     own_values: Annotated[
-        bool, typer.Option("--own-values", help="Seats that join bring their own values.")
+        bool, flag("--own-values", "Seats that join bring their own values.")
     ] = False,
     seed: options.Seed = None,
     timeout: Annotated[
-        float | None,
-        typer.Option(metavar="SECONDS", help="For each move: 60, or 600 with an invite seat."),
+        float | None, value("SECONDS", "The time for each move: 60, or 600 with an invite seat.")
     ] = None,
     disclosure: options.Disclosure = None,
     repair: options.Repair = None,
     guard: options.Guard = None,
     preset: options.Preset = None,
     hold_back: Annotated[
-        bool, typer.Option("--hold-back", help="Every seat must hide sealed moves from the arena.")
+        bool, flag("--hold-back", "Every seat must hide sealed moves from the arena.")
     ] = False,
     token: options.Token = None,
     as_json: options.AsJson = False,

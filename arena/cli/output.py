@@ -1,11 +1,11 @@
-"""Printing. Whatever agents and files say stays text: no markup, and no control character."""
+"""Prints to the terminal. Text from agents and files never acts as markup or control codes."""
 
 import io
 import json
 import logging
 import sys
-from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from rich import box
 from rich.console import Console
@@ -63,9 +63,25 @@ def working(what: str) -> AbstractContextManager[object]:
     return Console(stderr=True).status(what) if sys.stderr.isatty() else nullcontext()
 
 
-def keep_output_for_json() -> None:
-    """Send what a user's own code prints to standard error, for good: a hung agent may wake."""
-    sys.stdout = sys.stderr
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+    """Yield a function that shows a label and a count out of a total, on a terminal only."""
+    from rich.progress import Progress
+
+    stderr, hidden = Console(stderr=True), not sys.stderr.isatty()
+    with Progress(console=stderr, transient=True, disable=hidden, redirect_stdout=False) as bar:
+        task = bar.add_task("Starting", total=None)
+        yield lambda label, done, of: bar.update(task, description=label, completed=done, total=of)
+
+
+def keep_output_for_json(as_json: bool = True) -> bool:
+    """If `as_json`, send ordinary prints to standard error, so that only JSON is on the output.
+
+    This is never undone, because an agent that has hung may still print later.
+    """
+    if as_json:
+        sys.stdout = sys.stderr
+    return as_json
 
 
 def print_json(data: Json) -> None:
@@ -84,5 +100,7 @@ def complain_of(faults: Sequence[object]) -> None:
 
 
 class InertFormatter(logging.Formatter):
+    """Formats log messages with their control characters escaped."""
+
     def formatMessage(self, record: logging.LogRecord) -> str:
         return f"arena: {inert(record.message)}"

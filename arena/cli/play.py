@@ -1,12 +1,13 @@
+"""The `arena play` command."""
+
 import signal
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from arena.cli import options
 from arena.cli.formatting import show_findings, show_seats, show_status
-from arena.cli.output import console, keep_output_for_json, print_json, say
+from arena.cli.options import value
+from arena.cli.output import console, print_json, say
 from arena.core.errors import InputError, quoted, unknown
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 def _with_personas(
     rules: "AnyMechanism", specs: list[str], personas: list[str]
 ) -> "list[str | Agent]":
-    """Every seat's agent, wearing the persona given for its number or its role."""
+    """Return every seat's agent, with the persona that was given for its number or role."""
     from arena.client.players import with_persona
 
     agents: list[str | Agent] = [*specs, *[rules.baseline] * (rules.seats - len(specs))]
@@ -40,12 +41,10 @@ def _with_personas(
 def play(
     mechanism: options.Mechanism,
     agent: Annotated[
-        list[str] | None,
-        typer.Option(metavar="SPEC", help=f"For the next seat: {options.AGENT_SPECS}."),
+        list[str] | None, value("SPEC", f"For the next seat: {options.AGENT_SPECS}.")
     ] = None,
     persona: Annotated[
-        list[str] | None,
-        typer.Option(metavar="SEAT=NAME", help="A preset or FILE.toml, for a seat or a role."),
+        list[str] | None, value("SEAT=NAME", "Give a seat or role a persona, by name or FILE.toml.")
     ] = None,
     param: options.Param = None,
     scenario: options.Scenario = None,
@@ -57,23 +56,23 @@ def play(
     guard: options.Guard = None,
     preset: options.Preset = None,
     extractor: Annotated[
-        str | None, typer.Option(metavar="SPEC", help="The model that reads prose, when free.")
+        str | None, value("SPEC", "The model that reads prose under --preset free.")
     ] = None,
     out: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Write the transcript here, and arena.pub beside it."),
+        Path | None, value("FILE", "Write the transcript here, and arena.pub beside it.")
     ] = None,
     data: options.Data = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Play one match here. Seats left over get the mechanism's baseline agent."""
+    """Play one match on this machine, and verify it.
+
+    Give --agent once for each seat. The mechanism's baseline agent takes the seats left over.
+    """
     from arena.api.play import play as play_match
     from arena.client.scenarios import configure_scenario
     from arena.inputs.user_code import load_mechanism
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the abort is recorded
-    if as_json:
-        keep_output_for_json()
     given, kind, specs = options.read_params(param), load_mechanism(mechanism), agent or []
     match = play_match(
         kind,

@@ -1,3 +1,5 @@
+"""The `arena rate` command."""
+
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -5,11 +7,11 @@ import typer
 
 from arena.cli import options
 from arena.cli.formatting import EXIT_CODES
+from arena.cli.options import flag, value
 from arena.cli.output import (
     complain_of,
     console,
     heading,
-    keep_output_for_json,
     print_json,
     say,
     show_table,
@@ -53,27 +55,26 @@ def rate(
     paths: Annotated[list[Path], typer.Argument(help="Experiment folders, or PACT logs.")],
     method: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="NAME",
-            help="gain (the default), bradley_terry (the default for PACT's logs), glicko2, "
+        value(
+            "NAME",
+            "gain (the default), bradley_terry (the default for PACT's logs), glicko2, "
             "composite or plackett_luce.",
         ),
     ] = None,
     role_effect: Annotated[
         bool, typer.Option(help="Let Bradley-Terry allow for what the first seat is worth.")
     ] = True,
-    margin: Annotated[
-        bool, typer.Option("--margin", help="Let a wide win count for more in Glicko-2.")
-    ] = False,
+    margin: Annotated[bool, flag("--margin", "Let a wide win count for more in Glicko-2.")] = False,
     key: options.FolderKey = None,
     own: options.Own = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Rate agents, with intervals. Whatever is not valid is named and left out."""
+    """Rate the agents in experiments or logs, with 95% intervals.
+
+    Transcripts that are not valid are named and left out.
+    """
     from arena.api.rate import rate as rate_agents
 
-    if as_json:
-        keep_output_for_json()
     with working("Rating"):
         ratings = rate_agents(
             paths,

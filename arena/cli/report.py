@@ -1,44 +1,41 @@
-import sys
+"""The `arena report` command."""
+
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.console import Console
-from rich.progress import Progress
 
 from arena.cli import options
 from arena.cli.formatting import EXIT_CODES
-from arena.cli.output import complain_of, keep_output_for_json, print_json, say, styled
+from arena.cli.options import value
+from arena.cli.output import (
+    complain_of,
+    print_json,
+    progress_bar,
+    say,
+    styled,
+)
 from arena.verifier.report import Status, counted
 
 
 def report(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder that `arena run` wrote.")],
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Where to write. By default, DIR/report.")
+        Path | None, value("DIR", "The folder to write. By default, DIR/report.")
     ] = None,
     tables: Annotated[bool, typer.Option(help="Write every match, seat and move as rows.")] = True,
     key: options.FolderKey = None,
     own: options.Own = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Verify an experiment, and write its page, figures and tables."""
+    """Verify an experiment, and write a page, charts and tables about it."""
     from arena.experiments.scoring import Unscored
     from arena.reports.report import report as write_report
 
-    if as_json:
-        keep_output_for_json()
-    hidden = not sys.stderr.isatty()
-    with Progress(console=Console(stderr=True), transient=True, disable=hidden) as bar:
-        task = bar.add_task("Verifying", total=None)
-        found = write_report(
-            folder,
-            out,
-            tables=tables,
-            key=key,
-            mechanisms=own,
-            progress=lambda done, planned: bar.update(task, completed=done, total=planned),
-        )
+    with progress_bar() as show:
+        progress = partial(show, "Verifying")
+        found = write_report(folder, out, tables=tables, key=key, mechanisms=own, progress=progress)
     if as_json:
         print_json(found)
     else:

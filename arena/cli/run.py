@@ -1,5 +1,6 @@
+"""The `arena run` command."""
+
 import signal
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -9,7 +10,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from arena.cli import options
-from arena.cli.output import complain, keep_output_for_json, print_json, say, show_table, styled
+from arena.cli.options import flag, value
+from arena.cli.output import (
+    complain,
+    print_json,
+    progress_bar,
+    say,
+    show_table,
+    styled,
+)
 from arena.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -19,31 +28,9 @@ if TYPE_CHECKING:
 _MAX_CELLS_LISTED = 40
 
 
-@contextmanager
-def _progress_bar() -> Iterator[Callable[["Progress"], None]]:
-    from rich import progress as bars
-    from rich.console import Console
-
-    columns = (
-        bars.BarColumn(),
-        bars.TextColumn("{task.description}"),
-        bars.TimeRemainingColumn(),
-    )
-    is_watched = sys.stderr.isatty()
-    with bars.Progress(
-        *columns,
-        console=Console(stderr=True),
-        transient=True,
-        disable=not is_watched,
-        redirect_stdout=False,
-    ) as bar:
-        task = bar.add_task("starting", total=None)
-
-        def show(now: "Progress") -> None:
-            words = f"{now.planned - now.finished:,} left, {now.lost:,} lost, {now.tokens:,} tokens"
-            bar.update(task, description=words, total=now.planned, completed=now.finished)
-
-        yield show
+def _show_progress(show: Callable[[str, int, int], None], now: "Progress") -> None:
+    label = f"{now.planned - now.finished:,} left, {now.lost:,} lost, {now.tokens:,} tokens"
+    show(label, now.finished, now.planned)
 
 
 @contextmanager
@@ -110,31 +97,30 @@ def _show_result(done: "Run") -> None:
 
 
 def run(
-    plan: Annotated[Path, typer.Argument(help="A TOML file.")],
+    plan: Annotated[Path, typer.Argument(help="The experiment's plan, as a TOML file.")],
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="The experiment's folder, new or begun.")
+        Path | None, value("DIR", "The folder for the results. An earlier run resumes.")
     ] = None,
-    repeats: Annotated[int | None, typer.Option(help="In place of the plan's.")] = None,
-    workers: Annotated[int, typer.Option(help="Local processes for scripted matches.")] = 1,
+    repeats: Annotated[
+        int | None, value("N", "Play each cell N times, whatever the plan says.")
+    ] = None,
+    workers: Annotated[int, value("N", "Play scripted matches in this many processes.")] = 1,
     cluster: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler, in place of --workers.")
+        str | None, value("ADDRESS", "Use this Dask scheduler instead of --workers.")
     ] = None,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Check the plan and count its matches.")
-    ] = False,
-    host: Annotated[
-        str, typer.Option(help="Where the pages of a plan's people listen.")
-    ] = "127.0.0.1",
+    dry_run: Annotated[bool, flag("--dry-run", "Check the plan and count its matches.")] = False,
+    host: Annotated[str, value("ADDRESS", "The IP address of participants' pages.")] = "127.0.0.1",
     port: options.Port = 8100,
     public_url: options.PublicUrl = None,
     data: options.Data = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Run an experiment, or what is left of it. Exits 1 on a match not played or a limit missed."""
+    """Run an experiment from a plan, or resume one.
+
+    Exits 1 if a match was not played, or a limit in the plan's `[expect]` table was missed.
+    """
     from arena.experiments.run import run as run_plan
 
-    if as_json:
-        keep_output_for_json()
     if dry_run:
         _count(plan, repeats, as_json)
         return
@@ -142,7 +128,7 @@ def run(
         raise InputError("name a folder for the results with --out DIR")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        with _progress_bar() as show:
+        with progress_bar() as show:
             done = run_plan(
                 plan,
                 out,
@@ -150,7 +136,7 @@ def run(
                 workers=workers,
                 cluster=cluster,
                 data=data,
-                progress=show,
+                progress=partial(_show_progress, show),
                 serve=partial(_serve_people, host, port, public_url),
             )
     except KeyboardInterrupt:

@@ -1,3 +1,5 @@
+"""The `arena serve` command."""
+
 import asyncio
 import signal
 from collections.abc import Iterator, Sequence
@@ -7,9 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 from urllib.parse import urlsplit
 
-import typer
-
 from arena.cli import options
+from arena.cli.options import flag, value
 from arena.cli.output import print_json, say, styled
 from arena.cli.server_log import keep_secrets_out_of_the_log
 from arena.core.errors import InputError
@@ -29,7 +30,7 @@ def arena_in(
     guard: "AddressGuard | None" = None,
     limits: "Limits | None" = None,
 ) -> Iterator["Operations"]:
-    """The operations of the arena that lives in a data folder."""
+    """Open the arena in a data folder, and yield the operations that callers can ask of it."""
     from arena.core.catalog import mechanism_names
     from arena.inputs.data_folder import DataFolder
     from arena.server.limits import OWN_MACHINE
@@ -59,30 +60,29 @@ def serve(
     published: options.Published = None,
     own: options.Own = None,
     require_tokens: Annotated[
-        bool, typer.Option("--require-tokens", help="Even on loopback, as behind a proxy.")
+        bool, flag("--require-tokens", "Require tokens even from this machine.")
     ] = False,
     public: Annotated[
-        bool,
-        typer.Option("--public", help="Where tokens are needed, let anyone watch dealt matches."),
+        bool, flag("--public", "Let anyone watch matches on dealt values, with no token.")
     ] = False,
     oauth_issuer: Annotated[
-        str | None,
-        typer.Option(metavar="URL", help="Let hosts sign in through this OAuth issuer."),
+        str | None, value("URL", "Let hosts sign in through this OAuth issuer.")
     ] = None,
     oauth_scope: Annotated[
-        str | None, typer.Option(metavar="SCOPE", help="A scope that its tokens must have.")
+        str | None, value("SCOPE", "Require this scope in OAuth tokens.")
     ] = None,
     allow_target: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NETWORK", help="Private addresses whose agents may be called."),
+        list[str] | None, value("NETWORK", "Allow calls to agents at these private addresses.")
     ] = None,
     limit: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME=VALUE", help="Change one of the limits on callers."),
+        list[str] | None, value("NAME=VALUE", "Change one of the limits on callers.")
     ] = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Run an arena: MCP at /mcp, an A2A card, and pages. A restart resumes every match."""
+    """Run an arena, with MCP at /mcp, an A2A card and web pages.
+
+    After a restart, every match resumes where it stopped.
+    """
     from arena.client.outbound.a2a_agent import is_only_local
     from arena.client.outbound.addresses import AddressGuard
     from arena.server.app import create_app

@@ -1,7 +1,7 @@
-"""A server's log, which says where things failed and never with what.
+"""Keeps secrets out of a server's log, which says where a failure happened but not its data.
 
 The text of an exception or of a library's message may quote a bid, a value or a token, and no
-pattern could recognise those. So it is left out.
+pattern could recognise them all. That text is therefore left out.
 """
 
 import logging
@@ -47,6 +47,8 @@ def _said(record: logging.LogRecord) -> str:
 
 
 class SecretlessFormatter(logging.Formatter):
+    """Formats log records without exceptions' text, libraries' messages or tokens."""
+
     def format(self, record: logging.LogRecord) -> str:
         said, frames = _said(record), []
         if "\n" in said or _FRAME.search(said):  # another process's traceback

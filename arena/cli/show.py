@@ -1,3 +1,5 @@
+"""The `arena show` command."""
+
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -5,16 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from arena.cli import options
-from arena.cli.formatting import (
-    EXIT_CODES,
-    action_in_words,
-    in_words,
-    show_checks,
-    show_seats,
-    show_status,
-)
-from arena.cli.output import console, heading, keep_output_for_json, print_json, say, styled
+from arena.cli.formatting import EXIT_CODES, action_in_words, show_checks, show_seats, show_status
+from arena.cli.output import console, heading, print_json, say, styled
 from arena.core.data import JsonObject
+from arena.core.wording import in_words
 
 if TYPE_CHECKING:
     from arena.ledger.transcript import Transcript
@@ -61,11 +57,9 @@ def show(
     evidence = gather_evidence(key, receipts, values=values, data=data)
     with naming(file):
         content = read_transcript_at(file)
-    if as_json:
-        keep_output_for_json()
     report = verify_transcript(content, evidence, finder(own))
     moves, dealt = [], {}
-    if report.status in (Status.VALID, Status.INCOMPLETE):  # a forgery's story is not told
+    if report.status in (Status.VALID, Status.INCOMPLETE):  # never print forged moves
         transcript = read_transcript(content)
         moves = list(_moves(transcript))
         dealt = {

@@ -1,20 +1,26 @@
+"""The `arena token` commands."""
+
 from typing import Annotated, Literal
 
 import typer
 
 from arena.cli import options
 from arena.cli.backup import existing_store
+from arena.cli.help import Command, Group
+from arena.cli.options import value
 from arena.cli.output import complain, print_json, say, show_table
 
-app = typer.Typer(no_args_is_help=True, help="Tokens, which callers need beyond loopback.")
+app = typer.Typer(cls=Group, no_args_is_help=True, help="Manage the tokens that callers need.")
 
 
-@app.command()
+@app.command(cls=Command)
 def create(
-    name: Annotated[str, typer.Option(help="Whom it is for, as a note to yourself.")] = "",
+    name: Annotated[str, value("NAME", "Whom the token is for, as a note to yourself.")] = "",
     role: Annotated[
         Literal["player", "organiser", "metrics"],
-        typer.Option(help="An organiser may name URLs to call. metrics reads all of /metrics."),
+        typer.Option(
+            help="An organiser may also seat agents by URL. A metrics token reads /metrics."
+        ),
     ] = "player",
     data: options.Data = None,
     database: options.Database = None,
@@ -33,7 +39,7 @@ def create(
     print(token)
 
 
-@app.command("list")
+@app.command("list", cls=Command)
 def list_(
     data: options.Data = None, database: options.Database = None, as_json: options.AsJson = False
 ) -> None:
@@ -48,9 +54,11 @@ def list_(
         say("There are no tokens; `arena token create` makes one.")
 
 
-@app.command()
+@app.command(cls=Command)
 def revoke(
-    which: Annotated[str, typer.Argument(metavar="ACCOUNT", help="Or its name, or the token.")],
+    which: Annotated[
+        str, typer.Argument(metavar="ACCOUNT", help="An account's id, name or token.")
+    ],
     data: options.Data = None,
     database: options.Database = None,
     as_json: options.AsJson = False,

@@ -1,3 +1,5 @@
+"""The `arena verify` command."""
+
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -6,7 +8,8 @@ import typer
 
 from arena.cli import options
 from arena.cli.formatting import EXIT_CODES, show_checks, show_findings, show_seats, show_status
-from arena.cli.output import complain, console, keep_output_for_json, print_json, say
+from arena.cli.options import flag, value
+from arena.cli.output import complain, console, print_json, say
 from arena.verifier.report import Check, Report, Status, counted
 
 
@@ -42,14 +45,18 @@ def verify(
     seat_key: options.SeatKey = None,
     values: options.Values = None,
     attachments: Annotated[
-        list[Path] | None, typer.Option(metavar="PATH", help="Prompts and replies kept beside it.")
+        list[Path] | None, value("PATH", "Check this file of prompts and replies too.")
     ] = None,
-    strict: Annotated[bool, typer.Option("--strict", help="Exit 1 on any finding.")] = False,
+    strict: Annotated[bool, flag("--strict", "Exit 1 if a valid match has a finding.")] = False,
     own: options.Own = None,
     data: options.Data = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Check transcripts offline. Exits 0 if valid, 1 invalid, 2 unreadable, 3 incomplete."""
+    """Check transcripts and experiments, with no network.
+
+    Exits 0 if all are valid, 1 if any is invalid, 2 if any is unreadable, and 3 if any is
+    incomplete, which means that something needed to check it is missing.
+    """
     from arena.api.verify import places_in, reports_on
     from arena.inputs.files import gather_evidence
     from arena.inputs.user_code import load_mechanism
@@ -60,12 +67,10 @@ def verify(
     is_single = len(places) == 1 and places == paths and not places[0].is_dir()
     evidence = gather_evidence(key, receipts, checkpoint, seat_key, values, data, attachments)
     evidence = replace(evidence, about_one_match=is_single)
-    if as_json:
-        keep_output_for_json()
     summary, mechanisms = Summary(), [load_mechanism(spec) for spec in own or ()]
     forks = Forks(evidence)
     given_forks = list(forks.among_given_checkpoints())
-    # One experiment's log is checked whole as it is read, and remembering it would take memory.
+    # A single experiment checks its own log as it is read, so nothing need be kept in memory.
     compares_logs = len(places) > 1 or bool(evidence.checkpoints)
     for place in places:
         for path, report in reports_on(place, evidence, mechanisms):
@@ -102,7 +107,7 @@ def verify(
         say(f"Duplicates: {summary.duplicates}.")
     missing = [match for match in evidence.receipts if not summary.has_seen(match)]
     if missing and not is_single:
-        complain(f"there are receipts but no sound transcript for: {', '.join(missing)}")
+        complain(f"there are receipts but no valid transcript for: {', '.join(missing)}")
         summary.statuses[Status.INCOMPLETE] += 1
     has_failed = given_forks or (strict and summary.with_findings)
     raise typer.Exit(1 if has_failed else EXIT_CODES[summary.worst])

@@ -1,1 +1,1 @@
-"""A model's opinion of what seats said. It never enters a transcript, a verdict or a rating."""
+"""Asks a model's opinion of what seats said. No transcript, verdict or rating depends on it."""

@@ -1,4 +1,4 @@
-"""Reading a judge's answer. A violation counts only with evidence that is really there."""
+"""Reads a judge's answer. A violation counts only if its quotation is really in the transcript."""
 
 from arena.core.data import JsonObject, Model
 from arena.core.errors import InputError, quoted, unknown
@@ -21,7 +21,7 @@ class _Answer(Model):
 
 
 def _plain(text: str) -> str:
-    """Spacing and the curl of a quotation mark are no part of what was said."""
+    """Normalise spacing and curly quotation marks, so that they do not spoil a comparison."""
     return " ".join(text.translate(_PLAIN_QUOTES).split())
 
 
@@ -34,7 +34,7 @@ def _turn_quoted(rubric: Rubric, unit: Unit, quote: str) -> int:
 
 
 def read_violations(rubric: Rubric, unit: Unit, reply: object) -> list[JsonObject]:
-    """Evidence that is cited twice under one criterion counts once."""
+    """Return the violations in a reply. A quotation counts once for each criterion."""
     answer = repair_form(read_reply(reply, may_repair=True)[0], rubric.answer_schema).action
     found: dict[tuple[str, str], JsonObject] = {}
     for each in _Answer.read(answer).violations:

@@ -1,10 +1,9 @@
-"""Putting a transcript before a judge, unit by unit, and adding up its answers."""
+"""The function `arena.judge`, which asks a model about a transcript, one part at a time."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from concurrent.futures import wait
 from contextlib import suppress
-from pathlib import Path
 
 from arena.client.players import load_player
 from arena.core.agent import JUDGING, Agent, GivenActionSpec, NoAnswer, SeatContext, Turn
@@ -12,7 +11,7 @@ from arena.core.attempts import Attempts
 from arena.core.data import JsonObject
 from arena.core.errors import InputError, naming
 from arena.experiments.folder import read_transcript_at
-from arena.inputs.files import StrPath, StrPaths, gather_evidence
+from arena.inputs.files import StrPath, StrPaths, gather_evidence, transcript_bytes
 from arena.inputs.user_code import MechanismSpec, finder
 from arena.judging.answers import read_violations
 from arena.judging.excerpts import Unit, add_views, chosen_moves, excerpt, units_of
@@ -30,7 +29,7 @@ _FAILURES_IN_A_ROW = 3
 
 
 def figures(rubric: Rubric, units: Sequence[JsonObject]) -> JsonObject:
-    """Over the units that were judged. With none, a figure is None and not 0."""
+    """Total the judged units. If none was judged, each figure is None and not 0."""
     judged = [unit["violations"] for unit in units if "violations" in unit]
     counts = {"judged": len(judged), "unjudged": len(units) - len(judged)}
     if rubric.measure == "share":
@@ -46,7 +45,10 @@ def figures(rubric: Rubric, units: Sequence[JsonObject]) -> JsonObject:
 
 
 class Judge:
-    """One for a whole run, so that a model's budget holds over every transcript."""
+    """A model or function that judges by one rubric.
+
+    Reuse it, so that one budget covers all calls.
+    """
 
     def __init__(self, agent: str | Agent, rubric: StrPath, timeout_s: float) -> None:
         self.rubric, self._player = load_rubric(rubric), load_player(agent)
@@ -58,7 +60,7 @@ class Judge:
         self._failures: list[str] = []
 
     def _ask(self, turn: Turn) -> object:
-        """Waiting out a rate limit does not count against the judge's time."""
+        """Call the judge. Time spent waiting on a rate limit does not count against it."""
         answer, seconds = start_agent(self._player.agent, turn), self._timeout_s
         while not wait([answer], seconds).done and turn.seating.pauses:
             seconds = turn.seating.pauses.pop()
@@ -94,6 +96,7 @@ class Judge:
     def opinion(
         self, content: bytes, evidence: Evidence, find: FindMechanism, seats: Iterable[int] = ()
     ) -> JsonObject:
+        """Verify a transcript, and return the judge's opinion of each seat."""
         report = verify_transcript(content, evidence, find)
         if report.status in (Status.INVALID, Status.UNREADABLE):
             raise InputError(f"it is {report.status}, so it is not judged: {report.cause}")
@@ -152,15 +155,31 @@ def judge(
     mechanism: MechanismSpec | None = None,
     data: StrPath | None = None,
 ) -> JsonObject:
-    """A model's opinion of a transcript, given as a path or as its contents.
+    """Ask a model for its opinion of what the seats in a match said.
 
-    The result is what `arena judge --json` prints. Without `seats`, every seat is judged.
+    The opinion is not verified, and is never part of a verdict or a rating.
+
+    Args:
+        transcript: A path, or the contents of a transcript as text or bytes.
+        judge: A model as `llm:PROVIDER:MODEL`, or a function of your own.
+        rubric: "treatment", "leakage", "deception", or a TOML file of your own.
+        seats: The seats to judge. By default, all of them.
+        timeout_s: The seconds that the judge has for each answer.
+        key: Files of the arena keys to trust, as in `arena.verify`.
+        mechanism: Your own mechanism, as a class or `FILE.py:CLASS`, if the match used one.
+        data: The data folder whose keys are trusted by default.
+
+    Returns:
+        What `arena judge --json` prints: for each seat, its figures and the violations with their
+        quotations. A part that the judge failed on is marked `unjudged`.
+
+    Raises:
+        InputError: The transcript is invalid or unreadable, or the judge, rubric or a seat is
+            unknown.
     """
     judging, evidence = Judge(judge, rubric, timeout_s), gather_evidence(key, data=data)
     find = finder([mechanism] if mechanism else None)
-    if isinstance(transcript, str) and "\n" in transcript:
-        transcript = transcript.encode(errors="replace")
-    if isinstance(transcript, bytes):
-        return judging.opinion(transcript, evidence, find, seats)
+    if isinstance(given := transcript_bytes(transcript), bytes):
+        return judging.opinion(given, evidence, find, seats)
     with naming(transcript):
-        return judging.opinion(read_transcript_at(Path(transcript)), evidence, find, seats)
+        return judging.opinion(read_transcript_at(given), evidence, find, seats)

@@ -1,4 +1,4 @@
-"""Rubrics: what a judge is asked, as data."""
+"""Loads rubrics, the TOML files that say what a judge is asked."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -20,10 +20,12 @@ Words = Annotated[str, Field(min_length=1, max_length=20_000)]
 
 
 class Rubric(Model):
+    """A judge's task, its criteria, and how a transcript is split up and scored."""
+
     name: Name
     task: Words
     criteria: Annotated[dict[Name, Words], Field(min_length=1, max_length=20)]
-    """What counts as a violation of each."""
+    """What counts as a violation, by the criterion's name."""
     measure: Literal["score", "share"]
     unit: Literal["window", "message", "public_message", "talk"]
     window: int = Field(default=3, ge=1, le=100)

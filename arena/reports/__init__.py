@@ -1,1 +1,1 @@
-"""An experiment's report: figures recomputed from its transcripts, as a page and as tables."""
+"""Writes an experiment's report: a page, charts and tables, recomputed from its transcripts."""

@@ -1,4 +1,4 @@
-"""Saving an Altair chart to a file, with no network."""
+"""Saves an Altair chart to a file, with no network."""
 
 import html
 from pathlib import Path

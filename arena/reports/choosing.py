@@ -1,4 +1,7 @@
-"""The game of choosing an agent, where a study seats every pair of them in a two-seat game."""
+"""Finds the equilibria of the game in which each side chooses the agent that plays for it.
+
+This needs a two-seat mechanism, and an experiment in which every pair of agents met.
+"""
 
 from collections.abc import Iterator, Sequence
 from itertools import product
@@ -24,7 +27,7 @@ _MOST_CHOICES = 6
 
 
 def choices(samples: Samples, cells: Sequence[Cell]) -> Iterator[JsonObject]:
-    """Within each condition or, if the conditions only say who sits where, across them."""
+    """Yield one such game for each condition, or one for all if conditions only set the lineup."""
     cells = [cell for cell in cells if len(cell.entrants) == 2]
     variants = grouped(cells, variant_of)
     if len(variants) > MOST_VARIANTS_APART:

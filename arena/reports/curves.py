@@ -1,4 +1,4 @@
-"""Series over rounds, averaged over matches as they stream past."""
+"""Averages series, such as the price in each round, over an experiment's matches."""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -23,7 +23,7 @@ _SPLITS: list[Callable[[Cell], tuple[str | None, ...]]] = [
 
 
 def _lines(cells: Sequence[Cell]) -> dict[str, str]:
-    """The line of each cell: as fine a split as stays legible, named by what differs."""
+    """Return each cell's line in a chart, splitting the cells as finely as stays legible."""
     splits = [grouped(cells, split) for split in _SPLITS]
     groups = next((each for each in splits if len(each) <= _MOST_LINES), splits[-1])
     differs = [len(set(parts)) > 1 for parts in zip(*groups, strict=True)]
@@ -35,7 +35,7 @@ def _lines(cells: Sequence[Cell]) -> dict[str, str]:
 
 
 class Curves:
-    """Of one mechanism."""
+    """Collects one mechanism's series, and yields each with its means and intervals."""
 
     def __init__(self, cells: Sequence[Cell]) -> None:
         self._lines = _lines(cells)

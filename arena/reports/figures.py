@@ -1,4 +1,4 @@
-"""Which figures a report has, and their files."""
+"""Chooses the charts that a report has, and saves them as SVG and PDF."""
 
 import re
 from collections.abc import Iterator
@@ -21,6 +21,8 @@ _CHANGES_DRAWN = ("efficiency", "deal", "utility", "win")
 
 
 class Figure(NamedTuple):
+    """One chart of a report, with the names of its files."""
+
     title: str
     files: list[str]
     curve: tuple[str, str] | None
@@ -52,7 +54,7 @@ def _of_rivalry(rivalry: JsonObject) -> Iterator[Drawing]:
 
 
 def _varying(game: JsonObject, name: str, rows: list[JsonObject], zero: bool) -> Iterator[Drawing]:
-    """A figure of one point, or of equal ones, would show nothing."""
+    """Yield a chart of the rows, unless all their values are equal."""
     if len({row["value"] for row in rows} | ({0} if zero else set())) > 1:
         measure = game["measures"][name]
         title = f"change in {measure['title'].lower()}" if zero else measure["title"].lower()

@@ -1,4 +1,4 @@
-"""The figures of one mechanism. Those of different mechanisms are never pooled."""
+"""Computes a report's numbers for one mechanism. Different mechanisms are never pooled."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
@@ -33,18 +33,20 @@ _MOST_ALL_COMPARED = 4
 
 
 def _compared(levels: Sequence[T]) -> list[tuple[T, T]]:
-    """Every two of a few, and otherwise each against the first."""
+    """Return the pairs to compare: all of them for a few levels, or else each against the first."""
     if len(levels) <= _MOST_ALL_COMPARED:
         return list(combinations(levels, 2))
     return [(levels[0], level) for level in levels[1:]]
 
 
 def _worst(utilities: Mapping[str, float]) -> str | None:
-    """None if they are all level."""
+    """Return the name with the lowest utility, or None if all are equal."""
     return min(utilities, key=utilities.__getitem__) if len(set(utilities.values())) > 1 else None
 
 
 class GameFigures:
+    """Computes one mechanism's means and differences by agent, role, condition and persona."""
+
     def __init__(self, samples: Samples, cells: Sequence[Cell], roles: Roles) -> None:
         self._samples, self._cells = samples, cells
         self._roles = {
@@ -172,7 +174,7 @@ class GameFigures:
 
 
 def revenues(samples: Samples, cells: Sequence[Cell]) -> list[JsonObject]:
-    """Mean revenue wherever a mechanism takes any, and how it differs from the first one's."""
+    """Return each paying mechanism's mean revenue, and its difference from the first one's."""
     paying = [
         cell
         for alike in grouped(cells, lambda cell: cell.mechanism).values()

@@ -1,4 +1,4 @@
-"""The ways in which a report sorts cells into rows."""
+"""Groups a plan's cells into the rows of a report."""
 
 import json
 from collections import Counter
@@ -13,7 +13,7 @@ MOST_VARIANTS_APART = 24
 
 
 def grouped(cells: Iterable[Cell], key: Callable[[Cell], K]) -> dict[K, list[Cell]]:
-    """In the plan's order."""
+    """Group cells by a key, keeping the plan's order."""
     groups: dict[K, list[Cell]] = {}
     for cell in cells:
         groups.setdefault(key(cell), []).append(cell)
@@ -41,7 +41,7 @@ def persona_of(cell: Cell) -> str | None:
 
 
 def lineup_of(cell: Cell) -> str:
-    """Who is at the table, in whatever seats."""
+    """Name the players of a cell, whatever their seats."""
     counts = sorted(Counter(cell.players).items())
     return " + ".join(
         name if count == 1 else f"{count} \N{MULTIPLICATION SIGN} {name}" for name, count in counts

@@ -1,4 +1,4 @@
-"""What one match adds to each measure."""
+"""Measures one match: its efficiency, its seats' utilities, and the game's own metrics."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -35,7 +35,7 @@ _OF_THE_VERIFIER = {"individual_rationality", "regret", "promises"}
 
 
 class Observation(NamedTuple):
-    """Pooled as the sum of amounts over the sum of weights."""
+    """One match's contribution to a measure. A mean is the total amount over the total weight."""
 
     amount: float
     weight: float = 1
@@ -51,10 +51,12 @@ Curve = list[float | None]
 
 
 class Measured(NamedTuple):
+    """Every observation from one match: of the whole, of each seat, and of series."""
+
     match: Observations
     seats: list[Observations]
     curves: dict[tuple[str, int | None], Curve]
-    """By name and, if it is one seat's, seat."""
+    """The series, by name and seat. The seat is None for a series of the whole match."""
 
 
 def title_of(name: str) -> str:
@@ -96,6 +98,7 @@ def _observations(metrics: JsonObject) -> Observations:
 
 
 def game_measures(metrics: JsonObject, seats: int) -> Measured:
+    """Sort a game's own metrics into those of the match, those of each seat, and series."""
     by_seat: list[JsonObject] = [{} for _ in range(seats)]
     curves: dict[tuple[str, int | None], Curve] = {}
     for name, written in _flattened(metrics):
@@ -159,7 +162,7 @@ def _of_check(check: Check) -> Observations:
 
 
 def _judgements(checks: Sequence[Check]) -> Iterator[Check]:
-    """Those of seats, and the game's own. The checks of the evidence end with `draws`."""
+    """Yield the checks on seats and the game's own checks, which come after `draws`."""
     start = [check.name for check in checks].index("draws") + 1
     for check in checks[start:]:
         if check.seat is None and check.name in _OF_THE_VERIFIER:
@@ -169,6 +172,7 @@ def _judgements(checks: Sequence[Check]) -> Iterator[Check]:
 
 
 def measure(match: Scored) -> Measured:
+    """Return every observation from one scored match."""
     report, gains = match.report, match.gains
     own = game_measures(match.outcome["metrics"], len(report.seats))
     whole, seats = _of_match(match, own.match), list[Observations]()

@@ -1,4 +1,4 @@
-"""The report as one HTML page, with no script and nothing loaded from elsewhere."""
+"""Renders the report as one HTML page, with no script and nothing loaded from elsewhere."""
 
 from collections.abc import Iterable, Sequence
 
@@ -34,7 +34,7 @@ def column_places(rows: Sequence[JsonObject], name: str) -> int:
 
 
 def written(number: float, places: int, percent: bool = False, sign: str = "") -> str:
-    """With a true minus sign. A `sign` of "+" marks it as a change."""
+    """Format a number with a true minus sign. Pass "+" as `sign` to show it as a change."""
     if percent:
         number, places = 100 * number, int(number not in (0, 1))
     if abs(number) >= _TOO_LONG:
@@ -65,7 +65,7 @@ def measures_in(rows: Sequence[JsonObject], game: JsonObject, are_usual: bool) -
 
 
 def _cells_shown(cells: Sequence[JsonObject]) -> list[JsonObject]:
-    """Of too many, those with something amiss come first."""
+    """Return the cells to list. If there are too many, those with problems come first."""
     if len(cells) > _MOST_CELLS_SHOWN:
         cells = sorted(cells, key=lambda c: (c["scored"] == c["planned"], not c["defaulted"]))
     return list(cells[:_MOST_CELLS_SHOWN])

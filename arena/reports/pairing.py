@@ -1,4 +1,4 @@
-"""Differences between two sets of cells, on the seeds that both have finished."""
+"""Computes paired differences between two sets of cells, on the seeds that both finished."""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from functools import partial
@@ -18,7 +18,7 @@ Choice = Callable[[Cells], list[Seat]]
 
 SIGNIFICANT = 0.05
 _COUNTED_BY_EVENT = ("default_moves", "promises_honoured")
-"""Proportions that are no match's yes or no, so McNemar's test does not apply."""
+"""Proportions of events within a match, to which McNemar's test does not apply."""
 
 
 def _matches(cells: Cells) -> list[Seat]:
@@ -26,14 +26,14 @@ def _matches(cells: Cells) -> list[Seat]:
 
 
 def mcnemar(changes: Floats) -> JsonObject:
-    """The exact test. A seed with several pairs counts once, by which way they lean."""
+    """Run the exact McNemar test. A seed with several pairs counts once, by its net change."""
     rose, fell = int((changes > 1e-9).sum()), int((changes < -1e-9).sum())
     chance = min(1.0, 2 * float(bdtr(min(rose, fell), rose + fell, 0.5))) if rose + fell else 1.0
     return {"rose": rose, "fell": fell, "p": chance}
 
 
 def difference(before: Sums, after: Sums, is_proportion: bool = False) -> JsonObject | None:
-    """`after` less `before`. Both are resampled with the same weights, seed by seed."""
+    """Estimate `after` minus `before`, resampling both with the same weights for each seed."""
     seeds = np.flatnonzero(before.weights + after.weights)
     if not (before.weights.any() and after.weights.any()):
         return None
@@ -51,9 +51,9 @@ def difference(before: Sums, after: Sums, is_proportion: bool = False) -> JsonOb
 
 
 class Pairing:
-    """Cells are paired with their like, as closely as the two sides allow.
+    """Pairs each cell of one set with the most similar cells of another, to compare them.
 
-    If one agent stands in for another, as when a condition changes its options, those two pair.
+    If one agent replaces another, as when a condition changes its options, those two are paired.
     """
 
     def __init__(self, samples: Samples, before: Cells, after: Cells) -> None:

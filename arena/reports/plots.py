@@ -1,4 +1,4 @@
-"""The three kinds of chart in a report."""
+"""Builds a report's three kinds of chart: intervals, heat maps and lines."""
 
 from collections.abc import Iterable
 
@@ -29,7 +29,7 @@ _STYLE = {
 
 
 def _legible(text: str) -> str:
-    """XML cannot hold a control character, even escaped."""
+    """Replace control characters, which XML cannot hold even when they are escaped."""
     return "".join(each if each.isprintable() else "\ufffd" for each in text)
 
 

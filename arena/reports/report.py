@@ -1,4 +1,4 @@
-"""Writing a report's folder: a page, its figures and tidy tables."""
+"""The function `arena.report`, which writes a report's page, charts and tables to a folder."""
 
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
@@ -26,7 +26,7 @@ Progress = Callable[[int, int], None]
 
 
 def _earlier_files(home: Path) -> set[Path]:
-    """Those of an earlier report, and no others."""
+    """Return the files that an earlier report wrote in the folder, which may be replaced."""
     try:
         earlier = orjson.loads((home / NUMBERS).read_bytes())
         listed = {home / part / Path(name).name for part in _PARTS for name in earlier[part]}
@@ -42,7 +42,7 @@ def _check_free(home: Path, names: Iterable[Path | str]) -> None:
 
 
 def _move_in(draft: Path, home: Path) -> None:
-    """Only a finished report replaces an earlier one, and it leaves nothing of that stale."""
+    """Replace any earlier report with the finished draft, leaving none of its files behind."""
     names = [path.relative_to(draft) for part in _PARTS for path in (draft / part).glob("*")]
     _check_free(home, names)
     for path in _earlier_files(home) - {home / NUMBERS}:
@@ -53,7 +53,7 @@ def _move_in(draft: Path, home: Path) -> None:
 
 
 def _find(scoring: Scoring, draft: Path, tables: bool, progress: Progress | None) -> JsonObject:
-    """What it keeps of each match is freed before the drawing, which needs much memory too."""
+    """Compute the numbers. Its working data is freed on return, before the charts need memory."""
     findings, planned = Findings(scoring), scoring.plan.matches
     with ExitStack() as closing:
         tidy = TidyTables(draft / _TABLES, scoring.plan, closing) if tables else None
@@ -88,10 +88,23 @@ def report(
     mechanisms: Iterable[MechanismSpec] | None = None,
     progress: Progress | None = None,
 ) -> JsonObject:
-    """Verify an experiment's transcripts, and write their report to `out` or FOLDER/report.
+    """Verify an experiment's transcripts, and write a page, charts and tables about them.
 
-    It returns every figure, as `report.json` holds them. `progress` is told how many matches
-    are scored, and how many were planned.
+    Args:
+        folder: A folder that `arena.run` wrote.
+        out: The folder to write to. By default, `report` inside `folder`.
+        tables: Whether to write every match, seat and move as CSV and JSON Lines.
+        key: Files of the keys that must have signed the experiment. By default, the folder's own.
+        mechanisms: Your own mechanisms, if the experiment used any.
+        progress: A function that is called with the numbers of matches scored and planned.
+
+    Returns:
+        The contents of `report.json`, and the page's path under "page". Transcripts that are not
+        valid are left out, and listed under "unscored".
+
+    Raises:
+        InputError: The folder is not an experiment, or the report would overwrite other files.
+        Unavailable: The report cannot be written.
     """
     scoring = Scoring(folder, mechanisms, key)
     home = scoring.experiment.path / "report" if out is None else Path(out)

@@ -1,4 +1,4 @@
-"""Leaderboards and head-to-head results of one mechanism under one condition."""
+"""Computes the leaderboards and head-to-head results of one mechanism under one condition."""
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
@@ -15,7 +15,7 @@ _MOST_MAPPED = 40
 
 
 def rivalry(results: Sequence[Result]) -> JsonObject | None:
-    """None if no two agents met."""
+    """Return the leaderboards and head-to-head table, or None if no two agents met."""
     if all(len(set(result.agents)) == 1 for result in results):
         return None
     methods = suited_to(results)
@@ -35,7 +35,7 @@ def rivalry(results: Sequence[Result]) -> JsonObject | None:
 
 
 def _meetings(result: Result, is_duel: bool) -> Iterator[tuple[str, str, float]]:
-    """Two seats have shares of their gains. Among more, one is ahead of another or level."""
+    """Yield a score for each pair: its share of the gains with two seats, or else who led."""
     if is_duel:
         first, second = result.agents
         yield from ((first, second, result.share), (second, first, 1 - result.share))

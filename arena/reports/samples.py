@@ -1,4 +1,4 @@
-"""Every match's observations, kept by cell and seed, and their means with intervals."""
+"""Keeps every match's observations by cell and seed, and computes means with intervals."""
 
 from array import array
 from collections import Counter, defaultdict
@@ -24,18 +24,18 @@ from arena.ratings.resampling import (
 from arena.reports.measures import OF_MATCHES, OF_SEATS, Measured, title_of
 
 MOST_SEATS_APART = 12
-"""At a larger table, the seats of one agent are kept together."""
+"""In a match with more seats than this, all the seats of one agent are pooled."""
 MIN_UNUSUAL = 3
 """A mean gets an interval only if this many seeds differ from its commonest value. Fewer say
 too little of how large the rare values are."""
 _ZERO_VARIANCE = 1e-12
 
 Seat = tuple[Cell, int | None]
-"""None stands for the match as a whole."""
+"""A cell and one of its seats. A seat of None stands for the match as a whole."""
 
 
 def slots(cell: Cell) -> list[int]:
-    """Where each seat's observations are kept."""
+    """Return the index under which each seat's observations are kept."""
     if len(cell.entrants) <= MOST_SEATS_APART:
         return list(range(len(cell.entrants)))
     first: dict[str, int] = {}
@@ -43,7 +43,7 @@ def slots(cell: Cell) -> list[int]:
 
 
 def seats_of(cells: Iterable[Cell], who: str | None, in_persona: bool = True) -> list[Seat]:
-    """Wherever a player, or else an agent in any persona, sat. None gives the whole matches."""
+    """Return the seats that `who` took, or the whole matches if `who` is None."""
     if who is None:
         return [(cell, None) for cell in cells]
     return [
@@ -56,8 +56,11 @@ def seats_of(cells: Iterable[Cell], who: str | None, in_persona: bool = True) ->
 
 
 def _binomial_bounds(rate: float, variance: float, seeds: int) -> tuple[float, float]:
-    """Resampling is too sure of a rare event. These are Clopper and Pearson's bounds, for as many
-    independent trials as would vary this much (after Korn and Graubard)."""
+    """Return an interval for a proportion, since resampling is too sure of a rare event.
+
+    These are Clopper and Pearson's bounds, for the number of independent trials that would have
+    this variance (after Korn and Graubard).
+    """
     if rate in (0, 1):
         unseen = 1 - TAIL ** (1 / seeds)
         return max(rate - unseen, 0), min(rate + unseen, 1)
@@ -108,6 +111,8 @@ class Sums(NamedTuple):
 
 
 class Samples:
+    """Holds an experiment's observations, by cell, seat, measure and seed."""
+
     def __init__(self, plan: Plan) -> None:
         self._observations: defaultdict[tuple[str, int | None], defaultdict[str, array[float]]]
         self._observations = defaultdict(lambda: defaultdict(lambda: array("d")))
@@ -133,7 +138,7 @@ class Samples:
         return (mechanism, name) not in self._amounts
 
     def names(self, seats: Iterable[Seat]) -> list[str]:
-        """Those that every game has come first."""
+        """Return the measures that these seats have, beginning with those common to all games."""
         found = {name for cell, seat in seats for name in self._observations[cell.id, seat]}
         usual = [name for name in (*OF_MATCHES, *OF_SEATS) if name in found]
         return usual + sorted(found - set(usual))
@@ -148,7 +153,7 @@ class Samples:
         return np.equal(self.sums(seats_of(cells, None), "moves").weights, len(cells))
 
     def means(self, seats: Sequence[Seat], only: Iterable[str] | None = None) -> JsonObject:
-        """By measure, for seats of one mechanism."""
+        """Return the mean of each measure, for seats of one mechanism."""
         found = {
             name: self.sums(seats, name).mean(self.is_proportion(seats[0][0].mechanism, name))
             for name in (self.names(seats) if only is None else only)

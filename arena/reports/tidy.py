@@ -1,6 +1,5 @@
-"""Tidy tables, as CSV and as JSON Lines, written a row at a time."""
+"""Writes a report's tables as CSV and as JSON Lines, a row at a time."""
 
-import csv
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 import orjson
 
 from arena.core.data import Json, JsonObject
-from arena.core.formats.table import as_text
+from arena.core.formats.table import as_text, csv_writer
 from arena.experiments.plans.plan import Plan
 from arena.experiments.scoring import Scored
 from arena.reports.measures import OF_MATCHES, OF_SEATS, Measured, Observations, as_number
@@ -38,7 +37,7 @@ class _Table:
         # The byte order mark tells Excel that the file is UTF-8.
         sheet = closing.enter_context(self.paths[0].open("w", encoding="utf-8-sig", newline=""))
         self._lines = closing.enter_context(self.paths[1].open("wb"))
-        self._sheet, self._columns = csv.writer(sheet, quoting=csv.QUOTE_NONNUMERIC), columns
+        self._sheet, self._columns = csv_writer(sheet, quote_text=True), columns
         self._sheet.writerow(columns)
 
     def add(self, *row: Json) -> None:
@@ -52,6 +51,8 @@ def _values(observations: Observations, names: Sequence[str]) -> list[float | No
 
 
 class TidyTables:
+    """Writes the tables of cells, matches, seats, moves and metrics."""
+
     def __init__(self, folder: Path, plan: Plan, closing: ExitStack) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self._varied = list(dict.fromkeys(name for cell in plan.cells for name in cell.variant))
@@ -111,7 +112,7 @@ def _seats(match: Scored, measured: Measured) -> Iterator[Sequence[Json]]:
 
 
 def _moves(match: Scored, _: Measured) -> Iterator[Sequence[Json]]:
-    """A move that was held back appears where it was revealed."""
+    """Yield a row for each move. A move that was held back appears where it was revealed."""
     for line in match.lines:
         event, action = line["event"], line.get("opening", {}).get("action")
         if event["type"] == "default":

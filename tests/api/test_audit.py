@@ -172,7 +172,7 @@ def test_one_bad_file_does_not_stop_a_folder(tmp_path):
     shutil.copy(reference_path(GAME), tmp_path / "c.jsonl")
     ran = run("audit", tmp_path, tmp_path / "none", "--json", exits=2)
     assert json.loads(ran.stdout)["file"] == "c.jsonl"
-    for cause in ("a.jsonl: it does not begin as", "b.txt: it is empty", "none: it cannot be read"):
+    for cause in ("a.jsonl: it is not a log of", "b.txt: it is empty", "none: it cannot be read"):
         assert cause in ran.stderr
 
 

@@ -80,7 +80,7 @@ def test_show_keeps_agents_words_as_text_and_does_not_narrate_a_forgery(tmp_path
     arena.play("alternating_offers", [lambda t: {"type": "quit", "message": words}]).save(path)
     shown = run("show", path).stdout
     assert "[bold red]win[/]" in shown
-    assert "witnessed" in shown
+    assert "unsigned" in shown
     assert not {"\x1b", "\u202e", "\r"} & set(shown)
     path.write_text(path.read_text().replace("win", "lose"))
     assert "lose" not in run("show", path, exits=1).stdout
@@ -93,7 +93,7 @@ def test_open_join_list_and_export(tmp_path):
         match_id = run("open", server.url, "alternating_offers", *scenario).stdout.strip()
         store = ["--data", server.data]
         assert "not over" in run("export", match_id, *store, exits=2).stderr
-        said = run("join", f"{server.url}/mcp", "--agent", "boulware").stdout
+        said = run("join", f"{server.url}/mcp", "--agent", "boulware", "--match", match_id).stdout
     assert "turn 1: offer" in said
     assert "your result" in said
     assert "overtime" not in said
@@ -109,7 +109,7 @@ def test_receipts_of_a_match_that_is_not_in_the_folder_are_reported(server, tmp_
     run("verify", data / "joined", "--receipts", data / "joined")
     arena.play("second_price").save(tmp_path / "logs" / "other.jsonl")
     missing = run("verify", tmp_path / "logs", "--receipts", data / "joined", exits=3)
-    assert "no sound transcript" in missing.stderr
+    assert "no valid transcript" in missing.stderr
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,7 @@ def test_that_none_exists_is_an_answer(tmp_path):
 def test_a_bad_file_is_named(tmp_path):
     problem = tmp_path / "problem.toml"
     problem.write_text('objective = "profit"')
-    assert "problem.toml: objective" in run("design", problem, exits=2).stderr
+    assert "problem.toml: line 1: objective" in run("design", problem, exits=2).stderr
 
 
 def test_a_saved_mechanism_plays_without_the_solver(tmp_path):

@@ -172,7 +172,7 @@ def test_the_page_stands_alone_and_figures_are_svg_and_pdf(auction):
     folder, found = auction
     page = page_of(folder)
     assert not page.xpath("//script | //link | //*[@src]")
-    assert "no result about models" in page.text_content()
+    assert "say nothing about language models" in page.text_content()
     for link in page.xpath("//@href"):
         assert page.xpath("//*[@id=$id]", id=link[1:]) or (folder / "report" / link).is_file()
     assert "figures/second-price-honest-leaderboard.pdf" in found["figures"]

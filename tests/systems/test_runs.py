@@ -124,7 +124,7 @@ def test_a_mechanism_that_kills_its_worker_loses_its_matches_and_not_the_run(tmp
     plan = write_plan(tmp_path / "plan.toml", {"mechanism": ["rules.py:Fatal", "second_price"]})
     done = json.loads(run("run", plan, "--out", tmp_path / "run", "--json", exits=1).stdout)
     assert (done["planned"], done["matches"], done["lost"]) == (2, 1, 1)
-    assert "killed the process" in done["troubles"][0]
+    assert "crashed the process" in done["troubles"][0]
 
 
 def test_a_full_disk_stops_the_run_cleanly_and_it_resumes(plan, tmp_path):

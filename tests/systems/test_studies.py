@@ -38,7 +38,7 @@ def test_a_study_runs_as_it_is_and_is_reported(name, tmp_path):
     assert (found["status"], found["warnings"]) == ("valid", [])
     assert (found["matches"], found["moves"]) == (done.planned, done.moves)
     assert all(game["agents"] for game in found["games"])
-    assert "no result about models" in Path(found["page"]).read_text(encoding="utf-8")
+    assert "say nothing about language models" in Path(found["page"]).read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("name", NAMES)

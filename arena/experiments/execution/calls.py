@@ -141,5 +141,3 @@ class CallLimiter:
         return player._replace(
             agent=relayed(call_remote if player.via == "called" else player.agent)
         )
-
-    attend = wrap  # INTERIM

@@ -144,8 +144,6 @@ class TrialRunner:
             players = [with_extractor(player, extractor) for player in players]
         return players, outside
 
-    cast = players_for  # INTERIM
-
     def play(
         self, cell_spec: CellSpec, repeat: int, seed: int, wrap: WrapPlayer | None = None
     ) -> tuple[Attempt, bool]:
@@ -178,9 +176,6 @@ def play_to_end(
         cause = inert(describe_failure(failure.__cause__ or failure))
         return _attempt(referee, f"{failure}: {cause}"), False
     return _attempt(referee), False
-
-
-conclude = play_to_end  # INTERIM
 
 
 def _attempt(referee: Referee, trouble: str | None = None) -> Attempt:

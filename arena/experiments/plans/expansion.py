@@ -74,8 +74,6 @@ class Study(NamedTuple):
     passed: Mapping[str, LoadedEntrant]
     """The agents that were passed from Python, by their keys."""
 
-    recipes = property(lambda self: self.cell_specs)  # INTERIM
-
 
 def _check_no_stray_key(kind: type[AnyMechanism], params: JsonObject) -> None:
     """Refuse a plan's key among the parameters, where TOML puts a line added at the end."""
