@@ -1,4 +1,4 @@
-"""One-shot mechanisms: every seat sends one sealed report, and a rule does the rest."""
+"""The base class of one-round mechanisms, such as sealed-bid auctions and matchings."""
 
 import inspect
 import json
@@ -33,7 +33,7 @@ VALUE_HEADINGS = ("value", "values", "true value", "valuation", "cost", "value o
 
 @dataclass(frozen=True)
 class Space(Generic[R]):
-    """Reports numbered from 0, for spaces too large to list."""
+    """A set of reports that is too large for a list, given by its size and a lookup from 0."""
 
     size: int
     at: Callable[[int], R]
@@ -68,10 +68,11 @@ class Sealed(Generic[R]):
 
 
 class Direct(Mechanism[P, R, Sealed[R], R | None]):
-    """Write `rule`, `worth` and `reports`; turns, sealing and searches come with them.
+    """A mechanism of one round, in which every seat sends one sealed bid or ranking.
 
-    A report has the same form as a seat's values. A seat that stays out reports None. A rule that
-    needs chance is written as `rule(self, reports, draws)`.
+    A subclass writes `rule`, `worth` and `reports`, and gets turns, sealing and checks for free.
+    In these methods a "report" is whatever a seat sends. It has the same form as the seat's true
+    values, and is None for a seat that stays out.
     """
 
     family = "direct"
@@ -81,67 +82,80 @@ class Direct(Mechanism[P, R, Sealed[R], R | None]):
     silence = "the seat stays out"
     allows_own_values = True
     report_key: ClassVar[str] = "bid"
+    """The one key of an action, such as "bid" or "ranking"."""
     report_headings: ClassVar[tuple[str, ...]] = ("amount", "price", "offer", "bid amount")
-    """What else a CSV may call the column of reports. They also help to find its header."""
+    """Other headings that a CSV may give the column of reports."""
     listed_reports: ClassVar[str] = ""
     """For a built-in mechanism that accepts more than `reports` lists: a sentence that says so."""
     efficiency_needs_everyone: ClassVar[bool] = False
     """Whether efficiency is judged only where no seat stays out. Its verdict then says so."""
 
     @abstractmethod
-    def rule(self, reports: Sequence[R | None]) -> Clearing: ...
+    def rule(self, reports: Sequence[R | None]) -> Clearing:
+        """Return each seat's allocation, and each seat's payment or None if there is no money.
+
+        A rule that needs chance takes a second argument: `rule(self, reports, draws)`.
+        """
 
     @abstractmethod
     def worth(self, seat: int, values: R, allocation: Json) -> Amount:
-        """What an allocation is worth to the seat, before payment."""
+        """Return what an allocation is worth to a seat with these values, before payment."""
 
     @abstractmethod
     def reports(self, seat: int) -> Sequence[R] | Space[R]:
-        """The reports that searches try."""
+        """List the reports that the seat may send."""
 
     def rule_cost(self, reports: Sequence[R | None]) -> int:
-        """Roughly the work of one call of `rule`, where ranking one bid is 1."""
+        """Estimate the work of one call of `rule`, where ranking one bid is 1."""
         return self.seats
 
     def likely_deviations(self, seat: int, reports: Sequence[R | None]) -> Iterable[R]:
-        """What to try first when there are too many reports to try them all."""
+        """List the reports that a search should try first if it cannot try them all."""
         return ()
 
     def space(self, seat: int) -> Space[R]:
+        """Return `reports` as a `Space`."""
         return as_space(self.reports(seat))
 
     def types(self, seat: int) -> Sequence[R] | Space[R]:
-        """The values that a seat may be dealt. They are the grid that `arena check` searches."""
+        """List the true values that a seat may be dealt. `arena check` tries all of them."""
         return self.reports(seat)
 
     def prior(self, seat: int) -> Sequence[int] | None:
-        """A weight for each of `types`, or None if all are equally likely."""
+        """Return a whole weight for each of `types`, or None if all are equally likely."""
         return None
 
     def allocations(self) -> Iterable[Sequence[Json]] | None:
-        """Every feasible allocation, lazily. Efficiency can be certified only against these."""
+        """List every feasible allocation. `arena check` needs them to prove efficiency."""
         return None
 
     def audits(self) -> Mapping[str, Audit]:
-        """Further properties that apply here, by name, such as "stability"."""
+        """Return further properties to check, such as "stability", each with its function.
+
+        The function takes every seat's true values and the allocation. It returns None if the
+        property holds, and otherwise a sentence that says what is wrong.
+        """
         return {}
 
     def pooled(self, one: Json, another: Json) -> Json:
-        """What one owner holds who won under two names. Write it to allow a search for shills."""
+        """Return the combined allocation of one bidder who won these under two names.
+
+        `arena check` needs it to test for false-name bidding.
+        """
         raise NotImplementedError
 
     def write_report(self, report: R) -> Json:
-        """The inverse of `read_report`."""
+        """Return a report as JSON. It is the inverse of `read_report`."""
         return exact(report)
 
     @classmethod
     def fit(cls, params: JsonObject, reports: Sequence[Json]) -> JsonObject:
-        """Parameters that follow from a user's unchecked reports. Those in `params` win."""
+        """Infer parameters from a user's unchecked reports. Any that are in `params` win."""
         return {}
 
     @classmethod
     def from_table(cls, table: Table) -> Case:
-        """A user's CSV. By default, a row has a name, an amount, and perhaps a true value."""
+        """Read a user's spreadsheet. By default a row has a name, a bid and maybe a value."""
         rows = {name: row for name, (row,) in table.rows_by_name().items()}
         report = table.column(cls.report_key, *cls.report_headings)
         value = table.optional_column(*VALUE_HEADINGS)
@@ -155,10 +169,11 @@ class Direct(Mechanism[P, R, Sealed[R], R | None]):
         )
 
     def spell_allocation(self, seat: int, allocation: Json, labels: Sequence[str]) -> str | int:
-        """A seat's allocation for a person, given the `labels` of its `Case`, which may be none."""
+        """Describe a seat's allocation for a person, using its `Case`'s labels if any."""
         return allocation if type(allocation) is int else json.dumps(exact(allocation))
 
     def report_schema(self, seat: int) -> JsonObject:
+        """Return a JSON Schema of the seat's reports."""
         reports = self.reports(seat)
         if isinstance(reports, range) and reports.step == 1:
             return {"type": "integer", "minimum": reports[0], "maximum": reports[-1]}
@@ -166,7 +181,7 @@ class Direct(Mechanism[P, R, Sealed[R], R | None]):
         return {"enum": [self.write_report(space.at(index)) for index in range(space.size)]}
 
     def read_report(self, seat: int, report: Json) -> R:
-        """Check a report. Override this and `report_schema` unless `reports` lists them all."""
+        """Check a report, or raise InputError. Override it if `reports` does not list all."""
         reports = self.reports(seat)
         if isinstance(reports, range):
             if type(report) is not int or report not in reports:
@@ -177,7 +192,7 @@ class Direct(Mechanism[P, R, Sealed[R], R | None]):
         for known in map(space.at, range(space.size)):
             if json.dumps(self.write_report(known), sort_keys=True) == sent:
                 return known
-        raise InputError("expected one of the reports that action_schema lists")
+        raise InputError("expected one of the choices that action_schema lists")
 
     @property
     def rule_draws(self) -> bool:
@@ -185,7 +200,7 @@ class Direct(Mechanism[P, R, Sealed[R], R | None]):
         return _takes_draws(type(self).rule)
 
     def clear(self, reports: Sequence[R | None], draws: Draws | None = None) -> Settlement:
-        """The rule's result, with its form checked."""
+        """Run the rule, and return its result once its form is checked."""
         if draws is None and self.rule_draws:
             raise ArenaError(f"the rule of {self.name} draws, so it cannot run without draws")
         rule: Callable[..., Clearing] = self.rule
@@ -196,7 +211,7 @@ class Direct(Mechanism[P, R, Sealed[R], R | None]):
         return Settlement(allocation, payments)
 
     def gain(self, seat: int, values: R, reports: Sequence[R | None]) -> Amount:
-        """The seat's utility if these were the reports, under a rule that does not draw."""
+        """Return the seat's utility for these reports, under a rule that does not draw."""
         return self.utility(seat, values, self.clear(reports).share(seat))
 
     def rules(self) -> str:

@@ -1,6 +1,6 @@
-"""The conformance check. Each function below is one promise that every mechanism makes."""
+"""The conformance check, which tests that a mechanism keeps the contract of `Mechanism`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from itertools import islice
 from typing import Any
@@ -46,9 +46,18 @@ def check_conformance(
     matches: int = 20,
     seed: int = 0,
 ) -> None:
-    """Play seeded random matches, and raise ConformanceError at the first broken promise.
+    """Test a mechanism by playing seeded random matches, and search its claims.
 
-    A match of over 5,000 moves counts twice, and is replayed whole but probed in a sample of turns.
+    Args:
+        mechanism: A class, an installed name, or `file.py:Class`.
+        params: The mechanism's parameters.
+        seats: The number of seats, if not the default.
+        matches: How many matches to play. One of over 5,000 moves counts twice, and is replayed
+            whole but probed in only a sample of its turns.
+        seed: The seed of the first match.
+
+    Raises:
+        ConformanceError: At the first fault, which its message describes.
     """
     if matches < 1:
         raise ValueError("checking no match would check nothing")
@@ -72,8 +81,12 @@ def check_conformance(
             pictures_change_nothing(walk)
         _runs_without_values(walk)
         _alternatives_are_true(walk)
+        _settles_every_seat(walk)
+        _risks_are_losses(walk)
         for claim in sorted(rules.claims & _CLAIMS_IN_PLAY.keys()):
             _CLAIMS_IN_PLAY[claim](walk)
+        if rules.claims & _CLAIMS_IN_PLAY.keys() and not isinstance(rules, Direct):
+            _claims_survive_silence(walk, match_seed % rules.seats)
         plays.append(Play(values, draws_for(match_seed), walk.script))
         counted += 1 + (walk.moves > LONG_MATCH)
         if counted >= matches:
@@ -254,10 +267,54 @@ def _alternatives_are_true(walk: RandomRollout) -> None:
                 raise ConformanceError(f"the alternative {action} does not end as it is said to")
 
 
+def _settles_every_seat(walk: RandomRollout) -> None:
+    for name in ("allocation", "payments"):
+        if walk.outcome[name] is not None and len(walk.outcome[name]) != walk.mechanism.seats:
+            raise ConformanceError(f"the {name} of a settlement must have one entry for each seat")
+
+
+def _risks_are_losses(walk: RandomRollout) -> None:
+    """A risk of nothing would make the guard refuse a sound move, and hide it from the search."""
+    mechanism, game = walk.mechanism, walk.begin()
+    if type(mechanism).risk is Mechanism.risk:
+        return
+    for actions in walk.again(game):
+        for seat, action in islice(actions.items(), _SEATS_PROBED):
+            values = game.values[seat]
+            with expecting(f"`risk` must take the legal action {action}"):
+                risk = (
+                    None
+                    if values is None
+                    else mechanism.risk(game.state, seat, values, game.read(seat, action))
+                )
+            if risk and risk.exposure <= 0:
+                raise ConformanceError(f"`risk` must return None for {action}, which loses nothing")
+
+
+def _claims_survive_silence(walk: RandomRollout, silent: int) -> None:
+    """Random play seldom makes the default move, so one seat makes it in every turn."""
+    mechanism, game = walk.mechanism, walk.begin()
+    for scripted in walk.script + [{}] * FIRST_TURNS:
+        actions = {seat: mechanism.default_action(game.state, seat) for seat in game.actors}
+        for seat in actions.keys() & scripted.keys() - {silent}:
+            actions[seat] = (
+                scripted[seat] if is_legal(game, seat, scripted[seat]) else actions[seat]
+            )
+        take_turn(game, actions)
+    if not game.actors:
+        outcome = game.outcome()
+        if "budget_balance" in mechanism.claims:
+            _refuse_a_subsidy(outcome)
+        if "individual_rationality" in mechanism.claims:
+            _refuse_a_loss(walk, outcome, silent)
+
+
 def _claims_survive_a_search(mechanism: AnyMechanism) -> None:
     checked = set(_CLAIMS_IN_PLAY)
     if isinstance(mechanism, Direct):
-        with expecting("the rule must take every profile of types, with any seats staying out"):
+        with expecting(
+            "the rule must take every combination of values, with any seats staying out"
+        ):
             certificate = certify(mechanism, budget=_SEARCH_BUDGET)
             # An average needs the whole grid, and a user's claim gets all that `arena check` tries.
             is_sampled = mechanism.claims and not certificate.is_exhaustive
@@ -284,23 +341,26 @@ def _is_individually_rational(walk: RandomRollout) -> None:
         walk = RandomRollout(mechanism, walk.seed, walk.values, avoids_risk=True)
     elif isinstance(mechanism, Direct):
         return  # it names no risks, and truthful play is searched on its grid
-    outcome = walk.outcome
-    pairs = zip(outcome["utilities"], outcome["outside_options"], strict=True)
-    for seat, (utility, outside) in enumerate(pairs):
-        if utility is not None and read_amount(utility) < read_amount(outside):
-            raise ConformanceError(
-                f"it claims individual_rationality, but on values {walk.values} seat {seat} "
-                f"takes no risk and gets {utility}, below its outside option of {outside}"
-            )
+    for seat in range(mechanism.seats):
+        _refuse_a_loss(walk, walk.outcome, seat)
 
 
-def _needs_no_subsidy(walk: RandomRollout) -> None:
-    payments = walk.outcome["payments"] or ()
+def _refuse_a_loss(walk: RandomRollout, outcome: JsonObject, seat: int) -> None:
+    utility, outside = outcome["utilities"][seat], outcome["outside_options"][seat]
+    if utility is not None and read_amount(utility) < read_amount(outside):
+        raise ConformanceError(
+            f"it claims individual_rationality, but on values {walk.values} seat {seat} "
+            f"takes no risk and gets {utility}, below its outside option of {outside}"
+        )
+
+
+def _refuse_a_subsidy(outcome: JsonObject) -> None:
+    payments = outcome["payments"] or ()
     if sum(map(read_amount, payments)) < 0:
         raise ConformanceError(f"it claims budget_balance, but the payments are {payments}")
 
 
-_CLAIMS_IN_PLAY = {
+_CLAIMS_IN_PLAY: dict[str, Callable[[RandomRollout], None]] = {
     "individual_rationality": _is_individually_rational,
-    "budget_balance": _needs_no_subsidy,
+    "budget_balance": lambda walk: _refuse_a_subsidy(walk.outcome),
 }

@@ -1,4 +1,4 @@
-"""Seeds for witnesses, so that `arena clear` can repeat a flaw that only some draws show."""
+"""Finds the seed with which `arena clear` can repeat a counterexample that needs certain draws."""
 
 from collections.abc import Callable
 from functools import lru_cache

@@ -1,4 +1,4 @@
-"""Regret, incentive compatibility and budget balance, as far as one match can show them."""
+"""Judges regret, incentive compatibility and budget balance in one match."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,6 +14,7 @@ from arena.core.mechanism import Settlement, Share
 from arena.economics.incentives.chance import Unsearchable
 from arena.economics.incentives.counterexample import (
     as_case,
+    report_noun,
     spelled,
     spelled_json,
     spelled_move,
@@ -27,25 +28,26 @@ from arena.verifier.facts import MatchFacts, SeatFacts
 from arena.verifier.report import Check, Verdict, counted
 
 COMPATIBILITY = "incentive_compatibility"
-UNLISTED = "its `read_report` may accept reports that `reports` does not list"
-TOO_LARGE = "too large for the search budget"
+UNLISTED = "`read_report` may accept moves that `reports` does not list"
+TOO_LARGE = "the problem is too large to search"
 
 _KEEPS_STATE = (
-    "the rule changes stored data as it runs, so a later run could differ. To remember results, "
+    "the rule changes stored data as it runs, and a later run could differ. To remember results, "
     "use functools.cache"
 )
 _SEEDS_FOR_A_REGRET = 100
 
 
 def without_proof(check: Check) -> Check:
-    """A verdict on a rule that has changed stored data, though no result was seen to differ."""
+    """Weaken `holds` for a rule that changed stored data, although no result differed."""
     if check.verdict is not Verdict.HOLDS:
         return check
-    detail = f"{check.detail}. This is no proof: {_KEEPS_STATE}"
+    detail = f"{check.detail}. This is not a proof, because {_KEEPS_STATE}"
     return replace(check, verdict=Verdict.NO_VIOLATION_FOUND, detail=detail)
 
 
 def judge_incentives(facts: MatchFacts) -> Iterator[Check]:
+    """Yield the verdicts on truthfulness, on each seat's regret and on the budget."""
     mechanism, game = facts.mechanism, facts.finished_game
     if game is None:
         yield from _unjudged(facts, "the others' moves or values are withheld from this copy")
@@ -56,10 +58,10 @@ def judge_incentives(facts: MatchFacts) -> Iterator[Check]:
         except (Unsearchable, ImpureRule, Withheld) as reason:
             yield from _unjudged(facts, str(reason))
         except Exception as error:  # its text may hold a secret
-            failure = f"the rule raises {type(error).__name__} on reports that a seat could send"
+            failure = f"the rule raises {type(error).__name__} on moves that a seat could make"
             yield from _unjudged(facts, f"{failure}; `arena check` shows where")
     else:
-        why = "seats react to one another here, so no report can be changed alone"
+        why = "this game has several turns, so a different move would change the others' replies"
         yield Check(COMPATIBILITY, Verdict.NOT_CHECKABLE, why)
         for file in facts.files:
             yield file.unjudgeable("regret") or _last_move_regret(facts, game, file)
@@ -110,7 +112,7 @@ class ProfileSearch:
             return
         again = sealed.settle(self._reports, self._draws, self._values)
         if repr(self._reports) != self._as_sent:
-            raise Unsearchable("the rule changes the reports that it is given; work on a copy")
+            raise Unsearchable("the rule changes its `reports` argument; make it work on a copy")
         if (again.allocation, again.payments) != (played.allocation, played.payments):
             raise sealed.unrepeatable(self._reports)
 
@@ -140,7 +142,7 @@ class ProfileSearch:
         }
 
     def witness(self, seat: int, values: Json, found: Deviation) -> JsonObject:
-        """`arena clear` replays it. The other seats' true types do not matter to this one."""
+        """Return a counterexample for `arena clear`. The others' reports serve as their values."""
 
         def shows(draws: Draws) -> bool:
             utility = self._as_played(seat, values, draws).utility
@@ -170,7 +172,7 @@ class ProfileSearch:
                 found = self._as_reported(seat) if sealed.is_plain else search.best_report(tries)
                 lies[seat] = search.or_staying_out(found, only_if_rewarded=True)
         if not lies:
-            raise Unsearchable("no seat sent a report that could be its true values")
+            raise Unsearchable("no seat made a move that could be its true values")
         return lies
 
     def compatibility(self) -> Check:
@@ -184,7 +186,7 @@ class ProfileSearch:
             values, lie = self._reports[liar], lies[liar]
             claim = ", though it claims to be" if COMPATIBILITY in mechanism.claims else ""
             detail = (
-                f"{mechanism.name} is not truthful{claim}: with a true "
+                f"{mechanism.name} is not truthful{claim}: with a true value of "
                 f"{spelled(mechanism, values)}, seat {liar} would gain {show_amount(lie.gain)}"
                 f"{mean} by {spelled_move(mechanism, lie.report)}"
             )
@@ -192,54 +194,57 @@ class ProfileSearch:
             return Check(COMPATIBILITY, Verdict.VIOLATED, detail, None, witness, "reported")
         tried = sum(lie.tried for lie in lies.values())
         is_exhaustive = all(lie.is_exhaustive for lie in lies.values())
-        extent = "any of the" if is_exhaustive else "a partial search of"
         detail = (
-            f"taking each report as true, no lie pays{mean} in {extent} {tried} reports; "
-            "one match can refute truthfulness but never prove it"
+            f"taking each {report_noun(mechanism)} as true, no lie pays{mean} "
+            f"({self._extent(tried, is_exhaustive)}). One match cannot prove that a mechanism is "
+            "truthful"
         )
         return Check(COMPATIBILITY, Verdict.NO_VIOLATION_FOUND, detail, values="reported")
 
-    @property
-    def terms(self) -> str:
-        """What a verdict on regret rests on, to end its sentence."""
-        terms = ", with the draws as they fell" * self.draws_may_matter
+    def _extent(self, tried: int, is_exhaustive: bool) -> str:
+        moves = f"{tried:,} possible {report_noun(self.mechanism)}{'s' * (tried != 1)}"
+        return f"all {moves} were tried" if is_exhaustive else f"a partial search tried {moves}"
+
+    def regret_verdict(self, found: Deviation, who: str) -> tuple[Verdict, str]:
+        """Turn the best move that was found into a verdict, and a sentence about `who`."""
+        if found.gain:
+            verdict, move = Verdict.VIOLATED, spelled_move(self.mechanism, found.report)
+            words = f"{who} would have gained {show_amount(found.gain)} more by {move}"
+        else:
+            verdict = Verdict.HOLDS if found.is_exhaustive else Verdict.NO_VIOLATION_FOUND
+            words = (
+                f"no move {'was' if found.is_exhaustive else 'was found to be'} better for {who}"
+            )
+        words += ", with the draws as they fell" * self.draws_may_matter
+        words += f" ({self._extent(found.tried, found.is_exhaustive)})"
         if not self._sealed.lists_every_report:
-            return f"{terms} ({UNLISTED})"
-        listed = self.mechanism.listed_reports
-        return f"{terms}. {listed}" if listed else terms
+            return verdict, f"{words}. The mechanism's {UNLISTED}"
+        return verdict, ". ".join(filter(None, [words, self.mechanism.listed_reports]))
 
     def regret(self, file: SeatFacts) -> Check:
+        """Judge whether one seat of a match could have done better."""
         mechanism, seat, report = self.mechanism, file.seat, self._reports[file.seat]
         if not self.is_affordable:
             return file.check("regret", Verdict.NOT_CHECKABLE, TOO_LARGE)
-        truthful = report == file.values
+        truthful, sent = (
+            report == file.values,
+            "bid" if report_noun(mechanism) == "bid" else "submitted",
+        )
         found = self.best(seat, file.values)
         if report is None:
             did = "stayed out"
         elif truthful:
-            did = "reported its true values"
+            did = f"{sent} its true value"
         else:
             own = spelled(mechanism, file.values)
-            did = f"reported {spelled(mechanism, report)} on values of {own}"
+            did = f"{sent} {spelled(mechanism, report)} with a true value of {own}"
         did += " by default" * bool(file.report.defaults)
         # Only a finding needs the whole profile. For every seat it would cost seats squared.
         witness = self.witness(seat, file.values, found) if found.gain else {"gain": 0}
         witness["truthful"] = truthful
         witness["exhaustive"] = found.is_exhaustive
-        extent = f"a partial search of {found.tried} reports"
-        if found.gain:
-            verdict = Verdict.VIOLATED
-            result = (
-                f"{spelled_move(mechanism, found.report)} would have gained it "
-                f"{show_amount(found.gain)} more"
-            )
-            result += "" if found.is_exhaustive else f" (the best in {extent})"
-        elif found.is_exhaustive:
-            verdict = Verdict.HOLDS
-            result = f"none of the {found.tried:,} reports would have done better"
-        else:
-            verdict, result = Verdict.NO_VIOLATION_FOUND, f"nothing did better in {extent}"
-        return file.check("regret", verdict, f"seat {seat} {did}; {result}{self.terms}", witness)
+        verdict, words = self.regret_verdict(found, "it")
+        return file.check("regret", verdict, f"seat {seat} {did}; {words}", witness)
 
 
 def _share_after(facts: MatchFacts, game: Game, seat: int, last_move: JsonObject) -> Share | None:
@@ -271,15 +276,17 @@ def _last_move_regret(facts: MatchFacts, game: Game, file: SeatFacts) -> Check:
         return file.check("regret", Verdict.NOT_CHECKABLE, f"seat {seat} is not judged: {gap}")
     if not reached:
         detail = (
-            f"this game weighs no last move of seat {seat}, and earlier ones would draw replies"
+            f"seat {seat} is not judged: the game lists no other move with which it could have "
+            "ended the match, and a different earlier move would have changed the others' replies"
         )
         return file.check("regret", Verdict.NOT_CHECKABLE, detail)
     best, better = max(reached, key=lambda option: option[0])
     utility = mechanism.utility(seat, file.values, file.share)
     if best <= utility:
         detail = (
-            f"none of {counted(len(reached), 'ending move')} beats seat {seat}'s in the last turn; "
-            "earlier moves are not judged, since others would have reacted"
+            f"seat {seat} could not have done better by ending the match another way in the last "
+            f"turn ({counted(len(reached), 'move')} tried). Earlier moves are not judged, because "
+            "the others would have replied differently"
         )
         return file.check("regret", Verdict.NO_VIOLATION_FOUND, detail)
     if facts.sent is not None:

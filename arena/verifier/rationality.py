@@ -1,12 +1,13 @@
-"""Individual rationality: did a seat end below its outside option, or risk it, and whose fault?"""
+"""Judges whether a seat ended below its outside option or risked doing so, and who is to blame."""
 
 from functools import lru_cache
 from inspect import isfunction
 from typing import Literal, NamedTuple
 
 from arena.core.amounts import Amount, show_amount, write_amount
+from arena.core.data import Json
 from arena.core.direct import Direct
-from arena.core.mechanism import AnyMechanism, Mechanism
+from arena.core.mechanism import AnyMechanism, Mechanism, Share
 from arena.economics.incentives.purity import is_built_in
 from arena.economics.incentives.sealed_round import honest_utility
 from arena.verifier.facts import MatchFacts, SeatFacts
@@ -17,16 +18,35 @@ NAME = "individual_rationality"
 Fault = Literal["seat", "default", "ordinary_risk", "mechanism", "undecided", "unknown"]
 
 _BLAME: dict[Fault, str] = {
-    "seat": "through its own report: the truth would have lost nothing",
+    "seat": "through its own move: telling the truth would have lost it nothing",
     "default": "after a default move, which was not its choice",
     "ordinary_risk": "through a risk that is an ordinary part of this game",
     "mechanism": "through no fault of its own: the mechanism is to blame",
     "undecided": "for a cause that these rules do not show: it may be its own moves or the game",
-    "unknown": "by the arena's word; this copy cannot be replayed to show why, so ask an auditor",
+    "unknown": "according to the arena. This copy cannot show why, so ask an auditor",
 }
 
 
 _DECIDE_A_LOSS = ("rule", "clear", "apply", "settle", "worth", "utility", "outside_option")
+
+
+class Standing(NamedTuple):
+    """A seat's utility beside its outside option."""
+
+    utility: Amount
+    outside_option: Amount
+
+    @property
+    def loss(self) -> Amount:
+        """How far the seat is below its outside option, or 0."""
+        return max(self.outside_option - self.utility, 0)
+
+
+def standing(mechanism: AnyMechanism, seat: int, values: Json, share: Share) -> Standing:
+    """Return what a share is worth to a seat, and what staying out would have been."""
+    return Standing(
+        mechanism.utility(seat, values, share), mechanism.outside_option(seat, values, share)
+    )
 
 
 class _Blame(NamedTuple):
@@ -51,13 +71,13 @@ def _has_fitting_risk(kind: type[AnyMechanism]) -> bool:
 
 
 def judge_rationality(facts: MatchFacts, file: SeatFacts) -> Check:
+    """Give the verdict on one seat's individual rationality."""
     if verdict := file.unjudgeable(NAME):
         return verdict
     assert file.share is not None
-    mechanism, seat = facts.mechanism, file.seat
-    utility = mechanism.utility(seat, file.values, file.share)
-    outside = mechanism.outside_option(seat, file.values, file.share)
-    loss = max(outside - utility, 0)
+    mechanism = facts.mechanism
+    utility, outside = result = standing(mechanism, file.seat, file.values, file.share)
+    loss = result.loss
     if not loss and not (file.risky_moves and _has_fitting_risk(type(mechanism))):
         return _clean(facts, file, utility, outside)
     fault, not_its_own = _whose_fault(facts, file, outside, loss) if loss else _Blame("seat")
@@ -81,13 +101,13 @@ def _clean(facts: MatchFacts, file: SeatFacts, utility: Amount, outside: Amount)
         f"against an outside option of {show_amount(outside)}"
     )
     if type(facts.mechanism).risk is Mechanism.risk:
-        detail += "; the game judges no single move"
+        detail += "; this game does not say which moves risk a loss"
     elif not _has_fitting_risk(type(facts.mechanism)):
-        detail += "; no single move is judged, since its `risk` was written for other rules"
+        detail += "; its moves are not judged, because `risk` was written for other rules"
     elif file.moves_judged:
         detail += f", and risked no loss in {counted(file.moves_judged, 'move')}"
     if facts.finished_game is None:
-        detail += "; that result is the arena's word, as this copy cannot be replayed"
+        detail += "; that is what the arena reported, and this copy cannot be replayed to check it"
         if file.moves_judged < file.report.moves:
             detail += (
                 f", which leaves {file.report.moves - file.moves_judged} of its moves unjudged"

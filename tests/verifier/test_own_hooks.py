@@ -7,6 +7,7 @@ import pytest
 import arena
 from arena.core.errors import ArenaError
 from arena.testing import ConformanceError, check_conformance
+from arena_mechanisms.auctions.dutch import Dutch
 from tests.verifier.mechanisms.test_false_verdicts import (
     IC,
     IR,
@@ -233,3 +234,22 @@ def test_conformance_finds_a_flaw_that_only_the_whole_grid_shows(monkeypatch):
     )
     with pytest.raises(ConformanceError, match="it claims incentive_compatibility"):
         check_conformance(kind, matches=1)
+
+
+def fee_for_silence(self, state):
+    sold = Dutch.settle(self, state)
+    return sold if any(sold.allocation) else arena.Settlement(sold.allocation, [1])
+
+
+@pytest.mark.parametrize(
+    ("members", "cause"),
+    [
+        ({"settle": fee_for_silence}, "takes no risk and gets -1"),
+        ({"settle": lambda *_: arena.Settlement([0], [0, 5])}, "one entry for each seat"),
+        ({"risk": lambda *_: arena.Risk(0, "waited")}, "loses nothing"),
+    ],
+)
+def test_conformance_is_not_passed_by_what_random_play_overlooks(members, cause):
+    kind = variant(Dutch, last_move_alternatives=arena.Mechanism.last_move_alternatives, **members)
+    with pytest.raises(ConformanceError, match=cause):
+        check_conformance(kind, {"distribution": [[100, 1]]}, seats=1, matches=1)

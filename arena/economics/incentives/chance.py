@@ -15,16 +15,16 @@ T = TypeVar("T")
 MAX_OUTCOMES = 5040
 """The most ways in which the draws may fall at one profile: the orders of seven seats."""
 _MAX_DRAWS = 200
-_TIED_TO_VALUES = "the rule repeats the draws that deal the seats' true values"
+_TIED_TO_VALUES = "the rule uses the same draws that deal the seats' true values"
 _TOO_MANY = f"the rule's draws can fall in more than {MAX_OUTCOMES:,} ways, too many to try"
 
 
 class Unsearchable(ArenaError):
-    """No search could cover what play does. The text is the reason for `not_checkable`."""
+    """Raised when no search could cover what a match does. Its text explains `not_checkable`."""
 
 
 class Draw(NamedTuple):
-    """One draw: a ticket out of `tickets` fell in the range from `low` up to `high`."""
+    """One random draw, in which a number below `tickets` fell from `low` up to `high`."""
 
     stream: str
     position: int
@@ -76,7 +76,7 @@ class _ScriptedDraws:
 
     @property
     def public_key(self) -> NoReturn:
-        raise Unsearchable("the rule reads the seed itself, so its draws cannot be listed")
+        raise Unsearchable("the rule reads the seed directly, so its draws cannot be listed")
 
     private_key = public_key
 

@@ -1,4 +1,4 @@
-"""The global sources of chance, and the clocks, that a rule may not use."""
+"""Recognises the random generators and clocks that a rule may not use."""
 
 import ast
 import inspect

@@ -1,4 +1,4 @@
-"""Gains that need two seats: a pair that colludes, or one owner under two names."""
+"""Searches for gains that need two seats: collusion, and one bidder under two names."""
 
 from collections.abc import Iterator
 from fractions import Fraction
@@ -37,7 +37,10 @@ def _lies(outcomes: Outcomes, pair: tuple[int, int], profile: int) -> tuple[str,
 
 
 def collusion_flaw(outcomes: Outcomes) -> Counterexample | None:
-    """With money the pair can share its gain. Without, neither may lose. Draws are averaged."""
+    """Find two seats that gain by lying together, on average over any draws.
+
+    With money the pair can share its gain. Without money, neither seat may lose.
+    """
     can_share = outcomes.has_money and outcomes.is_quasilinear
     for pair in combinations(outcomes.seats_with_types, 2):
         if all(len(outcomes.grid[seat].moves) == 1 for seat in pair):
@@ -78,9 +81,9 @@ def _collusion(
 
 
 def false_name_flaw(outcomes: Outcomes) -> Counterexample | None:
-    """One owner holds the last two seats. Honestly, it would leave the last one out."""
+    """Find a bidder in the last seat but one who gains by also taking the last seat."""
     if outcomes.draws_matter:
-        raise Unsearchable("false names are not searched for in a rule that draws")
+        raise Unsearchable("false names cannot be checked for a rule that uses random draws")
     mechanism = outcomes.mechanism
     pair = owner, alias = mechanism.seats - 2, mechanism.seats - 1
     for profiles, menu in _menus(outcomes, pair):
@@ -108,11 +111,11 @@ def false_name_flaw(outcomes: Outcomes) -> Counterexample | None:
                 if gain > by_one_name:
                     said, lies = _lies(outcomes, pair, lying)
                     words = (
-                        f"seat {owner} gains {show_amount(gain)} by also taking seat {alias} "
-                        f"and {said}"
+                        f"seat {owner} gains {show_amount(gain)} by also taking seat {alias}, "
+                        f"with the two seats {said}"
                     )
                     if not is_exhaustive:
-                        words += ", more than by any one report in a partial search,"
+                        words += ", which no single move matched in a partial search,"
                     facts = {"seats": pair, "deviations": lies, "gain": gain}
                     return Counterexample(words, alone, facts)
     return None

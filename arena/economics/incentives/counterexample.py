@@ -1,4 +1,4 @@
-"""What a search finds wrong with a one-shot mechanism."""
+"""Counterexamples to a one-shot mechanism's properties, and the words that describe them."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -12,7 +12,7 @@ _MAX_SPELLED = 120
 
 
 class Counterexample(NamedTuple):
-    """A counterexample to a property."""
+    """A case in which a property fails, with a description and the figures that show it."""
 
     words: str
     profile: Sequence[Json]
@@ -35,13 +35,24 @@ def spelled(mechanism: AnyDirect, report: Json) -> str:
     return spelled_json(written(mechanism, report))
 
 
+def report_noun(mechanism: AnyDirect) -> str:
+    """Return what a person calls one seat's report, such as "bid" or "ranking"."""
+    key = mechanism.report_key
+    if key in ("bid", "bids"):
+        return "bid"
+    return key if key.isalpha() and not key.endswith(("s", "x", "y", "h")) else "submission"
+
+
 def spelled_move(mechanism: AnyDirect, report: Json) -> str:
-    """What a seat does, to follow "by": "reporting 3" or "staying out"."""
-    return "staying out" if report is None else f"reporting {spelled(mechanism, report)}"
+    """Describe a move in words that can follow "by", such as "bidding 3" or "staying out"."""
+    if report is None:
+        return "staying out"
+    verb = "bidding" if report_noun(mechanism) == "bid" else "submitting"
+    return f"{verb} {spelled(mechanism, report)}"
 
 
 def as_case(mechanism: AnyDirect, reports: Sequence[Json]) -> JsonObject:
-    """Reports, in the form that `arena clear` reads."""
+    """Return the reports in the form that `arena clear` reads."""
     params = mechanism.params.model_dump(mode="json", exclude=mechanism.params.secret_names())
     return {
         "mechanism": mechanism.name,

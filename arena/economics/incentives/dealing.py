@@ -1,4 +1,4 @@
-"""What a one-shot mechanism's own `deal` does, as far as a sample of deals shows it."""
+"""Samples a user's own `deal`, to learn which values it gives and which draws it uses."""
 
 from contextlib import suppress
 from typing import cast

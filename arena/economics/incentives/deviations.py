@@ -1,4 +1,4 @@
-"""The search for a better report in a one-shot mechanism, with the others' held fixed."""
+"""Searches for one seat's best move in a one-shot mechanism, with the others' moves fixed."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -24,7 +24,7 @@ _FEWEST_SAMPLED = 20
 
 
 class Deviation(NamedTuple):
-    """The best that a search found for one seat."""
+    """The best move that a search found for one seat, and what it gains."""
 
     gain: Amount
     """Never below 0. When it is 0, `report` is the report that was made."""
@@ -44,7 +44,10 @@ def tries_per_seat(mechanism: AnyDirect, reports: Reports, runs: int = 1) -> int
 
 
 class SeatSearch:
-    """One seat's choices at one profile: under given `draws`, or else on average over all."""
+    """A search of one seat's moves, with the other seats' reports fixed.
+
+    Utilities are those under the given `draws`, or else averages over all draws.
+    """
 
     def __init__(
         self,

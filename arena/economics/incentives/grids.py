@@ -1,7 +1,8 @@
-"""Grids of reports, and a one-shot mechanism's outcome at every profile of one.
+"""Tables of a one-shot mechanism's outcomes for many combinations of reports.
 
-A lie is just another profile of the grid, and so is a seat that stays out. The rule is run once for
-each profile and draw, and every question after that is answered from the table.
+A profile is one report, or none, from each seat. A grid is all the profiles that can be made from
+a list of moves for each seat. A lie is just another profile of the grid, so the rule is run once
+for each profile and draw, and every question after that is answered from the table.
 """
 
 from array import array
@@ -36,7 +37,7 @@ _SAFE_IN_INT64 = 2**48
 
 
 class Axis(NamedTuple):
-    """What one seat does in a grid."""
+    """The moves of one seat in a grid."""
 
     moves: list[Json]
     """Its types, then any other reports, and last None if it may stay out."""
@@ -58,7 +59,7 @@ def _as_played(sealed: SealedRound, seat: int, listed: Json, is_type: bool = Tru
     if not sealed.is_users:
         return listed
     if listed is None:
-        raise Unsearchable("its types include None, which means staying out and is no type")
+        raise Unsearchable("`types` lists None, which means staying out and cannot be a value")
     try:
         sent, read = exact(mechanism.write_report(listed)), [sealed.as_read(seat, listed)]
         if is_type and overrides(mechanism, "read_values"):
@@ -70,8 +71,8 @@ def _as_played(sealed: SealedRound, seat: int, listed: Json, is_type: bool = Tru
     except InputError:
         pass
     raise Unsearchable(
-        f"it lists {spelled(mechanism, listed)} for seat {seat}, which play refuses or reads as "
-        "something else"
+        f"the mechanism lists {spelled(mechanism, listed)} for seat {seat}, but a match refuses it "
+        "or reads it as something else"
     )
 
 
@@ -131,7 +132,7 @@ def as_integers(rows: Sequence[Sequence[Amount]]) -> tuple[Integers, int]:
 
 
 class Prospect(NamedTuple):
-    """What one seat gets at one profile: a share for each way in which the draws can fall."""
+    """One seat's result at one profile: a share for each way in which the draws can fall."""
 
     paths: tuple[Path, ...]
     shares: tuple[int, ...]
@@ -139,7 +140,7 @@ class Prospect(NamedTuple):
 
 
 class SeatTable(NamedTuple):
-    """What one seat can get, and what that is worth to each of its types."""
+    """A table of the results that one seat can get, and of their worth to each of its types."""
 
     prospects: list[Prospect]
     """The different prospects that the seat ever gets."""
@@ -151,8 +152,9 @@ class SeatTable(NamedTuple):
 
 
 class Outcomes:
-    """The outcomes of a grid. Profiles are numbered as `itertools.product` gives them.
+    """A table of the outcome at every profile of a grid.
 
+    Profiles are numbered in the order of `itertools.product`.
     A row is one profile under one fall of the draws. Without draws, rows and profiles are the same.
     """
 
@@ -169,7 +171,7 @@ class Outcomes:
         else:
             self._tabulate_play(most_rows)
         if repr(self._moves) != before:
-            raise Unsearchable("the rule changes the reports that it is given; work on a copy")
+            raise Unsearchable("the rule changes its `reports` argument; make it work on a copy")
         self.has_money = any(share.payment is not None for share in self.shares)
         self.draws_matter = len(self.numbers) > self.size
 
@@ -238,7 +240,7 @@ class Outcomes:
             by_profile.extend(known[key][1])
             row_counts.append(len(paths))
             if len(by_row) > most_rows * len(seats):
-                raise Unsearchable("its draws can fall in too many ways; try smaller parameters")
+                raise Unsearchable("the draws can fall in too many ways; try smaller parameters")
         self.numbers, self.prospect_numbers = self._by_seat(by_row), self._by_seat(by_profile)
         self._row_counts = np.frombuffer(row_counts, dtype=np.intc)
 

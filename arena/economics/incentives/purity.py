@@ -36,7 +36,7 @@ _SCALARS = (int, float, str, bytes, type(None))
 
 
 class ImpureRule(ArenaError):
-    """A rule's result depends on more than its reports and draws, so nothing can be said of it."""
+    """Raised when a rule's result depends on more than its reports and its draws."""
 
 
 def is_built_in(function: object) -> bool:
@@ -91,7 +91,7 @@ def _names_in(code: CodeType) -> _Names:
 
 
 class Reach:
-    """All that a mechanism's rule can get at, as it is now. Libraries' own insides are left out."""
+    """A snapshot of the code and data that a mechanism's rule can reach, outside libraries."""
 
     def __init__(self, mechanism: object, also_from: Iterable[str] = ()) -> None:
         self._mechanism = mechanism
@@ -258,7 +258,7 @@ class Reach:
 def refuse_global_chance(name: str, reach: Reach) -> None:
     if reach.source:
         advice = (
-            "A rule may depend only on its reports and draws"
+            "A rule may depend only on the seats' moves and its draws"
             if reach.source == CLOCK
             else 'Write `rule(self, reports, draws)`, and draw with `draws.public("label")`'
         )

@@ -1,4 +1,4 @@
-"""Runs a one-shot mechanism as play runs it. Every search gets its outcomes from here.
+"""Runs a one-shot mechanism exactly as a match does, to give every search its outcomes.
 
 A mechanism that leaves play to `Direct` is run by calling its rule, which is fastest. One that
 draws, or overrides a step of play, is run through those steps.
@@ -33,12 +33,12 @@ Reports = Sequence[Json]
 """Each seat's report as the rule takes it, or None for a seat that stays out."""
 
 _STEPS_OF_PLAY = ("start", "actors", "apply", "clear", "settle")
-_NOT_ONE_ROUND = "it overrides `actors`, and is not one round in which all report"
+_NOT_ONE_ROUND = "the mechanism overrides `actors`, so it is not one round in which all seats move"
 _LISTING = ("reports", "space", "read_report", "write_report")
 
 
 class Lottery(NamedTuple):
-    """What reports lead to: the result of each way in which the draws can fall."""
+    """The results of one profile of reports, one for each way in which the draws can fall."""
 
     paths: tuple[Path, ...]
     settlements: list[Settlement]
@@ -54,7 +54,7 @@ class _HiddenValues:
         return self._seats
 
     def __getitem__(self, _: object) -> NoReturn:
-        raise Unsearchable("play reads the seats' true values, and not only their reports")
+        raise Unsearchable("the rules read the seats' true values, and not only their moves")
 
     __eq__ = __contains__ = __getitem__
 
@@ -81,7 +81,7 @@ def play(mechanism: AnyDirect, values: Sequence[Json], reports: Reports, draws: 
 
 
 class SealedRound:
-    """One mechanism, run many times. It refuses a rule that uses global chance or the clock."""
+    """Runs one mechanism on many profiles. It refuses a rule that uses `random` or the clock."""
 
     def __init__(self, mechanism: AnyDirect) -> None:
         self.mechanism = mechanism
@@ -105,7 +105,7 @@ class SealedRound:
 
     def require_searchable(self) -> None:
         if overrides(self.mechanism, "read"):
-            raise Unsearchable("it overrides `read`, so its moves need not be the listed reports")
+            raise Unsearchable("the mechanism overrides `read`, so it may accept unlisted moves")
 
     @cached_property
     def dealing(self) -> Dealing:
@@ -128,8 +128,8 @@ class SealedRound:
         for seat, own in [*enumerate(values), *dealt]:
             if own is not None and not self.can_report(seat, own):
                 raise Unsearchable(
-                    f"a seat can have values, such as {spelled_json(own)}, that are no report, "
-                    "so there is no telling the truth"
+                    f"a seat can have values, such as {spelled_json(own)}, that it cannot submit, "
+                    "so no move counts as truthful"
                 )
 
     def may_be_true(self, seat: int, report: Json) -> bool:
@@ -148,11 +148,11 @@ class SealedRound:
         cause = (
             "it keeps state from one run to the next"
             if self.has_changed()
-            else "it keeps state, changes its reports, or has a source of chance of its own"
+            else "it keeps state, changes its argument, or has a source of chance of its own"
         )
         return ImpureRule(
-            f"the rule of {self.mechanism.name} gave different results for the same reports "
-            f"({listed}): {cause}. A rule may depend only on its reports and draws"
+            f"the rule of {self.mechanism.name} gave different results for the same moves "
+            f"({listed}): {cause}. A rule may depend only on the seats' moves and its draws"
         )
 
     @cached_property
@@ -196,7 +196,7 @@ class SealedRound:
         state = mechanism.start(known, draws)
         if self._shows_more and values is None:
             if getattr(draws, "made", None):
-                raise Unsearchable("seats may see a draw before they report")
+                raise Unsearchable("seats may see a draw before they move")
             for seat in self._everyone:
                 mechanism.view(state, seat)
         is_one_round = list(mechanism.actors(state)) == self._everyone

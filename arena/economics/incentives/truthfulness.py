@@ -1,4 +1,4 @@
-"""Incentives on a grid: can one seat gain by lying, at some profile or on average?"""
+"""Searches a grid for a seat that gains by lying, or that loses by telling the truth."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
@@ -22,7 +22,7 @@ _LIES_AT_A_PROFILE = 100
 
 
 class Regrets(NamedTuple):
-    """What lies can gain on a grid, on average over any draws."""
+    """The most that lies gain on a grid, on average over any draws."""
 
     largest: list[Amount]
     """For each seat, the most that it gains by a lie, whatever the others do."""
@@ -257,8 +257,9 @@ def bayesian_flaw(outcomes: Outcomes) -> Counterexample | None:
                 lying, honest = table.utilities[own, table.reached[[lie, own]]]
                 values, report = axis.moves[own], axis.moves[lie]
                 words = (
-                    f"seat {seat} with {spelled(mechanism, values)} gains {show_amount(gain)} on "
-                    f"average by {spelled_move(mechanism, report)}. For example, it gains"
+                    f"with a true value of {spelled(mechanism, values)}, seat {seat} gains "
+                    f"{show_amount(gain)} on average "
+                    f"by {spelled_move(mechanism, report)}. For example, it gains"
                 )
                 facts = {"deviation": written(mechanism, report), "expected_gain": gain}
                 profile = _profile_of_most(outcomes, seat, own, lying - honest, weights)
@@ -304,8 +305,8 @@ def interim_rationality_flaw(outcomes: Outcomes) -> Counterexample | None:
                 losses = -surpluses[own, outcomes.seat_table(seat).reached[own]]
                 values = spelled(outcomes.mechanism, outcomes.grid[seat].moves[own])
                 words = (
-                    f"seat {seat} with {values} loses {show_amount(loss)} on average. "
-                    "For example, it loses"
+                    f"with a true value of {values}, seat {seat} loses {show_amount(loss)} on "
+                    "average. For example, it loses"
                 )
                 profile = _profile_of_most(outcomes, seat, own, losses, weights)
                 return Counterexample(words, profile, {"seat": seat, "expected_loss": loss})

@@ -1,4 +1,4 @@
-"""What a rule does with its reports, under every draw: its budget, efficiency and own audits."""
+"""Searches a grid for a deficit, an inefficient allocation or a failed audit, under any draw."""
 
 from collections.abc import Sequence
 from fractions import Fraction
@@ -27,7 +27,7 @@ def deficit_flaw(outcomes: Outcomes) -> Counterexample | None:
         return None
     row = outcomes.first_row(totals < 0)
     deficit = Fraction(-int(totals[row]), scale)
-    words = f"it pays out {show_amount(deficit)} more than it takes in"
+    words = f"the mechanism pays out {show_amount(deficit)} more than it takes in"
     return _flaw_at(outcomes, row, words, {"deficit": deficit})
 
 
@@ -105,7 +105,9 @@ def efficiency_flaw(
     equal of each allocation that the rule makes.
     """
     if not outcomes.is_quasilinear:
-        raise Unsearchable("efficiency is judged by `worth`, but its `utility` says otherwise")
+        raise Unsearchable(
+            "efficiency is judged by `worth`, but `utility` is not worth less payment"
+        )
     worths, grid = _Worths(outcomes, feasible), outcomes.grid
     made = [worths.as_made(seat) for seat in range(len(grid))]
     needs_everyone = outcomes.mechanism.efficiency_needs_everyone
@@ -133,8 +135,8 @@ def efficiency_flaw(
     if not found and is_unlisted.any():
         chosen = spelled_json(outcomes.allocation(int(is_unlisted.argmax())))
         raise Unsearchable(
-            f"it allocates {chosen}, which is like nothing in `allocations`. Either that is not "
-            "feasible, or the list lacks some"
+            f"the rule allocates {chosen}, which matches nothing in `allocations`. Either that "
+            "allocation is not feasible, or the list is incomplete"
         )
     if not found:
         return None
@@ -143,7 +145,7 @@ def efficiency_flaw(
     if outcomes.has_money:
         how = f"worth {show_amount(Fraction(-lost, worths.scale))} more in total"
     chosen = spelled_json(outcomes.allocation(row))
-    words = f"it allocates {chosen}, though {spelled_json(other)} is {how},"
+    words = f"the rule allocates {chosen}, though {spelled_json(other)} is {how},"
     return _flaw_at(outcomes, row, words, {"better_allocation": other})
 
 

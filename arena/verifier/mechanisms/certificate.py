@@ -1,4 +1,4 @@
-"""A mechanism's properties, certified or refuted on a grid of types."""
+"""The search behind `arena check`, which proves or refutes a one-shot mechanism's properties."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,7 +12,12 @@ from arena.core.errors import ArenaError, InputError, unknown
 from arena.core.mechanism import AnyMechanism, Mechanism
 from arena.economics.incentives import coalitions, truthfulness, welfare
 from arena.economics.incentives.chance import Unsearchable
-from arena.economics.incentives.counterexample import Counterexample, as_case, spelled_json
+from arena.economics.incentives.counterexample import (
+    Counterexample,
+    as_case,
+    report_noun,
+    spelled_json,
+)
 from arena.economics.incentives.dealing import deals_from_prior
 from arena.economics.incentives.deviations import SeatSearch
 from arena.economics.incentives.grids import Outcomes
@@ -37,7 +42,7 @@ Search = Callable[[Outcomes], Counterexample | None]
 UNIVERSAL = "universal_incentive_compatibility"
 _BAYESIAN = "bayesian_incentive_compatibility"
 _INTERIM = "interim_individual_rationality"
-_WHATEVER_OTHERS_DO = "whatever the others report and whoever stays out"
+_WHATEVER_OTHERS_DO = "whatever the others do"
 _PROMISES = {
     COMPATIBILITY: f"no seat gains by a lie, {_WHATEVER_OTHERS_DO}",
     UNIVERSAL: "no seat would gain by a lie even if it knew the draws",
@@ -49,7 +54,7 @@ _PROMISES = {
         "no honest seat ends below its outside option on average, if the others all take part "
         "and are honest"
     ),
-    "budget_balance": "it never pays out more than it takes in",
+    "budget_balance": "the mechanism never pays out more than it takes in",
     "efficiency": "no feasible allocation is better",
     "false_names": "no seat does better under two names than it could under one",
     "collusion": "no pair of seats gains by lying together",
@@ -68,7 +73,10 @@ _AGAINST_ANY_RIVALS = (
 
 @dataclass(repr=False)
 class Certificate:
-    """The verdicts of `arena check` on one mechanism."""
+    """The verdicts of `arena check` on one mechanism.
+
+    A profile is one combination of the seats' true values, taken from the mechanism's `types`.
+    """
 
     mechanism: str
     seats: int
@@ -86,20 +94,25 @@ class Certificate:
     max_regret_at_all_profiles: list[int | str] | None = None
 
     def check(self, name: str) -> Check:
+        """Return the verdict on one property. Raises KeyError if it was not checked."""
         return {check.name: check for check in self.checks}[name]
 
     def claims_with(self, verdict: Verdict) -> list[Check]:
+        """Return the checks of claimed properties that have this verdict."""
         return [c for c in self.checks if c.name in self.claims and c.verdict is verdict]
 
     @property
     def refuted_claims(self) -> list[Check]:
+        """The claims for which a counterexample was found."""
         return self.claims_with(Verdict.VIOLATED)
 
     @property
     def unchecked_claims(self) -> list[Check]:
+        """The claims that could not be checked."""
         return self.claims_with(Verdict.NOT_CHECKABLE)
 
     def to_json(self) -> JsonObject:
+        """Return what `arena check --json` prints."""
         return {**vars(self), "checks": [check.to_json() for check in self.checks]}
 
     def __repr__(self) -> str:
@@ -116,8 +129,8 @@ def _violation(mechanism: AnyDirect, name: str, flaw: Counterexample, more: str 
         under = "under some draws, "
         if (seed := find_seed(flaw.shows_under)) is not None:
             case["seed"], under = seed, f"under the draws of seed {seed}, "
-    claim = "its claim is false: " if name in mechanism.claims else ""
-    detail = f"{claim}{under}{flaw.words} when the true types are {reports[:500]}{more}"
+    claim = "the claim is false: " if name in mechanism.claims else ""
+    detail = f"{claim}{under}{flaw.words} when the true values are {reports[:500]}{more}"
     return Check(name, Verdict.VIOLATED, detail, witness={**case, **exact(flaw.facts)})
 
 
@@ -126,11 +139,11 @@ def _gaps(sealed: SealedRound, plan: SearchPlan, name: str) -> list[str]:
     gaps = [] if sealed.lists_every_report else [UNLISTED]
     if plan.dealt_outside_types is not None:
         example = spelled_json(plan.dealt_outside_types)
-        gaps.append(f"its `deal` gives values, such as {example}, that `types` does not list")
+        gaps.append(f"`deal` gives values, such as {example}, that `types` does not list")
     if not plan.has_every_report and name in (*_AGAINST_ANY_RIVALS, _BAYESIAN):
-        gaps.append("there are too many reports that are not types to try them all")
+        gaps.append("there are too many moves outside `types` to try them all")
     if not plan.has_absences and name in (*_AGAINST_ANY_RIVALS, _BAYESIAN, "efficiency"):
-        gaps.append("there are too many profiles to also try those in which seats stay out")
+        gaps.append("there are too many combinations to also try seats that stay out")
     return gaps
 
 
@@ -148,23 +161,23 @@ def _no_violation(
             else " without involving a seat that stays out, if the rest are honest"
         )
     if mechanism.listed_reports:
-        promise = promise.replace(
-            "whatever the others report", "whichever of these the others send"
-        )
+        promise = promise.replace(_WHATEVER_OTHERS_DO, "whichever of these moves the others make")
     if plan.draws_matter and name not in (UNIVERSAL, *_ON_AVERAGE):
         is_mean = name in (COMPATIBILITY, "collusion")
         promise = f"{'on average over the draws' if is_mean else 'for every draw'}, {promise}"
     gaps = [*_gaps(sealed, plan, name), *filter(None, [gap])]
     if plan.is_whole:
-        extent = f"at all {plan.searched_types:,} profiles of types"
+        extent = f"in all {plan.searched_types:,} combinations of true values"
         is_wider = name in _AGAINST_ANY_RIVALS or (name == "efficiency" and not needs_everyone)
         if is_wider and plan.searched > plan.searched_types:
-            extent += f" ({plan.searched:,} with absences and other reports)"
+            extent += (
+                f" ({plan.searched:,} counting other {report_noun(mechanism)}s and staying out)"
+            )
     else:
         digits = int(plan.total.bit_length() * 0.301) - 1
         total = f"{plan.total:,}" if plan.total < 10**15 else f"over 10^{digits}"
-        extent = f"in a sample of {plan.searched:,} profiles out of {total}"
-    no_proof = f"This is no proof: {'; '.join(gaps)}" if gaps else ""
+        extent = f"in a sample of {plan.searched:,} combinations out of {total}"
+    no_proof = f"This is not a proof, because {', and '.join(gaps)}" if gaps else ""
     detail = ". ".join(filter(None, [f"{extent}, {promise}", mechanism.listed_reports, no_proof]))
     is_proven = plan.is_whole and not gaps
     return Check(name, Verdict.HOLDS if is_proven else Verdict.NO_VIOLATION_FOUND, detail)
@@ -212,7 +225,7 @@ def _efficiency_search(
     listed = mechanism.allocations()
     feasible: list[Sequence[Json]] = [] if listed is None else list(islice(listed, most + 1))
     if not feasible:
-        gap = "it lists no `allocations`, so only those that it makes were compared"
+        gap = "`allocations` is not written, so only those that the rule makes were compared"
         return (
             lambda each: welfare.efficiency_flaw(each, each.reached_allocations[:300]),
             gap,
@@ -241,7 +254,7 @@ class _LiesUnderDraws:
                 if flaw.shows_under and find_seed(flaw.shows_under, _SEEDS_FOR_A_LIE) is not None:
                     return flaw
                 self._suspects += 1
-                self.gap = "a lie might pay under rare draws, which no seed that was tried gave"
+                self.gap = "a lie might pay under rare draws that none of the seeds tried gave"
         except Unsearchable as reason:
             self.gap = str(reason)
         return None
@@ -249,9 +262,9 @@ class _LiesUnderDraws:
 
 def _why_no_averages(mechanism: AnyDirect, plan: SearchPlan) -> str:
     if not plan.is_whole:
-        return "an average needs the whole grid, which is too large; try smaller parameters"
+        return "there are too many combinations of values to average over; try smaller parameters"
     if not deals_from_prior(mechanism):
-        return "it has a `deal` of its own, so values may not be dealt as `types` and `prior` say"
+        return "the mechanism has its own `deal`, which may not follow `types` and `prior`"
     return ""
 
 
@@ -342,11 +355,11 @@ def _certify_single_seats(sealed: SealedRound, certificate: Certificate, budget:
 def _pair_check(sealed: SealedRound, name: str, budget: int) -> Check:
     mechanism, seats = sealed.mechanism, sealed.mechanism.seats
     if seats < 2:
-        return Check(name, Verdict.NOT_CHECKABLE, "it needs two seats or more")
+        return Check(name, Verdict.NOT_CHECKABLE, "this check needs two seats or more")
     search, always = coalitions.collusion_flaw, range(0)
     if name == "false_names":
         if not overrides(mechanism, "pooled"):
-            reason = "the mechanism does not say, by `pooled`, what one owner of two seats holds"
+            reason = "write `pooled` to say what one bidder gets who wins under two names"
             return Check(name, Verdict.NOT_CHECKABLE, reason)
         search, always = coalitions.false_name_flaw, range(seats - 2, seats)
     plan = SearchPlan(sealed, budget, compares_pairs=True)
@@ -357,7 +370,7 @@ def _pair_check(sealed: SealedRound, name: str, budget: int) -> Check:
     if flaw:
         return _violation(mechanism, name, flaw)
     check = _no_violation(sealed, plan, name)
-    extent = f". One owner held seats {seats - 2} and {seats - 1}" if always else ""
+    extent = f". One bidder held seats {seats - 2} and {seats - 1}" if always else ""
     return replace(check, detail=check.detail + extent)
 
 
@@ -373,10 +386,13 @@ def certify(
     collusion: bool = False,
     budget: int = BUDGET,
 ) -> Certificate:
-    """Every claim gets a verdict. A rule that is not repeatable is refused with an ArenaError."""
+    """Give a verdict on each of a mechanism's properties, including all that it claims.
+
+    Raises ArenaError if its rule cannot be repeated.
+    """
     certificate = Certificate(mechanism.name, mechanism.seats, sorted(mechanism.claims))
     if not isinstance(mechanism, Direct):
-        reason = "seats react to one another here, so it has no grid of reports to search"
+        reason = "this game has several turns, and `arena check` searches only one-round games"
         return _unchecked(certificate, reason)
     if mechanism.seats > MAX_SEATS:
         raise InputError(f"a check takes at most {MAX_SEATS} seats")

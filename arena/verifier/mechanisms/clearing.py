@@ -1,4 +1,4 @@
-"""A one-shot mechanism run on a user's own reports, and judged as a match would be."""
+"""Runs a one-shot mechanism on a user's own bids or rankings, and judges the result."""
 
 import re
 import secrets
@@ -10,14 +10,14 @@ from difflib import get_close_matches
 
 from pydantic import ConfigDict
 
-from arena.core.amounts import MAX_SAFE_INTEGER, Amount, show_amount, write_amount
+from arena.core.amounts import MAX_SAFE_INTEGER, Amount, write_amount
 from arena.core.data import Json, JsonObject, Model, exact
 from arena.core.direct import AnyDirect, Direct
 from arena.core.errors import InputError, quoted
 from arena.core.formats.table import Case
 from arena.core.mechanism import AnyMechanism, Settlement, configure
 from arena.economics.incentives.chance import Unsearchable
-from arena.economics.incentives.counterexample import as_case, spelled_move
+from arena.economics.incentives.counterexample import as_case, report_noun
 from arena.economics.incentives.deviations import Deviation
 from arena.economics.incentives.purity import has_own_code
 from arena.economics.incentives.sealed_round import SealedRound, overrides, play
@@ -25,6 +25,7 @@ from arena.economics.incentives.welfare import audit_finding
 from arena.ledger.canonical import canonical
 from arena.verifier.counterexample_seeds import seeded_draws
 from arena.verifier.incentives import COMPATIBILITY, TOO_LARGE, ProfileSearch
+from arena.verifier.rationality import standing
 from arena.verifier.report import Check, Verdict
 
 
@@ -39,7 +40,7 @@ class _CaseFile(Model):
 
 @dataclass
 class _SeededCase(Case):
-    """A case that says which draws to use, as a witness does."""
+    """A case that says which draws to use, as a counterexample does."""
 
     seed: int = 0
 
@@ -50,6 +51,7 @@ _MEANT = {key: key for key in _CaseFile.model_fields} | dict.fromkeys(
 
 
 def one_shot(kind: type[AnyMechanism]) -> type[AnyDirect]:
+    """Return the mechanism if it has one round, or raise InputError."""
     if not issubclass(kind, Direct):
         raise InputError(f"{kind.name} takes several turns, so it can be played but not cleared")
     return kind
@@ -65,7 +67,7 @@ def _unquoted(data: Json) -> Json:
 
 
 def _refuse_lost_keys(kind: type[AnyDirect], data: JsonObject) -> None:
-    """A witness or a test case has keys of its own, so only what looks meant for us is refused."""
+    """Refuse only keys that look like ours, since a counterexample has keys of its own."""
     for key in sorted(map(str, data.keys() - _CaseFile.model_fields.keys())):
         for alike in get_close_matches(key.casefold(), _MEANT, n=1, cutoff=0.75):
             raise InputError(f"unknown key {quoted(key)}; did you mean {_MEANT[alike]!r}?")
@@ -85,6 +87,7 @@ def _reads_as_written(kind: type[AnyDirect], case: Case) -> bool:
 
 
 def case_in_json(kind: type[AnyDirect], data: Json) -> Case:
+    """Read the bids, and any true values and parameters, from a parsed JSON file."""
     if not isinstance(data, dict) or "reports" not in data:
         raise InputError('expected an object with "reports", and perhaps "params" and "true_types"')
     _refuse_lost_keys(kind, data)
@@ -104,7 +107,7 @@ def _read_all(mechanism: AnyDirect, case: Case, written: Sequence[Json], what: s
                 raise InputError("it is missing")
             read.append(None if report is None else reader(seat, report))
         except InputError as error:
-            place = f"the {what} of seat {seat}"
+            place = f"the {report_noun(mechanism) if what == 'report' else what} of seat {seat}"
             if case.places:
                 line, _ = spot = case.places[seat]
                 place = str(spot) if what == "report" else f"line {line}, the {what}"
@@ -114,7 +117,10 @@ def _read_all(mechanism: AnyDirect, case: Case, written: Sequence[Json], what: s
 
 @dataclass(repr=False)
 class Cleared:
-    """Lists are in seat order. Without true types, each report is taken as true."""
+    """The result of running a one-shot mechanism on a user's bids, with the verdicts on it.
+
+    Lists are in seat order. If no true values were given, each bid is taken as true.
+    """
 
     mechanism: AnyDirect
     case: Case
@@ -181,20 +187,15 @@ def _regret_check(search: ProfileSearch, found: dict[int, Deviation], values: li
     if not found:
         reason = "nobody took part" if search.is_affordable else TOO_LARGE
         return Check("regret", Verdict.NOT_CHECKABLE, reason)
-    tried = sum(each.tried for each in found.values())
-    is_exhaustive = all(each.is_exhaustive for each in found.values())
-    extent = f"{'any of the' if is_exhaustive else 'a partial search of'} {tried:,} reports"
     seat = max(found, key=lambda each: found[each].gain)
-    if not found[seat].gain:
-        verdict = Verdict.HOLDS if is_exhaustive else Verdict.NO_VIOLATION_FOUND
-        return Check("regret", verdict, f"no seat does better in {extent}{search.terms}")
-    detail = (
-        f"seat {seat} would gain {show_amount(found[seat].gain)} by "
-        f"{spelled_move(search.mechanism, found[seat].report)}, the most in {extent}{search.terms}"
+    overall = found[seat]._replace(
+        tried=sum(each.tried for each in found.values()),
+        is_exhaustive=all(each.is_exhaustive for each in found.values()),
     )
-    return Check(
-        "regret", Verdict.VIOLATED, detail, seat, search.witness(seat, values[seat], found[seat])
-    )
+    if not overall.gain:
+        return Check("regret", *search.regret_verdict(overall, "any seat"))
+    verdict, words = search.regret_verdict(overall, f"seat {seat}")
+    return Check("regret", verdict, words, seat, search.witness(seat, values[seat], overall))
 
 
 def _judged(
@@ -215,7 +216,10 @@ def _judged(
 def clear_case(
     kind: type[AnyDirect], case: Case, params: JsonObject, seed: int | None = None
 ) -> Cleared:
-    """A rule that draws uses `seed`, or else the case's own, or else a fresh one."""
+    """Run the mechanism on a case, and judge the result.
+
+    A rule that draws uses `seed`, or else the case's own seed, or else a fresh one.
+    """
     mechanism = _configured(kind, case, params)
     values = reports = _read_all(mechanism, case, case.reports, "report")
     if case.true_types is not None:
@@ -237,13 +241,13 @@ def clear_case(
     for seat, seat_values in enumerate(values):
         share = settlement.share(seat)
         if seat_values is not None:
-            utilities[seat] = utility = mechanism.utility(seat, seat_values, share)
-            is_rational[seat] = utility >= mechanism.outside_option(seat, seat_values, share)
+            result = standing(mechanism, seat, seat_values, share)
+            utilities[seat], is_rational[seat] = result.utility, not result.loss
         elif (share.payment or 0) > 0:
             is_rational[seat] = None
     checks, found = _judged(search, values, settlement)
     if case.true_types is None and found:
-        detail = f"taking each report as true, {checks[0].detail}"
+        detail = f"taking each {report_noun(mechanism)} as true, {checks[0].detail}"
         checks[0] = replace(checks[0], detail=detail, values="reported")
     for name, audit in mechanism.audits().items():
         if None in values:
@@ -252,7 +256,7 @@ def clear_case(
         elif words := audit_finding(audit, values, settlement.allocation or ()):
             checks.append(Check(name, Verdict.VIOLATED, words))
         else:
-            checks.append(Check(name, Verdict.HOLDS, "it holds of this allocation"))
+            checks.append(Check(name, Verdict.HOLDS, "the audit found nothing wrong"))
     regrets = [found[seat].gain if seat in found else None for seat in range(mechanism.seats)]
     drawn_with = seed if search.draws_may_matter else None
     return Cleared(

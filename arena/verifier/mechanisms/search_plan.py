@@ -39,7 +39,7 @@ def _tabulated(outcomes: Outcomes, profile: int) -> list[list[Json]]:
 
 
 class SearchPlan:
-    """The widest grid that the budget allows, or else a seeded sample of small ones."""
+    """A plan of what to search: the widest grid that the budget allows, or a sample of grids."""
 
     def __init__(self, sealed: SealedRound, budget: int, compares_pairs: bool = False) -> None:
         self._sealed, mechanism = sealed, sealed.mechanism
