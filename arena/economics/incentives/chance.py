@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import lru_cache
 from itertools import accumulate
 from math import prod
-from typing import NamedTuple, NoReturn, TypeVar, cast
+from typing import NamedTuple, NoReturn, Self, TypeVar, cast
 
 from arena.core.draws import Draws, Stream
 from arena.core.errors import ArenaError
@@ -16,11 +16,17 @@ MAX_OUTCOMES = 5040
 """The most ways in which the draws may fall at one profile: the orders of seven seats."""
 _MAX_DRAWS = 200
 _TIED_TO_VALUES = "the rule uses the same draws that deal the seats' true values"
-_TOO_MANY = f"the rule's draws can fall in more than {MAX_OUTCOMES:,} ways, too many to try"
 
 
 class Unsearchable(ArenaError):
     """Raised when no search could cover what a match does. Its text explains `not_checkable`."""
+
+
+class TooManyOutcomes(Unsearchable):
+    """The draws can fall in more ways than a search may try."""
+
+    def __init__(self, limit: int) -> None:
+        super().__init__(f"the rule's draws can fall in more than {limit:,} ways, too many to try")
 
 
 class Draw(NamedTuple):
@@ -55,13 +61,71 @@ def can_coincide(one: Path, another: Path) -> bool:
     return True
 
 
-class _ScriptedDraws:
-    """Stands in for `Draws`. Each new draw takes the branch that `script` names, or the first."""
+class ScriptedDraws:
+    """A stand-in for `Draws` that runs a function once for each way in which its draws can fall.
 
-    def __init__(self, script: list[int], dealing: Container[str]) -> None:
-        self.script, self._dealing = script, dealing
-        self.widths: list[int] = []
+    One object serves every step of a game, so a state may keep a stream from an earlier step.
+
+    Args:
+        dealing: For a one-shot rule, the streams that deal the values. The rule may not use them.
+        limit: The most ways in which the draws of one function may fall.
+    """
+
+    def __init__(self, dealing: Container[str] | None = None, limit: int = MAX_OUTCOMES) -> None:
+        self._dealing, self.limit = dealing, limit
+        self._script: list[int] = []
+        self._widths: list[int] = []
+        self._picker: Stream | None = None
+        self._is_running = False
+        self._refusal: Unsearchable | None = None
         self.made: dict[tuple[str, int], Draw] = {}
+        self.opened: set[str] = set()
+        """The name of every stream that has been asked for."""
+
+    def __deepcopy__(self, _: object) -> Self:
+        return self
+
+    def outcomes(self, run: Callable[[Draws], T], earlier: Path = ()) -> Iterator[tuple[Path, T]]:
+        """Yield each way in which the new draws can fall, with what `run` then returns.
+
+        A draw in `earlier` is repeated if `run` asks for it again, and is not in the paths.
+        """
+        script: list[int] = []
+        for _ in range(self.limit):
+            path, result = self._run(run, earlier, script, None)
+            widths = self._widths
+            yield path, result
+            del script[len(widths) :]
+            while script and script[-1] + 1 >= widths[len(script) - 1]:
+                script.pop()
+            if not script:
+                return
+            script[-1] += 1
+        raise TooManyOutcomes(self.limit)
+
+    def sample(self, run: Callable[[Draws], T], earlier: Path, by: Stream) -> tuple[Path, T, int]:
+        """Return one of the `outcomes` at random, and an unbiased estimate of their number."""
+        path, result = self._run(run, earlier, [], by)
+        return path, result, prod(self._widths)
+
+    def _run(
+        self, run: Callable[[Draws], T], earlier: Path, script: list[int], picker: Stream | None
+    ) -> tuple[Path, T]:
+        self._script, self._widths, self._picker, self._refusal = script, [], picker, None
+        self.made = {(draw.stream, draw.position): draw for draw in earlier}
+        self._is_running = True
+        try:
+            result = run(cast(Draws, self))
+        finally:
+            self._is_running = False
+        if self._refusal:  # `run` caught it, so its result is not one that play could give
+            raise self._refusal
+        return tuple(self.made.values())[len(earlier) :], result
+
+    def refuse(self, refusal: Unsearchable) -> NoReturn:
+        """Raise `refusal`, and raise it again after the run in case the running code catches it."""
+        self._refusal = refusal
+        raise refusal
 
     def public(self, label: str) -> Stream:
         return self._stream(f"public {label}")
@@ -70,34 +134,42 @@ class _ScriptedDraws:
         return self._stream(f"private {label}")
 
     def _stream(self, name: str) -> Stream:
-        if name in self._dealing or name.startswith("private values/"):
-            raise Unsearchable(_TIED_TO_VALUES)
+        dealing = self._dealing
+        if dealing is not None and (name in dealing or name.startswith("private values/")):
+            self.refuse(Unsearchable(_TIED_TO_VALUES))
+        self.opened.add(name)
         return _ScriptedStream(self, name)
 
     @property
     def public_key(self) -> NoReturn:
-        raise Unsearchable("the rule reads the seed directly, so its draws cannot be listed")
+        self.refuse(Unsearchable("the rule reads the seed itself, so its draws cannot be listed"))
 
     private_key = public_key
 
     def branch(self, width: int) -> int:
-        depth = len(self.widths)
-        if width > MAX_OUTCOMES or depth >= _MAX_DRAWS:
-            raise Unsearchable(_TOO_MANY)
-        self.widths.append(width)
-        if depth == len(self.script):
-            self.script.append(0)
-        return self.script[depth] % width  # a rule that is not repeatable may change the width
+        """Return which of `width` branches a new draw takes: the scripted one, or the first."""
+        if not self._is_running:
+            self.refuse(Unsearchable("the rules draw outside `deal`, `start` and `apply`"))
+        depth = len(self._widths)
+        if width > self.limit or depth >= _MAX_DRAWS:
+            self.refuse(TooManyOutcomes(self.limit))
+        self._widths.append(width)
+        if depth == len(self._script):
+            self._script.append(self._picker.integer(0, width - 1) if self._picker else 0)
+        return self._script[depth] % width  # a rule that is not repeatable may change the width
 
 
 class _ScriptedStream(Stream):
     __slots__ = ("_draws", "_name")
 
-    def __init__(self, draws: _ScriptedDraws, name: str) -> None:
+    def __init__(self, draws: ScriptedDraws, name: str) -> None:
         self._draws, self._name, self._counter = draws, name, 0
 
     def block(self) -> NoReturn:
-        raise Unsearchable("the rule draws raw bytes, which can fall in too many ways to try")
+        self._refuse("the rule draws raw bytes, which can fall in too many ways to try")
+
+    def _refuse(self, because: str) -> NoReturn:
+        self._draws.refuse(Unsearchable(because))
 
     def _draw(self, edges: "range | list[int]") -> Draw:
         """A range between two neighbouring `edges`. A label used twice repeats its draws."""
@@ -108,14 +180,14 @@ class _ScriptedStream(Stream):
             at = self._draws.branch(edges.index(edges[-1]))
             draw = self._draws.made[place] = Draw(*place, edges[-1], edges[at], edges[at + 1])
         elif draw.tickets != edges[-1] or any(draw.low < edge < draw.high for edge in edges):
-            raise Unsearchable("the rule makes different draws under one label; give each its own")
+            self._refuse("the rule makes different draws under one label; give each its own")
         return draw
 
     def integer(self, low: int, high: int) -> int:
         if high < low:
             raise ValueError("the range to draw from is empty")
-        if high - low >= MAX_OUTCOMES:
-            raise Unsearchable(_TOO_MANY)
+        if high - low >= self._draws.limit:
+            self._draws.refuse(TooManyOutcomes(self._draws.limit))
         return low + self._draw(range(high - low + 2)).low
 
     def weighted(self, weights: Iterable[int]) -> int:
@@ -123,7 +195,7 @@ class _ScriptedStream(Stream):
         if totals[-1] < 1:
             raise ValueError("the range to draw from is empty")
         if totals != sorted(totals) or totals[0] < 0:
-            raise Unsearchable("the rule draws with a negative weight")
+            self._refuse("the rule draws with a negative weight")
         ticket = self._draw(sorted({0, *totals})).low
         return next(index for index, total in enumerate(totals) if total > ticket)
 
@@ -133,15 +205,4 @@ def over_all_draws(run: Callable[[Draws], T], dealing: Container[str]) -> Iterat
 
     The streams named in `dealing` are not independent of the values, so `run` may not use them.
     """
-    script: list[int] = []
-    for _ in range(MAX_OUTCOMES):
-        draws = _ScriptedDraws(script, dealing)
-        result = run(cast(Draws, draws))
-        yield tuple(draws.made.values()), result
-        del script[len(draws.widths) :]
-        while script and script[-1] + 1 >= draws.widths[len(script) - 1]:
-            script.pop()
-        if not script:
-            return
-        script[-1] += 1
-    raise Unsearchable(_TOO_MANY)
+    return ScriptedDraws(dealing).outcomes(run)
