@@ -33,6 +33,7 @@ _SEATS_PROBED = 6
 _MEMBERS_PROBED = 12
 """Of a list or an object within an action. The action's own keys are all probed."""
 _SEARCH_BUDGET = 1_000_000
+_SILENT_TURNS = 500
 
 _BRIEF_MATCH = 4
 """What spectators get is checked in the first match, and in any of at most so many turns."""
@@ -294,7 +295,7 @@ def _risks_are_losses(walk: RandomRollout) -> None:
 def _claims_survive_silence(walk: RandomRollout, silent: int) -> None:
     """Random play seldom makes the default move, so one seat makes it in every turn."""
     mechanism, game = walk.mechanism, walk.begin()
-    for scripted in walk.script + [{}] * FIRST_TURNS:
+    for scripted in walk.script + [{}] * _SILENT_TURNS:
         actions = {seat: mechanism.default_action(game.state, seat) for seat in game.actors}
         for seat in actions.keys() & scripted.keys() - {silent}:
             actions[seat] = (

@@ -66,7 +66,7 @@ def test_a_table_reads_the_same_however_it_was_saved(text, tmp_path):
         ("second_price", '{"reports": [1], "reserve": 2}', 'belongs inside "params"'),
         ("first_price", "name,bid\n", "1 to 200,000 rows"),
         ("first_price", '{"reports": [1, 2], "true_types": [1]}', "2 reports but 1 true_types"),
-        ("first_price", '{"reports": [1, true]}', "report of seat 1"),
+        ("first_price", '{"reports": [1, true]}', "bid of seat 1"),
         ("first_price", "[1, 2]", '"reports"'),
         ("k_double", "name,side,bid\nA,buy,3\nB,hold,4", "line 3, column 2.*buy or sell"),
         ("uniform_price", "name,bid\nA,3", "--param units"),
