@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test systems browser interop lint fuzz bench specs constraints
+.PHONY: demo test systems browser interop lint docs fuzz bench specs constraints
 
 demo: $(VENV)/.installed
 	$(BIN)/arena demo
@@ -27,6 +27,11 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Any warning, such as a broken link or a malformed docstring, fails the build.
+docs: $(VENV)/.installed-dev
+	$(BIN)/python -m sphinx --quiet --fail-on-warning --fresh-env --conf-dir docs . build/site
+	@echo "Open build/site/docs/index.html"
 
 SECONDS ?= 60
 fuzz: $(VENV)/.installed-dev
