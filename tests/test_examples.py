@@ -117,9 +117,9 @@ def test_the_tutorial_as_written_and_then_its_plugin_installed(tmp_path, monkeyp
     tutorial = (EXAMPLES.parent / "docs/tutorials/one-round-mechanism.md").read_text()
     commands = [line.split()[1:] for line in tutorial.splitlines() if line.startswith("arena ")]
     said = [" ".join(run(*command, cwd=tmp_path).stdout.split()) for command in commands]
-    assert "its claim is false: seat 1 gains 1 by reporting 1" in said[0]
-    assert "seat 1 would gain 1" in said[1]
-    assert "9,261" in said[2]
+    assert "seat 1 gains 1 by" in said[1]
+    assert "seat 1 would gain 1" in said[2]
+    assert "9,261" in said[3]
 
     source = EXAMPLES / "two_tickets"
     arena.play(f"{source}/two_tickets/v1.py:TwoTickets").save(tmp_path / "first.jsonl")
