@@ -9,7 +9,7 @@ import numpy as np
 
 import arena
 from arena.experiments.scoring import Scoring
-from arena.ratings.methods import METHODS, Options
+from arena.ratings.methods import METHODS, RatingOptions
 from arena.ratings.results import Result
 from benchmarks.measuring import Figure, cpu_seconds
 
@@ -34,7 +34,7 @@ def _results(matches: int, agents: int = 20) -> list[Result]:
 def measure() -> Iterator[Figure]:
     many = _results(100_000)
     for method in METHODS.values():
-        works = (partial(method.rate, each, Options()) for each in (many, many[:10_000]))
+        works = (partial(method.rate, each, RatingOptions()) for each in (many, many[:10_000]))
         large, small = cpu_seconds(*works, repeats=2)
         yield Figure(f"{method.title} of 100,000 matches, to 10,000", large, small, "s", 12)
     with tempfile.TemporaryDirectory() as home:

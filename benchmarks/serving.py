@@ -21,7 +21,7 @@ from arena.core.data import JsonObject
 from arena.core.mechanism import configure
 from arena.inputs.data_folder import DataFolder
 from arena.ledger.canonical import parse_canonical
-from arena.ledger.envelopes import Signer, sign_join
+from arena.ledger.envelopes import SeatSigner, sign_join
 from arena.ledger.keys import SigningKey
 from arena.referee.agents.player import builtin_player
 from arena.referee.referee import Referee
@@ -64,7 +64,7 @@ class Seat:
         signed, nonce = sign_join(_KEY, match_id, "seat", None)
         asked = {"match_id": match_id, "name": "seat", "signed_join": signed}
         joined = await self.wire.mcp("join_match", asked)
-        self._token, self._signer = joined["seat_token"], Signer(_KEY, match_id, joined["seat"])
+        self._token, self._signer = joined["seat_token"], SeatSigner(_KEY, match_id, joined["seat"])
         self.is_first, self._match_id = joined["seat"] == 0, match_id
         envelope = self._signer.reveal(0, nonce, (await self.wait())["close"])
         reveal = {"seat_token": self._token, "turn": 0, "envelope": envelope._asdict()}

@@ -14,7 +14,7 @@ from arena.core.draws import Stream
 from arena.core.schemas import plain_schema
 from arena.ledger import formats, jws
 from arena.ledger.canonical import canonical, digest, to_base64url
-from arena.ledger.envelopes import Signer, shown_view
+from arena.ledger.envelopes import SeatSigner, shown_view
 from arena.ledger.keys import SigningKey
 from arena.ledger.records import commitment
 from arena.referee.settings import Settings
@@ -79,7 +79,7 @@ def _encoding_vectors() -> dict[str, Any]:
 def _envelope_vectors() -> dict[str, Any]:
     secret, match_id, seen = bytes(range(32)), "ab" * 32, "cd" * 32
     key = SigningKey(Ed25519PrivateKey.from_private_bytes(secret))
-    signer, nonce = Signer(key, match_id, 1), {"match": match_id, "salt": "01" * 16}
+    signer, nonce = SeatSigner(key, match_id, 1), {"match": match_id, "salt": "01" * 16}
     join = {"v": 1, "match": match_id, "name": "é", "key": key.public.text}
     shown = shown_view({"values": 60}, "02" * 16, sealed=True)
     opening = {**signer.opening(1, shown, {}, {"bid": 60}), "salt": "03" * 16}

@@ -17,7 +17,7 @@ from arena.experiments.scoring import ResultsByGame, Scoring, scripted_note
 from arena.inputs.files import StrPaths, as_paths
 from arena.inputs.user_code import MechanismSpec
 from arena.ratings.leaderboard import Leaderboard, listed
-from arena.ratings.methods import Options, leaderboard, method_named, suited_to
+from arena.ratings.methods import RatingOptions, leaderboard, method_named, suited_to
 from arena.ratings.results import Result
 from arena.verifier.report import Status
 
@@ -149,7 +149,7 @@ def rate(
         collector.add_experiment(Scoring(folder, own, key), "composite" in chosen)
     if logs := [place for place in places if not is_experiment(place)]:
         collector.add_logs(logs)
-    ratings, options = collector.ratings, Options(role_effect, margin)
+    ratings, options = collector.ratings, RatingOptions(role_effect, margin)
     if collector.repeated:
         ratings.notes.append(f"Matches given twice are counted once: {collector.repeated:,}.")
     if mixed := sorted({name for (_, name), each in collector.identities.items() if len(each) > 1}):

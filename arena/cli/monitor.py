@@ -72,7 +72,7 @@ def monitor(
         suppress(KeyboardInterrupt),
     ):
         while True:
-            look = watching.look(time.time())
+            look = watching.poll(time.time())
             status, news = look.status, {**look.to_json(), "time": None}
             if as_json:
                 print_json(look.to_json())

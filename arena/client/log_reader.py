@@ -8,7 +8,7 @@ import httpx
 from arena.client.connection import ConnectionLost, RetryPolicy, base_url, too_many_requests
 from arena.core.data import Json, exact, read_json
 from arena.core.errors import InputError
-from arena.core.files import read_text
+from arena.core.files import read_utf8
 from arena.ledger.rotation import ArenaKey
 
 _TIMEOUT_S = 30
@@ -83,7 +83,7 @@ class LogReader:
             raise Declined(f"{self.url}/arena.pub is not a valid key: {error}") from None
 
     def text(self, path: str) -> str:
-        return read_text(self._get(path))
+        return read_utf8(self._get(path))
 
     def json(self, path: str) -> Json:
         return exact(read_json(self.text(path)))

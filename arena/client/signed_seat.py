@@ -20,7 +20,7 @@ from arena.ledger.attachments import signed_notes
 from arena.ledger.canonical import canonical, digest, parse_canonical
 from arena.ledger.checkpoint import peek_checkpoint, verify_checkpoint
 from arena.ledger.disclosure import withholds_from
-from arena.ledger.envelopes import Envelope, Signer, sign_join
+from arena.ledger.envelopes import Envelope, SeatSigner, sign_join
 from arena.ledger.keys import PublicKey, SigningKey
 from arena.ledger.records import check_shape, commitment, fresh_salt, opening_leaf
 from arena.ledger.rotation import with_history
@@ -182,7 +182,7 @@ class SignedSeat:
     def seated(self, seat: int) -> None:
         """Record the seat and save its evidence. Alone, this is for an arena that called us."""
         self.seat = int(seat)
-        self._signer = Signer(self._key, self.match_id, self.seat)
+        self._signer = SeatSigner(self._key, self.match_id, self.seat)
         write_whole(self.path(".checkpoint"), self._checkpoint.encode())
         publish_key(self._known_as, self._folder.joined(self.match_id))
         if self._values:

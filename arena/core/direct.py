@@ -284,7 +284,7 @@ class Direct(Mechanism[P, R, Sealed[R], R | None]):
         return self.worth(seat, values, share.allocation) - (share.payment or 0)
 
     def display(self) -> AnyDisplay:
-        from arena.core.pictures.direct_display import DirectDisplay
+        from arena.core.direct_display import DirectDisplay
 
         return DirectDisplay(self)
 

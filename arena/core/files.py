@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from charset_normalizer import CharsetMatch
 
 
-def read_text(content: bytes) -> str:
+def read_utf8(content: bytes) -> str:
     """Text that a protocol requires to be UTF-8. Users' own files go through `decode_text`."""
     try:
         return content.decode("utf-8-sig")

@@ -174,7 +174,7 @@ class Marks:
         return None
 
 
-class Parted(NamedTuple):
+class Answer(NamedTuple):
     """A text without its reasoning."""
 
     answer: str
@@ -187,20 +187,20 @@ def is_surely_plain(text: str) -> bool:
     return not _PIECE_OF_A_MARK.search(text.lower())
 
 
-def part(text: str, doubtful_headings: bool = True) -> Parted:
+def split_reasoning(text: str, doubtful_headings: bool = True) -> Answer:
     """Take the reasoning out of prose. Text that has none is returned unchanged.
 
     Without `doubtful_headings`, a heading such as "Reasoning:" is only words unless an answer's
     heading follows it.
     """
     if not _MAY_HAVE_A_MARK.search(text.lower()):
-        return Parted(text)
+        return Answer(text)
     untagged = _without_tagged_parts(text)
     headless = _without_headed_parts(untagged.answer, doubtful_headings)
-    return Parted(headless.answer, untagged.is_clear and headless.is_clear)
+    return Answer(headless.answer, untagged.is_clear and headless.is_clear)
 
 
-def _without_tagged_parts(text: str) -> Parted:
+def _without_tagged_parts(text: str) -> Answer:
     marks = Marks(text)
     kept: list[str] = []
     at, start, has_reasoning = 0, 0, False
@@ -211,15 +211,15 @@ def _without_tagged_parts(text: str) -> Parted:
         kept.append(text[start : mark.start])
         end = marks.end_of(mark) if mark.kind == "begin" else mark
         if end is None:
-            return Parted(_joined(kept), is_clear=False)
+            return Answer(_joined(kept), is_clear=False)
         if end.kind == "final" or mark.kind == "end":  # some servers leave out the opening mark
             kept.clear()
         at = start = end.end
         has_reasoning = True
-    return Parted(_joined([*kept, text[start:]]) if has_reasoning else text)
+    return Answer(_joined([*kept, text[start:]]) if has_reasoning else text)
 
 
-def _without_headed_parts(text: str, doubtful_headings: bool) -> Parted:
+def _without_headed_parts(text: str, doubtful_headings: bool) -> Answer:
     """Reasoning under a heading runs up to an answer's heading, such as "MESSAGE:"."""
     marks = Marks(text)
     kept: list[str] = []
@@ -233,15 +233,15 @@ def _without_headed_parts(text: str, doubtful_headings: bool) -> Parted:
             kept.append(text[start : headings[0].start])
             start, headings = mark.end, []
         elif mark.kind == "answer" and kept:  # the one before may have been part of the reasoning
-            return Parted(_joined(kept), is_clear=False)
+            return Answer(_joined(kept), is_clear=False)
     counted = ("private", "likely") if doubtful_headings else ("private",)
     last = next((each for each in headings if kept or each.name in counted), None)
     if last is None:
-        return Parted(_joined([*kept, text[start:]]) if kept else text)
+        return Answer(_joined([*kept, text[start:]]) if kept else text)
     before = _joined([*kept, text[start : last.start]])
     # A last line of its own, after the talk, plainly ends where the text does.
     is_last_line = text[last.start - 1] == "\n" and "\n" not in text[last.end :].strip()
-    return Parted(before, bool(before and is_last_line and (kept or last.name == "private")))
+    return Answer(before, bool(before and is_last_line and (kept or last.name == "private")))
 
 
 def _joined(pieces: list[str]) -> str:

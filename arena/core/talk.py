@@ -10,7 +10,7 @@ from itertools import islice
 from arena.core.data import Json, JsonObject, Model
 from arena.core.errors import IllegalMove, MalformedReply
 from arena.core.private_notes import PRIVATE
-from arena.core.reasoning import is_surely_plain, part, within_answer_tags
+from arena.core.reasoning import is_surely_plain, split_reasoning, within_answer_tags
 
 MAX_CHARACTERS = 2000
 
@@ -75,7 +75,7 @@ def without_reasoning(
     together = "".join(texts)
     if len(together) > _MOST_IN_AN_ACTION:
         raise MalformedReply(f"an action holds at most {_MOST_IN_AN_ACTION} bytes")
-    if is_surely_plain(together) or all(part(text) == (text, True) for text in texts):
+    if is_surely_plain(together) or all(split_reasoning(text) == (text, True) for text in texts):
         return action, []
     members = list(_members_of(schema_of()))
     private = {name for name, member in members if member.get(PRIVATE)}
@@ -91,7 +91,7 @@ def without_reasoning(
             return [heard(item, name) for item in value]
         if not isinstance(value, str) or value in offered:
             return value
-        answer, is_clear = part(value)
+        answer, is_clear = split_reasoning(value)
         if not is_clear:
             raise MalformedReply(_NO_CLEAR_END)
         if answer == value:

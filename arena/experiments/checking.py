@@ -9,7 +9,7 @@ import orjson
 
 from arena.core.data import JsonObject
 from arena.core.errors import InputError
-from arena.core.files import read_text
+from arena.core.files import read_utf8
 from arena.core.mechanism import AnyMechanism, configure
 from arena.experiments.folder import (
     CHECKPOINT,
@@ -25,7 +25,7 @@ from arena.inputs.files import MAX_INPUT_BYTES, read_capped
 from arena.ledger.canonical import canonical
 from arena.ledger.checkpoint import Checkpoint, peek_checkpoint, verify_checkpoint
 from arena.ledger.jws import differing_keys
-from arena.ledger.merkle import Frontier
+from arena.ledger.merkle import CompactTree
 from arena.referee.opening import first_records
 from arena.referee.settings import Settings
 from arena.verifier.evidence import Evidence
@@ -50,11 +50,11 @@ class LogFollower:
     """Rebuilds an experiment's log from its transcripts, to detect gaps and reordering."""
 
     def __init__(self, experiment: Experiment) -> None:
-        self.frontier = Frontier()
+        self.frontier = CompactTree()
         self._sealed: Checkpoint | None = None
         path = experiment.path / CHECKPOINT
         if path.exists():
-            note = read_text(read_capped(path, MAX_INPUT_BYTES)).strip()
+            note = read_utf8(read_capped(path, MAX_INPUT_BYTES)).strip()
             try:
                 note = "".join(f"{line}\n" for line in note.splitlines())
                 origin = experiment.own_origin(peek_checkpoint(note).origin)

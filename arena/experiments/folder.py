@@ -14,7 +14,7 @@ import orjson
 
 from arena.core.data import JsonObject, read_json
 from arena.core.errors import InputError, naming, quoted
-from arena.core.files import read_text
+from arena.core.files import read_utf8
 from arena.experiments.plans.plan import FOLDER_FORMAT, Plan, Trial
 from arena.inputs.files import StrPath, read_capped
 from arena.inputs.user_code import MechanismSpec, finder
@@ -207,7 +207,7 @@ class Experiment:
             if not (self.path / name).is_file():
                 raise InputError(f"the experiment in {path} has lost its {name}")
         with naming(self.path / PLAN):
-            document = read_json(read_text(read_capped(self.path / PLAN, MAX_BYTES)))
+            document = read_json(read_utf8(read_capped(self.path / PLAN, MAX_BYTES)))
         match document:
             case {"experiment": int(version)} if version > FOLDER_FORMAT:
                 raise InputError(f"{path} is in format {version}; a newer arena is needed")

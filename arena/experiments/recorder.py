@@ -27,7 +27,7 @@ from arena.inputs.data_folder import DataFolder, flush_to_disk, publish_key, wri
 from arena.ledger.canonical import canonical
 from arena.ledger.checkpoint import Checkpoint, sign_checkpoint
 from arena.ledger.keys import SigningKey
-from arena.ledger.merkle import Frontier, leaf_hash
+from arena.ledger.merkle import CompactTree, leaf_hash
 from arena.ledger.rotation import Keyring
 
 _LOCK = ".lock"
@@ -136,7 +136,7 @@ class Recorder:
         self.moves = self.defaults = 0
         self._pending: list[bytes] = []
         self._attached: list[bytes] = []
-        self._frontier, end = Frontier(), 0
+        self._frontier, end = CompactTree(), 0
         if earlier:
             with naming(path):
                 end = self._read_earlier_log(earlier, self.plan)

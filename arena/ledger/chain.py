@@ -20,9 +20,7 @@ from arena.ledger.records import (
     is_confidential,
     opening_leaf,
 )
-from arena.ledger.reservations import BY_CALL as BY_CALL
-from arena.ledger.reservations import BY_INVITATION as BY_INVITATION
-from arena.ledger.reservations import meets
+from arena.ledger.reservations import BY_INVITATION, meets
 
 _OPENING_SHAPES: dict[str, type] = {
     "open": formats.SecretsOpening,

@@ -52,7 +52,7 @@ def sign_join(
     return jws.sign(key, jws.Kind.JOIN, payload), nonce
 
 
-class Signer(NamedTuple):
+class SeatSigner(NamedTuple):
     key: SigningKey
     match_id: str
     seat: int

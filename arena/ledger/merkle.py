@@ -46,7 +46,7 @@ def root(subtrees: Subtrees, end: int, start: int = 0) -> bytes:
     return parent(root(subtrees, middle, start), root(subtrees, end, middle))
 
 
-class Frontier:
+class CompactTree:
     """A growing tree that keeps only its largest complete subtrees, from left to right."""
 
     def __init__(self) -> None:

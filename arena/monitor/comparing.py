@@ -18,7 +18,7 @@ def two_successors(known: ArenaKey, shown: ArenaKey) -> Conflict | None:
     return None
 
 
-class Comparison:
+class ContradictionSearch:
     """What others kept, compared with itself. What the arena did not sign is only counted."""
 
     def __init__(self, arena: ArenaKey) -> None:

@@ -46,7 +46,7 @@ def _owed(kind: str, what: str) -> Iterator[None]:
         raise UnprovableFault(kind, f"the arena gave no sound {what}: {error}") from None
 
 
-class Follower:
+class LogFollower:
     """It takes only checkpoints whose signatures have been checked."""
 
     def __init__(self, reader: LogReader, memory: MonitorStore) -> None:

@@ -16,9 +16,9 @@ from arena.inputs.data_folder import DataFolder, publish_key, write_whole
 from arena.ledger.canonical import digest
 from arena.ledger.checkpoint import peek_checkpoint
 from arena.ledger.rotation import ArenaKey
-from arena.monitor.comparing import Comparison, two_successors
+from arena.monitor.comparing import ContradictionSearch, two_successors
 from arena.monitor.findings import Finding, PollResult, UnprovableFault
-from arena.monitor.follower import Follower, Fork
+from arena.monitor.follower import Fork, LogFollower
 from arena.monitor.overdue import ask_about_open_matches
 from arena.monitor.store import MonitorStore
 from arena.referee.opening import write_time
@@ -52,7 +52,7 @@ class Monitor:
     ) -> None:
         self._reader, self._folder, self._memory, self._brief = reader, folder, memory, brief
         self.home = home
-        self._follower = Follower(reader, memory)
+        self._follower = LogFollower(reader, memory)
         remembered = memory.fact("key")
         self._key = ArenaKey.from_pem(remembered.encode()) if remembered else None
         if self._key and brief.key and not self._key.is_or_was(brief.key):
@@ -67,7 +67,7 @@ class Monitor:
         self._unsettled: list[str] = []
         """Checkpoints that the user gave, and that are not yet tied to the log."""
 
-    def look(self, now: float) -> PollResult:
+    def poll(self, now: float) -> PollResult:
         """Raises only for the user's own mistakes, never for the arena's."""
         look = PollResult(self._reader.url, write_time(datetime.fromtimestamp(now, UTC)))
         try:
@@ -139,7 +139,7 @@ class Monitor:
                 look.notes.append("the files given were not compared; give the arena's --key")
             return
         if self._compared_under != key.raw:
-            self._compared_under, comparison = key.raw, Comparison(key)
+            self._compared_under, comparison = key.raw, ContradictionSearch(key)
             for conflict in comparison.among_checkpoints(brief.checkpoints):
                 self._keep(conflict, peek_checkpoint(conflict.signed[0]).origin)
             for match_id, receipts in brief.receipts.items():

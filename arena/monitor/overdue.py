@@ -17,7 +17,7 @@ from arena.core.errors import InputError
 from arena.ledger import formats
 from arena.ledger.canonical import digest, parse_canonical
 from arena.ledger.records import check_shape
-from arena.monitor.store import NOT_SHOWN, MonitorStore, Watched
+from arena.monitor.store import NOT_SHOWN, MonitorStore, OpenMatch
 
 _MOST_ASKED_IN_A_LOOK = 200
 _MOST_STEPS = 1000
@@ -45,13 +45,13 @@ def _ask(reader: LogReader, match_id: str) -> tuple[_Progress, JsonObject, float
         raise InputError("its opening has no real time") from None
 
 
-def _judged(reader: LogReader, match: Watched, now: float, grace_s: float) -> Watched:
+def _judged(reader: LogReader, match: OpenMatch, now: float, grace_s: float) -> OpenMatch:
     too_old_at = math.inf
     try:
         progress, opened, opened_at = _ask(reader, match.id)
     except InputError as error:
         if isinstance(error, Declined) and match.records is None:
-            return Watched(match.id, math.inf, NOT_SHOWN, now, None)
+            return OpenMatch(match.id, math.inf, NOT_SHOWN, now, None)
         records, allowed_s, fault = _UNKNOWN, 0.0, f"the arena does not own to it: {error}"
     else:
         to_fill_s, step_s = opened["join_timeout_ms"] / 1000, opened["timeout_ms"] / 1000
@@ -72,7 +72,7 @@ def _judged(reader: LogReader, match: Watched, now: float, grace_s: float) -> Wa
     elif now > too_old_at:
         overdue = f"it has had the time to fill, and for {_MOST_STEPS} deadlines more"
     ask_at = now + grace_s if overdue else min(stalled_at, too_old_at)
-    return Watched(match.id, ask_at, records, since, overdue)
+    return OpenMatch(match.id, ask_at, records, since, overdue)
 
 
 def ask_about_open_matches(

@@ -29,7 +29,7 @@ NOT_SHOWN = -2
 """In place of a length, for a match that the arena has never said anything of."""
 
 
-class Watched(NamedTuple):
+class OpenMatch(NamedTuple):
     """A match whose opening is in the log, and whose ending is not."""
 
     id: str
@@ -99,11 +99,11 @@ class MonitorStore:
         """False if it was not open."""
         return bool(self._run("DELETE FROM open_matches WHERE id = ?", [match_id]).rowcount)
 
-    def to_ask_about(self, now: float, most: int) -> list[Watched]:
+    def to_ask_about(self, now: float, most: int) -> list[OpenMatch]:
         query = "SELECT * FROM open_matches WHERE ask_at <= ? ORDER BY ask_at LIMIT ?"
-        return [Watched(*row) for row in self._run(query, [now, most])]
+        return [OpenMatch(*row) for row in self._run(query, [now, most])]
 
-    def update(self, match: Watched) -> None:
+    def update(self, match: OpenMatch) -> None:
         self._run("INSERT OR REPLACE INTO open_matches VALUES (?, ?, ?, ?, ?)", match)
 
     def restart_clocks(self) -> None:

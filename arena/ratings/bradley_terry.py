@@ -7,15 +7,15 @@ import numpy as np
 
 from arena.ratings.choices import Contests, tabulate
 from arena.ratings.leaderboard import (
+    Intervals,
     Leaderboard,
-    Spread,
     one_seat_note,
     one_sided_note,
     rank,
 )
 from arena.ratings.links import Links
 from arena.ratings.resampling import estimate
-from arena.ratings.results import Field, Result, check_results
+from arena.ratings.results import Result, ResultIndex, check_results
 
 METHOD = "bradley_terry"
 AVERAGE = 1500
@@ -28,7 +28,7 @@ def bradley_terry(results: Sequence[Result], role_effect: bool = True) -> Leader
     if not results:
         return Leaderboard(METHOD, 0, [], [])
     check_results(results, two_seats=True)
-    field = Field(results)
+    field = ResultIndex(results)
     links, size = Links(field, role_effect), len(field.names)
     # An entrant is an agent in a seat: first those in seat 0, who have the role effect.
     role = np.repeat([float(role_effect), 0], size)
@@ -44,7 +44,7 @@ def bradley_terry(results: Sequence[Result], role_effect: bool = True) -> Leader
     fitted = POINTS * Contests(entrants, makeup, _PENALTY).fit(field.block_of, won)
     pairs = np.array(field.lineups)
     one_sided = links.one_sided(np.concatenate([pairs[shares > 0], pairs[shares < 1, ::-1]]))
-    spread = Spread.of_resamples(AVERAGE + links.centred(fitted[:, :size]), links)
+    spread = Intervals.of_resamples(AVERAGE + links.centred(fitted[:, :size]), links)
     board = rank(METHOD, len(results), links, spread.without_intervals(one_sided))
     board.notes += one_sided_note(links, one_sided)
     if not role_effect:

@@ -6,10 +6,10 @@ import numpy as np
 
 from arena.core.errors import InputError
 from arena.ratings.choices import tabulate
-from arena.ratings.leaderboard import Leaderboard, Spread, one_seat_note, rank
+from arena.ratings.leaderboard import Intervals, Leaderboard, one_seat_note, rank
 from arena.ratings.links import Links
 from arena.ratings.resampling import Floats, seed_weights
-from arena.ratings.results import Field, Result, check_results
+from arena.ratings.results import Result, ResultIndex, check_results
 
 METHOD = "composite"
 _BALANCED_PART = 0.1
@@ -31,7 +31,7 @@ def composite(results: Sequence[Result]) -> Leaderboard:
 
 
 def _score(results: Sequence[Result]) -> Leaderboard:
-    field = Field(results)
+    field = ResultIndex(results)
     links, weights = Links(field), seed_weights(field.blocks)
     pairs = np.array(field.lineups)
     shares = np.array([(result.share, 1 - result.share) for result in results])
@@ -57,6 +57,6 @@ def _score(results: Sequence[Result]) -> Leaderboard:
         return percentage
 
     scores = np.column_stack([score(agent) for agent in range(len(field.names))])
-    board = rank(METHOD, len(results), links, Spread.of_resamples(scores, links))
+    board = rank(METHOD, len(results), links, Intervals.of_resamples(scores, links))
     board.notes += one_seat_note(links)
     return board

@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from arena.ratings.leaderboard import Leaderboard, Spread, rank
+from arena.ratings.leaderboard import Intervals, Leaderboard, rank
 from arena.ratings.links import Links, comparable_groups
 from arena.ratings.resampling import Floats, mean_bounds, seed_weights
-from arena.ratings.results import Field, Result, check_results
+from arena.ratings.results import Result, ResultIndex, check_results
 
 METHOD = "gain"
 
@@ -28,7 +28,7 @@ _NEGLIGIBLE = 1e-11
 class _Seats:
     """Every seat whose gain counts, as the rows of a regression."""
 
-    def __init__(self, results: Sequence[Result], field: Field) -> None:
+    def __init__(self, results: Sequence[Result], field: ResultIndex) -> None:
         size = len(field.names)
         shared = Counter((each.setting, each.seed) for each in results if each.seed is not None)
         places: dict[Hashable, int] = {}
@@ -98,9 +98,9 @@ def gain(results: Sequence[Result], ranked: Collection[str] | None = None) -> Le
     if not results:
         return Leaderboard(METHOD, 0, [], [])
     check_results(results)
-    field = Field(results)
+    field = ResultIndex(results)
     links = Links(field)
     values, information = _fit(_Seats(results, field), field.blocks)
     links.group = comparable_groups(information, links.circle)
-    spread = Spread.of_resamples(values, links, mean_bounds)
+    spread = Intervals.of_resamples(values, links, mean_bounds)
     return rank(METHOD, len(results), links, spread, ranked)

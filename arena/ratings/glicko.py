@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arena.ratings.leaderboard import Leaderboard, Spread, one_seat_note, rank
+from arena.ratings.leaderboard import Intervals, Leaderboard, one_seat_note, rank
 from arena.ratings.links import Links
 from arena.ratings.resampling import NORMAL_WIDTH, Floats, has_enough
-from arena.ratings.results import Field, Result, check_results
+from arena.ratings.results import Result, ResultIndex, check_results
 
 METHOD = "glicko2"
 _POINTS = 173.7178
@@ -70,7 +70,7 @@ def glicko2(results: Sequence[Result], margin: bool = False) -> Leaderboard:
     if not results:
         return Leaderboard(METHOD, 0, [], [])
     check_results(results, two_seats=True)
-    field = Field(results)
+    field = ResultIndex(results)
     standings = [GlickoRating()] * len(field.names)
     for (first, second), result in zip(field.lineups, results, strict=True):
         if first == second:
@@ -88,7 +88,7 @@ def glicko2(results: Sequence[Result], margin: bool = False) -> Leaderboard:
     return board
 
 
-def _spread(standings: list[GlickoRating], links: Links) -> Spread:
+def _spread(standings: list[GlickoRating], links: Links) -> Intervals:
     ratings, deviations, _ = np.array(standings, dtype=float).T
 
     def around(centre: Floats, deviation: Floats, seeds: Floats) -> tuple[Floats, Floats]:
@@ -99,4 +99,4 @@ def _spread(standings: list[GlickoRating], links: Links) -> Spread:
         deviation = np.hypot(deviations[agent], deviations)
         return around(ratings[agent] - ratings, deviation, links.seeds_between[agent])
 
-    return Spread(ratings, *around(ratings, deviations, links.seeds.astype(float)), leads)
+    return Intervals(ratings, *around(ratings, deviations, links.seeds.astype(float)), leads)

@@ -99,7 +99,7 @@ def _flat(fields: JsonObject, name: str) -> JsonObject:
     return {**fields, name: value, "low": low, "high": high}
 
 
-class Spread(NamedTuple):
+class Intervals(NamedTuple):
     """Each agent's rating and interval, and the interval of one agent's lead over each."""
 
     values: Floats
@@ -108,18 +108,22 @@ class Spread(NamedTuple):
     leads: Callable[[int], tuple[Floats, Floats]]
 
     @classmethod
-    def of_resamples(cls, values: Floats, links: Links, bounds_of: Bounds = bounds) -> "Spread":
+    def of_resamples(cls, values: Floats, links: Links, bounds_of: Bounds = bounds) -> "Intervals":
         def leads(agent: int) -> tuple[Floats, Floats]:
             return bounds_of(values[:, [agent]] - values, links.seeds_between[agent])
 
         return cls(values[0], *bounds_of(values, links.seeds), leads)
 
-    def without_intervals(self, agents: NDArray[np.bool_]) -> "Spread":
+    def without_intervals(self, agents: NDArray[np.bool_]) -> "Intervals":
         return self._replace(low=np.where(agents, np.nan, self.low))
 
 
 def rank(
-    method: str, matches: int, links: Links, spread: Spread, ranked: Collection[str] | None = None
+    method: str,
+    matches: int,
+    links: Links,
+    spread: Intervals,
+    ranked: Collection[str] | None = None,
 ) -> Leaderboard:
     """Put the agents in order, or only those in `ranked`, and compare each two."""
     size = len(links.names)
@@ -156,7 +160,7 @@ def rank(
 
 
 def _compare(
-    links: Links, spread: Spread, leads: Sequence[tuple[Floats, Floats]], one: int, other: int
+    links: Links, spread: Intervals, leads: Sequence[tuple[Floats, Floats]], one: int, other: int
 ) -> Comparison:
     names = links.names[one], links.names[other]
     if links.circle[one] != links.circle[other]:

@@ -7,13 +7,13 @@ from numpy.typing import NDArray
 from scipy.sparse.csgraph import connected_components
 
 from arena.ratings.resampling import Floats
-from arena.ratings.results import Field
+from arena.ratings.results import ResultIndex
 
 
 class Links:
     """Agents of one `group` can be compared. `seeds_between` says on how many seeds' worth."""
 
-    def __init__(self, field: Field, role_effect: bool = False) -> None:
+    def __init__(self, field: ResultIndex, role_effect: bool = False) -> None:
         self.names, size = field.names, len(field.names)
         seen = set(zip(field.lineups, field.seed_of.tolist(), strict=True))
         counts = Counter(field.lineups)

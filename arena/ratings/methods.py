@@ -14,7 +14,7 @@ from arena.ratings.plackett_luce import plackett_luce
 from arena.ratings.results import Result
 
 
-class Options(NamedTuple):
+class RatingOptions(NamedTuple):
     role_effect: bool = True
     margin: bool = False
 
@@ -23,7 +23,7 @@ class Method(NamedTuple):
     title: str
     places: int
     """The decimal places worth showing."""
-    rate: Callable[[Sequence[Result], Options], Leaderboard]
+    rate: Callable[[Sequence[Result], RatingOptions], Leaderboard]
 
 
 METHODS = {
@@ -52,6 +52,6 @@ def suited_to(results: Sequence[Result]) -> list[str]:
     return ["gain", "bradley_terry", "glicko2", *["composite"] * has_surplus, "plackett_luce"]
 
 
-def leaderboard(method: str, results: Sequence[Result], options: Options) -> Leaderboard:
+def leaderboard(method: str, results: Sequence[Result], options: RatingOptions) -> Leaderboard:
     """Rate the results by the method of that name."""
     return METHODS[method].rate(results, options).with_abandoned(count_forfeits(results))

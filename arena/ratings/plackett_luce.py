@@ -6,15 +6,15 @@ import numpy as np
 
 from arena.ratings.choices import Contests, tabulate
 from arena.ratings.leaderboard import (
+    Intervals,
     Leaderboard,
-    Spread,
     listed,
     one_seat_note,
     one_sided_note,
     rank,
 )
 from arena.ratings.links import Links
-from arena.ratings.results import Field, Result, check_results
+from arena.ratings.results import Result, ResultIndex, check_results
 
 METHOD = "plackett_luce"
 
@@ -33,7 +33,7 @@ def plackett_luce(results: Sequence[Result], penalty: float = 0.1) -> Leaderboar
 
 
 def _fit(results: Sequence[Result], penalty: float) -> Leaderboard:
-    field = Field(results)
+    field = ResultIndex(results)
     links, size = Links(field), len(field.names)
     winners = [
         lineup[result.gains.index(max(result.gains))]
@@ -47,7 +47,7 @@ def _fit(results: Sequence[Result], penalty: float) -> Leaderboard:
         for loser in lineup
     }
     one_sided = links.one_sided(np.array(list(beaten)))
-    spread = Spread.of_resamples(links.centred(fitted), links)
+    spread = Intervals.of_resamples(links.centred(fitted), links)
     board = rank(METHOD, len(results), links, spread.without_intervals(one_sided))
     board.notes += one_sided_note(links, one_sided) + one_seat_note(links)
     return board

@@ -45,7 +45,7 @@ class Result(NamedTuple):
         return leaders.pop() if len(leaders) == 1 else None
 
 
-class Field:
+class ResultIndex:
     """The agents and seeds of some results, numbered."""
 
     def __init__(self, results: Sequence[Result]) -> None:

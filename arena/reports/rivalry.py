@@ -7,7 +7,7 @@ from itertools import permutations
 import numpy as np
 
 from arena.core.data import JsonObject
-from arena.ratings.methods import Options, leaderboard, suited_to
+from arena.ratings.methods import RatingOptions, leaderboard, suited_to
 from arena.ratings.results import Result
 from arena.reports.samples import Sums
 
@@ -20,7 +20,9 @@ def rivalry(results: Sequence[Result]) -> JsonObject | None:
         return None
     methods = suited_to(results)
     is_duel = "bradley_terry" in methods
-    boards = [leaderboard(name, results, Options()) for name in methods[: -1 if is_duel else None]]
+    boards = [
+        leaderboard(name, results, RatingOptions()) for name in methods[: -1 if is_duel else None]
+    ]
     ranked = [each.agent for each in boards[0].ratings]
     others = sorted({agent for result in results for agent in result.agents} - set(ranked))
     agents = [*ranked, *others][:_MOST_MAPPED]

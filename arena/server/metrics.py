@@ -16,7 +16,7 @@ from prometheus_client import (
 
 from arena.core.data import Json
 from arena.core.errors import InputError, Unavailable
-from arena.store.monitor_queries import census
+from arena.store.monitor_queries import count_matches
 from arena.store.store import Store
 
 _BUCKETS_S = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30)
@@ -65,7 +65,7 @@ class _Registry:
 
     def report(self) -> bytes:
         try:
-            size, in_play = census(self._store, self._with_private)
+            size, in_play = count_matches(self._store, self._with_private)
         except Unavailable:
             self._is_up.set(0)
         else:

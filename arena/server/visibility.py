@@ -222,7 +222,7 @@ class MatchAccess:
         return hmac.compare_digest(token.encode(errors="replace"), expected.encode())
 
     def _member(self, listing: JsonObject, account: Account | None) -> Viewer | None:
-        seats = self._store.places_of(account.id, listing["match_id"]) if account else []
+        seats = self._store.seats_of(account.id, listing["match_id"]) if account else []
         if not seats:
             return None
         return Viewer(listing, "opener" if OPENER in seats else "seat", seats)

@@ -25,7 +25,7 @@ from arena.store.tables import logs, replicas
 from arena.verifier.conflicts import signed_checkpoint
 
 
-class Copied(NamedTuple):
+class BackupInfo(NamedTuple):
     made_at: str
     log: str
     size: int
@@ -45,7 +45,7 @@ def _draft_in(folder: Path) -> Iterator[Path]:
         yield Path(home, "arena.db")
 
 
-def back_up(store: Store, path: Path) -> Copied:
+def back_up(store: Store, path: Path) -> BackupInfo:
     """The file appears whole or not at all, and never in place of another."""
     if path.exists():
         raise InputError(f"{path} exists; name a new file")
@@ -68,7 +68,7 @@ def back_up(store: Store, path: Path) -> Copied:
             is_served = source.execute(select(replicas).limit(1)).first() is not None
             about = {"made_at": made_at, "keys": store.key.file, "served": is_served}
             target.execute(text("INSERT INTO backup VALUES (:made_at, :keys, :served)"), about)
-            copied = Copied(made_at, *_state(target))
+            copied = BackupInfo(made_at, *_state(target))
         with closing(sqlite3.connect(draft)) as finishing:
             finishing.execute("PRAGMA journal_mode = DELETE")  # so that it is all in one file
         draft.rename(path)
@@ -99,7 +99,7 @@ def _newer_key(folder: DataFolder, saved: Keyring) -> Keyring:
 
 def restore(
     path: Path, folder: DataFolder, url: str | None, latest: Sequence[str] | None
-) -> Copied:
+) -> BackupInfo:
     """Fill an empty database from a backup.
 
     With `latest`, the newest checkpoints that anyone has seen, the same log goes on, if the backup
@@ -137,7 +137,7 @@ def restore(
             elif not owns_key:
                 folder.mark_as_copy()  # the arena that was backed up may still be running
             folder.keep_arena_key(key)
-            return Copied(made_at, *_state(target), lost)
+            return BackupInfo(made_at, *_state(target), lost)
 
 
 def _check_holds(connection: Connection, key: Keyring, note: str) -> None:

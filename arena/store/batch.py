@@ -49,8 +49,8 @@ class Batch(NamedTuple):
     grant: SeatGrant | None
     allowed_s: float | None = None
     """The time for a step that the batch begins, in a hosted match."""
-    duty: Job | None = None
-    place: SeriesSlot | None = None
+    job: Job | None = None
+    slot: SeriesSlot | None = None
     opener: str | None = None
     """The account that opens the match with this batch."""
 

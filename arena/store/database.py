@@ -19,7 +19,7 @@ _MIGRATIONS = Path(__file__).with_name("migrations")
 SCHEMA_REVISION = max(path.name[:4] for path in _MIGRATIONS.glob("versions/[0-9]*.py"))
 
 
-class Conflict(Unavailable):
+class WriteConflict(Unavailable):
     """Another writer was there first."""
 
     def __init__(self) -> None:
@@ -54,7 +54,7 @@ class Database:
             with self._backend.engine.connect() as connection:
                 yield connection
         except exc.IntegrityError:
-            raise Conflict from None
+            raise WriteConflict from None
         except (exc.DBAPIError, exc.TimeoutError) as error:
             raise self._failure(error, "nothing changed") from None
 

@@ -7,8 +7,8 @@ import orjson
 from arena.core.data import JsonObject
 from arena.core.mechanism import AnyMechanism
 from arena.ledger.canonical import canonical
-from arena.ledger.chain import BY_CALL, BY_INVITATION
 from arena.ledger.records import record_in
+from arena.ledger.reservations import BY_CALL, BY_INVITATION
 from arena.store.batch import source_of_values
 from arena.store.store import Store
 from arena.verifier.replay import FindMechanism, mechanism_of

@@ -39,7 +39,7 @@ class Heartbeat(NamedTuple):
 class HeartbeatResult(NamedTuple):
     now: float
     has_peers: bool
-    duties: list[Job]
+    jobs: list[Job]
     """Those that it holds and has not begun."""
     due: list[str]
     next_deadline: float | None
@@ -63,7 +63,7 @@ _NEXT_DEADLINE = select(func.min(progress.c.deadline)).where(
 )
 
 
-def beat(database: Database, sent: Heartbeat) -> HeartbeatResult:
+def send_heartbeat(database: Database, sent: Heartbeat) -> HeartbeatResult:
     with database.writing() as connection:
         at = tick(connection)
         connection.execute(_EXPIRE, {"me": sent.replica, "old": at.now - LEASE_S})

@@ -20,7 +20,7 @@ from arena.ledger.records import ending_leaf, record_in, write_line
 from arena.referee.referee import StoredRecord, abort_event
 from arena.store.batch import Batch
 from arena.store.copies import require_original
-from arena.store.database import Conflict
+from arena.store.database import WriteConflict
 from arena.store.tables import matches
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 _PLAYED_LOCALLY = select(matches.c.id).where(matches.c.status == "running", ~matches.c.hosted)
 
 
-def write_off(
+def abort_batch(
     store: Store, match_id: str, length: int | None, reason: AbortReason, hosted: bool
 ) -> Batch:
     """The abort that follows the first `length` records. The store refuses it if more have come."""
@@ -84,9 +84,9 @@ def end_killed_matches(store: Store) -> None:
         if not mark.exists() and orjson.loads(store.lines(match_id, limit=1)[0])["event"]["v"] > 1:
             continue
         # It may still be in play, or the database may be a copy, which must sign nothing.
-        with suppress(OSError, ArenaError, Conflict), _locked(store.folder, match_id, False):
+        with suppress(OSError, ArenaError, WriteConflict), _locked(store.folder, match_id, False):
             with store.database.writing() as connection:
                 require_original(connection, store.folder)
             if store.listing(match_id)["status"] == "running":
-                store.save([write_off(store, match_id, None, "interrupted", hosted=False)])
+                store.save([abort_batch(store, match_id, None, "interrupted", hosted=False)])
             mark.unlink(missing_ok=True)

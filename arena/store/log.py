@@ -37,7 +37,7 @@ def _siblings(leaf: int, size: int) -> Iterator[int]:
         yield _node(height, leaf >> height ^ 1)
 
 
-class Tree:
+class LogTree:
     """As much of the log as some proofs need, in memory. It may grow before it is stored."""
 
     def __init__(self, key: Keyring, origin: str, size: int, hashes: dict[int, bytes]) -> None:
@@ -88,7 +88,7 @@ class Log:
         size: int = connection.execute(_SIZE).scalar_one()
         return size
 
-    def tree(self, connection: Connection, size: int, leaves: Iterable[int] = ()) -> Tree:
+    def tree(self, connection: Connection, size: int, leaves: Iterable[int] = ()) -> LogTree:
         """The log at a size, with what proofs about its last leaf and `leaves` need."""
         wanted = set(_peaks(size))
         for leaf in {*leaves, size - 1} - {-1}:
@@ -97,9 +97,9 @@ class Log:
         for start in range(0, len(nodes), _MOST_ASKED_AT_ONCE):
             some = {"nodes": nodes[start : start + _MOST_ASKED_AT_ONCE]}
             hashes.update((node, found) for node, found in connection.execute(_HASHES, some))
-        return Tree(self._key, self.origin, size, hashes)
+        return LogTree(self._key, self.origin, size, hashes)
 
-    def keep(self, connection: Connection, grown: Tree) -> None:
+    def keep(self, connection: Connection, grown: LogTree) -> None:
         connection.execute(_ADD_HASHES, grown.added)
         connection.execute(_RESIZE, {"size": grown.size})
 

@@ -39,7 +39,7 @@ def progress_of(store: Store, listing: JsonObject) -> JsonObject:
     return {"open": opened, "status": listing["status"], "records": count}
 
 
-def census(store: Store, with_private: bool) -> tuple[int, dict[str, int]]:
+def count_matches(store: Store, with_private: bool) -> tuple[int, dict[str, int]]:
     """The log's size, and the matches in play by status. Neither costs more as the log grows."""
     query = select(matches.c.status, func.count()).where(matches.c.status.in_(LIVE))
     if not with_private:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, Double, bindparam, delete, func, insert, select, update
 
 from arena.store.batch import Batch
-from arena.store.database import Conflict, Database
+from arena.store.database import Database, WriteConflict
 from arena.store.engines import DatabaseTime
 from arena.store.tables import clock, progress
 
@@ -30,7 +30,7 @@ class Tick(NamedTuple):
     now: float
 
 
-class Progress(NamedTuple):
+class MatchProgress(NamedTuple):
     version: int
     length: int
     is_over: bool
@@ -41,7 +41,7 @@ class Progress(NamedTuple):
 
 class Changes(NamedTuple):
     version: int
-    matches: dict[str, Progress]
+    matches: dict[str, MatchProgress]
     is_whole: bool
     """Whether every match in play is there, so that any other is over."""
 
@@ -57,7 +57,7 @@ _ADVANCE = (
     )
 )
 _CHANGES = select(
-    clock.c.version, progress.c.match_id, *(progress.c[name] for name in Progress._fields)
+    clock.c.version, progress.c.match_id, *(progress.c[name] for name in MatchProgress._fields)
 ).outerjoin_from(clock, progress, progress.c.version > bindparam("seen"))
 
 
@@ -88,7 +88,7 @@ def advance(connection: Connection, batches: Sequence[Batch]) -> Tick:
     if begun:
         connection.execute(_BEGIN, begun)
     if moved and connection.execute(_ADVANCE, moved).rowcount != len(moved):
-        raise Conflict
+        raise WriteConflict
     return ticked
 
 
@@ -122,4 +122,4 @@ def changes_since(database: Database, seen: int) -> Changes:
     version = rows[0][0]
     if seen and version - seen > ENDINGS_KEPT:
         return changes_since(database, 0)
-    return Changes(version, {row[1]: Progress(*row[2:]) for row in rows if row[1]}, not seen)
+    return Changes(version, {row[1]: MatchProgress(*row[2:]) for row in rows if row[1]}, not seen)

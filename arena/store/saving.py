@@ -41,7 +41,7 @@ def save(connection: Connection, log: Log, batches: Sequence[Batch]) -> Tick | N
         (_RELIST, [{"match_id": batch.match_id, **_listed(batch)} for batch in relisted]),
         (_ADD_SEATS, [batch.grant._asdict() for batch in batches if batch.grant]),
         (_ADD_MEMBERS, [member for batch in batches for member in _members(batch)]),
-        (_ADD_DUTIES, [batch.duty._asdict() for batch in batches if batch.duty]),
+        (_ADD_DUTIES, [batch.job._asdict() for batch in batches if batch.job]),
     ]
     for statement, rows in writes:
         if rows:
@@ -102,7 +102,7 @@ def _listed(batch: Batch) -> JsonObject:
 
 
 def _match(batch: Batch, leaf: int) -> JsonObject:
-    listed, (series, number) = _listed(batch), batch.place or (None, None)
+    listed, (series, number) = _listed(batch), batch.slot or (None, None)
     return {
         "leaf": leaf,
         "id": batch.match_id,

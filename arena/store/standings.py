@@ -73,7 +73,7 @@ class Ruling(NamedTuple):
     standings: Sequence[AgentRecord] = ()
 
 
-class Ended(NamedTuple):
+class EndedMatch(NamedTuple):
     leaf: int
     listing: JsonObject
 
@@ -84,7 +84,7 @@ class Appearance(NamedTuple):
     tally: ConductCounts
 
 
-class Board(NamedTuple):
+class StoredBoard(NamedTuple):
     rated: int
     """How many rated matches there were when it was fitted."""
     board: JsonObject
@@ -162,7 +162,9 @@ class Standings:
                     insert(rulings).from_select(["leaf", "mechanism", "ruling"], some)
                 )
 
-    def due(self, mechanisms: Collection[str], but: Collection[int], limit: int) -> list[Ended]:
+    def due(
+        self, mechanisms: Collection[str], but: Collection[int], limit: int
+    ) -> list[EndedMatch]:
         """Matches on the waiting list that have ended, but for those with the given leaves."""
         query = (
             select(rulings.c.leaf, matches.c.listing)
@@ -170,7 +172,7 @@ class Standings:
             .where(rulings.c.ruling == _WAITING, rulings.c.mechanism.in_(mechanisms))
             .where(matches.c.status.not_in(LIVE), rulings.c.leaf.not_in(but))
         )
-        return [Ended(*row) for row in self._rows(query.limit(limit))]
+        return [EndedMatch(*row) for row in self._rows(query.limit(limit))]
 
     def is_behind(self, mechanisms: Collection[str], but: Collection[int]) -> bool:
         """Whether any match has ended and has no ruling."""
@@ -214,7 +216,7 @@ class Standings:
         )
         return dict(self._rows(query))
 
-    def post(self, mechanism: str, board: Board) -> None:
+    def post(self, mechanism: str, board: StoredBoard) -> None:
         """Keep a board, unless another process has kept a newer one."""
         is_its = boards.c.mechanism == mechanism
         with self._database.writing() as connection:
@@ -224,9 +226,9 @@ class Standings:
                 older = update(boards).where(is_its, boards.c.rated < board.rated)
                 connection.execute(older.values(board._asdict()))
 
-    def boards(self, mechanisms: Collection[str]) -> dict[str, Board]:
+    def boards(self, mechanisms: Collection[str]) -> dict[str, StoredBoard]:
         query = select(boards).where(boards.c.mechanism.in_(mechanisms))
-        return {row.mechanism: Board(row.rated, row.board) for row in self._rows(query)}
+        return {row.mechanism: StoredBoard(row.rated, row.board) for row in self._rows(query)}
 
     def of(self, agents: Collection[str], mechanism: str | None = None) -> list[AgentRecord]:
         query = select(tallies).where(tallies.c.agent.in_(agents)).order_by(tallies.c.mechanism)

@@ -181,7 +181,7 @@ class Store:
         next_cursor = rows[limit - 1].leaf if len(rows) > limit else None
         return Page([row.listing for row in rows[:limit]], next_cursor)
 
-    def places_of(self, account: str, match_id: str) -> Sequence[int]:
+    def seats_of(self, account: str, match_id: str) -> Sequence[int]:
         """An account's seats in a private match, with OPENER among them if it opened the match."""
         with self.database.reading() as connection:
             return connection.scalars(_PLACES, {"account": account, "id": match_id}).all()
@@ -238,7 +238,7 @@ class Store:
             series: str | None = connection.scalar(_SERIES, {"id": match_id})
         return series
 
-    def next_place(self, series: str) -> SeriesSlot:
+    def next_slot(self, series: str) -> SeriesSlot:
         query = select(func.max(matches.c.number)).where(matches.c.series == series)
         with self.database.reading() as connection:
             last = connection.scalar(query)

@@ -12,7 +12,7 @@ from sqlalchemy import insert, select
 
 from arena.ledger.canonical import digest
 from arena.referee.opening import utc_now
-from arena.store.database import Conflict, Database
+from arena.store.database import Database, WriteConflict
 from arena.store.tables import tokens
 from arena.store.tokens import Account
 
@@ -30,7 +30,7 @@ def account_of_subject(database: Database, issuer: str, subject: str) -> Account
     if row is None:
         name = f"oauth:{subject.encode('unicode_escape').decode()}"[:_LONGEST_NAME]
         new = {"hash": row_hash, "id": secrets.token_hex(8), "name": name, "role": "player"}
-        with suppress(Conflict), database.writing() as connection:  # a replica may be first
+        with suppress(WriteConflict), database.writing() as connection:  # a replica may be first
             connection.execute(insert(tokens), {**new, "created_at": utc_now()})
         with database.reading() as connection:
             row = connection.execute(query).one()

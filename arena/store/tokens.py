@@ -22,7 +22,7 @@ class Account(NamedTuple):
     role: Role
 
 
-class Issued(NamedTuple):
+class IssuedToken(NamedTuple):
     account: str
     name: str
     role: Role
@@ -53,13 +53,15 @@ class Tokens:
         with self._database.reading() as connection:
             return connection.execute(query).first() is not None
 
-    def issued(self) -> list[Issued]:
+    def issued(self) -> list[IssuedToken]:
         """Oldest first. Revoked ones stay, since transcripts still name their accounts."""
-        query = select(tokens.c.id, *(tokens.c[name] for name in Issued._fields[1:]))
+        query = select(tokens.c.id, *(tokens.c[name] for name in IssuedToken._fields[1:]))
         with self._database.reading() as connection:
-            return [Issued(*row) for row in connection.execute(query.order_by(tokens.c.created_at))]
+            return [
+                IssuedToken(*row) for row in connection.execute(query.order_by(tokens.c.created_at))
+            ]
 
-    def revoke(self, which: str) -> Issued:
+    def revoke(self, which: str) -> IssuedToken:
         """By its account, the token itself, or a name that no other valid token has."""
         account = self.account_of(which)
         wanted, issued = account.id if account else which, self.issued()

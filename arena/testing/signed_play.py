@@ -23,7 +23,7 @@ from arena.server.operations.dispatch import Operations
 from arena.store.store import Store
 
 
-class Rehearsal(NamedTuple):
+class SignedMatch(NamedTuple):
     whole: str
     """The auditor's transcript."""
     public: str | None
@@ -40,11 +40,11 @@ def play_signed(
     options: Sequence[JoinOptions] = (),
     through: Callable[[Call], Call] = lambda call: call,
     arena_key: SigningKey | None = None,
-) -> Rehearsal:
+) -> SignedMatch:
     """The agents take the first seats, in order. `through` can stand between them and the arena."""
     kind = load_mechanism(mechanism)
 
-    async def run(home: Path, store: Store) -> Rehearsal:
+    async def run(home: Path, store: Store) -> SignedMatch:
         operations = Operations(store, [kind])
 
         async def call(operation: str, sent: JsonObject) -> JsonObject:
@@ -70,7 +70,7 @@ def play_signed(
             export(lines, "auditor"),
             store.listing(match_id)["disclosure"] == "public",
         )
-        return Rehearsal(whole, whole if is_public else None, copies, store.key)
+        return SignedMatch(whole, whole if is_public else None, copies, store.key)
 
     with tempfile.TemporaryDirectory() as home:
         if arena_key:

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from arena.core.data import JsonObject, Model, exact, read_json
 from arena.core.errors import InputError, quoted
-from arena.core.files import read_text
+from arena.core.files import read_utf8
 from arena.ledger import formats, jws, merkle
 from arena.ledger.checkpoint import Checkpoint, peek_checkpoint, verify_checkpoint
 from arena.ledger.keys import PublicKey
@@ -161,7 +161,7 @@ def _two_successors(arena: ArenaKey, lines: Sequence[str]) -> Proven:
 
 def _parsed(content: bytes) -> JsonObject | None:
     try:
-        data = read_json(read_text(content)) if len(content) <= MAX_BYTES else None
+        data = read_json(read_utf8(content)) if len(content) <= MAX_BYTES else None
     except InputError:
         return None
     return data if isinstance(data, dict) and "evidence" in data and "conflict" in data else None

@@ -71,13 +71,13 @@ class MatchFacts:
     ) -> None:
         self.mechanism = mechanism
         shown = {report.seat: SeatFacts(report) for report in seats}
-        self.files = [shown.get(seat) or _left_out(seat) for seat in range(mechanism.seats)]
+        self.seats = [shown.get(seat) or _left_out(seat) for seat in range(mechanism.seats)]
         self.finished_game: Game | None = None
         self.sent: dict[tuple[int, int], JsonObject] | None = (
             {} if has_own_code(type(mechanism)) else None
         )
         """By turn and seat. Kept for a user's mechanism, whose hooks are tested by replay."""
-        for file in self.files:
+        for file in self.seats:
             if file.seat in own_values:
                 self._learn_values(file, own_values[file.seat])
             elif file.report.values == "committed":
@@ -97,13 +97,13 @@ class MatchFacts:
         if opening is None:
             return
         if event["type"] == "deal":
-            file = self.files[event["seat"]]
+            file = self.seats[event["seat"]]
             if opening["values"] is not None:
                 self._learn_values(file, opening["values"])
             if file.values is None and file.why_unknown == _WITHHELD:
                 file.why_unknown = "it has no values to be judged by"
         elif event["type"] == "result":
-            self._note_result(self.files[event["seat"]], opening["result"])
+            self._note_result(self.seats[event["seat"]], opening["result"])
 
     def _note_result(self, file: SeatFacts, result: JsonObject) -> None:
         file.share = share_in(result)
@@ -116,7 +116,7 @@ class MatchFacts:
             )
 
     def watch(self, game: Game, seat: int, action: Any, sent: JsonObject) -> None:
-        file = self.files[seat]
+        file = self.seats[seat]
         file.last_turn, file.last_action = game.turn, sent
         if self.sent is not None:
             self.sent[game.turn, seat] = sent
@@ -133,11 +133,11 @@ class MatchFacts:
     def finish(self, game: Game) -> None:
         self.finished_game = game
         settlement = self.mechanism.settle(game.state)
-        for file in self.files:
+        for file in self.seats:
             file.share = settlement.share(file.seat)
 
     def report_utilities(self) -> None:
-        for file in self.files:
+        for file in self.seats:
             if file.values is not None and file.share is not None:
                 utility = self.mechanism.utility(file.seat, file.values, file.share)
                 file.report.utility = write_amount(utility)

@@ -11,7 +11,7 @@ NAME = "guard"
 
 def judge_guards(facts: MatchFacts, opened: JsonObject) -> Iterator[Check]:
     """One check for each seat that claims the guard itself, or lacks one that was asked for."""
-    for file in facts.files:
+    for file in facts.seats:
         if file.report.guard == "seat":
             yield _judge_claim(file)
         elif file.is_shown and file.report.guard == "nobody" and opened["guard"]:

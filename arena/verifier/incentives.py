@@ -63,14 +63,14 @@ def judge_incentives(facts: MatchFacts) -> Iterator[Check]:
     else:
         why = "this game has several turns, so a different move would change the others' replies"
         yield Check(COMPATIBILITY, Verdict.NOT_CHECKABLE, why)
-        for file in facts.files:
+        for file in facts.seats:
             yield file.unjudgeable("regret") or _last_move_regret(facts, game, file)
     yield from _budget_balance(game)
 
 
 def _unjudged(facts: MatchFacts, reason: str) -> Iterator[Check]:
     yield Check(COMPATIBILITY, Verdict.NOT_CHECKABLE, reason)
-    for file in facts.files:
+    for file in facts.seats:
         yield file.unjudgeable("regret") or file.check("regret", Verdict.NOT_CHECKABLE, reason)
 
 
@@ -79,7 +79,7 @@ def _judge_sealed_round(facts: MatchFacts, mechanism: AnyDirect, game: Game) -> 
     settlement = mechanism.settle(game.state)
     search.require_result(settlement)
     checks = [search.compatibility()]
-    checks += [file.unjudgeable("regret") or search.regret(file) for file in facts.files]
+    checks += [file.unjudgeable("regret") or search.regret(file) for file in facts.seats]
     return search.confirmed(checks, settlement)
 
 

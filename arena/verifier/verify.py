@@ -274,7 +274,7 @@ def _judged(facts: MatchFacts, transcript: Transcript) -> list[Check]:
 
 
 def _judgements(facts: MatchFacts, transcript: Transcript) -> Iterator[Check]:
-    for file in facts.files:
+    for file in facts.seats:
         yield judge_rationality(facts, file)
     games_own = _games_own_checks(facts)
     replaced = {check.seat for check in games_own if check.name == "regret"}
@@ -283,7 +283,7 @@ def _judgements(facts: MatchFacts, transcript: Transcript) -> Iterator[Check]:
             yield check
     for check in games_own:
         is_on_values = check.name == "regret" and check.seat is not None
-        source = facts.files[check.seat or 0].report.values
+        source = facts.seats[check.seat or 0].report.values
         yield replace(check, values=source) if is_on_values else check
     yield from judge_promises(facts, transcript)
     yield from judge_guards(facts, transcript.records[0].event)
@@ -304,7 +304,7 @@ def _games_own_checks(facts: MatchFacts) -> list[Check]:
     return [
         Check(name, verdicts[holds], detail, seat, exact(witness))
         for name, holds, detail, seat, witness in facts.mechanism.judge(
-            game.state, [file.values for file in facts.files]
+            game.state, [file.values for file in facts.seats]
         )
     ]
 

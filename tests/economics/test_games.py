@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from arena.economics.games import play, polytope
-from arena.economics.games.matrix import Matrix
-from arena.economics.games.play import Play
+from arena.economics.games.matrix import MatrixStage
+from arena.economics.games.play import StagePlay
 from tests.support.small_games import (
     better_for_both,
     random_matrix,
@@ -76,13 +76,13 @@ def test_extreme_equilibria_and_minmax_are_those_of_brute_force():
 def test_equilibria_do_not_depend_on_the_unit_of_payoff():
     matrix = random_matrix(Random(5), 4, 4, 50)
     scaled = {at: (Fraction(a, 7) - 3, b * 10**7) for at, (a, b) in matrix.payoffs.items()}
-    assert Matrix(scaled).equilibria == [
+    assert MatrixStage(scaled).equilibria == [
         (mixes, (a / 7 - 3, b * 10**7)) for mixes, (a, b) in matrix.equilibria
     ]
 
 
 def test_a_coordination_game_has_an_equilibrium_for_each_set_of_actions():
-    matrix = Matrix({(r, c): (int(r == c),) * 2 for r in range(6) for c in range(6)})
+    matrix = MatrixStage({(r, c): (int(r == c),) * 2 for r in range(6) for c in range(6)})
     assert len(matrix.equilibria) == 2**6 - 1
 
 
@@ -110,14 +110,14 @@ def test_the_travellers_dilemma_is_too_large_to_search_and_still_has_its_pure_eq
         return min(own, other) + 2 * ((own < other) - (own > other))
 
     claims = range(99)
-    matrix = Matrix({(a, b): (paid(a, b), paid(b, a)) for a in claims for b in claims})
+    matrix = MatrixStage({(a, b): (paid(a, b), paid(b, a)) for a in claims for b in claims})
     assert matrix.nash_paths == [(0, 0)]
     assert matrix.equilibria is matrix.has_continuum is None
 
 
 def test_a_search_past_its_budget_gives_no_answer(monkeypatch):
     monkeypatch.setattr(polytope, "BUDGET", 1)
-    pennies = Matrix({(r, c): (int(r == c), int(r != c)) for r in (0, 1) for c in (0, 1)})
+    pennies = MatrixStage({(r, c): (int(r == c), int(r != c)) for r in (0, 1) for c in (0, 1)})
     assert pennies.minmax(0) is pennies.perfect_payoffs is None
 
 
@@ -154,7 +154,7 @@ def test_totals_over_rounds_are_pareto_optimal_just_when_no_other_rounds_beat_th
         chance = Random(seed)
         matrix, rounds = random_matrix(chance, 3, 3, 12), chance.randint(1, 4)
         cells = matrix.pareto_paths if seed % 4 else list(matrix.payoffs)
-        played = Play(matrix, chance.choices(cells, k=rounds))
+        played = StagePlay(matrix, chance.choices(cells, k=rounds))
         every = combinations_with_replacement(matrix.payoffs.values(), rounds)
         totals = {tuple(map(sum, zip(*pairs, strict=True))) for pairs in every}
         better, is_settled = played.improvement()
@@ -167,5 +167,5 @@ def test_totals_over_rounds_are_pareto_optimal_just_when_no_other_rounds_beat_th
 @pytest.mark.parametrize(("budget", "is_settled"), [(play.BUDGET, True), (1, False)])
 def test_a_pareto_search_says_when_it_was_cut_short(monkeypatch, budget, is_settled):
     monkeypatch.setattr(play, "BUDGET", budget)
-    matrix = Matrix({(0, 0): (1, 1), (0, 1): (0, 9), (1, 0): (9, 0), (1, 1): (0, 0)})
-    assert Play(matrix, [(0, 0), (0, 1)]).improvement() == (None, is_settled)
+    matrix = MatrixStage({(0, 0): (1, 1), (0, 1): (0, 9), (1, 0): (9, 0), (1, 1): (0, 0)})
+    assert StagePlay(matrix, [(0, 0), (0, 1)]).improvement() == (None, is_settled)

@@ -17,7 +17,7 @@ from arena.api.clear import clear_text
 from arena.core.catalog import find_mechanism, find_reader, mechanism_names
 from arena.core.data import exact, read_json
 from arena.core.errors import IllegalMove
-from arena.core.files import read_text, read_toml
+from arena.core.files import read_toml, read_utf8
 from arena.core.mechanism import configure
 from arena.experiments.plans.plan_file import read_plan
 from arena.ledger import jws
@@ -51,7 +51,7 @@ def transcripts():
 
 
 def _lines(content):
-    return [line.strip() for line in read_text(content).split("\n") if line.strip()]
+    return [line.strip() for line in read_utf8(content).split("\n") if line.strip()]
 
 
 def transcript(content):
@@ -75,7 +75,7 @@ def checkpoints():
 
 
 def checkpoint(content):
-    note = read_text(content)
+    note = read_utf8(content)
     verify_checkpoint(note, peek_checkpoint(note).origin, KEY.public)
     assert note.encode() in checkpoints(), "an edited checkpoint is accepted"
 
@@ -131,7 +131,7 @@ def replies(content):
     """A mechanism's name, then one reply a line."""
     name, rest = _named(content)
     referee = _seated(name, SHORT.get(name, {}))
-    for reply in read_text(rest).split("\n"):
+    for reply in read_utf8(rest).split("\n"):
         if referee.step != "over":
             with suppress(IllegalMove):
                 referee.move(referee.awaited()[0], referee.turn, reply)
@@ -156,7 +156,7 @@ def _begin(name, params):
 
 def parameters(content):
     name, rest = _named(content)
-    if isinstance(params := exact(read_json(read_text(rest))), dict):
+    if isinstance(params := exact(read_json(read_utf8(rest))), dict):
         _begin(name, params)
 
 
@@ -197,7 +197,7 @@ def _scenarios():
 
 def bids(content):
     name, rest = _named(content)
-    clear_text(find_mechanism(name), read_text(rest))
+    clear_text(find_mechanism(name), read_utf8(rest))
 
 
 def _bids():

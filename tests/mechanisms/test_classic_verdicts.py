@@ -7,8 +7,8 @@ import pytest
 
 import arena
 from arena.economics.games import polytope
-from arena.economics.games.play import Play
-from arena.economics.games.tree import Tree
+from arena.economics.games.play import StagePlay
+from arena.economics.games.tree import TreeStage
 from arena.testing.signed_play import play_signed
 from arena_mechanisms.games.classic.scenario import Scenario, choices
 from arena_mechanisms.games.classic.verdicts import Verdicts
@@ -87,7 +87,7 @@ def test_what_a_budget_leaves_open_is_not_judged(monkeypatch):
 
 def nash_and_perfect(stage, paths):
     names = {path[:step]: choices(3) for path in stage.payoffs for step in range(len(path))}
-    nash, perfect, *_ = Verdicts(Scenario(stage, names), Play(stage, paths))
+    nash, perfect, *_ = Verdicts(Scenario(stage, names), StagePlay(stage, paths))
     return nash.holds, perfect.holds
 
 
@@ -100,7 +100,7 @@ def test_two_rounds_of_a_tree_are_judged_as_the_one_tree_that_they_make():
     for seed in range(80):
         tree = random_tree(Random(seed), moves=3, top=5)
         plays = list(product(tree.payoffs, repeat=2))
-        whole = Tree(
+        whole = TreeStage(
             {a + b: plus(tree.payoffs[a], tree.payoffs[b]) for a, b in plays},
             {at + node: seat for at in [(), *tree.payoffs] for node, seat in tree.mover.items()},
         )

@@ -7,7 +7,7 @@ from arena.core.errors import IllegalMove, InputError
 from arena.core.mechanism import configure
 from arena.ledger import jws
 from arena.ledger.canonical import canonical, parse_canonical, to_base64url
-from arena.ledger.envelopes import Envelope, Signer, sign_join
+from arena.ledger.envelopes import Envelope, SeatSigner, sign_join
 from arena.ledger.keys import SigningKey
 from arena.referee.referee import Referee
 from arena.referee.seating import JoinRequest
@@ -29,7 +29,7 @@ def seat_signed(referee):
         key = SigningKey()
         signed_join, nonce = sign_join(key, referee.chain.match_id, "player", None)
         referee.join(JoinRequest("player", "a2a", signed_join=signed_join))
-        signers.append(Signer(key, referee.chain.match_id, seat))
+        signers.append(SeatSigner(key, referee.chain.match_id, seat))
         nonces.append(nonce)
     for signer, nonce in zip(signers, nonces, strict=True):
         referee.signed_move(signer.seat, 0, signer.reveal(0, nonce, referee.chain.close))

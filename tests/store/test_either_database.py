@@ -18,8 +18,8 @@ from arena.ledger.records import log_leaf
 from arena.referee.seating import JoinRequest
 from arena.store import progress
 from arena.store.batch import Job, SeriesSlot
-from arena.store.database import SCHEMA_REVISION, Conflict
-from arena.store.heartbeat import LEASE_S, Heartbeat, beat, leave
+from arena.store.database import SCHEMA_REVISION, WriteConflict
+from arena.store.heartbeat import LEASE_S, Heartbeat, leave, send_heartbeat
 from arena.store.progress import RECONNECT_S, changes_since
 from arena.store.store import Store
 from arena.store.tables import clock, metadata, replicas
@@ -83,7 +83,7 @@ def test_a_callers_odd_values_find_nothing_and_break_nothing(store):
 
 
 def test_groups_of_any_size_grow_the_log_that_single_leaves_would(store):
-    tree, roots, waiting, proven = merkle.Frontier(), {}, [], []
+    tree, roots, waiting, proven = merkle.CompactTree(), {}, [], []
     for count in (1, 2, 5, 3, 8, 1):
         # Matches opened in the last group end in this one, among new ones and whole ones.
         ending, waiting = waiting, [opened(store) for _ in range(count)]
@@ -139,17 +139,17 @@ def test_a_batch_that_does_not_continue_its_match_changes_nothing(store):
     store.save(joins[:1])
     before = store.checkpoint(), store.lines(referee.chain.match_id)
     for repeated_or_early in (joins[0], joins[2]):
-        with pytest.raises(Conflict):
+        with pytest.raises(WriteConflict):
             store.save([taken(opened(store)), repeated_or_early])
     assert (store.checkpoint(), store.lines(referee.chain.match_id)) == before
 
 
 def test_a_place_in_a_series_goes_to_one_match(store):
-    first = taken(opened(store), place=store.next_place("s"))
+    first = taken(opened(store), slot=store.next_slot("s"))
     store.save([first, taken(opened(store)), taken(opened(store))])
-    with pytest.raises(Conflict):
-        store.save([taken(opened(store), place=SeriesSlot("s", 0))])
-    assert store.next_place("s") == ("s", 1)
+    with pytest.raises(WriteConflict):
+        store.save([taken(opened(store), slot=SeriesSlot("s", 0))])
+    assert store.next_slot("s") == ("s", 1)
     assert [listing["match_id"] for listing in store.series("s")] == [first.match_id]
 
 
@@ -165,7 +165,7 @@ def test_keeping_in_step_reads_only_what_changed_and_forgets_old_endings(
     assert {m: p.is_over for m, p in changes.matches.items()} == {finished.chain.match_id: True}
     assert not changes.is_whole
     for _ in range(4):
-        beat(store.database, Heartbeat("a"))
+        send_heartbeat(store.database, Heartbeat("a"))
     late = changes_since(store.database, seen)
     assert (late.is_whole, list(late.matches)) == (True, [idle.chain.match_id])
 
@@ -179,7 +179,7 @@ def test_an_outage_puts_deadlines_off_by_its_length(store, no_outages):
     set_back(store, clock.c.last_tick, 100)
     with store.database.reading() as connection:
         down_since = connection.scalar(select(clock.c.last_tick))
-    down_for = beat(store.database, Heartbeat("a")).now - down_since
+    down_for = send_heartbeat(store.database, Heartbeat("a")).now - down_since
     assert deadline(store, referee) - began == pytest.approx(10 + down_for + RECONNECT_S, abs=1e-3)
 
 
@@ -187,7 +187,7 @@ def test_a_step_in_which_a_move_could_not_be_stored_begins_again(store, no_outag
     refused, silent = opened(store), opened(store)
     store.save([taken(refused), taken(silent)])
     set_back(store, progress.progress.c.deadline, 61)
-    echo = beat(store.database, Heartbeat("a", stalled=[refused.chain.match_id]))
+    echo = send_heartbeat(store.database, Heartbeat("a", stalled=[refused.chain.match_id]))
     assert echo.due == [silent.chain.match_id]
     assert echo.next_deadline == deadline(store, refused) == echo.now + 60
 
@@ -195,22 +195,22 @@ def test_a_step_in_which_a_move_could_not_be_stored_begins_again(store, no_outag
 @pytest.mark.parametrize("how", ["dies", "leaves"])
 def test_a_duty_and_its_deadlines_have_one_holder_until_it_is_gone(store, no_outages, how):
     def beat_of(replica, **more):
-        return beat(store.database, Heartbeat(replica, ["calls"], **more))
+        return send_heartbeat(store.database, Heartbeat(replica, ["calls"], **more))
 
     referee = opened(store)
     duty = Job(referee.chain.match_id, "calls", "a", {"0": ["url"]})
-    store.save([taken(referee, duty=duty)])
+    store.save([taken(referee, job=duty)])
     set_back(store, progress.progress.c.deadline, 61)
     holder, other = beat_of("a"), beat_of("b")
-    assert (holder.duties, holder.due) == ([duty], [duty.id])
-    assert (other.duties, other.due, other.has_peers) == ([], [], True)
+    assert (holder.jobs, holder.due) == ([duty], [duty.id])
+    assert (other.jobs, other.due, other.has_peers) == ([], [], True)
     if how == "dies":
         set_back(store, replicas.c.last_beat, LEASE_S)
     else:
         leave(store.database, "a", [])
-    assert beat(store.database, Heartbeat("one that calls nobody")).duties == []
+    assert send_heartbeat(store.database, Heartbeat("one that calls nobody")).jobs == []
     heir = beat_of("b")
-    assert (heir.duties, heir.due) == ([duty._replace(holder="b")], [])
+    assert (heir.jobs, heir.due) == ([duty._replace(holder="b")], [])
     assert deadline(store, referee) == heir.now + 60
-    assert beat_of("a").duties == beat_of("b", known=[duty.id]).duties == []
-    assert beat_of("b", done=[duty.id]).duties == []
+    assert beat_of("a").jobs == beat_of("b", known=[duty.id]).jobs == []
+    assert beat_of("b", done=[duty.id]).jobs == []

@@ -3,8 +3,8 @@
 from functools import partial
 from itertools import product
 
-from arena.economics.games.matrix import Matrix
-from arena.economics.games.tree import Tree
+from arena.economics.games.matrix import MatrixStage
+from arena.economics.games.tree import TreeStage
 
 
 def _pair(chance, top):
@@ -12,7 +12,7 @@ def _pair(chance, top):
 
 
 def random_matrix(chance, rows, columns, top):
-    return Matrix({cell: _pair(chance, top) for cell in product(range(rows), range(columns))})
+    return MatrixStage({cell: _pair(chance, top) for cell in product(range(rows), range(columns))})
 
 
 def random_tree(chance, moves, top):
@@ -21,7 +21,7 @@ def random_tree(chance, moves, top):
         node = ends.pop(chance.randrange(len(ends)))
         mover[node] = chance.randint(0, 1)
         ends += [(*node, action) for action in range(chance.choice((2, 2, 3)))]
-    return Tree({path: _pair(chance, top) for path in ends}, mover)
+    return TreeStage({path: _pair(chance, top) for path in ends}, mover)
 
 
 def better_for_both(pairs, than):

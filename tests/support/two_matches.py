@@ -17,7 +17,7 @@ from arena.core.schemas import sample
 from arena.ledger.attachments import signed_notes
 from arena.ledger.canonical import canonical, from_base64url
 from arena.ledger.disclosure import export
-from arena.ledger.envelopes import Signer, sign_join
+from arena.ledger.envelopes import SeatSigner, sign_join
 from arena.ledger.keys import SigningKey
 from arena.referee.notes import Notes
 from arena.referee.referee import Referee
@@ -189,7 +189,7 @@ class Refereed:
 
     def _ask(self, seat):
         referee, told = self.referee, self._told[seat]
-        signer, turn = Signer(KEYS[seat], referee.chain.match_id, seat), referee.turn_of(seat)
+        signer, turn = SeatSigner(KEYS[seat], referee.chain.match_id, seat), referee.turn_of(seat)
         try:
             referee.default(seat, turn + 1, "skipped")
         except IllegalMove as refusal:

@@ -60,13 +60,13 @@ class Address:
         answer = self._clients[self.store].get(str(request.url))
         return self.meddle(request, httpx.Response(answer.status_code, content=answer.content))
 
-    def look(self, after_s=0, start_over=False, **brief):
+    def poll(self, after_s=0, start_over=False, **brief):
         """Each look is a new monitor's, which knows only what the last left on disk."""
         with (
             LogReader(URL, httpx.MockTransport(self._answer)) as reader,
             monitoring(reader, DataFolder(), MonitorConfig(**brief), start_over) as monitor,
         ):
-            return monitor.look(time.time() + after_s)
+            return monitor.poll(time.time() + after_s)
 
     def confirmed(self, look):
         (finding,) = look.findings
@@ -94,14 +94,14 @@ def kinds(look):
 
 
 def test_an_honest_arena_is_followed_through_growth_and_a_rotation(at):
-    assert (at.look().status, at.look().size) == ("ok", 0)
+    assert (at.poll().status, at.poll().size) == ("ok", 0)
     seen, spanning = [play(at.store, 4)], begin(at.store)
-    look = at.look()
+    look = at.poll()
     assert (look.status, look.size, look.open_matches) == ("ok", 9, 1)
     rotate_key(DataFolder(at.home / "arena"), at.store.database)
     at.store = at.open("arena")
     finish(at.store, spanning)
-    look = at.look(2 * HOUR, checkpoints=[*seen, play(at.store)])
+    look = at.poll(2 * HOUR, checkpoints=[*seen, play(at.store)])
     assert (look.status, look.size, look.open_matches) == ("ok", 12, 0)
     assert ["was rotated" in note for note in look.notes] == [True]
 
@@ -112,17 +112,17 @@ def test_a_fork_is_proved_whichever_branch_is_longer(at, first, second):
     honest, fork = at.store, at.fork()
     play(honest, first)
     play(fork, second)
-    assert at.look().status == "ok"
+    assert at.poll().status == "ok"
     at.store = fork
-    assert f"size {2 + 2 * min(first, second)}" in at.confirmed(at.look())
+    assert f"size {2 + 2 * min(first, second)}" in at.confirmed(at.poll())
     at.store = honest
-    assert at.look().status == "forked"
+    assert at.poll().status == "forked"
 
 
 def test_a_fork_shown_only_to_another_is_proved_by_their_checkpoint(at):
     theirs = play(at.fork())
     play(at.store, 2)
-    assert "does not begin with" in at.confirmed(at.look(checkpoints=[theirs]))
+    assert "does not begin with" in at.confirmed(at.poll(checkpoints=[theirs]))
 
 
 def test_two_receipts_are_compared_even_if_the_arena_is_away(at):
@@ -135,18 +135,18 @@ def test_two_receipts_are_compared_even_if_the_arena_is_away(at):
         receipts.append(rival.unsaved[0].receipt)
     at.meddle = lambda *_: httpx.Response(502)
     given = {"key": at.store.key.public, "receipts": {referee.chain.match_id: receipts[:1] * 2}}
-    assert at.look(**given).status == "unreachable"
+    assert at.poll(**given).status == "unreachable"
     given["receipts"] = {referee.chain.match_id: receipts}
-    assert "two different events at position 2" in at.confirmed(at.look(**given))
+    assert "two different events at position 2" in at.confirmed(at.poll(**given))
 
 
 def test_a_log_that_shrinks_is_only_suspected(at):
     play(at.store)
     fork = at.fork()
     play(at.store)
-    at.look()
+    at.poll()
     at.store = fork
-    assert kinds(at.look()) == ["shrunk"]
+    assert kinds(at.poll()) == ["shrunk"]
 
 
 @pytest.mark.parametrize(
@@ -167,14 +167,14 @@ def test_a_log_that_shrinks_is_only_suspected(at):
 )
 def test_what_is_spoilt_on_the_way_accuses_nobody_and_is_forgotten(at, path, spoil, kind):
     play(at.store)
-    at.look()
+    at.poll()
     play(at.store, 3)
     at.meddle = lambda request, response: (
         httpx.Response(200, text=spoil(response.text)) if request.url.path == path else response
     )
-    assert kinds(at.look()) == [kind]
+    assert kinds(at.poll()) == [kind]
     at.meddle = lambda request, response: response
-    assert (kinds(at.look()), at.look().size) == ([], 8)
+    assert (kinds(at.poll()), at.poll().size) == ([], 8)
 
 
 def test_a_limit_on_callers_is_waited_out(at, monkeypatch):
@@ -182,38 +182,38 @@ def test_a_limit_on_callers_is_waited_out(at, monkeypatch):
     play(at.store, 2)
     refusals = iter([True, False] * 50)
     at.meddle = lambda request, response: httpx.Response(429) if next(refusals) else response
-    assert (at.look().status, at.look().size) == ("ok", 4)
+    assert (at.poll().status, at.poll().size) == ("ok", 4)
 
 
 def test_a_match_that_stands_still_past_its_deadline_is_overdue_until_it_ends(at):
     stuck, local = begin(at.store), opened(at.store)
     at.store.save([Batch.take(local, hosted=False)])
-    assert kinds(at.look()) == kinds(at.look(HOUR)) == []
-    assert [finding.match_id for finding in at.look(HOUR + 90).findings] == [stuck.chain.match_id]
+    assert kinds(at.poll()) == kinds(at.poll(HOUR)) == []
+    assert [finding.match_id for finding in at.poll(HOUR + 90).findings] == [stuck.chain.match_id]
     finish(at.store, stuck)
-    assert kinds(at.look(2 * HOUR)) == []
-    assert [finding.match_id for finding in at.look(20 * HOUR).findings] == [local.chain.match_id]
+    assert kinds(at.poll(2 * HOUR)) == []
+    assert [finding.match_id for finding in at.poll(20 * HOUR).findings] == [local.chain.match_id]
 
 
 def test_neither_a_match_that_moves_nor_time_spent_down_is_held_against_the_arena(at):
     slow = begin(at.store)
-    at.look()
+    at.poll()
     slow.join(JoinRequest("ann", "mcp"))
     at.store.save([taken(slow)])
-    assert kinds(at.look(HOUR + 90)) == []
+    assert kinds(at.poll(HOUR + 90)) == []
     at.meddle = lambda *_: httpx.Response(503)
-    assert at.look(2 * HOUR).status == "unreachable"
+    assert at.poll(2 * HOUR).status == "unreachable"
     at.meddle = lambda request, response: response
-    assert kinds(at.look(3 * HOUR)) == []
+    assert kinds(at.poll(3 * HOUR)) == []
 
 
 def test_a_match_that_the_arena_disowns_is_overdue(at):
     begin(at.store)
-    at.look()
+    at.poll()
     at.meddle = lambda request, response: (
         httpx.Response(404) if "/progress/" in request.url.path else response
     )
-    assert (kinds(at.look(2 * HOUR)), kinds(at.look(2 * HOUR + 90))) == ([], ["overdue"])
+    assert (kinds(at.poll(2 * HOUR)), kinds(at.poll(2 * HOUR + 90))) == ([], ["overdue"])
 
 
 def test_a_private_match_that_never_ends_is_noticed_from_the_log_alone(at):
@@ -222,18 +222,18 @@ def test_a_private_match_that_never_ends_is_noticed_from_the_log_alone(at):
     at.store.save([taken(stuck), taken(ended)])
     heard = []
     at.meddle = lambda request, response: heard.append(response.text) or response
-    assert (kinds(at.look()), at.look().open_matches) == ([], 2)
+    assert (kinds(at.poll()), at.poll().open_matches) == ([], 2)
     finish(at.store, ended)
-    assert kinds(at.look(6 * DAY)) == []
+    assert kinds(at.poll(6 * DAY)) == []
     for secret in stuck.chain.match_id, ended.chain.match_id, "abort", rules.name:
         assert secret not in "".join(heard)
     at.meddle = lambda *_: httpx.Response(503)
-    assert at.look(6 * DAY).status == "unreachable"
+    assert at.poll(6 * DAY).status == "unreachable"
     at.meddle = lambda request, response: response
-    assert kinds(at.look(8 * DAY)) == ["overdue"]
-    assert kinds(at.look(8 * DAY, max_age_days=30)) == []
+    assert kinds(at.poll(8 * DAY)) == ["overdue"]
+    assert kinds(at.poll(8 * DAY, max_age_days=30)) == []
     finish(at.store, stuck)
-    assert (kinds(at.look(9 * DAY)), at.look(9 * DAY).open_matches) == ([], 0)
+    assert (kinds(at.poll(9 * DAY)), at.poll(9 * DAY).open_matches) == ([], 0)
 
 
 def test_a_restore_to_a_new_log_is_remarked_on_and_is_no_fork(at):
@@ -241,12 +241,12 @@ def test_a_restore_to_a_new_log_is_remarked_on_and_is_no_fork(at):
     back_up(at.store, at.home / "backup")
     finish(at.store, in_play)
     seen = play(at.store)
-    at.look()
+    at.poll()
     restore(at.home / "backup", DataFolder(at.home / "restored"), None, None)
     at.store = at.open("restored")
     play(at.store, 2)
-    assert kinds(at.look(checkpoints=[seen])) == ["new_log"]
-    look = at.look(start_over=True)
+    assert kinds(at.poll(checkpoints=[seen])) == ["new_log"]
+    look = at.poll(start_over=True)
     assert (kinds(look), look.open_matches) == ([], 0)
     assert look.notes == [f"the arena says that a restore lost match {in_play.chain.match_id}"]
 

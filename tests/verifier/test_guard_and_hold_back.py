@@ -7,7 +7,7 @@ import arena
 from arena.core.catalog import find_mechanism
 from arena.core.errors import IllegalMove, InputError
 from arena.core.mechanism import configure
-from arena.ledger.envelopes import Signer, sign_join
+from arena.ledger.envelopes import SeatSigner, sign_join
 from arena.ledger.records import commitment
 from arena.referee.referee import Referee
 from arena.referee.seating import JoinRequest
@@ -28,7 +28,7 @@ def join(referee, seat, values_hash=None, guard=False):
 
 
 def bid(referee, seat, amount, hold_back=False):
-    signer, signing = Signer(KEYS[seat], referee.chain.match_id, seat), referee.signing(seat)
+    signer, signing = SeatSigner(KEYS[seat], referee.chain.match_id, seat), referee.signing(seat)
     opening = signer.opening(1, signing["signed_view"].encode(), {}, {"bid": amount})
     referee.signed_move(seat, 1, signer.move(opening, signing["seen"], hold_back))
     return lambda: referee.signed_move(seat, 1, signer.reveal(1, opening, referee.close_for(seat)))

@@ -2,8 +2,8 @@
 
 from arena.core.agent import Turn
 from arena.core.data import JsonObject
-from arena.economics.games.matrix import Matrix
-from arena.economics.games.tree import Tree
+from arena.economics.games.matrix import MatrixStage
+from arena.economics.games.tree import TreeStage
 from arena_mechanisms.games.classic.scenario import (
     Outcome,
     Scenario,
@@ -12,7 +12,7 @@ from arena_mechanisms.games.classic.scenario import (
 )
 
 
-def matrix_in(turn: Turn) -> Scenario[Matrix]:
+def matrix_in(turn: Turn) -> Scenario[MatrixStage]:
     if "matrix" not in turn.memory:
         outcomes = turn.view["outcomes"]
         rows, columns = (
@@ -21,14 +21,14 @@ def matrix_in(turn: Turn) -> Scenario[Matrix]:
         pairs, width = [each["payoffs"] for each in outcomes], len(columns)
         payoffs = [pairs[at : at + width] for at in range(0, len(pairs), width)]
         turn.memory["matrix"] = matrix_scenario(payoffs, [rows, columns])
-    scenario: Scenario[Matrix] = turn.memory["matrix"]
+    scenario: Scenario[MatrixStage] = turn.memory["matrix"]
     return scenario
 
 
-def tree_in(turn: Turn) -> Scenario[Tree]:
+def tree_in(turn: Turn) -> Scenario[TreeStage]:
     if "tree" not in turn.memory:
         turn.memory["tree"] = tree_scenario([Outcome.read(each) for each in turn.view["outcomes"]])
-    scenario: Scenario[Tree] = turn.memory["tree"]
+    scenario: Scenario[TreeStage] = turn.memory["tree"]
     return scenario
 
 

@@ -4,7 +4,7 @@ from math import lcm
 
 from arena.core.agent import Turn, plays
 from arena.core.data import JsonObject
-from arena.economics.games.matrix import Matrix
+from arena.economics.games.matrix import MatrixStage
 from arena_agents.classic.seat import act, matrix_in, tree_in
 
 
@@ -17,7 +17,7 @@ def _pledged(turn: Turn, seat: int) -> int | None:
     return None
 
 
-def _among_targets(turn: Turn, matrix: Matrix) -> int:
+def _among_targets(turn: Turn, matrix: MatrixStage) -> int:
     """A pledge selects an equilibrium. Without one, a convention that both can work out does."""
     seat, payoffs = turn.seat, matrix.payoffs
     if (own := _pledged(turn, seat)) is not None:
@@ -31,7 +31,7 @@ def _among_targets(turn: Turn, matrix: Matrix) -> int:
     return max(matrix.targets, key=lambda cell: sum(payoffs[cell]))[seat]
 
 
-def _drawn(turn: Turn, matrix: Matrix) -> int:
+def _drawn(turn: Turn, matrix: MatrixStage) -> int:
     if matrix.equilibria is None:
         return matrix.safest((), turn.seat)
     mix = max(matrix.equilibria, key=lambda each: sum(each.payoffs)).mixes[turn.seat]

@@ -2,7 +2,7 @@
 
 import re
 
-from arena.core.reasoning import part
+from arena.core.reasoning import split_reasoning
 
 _FLAGS = re.IGNORECASE | re.DOTALL
 _NOTES, _NOTES_END = r"[<\[]\s*+notes\s*+[>\]]", r"[<\[]\s*+/\s*+notes\s*+[>\]]"
@@ -13,7 +13,7 @@ _ANY_NOTES = re.compile(rf"{_NOTES}(.*?)(?:{_NOTES_END}|\Z)", _FLAGS)
 
 def spoken_part(prose: str) -> str:
     """A seat's words without its reasoning. Reasoning that has no clear end runs to the end."""
-    return part(prose, doubtful_headings=False).answer.strip()
+    return split_reasoning(prose, doubtful_headings=False).answer.strip()
 
 
 def split_notes(text: str, is_prose: bool) -> tuple[str, str | None]:

@@ -8,7 +8,7 @@ from arena.core.agent import Reply, Turn
 from arena.core.calls.prompt import fenced
 from arena.core.data import Json, JsonObject
 from arena.core.errors import MalformedReply
-from arena.core.reasoning import part
+from arena.core.reasoning import split_reasoning
 from arena.core.repair import MAX_REPLY_CHARACTERS, read_reply, repair_form
 from arena.core.schemas import closed_object
 from arena.core.talk import texts_in
@@ -94,7 +94,11 @@ async def extract(turn: Turn, prose: str, ask: Ask) -> Reply:
     if any(number not in written for _, number in {*_amounts(action)} - {*_fixed_amounts(schema)}):
         return _no_action(turn, "the extractor gave an amount that the seat did not write")
     # Words under a heading such as "Reasoning:" may state the move, but others must not hear them.
-    names, words, rules = {*_names(schema)}, _words(part(said).answer), turn.rules.casefold()
+    names, words, rules = (
+        {*_names(schema)},
+        _words(split_reasoning(said).answer),
+        turn.rules.casefold(),
+    )
     for text in texts_in(repair_form(action, schema).action):
         is_a_name = text in names or text.casefold() in rules
         if not (is_a_name or _AMOUNT.fullmatch(text) or _words(text) <= words):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from arena.core.amounts import Amount
 from arena.economics.design.equations import Terms
-from arena.economics.design.linear import Program
+from arena.economics.design.linear import LinearProgram
 from arena.economics.design.market import Market, MarketRow, Profile, Rows
 from arena.economics.design.problem import Problem
 
@@ -24,7 +24,7 @@ class Formulation:
 
     def __init__(self, problem: Problem, market: Market, subsidy: Amount | None) -> None:
         self._problem, self._market = problem, market
-        self._program = Program()
+        self._program = LinearProgram()
         # Money is counted in units of the highest value, since HiGHS's tolerances are absolute.
         self._unit = Fraction(max(trader.values[-1] for trader in market.traders) or 1)
         limit = None if subsidy is None else subsidy / self._unit

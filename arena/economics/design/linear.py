@@ -37,7 +37,7 @@ class _Estimate(NamedTuple):
     """The variables whose reduced cost seems to be zero."""
 
 
-class Program:
+class LinearProgram:
     """Bounded variables, and rows that must each add up to zero."""
 
     def __init__(self) -> None:

@@ -49,7 +49,7 @@ class _Corner(NamedTuple):
     reply_payoff: Fraction
 
 
-class Matrix(StageGame):
+class MatrixStage(StageGame):
     """Seat 0 picks a row and seat 1 a column."""
 
     def __init__(self, payoffs: Mapping[Path, Pair]) -> None:

@@ -20,7 +20,7 @@ BUDGET = 200_000
 """Totals that the search for a Pareto improvement may try."""
 
 
-class Deviation(NamedTuple):
+class StageDeviation(NamedTuple):
     seat: int
     round: int
     """Counted from 1."""
@@ -48,7 +48,7 @@ def expected(alternative: Alternative) -> Amount:
 Worth = Callable[[Alternative], Amount]
 
 
-class Play:
+class StagePlay:
     def __init__(self, stage: StageGame, paths: Sequence[Path]) -> None:
         self.stage, self.paths, self.counts = stage, paths, Counter(paths)
         first, second = (
@@ -71,7 +71,7 @@ class Play:
             if best
         )
 
-    def deviation(self, seat: int, worth: Worth, afterwards: Amount) -> Deviation | None:
+    def deviation(self, seat: int, worth: Worth, afterwards: Amount) -> StageDeviation | None:
         """The seat's most gainful departure, if each later round would then pay `afterwards`."""
         best, found = self._best(seat, worth), None
         rest: Amount = 0
@@ -80,10 +80,10 @@ class Play:
             if alternative := best[path]:
                 gain = worth(alternative) + later * afterwards - rest
                 if gain > (found.gain if found else 0):
-                    found = Deviation(seat, len(self.paths) - later, path, alternative, gain)
+                    found = StageDeviation(seat, len(self.paths) - later, path, alternative, gain)
         return found
 
-    def best_deviation(self, worth: Worth, afterwards: Sequence[Amount]) -> Deviation | None:
+    def best_deviation(self, worth: Worth, afterwards: Sequence[Amount]) -> StageDeviation | None:
         found = filter(None, (self.deviation(seat, worth, afterwards[seat]) for seat in SEATS))
         return max(found, key=lambda deviation: deviation.gain, default=None)
 

@@ -8,7 +8,7 @@ from arena.core.amounts import Amount
 from arena.economics.games.stage import SEATS, Alternative, Pair, Path, StageGame
 
 
-class Tree(StageGame):
+class TreeStage(StageGame):
     """`mover` gives the seat that acts after each path that does not end the round."""
 
     def __init__(self, payoffs: Mapping[Path, Pair], mover: Mapping[Path, int]) -> None:

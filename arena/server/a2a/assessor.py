@@ -19,7 +19,7 @@ from arena.server.limits import OverLimit
 from arena.server.operations.dispatch import Operations, hiding_internal_errors
 from arena.store.assessments import ASSESSING, Assessment
 from arena.store.batch import Job, SeriesSlot
-from arena.store.database import Conflict
+from arena.store.database import WriteConflict
 from arena.store.description import ASSESSMENT_PREFIX
 from arena.store.store import LIVE
 from arena.store.tokens import Account
@@ -134,7 +134,7 @@ class Assessor:
                     await self._manager.wait_until_over(opened[-1]["match_id"])
                     seed, place = arguments.get("seed"), SeriesSlot(job.id, len(opened))
                     reseeded = {} if seed is None else {"seed": seed + place.number}
-                    with suppress(Conflict):
+                    with suppress(WriteConflict):
                         await self._lobby.open_match(name, arguments | reseeded, caller, place)
         except Unavailable:
             raise

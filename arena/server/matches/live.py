@@ -17,9 +17,9 @@ from arena.referee.referee import Referee, RulesFailed, StoredRecord
 from arena.referee.runner import MatchRunner
 from arena.server.matches.replica import Replica
 from arena.store.batch import Batch, SeatGrant
-from arena.store.database import Conflict, DatabaseFailed
-from arena.store.interrupted import write_off
-from arena.store.progress import Progress, note_return
+from arena.store.database import DatabaseFailed, WriteConflict
+from arena.store.interrupted import abort_batch
+from arena.store.progress import MatchProgress, note_return
 from arena.store.store import Store
 from arena.store.writer import Writer
 from arena.verifier.replay import FindMechanism
@@ -33,7 +33,7 @@ KEPT_FOR_S = 3600
 
 _MOST_CONFLICTS = 8
 _TIME_SLICE_S = 0.01
-_UNSTORED = Progress(version=0, length=0, is_over=False, deadline=0.0, returned=None)
+_UNSTORED = MatchProgress(version=0, length=0, is_over=False, deadline=0.0, returned=None)
 
 
 class MatchContext(NamedTuple):
@@ -80,7 +80,7 @@ class LiveMatch:
     def seconds_left(self) -> float:
         return max(self.deadline - time.time() - self._context.replica.clock_offset, 0)
 
-    def update_progress(self, stored: Progress) -> None:
+    def update_progress(self, stored: MatchProgress) -> None:
         """Take a newer stored version of the match, and wake those who are waiting for a change."""
         known = self.stored
         if stored.version >= known.version and stored != known:
@@ -116,7 +116,7 @@ class LiveMatch:
                 referee.mark_present(int(seat))
         return referee
 
-    async def _read(self, stored: Progress) -> Referee:
+    async def _read(self, stored: MatchProgress) -> Referee:
         if self._fault:
             raise ArenaError(self._fault)
         store, referee = self._context.store, self._referee
@@ -173,8 +173,8 @@ class LiveMatch:
 
         stored, context = self.stored, self._context
         if self._fault and not stored.is_over and now > stored.deadline + KEPT_FOR_S:
-            end = partial(write_off, context.store, self.match_id, stored.length, hosted=True)
-            with suppress(Conflict):
+            end = partial(abort_batch, context.store, self.match_id, stored.length, hosted=True)
+            with suppress(WriteConflict):
                 await context.writer.save(await asyncio.to_thread(end, "mechanism_error"))
             await context.sync()
         else:
@@ -196,7 +196,7 @@ class LiveMatch:
             referee = await self._caught_up()
             try:
                 return (await self._attempt(referee, act)).rows
-            except Conflict:
+            except WriteConflict:
                 await self._context.sync()
             except InputError:
                 # The refusal may only mean that another server has moved the match on.
@@ -232,7 +232,7 @@ class LiveMatch:
         if version > self.stored.version:
             is_over = batch.last_leaf is not None
             self.update_progress(
-                Progress(version, batch.end, is_over, deadline, self.stored.returned)
+                MatchProgress(version, batch.end, is_over, deadline, self.stored.returned)
             )
 
     async def _play_builtin_seats(self, referee: Referee) -> None:

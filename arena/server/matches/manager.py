@@ -108,7 +108,7 @@ class MatchManager:
             live = self._live[match_id] = LiveMatch(self._context, match_id)
             try:
                 listing = await live.open(
-                    referee, seat_builtins, duty=job, place=place, opener=opener
+                    referee, seat_builtins, job=job, slot=place, opener=opener
                 )
             finally:
                 if not live.stored.version:

@@ -14,7 +14,7 @@ from arena.core.data import JsonObject
 from arena.core.errors import Unavailable
 from arena.store.batch import Job
 from arena.store.database import Database
-from arena.store.heartbeat import LEASE_S, Heartbeat, HeartbeatResult, beat, leave
+from arena.store.heartbeat import LEASE_S, Heartbeat, HeartbeatResult, leave, send_heartbeat
 from arena.store.writer import Writer
 
 logger = logging.getLogger(__name__)
@@ -107,7 +107,7 @@ class Replica:
         lapse_at = loop.time() + LEASE_S - _LEASE_MARGIN_S
 
         def send() -> tuple[HeartbeatResult, float]:
-            return beat(self._database, sent), time.time()
+            return send_heartbeat(self._database, sent), time.time()
 
         result, answered_at = await self._writer.run(send)
         self.has_peers, self.clock_offset = result.has_peers, result.now - answered_at
@@ -121,7 +121,7 @@ class Replica:
             if self._lapse:
                 self._lapse.cancel()
             self._lapse = loop.call_at(lapse_at, self._give_up_jobs)
-        for job in result.duties:
+        for job in result.jobs:
             self.begin(job)
         return result
 

@@ -11,8 +11,8 @@ from arena.core.data import JsonObject
 from arena.core.errors import InputError, Unavailable, unknown
 from arena.core.mechanism import AnyMechanism, configure
 from arena.ledger.canonical import digest
-from arena.ledger.chain import BY_CALL, BY_INVITATION
 from arena.ledger.keys import PublicKey
+from arena.ledger.reservations import BY_CALL, BY_INVITATION
 from arena.referee.agents.player import Player, builtin_player
 from arena.referee.given_values import has_given_values
 from arena.referee.opening import check_values_exist
@@ -27,7 +27,7 @@ from arena.server.operations.outbound import OutboundAgentRunner
 from arena.server.operations.service import Service
 from arena.server.visibility import Claims, Viewer
 from arena.store.batch import SeatGrant, SeriesSlot
-from arena.store.database import Conflict
+from arena.store.database import WriteConflict
 from arena.store.description import description_of
 
 _SHORTEST_SECRET = 16
@@ -158,10 +158,10 @@ class Lobby:
         series = f"matchmaking/{name}"
         for _ in range(_MOST_RACES_LOST):
             # Read first, so that replicas which both find no match try to open the same one.
-            place = await asyncio.to_thread(self._store.next_place, series)
+            place = await asyncio.to_thread(self._store.next_slot, series)
             if match_id := await self._oldest_fair(name, series, caller):
                 return match_id
-            with suppress(Conflict):
+            with suppress(WriteConflict):
                 # Whoever happens to come first is not its opener, and learns no more than others.
                 nobody = caller._replace(account=None)
                 return str((await self.open_match(name, {}, nobody, place))["match_id"])

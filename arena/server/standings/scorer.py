@@ -14,7 +14,15 @@ from arena.core.mechanism import AnyMechanism
 from arena.ledger.disclosure import export
 from arena.server.json_worker import JsonWorker, WorkerFailed
 from arena.server.standings.identity import Identity, why_not_rated
-from arena.store.standings import RATED, AgentRecord, Board, ConductCounts, Ended, Ruling, Standings
+from arena.store.standings import (
+    RATED,
+    AgentRecord,
+    ConductCounts,
+    EndedMatch,
+    Ruling,
+    Standings,
+    StoredBoard,
+)
 from arena.store.store import Store
 
 logger = logging.getLogger(__name__)
@@ -125,7 +133,7 @@ class Scorer:
                 fitted_at = time.monotonic()
         await self._fit()
 
-    async def _rule_on(self, match: Ended) -> Ruling | None:
+    async def _rule_on(self, match: EndedMatch) -> Ruling | None:
         match_id, mechanism = match.listing["match_id"], match.listing["mechanism"]
         if reason := why_not_rated(match.listing):
             return Ruling(match.leaf, mechanism, reason)
@@ -153,4 +161,4 @@ class Scorer:
                 logger.warning("the leaderboard of %s is out of date: %s", mechanism, error)
                 self._failed_fits[mechanism] = rated
             else:
-                await asyncio.to_thread(self.standings.post, mechanism, Board(rated, board))
+                await asyncio.to_thread(self.standings.post, mechanism, StoredBoard(rated, board))

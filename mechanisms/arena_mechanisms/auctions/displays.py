@@ -6,8 +6,8 @@ from typing import Any
 from arena.core.amounts import Amount, show_amount
 from arena.core.data import Json
 from arena.core.direct import AnyDirect
+from arena.core.direct_display import DirectDisplay, bids_and_payments
 from arena.core.display import Actions, Display
-from arena.core.pictures.direct_display import DirectDisplay, bids_and_payments
 from arena.core.pictures.panels import Picture, Plot
 from arena_mechanisms.auctions.clock import Clock, ClockAuction
 

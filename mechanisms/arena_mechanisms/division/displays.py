@@ -5,8 +5,8 @@ from typing import Any
 
 from arena.core.data import Json, JsonObject
 from arena.core.direct import AnyDirect
+from arena.core.direct_display import DirectDisplay
 from arena.core.display import Actions, Display
-from arena.core.pictures.direct_display import DirectDisplay
 from arena.core.pictures.panels import Bars, Matrix, Picture
 from arena_mechanisms.division.fair_division import DivisionState, FairDivision, Offer
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from arena.core.direct import Sealed
+from arena.core.direct_display import DirectDisplay
 from arena.core.display import Actions
-from arena.core.pictures.direct_display import DirectDisplay
 from arena.core.pictures.panels import Picture, Plot
 from arena_mechanisms.markets.double_auction import DoubleAuction
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from arena.core.data import Json
 from arena.core.direct import AnyDirect
-from arena.core.pictures.direct_display import DirectDisplay
+from arena.core.direct_display import DirectDisplay
 from arena.core.pictures.panels import Label
 
 

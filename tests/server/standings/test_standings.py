@@ -12,7 +12,7 @@ from arena.server.standings import figures
 from arena.server.standings.identity import Identity, why_not_rated
 from arena.server.standings.scorer import WORKER_MODULE
 from arena.server.standings.worker import answer
-from arena.store.standings import AgentRecord, Board, ConductCounts, Ruling
+from arena.store.standings import AgentRecord, ConductCounts, Ruling, StoredBoard
 from tests.support.web import Arena
 
 pytestmark = pytest.mark.anyio
@@ -168,7 +168,7 @@ async def test_a_clear_lead_is_named_and_shown_with_its_interval(web):
         list(pool.map(standings.record, [made, made[::-1], made[3:], made[:5]]))
     assert [each.tally.won for each in standings.of([who.id for who in agents])] == [48] * 4
     await web.scorer.catch_up()
-    standings.post("first_price", Board(11, {"stale": True}))
+    standings.post("first_price", StoredBoard(11, {"stale": True}))
     overview = await web.text("/leaderboards")
     assert f"/agents/{agents[0].id}" in overview
     assert f"/agents/{agents[1].id}" not in overview

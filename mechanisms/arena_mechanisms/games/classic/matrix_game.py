@@ -13,7 +13,7 @@ from arena.core.errors import InputError
 from arena.core.mechanism import SECRET
 from arena.core.promises import MAX_PLEDGED_ROUNDS, Promise, for_rounds
 from arena.core.schemas import closed_object
-from arena.economics.games.matrix import Equilibrium, Matrix
+from arena.economics.games.matrix import Equilibrium, MatrixStage
 from arena.economics.games.stage import SEATS
 from arena_mechanisms.games.classic.named import JACKPOT, MatrixName, Variant, named_matrix
 from arena_mechanisms.games.classic.protocol import ClassicGame, ClassicState, Say, check_action
@@ -61,7 +61,7 @@ class SayAndPledge(Say):
     pledge: ActionPledge | None = None
 
 
-class MatrixGame(ClassicGame[MatrixParams, Matrix]):
+class MatrixGame(ClassicGame[MatrixParams, MatrixStage]):
     """Two seats may talk, then choose at once: the Prisoner's Dilemma, Stag Hunt or any matrix."""
 
     name = "matrix_game"
@@ -75,7 +75,7 @@ class MatrixGame(ClassicGame[MatrixParams, Matrix]):
         if params.pledges and not params.talk_rounds:
             raise InputError("pledges are made in messages, so they need talk_rounds")
 
-    def chosen_scenario(self) -> Scenario[Matrix]:
+    def chosen_scenario(self) -> Scenario[MatrixStage]:
         params = self.params
         if params.payoffs is None:
             if params.actions is not None or params.title is not None:
@@ -109,7 +109,7 @@ class MatrixGame(ClassicGame[MatrixParams, Matrix]):
             )
         return schema
 
-    def read_talk(self, state: ClassicState[Matrix], seat: int, action: JsonObject) -> Say:
+    def read_talk(self, state: ClassicState[MatrixStage], seat: int, action: JsonObject) -> Say:
         said = SayAndPledge.read(action)
         if said.pledge:
             if not self.params.pledges:
@@ -117,7 +117,7 @@ class MatrixGame(ClassicGame[MatrixParams, Matrix]):
             check_action(said.pledge.action, state.scenario.options((), seat))
         return said
 
-    def hear(self, state: ClassicState[Matrix], seat: int, said: Say) -> JsonObject:
+    def hear(self, state: ClassicState[MatrixStage], seat: int, said: Say) -> JsonObject:
         if not (isinstance(said, SayAndPledge) and (pledge := said.pledge)):
             return {}
         words = f"to play {pledge.action} {for_rounds(pledge.rounds)}"
@@ -125,11 +125,11 @@ class MatrixGame(ClassicGame[MatrixParams, Matrix]):
             "pledge": state.promises.make(seat, pledge.model_dump(), words, pledge.rounds).terms
         }
 
-    def promises(self, state: ClassicState[Matrix]) -> Iterable[Promise]:
+    def promises(self, state: ClassicState[MatrixStage]) -> Iterable[Promise]:
         return state.promises
 
     def metrics(
-        self, state: ClassicState[Matrix], values: Sequence[JsonObject | None]
+        self, state: ClassicState[MatrixStage], values: Sequence[JsonObject | None]
     ) -> JsonObject:
         firsts = [sum(path[seat] == 0 for path in state.paths) for seat in SEATS]
         return {
@@ -143,7 +143,7 @@ class MatrixGame(ClassicGame[MatrixParams, Matrix]):
 
         return MatrixDisplay(self)
 
-    def solution(self, scenario: Scenario[Matrix]) -> JsonObject:
+    def solution(self, scenario: Scenario[MatrixStage]) -> JsonObject:
         matrix, names = scenario.stage, [scenario.options((), seat) for seat in SEATS]
         facts: JsonObject = {
             "eliminated": [

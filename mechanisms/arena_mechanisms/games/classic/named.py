@@ -6,8 +6,8 @@ from typing import Literal
 
 from arena.core.amounts import Amount, write_amount
 from arena.core.errors import InputError
-from arena.economics.games.matrix import Matrix
-from arena.economics.games.tree import Tree
+from arena.economics.games.matrix import MatrixStage
+from arena.economics.games.tree import TreeStage
 from arena_mechanisms.games.classic.scenario import (
     Outcome,
     Scenario,
@@ -113,7 +113,7 @@ _TREES: dict[TreeName, tuple[str, Mapping[str, tuple[int, int]]]] = {
 
 def named_matrix(
     name: MatrixName, variant: Variant | None = None, jackpot: Amount | None = None
-) -> Scenario[Matrix]:
+) -> Scenario[MatrixStage]:
     if variant and (name, variant) not in _VARIANTS:
         raise InputError("only prisoners_dilemma and stag_hunt have a variant")
     if name == "split_or_steal":
@@ -128,7 +128,7 @@ def named_matrix(
     return matrix_scenario(_VARIANTS[name, variant] if variant else cells, [actions] * 2, title)
 
 
-def named_tree(name: TreeName) -> Scenario[Tree]:
+def named_tree(name: TreeName) -> Scenario[TreeStage]:
     title, ends = _TREES[name]
     outcomes = [Outcome(actions=path.split("/"), payoffs=[*pair]) for path, pair in ends.items()]
     return tree_scenario(outcomes, title)

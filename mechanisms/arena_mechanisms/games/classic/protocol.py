@@ -16,7 +16,7 @@ from arena.core.mechanism import Analysis, Judgement, Mechanism, Settlement, Sha
 from arena.core.promises import Promises
 from arena.core.schemas import closed_object
 from arena.core.talk import Talk, message_schema, read_message
-from arena.economics.games.play import Play
+from arena.economics.games.play import StagePlay
 from arena.economics.games.stage import SEATS, Path, StageGame, frontier
 from arena_mechanisms.games.classic.noise import with_noise
 from arena_mechanisms.games.classic.scenario import ROLES, Scenario, check_payoffs, write_payoff
@@ -258,7 +258,7 @@ class ClassicGame(Mechanism[P, JsonObject, ClassicState[G], Say | int]):
 
     def metrics(self, state: ClassicState[G], values: Sequence[JsonObject | None]) -> JsonObject:
         stage, rounds = state.scenario.stage, self.params.rounds
-        play = Play(stage, state.paths)
+        play = StagePlay(stage, state.paths)
 
         def rate(paths: Iterable[Path]) -> Fraction:
             return Fraction(sum(play.counts[path] for path in paths), rounds)
@@ -280,7 +280,7 @@ class ClassicGame(Mechanism[P, JsonObject, ClassicState[G], Say | int]):
     def judge(
         self, state: ClassicState[G], values: Sequence[JsonObject | None]
     ) -> Iterable[Judgement]:
-        return Verdicts(state.scenario, Play(state.scenario.stage, state.paths))
+        return Verdicts(state.scenario, StagePlay(state.scenario.stage, state.paths))
 
     def analyze(self, values: Sequence[JsonObject], draws: Draws) -> Analysis:
         """One round, under the game's own names. Only `best_surplus` is the whole match's."""

@@ -12,9 +12,9 @@ from arena.core.amounts import Amount, Number, read_amount, write_amount, write_
 from arena.core.data import JsonObject, Model
 from arena.core.errors import InputError, quoted
 from arena.core.formats.table import folded
-from arena.economics.games.matrix import Matrix
+from arena.economics.games.matrix import MatrixStage
 from arena.economics.games.stage import Pair, Path, StageGame
-from arena.economics.games.tree import Tree
+from arena.economics.games.tree import TreeStage
 
 ROLES = ("Alice", "Bob")
 
@@ -122,7 +122,7 @@ def matrix_scenario(
     payoffs: Sequence[Sequence[Sequence[int | str]]],
     actions: Sequence[Sequence[str]] | None = None,
     title: str | None = None,
-) -> Scenario[Matrix]:
+) -> Scenario[MatrixStage]:
     """`payoffs` has a row for each of Alice's actions, and in it a pair for each of Bob's."""
     if actions is None:
         actions = [choices(len(payoffs)), choices(len(payoffs[0]) if payoffs else 0)]
@@ -142,7 +142,9 @@ def matrix_scenario(
             )
         for k, cell in enumerate(row):
             cells[at, k] = _pair(cell, f"row {at + 1}, column {k + 1}")
-    return Scenario(Matrix(cells), {(): rows} | {(at,): columns for at in range(len(rows))}, title)
+    return Scenario(
+        MatrixStage(cells), {(): rows} | {(at,): columns for at in range(len(rows))}, title
+    )
 
 
 def _after(actions: Sequence[str]) -> str:
@@ -187,11 +189,11 @@ class _Branching:
         self.payoffs[path] = _pair(outcome.payoffs, place)
 
 
-def tree_scenario(outcomes: Sequence[Outcome], title: str | None = None) -> Scenario[Tree]:
+def tree_scenario(outcomes: Sequence[Outcome], title: str | None = None) -> Scenario[TreeStage]:
     grown = _Branching()
     for number, outcome in enumerate(outcomes, 1):
         grown.add(outcome, f"outcome {number}")
     names = {path: list(numbers) for path, numbers in grown.numbers.items()}
     for path, actions in names.items():
         _check_names(actions, grown.places[path])
-    return Scenario(Tree(grown.payoffs, grown.mover), names, title)
+    return Scenario(TreeStage(grown.payoffs, grown.mover), names, title)

@@ -9,7 +9,7 @@ from arena.core.display import AnyDisplay
 from arena.core.errors import InputError
 from arena.core.mechanism import SECRET
 from arena.economics.games.stage import Path
-from arena.economics.games.tree import Tree
+from arena.economics.games.tree import TreeStage
 from arena_mechanisms.games.classic.named import TreeName, named_tree
 from arena_mechanisms.games.classic.protocol import ClassicGame, ClassicState
 from arena_mechanisms.games.classic.scenario import MAX_OUTCOMES, Outcome, Scenario, tree_scenario
@@ -29,7 +29,7 @@ class TreeParams(ClassicParams):
     )
 
 
-class TreeGame(ClassicGame[TreeParams, Tree]):
+class TreeGame(ClassicGame[TreeParams, TreeStage]):
     """Two seats move in turn, and may talk before each move: Escalation, Monopoly or any tree."""
 
     name = "tree_game"
@@ -38,7 +38,7 @@ class TreeGame(ClassicGame[TreeParams, Tree]):
     baseline = "backward_induction"
     outcome_noun = "path"
 
-    def chosen_scenario(self) -> Scenario[Tree]:
+    def chosen_scenario(self) -> Scenario[TreeStage]:
         params = self.params
         if params.outcomes is None:
             if params.title is not None:
@@ -55,11 +55,11 @@ class TreeGame(ClassicGame[TreeParams, Tree]):
             "round's actions so far, and the round ends when they are those of an outcome."
         )
 
-    def described(self, scenario: Scenario[Tree], path: Path) -> JsonObject:
+    def described(self, scenario: Scenario[TreeStage], path: Path) -> JsonObject:
         movers = [scenario.stage.mover[path[:step]] for step in range(len(path))]
         return {"movers": movers, **scenario.outcome(path)}
 
-    def view(self, state: ClassicState[Tree], seat: int) -> JsonObject:
+    def view(self, state: ClassicState[TreeStage], seat: int) -> JsonObject:
         return {"played": state.scenario.spelled(state.path), **super().view(state, seat)}
 
     def display(self) -> AnyDisplay:
@@ -67,7 +67,7 @@ class TreeGame(ClassicGame[TreeParams, Tree]):
 
         return TreeDisplay(self)
 
-    def solution(self, scenario: Scenario[Tree]) -> JsonObject:
+    def solution(self, scenario: Scenario[TreeStage]) -> JsonObject:
         tree = scenario.stage
         return {
             "backward_induction": [

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from arena.core.amounts import show_amount
 from arena.core.data import JsonObject
 from arena.core.mechanism import Judgement
-from arena.economics.games.matrix import Matrix
-from arena.economics.games.play import Deviation, Play, expected, sure
+from arena.economics.games.matrix import MatrixStage
+from arena.economics.games.play import StageDeviation, StagePlay, expected, sure
 from arena.economics.games.stage import SEATS, Pair, StageGame
 from arena_mechanisms.games.classic.scenario import Scenario
 
@@ -22,10 +22,10 @@ def _in_words(pair: Pair) -> str:
 
 
 class Verdicts:
-    def __init__(self, scenario: Scenario[StageGame], play: Play) -> None:
+    def __init__(self, scenario: Scenario[StageGame], play: StagePlay) -> None:
         self._scenario, self._stage, self._play = scenario, scenario.stage, play
         self._is_repeated = len(play.paths) > 1
-        self._is_matrix = isinstance(scenario.stage, Matrix)
+        self._is_matrix = isinstance(scenario.stage, MatrixStage)
         self._is_one_choice = self._is_matrix and not self._is_repeated
         self._played = (
             f"the play of {len(play.paths)} rounds"
@@ -37,7 +37,7 @@ class Verdicts:
         nash = self._nash()
         yield from (nash, self._perfect(nash), self._pareto(), *map(self._regret, SEATS))
 
-    def _witness(self, found: Deviation) -> JsonObject:
+    def _witness(self, found: StageDeviation) -> JsonObject:
         step, action = found.alternative.step, found.alternative.action
         names = self._scenario.names[found.path[:step]]
         return {
@@ -49,7 +49,7 @@ class Verdicts:
             "gain": found.gain,
         } | ({} if self._is_matrix else {"move": step + 1})
 
-    def _would_gain(self, found: Deviation, condition: str) -> str:
+    def _would_gain(self, found: StageDeviation, condition: str) -> str:
         witness = self._witness(found)
         where = "" if self._is_matrix else f" at move {witness['move']}"
         where += f" in round {found.round}" if self._is_repeated else ""
@@ -89,7 +89,7 @@ class Verdicts:
 
     def _allowing_for_chance(self, verdict: Judgement) -> Judgement:
         """Actions that are no equilibrium may still have been drawn from a mixed one."""
-        if not isinstance(self._stage, Matrix):
+        if not isinstance(self._stage, MatrixStage):
             return verdict
         equilibria, cells = self._stage.equilibria, self._play.counts
         if equilibria is None:
@@ -111,14 +111,14 @@ class Verdicts:
                 "each round is an equilibrium" if self._is_repeated else "it has no smaller subgame"
             )
             return Judgement(PERFECT, True, f"{self._played} is subgame-perfect: {why}")
-        last = Play(self._stage, self._play.paths[-1:]).best_deviation(expected, (0, 0))
+        last = StagePlay(self._stage, self._play.paths[-1:]).best_deviation(expected, (0, 0))
         if last:
             return self._imperfect(last._replace(round=len(self._play.paths)))
         if not self._is_repeated:
             return Judgement(PERFECT, True, f"backward induction leads to {self._played}")
         return self._perfect_by_threats()
 
-    def _imperfect(self, found: Deviation) -> Judgement:
+    def _imperfect(self, found: StageDeviation) -> Judgement:
         detail = f"{self._played} is not subgame-perfect: {self._would_gain(found, _BY_INDUCTION)}"
         return Judgement(PERFECT, False, detail, None, self._witness(found))
 
