@@ -1,0 +1,1 @@
+"""Game trees of small mechanisms, with best responses and equilibria on them."""

@@ -1,0 +1,205 @@
+"""Building the game tree of a mechanism, within a budget of nodes."""
+
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from fractions import Fraction
+from itertools import product
+
+from arena.core.actions import SILENCE
+from arena.core.amounts import Amount, require_exact
+from arena.core.data import Json
+from arena.core.draws import Stream
+from arena.core.game import Game
+from arena.core.mechanism import AnyMechanism
+from arena.economics.incentives.chance import Path, TooManyOutcomes, Unsearchable, chance_of
+from arena.economics.incentives.purity import Reach, has_own_code
+from arena.economics.trees.explorer import Explorer, Policy, Position, TooManyActions
+from arena.economics.trees.information import encode
+from arena.economics.trees.tree import Chance, Deal, Decision, Leaf, Node, Tree
+
+NODE_BUDGET = 1_000_000
+"""The most nodes in a tree by default. So many take under 1 GB."""
+
+Progress = Callable[[str], None]
+"""Is told now and then, in a few words, how far a long job has got."""
+
+_PROBES = 48
+_MOST_TURNS_PROBED = 300
+_ESTIMATE_MARGIN = 4
+"""A tree is refused unbuilt only if its estimated size is this many times the budget."""
+_NODES_BETWEEN_REPORTS = 5000
+_HOOKS = ("deal", "read_values", "view", "action_schema", "legal_actions", "read", "default_action")
+_NOT_SIZES = frozenset({"values", "history", "reserve", "max_words"})
+
+_Pending = Iterator[tuple[Position, list[Node]]]
+"""Positions whose nodes are still to be made, each with the list that its node belongs in."""
+
+
+class TooLarge(Unsearchable):
+    """A game's tree would pass the budget. The text says which parameters to shrink."""
+
+    def __init__(self, mechanism: AnyMechanism, cause: str) -> None:
+        super().__init__(f"{cause}. {_how_to_shrink(mechanism)}".strip())
+
+
+class ImperfectRecall(Unsearchable):
+    """A game in which a seat forgets. No tree is built for it, since agents here can remember."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "the game lacks perfect recall: a seat is meant to forget what it saw or did. It can "
+            "be played, but best responses and equilibria are computed only with perfect recall"
+        )
+
+
+def _how_to_shrink(mechanism: AnyMechanism) -> str:
+    counts = {"seats": mechanism.seats} if mechanism.seats > mechanism.seat_range[0] else {}
+    if counts and mechanism.seats_for(mechanism.params) is not None:
+        counts = {}
+    for name, value in mechanism.params:
+        if type(value) is int and value > 2 and name not in _NOT_SIZES:
+            counts[name] = value
+    listed = ", ".join(f"{name} (now {value:,})" for name, value in counts.items())
+    return f"To make it smaller, lower some of these: {listed}" if listed else ""
+
+
+def estimate_nodes(explorer: Explorer, enough: int) -> int:
+    """Estimate the size of the tree from a few dozen random plays, stopping once it is `enough`.
+
+    This is Knuth's estimate (1975). Plays that end are replaced by copies of the others, so that
+    a game which usually ends early is still followed to its full depth.
+    """
+    by = Stream(b"", "tree size")
+    probes = [explorer.sample_start(by) for _ in range(_PROBES)]
+    total, weight = 0, Fraction(1, _PROBES)
+    for _ in range(_MOST_TURNS_PROBED):
+        total += round(weight * sum(count for _, count in probes))
+        going = [(position, count) for position, count in probes if position.game.actors]
+        if total > enough or not going:
+            break
+        counts = [count for _, count in going]
+        weight *= Fraction(sum(counts), _PROBES)
+        probes = [explorer.sample_step(going[by.weighted(counts)][0], by) for _ in range(_PROBES)]
+    return total
+
+
+class _Builder:
+    def __init__(self, explorer: Explorer, budget: int, progress: Progress | None) -> None:
+        self._explorer, self._budget, self._progress = explorer, budget, progress
+        self._leaves: dict[Leaf, Leaf] = {}
+        self.nodes = 0
+
+    def deals(self) -> list[Deal]:
+        """Draws that deal the same values share a subtree, unless play repeats those draws."""
+        explorer = self._explorer
+        deals: list[Deal] = []
+        shareable: dict[bytes, tuple[int, set[str]]] = {}
+        for path, values in explorer.deals():
+            streams, written = {draw.stream for draw in path}, encode(values)
+            index, opened = shareable.get(written, (None, streams))
+            if index is not None and streams.isdisjoint(opened):
+                deals[index] = deals[index]._replace(chance=deals[index].chance + chance_of(path))
+                continue
+            explorer.draws.opened = set()
+            deals.append(Deal(values, chance_of(path), path, self._subtree(values, path)))
+            if streams.isdisjoint(explorer.draws.opened):
+                shareable[written] = len(deals) - 1, explorer.draws.opened
+        return deals
+
+    def _subtree(self, values: Sequence[Json], dealt_by: Path) -> Node:
+        """A stack of iterators stands in for recursion, since games can be thousands deep."""
+        root: list[Node] = []
+        stack = [self._branch(self._explorer.start(values, dealt_by), root)]
+        while stack:
+            position, siblings = next(stack[-1], (None, root))
+            if position is None:
+                stack.pop()
+            elif position.game.actors:
+                stack.append(self._turn(position, siblings))
+            else:
+                self._add(self._leaf(position.game), siblings)
+        return root[0]
+
+    def _turn(self, position: Position, siblings: list[Node]) -> _Pending:
+        infosets = self._explorer.infosets_at(position)
+        places = [siblings]
+        for infoset in infosets:
+            above, places = places, []
+            for place in above:
+                children: list[Node] = []
+                self._add(Decision(infoset, children), place)
+                places += [children] * len(infoset.actions)
+                self._require_room(len(places))
+        all_picks = product(*(range(len(infoset.actions)) for infoset in infosets))
+        for picks, place in zip(all_picks, places, strict=True):
+            yield from self._branch(self._explorer.step(position, infosets, picks), place)
+
+    def _branch(self, outcomes: list[tuple[Path, Position]], siblings: list[Node]) -> _Pending:
+        if len(outcomes) > 1:
+            paths = [path for path, _ in outcomes]
+            node = Chance([chance_of(path) for path in paths], paths, [])
+            self._add(node, siblings)
+            siblings = node.children
+        return ((position, siblings) for _, position in outcomes)
+
+    def _leaf(self, game: Game) -> Leaf:
+        mechanism = game.mechanism
+        settlement = mechanism.settle(game.state)
+        utilities: list[Amount] = []
+        outside_options: list[Amount] = []
+        for seat, values in enumerate(game.values):
+            share = settlement.share(seat)
+            utilities.append(mechanism.utility(seat, values, share))
+            outside_options.append(mechanism.outside_option(seat, values, share))
+        require_exact(utilities + outside_options)
+        leaf = Leaf(tuple(utilities), tuple(outside_options))
+        return self._leaves.setdefault(leaf, leaf)
+
+    def _add(self, node: Node, siblings: list[Node]) -> None:
+        siblings.append(node)
+        self.nodes += 1
+        self._require_room(0)
+        if self._progress and self.nodes % _NODES_BETWEEN_REPORTS == 0:
+            self._progress(f"{self.nodes:,} nodes of the game tree")
+
+    def _require_room(self, more: int) -> None:
+        if self.nodes + more > self._budget:
+            cause = f"the game tree has more than {self._budget:,} nodes, which is the budget"
+            raise TooLarge(self._explorer.mechanism, cause)
+
+
+def build_tree(
+    mechanism: AnyMechanism,
+    policies: Mapping[int, Policy] | None = None,
+    free: Container[int] | None = None,
+    *,
+    messages: Sequence[str] = SILENCE,
+    budget: int = NODE_BUDGET,
+    progress: Progress | None = None,
+) -> Tree:
+    """Build the tree of every deal, action and draw. `Explorer` describes the first arguments.
+
+    Raises:
+        TooLarge: If the tree has more than `budget` nodes. Far more are refused at once.
+        Unsearchable: If no tree could stand for the game. The text says why.
+    """
+    if not mechanism.has_perfect_recall():
+        raise ImperfectRecall
+    reach = Reach(mechanism, _HOOKS) if has_own_code(type(mechanism)) else None
+    if reach and reach.source:
+        raise Unsearchable(
+            f"the rules use {reach.source} and not `draws`, so play is not repeatable"
+        )
+    explorer = Explorer(mechanism, policies, free, messages, limit=budget * _ESTIMATE_MARGIN)
+    builder = _Builder(explorer, budget, progress)
+    try:
+        if estimate_nodes(explorer, budget * _ESTIMATE_MARGIN) > budget * _ESTIMATE_MARGIN:
+            raise TooLarge(mechanism, f"the game tree is far over the budget of {budget:,} nodes")
+        deals = builder.deals()
+    except TooManyOutcomes:
+        raise TooLarge(mechanism, "the draws can fall in too many ways to list") from None
+    except TooManyActions as error:
+        raise TooLarge(mechanism, str(error)) from None
+    if reach and reach.state != Reach(mechanism, _HOOKS).state:
+        raise Unsearchable("the rules change data outside the state, so one play affects the next")
+    talk = messages if explorer.has_talk else None
+    return Tree(mechanism, deals, explorer.infosets, builder.nodes, talk)
