@@ -121,9 +121,10 @@ class DataFolder:
         """Make this folder the owner of the arena's key."""
         write_whole(self._location, os.fsencode(location_of(self.path)))
 
-    def mark_as_copy(self) -> None:
+    def mark_as_copy(self, original: str | None) -> None:
+        """Record that the key has another owner, whose database is at the location `original`."""
         if not self.is_copy():
-            write_whole(self._location, _ELSEWHERE.encode())
+            write_whole(self._location, os.fsencode(original or _ELSEWHERE))
 
     def is_copy(self) -> bool:
         """Whether another folder may own the arena's key."""

@@ -26,22 +26,23 @@ IN_PLAY = select(matches.c.id).where(matches.c.status.in_(LIVE))
 def replace_original(folder: DataFolder, url: str | None) -> None:
     """Let a copied folder, and its database if it has one, go on as the original."""
     if folder.is_copy():
-        _require_gone(folder.recorded_location())
+        require_gone(folder.recorded_location(), "--moved")
     if url or folder.has_database():
         with closing(Database(url or folder.database_url())) as database, database.writing() as db:
             Log(db, folder.arena_key())  # refuses a backup, and another arena's database
             if is_copy(db):
-                _require_gone(db.scalar(select(logs.c.location)))
+                require_gone(db.scalar(select(logs.c.location)), "--moved")
             require_latest(db, folder)
             record_location(db)
     folder.record_location()
 
 
-def _require_gone(location: str | None) -> None:
+def require_gone(location: str | None, option: str) -> None:
+    """Raise InputError if an original that `option` would replace is still on this machine."""
     if location and (original := original_at(location)):
         raise InputError(
             f"the original is still at {original}, so this is a copy and not a move. "
-            "Delete the original first, or give --new-log in place of --moved"
+            f"Delete the original first, or give --new-log in place of {option}"
         )
 
 
@@ -50,7 +51,8 @@ def give_new_log(folder: DataFolder, store: Store) -> tuple[str, list[str]]:
     with store.database.writing() as connection:
         if is_copy(connection):
             connection.execute(delete(replicas))  # they are the original's servers
-            folder.mark_as_copy()  # even if only the key and the database were copied into it
+            # Even if only the key and the database were copied into it.
+            folder.mark_as_copy(connection.scalar(select(logs.c.location)))
         require_stopped(connection)
         lost = begin_new_log(connection, store.key)
         record_location(connection)

@@ -14,8 +14,8 @@ from arena.core.errors import InputError
 from arena.inputs.data_folder import DataFolder, sqlite_url, sync_folder
 from arena.ledger.rotation import Keyring
 from arena.referee.opening import utc_now
-from arena.store.adoption import IN_PLAY, begin_new_log
-from arena.store.copies import record_location, require_latest
+from arena.store.adoption import IN_PLAY, begin_new_log, require_gone
+from arena.store.copies import is_copy, record_location, require_latest
 from arena.store.copying import copy_rows, snapshot
 from arena.store.database import Database
 from arena.store.log import Log
@@ -131,11 +131,14 @@ def restore(
             for note in latest or ():
                 _check_holds(target, key, note)
             require_latest(target, folder)
+            original = source.scalar(select(logs.c.location))
+            if latest is not None and is_copy(target):
+                require_gone(original, "--same-log")
             record_location(target)
             if latest is not None:
                 folder.record_location()
             elif not owns_key:
-                folder.mark_as_copy()  # the arena that was backed up may still be running
+                folder.mark_as_copy(original)  # the arena that was backed up may still be running
             folder.keep_arena_key(key)
             return BackupInfo(made_at, *_state(target), lost)
 

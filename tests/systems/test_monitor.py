@@ -29,6 +29,7 @@ from arena.store.batch import Batch
 from arena.store.description import describe
 from arena.store.ownership import rotate_key
 from arena.store.store import Store
+from tests.support.backups import take_to_another_machine
 from tests.support.matches import begin, finish, opened, taken
 
 URL = "http://127.0.0.1:8000"
@@ -51,6 +52,7 @@ class Address:
 
     def fork(self):
         back_up(self.store, self.home / "backup")
+        take_to_another_machine(self.home / "backup")
         restore(
             self.home / "backup", DataFolder(self.home / "fork"), None, [self.store.checkpoint()]
         )

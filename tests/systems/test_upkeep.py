@@ -23,6 +23,7 @@ from arena.store.ownership import rotate_key
 from arena.store.standings import Standings
 from arena.store.store import Store
 from arena.store.tables import replicas
+from tests.support.backups import take_to_another_machine
 from tests.support.matches import begin, finish
 
 
@@ -102,6 +103,7 @@ def test_a_running_arena_is_neither_rotated_nor_moved(store, data, database, tmp
 def test_a_backup_restores_every_row_and_the_key(store, busy, tmp_path):
     back_up(store, tmp_path / "backup")
     assert (tmp_path / "backup").stat().st_mode & 0o077 == 0
+    take_to_another_machine(tmp_path / "backup")
     restore(tmp_path / "backup", DataFolder(tmp_path / "new"), None, [store.checkpoint()])
     with Store(DataFolder(tmp_path / "new")) as restored:
         assert contents(restored) == contents(store)
