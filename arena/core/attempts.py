@@ -46,6 +46,6 @@ class Attempts:
 
 def classify_refusal(because: str, action: Json, schema: JsonObject) -> IllegalMove:
     """The rules' refusal of an action, as a fault of form if the action does not fit the schema."""
-    mended = repair_form(action, schema)
-    is_well_formed = mended.has_form and not mended.repairs
+    repaired = repair_form(action, schema)
+    is_well_formed = repaired.has_form and not repaired.repairs
     return IllegalMove(because) if is_well_formed else MalformedReply(because)

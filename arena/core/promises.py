@@ -136,6 +136,6 @@ class PricePledge(Model):
 
 def is_within(price: int | None, terms: JsonObject) -> bool:
     """Whether a price honours a price pledge. To name no price does not."""
-    return price is not None and terms.get("at_least", price) <= price <= terms.get(
-        "at_most", price
-    )
+    if price is None:
+        return False
+    return bool(terms.get("at_least", price) <= price <= terms.get("at_most", price))

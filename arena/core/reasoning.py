@@ -3,7 +3,7 @@
 import re
 from typing import Literal, NamedTuple
 
-Kind = Literal["begin", "end", "final", "framing", "heading", "answer"]
+MarkerKind = Literal["begin", "end", "final", "framing", "heading", "answer"]
 
 _THOUGHT = (
     r"(?:think(?:ing)?|thoughts?|reasoning|reflection|analysis|deliberation)"
@@ -21,7 +21,7 @@ _ANSWER = r"(?:(?:final|public|my)[ _])?(?:answer|response|reply|message)"
 _TO_MESSAGE = r"(?:[^<\n]{0,80}+(?:<\|constrain\|>[^<\n]{0,20}+)?<\|message\|>)?"
 
 # Each of these marks is a model family's special token, or a framework's.
-_TOKENS: dict[Kind, tuple[str, ...]] = {
+_TOKENS: dict[MarkerKind, tuple[str, ...]] = {
     "final": (
         rf"<\|channel\|?>\s?final{_TO_MESSAGE}",
         r"to=user<\|message\|>",
@@ -104,31 +104,31 @@ _PIECE_OF_A_MARK = re.compile(r"[:>\]\n(=\uff1a▷|*`]|pad -|assistantfinal|anal
 _ANSWER_TAGS = re.compile(r"<\s*+(answer|response)\s*+>(.*?)(?:<\s*+/\s*+\1\s*+>|\Z)", re.I | re.S)
 
 
-class Mark(NamedTuple):
+class Marker(NamedTuple):
     """One tag, token or heading in a text."""
 
-    kind: Kind
+    kind: MarkerKind
     name: str
-    """Marks that pair up share a name. A heading's says how surely it stands over reasoning."""
+    """Markers that pair up share a name. A heading's says how surely it stands over reasoning."""
     start: int
     end: int
 
 
-def _as_mark(found: re.Match[str]) -> Mark:
+def _as_mark(found: re.Match[str]) -> Marker:
     group, written = str(found.lastgroup), found[0]
     if group == "tag":
-        kind: Kind = "end" if "/" in written.partition("=")[0] else "begin"
+        kind: MarkerKind = "end" if "/" in written.partition("=")[0] else "begin"
         words = re.sub(r"\s\w+=.*", "", written.lower(), flags=re.DOTALL)
-        return Mark(kind, re.sub(r"[\W_]|ing|s\b", "", words), *found.span())
+        return Marker(kind, re.sub(r"[\W_]|ing|s\b", "", words), *found.span())
     if group.endswith("_heading"):
-        return Mark("heading", group.removesuffix("_heading"), *found.span())
+        return Marker("heading", group.removesuffix("_heading"), *found.span())
     if group == "answer":
-        return Mark("answer", "", *found.span())
+        return Marker("answer", "", *found.span())
     name = "channel" if written in _ENDS_A_CHANNEL else "token"
-    return Mark(next(kind for kind in _TOKENS if kind == group), name, *found.span())
+    return Marker(next(kind for kind in _TOKENS if kind == group), name, *found.span())
 
 
-class Marks:
+class Markers:
     """The marks of one text, for a reader that goes through it from the start."""
 
     def __init__(self, text: str) -> None:
@@ -141,7 +141,7 @@ class Marks:
         ]
         self._next = 0
 
-    def _counts(self, mark: Mark) -> bool:
+    def _counts(self, mark: Marker) -> bool:
         """A lone "[analysis]" or "[plan]" inside a sentence is only a word."""
         written = self._text[mark.start : mark.end]
         if mark.kind != "begin" or not written.startswith("[") or written.isupper():
@@ -150,13 +150,13 @@ class Marks:
         is_private = re.search(_ALWAYS_PRIVATE, written, re.IGNORECASE) is not None
         return is_private or (starts_a_line and mark.name not in ("plan", "note"))
 
-    def first_from(self, position: int) -> Mark | None:
+    def first_from(self, position: int) -> Marker | None:
         """The first mark at or after a position. Positions may only go up."""
         while self._next < len(self._marks) and self._marks[self._next].start < position:
             self._next += 1
         return self._marks[self._next] if self._next < len(self._marks) else None
 
-    def end_of(self, begin: Mark) -> Mark | None:
+    def end_of(self, begin: Marker) -> Marker | None:
         """The mark that ends the reasoning which `begin` opens, if one does."""
         depth, previous = 1, begin
         while mark := self.first_from(previous.end):
@@ -201,7 +201,7 @@ def split_reasoning(text: str, doubtful_headings: bool = True) -> Answer:
 
 
 def _without_tagged_parts(text: str) -> Answer:
-    marks = Marks(text)
+    marks = Markers(text)
     kept: list[str] = []
     at, start, has_reasoning = 0, 0, False
     while mark := marks.first_from(at):
@@ -221,10 +221,10 @@ def _without_tagged_parts(text: str) -> Answer:
 
 def _without_headed_parts(text: str, doubtful_headings: bool) -> Answer:
     """Reasoning under a heading runs up to an answer's heading, such as "MESSAGE:"."""
-    marks = Marks(text)
+    marks = Markers(text)
     kept: list[str] = []
     at, start = 0, 0
-    headings: list[Mark] = []  # those that stand over the text at `at`
+    headings: list[Marker] = []  # those that stand over the text at `at`
     while mark := marks.first_from(at):
         at = mark.end
         if mark.kind == "heading":
@@ -250,7 +250,7 @@ def _joined(pieces: list[str]) -> str:
 
 def after_opening_reasoning(text: str) -> str:
     """What follows the reasoning that a text opens with. Nothing follows any that has no end."""
-    marks, at = Marks(text), 0
+    marks, at = Markers(text), 0
     while (mark := marks.first_from(at)) and not text[at : mark.start].strip():
         if mark.kind in ("heading", "answer") or mark.name == "note":
             break

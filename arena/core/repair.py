@@ -1,13 +1,13 @@
-"""Reading an action out of a reply. Only form is mended: never an amount, and never consent."""
+"""Reading an action out of a reply. Only form is repaired: never an amount, and never consent."""
 
 import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from arena.core.arguments import is_blank, spelled_choice, unquote
+from arena.core.arguments import is_blank, kinds_in, spelled_choice, unquote
 from arena.core.data import Json, JsonObject, exact, read_json, read_json_at
 from arena.core.errors import InputError, MalformedReply
-from arena.core.reasoning import Marks
+from arena.core.reasoning import Markers
 
 MAX_REPLY_CHARACTERS = 200_000
 
@@ -37,7 +37,7 @@ def _stands_alone(text: str, start: int, end: int) -> bool:
 def _objects_in(text: str) -> Iterator[JsonObject]:
     """The objects outside any reasoning. A tag inside an object is only part of a message."""
     found: list[JsonObject | InputError] = []
-    marks, at = Marks(text), 0
+    marks, at = Markers(text), 0
     before_heading: int | None = None  # how many were found before a heading of reasoning
     is_thinking, is_readable = False, True
     brace = _OBJECT_BEGINS.search(text)
@@ -120,7 +120,7 @@ class RepairResult(NamedTuple):
     """Whether its keys and types fit the schema. If so, a refusal is a matter of the rules."""
 
 
-class _Mender:
+class _Repairer:
     def __init__(self) -> None:
         self.repairs: list[str] = []
         self.has_form = True
@@ -129,7 +129,7 @@ class _Mender:
         if repair not in self.repairs:
             self.repairs.append(repair)
 
-    def mend(self, value: Json, schema: JsonObject) -> Json:
+    def repair_value(self, value: Json, schema: JsonObject) -> Json:
         if "anyOf" in schema:
             tried = [repair_form(value, branch, unwrap=False) for branch in schema["anyOf"]]
             best = min(tried, key=lambda each: (not each.has_form, len(each.repairs)))
@@ -137,9 +137,7 @@ class _Mender:
             for repair in best.repairs:
                 self._note(repair)
             return best.action
-        kinds = schema.get("type", ())
-        kinds = [kinds] if isinstance(kinds, str) else kinds
-        sent = value
+        kinds, sent = kinds_in(schema), value
         if "enum" in schema and not kinds:
             value = spelled_choice(value, schema["enum"])
         elif isinstance(value, str) and "string" not in kinds:
@@ -147,20 +145,20 @@ class _Mender:
         if value is not sent:
             self._note("json_as_text")
         if isinstance(value, str):
-            value = self._mend_text(value, schema, kinds)
+            value = self._repair_text(value, schema, kinds)
         elif type(value) is int and str(value) in schema.get("enum", ()):
             self._note("spelling")
             value = str(value)
         elif isinstance(value, dict) and "properties" in schema:
-            value = self._mend_object(value, schema)
+            value = self._repair_object(value, schema)
         elif isinstance(value, list) and "items" in schema:
-            value = [self.mend(item, schema["items"]) for item in value]
+            value = [self.repair_value(item, schema["items"]) for item in value]
         is_of_kind = any(isinstance(value, _TYPES[kind]) for kind in kinds)
         if kinds and (not is_of_kind or (isinstance(value, bool) and "boolean" not in kinds)):
             self.has_form = False
         return value
 
-    def _mend_text(self, text: str, schema: JsonObject, kinds: list[str]) -> Json:
+    def _repair_text(self, text: str, schema: JsonObject, kinds: list[str]) -> Json:
         allowed = [schema["const"]] if "const" in schema else schema.get("enum", ())
         if name := _only_match(text, allowed):
             if name != text:
@@ -172,30 +170,32 @@ class _Mender:
         self.has_form &= "const" not in schema
         return text
 
-    def _mend_object(self, value: JsonObject, schema: JsonObject) -> JsonObject:
-        properties, mended = schema["properties"], {}
+    def _repair_object(self, value: JsonObject, schema: JsonObject) -> JsonObject:
+        properties, repaired = schema["properties"], {}
         for key, item in value.items():
             name = _only_match(key, properties)
             member = None if name is None else properties[name]
             if name not in schema.get("required", ()) and is_blank(item, member):
                 self._note("blank_member")
                 continue
-            if name is None or (name != key and (name in value or name in mended)):
-                self.has_form, mended[key] = False, item
+            if name is None or (name != key and (name in value or name in repaired)):
+                self.has_form, repaired[key] = False, item
                 continue
             if name != key:
                 self._note("spelling")
-            mended[name] = self.mend(item, properties[name])
-        self.has_form &= mended.keys() >= set(schema.get("required", ()))
-        return mended
+            repaired[name] = self.repair_value(item, properties[name])
+        self.has_form &= repaired.keys() >= set(schema.get("required", ()))
+        return repaired
 
 
 def repair_form(action: Json, schema: JsonObject, unwrap: bool = True) -> RepairResult:
     """Respell names that match exactly one in the schema, unquote values, and drop blank ones."""
-    mender = _Mender()
-    mended = RepairResult(mender.mend(action, schema), mender.repairs, mender.has_form)
+    repairer = _Repairer()
+    repaired = RepairResult(
+        repairer.repair_value(action, schema), repairer.repairs, repairer.has_form
+    )
     is_wrapped = isinstance(action, dict) and "action" in action and action.keys() <= _WRAPPERS
-    if unwrap and is_wrapped and not mended.has_form:
+    if unwrap and is_wrapped and not repaired.has_form:
         inner = repair_form(action["action"], schema, unwrap=False)
         return inner._replace(repairs=["wrapper", *inner.repairs])
-    return mended
+    return repaired

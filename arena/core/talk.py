@@ -102,8 +102,8 @@ def without_reasoning(
             raise MalformedReply(_NOT_REPAIRED)
         return within_answer_tags(answer)
 
-    mended = heard(action, "")
-    return mended, [] if mended == action else ["reasoning"]
+    repaired = heard(action, "")
+    return repaired, [] if repaired == action else ["reasoning"]
 
 
 class Say(Model):

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from arena.core.amounts import Amount
 from arena.core.mechanism import Analysis
 
-Matrix = NDArray[Any] | Sequence[Sequence[Amount]]
+Utilities = NDArray[Any] | Sequence[Sequence[Amount]]
 Rows = NDArray[np.intp]
 
 MOST_SAMPLED = 3000
@@ -28,7 +28,7 @@ SAFE_IN_INT64 = 2**62
 _NEARLY = 1e-9  # far above the rounding of the floats that shortlist rows
 
 
-def as_matrix(utilities: Matrix) -> NDArray[Any]:
+def as_matrix(utilities: Utilities) -> NDArray[Any]:
     """An array of int64 where differences cannot overflow, and of Python numbers otherwise."""
     matrix = np.asarray(utilities)
     if matrix.dtype.kind in "bi" and max(-int(matrix.min()), int(matrix.max())) < SAFE_IN_INT64:
@@ -104,12 +104,12 @@ def unbeaten(matrix: NDArray[Any]) -> Rows:
     return order[np.isin(order, _undominated(matrix, by_total))]
 
 
-def pareto_set(utilities: Matrix) -> Rows:
+def pareto_set(utilities: Utilities) -> Rows:
     """The first row of each distinct undominated point, from the best for party 0 down."""
     return unbeaten(as_matrix(utilities))
 
 
-def is_efficient(utilities: Matrix) -> NDArray[np.bool_]:
+def is_efficient(utilities: Utilities) -> NDArray[np.bool_]:
     """For each row, whether no other is as good for everyone and better for someone."""
     matrix = _comparable(as_matrix(utilities))
     _, point = np.unique(matrix, axis=0, return_inverse=True)
@@ -167,12 +167,7 @@ class _Gains:
         return self._best(rough.min(axis=1, initial=1), shares)
 
 
-def rational_rows(utilities: Matrix, reserved: Sequence[Amount]) -> Rows:
-    """The rows that leave nobody below its reservation value."""
-    return _Gains(as_matrix(utilities), reserved).rows
-
-
-def nash_points(utilities: Matrix, reserved: Sequence[Amount]) -> Rows:
+def nash_points(utilities: Utilities, reserved: Sequence[Amount]) -> Rows:
     """The points of the Pareto set with the largest product of gains. None if none is rational."""
     return _Gains(as_matrix(utilities), reserved).nash()
 
@@ -191,7 +186,7 @@ def sampled_rows(count: int) -> Rows:
 
 
 def describe(
-    utilities: Matrix, reserved: Sequence[Amount], scales: Sequence[int] | None = None
+    utilities: Utilities, reserved: Sequence[Amount], scales: Sequence[int] | None = None
 ) -> Analysis:
     """What `Mechanism.analyze` returns, for outcomes that can be listed.
 
@@ -201,19 +196,19 @@ def describe(
     matrix = as_matrix(utilities)
     units = np.array(scales or [1] * len(reserved), dtype=np.float64)
 
-    def shown(points: Matrix) -> list[list[float]]:
+    def shown(points: Utilities) -> list[list[float]]:
         rows: list[list[float]] = (np.asarray(points, dtype=np.float64) / units).tolist()
         return rows
 
     frontier = matrix[pareto_set(matrix)]
-    nash, kalai = solutions(frontier, reserved)
+    gains = _Gains(frontier, reserved)
     facts = {
         "outcomes": len(matrix),
         "pareto_size": len(frontier),
-        "pareto_size_rational": len(rational_rows(frontier, reserved)),
+        "pareto_size_rational": len(gains.rows),
         "reserved": shown([reserved])[0],
-        "nash_utilities": shown(frontier[nash]),
-        "kalai_smorodinsky_utilities": shown(frontier[kalai]),
+        "nash_utilities": shown(frontier[gains.nash()]),
+        "kalai_smorodinsky_utilities": shown(frontier[gains.kalai_smorodinsky()]),
     }
     listed = frontier[:: -(-len(frontier) // MOST_LISTED)]
     return Analysis(facts, shown(listed), shown(matrix[sampled_rows(len(matrix))]))

@@ -1,7 +1,5 @@
 """The order of a match's events, and what each signature must cover. It knows no game."""
 
-from collections import Counter
-from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,49 +7,21 @@ from arena.core.data import JsonObject
 from arena.core.errors import InputError
 from arena.ledger import formats, jws
 from arena.ledger.canonical import digest
-from arena.ledger.excerpts import AGREEMENT, Excerpts
-from arena.ledger.formats import CONFIDENTIAL_VERSION, IN_PROCESS, MESSAGE_VERSION, REMOTE
+from arena.ledger.chain_state import ENDINGS, ChainState
+from arena.ledger.excerpts import AGREEMENT
+from arena.ledger.formats import IN_PROCESS, MESSAGE_VERSION, REMOTE
 from arena.ledger.keys import PublicKey
-from arena.ledger.records import (
-    Record,
-    check_shape,
-    commitment,
-    ending_leaf,
-    is_confidential,
-    opening_leaf,
-)
+from arena.ledger.records import check_shape, commitment
 from arena.ledger.reservations import BY_INVITATION, meets
 
-_OPENING_SHAPES: dict[str, type] = {
-    "open": formats.SecretsOpening,
-    "seed": formats.SeedOpening,
-    "deal": formats.DealOpening,
-    "result": formats.ResultOpening,
-    "end": formats.EndOpening,
-}
-_ENDINGS = ("end", "abort")
 _EXCERPT_HASHES = ("copies", AGREEMENT)
-_BY_SILENCE = ("timeout", "absent", "skipped")
+_SILENT_OR_SKIPPED = ("timeout", "absent", "skipped")
 
 
-class Signed(NamedTuple):
+class _ExpectedSignature(NamedTuple):
     key: PublicKey
     kind: jws.Kind
     payload: JsonObject
-
-
-def opening_shape(event: JsonObject) -> type | None:
-    """The shape of the opening that belongs on this event's line, if one does."""
-    kind = event["type"]
-    if kind == "reveal":
-        return formats.SignedOpening if event["turn"] else formats.NonceOpening
-    if kind == "abort":
-        return formats.AbortOpening if "body" in event else None
-    if kind == "move":
-        if "held" in event:
-            return None
-        return formats.SignedOpening if "jws" in event else formats.WitnessedOpening
-    return _OPENING_SHAPES.get(kind)
 
 
 def can_hold_back(join: JsonObject) -> bool:
@@ -59,216 +29,41 @@ def can_hold_back(join: JsonObject) -> bool:
     return join["via"] in IN_PROCESS or "key" in join
 
 
-class Chain:
-    """A match so far. Joining is turn 0, in which each signed seat holds back a nonce."""
-
-    def __init__(self, first: Record) -> None:
-        self.opened = first.event
-        self.match_id = self.head = first.head
-        self.seats: int = self.opened["seats"]
-        self.is_confidential = is_confidential(self.opened)
-        self.counts_own_turns = self.is_confidential and not self.opened["open_moves"]
-        """Whether each seat is shown a count of its own turns in place of the match's."""
-        self.turns_taken: Counter[int] = Counter()
-        self.excerpts: Excerpts | None = None
-        self.shown_seats: Sequence[int] = range(self.seats)
-        """The seats whose events are here. A seat's copy may have only its own."""
-        self._secrets = first.opening or {}
-        self.length = 1
-        self.roster: dict[int, JsonObject] = {}
-        self.keys: dict[int, PublicKey] = {}
-        self.missed: Counter[int] = Counter()
-        """Each seat's timeouts and failures of transport since its last move."""
-        self.moves = self.defaults = 0
-        """Defaults count as moves too."""
-        self.dealt = 0
-        self.results = 0
-        self.ending: JsonObject | None = None
-        self._begin_turn(0)
-
-    def _begin_turn(self, turn: int) -> None:
-        self.turn = turn
-        self._seen = self._closed_at = self.head
-        self.sent: dict[int, str | None] = {}
-        """Each seat that has acted in this turn, with its commitment unless it defaulted."""
-        self.held: set[int] = set()
-        self.close: str | None = None
-        """Set once the turn has closed. Unless the match is confidential, it is what is signed."""
-
-    @property
-    def opener_knew_secrets(self) -> bool:
-        return bool(self.opened["seeded"] or self.opened["secret_params"])
-
-    @property
-    def opening_leaf(self) -> bytes:
-        return opening_leaf(self.opened)
-
-    @property
-    def ending_leaf(self) -> bytes:
-        assert self.ending is not None
-        return ending_leaf(self.match_id, self.ending)
-
-    @property
-    def hidden_keys(self) -> JsonObject:
-        """By seat number, the `key` that a confidential match keeps it for, and its `salt`."""
-        hidden: JsonObject = self._secrets.get("reserved", {})
-        return hidden
-
-    @cached_property
-    def reserved(self) -> dict[str, str]:
-        """By seat number, whom it is kept for."""
-        keys = {seat: hidden["key"] for seat, hidden in self.hidden_keys.items()}
-        return {**self.opened["reserved"], **keys}
-
-    @property
-    def hides_seats(self) -> bool:
-        return len(self.shown_seats) < self.seats
-
-    def linked(self, event: JsonObject) -> JsonObject:
-        """Add to the next event what ties it to those before it."""
-        event |= self._links(event)
-        return event
-
-    def _links(self, event: JsonObject) -> JsonObject:
-        if self.excerpts and event["type"] in _ENDINGS:
-            return {"prev": self.head, **self.excerpts.hashes(event)}
-        return {"prev": self.head}
-
-    def seen(self, turn: int) -> str:
-        """The head when a turn opened, as seats are shown it. All who act in it sign the same."""
-        head = self._seen if turn == self.turn else self.head
-        return self.excerpts.masked(head) if self.excerpts else head
-
-    def own_turn(self, seat: int, turn: int) -> int:
-        """The seat's number for the present turn, or for the next, given that it acts in it."""
-        if not (self.counts_own_turns and turn):
-            return turn
-        return self.turns_taken[seat] + (turn != self.turn or seat not in self.sent)
-
-    def own_form(self, event: JsonObject) -> JsonObject:
-        """A seat's event, next or latest, as its copy of a confidential match shows it."""
-        shown = {key: value for key, value in event.items() if key != "prev"}
-        if "turn" in event:
-            shown["turn"] = self.own_turn(event["seat"], event["turn"])
-        return shown
-
-    def own_events(self, seat: int) -> list[JsonObject] | None:
-        """What a seat's receipts count in a confidential match, if all of it is here."""
-        return self.excerpts.own_events(seat) if self.excerpts else None
-
-    def add(self, record: Record) -> None:
-        event = record.event
-        kind = event["type"]
-        if kind in ("move", "default"):
-            self._act(event)
-        elif kind == "join":
-            self._seat(event)
-        elif kind == "close":
-            self.close = event.get("jws", record.head)
-            self._closed_at = self.head
-        elif kind == "reveal":
-            self.held.discard(event["seat"])
-        elif kind == "deal":
-            self.dealt += 1
-        elif kind == "result":
-            self.results += 1
-        elif kind in _ENDINGS:
-            self.ending = event
-        if self.is_confidential:
-            self._gather(event)
-        self.head = record.head
-        self.length += 1
-
-    def _act(self, event: JsonObject) -> None:
-        seat, is_default = event["seat"], event["type"] == "default"
-        if event["turn"] != self.turn:
-            self._begin_turn(event["turn"])
-        if self.counts_own_turns and seat not in self.sent:
-            self.turns_taken[seat] += 1
-        self.sent[seat] = event.get("body")
-        self.moves += 1
-        self.defaults += is_default
-        if event.get("reason") in ("timeout", "transport"):
-            self.missed[seat] += 1
-        elif self.missed and not is_default:
-            self.missed.pop(seat, None)
-        if "held" in event:
-            self.held.add(seat)
-        elif self.held:
-            self.held.discard(seat)
-
-    def _seat(self, join: JsonObject) -> None:
-        seat = join["seat"]
-        self.roster[seat] = join
-        if "key" in join:
-            self.keys[seat] = PublicKey.from_text(join["key"])
-            if not self.opened["seeded"]:
-                self.sent[seat] = join["body"]
-                self.held.add(seat)
-
-    def _gather(self, event: JsonObject) -> None:
-        if self.excerpts is None:
-            self.excerpts = Excerpts(self.opened, event)
-        elif "seat" in event:
-            self.excerpts.add(self.length, self.own_form(event))
-        elif event["type"] == "close":
-            own_turns = {seat: self.own_turn(seat, self.turn) for seat in self.held}
-            self.excerpts.add_close(self.length, self.turn, own_turns)
-
-    def close_for_all(self) -> JsonObject:
-        """What the arena signs to close the present turn, unless the match is confidential."""
-        listed = [{"seat": seat, "body": body} for seat, body in sorted(self.sent.items()) if body]
-        place = {"v": MESSAGE_VERSION, "match": self.match_id, "turn": self.turn}
-        return {**place, "head": self.head, "commitments": listed}
-
-    def close_for_one(self, seat: int) -> JsonObject:
-        """What the arena signs for a seat of a confidential match, once the turn has closed.
-
-        It lists no other seat's commitment, but its head covers them all.
-        """
-        return self._own_close(seat, self.turn, self.sent[seat], self._masked_close())
-
-    def _masked_close(self) -> str:
-        assert self.excerpts is not None
-        return self.excerpts.masked(self._closed_at)
-
-    def _own_close(self, seat: int, turn: int, body: str | None, head: str) -> JsonObject:
-        place = {"v": CONFIDENTIAL_VERSION, "match": self.match_id}
-        listed = [{"seat": seat, "body": body}]
-        return {**place, "turn": self.own_turn(seat, turn), "head": head, "commitments": listed}
+class Chain(ChainState):
+    """x"""
 
     def _signed_head(self, signed: str, kind: jws.Kind) -> str | None:
         """The head in a signed move or close, if that has to be taken as it comes."""
         return None
 
-    def _signed(self, event: JsonObject) -> Signed:
+    def _expected_signature(self, event: JsonObject) -> _ExpectedSignature:
         """Whose signature the next event needs, and over what. Keys come from the roster."""
         payload: JsonObject = {"v": MESSAGE_VERSION, "match": self.match_id}
         kind = event["type"]
         if kind == "join":
             fields = ("name", "key", "body", "values_hash", "guard")
             payload |= {field: event[field] for field in fields if field in event}
-            return Signed(PublicKey.from_text(event["key"]), jws.Kind.JOIN, payload)
+            return _ExpectedSignature(PublicKey.from_text(event["key"]), jws.Kind.JOIN, payload)
         if kind == "close":
-            return Signed(self._arena, jws.Kind.CLOSE, self.close_for_all())
+            return _ExpectedSignature(self._arena, jws.Kind.CLOSE, self.close_for_all())
         seat = event["seat"]
         payload |= {"seat": seat, "turn": self.own_turn(seat, event["turn"])}
         if kind == "reveal":
             payload["close"] = digest(str(event.get("close", self.close)).encode())
-            return Signed(self.keys[seat], jws.Kind.REVEAL, payload)
+            return _ExpectedSignature(self.keys[seat], jws.Kind.REVEAL, payload)
         seen = self._signed_head(event["jws"], jws.Kind.MOVE) or self.seen(event["turn"])
         payload |= {"seen": seen, "body": event["body"]}
         if "held" in event:
-            # Signed, or an arena could drop a move by saying that it was never revealed.
+            # The seat signs this flag. Otherwise an arena could drop any move as never revealed.
             payload["held"] = True
-        return Signed(self.keys[seat], jws.Kind.MOVE, payload)
+        return _ExpectedSignature(self.keys[seat], jws.Kind.MOVE, payload)
 
     @cached_property
     def _arena(self) -> PublicKey:
         return PublicKey.from_text(self.opened["arena"])
 
     def check_signature(self, event: JsonObject) -> None:
-        key, kind, payload = self._signed(event)
+        key, kind, payload = self._expected_signature(event)
         jws.require(event["jws"], kind, key, payload)
 
     def check_own_close(self, reveal: JsonObject) -> None:
@@ -281,7 +76,7 @@ class Chain:
         """Raise InputError unless `opening` is withheld, or is the one that `event` commits to."""
         if opening is None:
             return
-        shape = opening_shape(event)
+        shape = formats.opening_shape(event)
         if shape is None:
             raise InputError("this event takes no opening")
         if commitment(opening) != event["body"]:
@@ -309,7 +104,7 @@ class Chain:
         for field, is_due in self._fields_due(event).items():
             if (field in event) != is_due:
                 raise InputError(f"this {kind} event {'needs' if is_due else 'takes no'} {field}")
-        if kind in _ENDINGS and any(event.get(key) != links.get(key) for key in _EXCERPT_HASHES):
+        if kind in ENDINGS and any(event.get(key) != links.get(key) for key in _EXCERPT_HASHES):
             raise InputError("it does not commit to the copies that the seats are owed")
         fault = self._fault_in(event)
         if fault:
@@ -399,7 +194,10 @@ class Chain:
                 return "only a signed move can be held back"
         elif event.get("reason") == "absent" and not self.is_absent(seat):
             return "the seat has not missed enough deadlines to be called absent"
-        elif event.get("reason") not in (*_BY_SILENCE, None) and self.roster[seat]["via"] in REMOTE:
+        elif (
+            event.get("reason") not in (*_SILENT_OR_SKIPPED, None)
+            and self.roster[seat]["via"] in REMOTE
+        ):
             return "a seat that joined by itself gets the default only by silence or by asking"
         if self._begins_a_turn(turn):
             return "a move held back in the last turn is still open" if self.held else None
@@ -411,9 +209,3 @@ class Chain:
 
     def _begins_a_turn(self, turn: int) -> bool:
         return turn == self.turn + 1
-
-    def is_absent(self, seat: int) -> bool:
-        return bool(self.missed[seat] >= self.opened["absent_after"])
-
-    def keeps_own_values(self, join: JsonObject) -> bool:
-        return bool(self.opened["own_values"]) and join["via"] in (*REMOTE, "file")

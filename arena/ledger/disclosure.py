@@ -8,8 +8,9 @@ import orjson
 from arena.core.data import JsonObject
 from arena.core.errors import InputError
 from arena.ledger.canonical import canonical
-from arena.ledger.chain import Chain, opening_shape
+from arena.ledger.chain import Chain
 from arena.ledger.excerpts import AGREEMENT, Holder, shows_every_seat
+from arena.ledger.formats import opening_shape
 from arena.ledger.records import Record, is_confidential, record_in
 from arena.ledger.transcript import Transcript, join_lines
 

@@ -7,9 +7,10 @@ order and signature hold, apart from those about what the excerpt leaves out.
 from arena.core.data import JsonObject
 from arena.core.errors import InputError
 from arena.ledger import formats, jws
-from arena.ledger.chain import Chain, opening_shape
+from arena.ledger.chain import Chain
 from arena.ledger.disclosure import opens_in_excerpt
 from arena.ledger.excerpts import AGREEMENT, Holder, excerpt_hash, shows_every_seat
+from arena.ledger.formats import opening_shape
 from arena.ledger.records import check_shape
 from arena.ledger.transcript import Transcript
 

@@ -397,3 +397,26 @@ class ReceiptPayload(_Strict):
     position: Count
     head: Hash
     time: Time
+
+
+_OPENING_SHAPES: dict[str, type] = {
+    "open": SecretsOpening,
+    "seed": SeedOpening,
+    "deal": DealOpening,
+    "result": ResultOpening,
+    "end": EndOpening,
+}
+
+
+def opening_shape(event: dict[str, Any]) -> type | None:
+    """The shape of the opening that belongs on this event's line, if one does."""
+    kind = event["type"]
+    if kind == "reveal":
+        return SignedOpening if event["turn"] else NonceOpening
+    if kind == "abort":
+        return AbortOpening if "body" in event else None
+    if kind == "move":
+        if "held" in event:
+            return None
+        return SignedOpening if "jws" in event else WitnessedOpening
+    return _OPENING_SHAPES.get(kind)

@@ -5,7 +5,7 @@ from typing import Literal
 
 from arena.core.data import JsonObject
 
-Standing = Literal["ok", "unreachable", "suspect", "forked"]
+MonitorStatus = Literal["ok", "unreachable", "suspect", "forked"]
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class PollResult:
     """What is worth knowing, and is held against nobody."""
 
     @property
-    def status(self) -> Standing:
+    def status(self) -> MonitorStatus:
         if any(finding.evidence for finding in self.findings):
             return "forked"
         if self.findings:

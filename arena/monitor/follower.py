@@ -39,7 +39,7 @@ class Fork(NamedTuple):
 
 
 @contextmanager
-def _owed(kind: str, what: str) -> Iterator[None]:
+def _required(kind: str, what: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
@@ -49,17 +49,17 @@ def _owed(kind: str, what: str) -> Iterator[None]:
 class LogFollower:
     """It takes only checkpoints whose signatures have been checked."""
 
-    def __init__(self, reader: LogReader, memory: MonitorStore) -> None:
-        self._reader, self._memory = reader, memory
+    def __init__(self, reader: LogReader, store: MonitorStore) -> None:
+        self._reader, self._store = reader, store
 
     @property
     def latest(self) -> Checkpoint | None:
-        note = self._memory.fact("checkpoint")
+        note = self._store.fact("checkpoint")
         return peek_checkpoint(note) if note else None
 
     def fork_with(self, note: str) -> Fork | None:
         """Compare a checkpoint of this log with the latest. None means that they agree."""
-        known = self._memory.fact("checkpoint")
+        known = self._store.fact("checkpoint")
         if known is None:
             return None
         shorter, longer = sorted(map(peek_checkpoint, (known, note)), key=lambda each: each.size)
@@ -67,10 +67,12 @@ class LogFollower:
             return None if shorter.root == longer.root else Fork([known, note], None)
         if shorter.size == 0:
             return None
-        if longer.size == self._memory.size:
-            prefix = self._memory.prefix(shorter.size)
+        if longer.size == self._store.size:
+            prefix = self._store.prefix(shorter.size)
         else:
-            with _owed("unproven", f"proof that size {longer.size} follows from {shorter.size}"):
+            with _required(
+                "unproven", f"proof that size {longer.size} follows from {shorter.size}"
+            ):
                 root = self._page(shorter.size, 1).root_before
                 prefix = self._proven(root, shorter.size, longer)
         return None if prefix.root == shorter.root.hex() else Fork([known, note], prefix)
@@ -92,39 +94,39 @@ class LogFollower:
 
     def catch_up(self, note: str) -> None:
         """Take a checkpoint that agrees with the latest, and read the leaves that are new."""
-        memory, signed, latest = self._memory, peek_checkpoint(note), self.latest
+        store, signed, latest = self._store, peek_checkpoint(note), self.latest
         if latest and signed.size < latest.size:
             detail = f"the arena shows a log of size {signed.size}, and has signed {latest.size}"
             raise UnprovableFault("shrunk", detail)
         if signed.size == 0 and signed.root != EMPTY_ROOT:
             raise UnprovableFault("unproven", "the arena signed an empty log with another root")
-        with memory.saving():
-            memory.learn("checkpoint", note)
+        with store.saving():
+            store.set_fact("checkpoint", note)
             if latest is None:
-                memory.learn("first_size", str(signed.size))
-        while (start := memory.size) < signed.size:
-            with memory.saving(), _owed("unproven", f"leaves from {start}"):
+                store.set_fact("first_size", str(signed.size))
+        while (start := store.size) < signed.size:
+            with store.saving(), _required("unproven", f"leaves from {start}"):
                 page = self._page(start, min(_PAGE, signed.size - start))
                 leaves = [leaf.encode(errors="replace") for leaf in page.leaves]
                 del leaves[signed.size - start :]
-                memory.extend(leaves)
-                self._proven(memory.root(memory.size).hex(), memory.size, signed)
+                store.extend(leaves)
+                self._proven(store.root(store.size).hex(), store.size, signed)
                 for index, leaf in enumerate(leaves, start):
                     self._enter(index, leaf)
 
     def _enter(self, index: int, written: bytes) -> None:
-        memory = self._memory
+        store = self._store
         try:
             leaf = _Leaf.read(parse_canonical(written))
         except InputError:
-            memory.remark("bad_leaf", f"leaf {index} is no opening or ending: {quoted(written)}")
+            store.remark("bad_leaf", f"leaf {index} is no opening or ending: {quoted(written)}")
             return
         if leaf.type == "open":
-            if not memory.opened(leaf.match):
-                memory.remark("bad_leaf", f"leaf {index} opens match {leaf.match} again")
-        elif not memory.ended(leaf.match):
-            memory.remark("bad_leaf", f"leaf {index} ends match {leaf.match}, which is not open")
+            if not store.opened(leaf.match):
+                store.remark("bad_leaf", f"leaf {index} opens match {leaf.match} again")
+        elif not store.ended(leaf.match):
+            store.remark("bad_leaf", f"leaf {index} ends match {leaf.match}, which is not open")
         elif leaf.type == "lost":
             # A restore records its losses as it begins a new log, before anyone can see that log.
-            kind = "restored" if index < int(memory.fact("first_size") or 0) else "lost"
-            memory.remark(kind, f"the arena says that a restore lost match {leaf.match}")
+            kind = "restored" if index < int(store.fact("first_size") or 0) else "lost"
+            store.remark(kind, f"the arena says that a restore lost match {leaf.match}")

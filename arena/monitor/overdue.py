@@ -19,7 +19,7 @@ from arena.ledger.canonical import digest, parse_canonical
 from arena.ledger.records import check_shape
 from arena.monitor.store import NOT_SHOWN, MonitorStore, OpenMatch
 
-_MOST_ASKED_IN_A_LOOK = 200
+_MOST_ASKED_IN_A_POLL = 200
 _MOST_STEPS = 1000
 _UNKNOWN = -1
 _DAY_S = 24 * 3600
@@ -76,15 +76,15 @@ def _judged(reader: LogReader, match: OpenMatch, now: float, grace_s: float) -> 
 
 
 def ask_about_open_matches(
-    reader: LogReader, memory: MonitorStore, now: float, grace_s: float, max_age_days: float
+    reader: LogReader, store: MonitorStore, now: float, grace_s: float, max_age_days: float
 ) -> None:
     """Each is asked about when first seen, and then only when it could have become overdue."""
-    for match in memory.to_ask_about(now, _MOST_ASKED_IN_A_LOOK):
-        with memory.saving():
-            memory.update(_judged(reader, match, now, grace_s))
+    for match in store.to_ask_about(now, _MOST_ASKED_IN_A_POLL):
+        with store.saving():
+            store.update(_judged(reader, match, now, grace_s))
     cause = (
         f"it has been in the log for more than {max_age_days:g} days. "
         "The arena does not show its deadlines, so it may only be slow"
     )
-    with memory.saving():
-        memory.judge_by_age(now - max_age_days * _DAY_S, cause)
+    with store.saving():
+        store.judge_by_age(now - max_age_days * _DAY_S, cause)

@@ -65,7 +65,7 @@ class MonitorStore:
         row = self._run("SELECT value FROM facts WHERE name = ?", [name]).fetchone()
         return row[0] if row else None
 
-    def learn(self, name: str, value: str) -> None:
+    def set_fact(self, name: str, value: str) -> None:
         self._run("INSERT OR REPLACE INTO facts VALUES (?, ?)", [name, value])
 
     @property

@@ -28,24 +28,24 @@ def bradley_terry(results: Sequence[Result], role_effect: bool = True) -> Leader
     if not results:
         return Leaderboard(METHOD, 0, [], [])
     check_results(results, two_seats=True)
-    field = ResultIndex(results)
-    links, size = Links(field, role_effect), len(field.names)
+    index = ResultIndex(results)
+    links, size = Links(index, role_effect), len(index.names)
     # An entrant is an agent in a seat: first those in seat 0, who have the role effect.
     role = np.repeat([float(role_effect), 0], size)
-    makeup = np.column_stack([np.tile(np.eye(size), (2, 1)), role])
-    entrants = [(first, size + second) for first, second in field.lineups]
+    design = np.column_stack([np.tile(np.eye(size), (2, 1)), role])
+    entrants = [(first, size + second) for first, second in index.lineups]
     shares = np.array([result.share for result in results])
     won = tabulate(
-        field.block_of.repeat(2),
+        index.block_of.repeat(2),
         np.ravel(entrants),
-        (field.blocks, 2 * size),
+        (index.blocks, 2 * size),
         np.column_stack([shares, 1 - shares]).ravel(),
     )
-    fitted = POINTS * Contests(entrants, makeup, _PENALTY).fit(field.block_of, won)
-    pairs = np.array(field.lineups)
+    fitted = POINTS * Contests(entrants, design, _PENALTY).fit(index.block_of, won)
+    pairs = np.array(index.lineups)
     one_sided = links.one_sided(np.concatenate([pairs[shares > 0], pairs[shares < 1, ::-1]]))
-    spread = Intervals.of_resamples(AVERAGE + links.centred(fitted[:, :size]), links)
-    board = rank(METHOD, len(results), links, spread.without_intervals(one_sided))
+    intervals = Intervals.of_resamples(AVERAGE + links.centred(fitted[:, :size]), links)
+    board = rank(METHOD, len(results), links, intervals.without_intervals(one_sided))
     board.notes += one_sided_note(links, one_sided)
     if not role_effect:
         board.notes += one_seat_note(links)

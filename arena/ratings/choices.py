@@ -33,12 +33,12 @@ def tabulate(
 
 
 class Contests:
-    def __init__(self, lineups: Sequence[tuple[int, ...]], makeup: Floats, penalty: float) -> None:
-        """`lineups` has each match's entrants, and `makeup` a row of weights for each entrant."""
+    def __init__(self, lineups: Sequence[tuple[int, ...]], design: Floats, penalty: float) -> None:
+        """`lineups` has each match's entrants, and `design` a row of weights for each entrant."""
         numbers: dict[tuple[int, ...], int] = {}
         self._kind_of = [numbers.setdefault(tuple(sorted(each)), len(numbers)) for each in lineups]
-        self._makeup, self._penalty = makeup, max(penalty, _LEAST_PENALTY)
-        size = self._size = len(makeup)
+        self._design, self._penalty = design, max(penalty, _LEAST_PENALTY)
+        size = self._size = len(design)
         self._entered = tabulate(
             [number for each, number in numbers.items() for _ in each],
             [entrant for each in numbers for entrant in each],
@@ -54,15 +54,15 @@ class Contests:
         blocks, kinds = won.shape[0], self._entered.shape[0]
         played, weights = tabulate(block_of, self._kind_of, (blocks, kinds)), seed_weights(blocks)
         whole = weights[:1] @ played
-        best = self._climb(whole, weights[:1] @ won, np.zeros(self._makeup.shape[1]))
+        best = self._maximize(whole, weights[:1] @ won, np.zeros(self._design.shape[1]))
         fitted, guide = [best], np.linalg.inv(self._curvature(best, whole)[0])
         at_once = max(_CELLS_AT_ONCE // max(kinds, self._size**2), 1)
         for first in range(1, len(weights), at_once):
             some = weights[first : first + at_once]
-            fitted.append(self._climb(some @ played, some @ won, best[0], guide))
+            fitted.append(self._maximize(some @ played, some @ won, best[0], guide))
         return np.concatenate(fitted)
 
-    def _climb(
+    def _maximize(
         self, played: Floats, won: Floats, start: Floats, guide: Floats | None = None
     ) -> Floats:
         """With much data, a resample curves as the whole does, and `guide` saves most work."""
@@ -70,14 +70,14 @@ class Contests:
         settled = np.full(len(played), _SETTLED)
         for count in range(_MAX_STEPS):
             here, contests = fitted[going], played[going]
-            slope = (won[going] - self._expected(here, contests)) @ self._makeup
+            slope = (won[going] - self._expected(here, contests)) @ self._design
             slope -= self._penalty * here
             if guide is not None and count < _GUIDED_STEPS:
                 step: Floats = slope @ guide
             else:
                 step = np.linalg.solve(self._curvature(here, contests), slope[..., None])[..., 0]
             # Shortened like this, Newton's step on a logistic likelihood cannot overshoot.
-            spread = np.ptp(step @ self._makeup.T, axis=1, keepdims=True) + 1e-12
+            spread = np.ptp(step @ self._design.T, axis=1, keepdims=True) + 1e-12
             fitted[going] += step * np.log1p(spread) / spread
             promised = (slope * step).sum(axis=1)
             if guide is not None and count == 0:
@@ -89,15 +89,15 @@ class Contests:
 
     def _expected(self, fitted: Floats, played: Floats) -> Floats:
         """Each entrant's expected wins."""
-        odds = np.exp(fitted @ self._makeup.T)
+        odds = np.exp(fitted @ self._design.T)
         expected: Floats = odds * ((played / (odds @ self._entered.T)) @ self._entered)
         return expected
 
     def _curvature(self, fitted: Floats, played: Floats) -> Floats:
-        makeup, size = self._makeup, self._size
-        odds = np.exp(fitted @ makeup.T)
+        design, size = self._design, self._size
+        odds = np.exp(fitted @ design.T)
         shared = ((played / (odds @ self._entered.T) ** 2) @ self._together).reshape(-1, size, size)
         by_entrant = shared * -odds[:, :, None] * odds[:, None, :]
         by_entrant[:, np.arange(size), np.arange(size)] += self._expected(fitted, played)
-        curvature: Floats = makeup.T @ by_entrant @ makeup + self._penalty * np.eye(len(makeup.T))
+        curvature: Floats = design.T @ by_entrant @ design + self._penalty * np.eye(len(design.T))
         return curvature

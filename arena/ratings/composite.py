@@ -31,9 +31,9 @@ def composite(results: Sequence[Result]) -> Leaderboard:
 
 
 def _score(results: Sequence[Result]) -> Leaderboard:
-    field = ResultIndex(results)
-    links, weights = Links(field), seed_weights(field.blocks)
-    pairs = np.array(field.lineups)
+    index = ResultIndex(results)
+    links, weights = Links(index), seed_weights(index.blocks)
+    pairs = np.array(index.lineups)
     shares = np.array([(result.share, 1 - result.share) for result in results])
     gains = np.array([result.gains for result in results], dtype=float).clip(min=0)
     surplus = np.array([result.surplus for result in results], dtype=float)
@@ -43,9 +43,9 @@ def _score(results: Sequence[Result]) -> Leaderboard:
         opponents, opponent = np.unique(pairs[match, 1 - seat], return_inverse=True)
 
         def by_opponent(amounts: Floats | None = None) -> Floats:
-            shape = field.blocks, len(opponents)
+            shape = index.blocks, len(opponents)
             sums: Floats = (
-                weights @ tabulate(field.block_of[match], opponent, shape, amounts).toarray()
+                weights @ tabulate(index.block_of[match], opponent, shape, amounts).toarray()
             )
             return sums
 
@@ -56,7 +56,7 @@ def _score(results: Sequence[Result]) -> Leaderboard:
         percentage: Floats = 100 * (_BALANCED_PART * balanced + (1 - _BALANCED_PART) * taken)
         return percentage
 
-    scores = np.column_stack([score(agent) for agent in range(len(field.names))])
+    scores = np.column_stack([score(agent) for agent in range(len(index.names))])
     board = rank(METHOD, len(results), links, Intervals.of_resamples(scores, links))
     board.notes += one_seat_note(links)
     return board

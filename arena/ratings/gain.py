@@ -28,12 +28,12 @@ _NEGLIGIBLE = 1e-11
 class _Seats:
     """Every seat whose gain counts, as the rows of a regression."""
 
-    def __init__(self, results: Sequence[Result], field: ResultIndex) -> None:
-        size = len(field.names)
+    def __init__(self, results: Sequence[Result], index: ResultIndex) -> None:
+        size = len(index.names)
         shared = Counter((each.setting, each.seed) for each in results if each.seed is not None)
         places: dict[Hashable, int] = {}
         match_of, gains, place_of, agent_of = [], [], [], []
-        for number, (result, lineup) in enumerate(zip(results, field.lineups, strict=True)):
+        for number, (result, lineup) in enumerate(zip(results, index.lineups, strict=True)):
             # Only matches that share a seed say what its draws were worth.
             seed = result.seed if shared[result.setting, result.seed] > 1 else None
             for seat, agent in enumerate(lineup):
@@ -42,8 +42,8 @@ class _Seats:
                     agent_of.append(agent)
                     gains.append(result.gains[seat])
                     place_of.append(places.setdefault((result.setting, seed, seat), len(places)))
-        seats = np.array([len(lineup) for lineup in field.lineups])
-        seated = _counts(np.arange(len(results)).repeat(seats), np.concatenate(field.lineups), size)
+        seats = np.array([len(lineup) for lineup in index.lineups])
+        seated = _counts(np.arange(len(results)).repeat(seats), np.concatenate(index.lineups), size)
         rows = np.arange(len(gains))
         own = _counts(rows, np.array(agent_of), size)
         others = sparse.diags_array(1 / (seats[match_of] - 1)) @ (seated[match_of] - own)
@@ -52,7 +52,7 @@ class _Seats:
         self.gains: Floats = np.array(gains, dtype=float)
         self.places = _counts(rows, np.array(place_of), len(places))
         """A column for each seat under one set of draws."""
-        self.blocks = _counts(rows, field.block_of[match_of], field.blocks)
+        self.blocks = _counts(rows, index.block_of[match_of], index.blocks)
 
 
 def _counts(rows: NDArray[np.intp], columns: NDArray[np.intp], width: int) -> sparse.csr_array:
@@ -98,9 +98,9 @@ def gain(results: Sequence[Result], ranked: Collection[str] | None = None) -> Le
     if not results:
         return Leaderboard(METHOD, 0, [], [])
     check_results(results)
-    field = ResultIndex(results)
-    links = Links(field)
-    values, information = _fit(_Seats(results, field), field.blocks)
-    links.group = comparable_groups(information, links.circle)
-    spread = Intervals.of_resamples(values, links, mean_bounds)
-    return rank(METHOD, len(results), links, spread, ranked)
+    index = ResultIndex(results)
+    links = Links(index)
+    values, information = _fit(_Seats(results, index), index.blocks)
+    links.group = comparable_groups(information, links.component)
+    intervals = Intervals.of_resamples(values, links, mean_bounds)
+    return rank(METHOD, len(results), links, intervals, ranked)

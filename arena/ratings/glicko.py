@@ -29,13 +29,15 @@ class GlickoRating(NamedTuple):
         """After one rating period of opponents and scores. `weight` scales the rating's change."""
         information = surprise = 0.0
         for opponent, score in games:
-            trust = 1 / math.sqrt(1 + 3 * (opponent.deviation / _POINTS / math.pi) ** 2)
-            expected = (1 + math.tanh(trust * (self.rating - opponent.rating) / _POINTS / 2)) / 2
-            information += trust**2 * max(expected * (1 - expected), 1e-12)
-            surprise += trust * (score - expected)
-        doubt = (self.deviation / _POINTS) ** 2
-        volatility = _volatility(self.volatility, doubt + 1 / information, surprise / information)
-        variance = 1 / (1 / (doubt + volatility**2) + information)
+            impact = 1 / math.sqrt(1 + 3 * (opponent.deviation / _POINTS / math.pi) ** 2)
+            expected = (1 + math.tanh(impact * (self.rating - opponent.rating) / _POINTS / 2)) / 2
+            information += impact**2 * max(expected * (1 - expected), 1e-12)
+            surprise += impact * (score - expected)
+        prior_variance = (self.deviation / _POINTS) ** 2
+        volatility = _volatility(
+            self.volatility, prior_variance + 1 / information, surprise / information
+        )
+        variance = 1 / (1 / (prior_variance + volatility**2) + information)
         change = weight * variance * surprise
         return GlickoRating(
             self.rating + _POINTS * change, _POINTS * math.sqrt(variance), volatility
@@ -70,26 +72,26 @@ def glicko2(results: Sequence[Result], margin: bool = False) -> Leaderboard:
     if not results:
         return Leaderboard(METHOD, 0, [], [])
     check_results(results, two_seats=True)
-    field = ResultIndex(results)
-    standings = [GlickoRating()] * len(field.names)
-    for (first, second), result in zip(field.lineups, results, strict=True):
+    index = ResultIndex(results)
+    current = [GlickoRating()] * len(index.names)
+    for (first, second), result in zip(index.lineups, results, strict=True):
         if first == second:
             continue
         lead = result.gains[0] - result.gains[1]
         score, weight = (lead > 0) + (lead == 0) / 2, margin_weight(lead) if margin else 1
-        one, other = standings[first], standings[second]
-        standings[first] = one.after([(other, score)], weight)
-        standings[second] = other.after([(one, 1 - score)], weight)
-    links = Links(field)
-    board = rank(METHOD, len(results), links, _spread(standings, links))
+        one, other = current[first], current[second]
+        current[first] = one.after([(other, score)], weight)
+        current[second] = other.after([(one, 1 - score)], weight)
+    links = Links(index)
+    board = rank(METHOD, len(results), links, _intervals(current, links))
     board.notes += one_seat_note(links)
     if margin:
         board.notes.append("Margins move ratings more than the intervals allow for.")
     return board
 
 
-def _spread(standings: list[GlickoRating], links: Links) -> Intervals:
-    ratings, deviations, _ = np.array(standings, dtype=float).T
+def _intervals(current: list[GlickoRating], links: Links) -> Intervals:
+    ratings, deviations, _ = np.array(current, dtype=float).T
 
     def around(centre: Floats, deviation: Floats, seeds: Floats) -> tuple[Floats, Floats]:
         width = np.where(has_enough(seeds), NORMAL_WIDTH * deviation, np.nan)

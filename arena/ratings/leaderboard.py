@@ -20,7 +20,7 @@ from arena.ratings.resampling import (
     bounds,
 )
 
-Verdict = Literal["separated", "too_close", "too_few_seeds", "same_roles", "never_met"]
+Separation = Literal["separated", "too_close", "too_few_seeds", "same_roles", "never_met"]
 
 _MOST_NAMED = 6
 
@@ -46,7 +46,7 @@ class Rating(NamedTuple):
 class Comparison(NamedTuple):
     higher: str
     lower: str
-    verdict: Verdict
+    verdict: Separation
     difference: Estimate | None
 
 
@@ -122,7 +122,7 @@ def rank(
     method: str,
     matches: int,
     links: Links,
-    spread: Intervals,
+    intervals: Intervals,
     ranked: Collection[str] | None = None,
 ) -> Leaderboard:
     """Put the agents in order, or only those in `ranked`, and compare each two."""
@@ -131,10 +131,10 @@ def rank(
     sizes = np.bincount(links.group[shown], minlength=size)[links.group]
     order = sorted(
         shown,
-        key=lambda agent: (-sizes[agent], links.group[agent], -spread.values[agent].round(6)),
+        key=lambda agent: (-sizes[agent], links.group[agent], -intervals.values[agent].round(6)),
     )
-    leads = [spread.leads(agent) for agent in range(size)]
-    compared = {pair: _compare(links, spread, leads, *pair) for pair in combinations(order, 2)}
+    leads = [intervals.leads(agent) for agent in range(size)]
+    compared = {pair: _compare(links, intervals, leads, *pair) for pair in combinations(order, 2)}
     above, below = np.zeros((2, size), dtype=int)
     for (higher, lower), comparison in compared.items():
         below[higher] += comparison.verdict == "separated"
@@ -143,7 +143,7 @@ def rank(
     ratings = [
         Rating(
             links.names[agent],
-            as_estimate(spread.values[agent], spread.low[agent], spread.high[agent])
+            as_estimate(intervals.values[agent], intervals.low[agent], intervals.high[agent])
             if sizes[agent] > 1
             else None,
             (int(above[agent] + 1), int(sizes[agent] - below[agent])) if sizes[agent] > 1 else None,
@@ -160,15 +160,15 @@ def rank(
 
 
 def _compare(
-    links: Links, spread: Intervals, leads: Sequence[tuple[Floats, Floats]], one: int, other: int
+    links: Links, intervals: Intervals, leads: Sequence[tuple[Floats, Floats]], one: int, other: int
 ) -> Comparison:
     names = links.names[one], links.names[other]
-    if links.circle[one] != links.circle[other]:
+    if links.component[one] != links.component[other]:
         return Comparison(*names, "never_met", None)
     if links.group[one] != links.group[other]:
         return Comparison(*names, "same_roles", None)
     low, high = leads[one]
-    lead = as_estimate(spread.values[one] - spread.values[other], low[other], high[other])
+    lead = as_estimate(intervals.values[one] - intervals.values[other], low[other], high[other])
     if lead.low is None:
         return Comparison(*names, "too_few_seeds", lead)
     return Comparison(*names, "separated" if lead.low > 1e-6 else "too_close", lead)
@@ -180,7 +180,7 @@ def listed(names: Sequence[str], joint: str = ", ") -> str:
 
 
 def _notes(
-    ratings: list[Rating], neighbours: list[Comparison], verdicts: set[Verdict]
+    ratings: list[Rating], neighbours: list[Comparison], verdicts: set[Separation]
 ) -> Iterator[str]:
     if close := [each for each in neighbours if each.verdict == "too_close"]:
         pairs = [f"{each.higher} from {each.lower}" for each in close]

@@ -13,10 +13,10 @@ from arena.ratings.results import ResultIndex
 class Links:
     """Agents of one `group` can be compared. `seeds_between` says on how many seeds' worth."""
 
-    def __init__(self, field: ResultIndex, role_effect: bool = False) -> None:
-        self.names, size = field.names, len(field.names)
-        seen = set(zip(field.lineups, field.seed_of.tolist(), strict=True))
-        counts = Counter(field.lineups)
+    def __init__(self, index: ResultIndex, role_effect: bool = False) -> None:
+        self.names, size = index.names, len(index.names)
+        seen = set(zip(index.lineups, index.seed_of.tolist(), strict=True))
+        counts = Counter(index.lineups)
         self.matches = [0] * size
         self.seats: list[set[int]] = [set() for _ in range(size)]
         for lineup, count in counts.items():
@@ -27,13 +27,13 @@ class Links:
         met = {(agent, seed) for each, seed in seen if len(set(each)) > 1 for agent in each}
         self.seeds = np.bincount([agent for agent, _ in met], minlength=size)
         information = _information(Counter(lineup for lineup, _ in seen), size, role_effect)
-        _, self.circle = connected_components(information[:size, :size] != 0, directed=False)
+        _, self.component = connected_components(information[:size, :size] != 0, directed=False)
         inverse = np.linalg.pinv(information, rcond=1e-11, hermitian=True)
         unknowable = np.eye(size + 1) - inverse @ information
         self.group: NDArray[np.intp] = (_distances(unknowable)[:size, :size] < 1e-7).argmax(axis=1)
         self.role_seeds = 0.0
         if unknowable[size, size] < 1e-7:
-            self.role_seeds = min(field.blocks, 1 / inverse[size, size])
+            self.role_seeds = min(index.blocks, 1 / inverse[size, size])
         conductance = 1 / np.maximum(_distances(inverse)[:size, :size], 1e-12)
         self.seeds_between = np.minimum(conductance, np.minimum.outer(self.seeds, self.seeds))
 
@@ -43,13 +43,13 @@ class Links:
         centred: Floats = strengths - strengths @ (together / together.sum(axis=0))
         return centred
 
-    def one_sided(self, takings: NDArray[np.intp]) -> NDArray[np.bool_]:
+    def one_sided(self, wins: NDArray[np.intp]) -> NDArray[np.bool_]:
         """Agents that no finite rating fits, given rows of who took anything, and from whom."""
         took = np.zeros((len(self.names),) * 2, dtype=bool)
-        took[takings[:, 0], takings[:, 1]] = True
+        took[wins[:, 0], wins[:, 1]] = True
         _, ring = connected_components(took, connection="strong")
         sizes = np.bincount(ring)[ring]
-        main = [np.where(self.circle == each, sizes, 0).argmax() for each in self.circle]
+        main = [np.where(self.component == each, sizes, 0).argmax() for each in self.component]
         one_sided: NDArray[np.bool_] = ((ring != ring[main]) | (sizes == 1)) & (self.seeds > 0)
         return one_sided
 
@@ -79,10 +79,10 @@ def _distances(form: Floats) -> Floats:
     return distances
 
 
-def comparable_groups(information: Floats, circle: NDArray[np.int32]) -> NDArray[np.intp]:
+def comparable_groups(information: Floats, component: NDArray[np.int32]) -> NDArray[np.intp]:
     """Number the agents so that two share a number if their difference can be estimated."""
     inverse = np.linalg.pinv(information, rcond=1e-11, hermitian=True)
     unknowable = np.eye(len(information)) - inverse @ information
-    is_comparable = (_distances(unknowable) < 1e-7) & (circle[:, None] == circle)
+    is_comparable = (_distances(unknowable) < 1e-7) & (component[:, None] == component)
     groups: NDArray[np.intp] = is_comparable.argmax(axis=1)
     return groups

@@ -33,21 +33,21 @@ def plackett_luce(results: Sequence[Result], penalty: float = 0.1) -> Leaderboar
 
 
 def _fit(results: Sequence[Result], penalty: float) -> Leaderboard:
-    field = ResultIndex(results)
-    links, size = Links(field), len(field.names)
+    index = ResultIndex(results)
+    links, size = Links(index), len(index.names)
     winners = [
         lineup[result.gains.index(max(result.gains))]
-        for lineup, result in zip(field.lineups, results, strict=True)
+        for lineup, result in zip(index.lineups, results, strict=True)
     ]
-    won = tabulate(field.block_of, winners, (field.blocks, size))
-    fitted = Contests(field.lineups, np.eye(size), penalty).fit(field.block_of, won)
+    won = tabulate(index.block_of, winners, (index.blocks, size))
+    fitted = Contests(index.lineups, np.eye(size), penalty).fit(index.block_of, won)
     beaten = {
         (winner, loser)
-        for winner, lineup in zip(winners, field.lineups, strict=True)
+        for winner, lineup in zip(winners, index.lineups, strict=True)
         for loser in lineup
     }
     one_sided = links.one_sided(np.array(list(beaten)))
-    spread = Intervals.of_resamples(links.centred(fitted), links)
-    board = rank(METHOD, len(results), links, spread.without_intervals(one_sided))
+    intervals = Intervals.of_resamples(links.centred(fitted), links)
+    board = rank(METHOD, len(results), links, intervals.without_intervals(one_sided))
     board.notes += one_sided_note(links, one_sided) + one_seat_note(links)
     return board

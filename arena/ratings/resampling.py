@@ -86,7 +86,7 @@ def mean_bounds(values: Floats, seeds: ArrayLike) -> tuple[Floats, Floats]:
 
 
 def as_estimate(value: float, low: float, high: float) -> Estimate:
-    # Rounding clears the dust of floating point, which must not pass for a difference.
+    # Round, so that floating-point noise is not taken for a real difference.
     rounded = [round(float(f"{each:.13g}"), 9) + 0.0 for each in (value, low, high)]
     return Estimate(rounded[0]) if np.isnan(low) else Estimate(*rounded)
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sqlalchemy import func, insert, select, update
+from sqlalchemy import insert, select, update
 
 from arena.store.batch import Job
 from arena.store.database import Database
@@ -26,23 +26,18 @@ class Assessments:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def begin(self, assessment: Assessment, duty: Job) -> None:
+    def begin(self, assessment: Assessment, job: Job) -> None:
         with self._database.writing() as connection:
             connection.execute(insert(assessments), assessment._asdict())
-            connection.execute(insert(duties), duty._asdict())
+            connection.execute(insert(duties), job._asdict())
 
     def find(self, assessment_id: str) -> Assessment | None:
         query = select(assessments).where(assessments.c.id == assessment_id)
-        with self._database.reading() as connection:
-            row = connection.execute(query).first()
-        return Assessment(*row) if row else None
+        return next((Assessment(*row) for row in self._database.rows(query)), None)
 
     def fail(self, assessment_id: str, failure: str) -> None:
         chosen = update(assessments).where(assessments.c.id == assessment_id)
-        with self._database.writing() as connection:
-            connection.execute(chosen.values(failure=failure))
+        self._database.write(chosen.values(failure=failure))
 
     def count_running(self) -> int:
-        query = select(func.count()).where(duties.c.kind == ASSESSING)
-        with self._database.reading() as connection:
-            return connection.execute(query).scalar_one()
+        return len(self._database.rows(select(duties.c.id).where(duties.c.kind == ASSESSING)))

@@ -33,7 +33,7 @@ class BackupInfo(NamedTuple):
     """The matches in play that a restore gave up."""
 
 
-def _state(connection: Connection) -> tuple[str, int]:
+def _origin_and_size(connection: Connection) -> tuple[str, int]:
     origin, size = connection.execute(select(logs.c.origin, logs.c.size)).one()
     return origin, size
 
@@ -64,11 +64,11 @@ def back_up(store: Store, path: Path) -> BackupInfo:
             target.execute(
                 text("CREATE TABLE backup (made_at TEXT, keys BLOB, was_served INTEGER)")
             )
-            # However long ago it beat, a server that has not left may still take a move.
+            # A server that did not shut down may still take a move, however old its heartbeat.
             is_served = source.execute(select(replicas).limit(1)).first() is not None
             about = {"made_at": made_at, "keys": store.key.file, "served": is_served}
             target.execute(text("INSERT INTO backup VALUES (:made_at, :keys, :served)"), about)
-            copied = BackupInfo(made_at, *_state(target))
+            copied = BackupInfo(made_at, *_origin_and_size(target))
         with closing(sqlite3.connect(draft)) as finishing:
             finishing.execute("PRAGMA journal_mode = DELETE")  # so that it is all in one file
         draft.rename(path)
@@ -76,7 +76,7 @@ def back_up(store: Store, path: Path) -> BackupInfo:
     return copied
 
 
-def _label(copy: Path, path: Path) -> tuple[str, Keyring, bool]:
+def _read_header(copy: Path, path: Path) -> tuple[str, Keyring, bool]:
     try:
         with closing(sqlite3.connect(copy)) as backup:
             if backup.execute("PRAGMA integrity_check").fetchone() != ("ok",):
@@ -108,10 +108,8 @@ def restore(
     folder.path.mkdir(parents=True, exist_ok=True, mode=0o700)
     owns_key = folder.recorded_location() is not None and not folder.is_copy()
     with _draft_in(folder.path) as draft:
-        shutil.copyfile(
-            path, draft
-        )  # opening it may upgrade it, and the backup is to stay as it is
-        made_at, saved, was_served = _label(draft, path)
+        shutil.copyfile(path, draft)  # opening may migrate it, and the backup must not change
+        made_at, saved, was_served = _read_header(draft, path)
         key = _newer_key(folder, saved)
         with (
             closing(Database(sqlite_url(draft))) as backup,
@@ -129,7 +127,7 @@ def restore(
                     "use --new-log"
                 )
             for note in latest or ():
-                _check_holds(target, key, note)
+                _require_checkpoint(target, key, note)
             require_latest(target, folder)
             original = source.scalar(select(logs.c.location))
             if latest is not None and is_copy(target):
@@ -140,10 +138,10 @@ def restore(
             elif not owns_key:
                 folder.mark_as_copy(original)  # the arena that was backed up may still be running
             folder.keep_arena_key(key)
-            return BackupInfo(made_at, *_state(target), lost)
+            return BackupInfo(made_at, *_origin_and_size(target), lost)
 
 
-def _check_holds(connection: Connection, key: Keyring, note: str) -> None:
+def _require_checkpoint(connection: Connection, key: Keyring, note: str) -> None:
     seen, _ = signed_checkpoint(note, key.public)
     log = Log(connection, key)
     size = log.size(connection)

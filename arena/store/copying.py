@@ -14,7 +14,7 @@ LEFT_BEHIND = "moved_"
 
 _NOT_COPIED = ("alembic_version", "replicas")
 _ROWS_AT_ONCE = 200
-_PATIENT = "SET LOCAL idle_in_transaction_session_timeout = 0"
+_NO_IDLE_TIMEOUT = "SET LOCAL idle_in_transaction_session_timeout = 0"
 
 
 @contextmanager
@@ -24,7 +24,7 @@ def snapshot(database: Database) -> Iterator[Connection]:
         if connection.dialect.name == "sqlite":
             connection.exec_driver_sql("BEGIN")
         else:
-            connection.exec_driver_sql(f"BEGIN ISOLATION LEVEL REPEATABLE READ; {_PATIENT}")
+            connection.exec_driver_sql(f"BEGIN ISOLATION LEVEL REPEATABLE READ; {_NO_IDLE_TIMEOUT}")
         yield connection
 
 
@@ -50,7 +50,7 @@ def check_is_empty(target: Connection) -> None:
 def copy_rows(source: Connection, target: Connection) -> None:
     check_is_empty(target)
     if target.dialect.name != "sqlite":
-        target.exec_driver_sql(_PATIENT)
+        target.exec_driver_sql(_NO_IDLE_TIMEOUT)
     theirs = {name.removeprefix(LEFT_BEHIND): table for name, table in tables_in(source).items()}
     for name, table in tables_in(target).items():
         if name in _NOT_COPIED or name not in theirs:

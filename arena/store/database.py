@@ -6,8 +6,9 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
-from sqlalchemy import Connection, exc, inspect, text
+from sqlalchemy import Connection, Executable, exc, inspect, text
 
 from arena.core.errors import InputError, Unavailable
 from arena.store.engines import backend_for
@@ -69,6 +70,20 @@ class Database:
             except exc.DBAPIError as error:
                 raise self._failure(error, "the change may or may not be stored") from None
         self._last_cause = None
+
+    def rows(self, query: Executable, **bound: object) -> list[Any]:
+        """Run one query with its bound parameters, and return its rows."""
+        with self.reading() as connection:
+            return list(connection.execute(query, bound))
+
+    def column(self, query: Executable, **bound: object) -> list[Any]:
+        """Run one query, and return the first column of each row."""
+        return [row[0] for row in self.rows(query, **bound)]
+
+    def write(self, statement: Executable) -> None:
+        """Run one statement in a transaction of its own."""
+        with self.writing() as connection:
+            connection.execute(statement)
 
     def _failure(self, error: exc.SQLAlchemyError, effect: str) -> DatabaseFailed:
         """The cause may name hosts and users, so only the operator's log has it."""

@@ -47,12 +47,13 @@ class HeartbeatResult(NamedTuple):
 
 _ME, _NOW = bindparam("me", type_=Text), bindparam("now", type_=Double)
 _EXPIRE = delete(replicas).where((replicas.c.id == _ME) | (replicas.c.last_beat < bindparam("old")))
-_ENROL, _COUNT = insert(replicas), select(func.count()).select_from(replicas)
-_FINISH = delete(duties).where(duties.c.id == bindparam("duty"))
+_REGISTER, _COUNT = insert(replicas), select(func.count()).select_from(replicas)
+_FINISH = delete(duties).where(duties.c.id == bindparam("job"))
 _HELD_OR_ORPHANED = select(duties.c.id, duties.c.kind, duties.c.holder).where(
     (duties.c.holder == _ME) | duties.c.holder.not_in(select(replicas.c.id))
 )
-# Only the server that calls a match's agents knows that they have had their time.
+# A match with called agents is expired only by the replica that calls them, since only that
+# replica knows whether they have had their full time.
 _DUE = select(progress.c.match_id).where(
     ~progress.c.is_over,
     progress.c.deadline <= _NOW,
@@ -67,13 +68,13 @@ def send_heartbeat(database: Database, sent: Heartbeat) -> HeartbeatResult:
     with database.writing() as connection:
         at = tick(connection)
         connection.execute(_EXPIRE, {"me": sent.replica, "old": at.now - LEASE_S})
-        connection.execute(_ENROL, {"id": sent.replica, "last_beat": at.now})
+        connection.execute(_REGISTER, {"id": sent.replica, "last_beat": at.now})
         if sent.done:
-            connection.execute(_FINISH, [{"duty": each} for each in sent.done])
+            connection.execute(_FINISH, [{"job": each} for each in sent.done])
         if sent.stalled:
             restart_steps(connection, at, list(sent.stalled))
         forget_endings(connection, at)
-        to_begin = _take_duties(connection, at, sent)
+        to_begin = _take_jobs(connection, at, sent)
         return HeartbeatResult(
             at.now,
             connection.execute(_COUNT).scalar_one() > 1,
@@ -83,15 +84,15 @@ def send_heartbeat(database: Database, sent: Heartbeat) -> HeartbeatResult:
         )
 
 
-def _take_duties(connection: Connection, at: Tick, sent: Heartbeat) -> list[Job]:
+def _take_jobs(connection: Connection, at: Tick, sent: Heartbeat) -> list[Job]:
     taken = []
-    for duty_id, kind, holder in connection.execute(_HELD_OR_ORPHANED, {"me": sent.replica}).all():
-        if kind not in sent.kinds or duty_id in sent.known:
+    for job_id, kind, holder in connection.execute(_HELD_OR_ORPHANED, {"me": sent.replica}).all():
+        if kind not in sent.kinds or job_id in sent.known:
             continue
-        is_this = duties.c.id == duty_id
+        is_this = duties.c.id == job_id
         if holder != sent.replica:
             connection.execute(update(duties).where(is_this).values(holder=sent.replica))
-            restart_steps(connection, at, [duty_id])  # the agent will be asked again
+            restart_steps(connection, at, [job_id])  # the agent will be asked again
         taken.append(Job(*connection.execute(select(duties).where(is_this)).one()))
     return taken
 
@@ -101,4 +102,4 @@ def leave(database: Database, replica: str, done: Collection[str]) -> None:
     with database.writing() as connection:
         connection.execute(delete(replicas).where(replicas.c.id == replica))
         if done:
-            connection.execute(_FINISH, [{"duty": each} for each in done])
+            connection.execute(_FINISH, [{"job": each} for each in done])

@@ -20,7 +20,6 @@ from arena.ledger.records import ending_leaf, record_in, write_line
 from arena.referee.referee import StoredRecord, abort_event
 from arena.store.batch import Batch
 from arena.store.copies import require_original
-from arena.store.database import WriteConflict
 from arena.store.tables import matches
 
 if TYPE_CHECKING:
@@ -76,15 +75,13 @@ def being_played(store: Store, match_id: str) -> Iterator[None]:
 
 def end_killed_matches(store: Store) -> None:
     """Abort each match that a process of this data folder began, and has died without ending."""
-    with store.database.reading() as connection:
-        running = connection.scalars(_PLAYED_LOCALLY).all()
-    for match_id in running:
+    for match_id in store.database.column(_PLAYED_LOCALLY):
         mark = _mark(store.folder, match_id)
         # A match with no mark is another data folder's, unless it is from before there were marks.
         if not mark.exists() and orjson.loads(store.lines(match_id, limit=1)[0])["event"]["v"] > 1:
             continue
         # It may still be in play, or the database may be a copy, which must sign nothing.
-        with suppress(OSError, ArenaError, WriteConflict), _locked(store.folder, match_id, False):
+        with suppress(OSError, ArenaError), _locked(store.folder, match_id, False):
             with store.database.writing() as connection:
                 require_original(connection, store.folder)
             if store.listing(match_id)["status"] == "running":

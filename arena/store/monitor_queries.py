@@ -32,9 +32,7 @@ def progress_of(store: Store, listing: JsonObject) -> JsonObject:
     (first,) = store.lines(listing["match_id"], limit=1)
     query = select(func.max(records.c.position)).where(records.c.match_id == listing["match_id"])
     is_hosted = select(matches.c.hosted).where(matches.c.id == listing["match_id"])
-    with store.database.reading() as connection:
-        last = connection.execute(query).scalar_one()
-        count = last + 1 if connection.scalar(is_hosted) else None
+    count = store.database.column(query)[0] + 1 if any(store.database.column(is_hosted)) else None
     opened = canonical(orjson.loads(first)["event"]).decode()
     return {"open": opened, "status": listing["status"], "records": count}
 
@@ -44,7 +42,6 @@ def count_matches(store: Store, with_private: bool) -> tuple[int, dict[str, int]
     query = select(matches.c.status, func.count()).where(matches.c.status.in_(LIVE))
     if not with_private:
         query = query.where(matches.c.disclosure == "public")
-    with store.database.reading() as connection:
-        found = dict(connection.execute(query.group_by(matches.c.status)).all())
-        size = connection.execute(select(logs.c.size)).scalar_one()
+    found = dict(store.database.rows(query.group_by(matches.c.status)))
+    (size,) = store.database.column(select(logs.c.size))
     return size, {status: found.get(status, 0) for status in LIVE}

@@ -13,7 +13,7 @@ from arena.store.ownership import MOVED, MOVING, require_stopped, take_ownership
 from arena.store.tables import logs, records
 
 
-def _lasting(url: str) -> str:
+def _absolute(url: str) -> str:
     """A relative path would name another file from another folder."""
     parsed = make_url(url.strip())
     return sqlite_url(str(parsed.database)) if parsed.drivername == "sqlite" else url.strip()
@@ -21,7 +21,7 @@ def _lasting(url: str) -> str:
 
 def place_of(url: str) -> str:
     """Which database a URL names, with no user or password."""
-    parsed = make_url(_lasting(url))
+    parsed = make_url(_absolute(url))
     if parsed.drivername == "sqlite":
         return str(parsed.database)
     return f"PostgreSQL at {parsed.host or 'this machine'}:{parsed.port or 5432}/{parsed.database}"
@@ -37,20 +37,19 @@ def move(folder: DataFolder, url: str | None, to: str) -> tuple[str, int]:
         place = place_of(to)
         if place == place_of(url or folder.database_url()):
             raise InputError(f"the arena is in {place} already")
-        origin, size = _seal(old, new, folder, place)
+        origin, size = _stop_writes(old, new, folder, place)
         with new.writing() as target, snapshot(old) as source:
             if target.scalar(select(logs.c.origin)) != origin:
                 copy_rows(source, target)
                 target.execute(update(logs).values(key=key.public.text))
                 record_location(target)
         if url is None:
-            write_whole(folder.database_pointer, f"{_lasting(to)}\n".encode())
-        with old.writing() as connection:
-            connection.execute(update(logs).values(key=MOVED + place))
+            write_whole(folder.database_pointer, f"{_absolute(to)}\n".encode())
+        old.write(update(logs).values(key=MOVED + place))
     return origin, size
 
 
-def _seal(old: Database, new: Database, folder: DataFolder, place: str) -> tuple[str, int]:
+def _stop_writes(old: Database, new: Database, folder: DataFolder, place: str) -> tuple[str, int]:
     with old.writing() as connection:
         log = connection.execute(select(logs)).first()
         if log is None:

@@ -38,8 +38,8 @@ def require_stopped(connection: Connection) -> None:
     is_alive = replicas.c.last_beat > DatabaseTime() - LEASE_S
     if connection.execute(select(replicas).where(is_alive).limit(1)).first():
         raise InputError(
-            "stop the arena's servers first; the time down counts against no seat. "
-            f"One that was killed is missed after {LEASE_S:g} seconds"
+            "stop the arena's servers first; seats lose no time while they are down. "
+            f"A server that was killed counts as stopped after {LEASE_S:g} seconds"
         )
 
 

@@ -117,8 +117,7 @@ def note_return(database: Database, match_id: str, seat: int, missed: int) -> No
 
 
 def changes_since(database: Database, seen: int) -> Changes:
-    with database.reading() as connection:
-        rows = connection.execute(_CHANGES, {"seen": seen}).all()
+    rows = database.rows(_CHANGES, seen=seen)
     version = rows[0][0]
     if seen and version - seen > ENDINGS_KEPT:
         return changes_since(database, 0)

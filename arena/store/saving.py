@@ -15,7 +15,7 @@ from arena.store.progress import Tick, advance
 from arena.store.tables import duties, matches, members, records, seats
 
 _ADD_RECORDS, _ADD_MATCHES = insert(records), insert(matches)
-_ADD_SEATS, _ADD_DUTIES = insert(seats), insert(duties)
+_ADD_SEATS, _ADD_JOBS = insert(seats), insert(duties)
 _RELIST = update(matches).where(matches.c.id == bindparam("match_id"))
 _ADD_MEMBERS = insert(members).from_select(
     ["account", "leaf", "seat"],
@@ -41,7 +41,7 @@ def save(connection: Connection, log: Log, batches: Sequence[Batch]) -> Tick | N
         (_RELIST, [{"match_id": batch.match_id, **_listed(batch)} for batch in relisted]),
         (_ADD_SEATS, [batch.grant._asdict() for batch in batches if batch.grant]),
         (_ADD_MEMBERS, [member for batch in batches for member in _members(batch)]),
-        (_ADD_DUTIES, [batch.job._asdict() for batch in batches if batch.job]),
+        (_ADD_JOBS, [batch.job._asdict() for batch in batches if batch.job]),
     ]
     for statement, rows in writes:
         if rows:

@@ -2,28 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
-from sqlalchemy import (
-    JSON,
-    BigInteger,
-    Column,
-    Connection,
-    Index,
-    Select,
-    Table,
-    Text,
-    func,
-    insert,
-    literal,
-    select,
-    update,
-)
+from sqlalchemy import Connection, Table, func, insert, literal, select, update
 
 from arena.core.data import JsonObject
 from arena.store.database import Database
 from arena.store.store import LIVE
-from arena.store.tables import matches, metadata
+from arena.store.tables import appearances, boards, matches, ruling_counts, rulings, tallies
 
 RATED = "rated"
 
@@ -90,52 +76,6 @@ class StoredBoard(NamedTuple):
     board: JsonObject
 
 
-rulings = Table(
-    "rulings",
-    metadata,
-    Column("leaf", matches.c.leaf.type, primary_key=True, autoincrement=False),
-    Column("mechanism", Text, nullable=False),
-    # It leaves "waiting" in the transaction that counts the match, so a match counts once.
-    Column("ruling", Text, nullable=False),
-    Column("result", JSON),
-    Index("rulings_by_kind", "ruling", "mechanism", "leaf"),
-)
-
-ruling_counts = Table(
-    "ruling_counts",
-    metadata,
-    Column("mechanism", Text, primary_key=True),
-    Column("ruling", Text, primary_key=True),
-    Column("matches", BigInteger, nullable=False),
-)
-
-tallies = Table(
-    "tallies",
-    metadata,
-    Column("agent", Text, primary_key=True),
-    Column("mechanism", Text, primary_key=True),
-    Column("identity", JSON, nullable=False),
-    *(Column(name, BigInteger, nullable=False) for name in ConductCounts._fields),
-)
-
-appearances = Table(
-    "appearances",
-    metadata,
-    Column("agent", Text, primary_key=True),
-    Column("leaf", matches.c.leaf.type, primary_key=True, autoincrement=False),
-    Column("tally", JSON, nullable=False),
-)
-
-boards = Table(
-    "boards",
-    metadata,
-    Column("mechanism", Text, primary_key=True),
-    Column("rated", BigInteger, nullable=False),
-    Column("board", JSON, nullable=False),
-)
-
-Index("matches_by_both", matches.c.mechanism, matches.c.status, matches.c.leaf)
-
 _LAST_ENROLLED = select(func.coalesce(func.max(rulings.c.leaf), -1)).scalar_subquery()
 # Leaves are committed in order, so no match can appear behind the last that was enrolled.
 # A private match is never enrolled, since even its being counted would show that it was played.
@@ -148,19 +88,12 @@ class Standings:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def _rows(self, query: Select[*tuple[Any, ...]]) -> Sequence[Any]:
-        with self._database.reading() as connection:
-            return connection.execute(query).all()
-
     def enrol(self) -> None:
         """Put every new public match on the waiting list."""
         new = select(matches.c.leaf, matches.c.mechanism, literal(_WAITING)).where(_IS_NEW)
         some = new.order_by(matches.c.leaf).limit(_ENROLLED_AT_ONCE)
-        while self._rows(new.limit(1)):
-            with self._database.writing() as connection:
-                connection.execute(
-                    insert(rulings).from_select(["leaf", "mechanism", "ruling"], some)
-                )
+        while self._database.rows(new.limit(1)):
+            self._database.write(insert(rulings).from_select(["leaf", "mechanism", "ruling"], some))
 
     def due(
         self, mechanisms: Collection[str], but: Collection[int], limit: int
@@ -172,19 +105,20 @@ class Standings:
             .where(rulings.c.ruling == _WAITING, rulings.c.mechanism.in_(mechanisms))
             .where(matches.c.status.not_in(LIVE), rulings.c.leaf.not_in(but))
         )
-        return [EndedMatch(*row) for row in self._rows(query.limit(limit))]
+        return [EndedMatch(*row) for row in self._database.rows(query.limit(limit))]
 
     def is_behind(self, mechanisms: Collection[str], but: Collection[int]) -> bool:
         """Whether any match has ended and has no ruling."""
         new = select(matches.c.leaf).where(
             _IS_NEW, matches.c.mechanism.in_(mechanisms), matches.c.status.not_in(LIVE)
         )
-        return bool(self._rows(new.limit(1)) or self.due(mechanisms, but, 1))
+        return bool(self._database.rows(new.limit(1)) or self.due(mechanisms, but, 1))
 
     def record(self, made: Iterable[Ruling]) -> None:
         """Count each match, unless it has been counted. Rows are locked in one order."""
         with self._database.writing() as connection:
-            fresh = [each for each in sorted(made, key=_leaf) if _claim(connection, each)]
+            in_order = sorted(made, key=lambda each: each.leaf)
+            fresh = [each for each in in_order if _claim(connection, each)]
             counts = Counter((each.mechanism, each.ruling) for each in fresh)
             for (mechanism, ruling), count in sorted(counts.items()):
                 key = {"mechanism": mechanism, "ruling": ruling}
@@ -194,17 +128,14 @@ class Standings:
     def counts(self) -> dict[str, dict[str, int]]:
         """How many matches had each ruling, by mechanism."""
         counts: defaultdict[str, dict[str, int]] = defaultdict(dict)
-        for mechanism, ruling, count in self._rows(select(ruling_counts)):
+        for mechanism, ruling, count in self._database.rows(select(ruling_counts)):
             counts[mechanism][ruling] = count
         return dict(counts)
 
     def latest_results(self, mechanism: str, limit: int) -> list[JsonObject]:
-        query = select(rulings.c.result).where(
-            rulings.c.ruling == RATED, rulings.c.mechanism == mechanism
-        )
-        return [
-            row.result for row in self._rows(query.order_by(rulings.c.leaf.desc()).limit(limit))
-        ]
+        is_wanted = (rulings.c.ruling == RATED) & (rulings.c.mechanism == mechanism)
+        query = select(rulings.c.result).where(is_wanted).order_by(rulings.c.leaf.desc())
+        return self._database.column(query.limit(limit))
 
     def unfitted(self) -> dict[str, int]:
         """The number of rated matches, of each mechanism whose board was fitted to fewer."""
@@ -214,7 +145,7 @@ class Standings:
             .where(ruling_counts.c.ruling == RATED)
             .where(ruling_counts.c.matches > func.coalesce(boards.c.rated, 0))
         )
-        return dict(self._rows(query))
+        return dict(self._database.rows(query))
 
     def post(self, mechanism: str, board: StoredBoard) -> None:
         """Keep a board, unless another process has kept a newer one."""
@@ -228,20 +159,17 @@ class Standings:
 
     def boards(self, mechanisms: Collection[str]) -> dict[str, StoredBoard]:
         query = select(boards).where(boards.c.mechanism.in_(mechanisms))
-        return {row.mechanism: StoredBoard(row.rated, row.board) for row in self._rows(query)}
+        return {
+            row.mechanism: StoredBoard(row.rated, row.board) for row in self._database.rows(query)
+        }
 
     def of(self, agents: Collection[str], mechanism: str | None = None) -> list[AgentRecord]:
         query = select(tallies).where(tallies.c.agent.in_(agents)).order_by(tallies.c.mechanism)
         if mechanism:
             query = query.where(tallies.c.mechanism == mechanism)
         return [
-            AgentRecord(
-                row.agent,
-                row.mechanism,
-                row.identity,
-                ConductCounts(*row[-len(ConductCounts._fields) :]),
-            )
-            for row in self._rows(query)
+            AgentRecord(row.agent, row.mechanism, row.identity, ConductCounts(*row[3:]))
+            for row in self._database.rows(query)
         ]
 
     def appearances(self, agent: str, before: int | None, limit: int) -> list[Appearance]:
@@ -254,12 +182,8 @@ class Standings:
         )
         if before is not None:
             query = query.where(appearances.c.leaf < before)
-        rows = self._rows(query.limit(limit))
+        rows = self._database.rows(query.limit(limit))
         return [Appearance(leaf, listing, ConductCounts(**tally)) for leaf, listing, tally in rows]
-
-
-def _leaf(ruling: Ruling) -> int:
-    return ruling.leaf
 
 
 def _claim(connection: Connection, made: Ruling) -> bool:
@@ -288,10 +212,8 @@ def _add_standings(connection: Connection, fresh: Sequence[Ruling]) -> None:
             gathered[each.agent, each.mechanism].append(each)
             seen.append({"agent": each.agent, "leaf": made.leaf, "tally": each.tally._asdict()})
     for (agent, mechanism), parts in sorted(gathered.items()):
-        key, total = (
-            {"agent": agent, "mechanism": mechanism},
-            ConductCounts.total(p.tally for p in parts),
-        )
+        key = {"agent": agent, "mechanism": mechanism}
+        total = ConductCounts.total(part.tally for part in parts)
         _add(connection, tallies, key, total._asdict(), identity=parts[0].identity)
     if seen:
         connection.execute(insert(appearances), seen)

@@ -49,7 +49,7 @@ _NEWEST_FIRST = select(matches.c.leaf, matches.c.listing).order_by(matches.c.lea
 _IS_PUBLIC = matches.c.disclosure == "public"
 _LAST_POSITION = 2**31 - 1
 _GRANT = select(seats).where(seats.c.token_hash == bindparam("hash"))
-_PLACES = (
+_SEATS_OF = (
     select(members.c.seat)
     .join(matches, matches.c.leaf == members.c.leaf)
     .where(members.c.account == bindparam("account"), matches.c.id == bindparam("id"))
@@ -108,18 +108,16 @@ class Store:
     def listings_starting(self, match_id: str) -> Sequence[JsonObject]:
         """The matches whose ids start so, private ones included."""
         if len(match_id) < _SHORTEST_PREFIX:
-            raise InputError(f"{quoted(match_id)} is too little of a match id")
+            raise InputError(f"{quoted(match_id)} is too short to tell which match is meant")
         if not _START_OF_ID.fullmatch(match_id):
             return ()
-        span = {"least": match_id, "most": match_id.ljust(64, "f")}
-        with self.database.reading() as connection:
-            return connection.scalars(_LISTINGS, span).all()
+        return self.database.column(_LISTINGS, least=match_id, most=match_id.ljust(64, "f"))
 
     def listing(self, match_id: str) -> JsonObject:
         """A match, by its id or a start of it that no other shares."""
         found = self.listings_starting(match_id)
         if len(found) > 1:
-            raise InputError(f"{quoted(match_id)} is too little of a match id")
+            raise InputError(f"{quoted(match_id)} is too short to tell which match is meant")
         if not found:
             raise InputError(f"there is no match {quoted(match_id)}")
         return found[0]
@@ -175,22 +173,19 @@ class Store:
             wanted.append(matches.c.mechanism == mechanism)
         if cursor is not None:
             wanted.append(matches.c.leaf < cursor)
-        with self.database.reading() as connection:
-            found = (connection.execute(q.where(*wanted).limit(limit + 1)).all() for q in queries)
-            rows = sorted((row for part in found for row in part), key=lambda row: -row.leaf)
+        found = (self.database.rows(query.where(*wanted).limit(limit + 1)) for query in queries)
+        rows = sorted((row for part in found for row in part), key=lambda row: -row.leaf)
         next_cursor = rows[limit - 1].leaf if len(rows) > limit else None
         return Page([row.listing for row in rows[:limit]], next_cursor)
 
     def seats_of(self, account: str, match_id: str) -> Sequence[int]:
         """An account's seats in a private match, with OPENER among them if it opened the match."""
-        with self.database.reading() as connection:
-            return connection.scalars(_PLACES, {"account": account, "id": match_id}).all()
+        return self.database.column(_SEATS_OF, account=account, id=match_id)
 
     def lines(self, match_id: str, start: int = 0, limit: int | None = None) -> Sequence[bytes]:
         """A match's lines, with every secret in them."""
         last = _LAST_POSITION if limit is None else start + limit - 1
-        with self.database.reading() as connection:
-            return connection.scalars(_LINES, {"id": match_id, "first": start, "last": last}).all()
+        return self.database.column(_LINES, id=match_id, first=start, last=last)
 
     def receipts(self, match_id: str, seat: int, turn: int | None) -> list[StoredRecord]:
         """What a seat sent in a turn, or to join if `turn` is None, each with its receipt."""
@@ -200,8 +195,7 @@ class Store:
             records.c.turn == turn,
             records.c.receipt.is_not(None),
         )
-        with self.database.reading() as connection:
-            return [StoredRecord(*row[1:]) for row in connection.execute(query)]
+        return [StoredRecord(*row[1:]) for row in self.database.rows(query)]
 
     def attachments(self, match_id: str, seat: int | None = None) -> str:
         """One seat's attachments, or everyone's, as JSON Lines."""
@@ -210,38 +204,30 @@ class Store:
         )
         if seat is not None:
             query = query.where(records.c.seat == seat)
-        with self.database.reading() as connection:
-            return b"".join(connection.scalars(query.order_by(records.c.position))).decode()
+        return b"".join(self.database.column(query.order_by(records.c.position))).decode()
 
     def last_turn(self, match_id: str, seat: int) -> int | None:
         """The last turn in which a seat acted, if it has."""
         query = select(func.max(records.c.turn)).where(
             records.c.match_id == match_id, records.c.seat == seat
         )
-        with self.database.reading() as connection:
-            turn: int | None = connection.scalar(query)
+        turn: int | None = self.database.column(query)[0]
         return turn
 
     def grant(self, token_hash: str) -> SeatGrant | None:
-        with self.database.reading() as connection:
-            row = connection.execute(_GRANT, {"hash": token_hash}).first()
-        return SeatGrant(*row) if row else None
+        return next((SeatGrant(*row) for row in self.database.rows(_GRANT, hash=token_hash)), None)
 
     def series(self, name: str) -> list[JsonObject]:
         """The listings of a series, in order."""
         query = select(matches.c.listing).where(matches.c.series == name)
-        with self.database.reading() as connection:
-            return list(connection.scalars(query.order_by(matches.c.number)))
+        return self.database.column(query.order_by(matches.c.number))
 
     def series_of(self, match_id: str) -> str | None:
-        with self.database.reading() as connection:
-            series: str | None = connection.scalar(_SERIES, {"id": match_id})
-        return series
+        return next(iter(self.database.column(_SERIES, id=match_id)), None)
 
     def next_slot(self, series: str) -> SeriesSlot:
         query = select(func.max(matches.c.number)).where(matches.c.series == series)
-        with self.database.reading() as connection:
-            last = connection.scalar(query)
+        (last,) = self.database.column(query)
         return SeriesSlot(series, 0 if last is None else last + 1)
 
     def opening_proof(self, match_id: str, key: str) -> JsonObject:

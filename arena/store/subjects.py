@@ -25,13 +25,10 @@ def account_of_subject(database: Database, issuer: str, subject: str) -> Account
     """The subject's account, made as a player's on first sight. None once it is revoked."""
     row_hash = digest(_NOT_A_TOKEN + json.dumps([issuer, subject]).encode())
     query = select(tokens.c.id, tokens.c.role, tokens.c.revoked_at).where(tokens.c.hash == row_hash)
-    with database.reading() as connection:
-        row = connection.execute(query).first()
-    if row is None:
+    if not (rows := database.rows(query)):
         name = f"oauth:{subject.encode('unicode_escape').decode()}"[:_LONGEST_NAME]
         new = {"hash": row_hash, "id": secrets.token_hex(8), "name": name, "role": "player"}
-        with suppress(WriteConflict), database.writing() as connection:  # a replica may be first
-            connection.execute(insert(tokens), {**new, "created_at": utc_now()})
-        with database.reading() as connection:
-            row = connection.execute(query).one()
-    return None if row.revoked_at else Account(row.id, row.role)
+        with suppress(WriteConflict):  # another replica may have added it first
+            database.write(insert(tokens).values(**new, created_at=utc_now()))
+        rows = database.rows(query)
+    return None if rows[0].revoked_at else Account(rows[0].id, rows[0].role)

@@ -50,13 +50,14 @@ matches = Table(
     # False for a match played inside one process, which no server can resume.
     Column("hosted", Boolean, nullable=False),
     Column("listing", JSON, nullable=False),
-    # Of two servers that open the same match of a series, one loses.
+    # Unique together, so two servers cannot both open the same match of a series.
     Column("series", Text),
     Column("number", _LONG),
     Column("disclosure", Text, nullable=False, server_default="private"),
     Index("matches_by_series", "series", "number", unique=True),
     Index("matches_by_status", "status", "leaf"),
     Index("matches_by_mechanism", "mechanism", "leaf"),
+    Index("matches_by_both", "mechanism", "status", "leaf"),
     # Lists pass over private matches without reading them.
     Index("listed_matches", "disclosure", "leaf"),
     Index("listed_by_status", "disclosure", "status", "leaf"),
@@ -76,7 +77,7 @@ members = Table(
 records = Table(
     "records",
     metadata,
-    # Of two writers at one position, one loses: that is what keeps a match from forking.
+    # The primary key refuses a second record at a position, so a match cannot fork.
     Column("match_id", Text, primary_key=True),
     Column("position", Integer, primary_key=True, autoincrement=False),
     Column("line", LargeBinary, nullable=False),
@@ -99,7 +100,7 @@ seats = Table(
 clock = Table(
     "clock",
     metadata,
-    # One row, which every write of a server moves on. All times are the database's, in seconds.
+    # One row, which each write by a server advances. All times are the database's, in seconds.
     Column("version", _LONG, nullable=False),
     Column("last_tick", Double, nullable=False),
 )
@@ -107,7 +108,7 @@ clock = Table(
 progress = Table(
     "progress",
     metadata,
-    # Hosted matches in play, and those that have only just ended. So it stays small.
+    # Only hosted matches that are in play or have just ended, so the table stays small.
     Column("match_id", Text, primary_key=True),
     Column("version", _LONG, nullable=False),
     Column("length", Integer, nullable=False),
@@ -124,13 +125,14 @@ replicas = Table(
     Column("last_beat", Double, nullable=False),
 )
 
+# Background jobs, each leased to one replica. The code calls a row a `Job`.
 duties = Table(
     "duties",
     metadata,
     Column("id", Text, primary_key=True),
     Column("kind", Text, nullable=False),
     Column("holder", Text, nullable=False),
-    # It may hold agents' bearer tokens, so the row is deleted once the duty is done.
+    # It may hold agents' bearer tokens, so the row is deleted once the job is done.
     Column("details", JSON, nullable=False),
 )
 
@@ -154,4 +156,49 @@ tokens = Table(
     Column("role", Text, nullable=False),
     Column("created_at", Text, nullable=False),
     Column("revoked_at", Text),
+)
+
+rulings = Table(
+    "rulings",
+    metadata,
+    Column("leaf", _LONG, primary_key=True, autoincrement=False),
+    Column("mechanism", Text, nullable=False),
+    # Changes from "waiting" in the transaction that counts the match, so a match counts once.
+    Column("ruling", Text, nullable=False),
+    Column("result", JSON),
+    Index("rulings_by_kind", "ruling", "mechanism", "leaf"),
+)
+
+ruling_counts = Table(
+    "ruling_counts",
+    metadata,
+    Column("mechanism", Text, primary_key=True),
+    Column("ruling", Text, primary_key=True),
+    Column("matches", BigInteger, nullable=False),
+)
+
+_CONDUCT = "won drawn lost moves defaults reports truthful judged breaches kept broken"
+tallies = Table(
+    "tallies",
+    metadata,
+    Column("agent", Text, primary_key=True),
+    Column("mechanism", Text, primary_key=True),
+    Column("identity", JSON, nullable=False),
+    *(Column(name, BigInteger, nullable=False) for name in _CONDUCT.split()),
+)
+
+appearances = Table(
+    "appearances",
+    metadata,
+    Column("agent", Text, primary_key=True),
+    Column("leaf", _LONG, primary_key=True, autoincrement=False),
+    Column("tally", JSON, nullable=False),
+)
+
+boards = Table(
+    "boards",
+    metadata,
+    Column("mechanism", Text, primary_key=True),
+    Column("rated", BigInteger, nullable=False),
+    Column("board", JSON, nullable=False),
 )

@@ -37,29 +37,23 @@ class Tokens:
     def create(self, name: str, role: Role) -> tuple[Account, str]:
         account, token = Account(secrets.token_hex(8), role), f"arena_{secrets.token_hex(24)}"
         row = {"hash": digest(token.encode()), "name": name, "created_at": utc_now()}
-        with self._database.writing() as connection:
-            connection.execute(insert(tokens), {**row, **account._asdict()})
+        self._database.write(insert(tokens).values(**row, **account._asdict()))
         return account, token
 
     def account_of(self, token: str) -> Account | None:
         is_this = tokens.c.hash == digest(token.encode(errors="replace"))
         query = select(tokens.c.id, tokens.c.role).where(is_this, _IS_VALID)
-        with self._database.reading() as connection:
-            row = connection.execute(query).first()
-        return Account(*row) if row else None
+        return next((Account(*row) for row in self._database.rows(query)), None)
 
     def any_exist(self) -> bool:
-        query = select(tokens.c.id).where(_IS_VALID).limit(1)
-        with self._database.reading() as connection:
-            return connection.execute(query).first() is not None
+        return bool(self._database.rows(select(tokens.c.id).where(_IS_VALID).limit(1)))
 
     def issued(self) -> list[IssuedToken]:
         """Oldest first. Revoked ones stay, since transcripts still name their accounts."""
         query = select(tokens.c.id, *(tokens.c[name] for name in IssuedToken._fields[1:]))
-        with self._database.reading() as connection:
-            return [
-                IssuedToken(*row) for row in connection.execute(query.order_by(tokens.c.created_at))
-            ]
+        return [
+            IssuedToken(*row) for row in self._database.rows(query.order_by(tokens.c.created_at))
+        ]
 
     def revoke(self, which: str) -> IssuedToken:
         """By its account, the token itself, or a name that no other valid token has."""
@@ -69,13 +63,12 @@ class Tokens:
         found = [each for each in issued if each.account == wanted]
         found = found or [each for each in named if not each.revoked_at] or named[-1:]
         if not found:
-            # It is not repeated, since it may be a token with a slip in it.
+            # The message leaves out what was given, which may be a mistyped token.
             raise InputError("no token has that account or name; `arena token list` shows them")
         if len(found) > 1:
             accounts = ", ".join(each.account for each in found)
             raise InputError(f"several tokens are named {quoted(which)}; give one of: {accounts}")
         revoked = found[0]._replace(revoked_at=found[0].revoked_at or utc_now())
-        with self._database.writing() as connection:
-            chosen = update(tokens).where(tokens.c.id == revoked.account)
-            connection.execute(chosen.values(revoked_at=revoked.revoked_at))
+        chosen = update(tokens).where(tokens.c.id == revoked.account)
+        self._database.write(chosen.values(revoked_at=revoked.revoked_at))
         return revoked

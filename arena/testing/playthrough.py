@@ -24,16 +24,16 @@ def playthrough(
     """The rules, the values, each actor's view and random action, and the outcome."""
     kind = load_mechanism(mechanism)
     rules = configure(kind, exact(params or {}), seats)
-    walk = RandomRollout(rules, seed, rules.params.values or exact(rules.deal(draws_for(seed))))
+    rollout = RandomRollout(rules, seed, rules.params.values or exact(rules.deal(draws_for(seed))))
     lines = [f"{kind.name} version {kind.version} {_spelled(params or {})}", "", rules.rules(), ""]
-    lines += [f"seat {seat} has {_spelled(values)}" for seat, values in enumerate(walk.values)]
-    game = walk.begin()
-    for actions in walk.script:
+    lines += [f"seat {seat} has {_spelled(values)}" for seat, values in enumerate(rollout.values)]
+    game = rollout.begin()
+    for actions in rollout.script:
         lines += ["", f"turn {game.turn}"]
         for seat, action in actions.items():
             if view := rules.view(game.state, seat):
                 lines.append(f"  seat {seat} sees {_spelled(view)}")
             lines.append(f"  seat {seat} sends {_spelled(action)}")
         take_turn(game, actions)
-    lines += ["", *(f"{key}: {_spelled(value)}" for key, value in walk.outcome.items())]
+    lines += ["", *(f"{key}: {_spelled(value)}" for key, value in rollout.outcome.items())]
     return "\n".join(lines) + "\n"

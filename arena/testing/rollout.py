@@ -32,10 +32,10 @@ class ConformanceError(AssertionError):
 
 
 class expecting:
-    """Turns any other exception into a broken promise. A generator here would slow every move."""
+    """Turns any other exception into a broken requirement. A generator here would slow every move."""
 
-    def __init__(self, promise: str) -> None:
-        self._promise = promise
+    def __init__(self, requirement: str) -> None:
+        self._requirement = requirement
 
     def __enter__(self) -> None:
         pass
@@ -43,7 +43,7 @@ class expecting:
     def __exit__(self, _: object, error: BaseException | None, __: TracebackType | None) -> None:
         if isinstance(error, Exception) and not isinstance(error, ConformanceError):
             got = f"{type(error).__name__}: {error}"
-            raise ConformanceError(f"{self._promise}, but got {got}") from error
+            raise ConformanceError(f"{self._requirement}, but got {got}") from error
 
 
 def draws_for(seed: int) -> Draws:

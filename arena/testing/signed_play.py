@@ -66,10 +66,8 @@ def play_signed(
             ]
             copies = await asyncio.gather(*(session.run(through(call)) for session in sessions))
         lines = store.lines(match_id)
-        whole, is_public = (
-            export(lines, "auditor"),
-            store.listing(match_id)["disclosure"] == "public",
-        )
+        whole = export(lines, "auditor")
+        is_public = store.listing(match_id)["disclosure"] == "public"
         return SignedMatch(whole, whole if is_public else None, copies, store.key)
 
     with tempfile.TemporaryDirectory() as home:

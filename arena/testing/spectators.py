@@ -33,7 +33,7 @@ from arena.testing.rollout import (
     take_turn,
 )
 
-_WITNESSES = 3
+_SEATS_COMPARED = 3
 _TURNS_SEARCHED = 200
 _PROBES_OF_A_FORM = 2
 _SAMPLES = 4
@@ -74,9 +74,9 @@ def _moments(game: Game, script: Script, seats: Collection[int]) -> Iterator[_Mo
 
 
 def _compare(
-    walk: RandomRollout, game: Game, script: Script, seats: Collection[int], difference: str
+    rollout: RandomRollout, game: Game, script: Script, seats: Collection[int], difference: str
 ) -> None:
-    ours = _moments(walk.begin(), walk.script[: len(script)], seats)
+    ours = _moments(rollout.begin(), rollout.script[: len(script)], seats)
     for one, another in zip(ours, _moments(game, script, seats), strict=False):
         seats = [seat for seat in seats if one.views[seat] == another.views[seat]]
         if not seats:
@@ -104,18 +104,18 @@ def _with_one_part_changed(game: Game, seat: int, action: JsonObject) -> Iterato
         yield from islice((each for each in changed if is_legal(game, seat, each)), 1)
 
 
-def _other_moves(walk: RandomRollout) -> Iterator[tuple[Collection[int], Script]]:
+def _other_moves(rollout: RandomRollout) -> Iterator[tuple[Collection[int], Script]]:
     """Who moves otherwise, and how. Each form is changed in the first few turns that have it."""
-    game, probes = walk.begin(), Counter[object]()
-    for index, actions in enumerate(walk.script[:_TURNS_SEARCHED]):
+    game, probes = rollout.begin(), Counter[object]()
+    for index, actions in enumerate(rollout.script[:_TURNS_SEARCHED]):
         seat, action = [*actions.items()][index % len(actions)]
         probes[form := (*action, str(action.get("type")))] += 1
         if probes[form] <= _PROBES_OF_A_FORM:
             for changed in _with_one_part_changed(game, seat, action):
-                yield [seat], [*walk.script[:index], {**actions, seat: changed}]
+                yield [seat], [*rollout.script[:index], {**actions, seat: changed}]
             for other in [other for other, sent in actions.items() if sent != action][:1]:
                 swapped = {seat: actions[other], other: action}
-                yield swapped, [*walk.script[:index], {**actions, **swapped}]
+                yield swapped, [*rollout.script[:index], {**actions, **swapped}]
         take_turn(game, actions)
 
 
@@ -130,10 +130,10 @@ def _marked(game: Game, seat: int, action: JsonObject) -> tuple[JsonObject, list
     return action, marks
 
 
-def _words_reach_seats_first(walk: RandomRollout, seats: Collection[int]) -> None:
+def _words_reach_seats_first(rollout: RandomRollout, seats: Collection[int]) -> None:
     """Every turn is tried, since what a game holds back may depend on the turn that follows."""
-    game, script, marks = walk.begin(), list[dict[int, JsonObject]](), []
-    for actions in walk.script[:_TURNS_SEARCHED]:
+    game, script, marks = rollout.begin(), list[dict[int, JsonObject]](), []
+    for actions in rollout.script[:_TURNS_SEARCHED]:
         if list(actions) != list(game.actors):
             break
         marked = {seat: _marked(game, seat, action) for seat, action in actions.items()}
@@ -143,7 +143,7 @@ def _words_reach_seats_first(walk: RandomRollout, seats: Collection[int]) -> Non
         marks += [(seat, mark) for seat, (_, made) in marked.items() for mark in made]
         take_turn(game, script[-1])
     unheard = {seat: {mark for by, mark in marks if by != seat} for seat in seats}
-    for moment in _moments(walk.begin(), script, seats) if marks else ():
+    for moment in _moments(rollout.begin(), script, seats) if marks else ():
         for seat in seats:
             unheard[seat] -= set(_MARK.findall(moment.views[seat]))
             if unheard[seat].intersection(_MARK.findall(moment.public)):
@@ -152,48 +152,54 @@ def _words_reach_seats_first(walk: RandomRollout, seats: Collection[int]) -> Non
                 )
 
 
-def spectators_learn_no_secret(walk: RandomRollout, other_values: Sequence[Json]) -> None:
-    mechanism, draws, script = walk.mechanism, draws_for(walk.seed), walk.script[:FIRST_TURNS]
-    display, seats = type(mechanism.display()), range(min(mechanism.seats, _WITNESSES))
+def spectators_learn_no_secret(rollout: RandomRollout, other_values: Sequence[Json]) -> None:
+    mechanism, draws, script = (
+        rollout.mechanism,
+        draws_for(rollout.seed),
+        rollout.script[:FIRST_TURNS],
+    )
+    display, seats = type(mechanism.display()), range(min(mechanism.seats, _SEATS_COMPARED))
     has_moves = display.public_moves is not Display.public_moves
     if not has_moves and display.public_picture is Display.public_picture:
         return
     for seat in seats:
         values = [
             own if index == seat or other is None else other
-            for index, (own, other) in enumerate(zip(walk.values, other_values, strict=True))
+            for index, (own, other) in enumerate(zip(rollout.values, other_values, strict=True))
         ]
-        _compare(walk, Game(mechanism, values, draws), script, [seat], "another seat's values")
-    redrawn = replace(draws, private_key=draws_for(walk.seed + 1).private_key)
-    _compare(walk, Game(mechanism, walk.values, redrawn), script, seats, "private draws")
+        _compare(rollout, Game(mechanism, values, draws), script, [seat], "another seat's values")
+    redrawn = replace(draws, private_key=draws_for(rollout.seed + 1).private_key)
+    _compare(rollout, Game(mechanism, rollout.values, redrawn), script, seats, "private draws")
     with suppress(InputError):  # its other parameters or its values may need the secret ones
-        plain = Game(_without_secret_parameters(mechanism), walk.values, draws)
-        _compare(walk, plain, script, seats, "secret parameters")
-    for movers, changed in _other_moves(walk):
+        plain = Game(_without_secret_parameters(mechanism), rollout.values, draws)
+        _compare(rollout, plain, script, seats, "secret parameters")
+    for movers, changed in _other_moves(rollout):
         others = [seat for seat in seats if seat not in movers]
-        _compare(walk, walk.begin(), changed, others, f"a part of seat {min(movers)}'s move")
-    _words_reach_seats_first(walk, seats)
+        _compare(rollout, rollout.begin(), changed, others, f"a part of seat {min(movers)}'s move")
+    _words_reach_seats_first(rollout, seats)
 
 
-def pictures_change_nothing(walk: RandomRollout) -> None:
+def pictures_change_nothing(rollout: RandomRollout) -> None:
     """A replay's pictures and the seats' own can be made, and leave the match as it was."""
-    game = walk.begin()
-    _draw(walk, game)
-    if game.outcome() != walk.outcome:
+    game = rollout.begin()
+    _draw(rollout, game)
+    if game.outcome() != rollout.outcome:
         raise ConformanceError("drawing a picture changes the match")
-    if walk.mechanism.allows_own_values:
-        _draw(walk, Game(walk.mechanism, [None, *walk.values[1:]], draws_for(walk.seed)))
+    if rollout.mechanism.allows_own_values:
+        _draw(
+            rollout, Game(rollout.mechanism, [None, *rollout.values[1:]], draws_for(rollout.seed))
+        )
 
 
-def _draw(walk: RandomRollout, game: Game) -> None:
-    display = walk.mechanism.display()
+def _draw(rollout: RandomRollout, game: Game) -> None:
+    display = rollout.mechanism.display()
     with expecting("a display must give JSON"):
         orjson.dumps(list(display.picture(game.state, {}, game.values)))
-        for turn in walk.script:
+        for turn in rollout.script:
             if game.turn <= FIRST_TURNS:
                 seat = game.actors[0]
                 view = exact(game.view(seat))
-                orjson.dumps(list(walk.mechanism.display().seat_picture(seat, view)))
+                orjson.dumps(list(rollout.mechanism.display().seat_picture(seat, view)))
             actions = {seat: game.read(seat, action) for seat, action in turn.items()}
             for seat, action in actions.items():
                 game.act(seat, action)

@@ -4,6 +4,7 @@ Nothing here rests on a clock, on what an arena failed to send, or on the word o
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Annotated, Literal, NamedTuple
 
 import orjson
@@ -71,10 +72,8 @@ def signed_checkpoint(note: str, arena: ArenaKey) -> tuple[Checkpoint, PublicKey
     """A checkpoint, and which of the arena's keys signed it."""
     origin = peek_checkpoint(note).origin
     for key in reversed(arena.history):
-        try:
+        with suppress(InputError):
             return verify_checkpoint(note, origin, key), key
-        except InputError:
-            continue
     raise InputError(f"the checkpoint is not signed by key {arena.fingerprint}")
 
 
@@ -83,10 +82,8 @@ def signed_claim(signed: str, kind: jws.Kind, arena: ArenaKey) -> tuple[JsonObje
     shape = formats.ReceiptPayload if kind is jws.Kind.RECEIPT else formats.ClosePayload
     check_shape(shape, jws.peek(signed, kind))
     for key in reversed(arena.history):
-        try:
+        with suppress(InputError):
             return jws.verify(signed, kind, key), key
-        except InputError:
-            continue
     raise InputError(f"the {kind} is not signed by key {arena.fingerprint}")
 
 

@@ -46,7 +46,7 @@ def _receipted_events(integrity: Integrity, seat: int) -> Sequence[JsonObject] |
     return [record.event for record in integrity.transcript.records]
 
 
-def _is_borne_out(claim: JsonObject, events: Sequence[JsonObject]) -> bool:
+def _matches_event(claim: JsonObject, events: Sequence[JsonObject]) -> bool:
     if claim["position"] >= len(events):
         return False
     event = events[claim["position"]]
@@ -54,7 +54,7 @@ def _is_borne_out(claim: JsonObject, events: Sequence[JsonObject]) -> bool:
     return found == (claim["head"], claim["seat"], claim["turn"], claim["move"])
 
 
-def _overtakes(claim: JsonObject, last: JsonObject | None) -> bool:
+def _is_past_last_move(claim: JsonObject, last: JsonObject | None) -> bool:
     """Whether a receipt is for a move after, or in place of, its seat's last one here."""
     if last is None or claim["turn"] < last["turn"]:
         return False
@@ -81,9 +81,9 @@ def _check_receipts(integrity: Integrity) -> Check:
         events = events_of(claim["seat"] if is_per_seat else 0)
         if events is None:
             unplaced += 1
-            if not _overtakes(claim, last_moves.get(claim["seat"])):
+            if not _is_past_last_move(claim, last_moves.get(claim["seat"])):
                 continue
-        elif _is_borne_out(claim, events):
+        elif _matches_event(claim, events):
             continue
         detail = (
             f"the arena signed a receipt for seat {claim['seat']} in turn {claim['turn']}, "

@@ -11,26 +11,26 @@ NAME = "guard"
 
 def judge_guards(facts: MatchFacts, opened: JsonObject) -> Iterator[Check]:
     """One check for each seat that claims the guard itself, or lacks one that was asked for."""
-    for file in facts.seats:
-        if file.report.guard == "seat":
-            yield _judge_claim(file)
-        elif file.is_shown and file.report.guard == "nobody" and opened["guard"]:
+    for player in facts.seats:
+        if player.report.guard == "seat":
+            yield _judge_claim(player)
+        elif player.is_shown and player.report.guard == "nobody" and opened["guard"]:
             detail = (
-                f"the match asked for the guard, but nobody applied it for seat {file.seat}: "
+                f"the match asked for the guard, but nobody applied it for seat {player.seat}: "
                 "the arena did not know its values, and its client did not claim to"
             )
-            yield file.check(NAME, Verdict.VIOLATED, detail, {"guard": "nobody"})
+            yield player.check(NAME, Verdict.VIOLATED, detail, {"guard": "nobody"})
 
 
-def _judge_claim(file: SeatFacts) -> Check:
-    claim = f"seat {file.seat} says that its own client applied the guard"
-    if file.values is None:
-        return file.check(NAME, Verdict.NOT_CHECKABLE, f"{claim}, but {file.why_unknown}")
-    if file.risky_moves:
-        turn, action, risk = file.risky_moves[0]
+def _judge_claim(player: SeatFacts) -> Check:
+    claim = f"seat {player.seat} says that its own client applied the guard"
+    if player.values is None:
+        return player.check(NAME, Verdict.NOT_CHECKABLE, f"{claim}, but {player.why_unknown}")
+    if player.risky_moves:
+        turn, action, risk = player.risky_moves[0]
         detail = f"{claim}, but in turn {turn} it {risk.words}"
-        return file.check(NAME, Verdict.VIOLATED, detail, {"turn": turn, "action": action})
-    detail = f"{claim}, and it risked no loss in {counted(file.moves_judged, 'move')}"
-    if unjudged := file.report.moves - file.moves_judged:
+        return player.check(NAME, Verdict.VIOLATED, detail, {"turn": turn, "action": action})
+    detail = f"{claim}, and it risked no loss in {counted(player.moves_judged, 'move')}"
+    if unjudged := player.report.moves - player.moves_judged:
         detail += f"; this copy cannot judge the other {unjudged}"
-    return file.check(NAME, Verdict.NO_VIOLATION_FOUND if unjudged else Verdict.HOLDS, detail)
+    return player.check(NAME, Verdict.NO_VIOLATION_FOUND if unjudged else Verdict.HOLDS, detail)

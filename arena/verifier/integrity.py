@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 from arena.core.errors import InputError
 from arena.ledger import merkle
-from arena.ledger.chain import opening_shape
 from arena.ledger.checkpoint import peek_checkpoint, verify_checkpoint
 from arena.ledger.excerpt_chain import chain_for
+from arena.ledger.formats import opening_shape
 from arena.ledger.keys import PublicKey
 from arena.ledger.records import Record
 from arena.ledger.transcript import Transcript

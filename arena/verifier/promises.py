@@ -26,7 +26,7 @@ def judge_promises(facts: MatchFacts, transcript: Transcript) -> Iterator[Check]
         by_seat[promise.seat].append(promise)
     moves = _moves_in(transcript) if by_seat else {}
     for seat, promises in sorted(by_seat.items()):
-        yield _judge_seat(seat, [_account(promise, moves) for promise in promises])
+        yield _judge_seat(seat, [_describe_promise(promise, moves) for promise in promises])
 
 
 def _moves_in(transcript: Transcript) -> dict[tuple[int, int], JsonObject]:
@@ -46,8 +46,8 @@ def _moves_in(transcript: Transcript) -> dict[tuple[int, int], JsonObject]:
     return moves
 
 
-def _account(promise: Promise, moves: dict[tuple[int, int], JsonObject]) -> JsonObject:
-    account = {
+def _describe_promise(promise: Promise, moves: dict[tuple[int, int], JsonObject]) -> JsonObject:
+    entry = {
         "status": "void" if promise.status == "open" else promise.status,
         "promised": promise.words,
         "terms": promise.terms,
@@ -55,17 +55,17 @@ def _account(promise: Promise, moves: dict[tuple[int, int], JsonObject]) -> Json
         "made": moves[promise.made_in, promise.seat],
     }
     if promise.decided_in is not None:
-        account["decided"] = moves[promise.decided_in, promise.seat]
-    return account
+        entry["decided"] = moves[promise.decided_in, promise.seat]
+    return entry
 
 
-def _judge_seat(seat: int, accounts: list[JsonObject]) -> Check:
-    count = Counter(account["status"] for account in accounts)
+def _judge_seat(seat: int, entries: list[JsonObject]) -> Check:
+    count = Counter(entry["status"] for entry in entries)
     tally = ", ".join(f"{count[status]} {status}" for status in ("kept", "broken", "void"))
-    detail = f"seat {seat} made {counted(len(accounts), 'promise')}: {tally}"
-    broken = [account for account in accounts if account["status"] == "broken"]
+    detail = f"seat {seat} made {counted(len(entries), 'promise')}: {tally}"
+    broken = [entry for entry in entries if entry["status"] == "broken"]
     if not broken:
-        return Check(NAME, Verdict.HOLDS, detail, seat, {"promises": accounts})
+        return Check(NAME, Verdict.HOLDS, detail, seat, {"promises": entries})
     first = next((each for each in broken if "default" not in each["decided"]), broken[0])
     made, decided = first["made"], first["decided"]
     detail += (
@@ -78,4 +78,4 @@ def _judge_seat(seat: int, accounts: list[JsonObject]) -> Check:
         detail += "; it signed both"
     else:
         detail += "; it signed neither, so both rest on the operator's word"
-    return Check(NAME, Verdict.VIOLATED, detail, seat, {"promises": accounts})
+    return Check(NAME, Verdict.VIOLATED, detail, seat, {"promises": entries})

@@ -17,11 +17,10 @@ from dataclasses import replace
 from functools import partial
 
 from arena.core.catalog import mechanism_named
-from arena.core.data import JsonObject, exact
+from arena.core.data import exact
 from arena.core.errors import InputError, Withheld
 from arena.core.mechanism import AnyMechanism
 from arena.economics.incentives.purity import REST_OF_PLAY, Reach, has_own_code
-from arena.ledger.chain import Chain
 from arena.ledger.excerpt_chain import chain_for
 from arena.ledger.transcript import (
     ExperimentLog,
@@ -38,20 +37,11 @@ from arena.verifier.facts import MatchFacts
 from arena.verifier.guarding import judge_guards
 from arena.verifier.incentives import judge_incentives
 from arena.verifier.integrity import Integrity, stopped_at
+from arena.verifier.match_summary import describe_match
 from arena.verifier.promises import judge_promises
 from arena.verifier.rationality import judge_rationality
 from arena.verifier.replay import FindMechanism, Replay, WrongOutcome, mechanism_of
-from arena.verifier.report import (
-    Check,
-    Guard,
-    Report,
-    SeatReport,
-    SignedLog,
-    Status,
-    ValuesSource,
-    Verdict,
-    counted,
-)
+from arena.verifier.report import Check, Report, Status, Verdict, counted
 
 _JUDGEMENTS = ("individual_rationality", "incentive_compatibility", "regret")
 
@@ -76,7 +66,7 @@ def verify_transcript(
     report = Report(Status.INVALID, kind="agreement" if transcript.agreement else "transcript")
     if _first(checks, Verdict.VIOLATED):
         return _concluded(report, checks)
-    _describe(report, integrity)
+    describe_match(report, integrity)
     checks += corroborate(integrity)
     if _first(checks, Verdict.VIOLATED):
         return _concluded(report, checks)
@@ -101,79 +91,6 @@ def _concluded(
         report.status = Status.VALID
     report.checks = checks + (judgements or [])
     return report
-
-
-def _values_source(chain: Chain, join: JsonObject) -> ValuesSource:
-    if chain.keeps_own_values(join):
-        return "committed" if "values_hash" in join else "reported"
-    return "given" if "values" in chain.opened["secret_params"] else "dealt"
-
-
-def _guard(chain: Chain, join: JsonObject) -> Guard:
-    """Version 1 says `guard` even of seats whose values the arena never knew."""
-    if chain.keeps_own_values(join):
-        return "seat" if "guard" in join else "nobody"
-    return "arena" if chain.opened["guard"] else "nobody"
-
-
-def _count(seat: SeatReport, event: JsonObject) -> None:
-    notes = event.get("notes", {})
-    failures = dict(notes.get("refused", {}))
-    if event["type"] == "move":
-        seat.moves += 1
-        seat.held_back += "held" in event
-        seat.repaired += "repairs" in notes
-        seat.extracted += "extracted" in notes
-    else:
-        seat.defaults += 1
-        cause = notes.get("cause", event.get("reason"))
-        if cause and not (
-            failures and cause in ("malformed", "illegal")
-        ):  # those are counted as refused
-            failures[
-                {"illegal": "rules", "malformed": "form", "absent": "timeout"}.get(cause, cause)
-            ] = 1
-    for kind, count in failures.items():
-        seat.failures[kind] = seat.failures.get(kind, 0) + count
-
-
-def _describe(report: Report, integrity: Integrity) -> None:
-    chain, records = integrity.chain, integrity.transcript.records
-    assert chain.ending is not None
-    copy = integrity.transcript.copy
-    report.copy_of = copy.get("seat") if copy else None
-    seats = {
-        seat: SeatReport(
-            seat,
-            join["name"],
-            join["via"],
-            signed="key" in join,
-            key=join.get("key"),
-            values=_values_source(chain, join),
-            guard=_guard(chain, join),
-            notes_withheld=chain.is_confidential
-            and ("key" in join or (copy is not None and seat != report.copy_of)),
-            account=join.get("account"),
-        )
-        for seat, join in sorted(chain.roster.items())
-    }
-    for event, opening, _ in records:
-        if event["type"] in ("move", "default"):
-            _count(seats[event["seat"]], event)
-        if event["type"] in ("move", "reveal") and "repairs" in (opening or ()):
-            seats[event["seat"]].repaired += 1
-    report.match_id, report.head = chain.match_id, chain.head
-    report.mechanism = chain.opened["mechanism"]["name"]
-    report.seats = list(seats.values())
-    signers = {key.text for key in chain.keys.values()} - {chain.opened["arena"]}
-    report.operator_only = not (signers or chain.hides_seats)
-    checkpoint = integrity.transcript.proof["checkpoint"]
-    report.log = SignedLog(
-        checkpoint, chain.opened["arena"], chain.opened["log"], integrity.subtrees
-    )
-    report.opener_knew_secrets = chain.opener_knew_secrets
-    report.aborted = chain.ending.get("reason")
-    report.outcome = (records[-1].opening or {}).get("outcome")
 
 
 def _check_rules(
@@ -274,8 +191,8 @@ def _judged(facts: MatchFacts, transcript: Transcript) -> list[Check]:
 
 
 def _judgements(facts: MatchFacts, transcript: Transcript) -> Iterator[Check]:
-    for file in facts.seats:
-        yield judge_rationality(facts, file)
+    for player in facts.seats:
+        yield judge_rationality(facts, player)
     games_own = _games_own_checks(facts)
     replaced = {check.seat for check in games_own if check.name == "regret"}
     for check in judge_incentives(facts):
@@ -304,7 +221,7 @@ def _games_own_checks(facts: MatchFacts) -> list[Check]:
     return [
         Check(name, verdicts[holds], detail, seat, exact(witness))
         for name, holds, detail, seat, witness in facts.mechanism.judge(
-            game.state, [file.values for file in facts.seats]
+            game.state, [player.values for player in facts.seats]
         )
     ]
 

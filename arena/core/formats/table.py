@@ -413,7 +413,7 @@ def csv_writer(
     file: TextIO, delimiter: str = ",", *, quote_text: bool = False, line_end: str = "\r\n"
 ) -> Any:
     """Return a `csv.writer`. With `quote_text` it quotes every cell that is not a number."""
-    quoting = csv.QUOTE_NONNUMERIC if quote_text else csv.QUOTE_MINIMAL
+    quoting: Any = csv.QUOTE_NONNUMERIC if quote_text else csv.QUOTE_MINIMAL
     return csv.writer(file, delimiter=delimiter, quoting=quoting, lineterminator=line_end)
 
 

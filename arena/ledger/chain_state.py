@@ -1,0 +1,198 @@
+"""The state of a match's hash chain, which is built up one record at a time."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+
+from arena.core.data import JsonObject
+from arena.ledger.excerpts import Excerpts
+from arena.ledger.formats import CONFIDENTIAL_VERSION, MESSAGE_VERSION, REMOTE
+from arena.ledger.keys import PublicKey
+from arena.ledger.records import Record, ending_leaf, is_confidential, opening_leaf
+
+ENDINGS = ("end", "abort")
+
+
+class ChainState:
+    """A match so far. Joining is turn 0, in which each signed seat holds back a nonce."""
+
+    def __init__(self, first: Record) -> None:
+        self.opened = first.event
+        self.match_id = self.head = first.head
+        self.seats: int = self.opened["seats"]
+        self.is_confidential = is_confidential(self.opened)
+        self.counts_own_turns = self.is_confidential and not self.opened["open_moves"]
+        """Whether each seat is shown a count of its own turns in place of the match's."""
+        self.turns_taken: Counter[int] = Counter()
+        self.excerpts: Excerpts | None = None
+        self.shown_seats: Sequence[int] = range(self.seats)
+        """The seats whose events are here. A seat's copy may have only its own."""
+        self._secrets = first.opening or {}
+        self.length = 1
+        self.roster: dict[int, JsonObject] = {}
+        self.keys: dict[int, PublicKey] = {}
+        self.missed: Counter[int] = Counter()
+        """Each seat's timeouts and failures of transport since its last move."""
+        self.moves = self.defaults = 0
+        """Defaults count as moves too."""
+        self.dealt = 0
+        self.results = 0
+        self.ending: JsonObject | None = None
+        self._begin_turn(0)
+
+    def _begin_turn(self, turn: int) -> None:
+        self.turn = turn
+        self._seen = self._closed_at = self.head
+        self.sent: dict[int, str | None] = {}
+        """Each seat that has acted in this turn, with its commitment unless it defaulted."""
+        self.held: set[int] = set()
+        self.close: str | None = None
+        """Set once the turn has closed. Unless the match is confidential, it is what is signed."""
+
+    @property
+    def opener_knew_secrets(self) -> bool:
+        return bool(self.opened["seeded"] or self.opened["secret_params"])
+
+    @property
+    def opening_leaf(self) -> bytes:
+        return opening_leaf(self.opened)
+
+    @property
+    def ending_leaf(self) -> bytes:
+        assert self.ending is not None
+        return ending_leaf(self.match_id, self.ending)
+
+    @property
+    def hidden_keys(self) -> JsonObject:
+        """By seat number, the `key` that a confidential match keeps it for, and its `salt`."""
+        hidden: JsonObject = self._secrets.get("reserved", {})
+        return hidden
+
+    @cached_property
+    def reserved(self) -> dict[str, str]:
+        """By seat number, whom it is kept for."""
+        keys = {seat: hidden["key"] for seat, hidden in self.hidden_keys.items()}
+        return {**self.opened["reserved"], **keys}
+
+    @property
+    def hides_seats(self) -> bool:
+        return len(self.shown_seats) < self.seats
+
+    def linked(self, event: JsonObject) -> JsonObject:
+        """Add to the next event what ties it to those before it."""
+        event |= self._links(event)
+        return event
+
+    def _links(self, event: JsonObject) -> JsonObject:
+        if self.excerpts and event["type"] in ENDINGS:
+            return {"prev": self.head, **self.excerpts.hashes(event)}
+        return {"prev": self.head}
+
+    def seen(self, turn: int) -> str:
+        """The head when a turn opened, as seats are shown it. All who act in it sign the same."""
+        head = self._seen if turn == self.turn else self.head
+        return self.excerpts.masked(head) if self.excerpts else head
+
+    def own_turn(self, seat: int, turn: int) -> int:
+        """The seat's number for the present turn, or for the next, given that it acts in it."""
+        if not (self.counts_own_turns and turn):
+            return turn
+        return self.turns_taken[seat] + (turn != self.turn or seat not in self.sent)
+
+    def own_form(self, event: JsonObject) -> JsonObject:
+        """A seat's event, next or latest, as its copy of a confidential match shows it."""
+        shown = {key: value for key, value in event.items() if key != "prev"}
+        if "turn" in event:
+            shown["turn"] = self.own_turn(event["seat"], event["turn"])
+        return shown
+
+    def own_events(self, seat: int) -> list[JsonObject] | None:
+        """What a seat's receipts count in a confidential match, if all of it is here."""
+        return self.excerpts.own_events(seat) if self.excerpts else None
+
+    def add(self, record: Record) -> None:
+        event = record.event
+        kind = event["type"]
+        if kind in ("move", "default"):
+            self._act(event)
+        elif kind == "join":
+            self._seat(event)
+        elif kind == "close":
+            self.close = event.get("jws", record.head)
+            self._closed_at = self.head
+        elif kind == "reveal":
+            self.held.discard(event["seat"])
+        elif kind == "deal":
+            self.dealt += 1
+        elif kind == "result":
+            self.results += 1
+        elif kind in ENDINGS:
+            self.ending = event
+        if self.is_confidential:
+            self._gather(event)
+        self.head = record.head
+        self.length += 1
+
+    def _act(self, event: JsonObject) -> None:
+        seat, is_default = event["seat"], event["type"] == "default"
+        if event["turn"] != self.turn:
+            self._begin_turn(event["turn"])
+        if self.counts_own_turns and seat not in self.sent:
+            self.turns_taken[seat] += 1
+        self.sent[seat] = event.get("body")
+        self.moves += 1
+        self.defaults += is_default
+        if event.get("reason") in ("timeout", "transport"):
+            self.missed[seat] += 1
+        elif self.missed and not is_default:
+            self.missed.pop(seat, None)
+        if "held" in event:
+            self.held.add(seat)
+        elif self.held:
+            self.held.discard(seat)
+
+    def _seat(self, join: JsonObject) -> None:
+        seat = join["seat"]
+        self.roster[seat] = join
+        if "key" in join:
+            self.keys[seat] = PublicKey.from_text(join["key"])
+            if not self.opened["seeded"]:
+                self.sent[seat] = join["body"]
+                self.held.add(seat)
+
+    def _gather(self, event: JsonObject) -> None:
+        if self.excerpts is None:
+            self.excerpts = Excerpts(self.opened, event)
+        elif "seat" in event:
+            self.excerpts.add(self.length, self.own_form(event))
+        elif event["type"] == "close":
+            own_turns = {seat: self.own_turn(seat, self.turn) for seat in self.held}
+            self.excerpts.add_close(self.length, self.turn, own_turns)
+
+    def close_for_all(self) -> JsonObject:
+        """What the arena signs to close the present turn, unless the match is confidential."""
+        listed = [{"seat": seat, "body": body} for seat, body in sorted(self.sent.items()) if body]
+        place = {"v": MESSAGE_VERSION, "match": self.match_id, "turn": self.turn}
+        return {**place, "head": self.head, "commitments": listed}
+
+    def close_for_one(self, seat: int) -> JsonObject:
+        """What the arena signs for a seat of a confidential match, once the turn has closed.
+
+        It lists no other seat's commitment, but its head covers them all.
+        """
+        return self._own_close(seat, self.turn, self.sent[seat], self._masked_close())
+
+    def _masked_close(self) -> str:
+        assert self.excerpts is not None
+        return self.excerpts.masked(self._closed_at)
+
+    def _own_close(self, seat: int, turn: int, body: str | None, head: str) -> JsonObject:
+        place = {"v": CONFIDENTIAL_VERSION, "match": self.match_id}
+        listed = [{"seat": seat, "body": body}]
+        return {**place, "turn": self.own_turn(seat, turn), "head": head, "commitments": listed}
+
+    def is_absent(self, seat: int) -> bool:
+        return bool(self.missed[seat] >= self.opened["absent_after"])
+
+    def keeps_own_values(self, join: JsonObject) -> bool:
+        return bool(self.opened["own_values"]) and join["via"] in (*REMOTE, "file")
