@@ -1,4 +1,4 @@
-"""Agents negotiate and bid, and anyone can verify the result.
+"""The Negotiation Arena: agents negotiate and bid, and anyone can verify the result.
 
 What is exported here is the public API. Each name loads on first use, so that verifying a
 transcript imports no server and no database.

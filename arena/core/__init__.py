@@ -1,1 +1,1 @@
-"""The contracts that everything else stands on. No I/O and no clock."""
+"""The contracts for mechanisms and agents, and exact data. This package uses no I/O or clock."""

@@ -16,7 +16,7 @@ if TYPE_CHECKING:  # these load pydantic, and an agent's process must start quic
 
 @dataclass(frozen=True)
 class SeatContext:
-    """What stays the same for one seat through a match. The data is the seat's own copy."""
+    """The data that stays the same for one seat throughout a match. Each seat has a copy."""
 
     match_id: str
     mechanism: str
@@ -38,7 +38,7 @@ class SeatContext:
 
 
 class ActionSpec(Protocol):
-    """The forms that an action may take. Most agents never ask, so they are made on request."""
+    """The schema of a turn's action, and an example. They are built only if the agent asks."""
 
     @property
     def action_schema(self) -> JsonObject: ...
@@ -48,49 +48,64 @@ class ActionSpec(Protocol):
 
 
 class GivenActionSpec(NamedTuple):
+    """An `ActionSpec` whose schema and example are already built, as in a remote turn."""
+
     action_schema: JsonObject
     example_action: JsonObject
 
 
 class Turn(NamedTuple):
-    """What an agent is given. Nothing that it does to a turn reaches the match."""
+    """Everything that an agent is given when it must move.
+
+    A turn holds copies, so changing it does not affect the match.
+    """
 
     seating: SeatContext
+    """The data that stays the same all match. Read it through the properties below."""
     turn: int
+    """The number of this turn, from 1."""
     view: JsonObject
+    """What the rules let this seat see now."""
     forms: ActionSpec
     attempt: int = 0
+    """How many of the agent's replies for this turn have been refused."""
     refusal: str | None = None
     """Why the agent's last action for this turn was refused, when it is asked again."""
     prose: str | None = None
-    """For an extractor: what the seat said, to be turned into its action."""
+    """The seat's reply in words, given only to an extractor, which turns it into an action."""
     signing: JsonObject | None = None
-    """For an agent that signs elsewhere: what it needs in order to."""
+    """What a hosted agent needs in order to sign its own move."""
     persona: Persona | None = None
     """How the operator asks this seat to behave. No other seat sees it."""
 
     @property
     def mechanism(self) -> str:
+        """The name of the mechanism, such as "second_price"."""
         return self.seating.mechanism
 
     @property
     def family(self) -> str:
+        """The name of a group of mechanisms that have the same form of view and action."""
         return self.seating.family
 
     @property
     def seat(self) -> int:
+        """The agent's seat, numbered from 0."""
         return self.seating.seat
 
     @property
     def seats(self) -> int:
+        """The number of seats in the match."""
         return self.seating.seats
 
     @property
     def params(self) -> JsonObject:
+        """The match's public parameters."""
         return self.seating.params
 
     @property
     def rules(self) -> str:
+        """The rules of the match, in words."""
         return self.seating.rules
 
     @property
@@ -100,32 +115,45 @@ class Turn(NamedTuple):
 
     @property
     def memory(self) -> dict[str, Any]:
-        """A place for notes that lasts as long as this seat in this match."""
+        """A dictionary for the agent's own notes, which lasts for this seat in this match."""
         return self.seating.memory
 
     @property
     def action_schema(self) -> JsonObject:
+        """The JSON Schema of the actions that the seat may send now."""
         return self.forms.action_schema
 
     @property
     def example_action(self) -> JsonObject:
+        """One legal action."""
         return self.forms.example_action
 
     def attach(self, kind: str, content: Json) -> None:
-        """Keep something beside the transcript, for this seat and for auditors alone."""
+        """Save something with the next move. Only this seat and auditors can read it.
+
+        Args:
+            kind: A short label, such as "prompt".
+            content: Any JSON value. The transcript holds only its hash.
+        """
         self.seating.attached.append({"turn": self.turn, "kind": kind, "content": content})
 
     def stop_clock(self, seconds: float) -> None:
-        """Do not count a wait, such as for a rate limit. A remote arena's clock runs on."""
+        """Leave a wait, such as for a rate limit, out of the seat's time for this turn.
+
+        This has no effect in a remote arena, whose clock keeps running.
+
+        Args:
+            seconds: The length of the wait.
+        """
         self.seating.pauses.append(seconds)
 
     def chance(self) -> Stream:
-        """The seat's own draws for this turn. They repeat under a seed."""
+        """Return the seat's own random numbers for this turn. The same seed repeats them."""
         return Stream(self.seating.chance_key, f"{self.turn}/{self.attempt}")
 
 
 Reply = Mapping[str, Any] | str
-"""An action, or text that holds one."""
+"""What an agent returns: an action, or text that holds one."""
 
 Agent = Callable[[Turn], Reply | Awaitable[Reply]]
 
@@ -133,7 +161,15 @@ Cause = Literal["error", "transport", "provider"]
 
 
 class NoAnswer(InertError):
-    """An agent failed. Its seat gets the default move, and the transcript records the cause."""
+    """The error that an agent raises when it cannot move.
+
+    Its seat gets the default move, and the transcript records the cause.
+
+    Args:
+        cause: "error" for the agent's own fault, "transport" for a lost connection, or "provider"
+            for a failure of a model's provider.
+        detail: What went wrong, for the operator's log.
+    """
 
     def __init__(self, cause: Cause, detail: str) -> None:
         super().__init__(detail)
@@ -144,13 +180,13 @@ MAX_ATTEMPTS = 3
 """How often an agent function is asked for a legal action before its seat gets the default."""
 
 JUDGING = "judging"
-"""The family of a turn that is put to a judge: `rules` is its rubric, and `view` the record."""
+"""The `family` of a turn that is given to a judge. `rules` is its rubric, and `view` the match."""
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 
 def plays(*families: str) -> Callable[[F], F]:
-    """Declare which families of mechanism an agent understands, so a mismatch is told at once."""
+    """Declare the families of mechanism that an agent can play, so others are refused early."""
 
     def declare(agent: F) -> F:
         agent.__dict__["families"] = frozenset(families)

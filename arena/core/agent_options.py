@@ -1,4 +1,4 @@
-"""Reading the options in an agent's spec, as in `shader:factor=0.8`."""
+"""Parses the options in an agent's name, as in `shader:factor=0.8`."""
 
 import json
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ _WORDS = {"True": True, "False": False, "None": None}
 
 
 def read_options(agent: str, written: str, parameters: Sequence[Parameter]) -> dict[str, Any]:
-    """The keyword arguments that `option=value,option=value` gives to these parameters."""
+    """Parse `option=value,option=value` into keyword arguments for these parameters."""
     by_keyword = (Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY)
     accepted = {each.name: each for each in parameters if each.kind in by_keyword}
     any_other = next((each for each in parameters if each.kind is Parameter.VAR_KEYWORD), None)
@@ -33,7 +33,7 @@ def read_options(agent: str, written: str, parameters: Sequence[Parameter]) -> d
 
 
 def _read_value(value: str, parameter: Parameter) -> Any:
-    """By the parameter's annotation, or else by the type of its default, or else as JSON."""
+    """Convert a value by the parameter's annotation, or its default's type, or else as JSON."""
     annotation, default = parameter.annotation, parameter.default
     if isinstance(annotation, str):  # under `from __future__ import annotations`
         simple = {"str": str, "bool": bool, "int": int, "float": float}

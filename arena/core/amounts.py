@@ -11,6 +11,7 @@ from pydantic import PlainValidator, WithJsonSchema
 from arena.core.errors import ArenaError, InputError, quoted
 
 Amount = int | Fraction
+"""An exact amount: an `int` or a `Fraction`, and never a float."""
 
 MAX_SAFE_INTEGER = 2**53 - 1
 """The largest integer that every JSON reader keeps exactly."""
@@ -20,7 +21,17 @@ _SHOWN_PLACES = 4
 
 
 def read_amount(written: object) -> Amount:
-    """Read an integer, a decimal string such as "12.50", or a "p/q" string."""
+    """Read an exact amount from its JSON form.
+
+    Args:
+        written: An integer, a decimal string such as "12.50", or a fraction such as "25/2".
+
+    Returns:
+        An `int` if the amount is whole, and otherwise a `Fraction`.
+
+    Raises:
+        InputError: `written` is in none of those forms.
+    """
     if type(written) is int:
         return written
     if isinstance(written, str) and _WRITTEN_AMOUNT.fullmatch(written):
@@ -30,6 +41,7 @@ def read_amount(written: object) -> Amount:
 
 
 def require_exact(amounts: Iterable[object]) -> None:
+    """Raise ArenaError if any of the amounts is a float, or is not a number."""
     if not set(map(type, amounts)) <= {int, bool, Fraction}:
         raise ArenaError(
             "a mechanism's amounts must be int or Fraction: write Fraction(x, 2), not x / 2"
@@ -37,7 +49,15 @@ def require_exact(amounts: Iterable[object]) -> None:
 
 
 def write_amount(amount: Amount) -> int | str:
-    """An integer where that is safe, and otherwise a reduced "p/q" string."""
+    """Convert an exact amount to the JSON form that transcripts hold.
+
+    Args:
+        amount: An `int` or a `Fraction`.
+
+    Returns:
+        An integer if the amount is whole and below 2**53 in size, and otherwise a reduced fraction
+        such as "25/2".
+    """
     if amount.denominator == 1 and abs(amount.numerator) <= MAX_SAFE_INTEGER:
         return int(amount)
     return f"{amount.numerator}/{amount.denominator}"
@@ -49,7 +69,14 @@ def write_decimal(amount: Amount, places: int) -> str:
 
 
 def show_amount(amount: Amount) -> str:
-    """The amount for a person: exact if four places hold it, and marked if not."""
+    """Format an amount for a person to read.
+
+    Args:
+        amount: An `int` or a `Fraction`.
+
+    Returns:
+        A decimal such as "12.5". If four places cannot hold it, it reads "about 0.3333".
+    """
     text = write_decimal(amount, _SHOWN_PLACES).rstrip("0").rstrip(".")
     if (amount * 10**_SHOWN_PLACES).denominator == 1:
         return text

@@ -1,4 +1,4 @@
-"""Reading a tool's arguments as hosts really send them.
+"""Reads a tool's arguments in the loose forms that MCP hosts really send.
 
 Hosts quote numbers and booleans, send lists and objects as JSON text, and write null or "" for
 what they leave out. Only the form is changed here, and never an amount. What fits no reading is
@@ -42,7 +42,7 @@ def unquote(text: str, kinds: Collection[str]) -> Json:
 
 
 def is_blank(value: Json, schema: JsonObject | None) -> bool:
-    """Whether a member is null or "" where its schema, if it has one, allows no such value."""
+    """Whether a member is null or "" although its schema allows neither, or it has no schema."""
     if schema is None or value not in (None, ""):
         return value in (None, "")
     if "anyOf" in schema:
@@ -55,7 +55,7 @@ def is_blank(value: Json, schema: JsonObject | None) -> bool:
 
 
 def _is_left_out(value: Json, schema: JsonObject) -> bool:
-    """Whether an optional argument only stands in for leaving it out."""
+    """Whether an optional argument's value is only a host's way of leaving it out."""
     if value == "":  # free text may be emptied on purpose, where its default is not empty
         return is_blank(value, schema) or not schema.get("default")
     if value == []:
@@ -98,7 +98,7 @@ def _read_members(members: JsonObject, schema: JsonObject, guess: bool, depth: i
 
 
 def spelled_choice(value: Json, choices: list[Json]) -> Json:
-    """The one of an enum's choices that the value is once unquoted, or else the value itself."""
+    """Return the enum's choice that a quoted value stands for, or else the value itself."""
     if value in choices:
         return value
     with suppress(InputError):
@@ -109,7 +109,7 @@ def spelled_choice(value: Json, choices: list[Json]) -> Json:
 
 
 def read_arguments(arguments: JsonObject, schema: JsonObject, guess: bool = False) -> JsonObject:
-    """The arguments in the form that a schema with no `$ref` asks for.
+    """Convert arguments to the form that a schema asks for. The schema has no `$ref`.
 
     Where the schema names no type, "5" may be a number or a name. It is left as it is, unless
     `guess` is set.

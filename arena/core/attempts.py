@@ -1,4 +1,4 @@
-"""Counting an agent's tries at one move, wherever the agent is asked."""
+"""Counts an agent's tries at one move, for every way of calling an agent."""
 
 from arena.core.agent import MAX_ATTEMPTS, Turn
 from arena.core.data import Json, JsonObject
@@ -45,7 +45,7 @@ class Attempts:
 
 
 def classify_refusal(because: str, action: Json, schema: JsonObject) -> IllegalMove:
-    """The rules' refusal of an action, as a fault of form if the action does not fit the schema."""
+    """Return the error for a refused action: MalformedReply if it does not fit the schema."""
     repaired = repair_form(action, schema)
     is_well_formed = repaired.has_form and not repaired.repairs
     return IllegalMove(because) if is_well_formed else MalformedReply(because)

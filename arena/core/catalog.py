@@ -1,4 +1,4 @@
-"""Mechanisms, agents and file readers, found by entry point. Built-in ones are no different."""
+"""Finds mechanisms, agents and file readers by entry point. Built-in ones load the same way."""
 
 import ast
 import inspect
@@ -21,7 +21,7 @@ from arena.core.logs import LogFormat
 from arena.core.mechanism import AnyMechanism
 
 Reader = Callable[[Mapping[str, bytes]], JsonObject]
-"""Turns files, as names and contents, into a mechanism's parameters."""
+"""A function that turns files, as names and contents, into a mechanism's parameters."""
 
 _VERSIONED_PACKAGES = frozenset({"arena", "arena_mechanisms"})
 _OLD_VERSION = re.compile(r".*\.v[0-9]+")
@@ -42,7 +42,7 @@ def agent_names() -> list[str]:
 
 
 def find_mechanism(name: str, version: int | None = None) -> type[AnyMechanism]:
-    """The current version, or an older one registered as `name.vN`."""
+    """Load an installed mechanism: its current version, or an older one named `name.vN`."""
     registered = _registered("mechanisms")
     entry = registered.get(f"{name}.v{version}") or registered.get(name)
     if entry is None:
@@ -55,7 +55,7 @@ def find_mechanism(name: str, version: int | None = None) -> type[AnyMechanism]:
 
 
 def _gather_source(name: str, sources: dict[str, str]) -> None:
-    """A module's source, and that of what it imports from its own package or folder."""
+    """Collect a module's source, and that of what it imports from its package or folder."""
     module = sys.modules[name]
     sources[name] = inspect.getsource(module)
     for node in ast.walk(ast.parse(sources[name])):
@@ -80,7 +80,7 @@ def _is_neighbour(module: ModuleType, other: ModuleType | None) -> bool:
 
 
 def _source_of(kind: type[AnyMechanism]) -> str | None:
-    """A hash of the modules that a user's own mechanism is written in. Ours have only versions."""
+    """Hash the modules of a user's mechanism. A built-in one has a version instead, and no hash."""
     modules = dict.fromkeys(
         base.__module__
         for base in kind.__mro__
@@ -99,7 +99,7 @@ def _source_of(kind: type[AnyMechanism]) -> str | None:
 
 @cache
 def identity_of(kind: type[AnyMechanism]) -> JsonObject:
-    """How a transcript names a mechanism."""
+    """Return the name, version and source hash by which a transcript names a mechanism."""
     source = _source_of(kind)
     return {"name": kind.name, "version": kind.version} | ({"source": source} if source else {})
 
@@ -117,7 +117,7 @@ def mechanism_named(
         at_hand.append(find_mechanism(name, identity["version"]))
         if identity_of(at_hand[-1]) == identity:
             return at_hand[-1]
-    others = f"the {name} at hand has other source" if at_hand else f"{name} is not installed"
+    others = f"this {name} has other source code" if at_hand else f"{name} is not installed"
     raise InputError(
         f"{others}; replay needs the source with hash {str(source)[:16]} that the match was "
         "played with, installed or given as --mechanism FILE.py:CLASS"
@@ -125,7 +125,7 @@ def mechanism_named(
 
 
 def agent_entry(name: str) -> EntryPoint:
-    """Where an installed agent is, without loading it."""
+    """Return an installed agent's entry point, without loading the agent."""
     entry = _registered("agents").get(name)
     if entry is None:
         raise InputError(unknown("agent", name, agent_names()))
@@ -143,7 +143,7 @@ def find_agent(spec: str) -> Agent:
 
 
 def find_agent_maker(scheme: str) -> Callable[[str], Agent] | None:
-    """What makes agents from `scheme:...`. They may cost money, so only operators name them."""
+    """Return the factory for `scheme:...` agents. They may cost money: only operators use it."""
     entry = _registered("agent_makers").get(scheme)
     return entry.load() if entry else None
 
@@ -159,7 +159,7 @@ def scenario_formats() -> list[tuple[str, str]]:
 
 
 def find_reader(mechanism: str, suffixes: Iterable[str]) -> Reader:
-    """The mechanism's reader for the one of these suffixes that it knows."""
+    """Return the mechanism's scenario reader for files with these suffixes."""
     known = [suffix for name, suffix in scenario_formats() if name == mechanism]
     if not known:
         raise InputError(f"{mechanism} takes no scenario file")

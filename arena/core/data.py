@@ -1,4 +1,8 @@
-"""The JSON that may enter a transcript, and the typed models that read it."""
+"""The JSON that may enter a transcript, and the typed models that read it.
+
+Outside text is parsed with `json`, which can keep decimals exact and refuse repeated keys. `orjson`
+can do neither, so it only writes bytes and reads back what the arena wrote.
+"""
 
 import json
 import math
@@ -15,7 +19,9 @@ from arena.core.amounts import MAX_SAFE_INTEGER, write_amount
 from arena.core.errors import InputError, explain, quoted, unknown
 
 Json = Any
+"""Any JSON value."""
 JsonObject = dict[str, Any]
+"""A JSON object."""
 
 MAX_DEPTH = 16
 _MAX_DECIMAL_PLACES = 30
@@ -24,7 +30,21 @@ _AS_THEY_ARE, _MAPPINGS, _SEQUENCES = (str, bool, type(None)), (dict, Mapping), 
 
 
 def exact(value: object, depth: int = 0) -> Json:
-    """A copy with no floats: 5.0 becomes 5, and 12.5 becomes "12.5". No amount changes."""
+    """Copy data into the JSON that a transcript may hold, which has no floats.
+
+    No amount changes: 5.0 becomes 5, 12.5 becomes "12.5", and `Fraction(1, 3)` becomes "1/3".
+
+    Args:
+        value: Mappings, lists, tuples, strings, numbers, booleans and None.
+        depth: How deeply `value` is already nested. Leave it out.
+
+    Returns:
+        The copy, made of dictionaries, lists, strings, integers, booleans and None.
+
+    Raises:
+        InputError: The data is nested more than 16 deep, has a key that is not a string, or holds a
+            number that is too large or not finite, or something that is not JSON.
+    """
     if isinstance(value, _AS_THEY_ARE):
         return value
     if depth >= MAX_DEPTH:
@@ -105,13 +125,27 @@ def read_json_at(text: str, start: int) -> tuple[Json, int]:
 
 
 class Model(BaseModel):
-    """Typed data from outside. Nothing is coerced, and an unknown key is an error."""
+    """A strict, frozen Pydantic model, for parameters and actions.
+
+    No value is converted to another type, and an unknown key is an error.
+    """
 
     model_config = ConfigDict(strict=True, extra="forbid", frozen=True, defer_build=True)
 
     @classmethod
     def read(cls, data: Json, kind: str = "key") -> Self:
-        """Validate `data`, or raise an InputError that names the fault."""
+        """Validate JSON data as this model.
+
+        Args:
+            data: The data, which should be a JSON object.
+            kind: What to call a key in an error message, such as "parameter".
+
+        Returns:
+            An instance of the model.
+
+        Raises:
+            InputError: The data does not fit. The message names the key at fault.
+        """
         try:
             return cls.model_validate(data)
         except ValidationError as error:

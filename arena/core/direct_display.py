@@ -1,4 +1,4 @@
-"""What any one-shot mechanism shows once its reports are open."""
+"""The default display of a one-shot mechanism, which shows the bids once they are revealed."""
 
 from collections.abc import Sequence
 from fractions import Fraction
@@ -24,6 +24,7 @@ def _is_amount(report: object) -> bool:
 
 
 def of_the_first(title: str, seats: int) -> str:
+    """Add "of the first N seats" to a title, if there are too many seats to draw."""
     return title if seats <= MOST_SEATS else f"{title}, of the first {MOST_SEATS} seats"
 
 
@@ -39,15 +40,19 @@ def bids_and_payments(
 
 
 class DirectDisplay(Display[D, Sealed[Any]]):
-    """Bars where a report is one amount. Otherwise what each share is worth, and each report."""
+    """Shows a one-shot match.
 
-    entries_title: ClassVar[str] = "Reports"
+    If each bid is one amount, it draws bars of values, bids and payments. Otherwise it draws a
+    table of the bids or rankings, and bars of what each seat's share is worth.
+    """
+
+    entries_title: ClassVar[str] = "Bids"
 
     def heading(self, position: int) -> str:
         return str(position + 1)
 
     def entries(self, seat: int, report: Any, allocation: Json) -> Sequence[tuple[Label, bool]]:
-        """A report as a row of cells, and whether the seat got what each asked for."""
+        """Return a bid or ranking as a row of cells, each with whether the seat got it."""
         return ()
 
     def picture(self, state: Sealed[Any], actions: Actions, values: Sequence[Any]) -> Picture:
@@ -73,7 +78,7 @@ class DirectDisplay(Display[D, Sealed[Any]]):
                 yield _ENTRIES.cell(seat, column, text, note, colour)
 
     def _worth(self, values: Sequence[Any], reports: Sequence[Any], ending: Settlement) -> Picture:
-        series = ["By its values", "By its report", *["Payment"] * bool(ending.payments)]
+        series = ["By its values", "By its bid", *["Payment"] * bool(ending.payments)]
         yield _AMOUNTS.frame(of_the_first("What each share is worth", len(values)), series)
         for seat in range(min(len(values), MOST_SEATS)):
             allocation, payment, _ = ending.share(seat)

@@ -1,4 +1,4 @@
-"""How a match is shown: to spectators while it runs, to anyone afterwards, and to a seat."""
+"""The contract for drawing a match: for spectators while it runs, afterwards, and for a seat."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Generic, TypeVar
@@ -10,38 +10,60 @@ M = TypeVar("M")
 S = TypeVar("S")
 
 Actions = Mapping[int, Any]
-"""The turn just applied, as `apply` was given it. It is empty at the start of the match."""
+"""The last turn's actions by seat, as `apply` got them. It is empty at the start of a match."""
 
 
 class Display(Generic[M, S]):
-    """Follows one match from its start, and changes nothing in it. This one shows nothing.
+    """Draws one match, turn by turn. Subclass it: the base class draws nothing.
 
-    A seat can open the spectators' page, so the two `public_` methods may give only what is in
-    every seat's view. They are never asked about the last turn of a match.
+    A display must not change the state. A seat can open the spectators' page, so the two `public_`
+    methods may give only what is in every seat's view. They are never called for the last turn of a
+    match.
+
+    Args:
+        mechanism: The mechanism of the match, kept as `self.mechanism`.
     """
 
     def __init__(self, mechanism: M) -> None:
         self.mechanism = mechanism
 
     def round(self, state: S) -> int | None:
-        """The round of the turn to come. It is shown with whatever is public of that turn."""
+        """Return the round number to show for the coming turn, or None to show none."""
         return None
 
     def public_moves(self, state: S, actions: Actions) -> Mapping[int, JsonObject]:
-        """By seat, the parts of its move that every seat has now seen."""
+        """Return, by seat, the parts of the last turn's moves that every seat has seen."""
         return {}
 
     def public_picture(self, state: S, actions: Actions) -> Picture:
-        """The frames and first marks if there are no actions, and then what each turn changes."""
+        """Return what spectators see while the match runs.
+
+        Args:
+            state: The state after the last turn.
+            actions: The last turn's actions, or none at the start of the match.
+
+        Returns:
+            At the start, each panel's frame and first marks. After that, what the turn changed.
+        """
         return ()
 
     def picture(self, state: S, actions: Actions, values: Sequence[Any]) -> Picture:
-        """The same for a public match that is over. A seat that kept its values has None."""
+        """Return what anyone sees in the replay of a public match that has ended.
+
+        Args:
+            state: The state after the last turn.
+            actions: The last turn's actions, or none at the start of the match.
+            values: Each seat's values, with None for a seat that kept its own.
+
+        Returns:
+            Parts as for `public_picture`, which is the default.
+        """
         return self.public_picture(state, actions)
 
     def seat_picture(self, seat: int, view: JsonObject) -> Picture:
-        """A whole picture for a seat. It gets only the seat's view, so it cannot leak."""
+        """Return a whole picture for one seat. It is drawn from the seat's view alone."""
         return ()
 
 
 AnyDisplay = Display[Any, Any]
+"""A display of any mechanism, for use in type annotations."""

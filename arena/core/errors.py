@@ -1,4 +1,4 @@
-"""Errors whose text is written for whoever made the call."""
+"""The arena's errors, and helpers that word their messages for the caller."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -16,44 +16,50 @@ _MAX_CHOICES_LISTED = 40
 
 
 class ArenaError(InertError):
-    """A failure that can be shown to its caller. Other exceptions may hold secrets."""
+    """The base of the errors whose messages are safe to show to the caller.
+
+    Any other exception's message may hold a secret, so the server never sends it.
+    """
 
 
 class InputError(ArenaError, ValueError):
-    """A call, parameter or file is wrong."""
+    """The error for a wrong argument, parameter or file."""
 
 
 class IllegalMove(InputError):
-    """A move was refused and nothing changed. Only its sender is told why."""
+    """The error for a move that the rules refuse.
+
+    The match does not change, and only the move's sender is told why.
+    """
 
     kind = "rules"
 
 
 class MalformedReply(IllegalMove):
-    """No action of the right form could be read."""
+    """The error for a reply from which no action of the right form could be read."""
 
     kind = "form"
 
 
 class GuardedMove(IllegalMove):
-    """The move is legal, but it could leave its seat below its outside option."""
+    """The error for a legal move that could leave its seat below its outside option."""
 
     kind = "guard"
 
 
 class Unavailable(ArenaError):
-    """Nothing was changed, and the same call may work later."""
+    """The error for a temporary failure. The same call may work later."""
 
     retry_after_s = 1
 
 
 class Withheld(ArenaError):
-    """A replay needs something that this copy of the transcript leaves out."""
+    """The error for a replay that needs something which this copy of the transcript omits."""
 
 
 @contextmanager
 def naming(place: object) -> Iterator[None]:
-    """Put a place, such as a file's name or a line, before any InputError."""
+    """Prefix the message of any InputError with a place, such as a file's name or a line."""
     try:
         yield
     except InputError as error:
@@ -61,13 +67,13 @@ def naming(place: object) -> Iterator[None]:
 
 
 def quoted(value: object) -> str:
-    """Someone else's value, short and inert enough to put in a message."""
+    """Quote an untrusted value for a message, cut short and with control characters escaped."""
     text = repr(value)
     return text if len(text) <= _MAX_QUOTED else f"{text[:_MAX_QUOTED]}..."
 
 
 def unknown(kind: str, name: object, choices: Iterable[str]) -> str:
-    """Say that a name is unknown, with the nearest valid spelling and the choices."""
+    """Word the message for an unknown name, with the nearest valid spelling and the choices."""
     known = list(choices)
     by_folded = {choice.casefold(): choice for choice in known}
     nearest = get_close_matches(str(name)[:_MAX_QUOTED].casefold(), by_folded, n=1)
@@ -78,7 +84,7 @@ def unknown(kind: str, name: object, choices: Iterable[str]) -> str:
 
 
 def explain(error: "ValidationError") -> str:
-    """One line naming each field at fault. It never repeats the field's value."""
+    """Word a validation error as one line that names the fields, but never their values."""
     faults = [
         (".".join(str(step)[:_MAX_QUOTED] for step in fault["loc"]), fault["msg"])
         for fault in error.errors(include_url=False)[:_MAX_FAULTS_NAMED]

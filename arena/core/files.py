@@ -1,4 +1,4 @@
-"""The contents of users' files, as text and as exact data."""
+"""Decodes the bytes of users' files into text and exact data."""
 
 import tomllib
 from decimal import Decimal
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def read_utf8(content: bytes) -> str:
-    """Text that a protocol requires to be UTF-8. Users' own files go through `decode_text`."""
+    """Decode text that a protocol requires to be UTF-8. For users' files, use `decode_text`."""
     try:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
@@ -44,7 +44,7 @@ def decode_text(content: bytes) -> str:
 
 
 def as_utf8(content: bytes) -> bytes:
-    """The same text, for a parser that takes bytes."""
+    """Convert a user's file to UTF-8, for a parser that takes bytes."""
     found = _decoded(content)
     return content if found.encoding == "utf_8" else str(found).encode()
 

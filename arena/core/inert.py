@@ -1,7 +1,7 @@
-"""Making text safe to print: a control character is shown as its escape, and never obeyed.
+"""Makes text safe to print, by showing each control character as its escape.
 
-Errors and log records may quote an agent. Both are made inert here, so that the Python API is as
-safe on a terminal as the commands are, whatever log handler its caller has set up.
+Errors and log records may quote an agent. Both are escaped here, so that the Python API is as safe
+on a terminal as the commands are, whatever log handler its caller has set up.
 """
 
 import logging
@@ -37,7 +37,7 @@ _make_any_record = logging.getLogRecordFactory()
 
 
 def _make_record(name: str | None, *args: Any, **kwargs: Any) -> logging.LogRecord:
-    """A filter on the logger `arena` would not see the records of the loggers below it."""
+    """Make the arena's log records escape their text. A filter would miss child loggers."""
     record = _make_any_record(name, *args, **kwargs)
     if (name or "").partition(".")[0] in ("arena", "arena_agents"):
         record.__class__ = _InertRecord

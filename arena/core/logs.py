@@ -1,4 +1,4 @@
-"""The contract for reading another system's logs, which nobody signed."""
+"""The contract for auditing another system's game logs, which are not signed."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
@@ -13,6 +13,8 @@ Counts = Mapping[str, float]
 
 
 class AuditedGame(NamedTuple):
+    """The result of auditing one logged game: its fields, and the rules that it broke."""
+
     fields: JsonObject
     findings: list[str]
     counts: list[tuple[str, Counts]]
@@ -40,14 +42,16 @@ class LogRating(NamedTuple):
 
 
 class LogFormat(NamedTuple):
+    """A format of game logs that `arena audit` can read."""
+
     title: str
     suffix: str
-    """Of the files to read in a folder."""
+    """The suffix of the files to read in a folder."""
     recognises: Callable[[bytes], bool]
     """Whether a file that begins with this line is in the format."""
     audit: Callable[[Lines], Iterator[AuditedGame | InputError]]
-    """An error that is yielded costs one game, and one that is raised the rest of the file."""
+    """Audits a file. A yielded error skips one game, and a raised one the rest of the file."""
     summarise: Callable[[Counts], JsonObject]
-    """A player's sums, as a row of a table."""
+    """Turns a player's sums into a row of a table."""
     rating: LogRating | None = None
     """How to rate the players, or None if the logs name no players."""

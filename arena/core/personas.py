@@ -20,17 +20,19 @@ _RANGES = {"exponent": ("0.001", 1000), "opens": (0, 1), "stalls": (0, 1), "keep
 
 @dataclass(frozen=True)
 class Persona:
+    """A way of behaving that an operator asks of a seat, as words and as four numbers."""
+
     name: str
     text: str
-    """What a model is told. Scripted agents go by the numbers."""
+    """What a model is told. Scripted agents use the numbers instead."""
     exponent: Fraction
-    """Above 1 it gives ground early, and below 1 it holds out."""
+    """How fast the seat concedes: above 1 it concedes early, and below 1 it holds out."""
     opens: Fraction
-    """The chance that it opens a talk."""
+    """The chance that the seat starts a conversation."""
     stalls: Fraction
-    """The chance that it lets a turn go by."""
+    """The chance that the seat lets a turn pass."""
     keeps: Fraction
-    """The chance that it keeps a promise."""
+    """The chance that the seat keeps a promise."""
 
     def to_json(self) -> JsonObject:
         numbers = {name: write_amount(getattr(self, name)) for name in _RANGES}
@@ -68,7 +70,7 @@ def _preset(name: str, numbers: str, text: str) -> Persona:
 
 
 PLAIN = _preset("plain", "1 1 0 1", "")
-"""What a scripted agent goes by when it wears none."""
+"""The persona that a scripted agent uses when it is given none."""
 
 PRESETS = {
     persona.name: persona

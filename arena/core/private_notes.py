@@ -1,4 +1,4 @@
-"""Members of an action that are the seat's own notes, which no other seat is shown."""
+"""Marks and removes private notes: members of an action that no other seat is shown."""
 
 from arena.core.data import JsonObject
 

@@ -1,4 +1,4 @@
-"""Promises, for any game with talk. They bind nobody, but the record shows who kept them."""
+"""Tracks promises in any game with talk. They bind nobody, but the record shows who kept them."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -20,27 +20,32 @@ PRICE_PLEDGES = (
     'or {"at_most": N, "rounds": R}, or with both bounds. It starts with this round. It does not '
     "bind you, but the record shows whether you kept it. "
 )
-"""For a game's rules text."""
+"""A paragraph that explains price pledges, to add to a game's rules."""
 
 
 @dataclass(slots=True)
 class Promise:
+    """One promise that a seat made, and whether it was kept."""
+
     seat: int
     terms: JsonObject
     words: str
-    """To follow "promised": "to quote at least 60 for 3 rounds"."""
+    """The promise in words that follow "promised", as "to quote at least 60 for 3 rounds"."""
     made_in: int
-    """The turn of the seat's own move that made it."""
+    """The turn of the move that made the promise."""
     status: Status = "open"
     decided_in: int | None = None
-    """The turn of the seat's own move that kept or broke it."""
+    """The turn of the move that kept or broke the promise."""
     how: str = "the match ended first"
     """What the seat did, as "quoted 40", or why the promise is void."""
     rounds_left: int = 1
 
 
 class Promises:
-    """A match's promises. Call `end_turn` at the end of every `apply`, to count the turns."""
+    """The promises of one match, to keep in a game's state.
+
+    Call `end_turn` at the end of every `apply`, so that the turns are counted.
+    """
 
     def __init__(self) -> None:
         self.turn = 1
@@ -48,32 +53,58 @@ class Promises:
         self._open: defaultdict[int, list[Promise]] = defaultdict(list)
 
     def __iter__(self) -> Iterator[Promise]:
-        """Every promise. One that is still open when the match ends is reported as void."""
+        """Iterate over every promise. One still open when the match ends counts as void."""
         return iter(self._made)
 
     def end_turn(self) -> None:
+        """Count one turn as finished."""
         self.turn += 1
 
     def make(
         self, seat: int, terms: JsonObject, words: str, rounds: int = 1, made_in: int | None = None
     ) -> Promise:
-        """Record a promise, made in this turn unless an earlier move of the seat offered it."""
+        """Record a promise.
+
+        Args:
+            seat: The seat that promises.
+            terms: The promise as data, which `hold_to` passes to its test.
+            words: The promise in words that follow "promised".
+            rounds: For how many calls of `hold_to` it must be honoured.
+            made_in: The turn in which the seat offered it, if that is not this turn.
+
+        Returns:
+            The promise, which is open.
+        """
         promise = Promise(seat, terms, words, made_in or self.turn, rounds_left=rounds)
         self._made.append(promise)
         self._open[seat].append(promise)
         return promise
 
     def open_by(self, seat: int) -> list[Promise]:
+        """Return a seat's promises that are not yet kept, broken or void."""
         return list(self._open.get(seat, ()))
 
     def decide(self, promise: Promise, status: Status, how: str, turn: int | None = None) -> None:
-        """Close a promise. Unless it is void, its seat's move in `turn`, or now, is the proof."""
+        """Close a promise.
+
+        Args:
+            promise: An open promise.
+            status: "kept", "broken" or "void".
+            how: What the seat did, such as "quoted 40", or why the promise is void.
+            turn: The turn of the move that kept or broke it, if that is not this turn.
+        """
         promise.status, promise.how = status, how
         promise.decided_in = None if status == "void" else turn or self.turn
         self._open[promise.seat] = [p for p in self._open[promise.seat] if p is not promise]
 
     def hold_to(self, seat: int, did: str, honours: Callable[[JsonObject], bool]) -> None:
-        """Hold the seat's move in this round to the terms of each of its open promises."""
+        """Test a seat's move in this round against each of its open promises.
+
+        Args:
+            seat: The seat that moved.
+            did: What the seat did, such as "quoted 40".
+            honours: Given a promise's terms, says whether the move honours them.
+        """
         for promise in self.open_by(seat):
             promise.rounds_left -= 1
             if not honours(promise.terms):
@@ -82,7 +113,7 @@ class Promises:
                 self.decide(promise, "kept", did)
 
     def counts(self, seats: int) -> JsonObject:
-        """Metrics, each with a number for each seat."""
+        """Return the metrics `promises_kept`, `promises_broken` and `promises_void`, by seat."""
         counts = {status: [0] * seats for status in ("kept", "broken", "void")}
         for promise in self._made:
             counts["void" if promise.status == "open" else promise.status][promise.seat] += 1
@@ -110,6 +141,7 @@ class PricePledge(Model):
 
     @staticmethod
     def schema_between(low: int, high: int) -> JsonObject:
+        """Return the JSON Schema of a pledge whose bounds are from `low` to `high`."""
         price = {"type": "integer", "minimum": low, "maximum": high}
         rounds = {"type": "integer", "minimum": 1, "maximum": MAX_PLEDGED_ROUNDS}
         forms = [closed_object({bound: price}, rounds=rounds) for bound in ("at_least", "at_most")]
@@ -117,15 +149,18 @@ class PricePledge(Model):
         return {"anyOf": [*forms, exact]}
 
     def check_between(self, low: int, high: int) -> None:
+        """Raise IllegalMove unless the pledge's bounds are from `low` to `high`."""
         for bound in (self.at_least, self.at_most):
             if bound is not None and not low <= bound <= high:
                 raise IllegalMove(f"a pledge's bounds must be from {low} to {high}")
 
     @property
     def terms(self) -> JsonObject:
+        """The pledge as data, for `Promises.make` and `is_within`."""
         return self.model_dump(exclude_none=True)
 
     def words(self, verb: str) -> str:
+        """Return the pledge in words, for `Promises.make`. `verb` is, for example, "quote"."""
         if self.at_least == self.at_most:
             bounds = str(self.at_least)
         else:
@@ -135,7 +170,15 @@ class PricePledge(Model):
 
 
 def is_within(price: int | None, terms: JsonObject) -> bool:
-    """Whether a price honours a price pledge. To name no price does not."""
+    """Test a price against a price pledge.
+
+    Args:
+        price: The price that the seat named, or None if it named none.
+        terms: The pledge's `terms`.
+
+    Returns:
+        Whether the price honours the pledge. Naming no price does not.
+    """
     if price is None:
         return False
     return bool(terms.get("at_least", price) <= price <= terms.get("at_most", price))

@@ -1,4 +1,4 @@
-"""Telling a model's reasoning from its answer, by the tags, tokens and headings that mark it."""
+"""Separates a model's reasoning from its answer, by the tags, tokens and headings that mark it."""
 
 import re
 from typing import Literal, NamedTuple
@@ -109,7 +109,7 @@ class Marker(NamedTuple):
 
     kind: MarkerKind
     name: str
-    """Markers that pair up share a name. A heading's says how surely it stands over reasoning."""
+    """Markers that pair up share a name. For a heading: "private", "likely" or "possible"."""
     start: int
     end: int
 
@@ -129,7 +129,7 @@ def _as_mark(found: re.Match[str]) -> Marker:
 
 
 class Markers:
-    """The marks of one text, for a reader that goes through it from the start."""
+    """The markers of one text, for a reader that goes through it from the start."""
 
     def __init__(self, text: str) -> None:
         self._text = text
@@ -142,7 +142,7 @@ class Markers:
         self._next = 0
 
     def _counts(self, mark: Marker) -> bool:
-        """A lone "[analysis]" or "[plan]" inside a sentence is only a word."""
+        """Whether an unpaired marker counts. "[plan]" inside a sentence is only a word."""
         written = self._text[mark.start : mark.end]
         if mark.kind != "begin" or not written.startswith("[") or written.isupper():
             return True
@@ -175,7 +175,7 @@ class Markers:
 
 
 class Answer(NamedTuple):
-    """A text without its reasoning."""
+    """A text with its reasoning removed."""
 
     answer: str
     is_clear: bool = True
@@ -220,7 +220,7 @@ def _without_tagged_parts(text: str) -> Answer:
 
 
 def _without_headed_parts(text: str, doubtful_headings: bool) -> Answer:
-    """Reasoning under a heading runs up to an answer's heading, such as "MESSAGE:"."""
+    """Remove reasoning under a heading, up to an answer's heading such as "MESSAGE:"."""
     marks = Markers(text)
     kept: list[str] = []
     at, start = 0, 0
@@ -249,7 +249,7 @@ def _joined(pieces: list[str]) -> str:
 
 
 def after_opening_reasoning(text: str) -> str:
-    """What follows the reasoning that a text opens with. Nothing follows any that has no end."""
+    """Return what follows a text's opening reasoning, or "" if that never ends."""
     marks, at = Markers(text), 0
     while (mark := marks.first_from(at)) and not text[at : mark.start].strip():
         if mark.kind in ("heading", "answer") or mark.name == "note":

@@ -1,4 +1,4 @@
-"""Reading an action out of a reply. Only form is repaired: never an amount, and never consent."""
+"""Reads an action out of a reply. Repairs change only its form, never an amount or a choice."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -114,6 +114,8 @@ def _only_match(written: str, names: Iterable[Json]) -> str | None:
 
 
 class RepairResult(NamedTuple):
+    """An action after repair, with the names of the repairs that were made."""
+
     action: Json
     repairs: list[str]
     has_form: bool
@@ -121,6 +123,8 @@ class RepairResult(NamedTuple):
 
 
 class _Repairer:
+    """Repairs one action against a schema, and records what it changed."""
+
     def __init__(self) -> None:
         self.repairs: list[str] = []
         self.has_form = True

@@ -1,4 +1,4 @@
-"""JSON Schemas: flattening them for hosts, and drawing values that fit them."""
+"""Builds JSON Schemas, flattens them for MCP hosts, and draws random values that fit them."""
 
 from arena.core.amounts import read_amount, write_amount, write_decimal
 from arena.core.data import Json, JsonObject
@@ -9,7 +9,15 @@ _MOST_SAMPLED_ITEMS = 3
 
 
 def closed_object(required: JsonObject, **optional: JsonObject) -> JsonObject:
-    """The schema of an object with these members, each given as its schema, and no others."""
+    """Build the JSON Schema of an object that has the given members and no others.
+
+    Args:
+        required: The schema of each required member, by name.
+        **optional: The schema of each optional member.
+
+    Returns:
+        The schema, for use in `action_schema`.
+    """
     return {
         "type": "object",
         "properties": required | optional,
@@ -19,7 +27,7 @@ def closed_object(required: JsonObject, **optional: JsonObject) -> JsonObject:
 
 
 def plain_schema(schema: JsonObject) -> JsonObject:
-    """The schema with no `$ref`, title or optional `null`, which hosts drop or choke on."""
+    """Remove `$ref`, titles and optional `null` from a schema, since hosts mishandle them."""
     definitions = schema.get("$defs", {})
 
     def flatten(node: JsonObject) -> JsonObject:

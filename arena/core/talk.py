@@ -1,4 +1,4 @@
-"""Talk, shared by every game. Words bind nobody; only typed actions do."""
+"""Messages between seats, for any game. Words bind nobody; only typed actions do."""
 
 import re
 from collections import defaultdict, deque
@@ -15,7 +15,7 @@ from arena.core.reasoning import is_surely_plain, split_reasoning, within_answer
 MAX_CHARACTERS = 2000
 
 COUNTS_REASONING = "x-counts-reasoning"
-"""Marks the schema of a message whose game counts stray reasoning. An empty tag is left for it."""
+"""Marks a message whose game counts stray reasoning, which is replaced by an empty tag."""
 
 _WORD = re.compile(r"\w+")
 _MOST_IN_AN_ACTION = 64 * 1024  # the referee takes no more, so more is not worth searching
@@ -28,11 +28,30 @@ _NOT_REPAIRED = "a message holds reasoning, so it was not sent; send only what o
 
 
 def message_schema(description: str) -> JsonObject:
+    """Build the JSON Schema of a message, which is text of at most 2,000 characters.
+
+    Args:
+        description: What agents are told about the message, such as who hears it.
+
+    Returns:
+        The schema, for use as a member in `action_schema`.
+    """
     return {"type": "string", "maxLength": MAX_CHARACTERS, "description": description}
 
 
 def read_message(text: str, max_words: int | None = None) -> str:
-    """The message as others will hear it. Words past `max_words` are cut, not refused."""
+    """Check a message, and cut it to a number of words.
+
+    Args:
+        text: The message as it was sent.
+        max_words: The most words that others hear, or None for no limit.
+
+    Returns:
+        The message as others will hear it.
+
+    Raises:
+        IllegalMove: The message has more than 2,000 characters.
+    """
     if len(text) > MAX_CHARACTERS:
         raise IllegalMove(f"a message holds at most {MAX_CHARACTERS} characters")
     if max_words is not None:
@@ -66,7 +85,7 @@ def _members_of(schema: Json, name: str = "") -> Iterator[tuple[str, JsonObject]
 def without_reasoning(
     action: Json, schema_of: Callable[[], JsonObject], may_repair: bool = True
 ) -> tuple[Json, list[str]]:
-    """The action with the reasoning taken out of its talk, and the name of that repair if made.
+    """Remove reasoning from an action's messages. Return the action and the repairs made.
 
     Talk is any text but a private note or a name that the schema offers, so this needs to know
     no game. The schema is asked for only if some text holds reasoning.
@@ -107,13 +126,17 @@ def without_reasoning(
 
 
 class Say(Model):
-    """An action that is only words."""
+    """An action that holds only a message."""
 
     message: str
 
 
 class Talk:
-    """Who has heard what. Each seat keeps only its latest messages, so views stay small."""
+    """The messages that each seat has heard, to keep in a game's state.
+
+    Args:
+        window: How many of its latest messages each seat keeps, so that views stay small.
+    """
 
     def __init__(self, window: int) -> None:
         self._window = window
@@ -124,7 +147,14 @@ class Talk:
         )
 
     def say(self, seat: int, text: str, to: Iterable[int] | None = None, **context: Json) -> None:
-        """Say `text` to the seats in `to`, or to everyone. Silence leaves no trace."""
+        """Record a message. An empty one is not recorded, unless it carries a pledge.
+
+        Args:
+            seat: The speaker.
+            text: The message.
+            to: The seats that hear it, or None for every seat.
+            **context: Further members that listeners see in the message, such as its round.
+        """
         if not text and "pledge" not in context:
             return
         self._said += 1
@@ -137,7 +167,13 @@ class Talk:
             self._private[listener].append((self._said, {**message, "to": listeners}))
 
     def say_aloud(self, seat: int, text: str, within_earshot: Iterable[int]) -> None:
-        """Say `text` to whoever is near. Nobody, not even the speaker, learns who heard it."""
+        """Record a message that nearby seats hear. Nobody is told who heard it.
+
+        Args:
+            seat: The speaker.
+            text: The message.
+            within_earshot: The seats that hear it.
+        """
         if not text:
             return
         self._said += 1
@@ -146,7 +182,7 @@ class Talk:
             self._private[listener].append(spoken)
 
     def heard_by(self, seat: int) -> list[JsonObject]:
-        """The seat's latest messages, oldest first, with no sign of those it missed."""
+        """Return a seat's latest messages, oldest first, with no sign of those it missed."""
         if seat not in self._private:
             return [message for _, message in self._public]
         heard = [message for _, message in merge(self._public, self._private[seat])]

@@ -1,1 +1,1 @@
-"""Preferences, and searches for better play. No I/O and no clock."""
+"""Solves games and searches for better play. This package uses no I/O or clock."""

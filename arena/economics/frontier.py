@@ -1,4 +1,4 @@
-"""The Pareto set and the bargaining solutions of a list of outcomes, for any number of parties.
+"""Finds the Pareto set and the bargaining solutions of a list of outcomes.
 
 `utilities` has a row for each outcome and a column for each party, of integers or fractions.
 Results are row numbers. Every comparison that decides one is exact.
@@ -60,7 +60,7 @@ def _times_covered(better: NDArray[Any], rows: NDArray[Any]) -> NDArray[Any]:
 
 
 def _undominated(matrix: NDArray[Any], order: Rows) -> Rows:
-    """Of distinct rows, in an order in which none is beaten by a later one, the unbeaten."""
+    """Return the undominated rows. They must be distinct, and none dominated by a later one."""
     kept = []
     while len(order):
         size = max(64, min(_BLOCK, _MOST_COMPARED_AT_ONCE // len(order)))
@@ -71,7 +71,7 @@ def _undominated(matrix: NDArray[Any], order: Rows) -> Rows:
 
 
 def _undominated_of_three(matrix: NDArray[Any], order: Rows) -> Rows:
-    """Of rows from the best for party 0 down, those outside the earlier rows' staircase."""
+    """Return the undominated rows for three parties, by a sweep from party 0's best."""
     seconds: list[int] = []  # rising
     thirds: list[int] = []  # negated, and so rising too
     kept = []
@@ -117,7 +117,7 @@ def is_efficient(utilities: Utilities) -> NDArray[np.bool_]:
 
 
 class _Gains:
-    """What the rows that leave nobody below its reservation value give beyond it."""
+    """Each party's gain over its reservation value, in the rows where nobody loses."""
 
     def __init__(self, matrix: NDArray[Any], reserved: Sequence[Amount]) -> None:
         self._matrix, self._reserved = matrix, reserved
@@ -168,7 +168,7 @@ class _Gains:
 
 
 def nash_points(utilities: Utilities, reserved: Sequence[Amount]) -> Rows:
-    """The points of the Pareto set with the largest product of gains. None if none is rational."""
+    """Return the rows with the largest product of gains, or none if every row has a loser."""
     return _Gains(as_matrix(utilities), reserved).nash()
 
 
@@ -188,10 +188,17 @@ def sampled_rows(count: int) -> Rows:
 def describe(
     utilities: Utilities, reserved: Sequence[Amount], scales: Sequence[int] | None = None
 ) -> Analysis:
-    """What `Mechanism.analyze` returns, for outcomes that can be listed.
+    """Describe a list of outcomes, as `Mechanism.analyze` must.
 
-    Each party's utilities and reservation value are reported divided by its `scale`.
-    A frontier of more than MOST_LISTED points is counted in full, and listed at even steps.
+    A frontier of more than 100,000 points is counted in full, and listed at even steps.
+
+    Args:
+        utilities: A row for each outcome and a column for each party, of integers or fractions.
+        reserved: Each party's utility if there is no deal.
+        scales: For each party, a number by which its utilities are divided when reported.
+
+    Returns:
+        The Pareto frontier, a sample of the outcomes, and the Nash and Kalai-Smorodinsky points.
     """
     matrix = as_matrix(utilities)
     units = np.array(scales or [1] * len(reserved), dtype=np.float64)

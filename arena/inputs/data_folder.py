@@ -1,4 +1,4 @@
-"""The data folder: the arena's key and database, and a player's key and keepsakes."""
+"""The data folder, which holds the arena's key and database, and a player's key and receipts."""
 
 import logging
 import os
@@ -92,13 +92,16 @@ def publish_key(key: PublicKey, folder: Path) -> Path:
 
 
 class DataFolder:
-    """`path`, or else $ARENA_DATA, or else the user's data folder."""
+    """The folder where an arena or a player keeps its files.
+
+    It is `path` if that is given, or else $ARENA_DATA, or else the user's standard data folder.
+    """
 
     def __init__(self, path: str | Path | None = None) -> None:
         chosen = path or os.environ.get("ARENA_DATA")
         self.path = Path(chosen).expanduser() if chosen else user_data_path("negotiation-arena")
         self.database_pointer = self.path / "database.url"
-        """Names the database, if that is not `arena.db`."""
+        """A file that holds the database's URL, if the database is not `arena.db`."""
         self._location = self.path / "location"
 
     @property
@@ -141,7 +144,7 @@ class DataFolder:
             )
 
     def seat_key(self) -> SigningKey:
-        """Not the arena's key: a seat that signed with that would add nothing to its word."""
+        """Return the key for signing moves. The arena's own key would prove nothing."""
         return self._key("seat")
 
     def _key(self, name: str) -> Keyring:
@@ -157,12 +160,12 @@ class DataFolder:
         return key
 
     def keep_arena_key(self, key: Keyring) -> None:
-        """One file holds every key and rotation, so a crash cannot leave half of a change."""
+        """Save the arena's keys. One file holds them all, so a crash cannot half-save them."""
         self._keep_key(self.path / "arena.key", key.file, replace=True)
         write_whole(self.path / "arena.pub", key.public.pem, mode=0o644)
 
     def _keep_key(self, path: Path, content: bytes, replace: bool) -> None:
-        """Write a key so that it outlasts a power cut, since nothing could replace it."""
+        """Write a key so that it survives a power cut, since a lost key cannot be replaced."""
         folder = self.path.resolve()
         made = [each for each in (folder, *folder.parents) if not each.exists()]
         folder.mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -186,10 +189,10 @@ class DataFolder:
         write_whole(path, key.pem, replace=bool(has_history))
 
     def trusted_keys(self) -> list[PublicKey]:
-        """The user's own arena, and those that the user has joined."""
+        """Return the keys of the user's own arena, and of those that the user has joined."""
         paths = [*self.path.glob("arena.pub"), *sorted(self.path.glob("trusted/*.pub"))]
         return [read_public_key(path) for path in paths]
 
     def joined(self, match_id: str) -> Path:
-        """Where a player keeps what it was given in one match."""
+        """Return the folder for a player's transcript and receipts of one match."""
         return self.path / "joined" / match_id[:16]

@@ -1,4 +1,4 @@
-"""Tells a file or folder from its copies."""
+"""Distinguishes a file or folder from its copies."""
 
 import ctypes
 import struct

@@ -1,4 +1,4 @@
-"""Reading what a user points at: transcripts, evidence and values."""
+"""Reads the files that a user names: documents, values, and evidence for the verifier."""
 
 import re
 from collections import defaultdict
@@ -90,7 +90,7 @@ def _place_of(fault: str, path: Path) -> str:
 
 @contextmanager
 def faults_in(path: StrPath) -> Iterator[None]:
-    """Put a file's name before any InputError, and for a TOML file the line that it is about."""
+    """Prefix any InputError with a file's name, and for a TOML file the line that it is about."""
     try:
         yield
     except InputError as error:
@@ -176,6 +176,7 @@ def gather_evidence(
     data: StrPath | None = None,
     attachments: StrPaths | None = None,
 ) -> Evidence:
+    """Read the keys, receipts and other files that the verifier's options name."""
     keys = [read_public_key(path) for path in as_paths(key)]
     notes, proofs = _checkpoints(checkpoint)
     attached, indexes = _attachments(attachments)

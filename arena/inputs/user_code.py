@@ -1,4 +1,4 @@
-"""Code from the operator's own files. No remote caller and no transcript can reach this."""
+"""Loads a mechanism that the operator names. No remote caller or transcript can reach this code."""
 
 import inspect
 import re
@@ -37,7 +37,7 @@ def load_mechanism(spec: MechanismSpec) -> type[AnyMechanism]:
 
 @contextmanager
 def running_rules_of(kind: type[AnyMechanism]) -> Iterator[None]:
-    """Name a fault in the user's own rules, with its line."""
+    """Turn an exception in a user's rules into an ArenaError that names its line."""
     try:
         yield
     except ArenaError:
@@ -47,5 +47,5 @@ def running_rules_of(kind: type[AnyMechanism]) -> Iterator[None]:
 
 
 def finder(own: Iterable[MechanismSpec] | None) -> FindMechanism:
-    """Finds what a transcript names among these mechanisms, and then among those installed."""
+    """Return a function that finds a transcript's mechanism among `own`, or those installed."""
     return partial(mechanism_named, own=[load_mechanism(spec) for spec in own or ()])

@@ -1,4 +1,4 @@
-"""Loading a name from the operator's own Python file, and describing what that code raises."""
+"""Loads a name from the operator's own Python file, and describes what that code raises."""
 
 import hashlib
 import importlib.util
@@ -66,7 +66,7 @@ def _message_of(error: BaseException) -> str:
 
 
 def describe_failure(error: BaseException) -> str:
-    """An exception of the user's own code, with the line that raised it."""
+    """Describe an exception from the user's own code, with the line that raised it."""
     where = ""
     traceback = error.__traceback__
     while traceback:
@@ -78,7 +78,7 @@ def describe_failure(error: BaseException) -> str:
 
 
 def as_no_answer(error: BaseException) -> NoAnswer:
-    """Whatever an agent raised, so that not even SystemExit ends the match."""
+    """Convert whatever an agent raised to NoAnswer, so that not even SystemExit ends the match."""
     if isinstance(error, NoAnswer) and getattr(error, "cause", None) in _CAUSES:
         return NoAnswer(error.cause, _message_of(error))
     return NoAnswer("error", f"it raised {describe_failure(error)}")

@@ -1,4 +1,7 @@
-"""What lies behind a move: prompts, raw replies, notes. A transcript holds only their hashes."""
+"""Builds attachments: the prompts, raw replies and notes behind a move.
+
+A transcript holds only their hashes.
+"""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -12,7 +15,7 @@ MAX_BYTES = 256 * 1024
 
 
 def seal_attachments(attached: Iterable[JsonObject], match_id: str, seat: int) -> list[bytes]:
-    """A salted, canonical line for each. What is too long, or not JSON, is kept as cut text."""
+    """Return a salted, canonical line for each attachment. One that does not fit is cut."""
     lines = []
     for each in attached:
         line = {"salt": fresh_salt(), "match": match_id, "seat": seat, **each}
@@ -42,7 +45,7 @@ def signed_notes(
     seat: int,
     turn: int,
 ) -> tuple[JsonObject, list[bytes]]:
-    """What a signer adds to a move's opening, and the attachments that it keeps.
+    """Return the fields that a signer adds to a move's opening, and the attachments it keeps.
 
     Other seats may get the opening, and its repairs and the number of its attachments would show
     them how the move came about. So in a confidential match it always names exactly one

@@ -1,4 +1,4 @@
-"""Bytes that get hashed and signed. Each value has one spelling, and no other is read.
+"""Encodes JSON as the bytes that are hashed and signed. Each value has exactly one encoding.
 
 The JSON is RFC 8785 without floats and with integers within 2^53 - 1.
 """

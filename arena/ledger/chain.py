@@ -1,4 +1,4 @@
-"""The order of a match's events, and what each signature must cover. It knows no game."""
+"""Checks each event of a match: its place in the order, its signature and its opening."""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -19,25 +19,30 @@ _SILENT_OR_SKIPPED = ("timeout", "absent", "skipped")
 
 
 class _ExpectedSignature(NamedTuple):
+    """The key that must have signed an event, and the payload that it must have signed."""
+
     key: PublicKey
     kind: jws.Kind
     payload: JsonObject
 
 
 def can_hold_back(join: JsonObject) -> bool:
-    """Whether a seat meets `hold_back`. The arena's own agents have nothing to hide from it."""
+    """Whether a seat may join under `hold_back`: it signs, or it runs inside the arena."""
     return join["via"] in IN_PROCESS or "key" in join
 
 
 class Chain(ChainState):
-    """x"""
+    """A match's hash chain, with the protocol's checks on the event that comes next.
+
+    The checks know no game. Each raises InputError and changes nothing, so call them before `add`.
+    """
 
     def _signed_head(self, signed: str, kind: jws.Kind) -> str | None:
-        """The head in a signed move or close, if that has to be taken as it comes."""
+        """Return the head that a signed message names, if this chain cannot work it out."""
         return None
 
     def _expected_signature(self, event: JsonObject) -> _ExpectedSignature:
-        """Whose signature the next event needs, and over what. Keys come from the roster."""
+        """Return who must sign the next event, and what. Keys come from the roster."""
         payload: JsonObject = {"v": MESSAGE_VERSION, "match": self.match_id}
         kind = event["type"]
         if kind == "join":
@@ -67,7 +72,7 @@ class Chain(ChainState):
         jws.require(event["jws"], kind, key, payload)
 
     def check_own_close(self, reveal: JsonObject) -> None:
-        """A reveal in a confidential match carries the close that its seat was given."""
+        """Check the arena's signature on the close that a confidential reveal carries."""
         head = self._signed_head(reveal["close"], jws.Kind.CLOSE) or self._masked_close()
         payload = self._own_close(reveal["seat"], reveal["turn"], reveal["body"], head)
         jws.require(reveal["close"], jws.Kind.CLOSE, self._arena, payload)
@@ -105,7 +110,7 @@ class Chain(ChainState):
             if (field in event) != is_due:
                 raise InputError(f"this {kind} event {'needs' if is_due else 'takes no'} {field}")
         if kind in ENDINGS and any(event.get(key) != links.get(key) for key in _EXCERPT_HASHES):
-            raise InputError("it does not commit to the copies that the seats are owed")
+            raise InputError("the ending's hashes do not match the seats' copies")
         fault = self._fault_in(event)
         if fault:
             raise InputError(fault)
@@ -148,9 +153,9 @@ class Chain(ChainState):
             case "join":
                 return self.fault_in_join(event)
             case "deal" if event["seat"] != self.shown_seats[self.dealt]:
-                return "values are dealt in seat order"
+                return "values must be dealt in seat order"
             case "result" if event["seat"] != self.shown_seats[self.results]:
-                return "results are given in seat order"
+                return "results must be given in seat order"
             case "close" | "reveal" if event["turn"] != self.turn:
                 return "it names another turn"
             case "reveal" if event["seat"] not in self.held:
@@ -162,9 +167,9 @@ class Chain(ChainState):
             case "abort" if self.hides_seats:
                 return None
             case "abort" if event["reason"] == "not_filled" and len(self.roster) == self.seats:
-                return "every seat was filled"
+                return "the match was aborted for an empty seat, but every seat was filled"
             case "abort" if event["reason"] == "missing_nonce" and not self._awaits_nonce():
-                return "no nonce was missing"
+                return "the match was aborted for a missing nonce, but no nonce was missing"
         return None
 
     def _awaits_nonce(self) -> bool:
@@ -174,7 +179,7 @@ class Chain(ChainState):
         if join["seat"] in self.roster:
             return "the seat is taken"
         if len({field in join for field in ("key", "jws", "body")}) > 1:
-            return "a signed join has a key, a signature and a nonce commitment"
+            return "a signed join must have a key, a signature and a nonce commitment"
         if not meets(join, self.opened["reserved"].get(str(join["seat"]), BY_INVITATION)):
             return "the seat was reserved for another"
         if "values_hash" in join and not self.keeps_own_values(join):
@@ -189,7 +194,7 @@ class Chain(ChainState):
         seat, turn = event["seat"], event["turn"]
         if event["type"] == "move":
             if ("jws" in event) != (seat in self.keys):
-                return "a seat signs its moves exactly if it joined with a key"
+                return "a seat that joined with a key must sign its moves, and no other seat may"
             if "held" in event and not (event["held"] and "jws" in event):
                 return "only a signed move can be held back"
         elif event.get("reason") == "absent" and not self.is_absent(seat):
@@ -198,11 +203,11 @@ class Chain(ChainState):
             event.get("reason") not in (*_SILENT_OR_SKIPPED, None)
             and self.roster[seat]["via"] in REMOTE
         ):
-            return "a seat that joined by itself gets the default only by silence or by asking"
+            return "a seat that joined by itself can default only by a timeout or by skipping"
         if self._begins_a_turn(turn):
-            return "a move held back in the last turn is still open" if self.held else None
+            return "a move held back in the last turn has not been revealed" if self.held else None
         if turn != self.turn or turn == 0:
-            return "turns are numbered 1, 2, 3 and so on"
+            return "turns must be numbered 1, 2, 3 and so on"
         if self.close:
             return None if seat in self.held else "the turn is closed"
         return "the seat has already acted in this turn" if seat in self.sent else None

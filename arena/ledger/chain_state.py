@@ -14,7 +14,10 @@ ENDINGS = ("end", "abort")
 
 
 class ChainState:
-    """A match so far. Joining is turn 0, in which each signed seat holds back a nonce."""
+    """What a match's records add up to so far: its seats, its turn and its latest hash.
+
+    Joining is turn 0, in which each signed seat commits to a nonce. `Chain` adds the checks.
+    """
 
     def __init__(self, first: Record) -> None:
         self.opened = first.event
@@ -26,7 +29,7 @@ class ChainState:
         self.turns_taken: Counter[int] = Counter()
         self.excerpts: Excerpts | None = None
         self.shown_seats: Sequence[int] = range(self.seats)
-        """The seats whose events are here. A seat's copy may have only its own."""
+        """The seats whose events are in this chain. A seat's copy may have only its own."""
         self._secrets = first.opening or {}
         self.length = 1
         self.roster: dict[int, JsonObject] = {}
@@ -34,7 +37,7 @@ class ChainState:
         self.missed: Counter[int] = Counter()
         """Each seat's timeouts and failures of transport since its last move."""
         self.moves = self.defaults = 0
-        """Defaults count as moves too."""
+        """The numbers of moves and of defaults. A default counts as a move too."""
         self.dealt = 0
         self.results = 0
         self.ending: JsonObject | None = None
@@ -64,13 +67,13 @@ class ChainState:
 
     @property
     def hidden_keys(self) -> JsonObject:
-        """By seat number, the `key` that a confidential match keeps it for, and its `salt`."""
+        """By seat number, the `key` and `salt` of each hidden reservation."""
         hidden: JsonObject = self._secrets.get("reserved", {})
         return hidden
 
     @cached_property
     def reserved(self) -> dict[str, str]:
-        """By seat number, whom it is kept for."""
+        """By seat number, the key, invitation or call that the seat is reserved for."""
         keys = {seat: hidden["key"] for seat, hidden in self.hidden_keys.items()}
         return {**self.opened["reserved"], **keys}
 
@@ -79,7 +82,7 @@ class ChainState:
         return len(self.shown_seats) < self.seats
 
     def linked(self, event: JsonObject) -> JsonObject:
-        """Add to the next event what ties it to those before it."""
+        """Add to the next event the hashes that link it to the earlier ones."""
         event |= self._links(event)
         return event
 
@@ -89,28 +92,29 @@ class ChainState:
         return {"prev": self.head}
 
     def seen(self, turn: int) -> str:
-        """The head when a turn opened, as seats are shown it. All who act in it sign the same."""
+        """Return the head at the start of a turn, which every seat that moves in it signs."""
         head = self._seen if turn == self.turn else self.head
         return self.excerpts.masked(head) if self.excerpts else head
 
     def own_turn(self, seat: int, turn: int) -> int:
-        """The seat's number for the present turn, or for the next, given that it acts in it."""
+        """Return the number by which a seat knows a turn: the present one, or the next."""
         if not (self.counts_own_turns and turn):
             return turn
         return self.turns_taken[seat] + (turn != self.turn or seat not in self.sent)
 
     def own_form(self, event: JsonObject) -> JsonObject:
-        """A seat's event, next or latest, as its copy of a confidential match shows it."""
+        """Return a seat's next or latest event as its copy of a confidential match shows it."""
         shown = {key: value for key, value in event.items() if key != "prev"}
         if "turn" in event:
             shown["turn"] = self.own_turn(event["seat"], event["turn"])
         return shown
 
     def own_events(self, seat: int) -> list[JsonObject] | None:
-        """What a seat's receipts count in a confidential match, if all of it is here."""
+        """Return the events that a seat's receipts count, if this confidential chain has them."""
         return self.excerpts.own_events(seat) if self.excerpts else None
 
     def add(self, record: Record) -> None:
+        """Append a record, with no checks."""
         event = record.event
         kind = event["type"]
         if kind in ("move", "default"):

@@ -1,4 +1,4 @@
-"""The log's signed checkpoints, as C2SP signed notes."""
+"""Signs and verifies the log's checkpoints, which are C2SP signed notes."""
 
 import base64
 import re
@@ -18,6 +18,8 @@ _BODY = re.compile(r"(?P<origin>[^\n]+)\n(?P<size>0|[1-9][0-9]{0,14})\n(?P<root>
 
 
 class Checkpoint(NamedTuple):
+    """The state of a log: its name, its number of leaves and its Merkle root."""
+
     origin: str
     size: int
     root: bytes

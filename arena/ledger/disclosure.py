@@ -1,4 +1,4 @@
-"""What each reader's copy of a finished match holds."""
+"""Decides what each reader's copy of a finished match holds, and builds that copy."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -15,7 +15,7 @@ from arena.ledger.records import Record, is_confidential, record_in
 from arena.ledger.transcript import Transcript, join_lines
 
 Reader = int | Literal["auditor", "spectator"]
-"""A seat, someone who sees everything, or anyone at all."""
+"""Who reads a transcript: a seat's number, an auditor who sees everything, or a spectator."""
 
 
 def _may_open(seat: int, event: JsonObject, opened: JsonObject, ending: JsonObject) -> bool:
@@ -40,7 +40,7 @@ def opens_in_excerpt(
 
 
 def withholds_from(transcript: Transcript, seat: int) -> bool:
-    """Whether a copy lacks something that the seat is owed."""
+    """Whether a copy lacks something that the seat is entitled to see."""
     if transcript.copy is not None and transcript.copy.get("seat") != seat:
         return True
     opened, ending = transcript.records[0].event, transcript.records[-1].event

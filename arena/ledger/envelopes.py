@@ -1,4 +1,4 @@
-"""What a signed seat sends. Two opaque strings, since transports bend numbers and key order."""
+"""Builds the signed messages that a seat sends: its join, its moves and its reveals."""
 
 from typing import NamedTuple
 
@@ -11,12 +11,15 @@ from arena.ledger.records import commitment, fresh_salt
 
 
 class Envelope(NamedTuple):
+    """A signed message and its opening. Both are strings, since transports alter JSON."""
+
     jws: str
     opening: str | None = None
 
 
 def shown_view(view: JsonObject, salt: str, sealed: bool) -> bytes:
-    """What a signed seat hashes. The salt is its secret, so others cannot guess at the view.
+    """Return the bytes of a view that a signed seat hashes. Its secret salt stops others guessing
+    it.
 
     `sealed` says that the move may be held back. An arena that lied about it would be caught.
     """
@@ -53,6 +56,8 @@ def sign_join(
 
 
 class SeatSigner(NamedTuple):
+    """Signs the moves and reveals of one seat in one match."""
+
     key: SigningKey
     match_id: str
     seat: int

@@ -1,4 +1,4 @@
-"""The chain's rules, applied to an excerpt of a confidential match.
+"""Applies the chain's checks to an excerpt of a confidential match.
 
 A seat's own events, numbered by its own turns, read as a match of one seat. So the same rules of
 order and signature hold, apart from those about what the excerpt leaves out.
@@ -23,7 +23,7 @@ def chain_for(transcript: Transcript) -> Chain:
 
 
 class CopyChain(Chain):
-    """A seat's copy."""
+    """The chain of one seat's copy of a confidential match."""
 
     def __init__(self, transcript: Transcript) -> None:
         super().__init__(transcript.records[0])
@@ -38,7 +38,7 @@ class CopyChain(Chain):
     def check_whole(self) -> None:
         copies = self._last.get("copies", ())
         if not self.is_confidential or len(copies) != self.seats:
-            raise InputError("it is an excerpt, but no ending of a private match vouches for it")
+            raise InputError("it is marked as an excerpt, but its ending lists no seats' copies")
         hashes = dict[Holder, str | None](enumerate(copies))
         hashes[AGREEMENT] = self._last.get(AGREEMENT)
         events = [record.event for record in self._records[1:-1]]
@@ -49,7 +49,11 @@ class CopyChain(Chain):
         # Otherwise a line could lose its opening, and the copy would look no worse for it.
         is_due = opens_in_excerpt(self.holder, event, self.opened, self._last)
         if opening_shape(event) and (opening is not None) != is_due:
-            raise InputError("its opening is missing" if is_due else "its opening does not belong")
+            raise InputError(
+                "its opening is missing"
+                if is_due
+                else "it has an opening that this copy must not include"
+            )
         super().check_opening(event, opening)
 
     def own_events(self, seat: int) -> list[JsonObject] | None:
@@ -69,7 +73,7 @@ class CopyChain(Chain):
         return dict.fromkeys(due, False) if is_anothers or event["type"] == "seed" else due
 
     def _signed_head(self, signed: str, kind: jws.Kind) -> str:
-        """Only the whole chain can show what a masked head should be."""
+        """Take the head from the message, since only the whole chain could check it."""
         is_close, payload = kind is jws.Kind.CLOSE, jws.peek(signed, kind)
         check_shape(formats.ClosePayload if is_close else formats.MovePayload, payload)
         return str(payload["head" if is_close else "seen"])
@@ -80,7 +84,7 @@ class CopyChain(Chain):
 
 
 class AgreementChain(CopyChain):
-    """The joins and the last moves. Whether they make a deal is for the verifier to say."""
+    """The chain of an agreement, which holds only the joins and the last moves."""
 
     def _may_come_next(self) -> tuple[str, ...]:
         if self.ending:

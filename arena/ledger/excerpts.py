@@ -1,4 +1,4 @@
-"""The parts of a confidential match that are handed out: a copy for each seat, and the agreement.
+"""Builds the excerpts of a confidential match: a copy for each seat, and the agreement.
 
 An excerpt is a list of events without their `prev`, so it shows no gaps. The match's ending holds
 the hash of each, which ties it to the log. No head of the chain is shown before the ending, and
@@ -15,15 +15,17 @@ from arena.ledger.records import commitment
 AGREEMENT: Final = "agreement"
 
 Holder = int | Literal["agreement"]
-"""Whose excerpt it is."""
+"""Whom an excerpt is for: a seat's number, or "agreement"."""
 
 OWN_FIELDS = ("notes", "account", "reason", "time")
-"""What only an event's own seat is shown."""
+"""The fields of an event that only its own seat is shown."""
 
 
 class Shown(NamedTuple):
+    """An event as an excerpt shows it."""
+
     position: int
-    """In the whole chain. It is never handed out."""
+    """The event's position in the whole chain, which is never handed out."""
     event: JsonObject
 
     def to_others(self) -> "Shown":
@@ -41,7 +43,7 @@ def shows_every_seat(opened: JsonObject, ending: JsonObject) -> bool:
 
 
 class Excerpts:
-    """Gathers each holder's events as a match goes on."""
+    """Collects the events of each excerpt as a match goes on."""
 
     def __init__(self, opened: JsonObject, seed: JsonObject) -> None:
         self._opened = opened
@@ -66,21 +68,21 @@ class Excerpts:
             self._last_moves.append(shown)
 
     def add_close(self, position: int, turn: int, own_turns: dict[int, int]) -> None:
-        """`own_turns` has the turn's number for each seat that held something back in it."""
+        """Add a turn's close. `own_turns` has each seat's own number for the turn."""
         for seat, own_turn in own_turns.items():
             self._by_seat[seat].append(Shown(position, {"type": "close", "turn": own_turn}))
         if self._opened["open_moves"]:
             self._all.append(Shown(position, {"type": "close", "turn": turn}))
 
     def latest(self, seat: int) -> tuple[int, str]:
-        """The position among its own, and the hash, of the event that a seat has just added."""
+        """Return a seat's latest event as its position among the seat's own, and its hash."""
         return self._counts[seat] - 1, commitment(self._by_seat[seat][-1].event)
 
     def own_events(self, seat: int) -> list[JsonObject]:
         return [event for _, event in self._by_seat.get(seat, ()) if "seat" in event]
 
     def masked(self, head: str) -> str:
-        """What a seat is shown in place of a head."""
+        """Return the salted hash that a seat is shown in place of a head."""
         return commitment({"salt": self._salt, "head": head})
 
     def start(self, holder: Holder) -> str:

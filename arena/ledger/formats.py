@@ -6,13 +6,13 @@ from pydantic import ConfigDict, Field, with_config
 from typing_extensions import TypedDict
 
 FORMAT_VERSION = 2
-"""Of the transcripts that are written. Every earlier one is still read."""
+"""The version of the transcripts that are written. Every earlier one is still read."""
 
 MESSAGE_VERSION = 1
-"""Of signed messages."""
+"""The version of signed messages."""
 
 CONFIDENTIAL_VERSION = 2
-"""Of a receipt or close that counts one seat's records and turns alone."""
+"""The version of a receipt or close that counts only one seat's records and turns."""
 
 Hash = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 Salt = Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
@@ -28,7 +28,7 @@ MessageVersion = Annotated[int, Field(ge=MESSAGE_VERSION, le=MESSAGE_VERSION)]
 Disclosure = Literal["public", "private"]
 Via = Literal["builtin", "local", "file", "called", "mcp", "a2a", "human"]
 REMOTE: tuple[Via, ...] = ("mcp", "a2a", "human")
-"""How a seat comes that calls the arena itself. `human` is by the seat page."""
+"""The ways in which a seat joins by calling the arena. `human` means the seat page."""
 IN_PROCESS: tuple[Via, ...] = ("builtin", "local")
 DefaultReason = Literal[
     "timeout", "absent", "skipped", "error", "malformed", "illegal", "transport", "provider"
@@ -44,12 +44,16 @@ class _Strict(TypedDict):
 
 
 class MechanismId(_Strict):
+    """The name and version of a match's mechanism, with its source's hash if it is a user's."""
+
     name: Name
     version: Count
     source: NotRequired[Hash]
 
 
 class OpenEvent(_Strict):
+    """The first event of a match, which fixes its rules. Its hash is the match's id."""
+
     type: Literal["open"]
     v: Version
     arena: Key
@@ -77,6 +81,8 @@ class OpenEvent(_Strict):
 
 
 class SeedEvent(_Strict):
+    """The event that carries the public seed, which the open event committed to."""
+
     type: Literal["seed"]
     prev: NotRequired[Hash]
     salt: NotRequired[Salt]
@@ -84,6 +90,8 @@ class SeedEvent(_Strict):
 
 
 class JoinEvent(_Strict):
+    """The event in which a player takes a seat."""
+
     type: Literal["join"]
     prev: NotRequired[Hash]
     seat: Count
@@ -99,6 +107,8 @@ class JoinEvent(_Strict):
 
 
 class DealEvent(_Strict):
+    """The event that commits to a seat's private values."""
+
     type: Literal["deal"]
     prev: NotRequired[Hash]
     seat: Count
@@ -106,7 +116,7 @@ class DealEvent(_Strict):
 
 
 class Notes(_Strict):
-    """The arena's word on how a move or a default came about. Replay never reads it."""
+    """The arena's account of how a move or a default came about. A replay never reads it."""
 
     refused: NotRequired[dict[Literal["form", "rules", "guard"], Count]]
     repairs: NotRequired[list[str]]
@@ -116,6 +126,8 @@ class Notes(_Strict):
 
 
 class MoveEvent(_Strict):
+    """The event that commits to a seat's action in a turn."""
+
     type: Literal["move"]
     prev: NotRequired[Hash]
     seat: Count
@@ -127,6 +139,8 @@ class MoveEvent(_Strict):
 
 
 class DefaultEvent(_Strict):
+    """The event that gives a seat the default move."""
+
     type: Literal["default"]
     prev: NotRequired[Hash]
     seat: Count
@@ -137,6 +151,8 @@ class DefaultEvent(_Strict):
 
 
 class CloseEvent(_Strict):
+    """The event that closes a turn to new moves, so that held moves can be revealed."""
+
     type: Literal["close"]
     prev: NotRequired[Hash]
     turn: Count
@@ -144,6 +160,8 @@ class CloseEvent(_Strict):
 
 
 class RevealEvent(_Strict):
+    """The event that reveals a move or a nonce which was held back."""
+
     type: Literal["reveal"]
     prev: NotRequired[Hash]
     seat: Count
@@ -154,6 +172,8 @@ class RevealEvent(_Strict):
 
 
 class ResultEvent(_Strict):
+    """The event that commits to one seat's result in a private match."""
+
     type: Literal["result"]
     prev: NotRequired[Hash]
     seat: Count
@@ -161,6 +181,8 @@ class ResultEvent(_Strict):
 
 
 class EndEvent(_Strict):
+    """The last event of a finished match, which commits to its outcome."""
+
     type: Literal["end"]
     prev: Hash
     time: Time
@@ -170,6 +192,8 @@ class EndEvent(_Strict):
 
 
 class AbortEvent(_Strict):
+    """The last event of a match that was not finished."""
+
     type: Literal["abort"]
     prev: Hash
     time: Time
@@ -195,11 +219,15 @@ Event = Annotated[
 
 
 class ReservedKey(_Strict):
+    """The key that a seat of a private match is reserved for, with its salt."""
+
     salt: Salt
     key: Key
 
 
 class SecretsOpening(_Strict):
+    """The opening of an open event: the private seed and the secret parameters."""
+
     salt: Salt
     private_seed: Hash
     params: dict[str, Any]
@@ -208,26 +236,36 @@ class SecretsOpening(_Strict):
 
 
 class SeedOpening(_Strict):
+    """The opening of a seed event."""
+
     salt: Salt
     public_seed: Hash
 
 
 class NonceOpening(_Strict):
+    """The random nonce that a signed seat adds to the match's draws."""
+
     match: Hash
     salt: Salt
 
 
 class DealOpening(_Strict):
+    """The opening of a deal event: a seat's values."""
+
     salt: Salt
     values: Any
 
 
 class WitnessedOpening(_Strict):
+    """The opening of an unsigned move."""
+
     salt: Salt
     action: dict[str, Any]
 
 
 class SignedOpening(_Strict):
+    """The opening of a signed move: the action, and the hash of the view that it answers."""
+
     match: Hash
     seat: Count
     turn: Count
@@ -240,6 +278,8 @@ class SignedOpening(_Strict):
 
 
 class SeatResult(_Strict):
+    """The part of an outcome that one seat may see."""
+
     allocation: Any
     payment: int | str | None
     summary: dict[str, Any]
@@ -248,11 +288,15 @@ class SeatResult(_Strict):
 
 
 class ResultOpening(_Strict):
+    """The opening of a result event."""
+
     salt: Salt
     result: SeatResult
 
 
 class Outcome(_Strict):
+    """The whole result of a match. Its lists are in seat order."""
+
     allocation: list[Any] | None
     payments: list[int | str] | None
     summary: dict[str, Any]
@@ -262,22 +306,28 @@ class Outcome(_Strict):
 
 
 class EndOpening(_Strict):
+    """The opening of an end event."""
+
     salt: Salt
     outcome: Outcome
 
 
 class Failure(_Strict):
+    """A seat whose failure caused an abort, and the cause."""
+
     seat: Count
     cause: Literal["timeout", "transport", "provider"]
 
 
 class AbortOpening(_Strict):
+    """The opening of an abort event: the seats that failed."""
+
     salt: Salt
     failed: list[Failure]
 
 
 class ValuesOpening(_Strict):
-    """What a seat that brings its own values keeps, and may later show to an auditor."""
+    """A seat's own values with their salt, which the seat keeps and may show to an auditor."""
 
     match: Hash
     salt: Salt
@@ -285,6 +335,8 @@ class ValuesOpening(_Strict):
 
 
 class Attachment(_Strict):
+    """Something saved with a move, such as a prompt. A transcript holds only its hash."""
+
     salt: Salt
     match: Hash
     seat: Count
@@ -295,35 +347,43 @@ class Attachment(_Strict):
 
 
 class Copy(_Strict):
-    """Marks an excerpt of a confidential match. It has no `seat` in an agreement."""
+    """The mark of an excerpt of a confidential match. It has no `seat` in an agreement."""
 
     start: Hash
     seat: NotRequired[Count]
 
 
 class EventLine(_Strict):
+    """A line of a transcript that holds an event, with its opening unless that is withheld."""
+
     copy: NotRequired[Copy]
     event: Event
     opening: NotRequired[dict[str, Any]]
 
 
 class Inclusion(_Strict):
+    """A Merkle proof that a leaf is in the log."""
+
     index: Count
     path: Annotated[list[Hash], Field(max_length=64)]
 
 
 class Proof(_Strict):
+    """A signed checkpoint, with proofs that a match's opening and ending are in that log."""
+
     checkpoint: str
     open: Inclusion
     end: Inclusion
 
 
 class ProofLine(_Strict):
+    """The last line of a transcript."""
+
     proof: Proof
 
 
 class Consistency(_Strict):
-    """That the log at size `new` begins with the log at size `old`."""
+    """A Merkle proof that the log at size `new` begins with the log at size `old`."""
 
     old: Count
     new: Count
@@ -331,6 +391,8 @@ class Consistency(_Strict):
 
 
 class Party(_Strict):
+    """A seat that signed an agreement."""
+
     seat: Count
     role: str | None
     name: Name
@@ -338,16 +400,22 @@ class Party(_Strict):
 
 
 class Agreement(_Strict):
+    """The parties and terms of a signed agreement."""
+
     match: Hash
     parties: list[Party]
     terms: list[str]
 
 
 class AgreementLine(_Strict):
+    """The first line of an agreement's file."""
+
     agreement: Agreement
 
 
 class JoinPayload(_Strict):
+    """What a seat signs to join a match."""
+
     v: MessageVersion
     match: Hash
     name: Name
@@ -358,6 +426,8 @@ class JoinPayload(_Strict):
 
 
 class MovePayload(_Strict):
+    """What a seat signs to make a move."""
+
     v: MessageVersion
     match: Hash
     seat: Count
@@ -368,11 +438,15 @@ class MovePayload(_Strict):
 
 
 class Commitment(_Strict):
+    """The hash of a seat's move, as a close lists it."""
+
     seat: Count
     body: Hash
 
 
 class ClosePayload(_Strict):
+    """What the arena signs to close a turn."""
+
     v: ArenaVersion
     match: Hash
     turn: Count
@@ -381,6 +455,8 @@ class ClosePayload(_Strict):
 
 
 class RevealPayload(_Strict):
+    """What a seat signs to reveal a move or a nonce."""
+
     v: MessageVersion
     match: Hash
     seat: Count
@@ -389,6 +465,8 @@ class RevealPayload(_Strict):
 
 
 class ReceiptPayload(_Strict):
+    """What the arena signs to confirm that it has stored a seat's message."""
+
     v: ArenaVersion
     match: Hash
     seat: Count

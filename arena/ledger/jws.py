@@ -1,4 +1,4 @@
-"""Compact JWS. Each kind of message has its own `typ`, so none can stand in for another."""
+"""Signs and verifies messages as compact JSON Web Signatures (JWS)."""
 
 from collections.abc import Mapping
 from enum import StrEnum
@@ -11,6 +11,8 @@ from arena.ledger.keys import PublicKey, SigningKey
 
 
 class Kind(StrEnum):
+    """The `typ` of a signed message. Each kind has its own, so none can pass for another."""
+
     JOIN = "arena-join"
     MOVE = "arena-move"
     CLOSE = "arena-close"

@@ -20,6 +20,8 @@ def _is_weak(raw: bytes) -> bool:
 
 
 class PublicKey:
+    """An Ed25519 public key. Weak keys are refused."""
+
     def __init__(self, raw: bytes) -> None:
         if len(raw) != 32:
             raise InputError("an Ed25519 public key has 32 bytes")
@@ -63,6 +65,8 @@ class PublicKey:
 
 
 class SigningKey:
+    """An Ed25519 private key. With no argument, a new one is generated."""
+
     def __init__(self, key: Ed25519PrivateKey | None = None) -> None:
         self._key = key or Ed25519PrivateKey.generate()
         self.public = PublicKey(self._key.public_key().public_bytes_raw())

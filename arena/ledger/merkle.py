@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from hashlib import sha256
 
 Subtrees = Callable[[int, int], bytes]
-"""Gives the hash of the complete subtree with a height and an index at that height."""
+"""A function that returns a complete subtree's hash, given its height and its index."""
 
 Span = tuple[int, int]
-"""The leaves from one index up to another."""
+"""A range of leaves: the first index, and one past the last."""
 
 EMPTY_ROOT = sha256().digest()
 
@@ -47,7 +47,7 @@ def root(subtrees: Subtrees, end: int, start: int = 0) -> bytes:
 
 
 class CompactTree:
-    """A growing tree that keeps only its largest complete subtrees, from left to right."""
+    """A growing Merkle tree that keeps only the roots of its largest complete subtrees."""
 
     def __init__(self) -> None:
         self.size = 0

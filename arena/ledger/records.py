@@ -1,4 +1,4 @@
-"""A record is an event in the chain, with the salted opening that it commits to beside it."""
+"""Builds a match's records, their hashes, and the match's leaves in the log."""
 
 import secrets
 from collections.abc import Mapping
@@ -15,6 +15,8 @@ _random_bytes = secrets.SystemRandom().randbytes
 
 
 class Record(NamedTuple):
+    """An event in a match's chain, with the salted opening that it commits to."""
+
     event: JsonObject
     opening: JsonObject | None
     head: str
@@ -54,7 +56,7 @@ def is_confidential(opened: JsonObject) -> bool:
 
 
 def _name_in_log(match_id: str, is_hidden: bool) -> str:
-    """Whoever knows a match's id can ask for an open seat, so a confidential one is not logged."""
+    """Return a match's id, or its hash if confidential: the id would let anyone ask for a seat."""
     return commitment({"match": match_id}) if is_hidden else match_id
 
 
@@ -64,13 +66,13 @@ def opening_leaf(opened: JsonObject) -> bytes:
 
 
 def lost_leaf(opened: JsonObject) -> bytes:
-    """What stands for the ending of a match that was in play when its backup was made."""
+    """Return the leaf that ends a match which was in play when a restored backup was made."""
     name = _name_in_log(commitment(opened), is_confidential(opened))
     return log_leaf("lost", name, name)
 
 
 def ending_leaf(match_id: str, ending: JsonObject) -> bytes:
-    """The log does not say whether a confidential match was aborted."""
+    """Return a match's last leaf. It does not say whether a confidential match was aborted."""
     is_hidden = "copies" in ending
     kind = "end" if is_hidden else ending["type"]
     return log_leaf(kind, _name_in_log(match_id, is_hidden), commitment(ending))

@@ -1,4 +1,4 @@
-"""Seats that are kept for someone. A confidential match does not tell its seats for whose keys."""
+"""Reserves seats for keys, invitations or calls. A confidential match hides the keys."""
 
 from collections.abc import Mapping
 

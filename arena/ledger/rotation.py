@@ -1,4 +1,4 @@
-"""An arena's key with the keys that it had before. Both keys sign each rotation."""
+"""Key rotation: an arena's present key together with the keys that it had before."""
 
 import re
 from collections.abc import Sequence
@@ -21,6 +21,8 @@ _PRIVATE_KEY = re.compile(rb"-----BEGIN PRIVATE KEY-----[^-]+-----END PRIVATE KE
 
 
 class Rotation(NamedTuple):
+    """One change of an arena's key, signed by both the old key and the new."""
+
     old: PublicKey
     new: PublicKey
     time: str
@@ -48,7 +50,10 @@ def _rotations_in(content: bytes) -> list[Rotation]:
 
 
 class ArenaKey(PublicKey):
-    """What `arena.pub` holds. It stands for the present key wherever one key is wanted."""
+    """An arena's public key with its rotations, as `arena.pub` holds them.
+
+    Used as a `PublicKey`, it is the present key.
+    """
 
     def __init__(self, raw: bytes, rotations: Sequence[Rotation] = ()) -> None:
         super().__init__(raw)
@@ -78,7 +83,7 @@ def with_history(key: PublicKey) -> ArenaKey:
 
 
 class Keyring(SigningKey):
-    """What `arena.key` holds. It signs with the present key.
+    """An arena's private keys, as `arena.key` holds them. It signs with the present key.
 
     A match keeps the key that it was opened under, so the retired ones are kept too.
     """
@@ -104,9 +109,11 @@ class Keyring(SigningKey):
         return b"".join(key.pem for key in self._keys.values()) + lines.encode()
 
     def named(self, text: str) -> SigningKey:
-        """The private half of a present or retired key, as a match's opening names it."""
+        """Return the private key for a present or retired public key."""
         if text not in self._keys:
-            raise InputError("it is under a key that this process lacks; restart with arena.key")
+            raise InputError(
+                "this process lacks the match's key; restart it with the newest arena.key"
+            )
         return self._keys[text]
 
     def rotated(self, time: str) -> Self:

@@ -1,4 +1,4 @@
-"""Reading a transcript's lines. Nothing here says that they are true."""
+"""Parses a transcript's lines and checks their form. The verifier checks whether they are true."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -17,26 +17,28 @@ MAX_LINE_BYTES = 32 * 2**20
 
 
 class Unreadable(InputError):
-    """The bytes are not a transcript that this version can read."""
+    """The error for bytes that are not a transcript which this version can read."""
 
 
 class Malformed(InputError):
-    """It is a transcript, and one of its lines is not as an arena writes them."""
+    """The error for a transcript with a line that no arena would write."""
 
 
 class ExperimentLog(InputError):
-    """It is a transcript of an experiment, and more follows."""
+    """The error for a file that holds an experiment's many transcripts, not one."""
 
 
 @dataclass(frozen=True)
 class Transcript:
+    """A parsed transcript: its records, and the log's proof."""
+
     records: list[Record]
     line_numbers: list[int]
     """Where each record stands in the file, counting blank lines."""
     proof: JsonObject
     agreement: JsonObject | None
     copy: JsonObject | None = None
-    """Set if it is an excerpt of a confidential match."""
+    """The mark of an excerpt of a confidential match, or None if this is the whole match."""
 
 
 def join_lines(lines: Iterable[bytes]) -> str:

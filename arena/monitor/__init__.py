@@ -1,1 +1,1 @@
-"""Watching an arena's log from outside."""
+"""The monitor, which audits an arena's log from outside."""

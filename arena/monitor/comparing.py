@@ -1,4 +1,4 @@
-"""Looking for contradictions among things that an arena signed."""
+"""Looks for contradictions among things that an arena signed."""
 
 from collections.abc import Iterator, Sequence
 
@@ -9,6 +9,7 @@ from arena.verifier.conflicts import Conflict, signed_checkpoint, signed_claim, 
 
 
 def two_successors(known: ArenaKey, shown: ArenaKey) -> Conflict | None:
+    """Return the evidence, if two histories rotate one key to different keys."""
     successors = {each.old.raw: each for each in known.rotations}
     for rotation in shown.rotations:
         earlier = successors.get(rotation.old.raw, rotation)
@@ -19,7 +20,10 @@ def two_successors(known: ArenaKey, shown: ArenaKey) -> Conflict | None:
 
 
 class ContradictionSearch:
-    """What others kept, compared with itself. What the arena did not sign is only counted."""
+    """Compares the checkpoints and receipts that the user gave with one another.
+
+    Any that the arena did not sign is counted in `foreign`, and otherwise ignored.
+    """
 
     def __init__(self, arena: ArenaKey) -> None:
         self._arena = arena
@@ -41,7 +45,7 @@ class ContradictionSearch:
                 yield Conflict(conflict="checkpoints", key=key, signed=[first, note])
 
     def among_receipts(self, receipts: Sequence[str]) -> Conflict | None:
-        """The receipts are all of one match."""
+        """Return the first contradiction among the receipts of one match, if any."""
         seen: dict[tuple[object, ...], tuple[object, str]] = {}
         for receipt in receipts:
             try:

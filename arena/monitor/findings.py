@@ -1,4 +1,4 @@
-"""What a monitor says after one look at an arena."""
+"""The result of one poll of an arena."""
 
 from dataclasses import asdict, dataclass, field
 from typing import Literal
@@ -10,6 +10,8 @@ MonitorStatus = Literal["ok", "unreachable", "suspect", "forked"]
 
 @dataclass(frozen=True)
 class Finding:
+    """One fault that the monitor found in an arena."""
+
     kind: str
     detail: str
     evidence: str | None = None
@@ -18,7 +20,7 @@ class Finding:
 
 
 class UnprovableFault(Exception):
-    """The arena cannot be followed further, and what it did proves nothing to anyone else."""
+    """The error for a fault that stops the monitor, but cannot be proved to others."""
 
     def __init__(self, kind: str, detail: str) -> None:
         self.finding = Finding(kind, detail)
@@ -26,6 +28,8 @@ class UnprovableFault(Exception):
 
 @dataclass
 class PollResult:
+    """The state of an arena's log after one poll, with any faults found."""
+
     url: str
     time: str
     key: str | None = None
@@ -37,7 +41,7 @@ class PollResult:
     unreachable: str | None = None
     findings: list[Finding] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    """What is worth knowing, and is held against nobody."""
+    """Facts that are worth knowing, but are not faults."""
 
     @property
     def status(self) -> MonitorStatus:

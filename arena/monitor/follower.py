@@ -1,4 +1,4 @@
-"""Following one log: its checkpoints, and its leaves page by page."""
+"""Follows one log, by checking each new checkpoint and reading the new leaves."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -34,6 +34,8 @@ class _Leaf(Model):
 
 
 class Fork(NamedTuple):
+    """Two signed checkpoints that contradict each other, with the proof if their sizes differ."""
+
     notes: list[str]
     prefix: Prefix | None
 
@@ -43,11 +45,11 @@ def _required(kind: str, what: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise UnprovableFault(kind, f"the arena gave no sound {what}: {error}") from None
+        raise UnprovableFault(kind, f"the arena gave no valid {what}: {error}") from None
 
 
 class LogFollower:
-    """It takes only checkpoints whose signatures have been checked."""
+    """Keeps the monitor's copy of a log up to date. Check a checkpoint's signature first."""
 
     def __init__(self, reader: LogReader, store: MonitorStore) -> None:
         self._reader, self._store = reader, store
@@ -81,7 +83,7 @@ class LogFollower:
         return _Page.read(self._reader.json(f"/leaves?start={start}&count={count}"))
 
     def _proven(self, root: str, size: int, longer: Checkpoint) -> Prefix:
-        """That a signed log had this root at this size."""
+        """Fetch and check the proof that a signed log had this root at this size."""
         path = []
         if size < longer.size:
             answer = self._reader.json(f"/consistency?old={size}&new={longer.size}")
@@ -119,7 +121,7 @@ class LogFollower:
         try:
             leaf = _Leaf.read(parse_canonical(written))
         except InputError:
-            store.remark("bad_leaf", f"leaf {index} is no opening or ending: {quoted(written)}")
+            store.remark("bad_leaf", f"leaf {index} is not a valid leaf: {quoted(written)}")
             return
         if leaf.type == "open":
             if not store.opened(leaf.match):

@@ -1,4 +1,4 @@
-"""One monitor of one arena."""
+"""Polls one arena, and checks its key, its log and its open matches."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
@@ -32,7 +32,7 @@ _START_OVER = "If its operator confirms the change, run once with --start-over"
 
 @dataclass(frozen=True)
 class MonitorConfig:
-    """What the user brings."""
+    """The user's settings for a monitor, and the evidence to compare with the log."""
 
     key: ArenaKey | None = None
     checkpoints: Sequence[str] = ()
@@ -42,6 +42,8 @@ class MonitorConfig:
 
 
 class Monitor:
+    """The monitor of one arena. Open it with `monitoring`, and call `poll` for each check."""
+
     def __init__(
         self,
         reader: LogReader,
@@ -65,10 +67,10 @@ class Monitor:
         self._compared_under: bytes | None = None
         self._foreign = 0
         self._uncompared: list[str] = []
-        """Checkpoints that the user gave, and that are not yet tied to the log."""
+        """Checkpoints that the user gave, which are not yet compared with the log."""
 
     def poll(self, now: float) -> PollResult:
-        """Raises only for the user's own mistakes, never for the arena's."""
+        """Check the arena once. Its faults are returned, and only the user's mistakes raise."""
         result = PollResult(self._reader.url, write_time(datetime.fromtimestamp(now, UTC)))
         try:
             self._check_key(result)
@@ -118,7 +120,7 @@ class Monitor:
             raise UnprovableFault("bad_checkpoint", detail)
         latest = self._follower.latest
         if latest and latest.origin != signed.origin:
-            detail = f"the arena has left its log for another, {quoted(signed.origin)}"
+            detail = f"the arena has switched to another log, {quoted(signed.origin)}"
             raise UnprovableFault("new_log", f"{detail}, as after a restore. {_START_OVER}")
         if fork := self._follower.fork_with(note):
             self._save_fork(fork)
@@ -130,7 +132,7 @@ class Monitor:
         ask_about_open_matches(self._reader, self._store, now, config.grace_s, config.max_age_days)
 
     def _compare_what_was_given(self, result: PollResult) -> None:
-        """This needs only a key, so it is done even when the arena is away."""
+        """Compare the user's checkpoints and receipts, even if the arena is down."""
         config, key = self._config, self._key or self._config.key
         if key is None:
             if config.checkpoints or config.receipts:
@@ -171,7 +173,7 @@ class Monitor:
             result.findings.append(Finding("shrunk", detail))
         elif left:
             result.notes.append(
-                f"{counted(len(left), 'checkpoint')} given could not be tied to the log"
+                f"{counted(len(left), 'checkpoint')} given could not be compared with the log"
             )
 
     def _save_fork(self, fork: Fork) -> None:
@@ -200,7 +202,7 @@ class Monitor:
             for name, detail in store.forks(_MOST_LISTED)
         )
         for kind, count, first in store.remarks():
-            detail = first if count == 1 else f"{first}; and {count - 1} more of the kind"
+            detail = first if count == 1 else f"{first}; and {count - 1} more of the same kind"
             if kind == "restored":
                 result.notes.append(detail)
             else:

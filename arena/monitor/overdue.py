@@ -1,4 +1,4 @@
-"""Telling a match that will never end from one that is only slow.
+"""Distinguishes a match that will never end from one that is only slow.
 
 A leaf holds no time, and the rules set no limit on a whole match. But the opening, whose hash is
 the match id, fixes how long each step may take, and every step adds a record. So an honest
@@ -32,7 +32,7 @@ class _Progress(Model):
 
 
 def _ask(reader: LogReader, match_id: str) -> tuple[_Progress, JsonObject, float]:
-    """The arena's word on a match, its opening, and when that says it was opened."""
+    """Fetch a match's progress, its open event, and the time at which it was opened."""
     progress = _Progress.read(reader.json(f"/progress/{match_id}"))
     encoded = progress.open.encode(errors="replace")
     if digest(encoded) != match_id:
@@ -52,7 +52,11 @@ def _judged(reader: LogReader, match: OpenMatch, now: float, grace_s: float) -> 
     except InputError as error:
         if isinstance(error, Declined) and match.records is None:
             return OpenMatch(match.id, math.inf, NOT_SHOWN, now, None)
-        records, allowed_s, fault = _UNKNOWN, 0.0, f"the arena does not own to it: {error}"
+        records, allowed_s, fault = (
+            _UNKNOWN,
+            0.0,
+            f"the arena gave no valid answer about it: {error}",
+        )
     else:
         to_fill_s, step_s = opened["join_timeout_ms"] / 1000, opened["timeout_ms"] / 1000
         if progress.status in ("open", "running"):
@@ -60,17 +64,21 @@ def _judged(reader: LogReader, match: OpenMatch, now: float, grace_s: float) -> 
             allowed_s = to_fill_s if progress.status == "open" else step_s
             if progress.records is None:  # played in one process, which shows no steps
                 allowed_s = math.inf
-            fault = f"it has stood still for longer than its deadline of {allowed_s:g} seconds"
+            fault = f"it has not moved for longer than its deadline of {allowed_s:g} seconds"
             too_old_at = opened_at + to_fill_s + _MOST_STEPS * step_s + grace_s
         else:  # it may have ended since the checkpoint, so this too has to last
-            records, allowed_s, fault = _UNKNOWN, 0.0, "the arena calls it over, but logs no ending"
+            records, allowed_s, fault = (
+                _UNKNOWN,
+                0.0,
+                "the arena says it is over, but logs no ending",
+            )
     since = match.since if records == match.records and match.since is not None else now
     stalled_at = since + allowed_s + grace_s
     overdue = None
     if now > stalled_at:
         overdue = fault
     elif now > too_old_at:
-        overdue = f"it has had the time to fill, and for {_MOST_STEPS} deadlines more"
+        overdue = f"it has outlasted its time for joining plus {_MOST_STEPS} deadlines"
     ask_at = now + grace_s if overdue else min(stalled_at, too_old_at)
     return OpenMatch(match.id, ask_at, records, since, overdue)
 
@@ -78,7 +86,7 @@ def _judged(reader: LogReader, match: OpenMatch, now: float, grace_s: float) -> 
 def ask_about_open_matches(
     reader: LogReader, store: MonitorStore, now: float, grace_s: float, max_age_days: float
 ) -> None:
-    """Each is asked about when first seen, and then only when it could have become overdue."""
+    """Check each open match when it is first seen, and again when it could be overdue."""
     for match in store.to_ask_about(now, _MOST_ASKED_IN_A_POLL):
         with store.saving():
             store.update(_judged(reader, match, now, grace_s))

@@ -1,4 +1,4 @@
-"""What a monitor remembers of one arena. It is on disk, so a long log takes no more memory."""
+"""Stores what a monitor knows of one arena. It is on disk, so a long log takes no more memory."""
 
 import sqlite3
 from collections.abc import Iterator, Sequence
@@ -26,7 +26,7 @@ CREATE TABLE IF NOT EXISTS forks (about TEXT PRIMARY KEY, file TEXT NOT NULL, de
 """
 
 NOT_SHOWN = -2
-"""In place of a length, for a match that the arena has never said anything of."""
+"""Stored in place of a length, for a match about which the arena shows nothing."""
 
 
 class OpenMatch(NamedTuple):
@@ -35,13 +35,15 @@ class OpenMatch(NamedTuple):
     id: str
     ask_at: float
     records: int | None
-    """How long the arena last said that it was."""
+    """The number of records that the arena last reported."""
     since: float | None
     """When the monitor first heard that answer."""
     overdue: str | None
 
 
 class MonitorStore:
+    """A monitor's SQLite file, with its copy of the log and the faults that it has found."""
+
     def __init__(self, path: Path) -> None:
         self._path = path
         self._database = sqlite3.connect(path)
@@ -54,7 +56,7 @@ class MonitorStore:
 
     @contextmanager
     def saving(self) -> Iterator[None]:
-        """All of it is kept, or none."""
+        """Open a transaction."""
         try:
             with self._database:
                 yield
@@ -91,12 +93,12 @@ class MonitorStore:
         return Prefix(root=self.root(size).hex(), path=[node.hex() for node in path])
 
     def opened(self, match_id: str) -> bool:
-        """False if it was open already."""
+        """Record that a match was opened. Return False if it was open already."""
         query = "INSERT OR IGNORE INTO open_matches (id, ask_at) VALUES (?, 0)"
         return bool(self._run(query, [match_id]).rowcount)
 
     def ended(self, match_id: str) -> bool:
-        """False if it was not open."""
+        """Record that a match has ended. Return False if it was not open."""
         return bool(self._run("DELETE FROM open_matches WHERE id = ?", [match_id]).rowcount)
 
     def to_ask_about(self, now: float, most: int) -> list[OpenMatch]:
@@ -107,7 +109,7 @@ class MonitorStore:
         self._run("INSERT OR REPLACE INTO open_matches VALUES (?, ?, ?, ?, ?)", match)
 
     def restart_clocks(self) -> None:
-        """A match that is timed by its age keeps it, or each short outage would hide it again."""
+        """Restart the timing of matches after an outage, except those timed by their age."""
         self._run(
             "UPDATE open_matches SET since = NULL, ask_at = 0 "
             "WHERE overdue IS NULL AND records IS NOT ?",
@@ -115,7 +117,7 @@ class MonitorStore:
         )
 
     def judge_by_age(self, seen_before: float, cause: str) -> None:
-        """Of the matches that are not shown, those first seen before then are overdue."""
+        """Mark as overdue the hidden matches that were first seen before a time."""
         query = "UPDATE open_matches SET overdue = CASE WHEN since < ? THEN ? END WHERE records = ?"
         self._run(query, [seen_before, cause, NOT_SHOWN])
 
@@ -129,7 +131,7 @@ class MonitorStore:
         return self._run(query, [most]).fetchall()
 
     def remark(self, kind: str, detail: str) -> None:
-        """Of each kind, the first is kept, and the others are counted."""
+        """Record a fault. The first of each kind is kept, and the others are counted."""
         query = "INSERT INTO remarks VALUES (?, 1, ?) ON CONFLICT DO UPDATE SET count = count + 1"
         self._run(query, [kind, detail])
 
@@ -137,7 +139,7 @@ class MonitorStore:
         return self._run("SELECT * FROM remarks ORDER BY kind").fetchall()
 
     def add_fork(self, about: str, file: str, detail: str) -> bool:
-        """False if there is evidence about that already."""
+        """Record evidence. Return False if that log, match or key has some already."""
         query = "INSERT OR IGNORE INTO forks VALUES (?, ?, ?)"
         return bool(self._run(query, [about, file, detail]).rowcount)
 

@@ -1,1 +1,1 @@
-"""Ratings with intervals, from a plain list of results."""
+"""Computes ratings with confidence intervals from a plain list of results."""

@@ -1,4 +1,4 @@
-"""Bradley-Terry for two seats, on each seat's share of the gains, with a role effect."""
+"""The Bradley-Terry rating for two seats, on each seat's share of the gains."""
 
 import math
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ from arena.ratings.results import Result, ResultIndex, check_results
 METHOD = "bradley_terry"
 AVERAGE = 1500
 POINTS = 400 / math.log(10)
-"""Elo's scale: a lead of 400 points is odds of ten to one."""
+"""The factor for Elo's scale, on which a lead of 400 points means odds of ten to one."""
 _PENALTY = 1e-6
 
 

@@ -1,7 +1,8 @@
-"""Luce's model of choice, which Bradley-Terry and Plackett-Luce share, fitted by Newton's method.
+"""Fits Luce's model of choice, which Bradley-Terry and Plackett-Luce share, by Newton's method.
 
-An entrant wins a contest with a chance in proportion to exp(strength), and an entrant's strength
-is a weighted sum of the parameters.
+An entrant wins a contest with a chance in proportion to exp(strength), and an entrant's strength is
+a weighted sum of the parameters. No library is used, because this code fits all 1,000 resamples at
+once.
 """
 
 from collections.abc import Sequence
@@ -33,6 +34,8 @@ def tabulate(
 
 
 class Contests:
+    """A set of contests between entrants, to which Luce's model can be fitted."""
+
     def __init__(self, lineups: Sequence[tuple[int, ...]], design: Floats, penalty: float) -> None:
         """`lineups` has each match's entrants, and `design` a row of weights for each entrant."""
         numbers: dict[tuple[int, ...], int] = {}
@@ -65,7 +68,9 @@ class Contests:
     def _maximize(
         self, played: Floats, won: Floats, start: Floats, guide: Floats | None = None
     ) -> Floats:
-        """With much data, a resample curves as the whole does, and `guide` saves most work."""
+        """Maximize the likelihood. `guide`, the whole data's inverse curvature, speeds up
+        resamples.
+        """
         fitted, going = np.tile(start, (len(played), 1)), np.arange(len(played))
         settled = np.full(len(played), _SETTLED)
         for count in range(_MAX_STEPS):
@@ -85,7 +90,7 @@ class Contests:
             going = going[promised > settled[going]]
             if not going.size:
                 return fitted
-        raise ArenaError("the ratings did not settle")
+        raise ArenaError("the fit of the ratings did not converge")
 
     def _expected(self, fitted: Floats, played: Floats) -> Floats:
         """Each entrant's expected wins."""

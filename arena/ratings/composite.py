@@ -1,4 +1,4 @@
-"""PACT's Composite Model Score. Its terms were never published, so this is a reconstruction."""
+"""A reconstruction of PACT's Composite Model Score, whose exact terms were never published."""
 
 from collections.abc import Sequence
 
@@ -16,7 +16,10 @@ _BALANCED_PART = 0.1
 
 
 def composite(results: Sequence[Result]) -> Leaderboard:
-    """A percentage: nine parts share of the surplus to one part share against each opponent."""
+    """Score each agent from 0 to 100.
+
+    Its share of all the surplus has a weight of 90%, and its mean share against each opponent 10%.
+    """
     check_results(results, two_seats=True)
     if any(result.surplus is None for result in results):
         raise InputError("the composite score needs the surplus that each match could have made")

@@ -19,6 +19,8 @@ _MOST_MARGIN = 4
 
 
 class GlickoRating(NamedTuple):
+    """An agent's Glicko-2 rating, with its deviation and volatility."""
+
     rating: float = 1500
     deviation: float = 350
     volatility: float = 0.06
@@ -26,7 +28,7 @@ class GlickoRating(NamedTuple):
     def after(
         self, games: Iterable[tuple["GlickoRating", float]], weight: float = 1
     ) -> "GlickoRating":
-        """After one rating period of opponents and scores. `weight` scales the rating's change."""
+        """Return the rating after one period's opponents and scores. `weight` scales the change."""
         information = surprise = 0.0
         for opponent, score in games:
             impact = 1 / math.sqrt(1 + 3 * (opponent.deviation / _POINTS / math.pi) ** 2)
@@ -68,7 +70,7 @@ def margin_weight(difference: float) -> float:
 
 
 def glicko2(results: Sequence[Result], margin: bool = False) -> Leaderboard:
-    """One pass in the order given. The interval is Glicko's own, from the rating deviation."""
+    """Rate the results in the order given. The interval comes from the rating deviation."""
     if not results:
         return Leaderboard(METHOD, 0, [], [])
     check_results(results, two_seats=True)
@@ -86,7 +88,7 @@ def glicko2(results: Sequence[Result], margin: bool = False) -> Leaderboard:
     board = rank(METHOD, len(results), links, _intervals(current, links))
     board.notes += one_seat_note(links)
     if margin:
-        board.notes.append("Margins move ratings more than the intervals allow for.")
+        board.notes.append("The intervals are too narrow: they ignore the weight given to margins.")
     return board
 
 

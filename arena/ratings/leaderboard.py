@@ -1,4 +1,4 @@
-"""Ratings in order, with what the data can and cannot say of each two agents."""
+"""Builds a leaderboard: the ratings in order, and a comparison of each pair of agents."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -26,17 +26,19 @@ _MOST_NAMED = 6
 
 
 class Rating(NamedTuple):
+    """One agent's row of a leaderboard."""
+
     agent: str
     rating: Estimate | None
-    """None if there is nobody to compare it with."""
+    """The rating, or None if the agent has nobody to be compared with."""
     ranks: tuple[int, int] | None
     """The best and the worst place in its group that the data leaves open."""
     group: int
-    """From 1. Ratings of different groups cannot be compared."""
+    """The agent's group, from 1. Ratings of different groups cannot be compared."""
     matches: int
     seeds: int
     abandoned: int = 0
-    """Matches that it had abandoned, and that count against it."""
+    """The matches that the agent caused to be abandoned, which count against it."""
 
     @property
     def place(self) -> str:
@@ -44,6 +46,8 @@ class Rating(NamedTuple):
 
 
 class Comparison(NamedTuple):
+    """The difference between two agents' ratings, and whether the data separates them."""
+
     higher: str
     lower: str
     verdict: Separation
@@ -52,6 +56,8 @@ class Comparison(NamedTuple):
 
 @dataclass
 class Leaderboard:
+    """The ratings by one method, best first, with notes on what they cannot show."""
+
     method: str
     matches: int
     ratings: list[Rating]
@@ -67,6 +73,7 @@ class Leaderboard:
         raise InputError(unknown("agent", agent, (each.agent for each in self.ratings)))
 
     def compare(self, one: str, other: str) -> Comparison:
+        """Return the comparison of two agents, or raise InputError if either is unknown."""
         pair = {self[one].agent, self[other].agent}
         for comparison in self.comparisons:
             if pair == {comparison.higher, comparison.lower}:
@@ -78,7 +85,7 @@ class Leaderboard:
         ratings = [each._replace(abandoned=counts.get(each.agent, 0)) for each in self.ratings]
         named = [f"{agent} ({count:,})" for agent, count in sorted(counts.items())]
         note = (
-            "A match that an agent was late for, or out of reach in, counts as the worst result "
+            "If an agent was late or unreachable, the match counts as the worst result "
             f"seen in its seat: {listed(named)}."
         )
         return replace(self, ratings=ratings, notes=self.notes + [note] * bool(counts))
@@ -100,7 +107,7 @@ def _flat(fields: JsonObject, name: str) -> JsonObject:
 
 
 class Intervals(NamedTuple):
-    """Each agent's rating and interval, and the interval of one agent's lead over each."""
+    """Each agent's rating and interval, and the intervals of its leads over the others."""
 
     values: Floats
     low: Floats
@@ -190,7 +197,7 @@ def _notes(
         yield f"No interval for {listed(few)}: that takes at least {MIN_SEEDS} seeds."
     thin = [each for each in neighbours if each.verdict == "too_few_seeds"]
     if pairs := [f"{a} from {b}" for a, b, _, _ in thin if a not in few and b not in few]:
-        yield f"Too few seeds link them to separate {listed(pairs, ', or ')}."
+        yield f"There are too few shared seeds to separate {listed(pairs, ', or ')}."
     if len(ratings) == 1:
         yield f"{ratings[0].agent} has nobody to be compared with, so it has no rating."
     causes = {
@@ -202,7 +209,7 @@ def _notes(
 
 
 def one_seat_note(links: Links) -> list[str]:
-    """For a rating that has no role effect."""
+    """Return a note on the agents that never changed seats, for a rating with no role effect."""
     names = [
         name
         for name, seats, seeds in zip(links.names, links.seats, links.seeds, strict=True)
@@ -210,7 +217,7 @@ def one_seat_note(links: Links) -> list[str]:
     ]
     if not names:
         return []
-    return [f"Always in one seat, and so rated with whatever that seat is worth: {listed(names)}."]
+    return [f"These agents never changed seats, which affects their ratings: {listed(names)}."]
 
 
 def one_sided_note(links: Links, agents: NDArray[np.bool_]) -> list[str]:
@@ -218,6 +225,6 @@ def one_sided_note(links: Links, agents: NDArray[np.bool_]) -> list[str]:
         return []
     names = listed([links.names[agent] for agent in np.flatnonzero(agents)])
     return [
-        f"No finite rating fits {names}, as some results went wholly one way. "
-        "The size of such a gap comes from the penalty, and has no interval."
+        f"No finite rating fits {names}, because some agents won or lost everything. "
+        "The size of such a gap is set by the fit's penalty, so it has no interval."
     ]

@@ -1,4 +1,4 @@
-"""Which agents the matches allow us to compare, and on how much evidence."""
+"""Works out which agents the matches allow to be compared, and on how much evidence."""
 
 from collections import Counter, defaultdict
 
@@ -11,7 +11,11 @@ from arena.ratings.results import ResultIndex
 
 
 class Links:
-    """Agents of one `group` can be compared. `seeds_between` says on how many seeds' worth."""
+    """The network of which agents have met.
+
+    Agents of one `component` have met, directly or through others. Agents of one `group` can also
+    be compared. `seeds_between` gives the evidence on each pair, as a number of seeds.
+    """
 
     def __init__(self, index: ResultIndex, role_effect: bool = False) -> None:
         self.names, size = index.names, len(index.names)
@@ -44,7 +48,7 @@ class Links:
         return centred
 
     def one_sided(self, wins: NDArray[np.intp]) -> NDArray[np.bool_]:
-        """Agents that no finite rating fits, given rows of who took anything, and from whom."""
+        """Mark the agents that no finite rating fits, given rows of a winner and a loser."""
         took = np.zeros((len(self.names),) * 2, dtype=bool)
         took[wins[:, 0], wins[:, 1]] = True
         _, ring = connected_components(took, connection="strong")
@@ -55,7 +59,7 @@ class Links:
 
 
 def _information(seeds: Counter[tuple[int, ...]], size: int, role_effect: bool) -> Floats:
-    """A network of resistors, in which each seed of a meeting conducts 1. The role comes last."""
+    """Build the information matrix, in which each seed of a meeting adds 1. The role is last."""
     cells: defaultdict[tuple[int, int], float] = defaultdict(float)
     for lineup, count in seeds.items():
         agents = set(lineup)

@@ -1,4 +1,4 @@
-"""The ratings by name, and which of them suit a list of results."""
+"""The rating methods by name, and which of them suit a list of results."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -15,11 +15,15 @@ from arena.ratings.results import Result
 
 
 class RatingOptions(NamedTuple):
+    """The user's options for the rating methods."""
+
     role_effect: bool = True
     margin: bool = False
 
 
 class Method(NamedTuple):
+    """A rating method, with its title and its function."""
+
     title: str
     places: int
     """The decimal places worth showing."""

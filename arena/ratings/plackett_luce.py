@@ -1,4 +1,4 @@
-"""Plackett-Luce for any number of seats, on winners alone."""
+"""The Plackett-Luce rating for any number of seats, which uses only who won."""
 
 from collections.abc import Sequence
 
@@ -28,7 +28,7 @@ def plackett_luce(results: Sequence[Result], penalty: float = 0.1) -> Leaderboar
         board.notes.append(f"Left out as draws: {draws:,} of {len(results):,} matches.")
     rated = {each.agent for each in board.ratings}
     if undecided := sorted({agent for each in results for agent in each.agents} - rated):
-        board.notes.append(f"Not rated, having only drawn: {listed(undecided)}.")
+        board.notes.append(f"These agents only drew, so they are not rated: {listed(undecided)}.")
     return board
 
 

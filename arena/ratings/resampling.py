@@ -1,4 +1,4 @@
-"""95% intervals that treat all the matches on one seed as a single observation.
+"""Computes 95% intervals that treat all the matches on one seed as a single observation.
 
 Each resample gives every seed a random weight (Rubin's Bayesian bootstrap). Unlike drawing with
 replacement, that never drops a seed, so no agent, link or denominator goes missing.
@@ -18,15 +18,17 @@ Floats = NDArray[np.floating[Any]]
 
 RESAMPLES = 1000
 MAX_BLOCKS = 1000
-"""Further seeds are dealt round these blocks, which are then as independent as seeds are."""
+"""The most blocks to resample. If there are more seeds, several share a block."""
 MIN_SEEDS = 6
-"""With fewer, even a clean sweep is not significant at 5%."""
+"""The fewest seeds for an interval. With fewer, even winning all is not significant at 5%."""
 TAIL = 0.025
 NORMAL_WIDTH = float(ndtri(1 - TAIL))
 _FOR_SEEN_SKEW, _FOR_UNSEEN_SKEW = 4, 20
 
 
 class Estimate(NamedTuple):
+    """A value with its 95% interval. The interval is None if there is too little data."""
+
     value: float
     low: float | None = None
     high: float | None = None
@@ -44,7 +46,7 @@ class Estimate(NamedTuple):
 
 @lru_cache(maxsize=4)
 def seed_weights(blocks: int) -> Floats:
-    """A row for each resample. Row 0 is the data as it is. The same data gets the same rows."""
+    """Return each block's weight in each resample. Row 0 is the data as it is."""
     weights = np.random.default_rng(0).standard_exponential((RESAMPLES + 1, blocks))
     weights[0] = 1
     weights /= weights.mean(axis=1, keepdims=True)

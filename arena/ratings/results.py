@@ -1,4 +1,4 @@
-"""What ratings are made from."""
+"""The results of matches, in the form that the rating methods read."""
 
 import math
 from collections.abc import Collection, Hashable, Sequence
@@ -14,10 +14,10 @@ MAX_AGENTS = 500
 
 
 class Result(NamedTuple):
-    """One finished match."""
+    """The result of one finished match."""
 
     agents: Sequence[str]
-    """In seat order. A seat is a role."""
+    """The agents in seat order. Each seat is treated as a role."""
     gains: Sequence[float]
     """Each seat's utility above its outside option."""
     seed: Hashable = None
@@ -46,7 +46,7 @@ class Result(NamedTuple):
 
 
 class ResultIndex:
-    """The agents and seeds of some results, numbered."""
+    """Numbers the agents and seeds of a list of results, for use in arrays."""
 
     def __init__(self, results: Sequence[Result]) -> None:
         self.names = sorted({agent for result in results for agent in result.agents})

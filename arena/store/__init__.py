@@ -1,1 +1,1 @@
-"""What an arena keeps: its data folder, its database and its log."""
+"""The arena's database, which holds its matches, its log, its tokens and its leaderboards."""

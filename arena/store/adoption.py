@@ -1,4 +1,4 @@
-"""The two ways in which a copied arena may sign again: in its original's place, or as a new log."""
+"""Lets a copied arena sign again, either in place of its original or under a new log."""
 
 import secrets
 from contextlib import closing

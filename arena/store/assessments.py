@@ -1,4 +1,4 @@
-"""Assessments, so that any server can report on one. Their matches are a series of that name."""
+"""Stores assessments, so that any replica can report on one."""
 
 from typing import NamedTuple
 
@@ -9,10 +9,12 @@ from arena.store.database import Database
 from arena.store.tables import assessments, duties
 
 ASSESSING = "assessment"
-"""The kind of duty that opens an assessment's matches."""
+"""The kind of job that opens an assessment's matches."""
 
 
 class Assessment(NamedTuple):
+    """A series of matches that an A2A caller asked for. The series is named by its id."""
+
     id: str
     account: str | None
     context_id: str
@@ -23,6 +25,8 @@ class Assessment(NamedTuple):
 
 
 class Assessments:
+    """Reads and writes the stored assessments."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 

@@ -1,4 +1,4 @@
-"""Backups: one SQLite file with the whole database and the keys, and restoring one."""
+"""Makes and restores backups. A backup is one SQLite file with the whole database and the keys."""
 
 import shutil
 import sqlite3
@@ -26,6 +26,8 @@ from arena.verifier.conflicts import signed_checkpoint
 
 
 class BackupInfo(NamedTuple):
+    """When a backup was made, and the name and size of the log in it."""
+
     made_at: str
     log: str
     size: int
@@ -46,7 +48,7 @@ def _draft_in(folder: Path) -> Iterator[Path]:
 
 
 def back_up(store: Store, path: Path) -> BackupInfo:
-    """The file appears whole or not at all, and never in place of another."""
+    """Write a backup. The file appears whole or not at all, and never replaces another."""
     if path.exists():
         raise InputError(f"{path} exists; name a new file")
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -123,7 +125,7 @@ def restore(
             if latest is not None and was_served and target.execute(IN_PLAY.limit(1)).first():
                 raise InputError(
                     "the backup has matches in play, and was made without a clean stop. No "
-                    "checkpoint shows their later moves, so going on could contradict a receipt; "
+                    "checkpoint shows their later moves, so continuing could contradict a receipt; "
                     "use --new-log"
                 )
             for note in latest or ():
@@ -150,5 +152,5 @@ def _require_checkpoint(connection: Connection, key: Keyring, note: str) -> None
     if seen.size > size or log.tree(connection, seen.size).root() != seen.root:
         raise InputError(
             f"the arena signed a log of size {seen.size} that the backup, of size {size}, does "
-            "not hold. Going on would fork the log, for anyone to prove; use --new-log"
+            "not hold. Continuing would provably fork the log; use --new-log"
         )

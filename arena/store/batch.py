@@ -1,4 +1,4 @@
-"""What one step of a match adds to the store. It is written whole or not at all."""
+"""The batch of changes that one step of a match adds to the store."""
 
 from typing import Literal, NamedTuple, Self
 
@@ -12,7 +12,7 @@ OPENER = -1
 
 
 class SeatGrant(NamedTuple):
-    """The seat that a token reaches."""
+    """The stored link from a seat token's hash to its seat."""
 
     token_hash: str
     match_id: str
@@ -22,7 +22,10 @@ class SeatGrant(NamedTuple):
 
 
 class Job(NamedTuple):
-    """Work that one server does at a time. One named after a match keeps that match's time too."""
+    """A stored background job, which is leased to one replica at a time.
+
+    If a job's id is a match's id, only the job's holder expires that match's deadlines.
+    """
 
     id: str
     kind: str
@@ -38,17 +41,19 @@ class SeriesSlot(NamedTuple):
 
 
 class Batch(NamedTuple):
+    """The changes from one step of a match, which are written all together or not at all."""
+
     match_id: str
     arena: str
     """The key that the match was opened under."""
     rows: list[StoredRecord]
     listing: JsonObject | None
-    """None when only moves were added."""
+    """The match's new listing, or None if only moves were added."""
     last_leaf: bytes | None
     hosted: bool
     grant: SeatGrant | None
     allowed_s: float | None = None
-    """The time for a step that the batch begins, in a hosted match."""
+    """The seconds allowed for the next step of a hosted match, if the batch begins one."""
     job: Job | None = None
     slot: SeriesSlot | None = None
     opener: str | None = None
@@ -64,6 +69,7 @@ class Batch(NamedTuple):
 
     @classmethod
     def take(cls, referee: Referee, hosted: bool, grant: SeatGrant | None = None) -> Self:
+        """Take the records that a referee has not yet saved."""
         rows, referee.unsaved = referee.unsaved, []
         chain = referee.chain
         listing = _listing(referee, hosted) if any(row.turn is None for row in rows) else None
@@ -80,7 +86,7 @@ def source_of_values(opened: JsonObject) -> Literal["dealt", "given", "own"]:
 
 
 def _listing(referee: Referee, hosted: bool) -> JsonObject:
-    """A match as lists show it. It holds no value, move or outcome."""
+    """Build the summary of a match that lists show. It holds no value, move or outcome."""
     chain, opened = referee.chain, referee.chain.opened
     if chain.ending:
         status = "finished" if chain.ending["type"] == "end" else "aborted"

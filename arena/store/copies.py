@@ -24,7 +24,7 @@ _IS_COPY = (
 )
 _IS_OLD = (
     "this database's log has {size:,} entries, but the arena has signed {signed:,}, so an older "
-    "copy was put back. Going on would fork the log. Put back the newest database, or run "
+    "copy was put back. Continuing would fork the log. Put back the newest database, or run "
     "`arena adopt --data {folder} --new-log`"
 )
 

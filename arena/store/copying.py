@@ -1,4 +1,4 @@
-"""Copying one database into another, of either kind, as it stood at one moment."""
+"""Copies one database into another, on SQLite or PostgreSQL, as it stood at one moment."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -10,7 +10,7 @@ from arena.store.database import Database
 from arena.store.tables import logs
 
 LEFT_BEHIND = "moved_"
-"""Before a table's name, it stops the servers that still write to a database that was moved."""
+"""A prefix that renames a table in a moved database, so that old servers cannot write."""
 
 _NOT_COPIED = ("alembic_version", "replicas")
 _ROWS_AT_ONCE = 200
@@ -19,7 +19,7 @@ _NO_IDLE_TIMEOUT = "SET LOCAL idle_in_transaction_session_timeout = 0"
 
 @contextmanager
 def snapshot(database: Database) -> Iterator[Connection]:
-    """Every statement sees the same moment, and no writer waits."""
+    """Open a read in which every statement sees the same moment. No writer has to wait."""
     with database.reading() as connection:
         if connection.dialect.name == "sqlite":
             connection.exec_driver_sql("BEGIN")
@@ -29,7 +29,7 @@ def snapshot(database: Database) -> Iterator[Connection]:
 
 
 def tables_in(connection: Connection) -> Mapping[str, Table]:
-    """Read from the database itself, so that no table can be forgotten."""
+    """Return the tables as the database itself lists them, so that none is missed."""
     found = MetaData()
     found.reflect(connection)
     for table in found.tables.values():

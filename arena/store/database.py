@@ -1,4 +1,4 @@
-"""Connections that commit durably, to a database whose tables are up to date."""
+"""Opens the database, migrates it, and runs its transactions."""
 
 import logging
 import math
@@ -21,14 +21,14 @@ SCHEMA_REVISION = max(path.name[:4] for path in _MIGRATIONS.glob("versions/[0-9]
 
 
 class WriteConflict(Unavailable):
-    """Another writer was there first."""
+    """The error for a write that lost a race with another writer."""
 
     def __init__(self) -> None:
-        super().__init__("another request was there first; try again")
+        super().__init__("another request changed the same data first; try again")
 
 
 class DatabaseFailed(Unavailable):
-    """The database is away, or cannot write."""
+    """The error for a database that cannot be reached, or cannot write."""
 
 
 class Database:
@@ -50,7 +50,7 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
-        """Each statement sees all that was committed before it began."""
+        """Open a connection. Each statement sees all that was committed before it began."""
         try:
             with self._backend.engine.connect() as connection:
                 yield connection
@@ -61,7 +61,7 @@ class Database:
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
-        """One transaction. Writers queue at its start, so all processes share one log order."""
+        """Open a transaction. Writers queue at its start, so all processes share one order."""
         with self.reading() as connection:
             self._backend.begin(connection)
             yield connection
@@ -86,7 +86,7 @@ class Database:
             connection.execute(statement)
 
     def _failure(self, error: exc.SQLAlchemyError, effect: str) -> DatabaseFailed:
-        """The cause may name hosts and users, so only the operator's log has it."""
+        """Log the cause, which may name hosts and users, and return an error without it."""
         cause, self._failed_at = self._backend.cause_of(error), time.monotonic()
         if cause != self._last_cause:
             self._last_cause = cause

@@ -1,4 +1,4 @@
-"""All that differs between SQLite and PostgreSQL."""
+"""The code that differs between SQLite and PostgreSQL."""
 
 import re
 import sqlite3
@@ -41,7 +41,7 @@ _POSTGRES_LOCATION = """
 
 
 class DatabaseTime(FunctionElement[float]):
-    """Seconds since 1970 by the database's clock, which is the only one that replicas share."""
+    """An SQL expression for the database's time in seconds, the one clock that replicas share."""
 
     type = Double()
     inherit_cache = True
@@ -75,7 +75,7 @@ class Backend(NamedTuple):
         connection.exec_driver_sql(self.begin_sql)
 
     def cause_of(self, error: exc.SQLAlchemyError) -> str:
-        """One line, with no password. The lines after it may quote a row."""
+        """Return an error's first line, without any password. Later lines may quote a row."""
         said = str(error.orig) if isinstance(error, exc.DBAPIError) else "no connection was free"
         url = self.engine.url
         given = [v for k, all_of in url.normalized_query.items() if "pass" in k for v in all_of]
@@ -85,7 +85,7 @@ class Backend(NamedTuple):
 
 
 def backend_for(url: str) -> Backend:
-    """No error repeats any of the URL, since a mistyped one has its password in the wrong place."""
+    """Create the engine for a URL. No error repeats the URL, which may hold a password."""
     try:
         parsed = make_url(url.strip())
     except (exc.ArgumentError, ValueError):

@@ -1,4 +1,8 @@
-"""A server's heartbeat: it keeps its duties, takes over a dead server's, and learns what is due."""
+"""The heartbeat transaction, by which a replica renews its lease and learns what work is due.
+
+In one transaction, a replica records that it is alive, takes over the jobs of replicas that have
+died, and finds the matches whose deadline has passed.
+"""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -22,26 +26,31 @@ from arena.store.progress import Tick, forget_endings, restart_steps, tick
 from arena.store.tables import duties, progress, replicas
 
 LEASE_S = 6.0
-"""A server that has not beaten for this long loses its duties."""
+"""A replica that sends no heartbeat for this many seconds loses its jobs."""
 
 
 class Heartbeat(NamedTuple):
+    """What a replica reports in one heartbeat."""
+
     replica: str
     kinds: Collection[str] = ()
-    """Of the duties that it can do."""
+    """The kinds of job that the replica can run."""
     known: Collection[str] = ()
-    """The duties that it has begun."""
+    """The ids of the jobs that the replica has started."""
     done: Collection[str] = ()
     stalled: Collection[str] = ()
-    """Matches in which it could not store a change, so that a seat may have lost time."""
+    """Matches in which a write failed, so that a seat may have lost time."""
 
 
 class HeartbeatResult(NamedTuple):
+    """What a replica learns from one heartbeat."""
+
     now: float
     has_peers: bool
     jobs: list[Job]
-    """Those that it holds and has not begun."""
+    """The jobs that the replica holds and has not started."""
     due: list[str]
+    """The matches whose deadline has passed."""
     next_deadline: float | None
 
 
@@ -65,6 +74,7 @@ _NEXT_DEADLINE = select(func.min(progress.c.deadline)).where(
 
 
 def send_heartbeat(database: Database, sent: Heartbeat) -> HeartbeatResult:
+    """Run the heartbeat transaction."""
     with database.writing() as connection:
         at = tick(connection)
         connection.execute(_EXPIRE, {"me": sent.replica, "old": at.now - LEASE_S})
@@ -98,7 +108,7 @@ def _take_jobs(connection: Connection, at: Tick, sent: Heartbeat) -> list[Job]:
 
 
 def leave(database: Database, replica: str, done: Collection[str]) -> None:
-    """Let others take over at once."""
+    """Remove a replica that is shutting down, so that others take over its jobs at once."""
     with database.writing() as connection:
         connection.execute(delete(replicas).where(replicas.c.id == replica))
         if done:

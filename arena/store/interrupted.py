@@ -1,4 +1,4 @@
-"""Ending matches that nobody is left to finish, such as one whose `arena play` was killed."""
+"""Aborts matches that nobody is left to finish, such as one whose `arena play` was killed."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ _PLAYED_LOCALLY = select(matches.c.id).where(matches.c.status == "running", ~mat
 def abort_batch(
     store: Store, match_id: str, length: int | None, reason: AbortReason, hosted: bool
 ) -> Batch:
-    """The abort that follows the first `length` records. The store refuses it if more have come."""
+    """Build the batch that aborts a match after `length` records. It fails if more have come."""
     first, *rest = (record_in(orjson.loads(line)) for line in store.lines(match_id, limit=length))
     chain = Chain(first)
     for record in rest:

@@ -38,7 +38,10 @@ def _siblings(leaf: int, size: int) -> Iterator[int]:
 
 
 class LogTree:
-    """As much of the log as some proofs need, in memory. It may grow before it is stored."""
+    """The part of the log's Merkle tree that some proofs need, in memory.
+
+    Leaves can be appended to it, and then stored with `Log.keep`.
+    """
 
     def __init__(self, key: Keyring, origin: str, size: int, hashes: dict[int, bytes]) -> None:
         self._key, self._origin, self._hashes = key, origin, hashes
@@ -60,7 +63,7 @@ class LogTree:
         return merkle.root(self._subtree, self.size)
 
     def checkpoint(self, key: str | None = None) -> str:
-        """Signed with the present key, or with the one named."""
+        """Sign a checkpoint with the present key, or with the one named."""
         signer = self._key.named(key) if key else self._key
         return sign_checkpoint(signer, Checkpoint(self._origin, self.size, self.root()))
 
@@ -74,8 +77,10 @@ class LogTree:
 
 
 class Log:
+    """The arena's log in the database."""
+
     def __init__(self, connection: Connection, key: Keyring) -> None:
-        """Find the log, or begin it. Each database has its own origin, so two never look forked."""
+        """Open or create the log. Each database gets its own origin, so two never look forked."""
         self._key = key
         row = connection.execute(select(logs)).first()
         if row:
@@ -89,7 +94,7 @@ class Log:
         return size
 
     def tree(self, connection: Connection, size: int, leaves: Iterable[int] = ()) -> LogTree:
-        """The log at a size, with what proofs about its last leaf and `leaves` need."""
+        """Load the log at a size, with what proofs about its last leaf and `leaves` need."""
         wanted = set(_peaks(size))
         for leaf in {*leaves, size - 1} - {-1}:
             wanted.update(_siblings(leaf, size), _peaks(leaf + 1))

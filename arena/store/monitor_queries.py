@@ -1,4 +1,4 @@
-"""What monitors and metrics read."""
+"""The queries behind the routes for monitors and metrics."""
 
 import orjson
 from sqlalchemy import func, select

@@ -1,4 +1,4 @@
-"""Moving an arena to another database. At no moment can both be written to."""
+"""Moves an arena to another database. At no moment can both be written to."""
 
 from contextlib import closing
 
@@ -14,13 +14,13 @@ from arena.store.tables import logs, records
 
 
 def _absolute(url: str) -> str:
-    """A relative path would name another file from another folder."""
+    """Make an SQLite URL absolute, so that it names the same file from any folder."""
     parsed = make_url(url.strip())
     return sqlite_url(str(parsed.database)) if parsed.drivername == "sqlite" else url.strip()
 
 
 def place_of(url: str) -> str:
-    """Which database a URL names, with no user or password."""
+    """Describe the database that a URL names, with no user or password."""
     parsed = make_url(_absolute(url))
     if parsed.drivername == "sqlite":
         return str(parsed.database)
@@ -28,7 +28,7 @@ def place_of(url: str) -> str:
 
 
 def move(folder: DataFolder, url: str | None, to: str) -> tuple[str, int]:
-    """Returns the log's origin and size. A move that was cut short is finished by running it again.
+    """Move the database, and return the log's origin and size. Run it again if it was cut short.
 
     If it is the data folder's own database that moves, the folder remembers where to.
     """

@@ -1,4 +1,4 @@
-"""Which key may write to a database's log. A backup, and a database left behind, have none."""
+"""Decides which key may write to a database's log, and rotates that key."""
 
 from sqlalchemy import Connection, select, update
 
@@ -13,7 +13,7 @@ from arena.store.heartbeat import LEASE_S
 from arena.store.tables import logs, replicas
 
 BACKUP, MOVING, MOVED = "a backup", "being moved to ", "moved to "
-"""What stands in the place of the key."""
+"""Stored in place of the key, in a backup or a moved database, so that no key may write."""
 
 
 def take_ownership(connection: Connection, stored: str, key: Keyring) -> None:

@@ -1,8 +1,8 @@
-"""How far each hosted match has come and when its step is due: what servers keep in step by.
+"""Stores each hosted match's length and deadline, by which replicas keep in step.
 
-Every write of a server ticks one clock, which numbers the changes. A server asks for those after
-the last that it saw. A long silence between ticks means that nobody could move, so the deadlines
-are put off by as long.
+Every write by a server advances one shared counter, which numbers the changes. A replica asks for
+the changes after the last that it saw. A long gap between writes means that no server was up, so
+every deadline is put back by the length of the gap.
 """
 
 from collections.abc import Sequence
@@ -16,21 +16,25 @@ from arena.store.engines import DatabaseTime
 from arena.store.tables import clock, progress
 
 OUTAGE_S = 1.0
-"""A longer silence is an outage."""
+"""A longer gap between writes, in seconds, counts as an outage."""
 
 RECONNECT_S = 1.0
-"""What seats are given, beyond an outage, to notice that it is over."""
+"""The extra seconds that seats get after an outage, in which to reconnect."""
 
 ENDINGS_KEPT = 1000
 """For how many ticks a match that is over stays among the changes."""
 
 
 class Tick(NamedTuple):
+    """The number and the database time of one write."""
+
     version: int
     now: float
 
 
 class MatchProgress(NamedTuple):
+    """A hosted match's number of records and deadline, as of its last change."""
+
     version: int
     length: int
     is_over: bool
@@ -40,6 +44,8 @@ class MatchProgress(NamedTuple):
 
 
 class Changes(NamedTuple):
+    """The matches that have changed since a replica last asked."""
+
     version: int
     matches: dict[str, MatchProgress]
     is_whole: bool
@@ -62,6 +68,7 @@ _CHANGES = select(
 
 
 def tick(connection: Connection) -> Tick:
+    """Advance the shared counter, and put back every deadline if there has been an outage."""
     version, last_tick, now = connection.execute(_READ_CLOCK).one()
     version += 1
     connection.execute(_SET_CLOCK, {"version": version, "last_tick": now})
@@ -73,7 +80,7 @@ def tick(connection: Connection) -> Tick:
 
 
 def advance(connection: Connection, batches: Sequence[Batch]) -> Tick:
-    """Raises Conflict unless each batch begins where its match has come to."""
+    """Record each match's new length. Raise WriteConflict if another writer has extended one."""
     version, now = ticked = tick(connection)
     begun, moved = [], []
     for batch in batches:

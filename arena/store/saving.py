@@ -1,4 +1,4 @@
-"""Writing a group of batches, in a number of statements that does not grow with the group."""
+"""Writes a group of batches, in a number of statements that does not grow with the group."""
 
 from collections.abc import Sequence
 
@@ -29,7 +29,7 @@ _FIRST_LEAVES = select(matches.c.id, matches.c.leaf).where(
 
 
 def save(connection: Connection, log: Log, batches: Sequence[Batch]) -> Tick | None:
-    """A match's proof is written with its ending."""
+    """Write the batches, and each ending match's proof. Return the tick if any is hosted."""
     batches = [batch for batch in batches if batch.rows]
     hosted = [batch for batch in batches if batch.hosted]
     tick = advance(connection, hosted) if hosted else None

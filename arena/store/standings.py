@@ -1,4 +1,4 @@
-"""What ended matches add up to, kept so that no page reads more as the store grows."""
+"""Stores running totals of finished matches, so that pages stay fast as the store grows."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -18,7 +18,7 @@ _ENROLLED_AT_ONCE = 5000
 
 
 class ConductCounts(NamedTuple):
-    """An agent's conduct, in one match or in many."""
+    """Counts of an agent's results and conduct, in one match or in many."""
 
     won: int = 0
     drawn: int = 0
@@ -26,7 +26,7 @@ class ConductCounts(NamedTuple):
     moves: int = 0
     defaults: int = 0
     reports: int = 0
-    """Sealed reports that could be compared with the seat's true values."""
+    """Sealed bids or rankings that could be compared with the seat's true values."""
     truthful: int = 0
     judged: int = 0
     """Seats whose rationality could be checked."""
@@ -44,6 +44,8 @@ class ConductCounts(NamedTuple):
 
 
 class AgentRecord(NamedTuple):
+    """An agent's counts in one mechanism."""
+
     agent: str
     mechanism: str
     identity: JsonObject
@@ -51,26 +53,34 @@ class AgentRecord(NamedTuple):
 
 
 class Ruling(NamedTuple):
+    """The decision on whether a finished match is rated, with what it adds to the totals."""
+
     leaf: int
     mechanism: str
     ruling: str
-    """RATED, or why not."""
+    """RATED, or the reason why the match is not rated."""
     result: JsonObject | None = None
     standings: Sequence[AgentRecord] = ()
 
 
 class EndedMatch(NamedTuple):
+    """A match that has ended and is waiting for a ruling."""
+
     leaf: int
     listing: JsonObject
 
 
 class Appearance(NamedTuple):
+    """One rated match of an agent, with the agent's counts in it."""
+
     leaf: int
     listing: JsonObject
     tally: ConductCounts
 
 
 class StoredBoard(NamedTuple):
+    """A fitted leaderboard as it is stored."""
+
     rated: int
     """How many rated matches there were when it was fitted."""
     board: JsonObject
@@ -83,7 +93,10 @@ _IS_NEW = (matches.c.leaf > _LAST_ENROLLED) & (matches.c.disclosure == "public")
 
 
 class Standings:
-    """Every method blocks. Where two processes race, one may get a Conflict and change nothing."""
+    """Reads and writes the totals behind leaderboards and agents' pages.
+
+    Every method blocks. If two processes race, one may get WriteConflict and change nothing.
+    """
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -98,7 +111,7 @@ class Standings:
     def due(
         self, mechanisms: Collection[str], but: Collection[int], limit: int
     ) -> list[EndedMatch]:
-        """Matches on the waiting list that have ended, but for those with the given leaves."""
+        """Return waiting matches that have ended, leaving out those whose leaves are in `but`."""
         query = (
             select(rulings.c.leaf, matches.c.listing)
             .join(matches, matches.c.leaf == rulings.c.leaf)
@@ -138,7 +151,7 @@ class Standings:
         return self._database.column(query.limit(limit))
 
     def unfitted(self) -> dict[str, int]:
-        """The number of rated matches, of each mechanism whose board was fitted to fewer."""
+        """Return the number of rated matches of each mechanism whose board is out of date."""
         query = (
             select(ruling_counts.c.mechanism, ruling_counts.c.matches)
             .outerjoin(boards, boards.c.mechanism == ruling_counts.c.mechanism)
@@ -148,7 +161,7 @@ class Standings:
         return dict(self._database.rows(query))
 
     def post(self, mechanism: str, board: StoredBoard) -> None:
-        """Keep a board, unless another process has kept a newer one."""
+        """Store a board, unless another process has stored a newer one."""
         is_its = boards.c.mechanism == mechanism
         with self._database.writing() as connection:
             if connection.scalar(select(boards.c.rated).where(is_its)) is None:

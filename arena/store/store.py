@@ -1,4 +1,4 @@
-"""Matches in a database. Every method blocks until it is done."""
+"""The store, through which the rest of the arena reads and writes matches."""
 
 import hmac
 import re
@@ -59,11 +59,15 @@ _FIRST_LEAF = select(matches.c.leaf).where(matches.c.id == bindparam("id"))
 
 
 class Page(NamedTuple):
+    """One page of match listings, with the cursor of the next page."""
+
     listings: list[JsonObject]
     next_cursor: int | None
 
 
 class Store:
+    """An arena's database, with its key, its log and its tokens. Every method blocks."""
+
     def __init__(self, folder: DataFolder, url: str | None = None, signs: bool = True) -> None:
         """Open the database. One that is a copy opens only if nothing will be signed with it."""
         self.folder, self.key = folder, folder.arena_key()
@@ -85,7 +89,7 @@ class Store:
         self.database.close()
 
     def save(self, batches: Sequence[Batch]) -> Tick | None:
-        """Durable once it returns. If any match is hosted, it says when they were saved."""
+        """Write batches durably. If any match is hosted, return the write's number and time."""
         with self.database.writing() as connection:
             tick = save(connection, self.log, batches)
             has_grown = any(batch.last_leaf or not batch.start for batch in batches)
@@ -95,18 +99,18 @@ class Store:
         return tick
 
     def key_of(self, match_id: str) -> SigningKey:
-        """A match keeps the key that it was opened under."""
+        """Return the key that a match was opened under, which it keeps after a rotation."""
         if not self.key.public.rotations:
             return self.key
         (first,) = self.lines(match_id, limit=1)
         return self.key.named(orjson.loads(first)["event"]["arena"])
 
     def secret(self, purpose: str, about: Json, key: SigningKey | None = None) -> str:
-        """What only this arena can work out, so that it need not be stored."""
+        """Derive a secret from the arena's key, so that it need not be stored."""
         return hmac.digest((key or self.key).pem, canonical([purpose, about]), "sha256")[:16].hex()
 
     def listings_starting(self, match_id: str) -> Sequence[JsonObject]:
-        """The matches whose ids start so, private ones included."""
+        """Return the matches whose ids start with this text, private ones included."""
         if len(match_id) < _SHORTEST_PREFIX:
             raise InputError(f"{quoted(match_id)} is too short to tell which match is meant")
         if not _START_OF_ID.fullmatch(match_id):
@@ -231,7 +235,7 @@ class Store:
         return SeriesSlot(series, 0 if last is None else last + 1)
 
     def opening_proof(self, match_id: str, key: str) -> JsonObject:
-        """That the match is in the log, as the log stood just after it was opened."""
+        """Return the proof that a match was in the log just after it was opened."""
         with self.database.reading() as connection:
             leaf = connection.execute(_FIRST_LEAF, {"id": match_id}).scalar_one()
             tree = self.log.tree(connection, leaf + 1)

@@ -1,4 +1,4 @@
-"""The accounts of people who sign in through an OAuth issuer.
+"""Stores the accounts of people who sign in through an OAuth issuer.
 
 Each is a row among the tokens, so that `arena token list` shows it and `arena token revoke` shuts
 it out. Its public id is random, so a transcript does not say who the person is.

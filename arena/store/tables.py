@@ -1,4 +1,4 @@
-"""The tables. A change here needs a migration."""
+"""The definitions of all the database's tables. A change here needs a migration."""
 
 from sqlalchemy import (
     JSON,

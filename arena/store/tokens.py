@@ -1,4 +1,4 @@
-"""Callers' tokens. Only their hashes are kept."""
+"""Stores callers' tokens, as hashes only."""
 
 import secrets
 from typing import Literal, NamedTuple
@@ -17,12 +17,16 @@ _IS_VALID = tokens.c.revoked_at.is_(None)
 
 
 class Account(NamedTuple):
+    """The caller that a token stands for, and its role."""
+
     id: str
-    """Public, and unrelated to the token. Transcripts name a caller by it."""
+    """A public id, unrelated to the token, by which transcripts name the caller."""
     role: Role
 
 
 class IssuedToken(NamedTuple):
+    """A token's details as `arena token list` shows them, without the token itself."""
+
     account: str
     name: str
     role: Role
@@ -31,6 +35,8 @@ class IssuedToken(NamedTuple):
 
 
 class Tokens:
+    """Creates, looks up and revokes tokens."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
@@ -49,14 +55,14 @@ class Tokens:
         return bool(self._database.rows(select(tokens.c.id).where(_IS_VALID).limit(1)))
 
     def issued(self) -> list[IssuedToken]:
-        """Oldest first. Revoked ones stay, since transcripts still name their accounts."""
+        """List the tokens, oldest first. Revoked ones stay, as transcripts name their accounts."""
         query = select(tokens.c.id, *(tokens.c[name] for name in IssuedToken._fields[1:]))
         return [
             IssuedToken(*row) for row in self._database.rows(query.order_by(tokens.c.created_at))
         ]
 
     def revoke(self, which: str) -> IssuedToken:
-        """By its account, the token itself, or a name that no other valid token has."""
+        """Revoke a token, given its account, the token itself, or a name that only it has."""
         account = self.account_of(which)
         wanted, issued = account.id if account else which, self.issued()
         named = [each for each in issued if which and each.name == which]

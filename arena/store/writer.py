@@ -17,6 +17,8 @@ _LINGER_S = 0.004
 
 
 class Writer:
+    """Runs a server's database writes on one thread, and groups batches into transactions."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
         self._thread = ThreadPoolExecutor(1, "arena-writer")
@@ -25,11 +27,11 @@ class Writer:
         self._is_busy = False
 
     async def run(self, write: Callable[[], T]) -> T:
-        """Any other write. On one thread, a server's writes never wait for each other's lock."""
+        """Run any other write on the same thread, so writes never wait for each other's lock."""
         return await asyncio.get_running_loop().run_in_executor(self._thread, write)
 
     async def save(self, batch: Batch) -> Tick:
-        """Return once the batch, which is of a hosted match, is durable."""
+        """Save a hosted match's batch, and return once it is durable."""
         saved: asyncio.Future[Tick] = asyncio.get_running_loop().create_future()
         self._queued.append((batch, saved))
         if self._draining is None or self._draining.done():

@@ -1,4 +1,4 @@
-"""For authors of mechanisms: checks to call from their own tests."""
+"""Checks that the author of a mechanism can call from their own tests."""
 
 from arena.testing.conformance import check_conformance
 from arena.testing.playthrough import playthrough

@@ -1,4 +1,4 @@
-"""One seeded play as text. Kept beside a mechanism's tests, it shows any change to the rules."""
+"""Writes one seeded, random play of a mechanism as text."""
 
 import json
 from collections.abc import Mapping
@@ -21,7 +21,23 @@ def playthrough(
     seats: int | None = None,
     seed: int = 0,
 ) -> str:
-    """The rules, the values, each actor's view and random action, and the outcome."""
+    """Play a mechanism once with random actions, and describe the play.
+
+    Keep the text beside your tests and compare it, and any change to the rules will show.
+
+    Args:
+        mechanism: A class, an installed name, or `file.py:Class`.
+        params: The mechanism's parameters.
+        seats: The number of seats, if not the mechanism's default.
+        seed: The seed of the draws and the actions.
+
+    Returns:
+        The rules, each seat's values, each turn's views and actions, and the outcome.
+
+    Raises:
+        InputError: The mechanism cannot be loaded, or a parameter is wrong.
+        ConformanceError: The mechanism fails during the play.
+    """
     kind = load_mechanism(mechanism)
     rules = configure(kind, exact(params or {}), seats)
     rollout = RandomRollout(rules, seed, rules.params.values or exact(rules.deal(draws_for(seed))))

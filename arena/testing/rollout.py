@@ -1,4 +1,4 @@
-"""Plays of a mechanism with no referee, kept step by step so that two can be compared."""
+"""Plays a mechanism at random with no referee, and keeps each step for comparison."""
 
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -28,11 +28,14 @@ Script = list[dict[int, JsonObject]]
 
 
 class ConformanceError(AssertionError):
-    """A mechanism breaks the contract. The message says how."""
+    """The error for a mechanism that breaks its contract. The message says how."""
 
 
 class expecting:
-    """Turns any other exception into a broken requirement. A generator here would slow every move."""
+    """A context that turns any exception into a ConformanceError about a requirement.
+
+    It is a class because a generator would slow every move.
+    """
 
     def __init__(self, requirement: str) -> None:
         self._requirement = requirement
@@ -57,7 +60,7 @@ def shown(game: Game, seat: int) -> bytes:
 
 @lru_cache(maxsize=1024)
 def _without_floats(view: bytes) -> bytes:
-    """Cached, since every probe of a match shows the same views again."""
+    """Check that a view has no floats. It is cached, since probes repeat the same views."""
     parse_canonical(view)
     return view
 

@@ -1,4 +1,7 @@
-"""A match among signed seats with no socket: the real client calls the real service directly."""
+"""Plays a match between signed seats with no socket, for the project's tests and benchmarks.
+
+The real client calls the real service directly.
+"""
 
 import asyncio
 import tempfile
@@ -24,12 +27,14 @@ from arena.store.store import Store
 
 
 class SignedMatch(NamedTuple):
+    """The transcripts and the arena's key from a match that `play_signed` played."""
+
     whole: str
     """The auditor's transcript."""
     public: str | None
-    """What anyone may read, which of a private match is nothing."""
+    """The transcript that anyone may read, or None if the match is private."""
     copies: list[Match]
-    """What each signed seat came away with."""
+    """Each signed seat's own result and copy."""
     arena_key: SigningKey
 
 
@@ -41,7 +46,7 @@ def play_signed(
     through: Callable[[Call], Call] = lambda call: call,
     arena_key: SigningKey | None = None,
 ) -> SignedMatch:
-    """The agents take the first seats, in order. `through` can stand between them and the arena."""
+    """Play a match with the agents in the first seats. `through` can wrap their calls."""
     kind = load_mechanism(mechanism)
 
     async def run(home: Path, store: Store) -> SignedMatch:

@@ -1,4 +1,4 @@
-"""Spectators learn nothing that some seat does not know.
+"""Checks that a mechanism's display shows spectators nothing that some seat does not know.
 
 A play is compared with others that differ from it in one kind of secret. For as long as any seat
 cannot tell the two apart, spectators must not either.
@@ -54,7 +54,7 @@ def _public(display: AnyDisplay, game: Game, actions: Actions, round_number: int
 
 
 def _moments(game: Game, script: Script, seats: Collection[int]) -> Iterator[_Moment]:
-    """At the start, and after each turn that leaves the match running."""
+    """Yield what seats and spectators see at the start, and after each turn but the last."""
     display, round_number = game.mechanism.display(), None
     actions: Actions = {}
     for turn in (*script, None):
@@ -105,7 +105,7 @@ def _with_one_part_changed(game: Game, seat: int, action: JsonObject) -> Iterato
 
 
 def _other_moves(rollout: RandomRollout) -> Iterator[tuple[Collection[int], Script]]:
-    """Who moves otherwise, and how. Each form is changed in the first few turns that have it."""
+    """Yield plays in which some move differs, each with the seats whose moves differ."""
     game, probes = rollout.begin(), Counter[object]()
     for index, actions in enumerate(rollout.script[:_TURNS_SEARCHED]):
         seat, action = [*actions.items()][index % len(actions)]
@@ -120,7 +120,7 @@ def _other_moves(rollout: RandomRollout) -> Iterator[tuple[Collection[int], Scri
 
 
 def _marked(game: Game, seat: int, action: JsonObject) -> tuple[JsonObject, list[bytes]]:
-    """The action with words of its own in each member that takes any, and those words."""
+    """Put a unique word in each free-text member of an action. Return it and those words."""
     marks: list[bytes] = []
     for key in [key for key, part in action.items() if isinstance(part, str)]:
         mark = f"w{game.turn}x{seat}x{len(marks)}w"
@@ -131,7 +131,7 @@ def _marked(game: Game, seat: int, action: JsonObject) -> tuple[JsonObject, list
 
 
 def _words_reach_seats_first(rollout: RandomRollout, seats: Collection[int]) -> None:
-    """Every turn is tried, since what a game holds back may depend on the turn that follows."""
+    """Check, in every turn, that spectators get no words before every seat does."""
     game, script, marks = rollout.begin(), list[dict[int, JsonObject]](), []
     for actions in rollout.script[:_TURNS_SEARCHED]:
         if list(actions) != list(game.actors):
@@ -180,7 +180,7 @@ def spectators_learn_no_secret(rollout: RandomRollout, other_values: Sequence[Js
 
 
 def pictures_change_nothing(rollout: RandomRollout) -> None:
-    """A replay's pictures and the seats' own can be made, and leave the match as it was."""
+    """Check that every picture can be drawn, and that drawing changes no outcome."""
     game = rollout.begin()
     _draw(rollout, game)
     if game.outcome() != rollout.outcome:

@@ -1,1 +1,1 @@
-"""Bytes in, report out. No I/O and no clock."""
+"""The verifier, which turns a transcript's bytes into a report. It uses no I/O or clock."""

@@ -1,4 +1,8 @@
-"""Signed agreements: a transcript that opens only the offer and its acceptance, under its terms."""
+"""Exports and checks signed agreements.
+
+An agreement is a transcript that reveals only the accepted offer and its acceptances, below a line
+that states the terms.
+"""
 
 from collections.abc import Sequence
 
@@ -15,7 +19,7 @@ from arena.verifier.report import Check, Verdict
 
 
 def _deal_positions(records: Sequence[Record]) -> list[int]:
-    """Where the offer and each acceptance stand: every seat's last move, with none between."""
+    """Return the positions of the last moves, one for each seat: the offer and its accepts."""
     moves = [
         position
         for position, record in enumerate(records)
@@ -25,7 +29,7 @@ def _deal_positions(records: Sequence[Record]) -> list[int]:
 
 
 def _agreement_in(records: Sequence[Record], mechanism: AnyMechanism) -> JsonObject:
-    """The parties and terms, from the seats' own signatures and nobody's values."""
+    """Work out the parties and terms from the seats' signed moves, using nobody's values."""
     moves = [records[position] for position in _deal_positions(records)]
     openings = [move.opening for move in moves if move.opening]
     seats = sorted(move.event["seat"] for move in moves)
@@ -39,7 +43,7 @@ def _agreement_in(records: Sequence[Record], mechanism: AnyMechanism) -> JsonObj
         raise InputError("the match did not end with an accepted offer, or this copy withholds it")
     for move in moves:
         if "jws" not in move.event:
-            raise InputError(f"seat {move.event['seat']} did not sign, so nothing proves its part")
+            raise InputError(f"seat {move.event['seat']} did not sign, so its consent is unproven")
     offer, *accepts = openings
     terms = mechanism.terms(offer["action"].get("deal"))
     opened = records[0].event
@@ -52,7 +56,7 @@ def _agreement_in(records: Sequence[Record], mechanism: AnyMechanism) -> JsonObj
         if canonical(named) != canonical((offer["seat"], number, number)):
             raise InputError(f"seat {accept['seat']} accepted another offer")
         if mechanism.terms(accepted.get("deal")) != terms:
-            raise InputError(f"seat {accept['seat']} accepted other terms than were offered")
+            raise InputError(f"seat {accept['seat']} accepted terms that differ from the offer")
     roles = mechanism.roles()
     joins = {record.event["seat"]: record.event for record in records if "via" in record.event}
     return {
@@ -71,7 +75,7 @@ def _agreement_in(records: Sequence[Record], mechanism: AnyMechanism) -> JsonObj
 
 
 def export_agreement(transcript: str, find_mechanism: FindMechanism) -> str:
-    """The agreement that a match ended in. InputError says why there is none."""
+    """Return the agreement that a match ended in, or raise InputError if there is none."""
     parsed = read_transcript(transcript.encode())
     if parsed.copy:
         raise InputError("an agreement is made from the whole transcript, not from a seat's copy")
@@ -90,13 +94,14 @@ def export_agreement(transcript: str, find_mechanism: FindMechanism) -> str:
 
 
 def check_agreement(transcript: Transcript, mechanism: AnyMechanism) -> Check:
+    """Check that an agreement's first line says what its parties signed."""
     records = transcript.records
     try:
         agreed = _agreement_in(records, mechanism)
         if canonical(agreed) != canonical(transcript.agreement):
             raise InputError("the first line does not say what the parties signed")
         if sum(record.opening is not None for record in records) != mechanism.seats:
-            raise InputError("an agreement opens nothing but the offer and its acceptance")
+            raise InputError("an agreement must reveal only the offer and its acceptance")
     except InputError as error:
         return Check("agreement", Verdict.VIOLATED, str(error), witness={"line": 1})
     parties = " and ".join(party["name"] for party in agreed["parties"])

@@ -1,6 +1,6 @@
-"""Evidence that an arena contradicted itself: two things that it signed, which cannot both be true.
+"""Checks evidence that an arena signed two things which cannot both be true.
 
-Nothing here rests on a clock, on what an arena failed to send, or on the word of the accuser.
+No check here depends on a clock, on what an arena failed to send, or on the accuser's word.
 """
 
 from collections.abc import Sequence
@@ -27,12 +27,14 @@ _FORMAT = 1
 
 
 class Proven(NamedTuple):
+    """A contradiction that has been proved, in words, with the keys that signed it."""
+
     detail: str
     signers: list[PublicKey]
 
 
 class Prefix(Model):
-    """The root that a longer log has at a shorter one's size, and the consistency proof of it."""
+    """A longer log's root at a shorter log's size, with the consistency proof for it."""
 
     root: formats.Hash
     path: Annotated[list[formats.Hash], Field(max_length=128)]
@@ -43,6 +45,8 @@ class Prefix(Model):
 
 
 class Conflict(Model):
+    """An evidence file: two messages that an arena signed, which contradict each other."""
+
     evidence: int = _FORMAT
     conflict: Literal["checkpoints", "receipts", "closes", "rotations"]
     key: str
@@ -59,7 +63,7 @@ class Conflict(Model):
         return orjson.dumps(self.model_dump(exclude_none=True), option=options)
 
     def prove(self) -> Proven:
-        """Raise InputError unless the two are the arena's, and contradict each other."""
+        """Check the evidence. Raise InputError unless the arena signed both, and they conflict."""
         if self.conflict == "checkpoints":
             return _two_logs(self.arena, self.signed, self.prefix)
         if self.prefix:
@@ -93,7 +97,7 @@ def _two_logs(arena: ArenaKey, notes: Sequence[str], prefix: Prefix | None) -> P
     if shorter.origin != longer.origin:
         raise InputError("the checkpoints are of different logs")
     if (prefix is None) != (shorter.size == longer.size):
-        raise InputError("checkpoints take a prefix exactly if their sizes differ")
+        raise InputError("a prefix must be given if, and only if, the checkpoints differ in size")
     if prefix and not prefix.is_of(longer, shorter.size):
         raise InputError("the prefix is not that of the longer log")
     if shorter.root == (bytes.fromhex(prefix.root) if prefix else longer.root):
@@ -112,12 +116,12 @@ def _about_one_match(
 ) -> tuple[JsonObject, JsonObject, PublicKey]:
     (first, key), (second, other_key) = (signed_claim(each, kind, arena) for each in signed)
     if (first["match"], key.raw) != (second["match"], other_key.raw):
-        raise InputError("the two are not of one match under one key")
+        raise InputError("the two messages are about different matches, or have different signers")
     return first, second, key
 
 
 def statements(receipt: JsonObject) -> dict[str, str | None]:
-    """What a receipt says, by the place in the match where only one thing can be so."""
+    """Return what a receipt claims, keyed by the place in the match that each claim is about."""
     whose = f" of seat {receipt['seat']}" if receipt["v"] == formats.CONFIDENTIAL_VERSION else ""
     said = {f"events{whose} at position {receipt['position']}": receipt["head"]}
     if receipt["turn"]:  # turn 0 has a seat's join, and then its nonce
@@ -135,7 +139,7 @@ def _two_histories(arena: ArenaKey, receipts: Sequence[str]) -> Proven:
 
 
 def _closed(close: JsonObject) -> tuple[int, list[int]]:
-    """What can be closed only once: a turn, which in a confidential match is one seat's."""
+    """Return what a close is for: a turn, and in a confidential match also a seat."""
     is_for_one = close["v"] == formats.CONFIDENTIAL_VERSION
     return close["turn"], [each["seat"] for each in close["commitments"] if is_for_one]
 
@@ -165,7 +169,10 @@ def _parsed(content: bytes) -> JsonObject | None:
 
 
 def verify_conflict(content: bytes, evidence: Evidence) -> Report | None:
-    """None if the content is not meant as evidence. If it is sound, the fork is its finding."""
+    """Verify an evidence file, or return None if the content is not one.
+
+    Sound evidence gives a valid report, whose finding is the fork.
+    """
     data = _parsed(content) if b'"conflict"' in content[:MAX_BYTES] else None
     if data is None:
         return None

@@ -1,4 +1,4 @@
-"""Checks against what others kept: receipts, checkpoints, seat keys and seats' own values.
+"""Checks a transcript against outside evidence: receipts, checkpoints, seat keys and values.
 
 Evidence that is itself bad never makes a transcript invalid. It leaves the check undecided.
 """
@@ -18,6 +18,7 @@ from arena.verifier.report import Check, Verdict, counted
 
 
 def corroborate(integrity: Integrity) -> Iterator[Check]:
+    """Yield a check for each kind of evidence that the user gave."""
     evidence, match_id = integrity.evidence, integrity.chain.match_id
     for name, by_match, check in (
         ("receipts", evidence.receipts, _check_receipts),
@@ -99,7 +100,9 @@ def _check_receipts(integrity: Integrity) -> Check:
             "can be checked in full only against their own seat's copy"
         )
         return Check("receipts", Verdict.NO_VIOLATION_FOUND, detail)
-    return Check("receipts", Verdict.HOLDS, f"{counted(len(receipts), 'receipt')} found in place")
+    return Check(
+        "receipts", Verdict.HOLDS, f"the transcript agrees with {counted(len(receipts), 'receipt')}"
+    )
 
 
 def opened_values(integrity: Integrity) -> Mapping[int, Json]:
@@ -166,7 +169,7 @@ def _check_checkpoints(integrity: Integrity) -> Check:
             if not any(_is_proven(each, other, roots) for each in evidence.consistency_proofs):
                 old, new = sorted((other.size, max(roots)))
                 undecided = (
-                    f"nothing ties the log at size {old} to the log at size {new}; "
+                    f"no proof links the log at size {old} to the log at size {new}; "
                     f"add the arena's answer to /consistency?old={old}&new={new}"
                 )
         elif roots[other.size] == other.root:
@@ -179,7 +182,7 @@ def _check_checkpoints(integrity: Integrity) -> Check:
             return Check("checkpoints", Verdict.VIOLATED, detail, witness={"checkpoint": note})
     if undecided:
         return Check("checkpoints", Verdict.NOT_CHECKABLE, undecided)
-    detail = f"{counted(len(evidence.checkpoints), 'checkpoint')} of the same history"
+    detail = f"the transcript's log agrees with {counted(len(evidence.checkpoints), 'checkpoint')}"
     return Check("checkpoints", Verdict.HOLDS, detail)
 
 

@@ -1,4 +1,4 @@
-"""What the verifier's user brings. Nothing in a transcript is trusted unless this vouches."""
+"""The keys and other evidence that the user gives to the verifier."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -18,12 +18,14 @@ class SeatKey(NamedTuple):
 
 @dataclass(frozen=True)
 class Evidence:
+    """The trusted keys, receipts and checkpoints against which a transcript is verified."""
+
     keys: Sequence[PublicKey] = ()
-    """Trusted, with the keys that each was rotated from."""
+    """The trusted arena keys. The keys that each was rotated from are trusted too."""
     keys_are_required: bool = True
     """Whether another arena's transcript is invalid, or only not trusted."""
     receipts: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """By match id."""
+    """The receipts that seats kept, by match id."""
     values: Mapping[str, Sequence[JsonObject]] = field(default_factory=dict)
     """Openings of seats' own values, by match id."""
     attachments: Mapping[str, Sequence[str]] = field(default_factory=dict)
@@ -48,7 +50,7 @@ class Evidence:
         return max(known, key=lambda each: len(each.history), default=None) or with_history(key)
 
     def vouches_for(self, arena: ArenaKey) -> bool:
-        """Whether it is a trusted arena, earlier or later. A retired key can name no successor."""
+        """Whether an arena's key is trusted, or succeeds a trusted key that is not retired."""
         return self.trusts(arena) or any(
             arena.is_or_was(key) and not self.has_retired(key) for key in self.keys
         )

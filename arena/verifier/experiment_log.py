@@ -1,4 +1,4 @@
-"""An experiment's `transcripts.jsonl` that has come without the plan from its folder."""
+"""Verifies an experiment's `transcripts.jsonl` that was given without the rest of its folder."""
 
 from collections.abc import Callable, Iterator
 from functools import reduce
@@ -15,7 +15,7 @@ _CHECKS = ("signatures", "chain", "commitments", "inclusion", "replay")
 
 
 def _transcripts(content: bytes) -> Iterator[list[bytes]]:
-    """A run that was cut short leaves part of a match at the end, which is passed over."""
+    """Yield the lines of each whole transcript. A run that was cut short leaves a partial one."""
     lines = []
     for line in BytesIO(content):
         lines.append(line)
@@ -25,7 +25,7 @@ def _transcripts(content: bytes) -> Iterator[list[bytes]]:
 
 
 def _root_before(path: list[str]) -> bytes:
-    """Of the log before a match, from the audit path of the first of the log's last two leaves."""
+    """Return the log's root before a match, from the audit path of the match's first leaf."""
     peaks = [bytes.fromhex(node) for node in path[1:]] or [merkle.EMPTY_ROOT]
     return reduce(lambda right, left: merkle.parent(left, right), peaks)
 

@@ -1,4 +1,4 @@
-"""Comparing the checkpoints of many files, to find two histories under one log's name."""
+"""Compares the checkpoints of many transcripts, to find two histories under one log's name."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ class _Source(NamedTuple):
 
 
 class Forks:
-    """Remembers every hash that a signed checkpoint vouches for, by the leaves under it.
+    """Finds forks by remembering every subtree hash that a signed checkpoint covers.
 
     Audit paths give such hashes too, so checkpoints of different sizes can contradict each other.
     """
@@ -33,7 +33,7 @@ class Forks:
         self._logs: defaultdict[tuple[bytes, str], _Claims] = defaultdict(dict)
 
     def among_given_checkpoints(self) -> Iterator[Check]:
-        """Take the checkpoints that the user gave. Those of no trusted arena are passed over."""
+        """Add the user's checkpoints that a trusted arena signed, and yield any forks."""
         for note in self._evidence.checkpoints:
             for trusted in self._evidence.keys:
                 with suppress(InputError):
@@ -44,7 +44,7 @@ class Forks:
                     break
 
     def add(self, path: str, log: SignedLog) -> Check | None:
-        """The violation, if `log` contradicts one that came before."""
+        """Add a transcript's log, and return a failed check if it contradicts an earlier one."""
         arena = self._evidence.arena_with(PublicKey.from_text(log.key))
         claims, source = self._logs[arena.raw, log.origin], _Source(path, log.checkpoint, log.key)
         differing = [s for s, node in log.subtrees.items() if claims.get(s, (node,))[0] != node]

@@ -1,4 +1,4 @@
-"""Whether the guard was applied for the seats whose values the arena never knew."""
+"""Checks whether the guard was applied for the seats whose values the arena never knew."""
 
 from collections.abc import Iterator
 

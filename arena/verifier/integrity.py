@@ -25,7 +25,7 @@ class _Fault(Exception):
 
 @dataclass
 class Integrity:
-    """Runs the four checks, and keeps what later ones need."""
+    """Runs the four checks on one transcript, and keeps what later checks need."""
 
     transcript: Transcript
     evidence: Evidence
@@ -37,7 +37,7 @@ class Integrity:
 
     @property
     def roots(self) -> dict[int, bytes]:
-        """By the size of the log."""
+        """The roots of the log that the proofs establish, by the log's size."""
         return {end: node for (start, end), node in self.subtrees.items() if start == 0}
 
     def __post_init__(self) -> None:
@@ -53,7 +53,7 @@ class Integrity:
         records = counted(self.chain.length, "record")
         order = "follow one another, from open to the end"
         if self.transcript.copy:
-            order = "are all that the match's ending lists for this copy, in their order"
+            order = "are exactly those that the match's ending lists for this copy"
         return [
             self._signatures(trusted),
             Check("chain", Verdict.HOLDS, f"{records} {order}"),
@@ -86,7 +86,7 @@ class Integrity:
             if position:
                 chain.add(record)
         if chain.ending is None:
-            raise _Fault("chain", "the match never ends")
+            raise _Fault("chain", "the transcript has no record that ends the match")
 
     def _check_opening(self, record: Record) -> None:
         self.chain.check_opening(record.event, record.opening)
@@ -128,7 +128,7 @@ class Integrity:
         key = PublicKey.from_text(self.chain.opened["arena"])
         arena = key.fingerprint + " (a key since retired)" * self.evidence.has_retired(key)
         if not trusted:
-            detail = f"no trusted key: it names arena key {arena}; give that arena's with --key"
+            detail = f"no trusted key: it names arena key {arena}; give its arena.pub with --key"
             return Check("signatures", Verdict.NOT_CHECKABLE, detail)
         signed = len(self.chain.keys)
         is_shared = len({key.text for key in self.chain.keys.values()}) < signed
@@ -136,7 +136,7 @@ class Integrity:
             "signatures",
             Verdict.HOLDS,
             f"{counted(self.signatures, 'signature')} by arena {arena} and "
-            f"{counted(signed, 'signed seat')}; {len(self.chain.roster) - signed} witnessed"
+            f"{counted(signed, 'signed seat')}; {len(self.chain.roster) - signed} unsigned"
             + "; one key holds several seats" * is_shared
             + "; the other seats are not in this copy" * self.chain.hides_seats,
         )
@@ -152,7 +152,7 @@ class Integrity:
 
 
 def stopped_at(fault: Check) -> list[Check]:
-    """The four checks, when one of them has failed."""
+    """Return the four checks for a transcript that failed one, with the rest as not reached."""
     unreached = f"not reached, because the {fault.name} check failed"
     return [
         fault if name == fault.name else Check(name, Verdict.NOT_CHECKABLE, unreached)

@@ -15,7 +15,7 @@ def _values_source(chain: Chain, join: JsonObject) -> ValuesSource:
 
 
 def _guard(chain: Chain, join: JsonObject) -> Guard:
-    """Version 1 says `guard` even of seats whose values the arena never knew."""
+    """Return who applied a seat's guard. Version 1 sets `guard` even where the arena could not."""
     if chain.keeps_own_values(join):
         return "seat" if "guard" in join else "nobody"
     return "arena" if chain.opened["guard"] else "nobody"
@@ -40,6 +40,7 @@ def _count_move(seat: SeatReport, event: JsonObject) -> None:
 
 
 def describe_match(report: Report, integrity: Integrity) -> None:
+    """Fill in a report's seats, log and outcome, once the integrity checks have passed."""
     chain, records = integrity.chain, integrity.transcript.records
     assert chain.ending is not None
     copy = integrity.transcript.copy

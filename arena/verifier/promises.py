@@ -1,4 +1,4 @@
-"""Promises kept, broken and void, each with the records that prove it."""
+"""Reports which promises were kept, broken or void, each with the records that prove it."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ def judge_promises(facts: MatchFacts, transcript: Transcript) -> Iterator[Check]
 
 
 def _moves_in(transcript: Transcript) -> dict[tuple[int, int], JsonObject]:
-    """By turn and seat. A default that follows a move held back and never shown replaces it."""
+    """Return the moves by turn and seat. A default replaces a held move that was never revealed."""
     moves: dict[tuple[int, int], JsonObject] = {}
     for line, (event, opening, _) in zip(transcript.line_numbers, transcript.records, strict=False):
         if event["type"] not in ("move", "reveal", "default"):

@@ -1,4 +1,4 @@
-"""A match's records, followed through its rules.
+"""Replays a match's records through its mechanism's rules.
 
 The referee passes every record through this before keeping it, and the verifier passes them
 through again, so the two cannot come to disagree.
@@ -23,10 +23,10 @@ from arena.ledger.jws import differing_keys
 from arena.ledger.records import Record
 
 FindMechanism = Callable[[JsonObject], type[AnyMechanism]]
-"""From the open event's `mechanism` to its class. It raises InputError if there is none."""
+"""A function from the open event's `mechanism` to its class. It may raise InputError."""
 
 Watcher = Callable[[Game, int, Any, JsonObject], None]
-"""Sees the game, the seat, its checked action and the action as sent, before it is applied."""
+"""A callback before each move is applied: the game, seat, checked action and action as sent."""
 
 
 _FROM_VALUES = {"utility", "utilities", "outside_option", "outside_options", "metrics"}
@@ -42,7 +42,7 @@ def mechanism_of(first: Record, kind: type[AnyMechanism]) -> AnyMechanism:
     if secret_names & opened["params"].keys() or secrets.keys() - secret_names:
         raise InputError("public and secret parameters are mixed up")
     if opened["open_moves"] != kind.moves_are_open:
-        raise InputError("open_moves is not what the mechanism declares")
+        raise InputError("the match's open_moves setting is not what the mechanism declares")
     if opened["own_values"] and not kind.allows_own_values:
         raise InputError(f"{kind.name} cannot be played on seats' own values")
     return configure(kind, {**opened["params"], **secrets}, opened["seats"])
@@ -53,7 +53,11 @@ def draw_key(seed: str, nonces: Sequence[str]) -> bytes:
 
 
 class Replay:
-    """Follow each record before `chain` adds it. An InputError leaves everything as it was."""
+    """Replays one match, and checks each record against the rules.
+
+    A record that breaks the rules raises InputError, and changes nothing. A record that cannot be
+    checked in this copy raises Withheld.
+    """
 
     def __init__(
         self, mechanism: AnyMechanism, chain: Chain, first: Record, watcher: Watcher | None = None
@@ -72,7 +76,7 @@ class Replay:
 
     @cached_property
     def draws(self) -> Draws:
-        """Read only once every nonce is in."""
+        """The match's random draws. Read this only after every nonce has been revealed."""
         nonces = [nonce for _, nonce in sorted(self._nonces.items()) if nonce]
         seeds = self._public_seed, self._secrets and self._secrets["private_seed"]
         if len(nonces) < len(self._nonces):
@@ -89,13 +93,13 @@ class Replay:
         return given
 
     def values_due(self, seat: int) -> Json:
-        """What the seat must be dealt: nothing, if it keeps its own values."""
+        """Return the values that a seat must be dealt, or None if it keeps its own."""
         if self.chain.keeps_own_values(self.chain.roster[seat]):
             return None
         return self._arena_values[seat]
 
     def shown(self, seat: int) -> bytes:
-        """The bytes whose hash a signed seat signs."""
+        """Return the bytes of a seat's view, whose hash the seat signs with its move."""
         deal = self.deals[seat]
         assert self.game is not None
         assert deal is not None
@@ -197,7 +201,9 @@ class Replay:
         view = game.view(seat) if action.get("type") == "accept" else {}
         expected = accepted_offer(view, action).get("accepts")
         if canonical(opening.get("accepts")) != canonical(expected):
-            raise IllegalMove("an accept, and only an accept, copies standing_offer as `accepts`")
+            raise IllegalMove(
+                "`accepts` must copy standing_offer in an accept, and be absent otherwise"
+            )
 
     def _note_the_end(self, game: Game) -> None:
         if not game.actors:
@@ -226,6 +232,10 @@ class Replay:
 
 
 class WrongOutcome(InputError):
+    """The error for a recorded outcome that differs from the replayed one."""
+
     def __init__(self, recorded: JsonObject, replayed: JsonObject) -> None:
-        super().__init__(f"the rules give other {differing_keys(recorded, replayed)} than recorded")
+        super().__init__(
+            f"the replay differs from the record in: {differing_keys(recorded, replayed)}"
+        )
         self.witness = {"recorded": recorded, "replayed": replayed}

@@ -1,4 +1,4 @@
-"""What the verifier says."""
+"""The verifier's report, and the checks and verdicts in it."""
 
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
@@ -9,16 +9,20 @@ from arena.ledger.merkle import Span
 
 
 class Verdict(StrEnum):
+    """The result of one check."""
+
     HOLDS = "holds"
     """Everything in the stated domain was checked."""
     VIOLATED = "violated"
+    """The check failed. Its `witness` holds the counterexample."""
     NO_VIOLATION_FOUND = "no_violation_found"
-    """Only part was searched, which proves nothing."""
+    """Only part of the domain was searched, so nothing is proved."""
     NOT_CHECKABLE = "not_checkable"
+    """The check could not be made. Its `detail` says why."""
 
 
 class Status(StrEnum):
-    """Listed from best to worst."""
+    """The overall result of verifying a file. The members are listed from best to worst."""
 
     VALID = "valid"
     INCOMPLETE = "incomplete"
@@ -32,15 +36,23 @@ Guard = Literal["arena", "seat", "nobody"]
 
 @dataclass(frozen=True)
 class Check:
+    """One check that the verifier made, with its verdict."""
+
     name: str
+    """What was checked, such as "signatures" or "regret"."""
     verdict: Verdict
+    """"holds", "violated", "no_violation_found" or "not_checkable"."""
     detail: str
+    """The verdict explained in a sentence."""
     seat: int | None = None
+    """The seat that the check is about, or None if it is about the whole match."""
     witness: JsonObject | None = None
+    """The counterexample or other evidence for the verdict, as data."""
     values: ValuesSource | None = None
-    """Where the values behind a judgement came from."""
+    """Where the seat's values came from: "dealt", "given", "committed" or "reported"."""
 
     def to_json(self) -> JsonObject:
+        """Return the check as JSON, without the fields that are None."""
         fields = {**vars(self), "verdict": self.verdict.value}
         return {key: value for key, value in fields.items() if value is not None}
 
@@ -51,11 +63,13 @@ class Check:
 
 @dataclass
 class SeatReport:
+    """What a report says about one seat: who held it, and how it played."""
+
     seat: int
     name: str
     via: str
     signed: bool
-    """False means witnessed: its moves rest on the operator's word."""
+    """Whether the seat signed. An unsigned seat's moves rest on the operator's word."""
     key: str | None
     values: ValuesSource
     moves: int = 0
@@ -68,15 +82,15 @@ class SeatReport:
     """Refused replies and lost turns: form, rules, guard, transport, provider, error, timeout."""
     account: str | None = None
     utility: Json = None
-    """Where this copy, or the evidence given with it, shows the seat's values and its share."""
+    """The seat's utility, if this copy or the evidence shows its values and its share."""
     guard: Guard = "nobody"
-    """Who kept it from moves that risk a loss: the arena, its client by its own word, or nobody."""
+    """Who refused its moves that risked a loss: the arena, its own client, or nobody."""
     notes_withheld: bool = False
     """The file lacks some notes, so `repaired`, `extracted` and `failures` may be too low."""
 
 
 class SignedLog(NamedTuple):
-    """What a checkpoint, and the proofs under it, say of a log."""
+    """A signed checkpoint, with the subtree hashes that a transcript's proofs establish."""
 
     checkpoint: str
     key: str
@@ -86,50 +100,79 @@ class SignedLog(NamedTuple):
 
 @dataclass(repr=False)
 class Report:
+    """The result of verifying a transcript, an agreement, an experiment or evidence of a fork.
+
+    A report is true in an `if` only when its status is "valid".
+    """
+
     status: Status
+    """"valid", "incomplete", "unreadable" or "invalid"."""
     cause: str | None = None
     """Why the status is not `valid`."""
     checks: list[Check] = field(default_factory=list)
+    """Every check that was made, in order."""
     kind: Literal["transcript", "agreement", "experiment", "evidence"] = "transcript"
     match_id: str | None = None
     head: str | None = None
+    """The hash of the match's last event."""
     mechanism: str | None = None
     seats: list[SeatReport] = field(default_factory=list)
     operator_only: bool = False
-    """No seat signed with a key other than the arena's."""
+    """Whether the match rests on the operator's word, since no other key signed."""
     opener_knew_secrets: bool = False
+    """Whether the opener chose the seed or gave secret parameters."""
     aborted: str | None = None
+    """Why the match was aborted, or None if it was not."""
     outcome: JsonObject | None = None
+    """The match's outcome, if this copy shows it and is not invalid."""
     terms: list[str] | None = None
+    """The terms of an agreement, in words."""
     copy_of: int | None = None
     """The seat whose copy of a confidential match this is."""
     log: SignedLog | None = None
-    """For comparing it with other transcripts. It is not in the JSON."""
+    """The signed log, for comparing with other transcripts. It is not in the JSON."""
 
     @property
     def findings(self) -> list[Check]:
-        """What players or the mechanism did wrong, in a transcript that is not itself at fault."""
+        """The violations by players or the mechanism. It is empty if the file is invalid."""
         if self.status is Status.INVALID:
             return []
         return [check for check in self.checks if check.verdict is Verdict.VIOLATED]
 
     def reject(self, fault: Check) -> None:
-        """Make it invalid, on evidence that came from outside the file."""
+        """Mark the report invalid, because of evidence from outside the file."""
         self.status, self.cause = Status.INVALID, fault.detail
         self.outcome = self.terms = None
         self.checks.append(fault)
 
     def seat(self, number: int) -> SeatReport:
-        """A seat's own copy of a confidential match may show no other."""
+        """Return what the report says about one seat.
+
+        Raises:
+            KeyError: This copy does not show that seat.
+        """
         return {each.seat: each for each in self.seats}[number]
 
     def check(self, name: str, seat: int | None = None) -> Check:
+        """Find one check.
+
+        Args:
+            name: The check's name, such as "regret".
+            seat: The seat that it is about, or None for a check of the whole match.
+
+        Returns:
+            The first check with that name and seat.
+
+        Raises:
+            KeyError: There is no such check.
+        """
         for check in self.checks:
             if (check.name, check.seat) == (name, seat):
                 return check
         raise KeyError((name, seat))
 
     def to_json(self) -> JsonObject:
+        """Return the report as `arena verify --json` prints it."""
         return {
             **{name: value for name, value in vars(self).items() if name != "log"},
             "status": self.status.value,
@@ -147,4 +190,5 @@ class Report:
 
 
 def counted(count: int, noun: str) -> str:
+    """Return a count with its noun, as "1 seat" or "2 seats"."""
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"

@@ -1,4 +1,4 @@
-"""What many reports add up to. Only a match's id and last hash are kept of each."""
+"""Adds up the reports on many files."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -8,6 +8,8 @@ from arena.verifier.report import Report, Status
 
 @dataclass
 class Summary:
+    """The totals over many reports. Only a match's id and last hash are kept of each."""
+
     statuses: Counter[Status] = field(default_factory=Counter)
     with_findings: int = 0
     operator_only: int = 0

@@ -1,4 +1,4 @@
-"""The verifier. In order, and stopping at the first fault:
+"""Verifies one transcript. The checks run in this order, and stop at the first fault:
 
 1. Every line is canonical JSON of a known shape.
 2. The events form one chain, in an order that the protocol allows.
@@ -81,7 +81,7 @@ def _first(checks: list[Check], verdict: Verdict) -> Check | None:
 def _concluded(
     report: Report, checks: list[Check], judgements: list[Check] | None = None
 ) -> Report:
-    """The status follows from the checks on the evidence alone."""
+    """Set a report's status from the checks on the record. The judgements do not affect it."""
     if fault := _first(checks, Verdict.VIOLATED):
         report.status, report.cause = Status.INVALID, fault.detail
         report.outcome = report.terms = None
@@ -96,7 +96,7 @@ def _concluded(
 def _check_rules(
     integrity: Integrity, report: Report, find: FindMechanism
 ) -> tuple[Check, list[Check]]:
-    """The one check that needs the game's rules, and the judgements that it makes possible."""
+    """Replay the match, and return that check with the judgements of the seats."""
     transcript = integrity.transcript
     name = "agreement" if transcript.agreement else "replay"
     first = transcript.records[0]
@@ -178,7 +178,7 @@ def _draws(integrity: Integrity, report: Report) -> Check:
     ):
         return Check("draws", Verdict.NOT_CHECKABLE, "a seed or a nonce is withheld from this copy")
     nonces = counted(len(integrity.chain.keys), "signed seat")
-    detail = f"they mix in a nonce from {nonces}; one honest seat is enough to make them fair"
+    detail = f"the draws mix in a nonce from {nonces}; one honest seat makes them fair"
     return Check("draws", Verdict.HOLDS, detail)
 
 
@@ -207,7 +207,7 @@ def _judgements(facts: MatchFacts, transcript: Transcript) -> Iterator[Check]:
 
 
 def _naming_dealt_values(check: Check) -> Check:
-    """Someone who played for real stakes must not take a verdict on dealt values as about them."""
+    """Say when a verdict is on dealt values, so that nobody takes it to be on real ones."""
     if check.values != "dealt" or check.verdict is Verdict.NOT_CHECKABLE:
         return check
     return replace(check, detail=f"{check.detail} (on dealt values)")

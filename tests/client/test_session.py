@@ -31,7 +31,7 @@ def test_joining_keeps_one_key_the_receipts_and_trust_in_the_arena(server, data)
         kept / "seat-0.jsonl", receipts=kept, checkpoint=kept, seat_key=f"0={data / 'seat.pub'}"
     )
     assert report.status == "valid"
-    assert report.check("receipts").detail == "3 receipts found in place"
+    assert report.check("receipts").detail == "the transcript agrees with 3 receipts"
     assert len({match.verify().seats[0].key for match in played}) == 1
 
 

@@ -250,7 +250,7 @@ def test_a_name_stays_data_in_the_saved_file(tmp_path):
         ({"values": ["12,50"]}, "'12,50' is not a number"),
         ({"values": [1, "1/" + "7" * 30]}, "limit of 18 digits"),
         ({"values": [1, 2], "weights": [1]}, "2 values but 1 weights"),
-        ({"values": [1, 2], "weights": [1, 0]}, "the value 2 has no chance"),
+        ({"values": [1, 2], "weights": [1, 0]}, "the value 2 has weight 0"),
         ({"values": [1, 2], "probabilities": [0.33, 0.66]}, "add up to 99/100"),
         ({"values": [1], "weights": [1], "probabilities": [1]}, "not both"),
         ({"values": list(range(100)), "count": 8}, "beyond the limit of 3000"),

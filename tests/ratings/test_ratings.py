@@ -214,7 +214,7 @@ def test_strength_is_not_told_from_role_unless_someone_changed_roles():
     assert board.compare("a", "s").verdict == "same_roles"
     assert (board["s"].rating, board.role_effect) == (None, None)
     assert bradley_terry([*results, Result("ss", (1, 1))])["s"].rating is not None
-    assert "Always in one seat" in bradley_terry(results, role_effect=False).notes[-1]
+    assert "never changed seats" in bradley_terry(results, role_effect=False).notes[-1]
 
 
 def test_a_clean_sweep_gives_an_order_and_no_interval():

@@ -113,7 +113,7 @@ def test_an_envelope_must_cover_this_match_seat_turn_head_and_view():
         "differs in: seen": signer.move(opening, "0" * 64),
         "names another seat": signer.move({**opening, "seat": 1}, seen),
         "signed a view other": signer.move({**opening, "view": "0" * 64}, seen),
-        "only an accept": signer.move({**opening, "accepts": {}}, seen),
+        "absent otherwise": signer.move({**opening, "accepts": {}}, seen),
         "integer from 0 to 100": signer.move({**opening, "action": {"bid": "1"}}, seen),
         "send the opening too": Envelope(good.jws),
         "not canonical": Envelope(good.jws, to_base64url(canonical(opening) + b" ")),

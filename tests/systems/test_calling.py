@@ -130,5 +130,5 @@ async def test_a_desktop_host_plays_through_the_bridge_and_its_moves_are_signed(
     )
     assert (report.status, report.check("receipts").detail) == (
         "valid",
-        "4 receipts found in place",
+        "the transcript agrees with 4 receipts",
     )

@@ -67,7 +67,7 @@ def test_a_seat_signs_the_terms_that_it_was_shown_so_a_swap_is_caught(monkeypatc
 
     agents = [scripted(offer(20)), scripted({"type": "accept", "offer": 1})]
     monkeypatch.setattr(AlternatingOffers, "view", cheaper)
-    with pytest.raises(InputError, match="accepted other terms"):
+    with pytest.raises(InputError, match="differ from the offer"):
         play_signed("alternating_offers", agents, CONTRACT)
 
 

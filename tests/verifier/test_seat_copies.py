@@ -112,14 +112,14 @@ def test_an_arena_that_leaves_a_whole_turn_out_of_one_copy_is_caught_twice(engli
         parsed(forged.decode())[-2]["event"],
         parsed(forged.decode())[-1],
     )
-    assert "copies that the seats are owed" in check(written(whole), ARENA).cause
+    assert "do not match the seats' copies" in check(written(whole), ARENA).cause
 
 
 def test_an_arena_cannot_put_an_unsigned_move_in_a_signed_seats_copy(english):
     lines = parsed(export(english.lines, 0))
     move = {"type": "move", "seat": 0, "turn": 3, "body": ""}
     lines.insert(-3, {"event": move, "opening": {"salt": "0" * 32, "action": {"stay": True}}})
-    assert "signs its moves exactly if" in check(resigned(lines, ARENA), ARENA).cause
+    assert "must sign its moves" in check(resigned(lines, ARENA), ARENA).cause
 
 
 def test_a_close_that_does_not_cover_the_whole_turn_is_caught_by_the_auditor(english):

@@ -1,4 +1,4 @@
-"""Keeping a key out of what is recorded, when the other side echoes it."""
+"""Removes an API key from recorded text, in case the other side echoes it."""
 
 import re
 from collections.abc import Iterable
@@ -11,6 +11,8 @@ _WORD = re.compile(r"[\w*.-]+")
 
 
 class Redactor:
+    """Replaces a key and other secrets with a mark, in text, JSON data and error messages."""
+
     def __init__(self, key: str | None, mark: str, others: Iterable[str] = ()) -> None:
         self._key, self._mark = key, mark
         # Anything shorter, or all digits, could be part of an honest move.
@@ -34,7 +36,7 @@ class Redactor:
         return self.text(data) if isinstance(data, str) else data
 
     def error(self, text: str) -> str:
-        """An error holds no move, so even a short key is taken out, and one shown in part."""
+        """Redact an error's text. It holds no move, so short and partial keys are removed too."""
         text = self.text(text)
         starts = tuple(secret[:_SHOWN_OF_A_KEY] for secret in self._secrets)
 

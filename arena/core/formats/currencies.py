@@ -1,4 +1,4 @@
-"""The signs and codes of currencies, so that amounts in two of them are never taken as one."""
+"""Recognises the signs and codes of currencies, so that two currencies are never mixed."""
 
 import re
 import unicodedata

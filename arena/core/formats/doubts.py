@@ -1,4 +1,4 @@
-"""Finds what in a spreadsheet is probably not meant as it stands: totals, and slips in names."""
+"""Finds likely mistakes in a spreadsheet: rows that are totals, and misspelt names."""
 
 import re
 from collections import defaultdict
@@ -81,12 +81,12 @@ def summary_rows(rows: Sequence[Amounts], is_whole: bool = True) -> Iterator[tup
 
 
 def _tags(name: str) -> tuple[str, ...]:
-    """ "Room A" and "Room 12" are meant to differ from their neighbours by one character."""
+    """Return a name's short or numbered words, which tell "Room A" from "Room B" on purpose."""
     return tuple(word for word in name.split() if len(word) < 3 or any(map(str.isdigit, word)))
 
 
 def _spellings(name: str) -> Iterator[object]:
-    """Two names share one of these if they differ by one letter, or by spacing or leading 0s."""
+    """Yield keys that two names share if they differ by a letter, spacing or leading zeros."""
     yield re.sub(r"(?<![0-9.])0+(?=[0-9])|(?<![0-9])[\s.-]|[\s.-](?![0-9])", "", name)
     if _SHORTEST_TYPO <= len(name) <= _LONGEST_TYPO:
         tags = _tags(name)
@@ -95,7 +95,7 @@ def _spellings(name: str) -> Iterator[object]:
 
 
 def likely_typos(uses: Mapping[str, int]) -> Iterator[tuple[str, str]]:
-    """Each folded name that is nearly one which is used more often, or as often and earlier."""
+    """Yield pairs of a likely typo and the commoner, or earlier, name that it resembles."""
     first: dict[object, str] = {}
     earlier = defaultdict[tuple[str, ...], list[str]](list)
     for name in sorted(uses, key=lambda each: -uses[each]):

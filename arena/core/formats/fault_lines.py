@@ -1,8 +1,8 @@
-"""Finds the line of a TOML file that a fault is about.
+"""Finds the line of a TOML file that an error message is about.
 
-Checks run on parsed data, often in a plugin, so they know no lines. But a message leads to its
-subject, as "the values of seat 1: scores of Price: unknown option 'x'" does. This follows it
-down through the file's entries, as far as the file has what it names.
+Checks run on parsed data, often in a plugin, so they know no line numbers. But a message names the
+path to its subject, as "the values of seat 1: scores of Price: unknown option 'x'" does. This
+module follows that path through the file's entries, as far as it can.
 """
 
 import re
@@ -22,7 +22,7 @@ _PLAN_PART = re.compile(r"([a-z_0-9]+), condition (.+)")
 
 
 def _steps_to(place: str) -> Iterator[Step]:
-    """Scenario files call their seats parties, and people count borders and outcomes from 1."""
+    """Turn part of a message into keys. Files call seats "parties", and messages count from 1."""
     if found := re.search(r"\bseat ([0-9]{1,6})$|^roles\.([0-9]{1,6})$", place):
         yield from ("parties", int(found[1] or found[2]))
     elif found := re.fullmatch(r"(?:in )?([a-z]+) ([0-9]{1,6})", place):
@@ -37,7 +37,7 @@ def _steps_to(place: str) -> Iterator[Step]:
 
 
 class _Search:
-    """The entries that the message may still be about. At first, that is the whole file."""
+    """The entries of a file that a message may be about, narrowed one key at a time."""
 
     def __init__(self, text: str, sections: Sequence[str]) -> None:
         self._within, self._sections = entries(text), sections
@@ -51,7 +51,7 @@ class _Search:
         return step == (entry.value.get("name") if is_a_member else entry.keys[-1])
 
     def _narrow(self, matches: list[Entry]) -> bool:
-        """Of several, those in the plan's section that the message names, or else the outermost."""
+        """Keep the matches in the section that the message names, or else the outermost."""
 
         def remoteness(entry: Entry) -> tuple[int, int]:
             return -sum(name in entry.keys for name in self._sections), len(entry.keys)

@@ -1,4 +1,4 @@
-"""What the heading of a spreadsheet's column says about it."""
+"""Interprets the headings of a spreadsheet's columns."""
 
 import re
 import unicodedata
@@ -34,9 +34,9 @@ RULE_WORDS = (
     *ITEM_WORDS,
     *("side", "many", "reserve", "budget", "capacity", "priority", "owns", "status", "withdrawn"),
 )
-"""Words for what would change a result, in a mechanism that has no use for them."""
+"""Words that head a column which would change the result, so it is never quietly ignored."""
 CONTENT_WORDS = (*RULE_WORDS, *SIDE_HEADINGS, "choice", "choices", "value", "order", "rank")
-"""Words for what a mechanism reads, so not for names."""
+"""Words that head a column of a mechanism's data, which so cannot be the names."""
 
 _SCALE = re.compile(
     r"\b(thousand|million|billion|cent|pence|lakh|crore|tsd|mio)s?\b|[(\[ ]([km]|mn|bn)\b|(000)"
@@ -44,7 +44,7 @@ _SCALE = re.compile(
 
 
 def folded(text: str) -> str:
-    """Text with its letter case, spacing and underscores taken out of account."""
+    """Normalise text so that letter case, spacing and underscores make no difference."""
     return " ".join(unicodedata.normalize("NFKC", text).replace("_", " ").casefold().split())
 
 

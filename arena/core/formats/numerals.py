@@ -1,4 +1,4 @@
-"""Amounts as spreadsheets write them: 1,234.50, 1.234,50 or 1.2E+06, perhaps with a currency."""
+"""Parses amounts as spreadsheets write them: 1,234.50, 1.234,50 or 1.2E+06, with any currency."""
 
 import re
 from decimal import Decimal
@@ -41,7 +41,7 @@ class NumberCell(str):
 
 
 class Numeral(NamedTuple):
-    """What a cell that holds an amount may mean."""
+    """The possible readings of a cell that holds an amount, and its currency."""
 
     readings: dict[Mark, str]
     """The plain decimal that it stands for, under each decimal mark that makes sense of it."""
@@ -93,7 +93,7 @@ def is_an_amount(text: str) -> bool:
 
 
 def without_noise(plain: str) -> str:
-    """12.3 for 12.299999999999999, which is how binary floating point prints it.
+    """Remove floating-point noise, so that 12.299999999999999 becomes 12.3.
 
     Only a run of at least six 0s or 9s goes, and only if that moves the amount by less than one
     part in 10**14. Any other amount is given back as it is.

@@ -1,4 +1,4 @@
-"""The rows of a CSV file, and finding the header among a table's first rows."""
+"""Reads the rows of a CSV file, and finds its delimiter and header."""
 
 import csv
 import io
@@ -17,7 +17,7 @@ _CELLS_SEARCHED = 200
 
 
 class SheetRow(NamedTuple):
-    """A row that holds something, with the line of the file on which it starts."""
+    """A row of a spreadsheet that is not empty, with the line on which it starts."""
 
     line: int
     cells: list[str]
@@ -39,7 +39,7 @@ def read_rows(text: str, delimiter: str, strict: bool = True) -> Iterator[SheetR
 
 
 def _fit(row: SheetRow, headings: Collection[str]) -> tuple[int, int]:
-    """How like the header a row is. A title that only mentions a heading is a single cell."""
+    """Score how much a row looks like the header. A single cell, such as a title, scores less."""
     filled, words = list(filter(None, row.cells)), (*headings, *NAME_WORDS, *NOTE_WORDS)
     score = sum(
         3 if bare(cell) in headings else 2 * (len(filled) > 1 and mentions(cell, words))
@@ -56,7 +56,7 @@ def find_header(rows: Iterable[SheetRow], headings: Collection[str]) -> SheetRow
 
 
 def find_delimiter(text: str, headings: Collection[str]) -> str:
-    """The delimiter under which a header shows best."""
+    """Return the delimiter with which the best header is found."""
 
     def fit(delimiter: str) -> tuple[int, int]:
         header = find_header(read_rows(text[: 2**16], delimiter, strict=False), headings)

@@ -1,4 +1,4 @@
-"""A user's spreadsheet. What cannot be read one way only is refused, by line and column."""
+"""Reads a user's spreadsheet. Anything ambiguous is refused, with its line and column."""
 
 import csv
 import io
@@ -32,22 +32,29 @@ _MOST_NOTES = 20
 
 @dataclass
 class Case:
-    """One problem for a one-shot mechanism. Lists are in seat order."""
+    """One set of bids or rankings for a one-shot mechanism, as read from a spreadsheet.
+
+    Every list is in seat order.
+    """
 
     reports: list[Json]
+    """Each seat's bid or ranking."""
     true_types: list[Json] | None = None
+    """Each seat's true values, if the file gives them."""
     params: JsonObject = field(default_factory=dict)
+    """The mechanism's parameters that the file sets."""
     names: list[str] | None = None
+    """Each seat's name."""
     labels: Sequence[str] = ()
     """The names of the things that an allocation numbers: items, schools or partners."""
     places: list["CellAddress"] | None = None
-    """Where each seat's report stands in the user's file."""
+    """The cell of the user's file that holds each seat's bid or ranking."""
     required: Sequence[str] = ()
     """Parameters that the user must give, since a default would be a guess."""
 
 
 class CellAddress(NamedTuple):
-    """Where a cell stands in the user's file."""
+    """The line and column of a cell in the user's file."""
 
     line: int
     column: str
@@ -58,29 +65,29 @@ class CellAddress(NamedTuple):
 
 @dataclass(frozen=True)
 class TableOptions:
-    """The user's answers to what a spreadsheet leaves in doubt."""
+    """The user's instructions for reading a spreadsheet that is ambiguous."""
 
     columns: Mapping[str, str] = field(default_factory=dict)
     """For a column that the mechanism asks for, such as "bid", its heading in the file."""
     ignore: Collection[str] = ()
     """The headings of columns that mean nothing to the mechanism."""
     keep: Collection[int] = ()
-    """The lines that are right as they stand."""
+    """The lines to accept although they look like mistakes."""
 
     def headings(self, expected: Iterable[str]) -> list[str]:
-        """All that mark a row as the header."""
+        """Return all the headings by which the header row can be recognised."""
         return [*expected, *NAME_HEADERS, *map(bare, self.columns.values())]
 
 
 def label(cell: str) -> str:
-    """A name as it is meant. pandas writes room 102 as 102.0 in a column with an empty cell."""
+    """Clean up a name. pandas writes room 102 as 102.0 in a column that has an empty cell."""
     if _A_FLOAT.fullmatch(cell) and not (number := Decimal(cell.replace(",", "."))) % 1:
         return str(int(number))
     return cell
 
 
 def means_nothing(cell: str) -> bool:
-    """Whether it is what people and programs write in a cell that has no value."""
+    """Whether a cell holds a placeholder for no value, such as "n/a" or "-"."""
     return bool(_NO_ITEM.fullmatch(cell))
 
 
@@ -89,9 +96,18 @@ def _words(cell: str) -> set[str]:
 
 
 class Table:
-    """The rows below a header. Blank rows, a title above and letter case make no difference.
+    """A user's spreadsheet: a header, and the rows below it.
 
-    The source is the text of a CSV file, or the rows of a workbook's sheet.
+    Blank rows, a title above the header and letter case make no difference.
+
+    Args:
+        source: The text of a CSV file, or the rows of a workbook's sheet.
+        headings: The headings that the mechanism expects, by which the header is found.
+        mark: The decimal mark, "." or ",", if the user gave one.
+        options: The user's choice of columns and lines.
+
+    Raises:
+        InputError: There is no header or no column of names, or the table is too large.
     """
 
     def __init__(
@@ -136,7 +152,7 @@ class Table:
             raise InputError(f"line {row.line}: {cause}; move it below, or delete it")
 
     def _square_up(self) -> None:
-        """Give each row a cell for each heading. Only the first column may have no heading."""
+        """Pad each row to the header's width, and refuse a cell that is under no heading."""
         rows, header = self.rows, self.header
         if not 0 < len(rows) <= MAX_ROWS:
             raise InputError(f"there must be 1 to {MAX_ROWS:,} rows below the header")
@@ -166,7 +182,7 @@ class Table:
         raise InputError(unknown("column", heading, filter(None, self._titles)))
 
     def _apply(self, options: TableOptions) -> set[int]:
-        """A column that the user has named takes the heading that the mechanism asks for."""
+        """Rename the columns that the user chose, and return those that the user said to ignore."""
         aside = {at for heading in options.ignore for at in self._headed(heading)}
         named = self._named
         for at, heading in enumerate(self.header):
@@ -184,7 +200,7 @@ class Table:
         return [row.cells[column] for row in self.rows if row.cells[column]]
 
     def _rank_as_names(self, column: int) -> int | None:
-        """The lower, the more surely the column holds the names. None if it does not."""
+        """Rank a column as the one that holds the names: lowest is best, and None is never."""
         heading = self.header[column]
         if column in self.set_aside or not (cells := self.filled(column)):
             return None
@@ -207,7 +223,7 @@ class Table:
         return None if is_numbers or mentions(heading, known.NOTE_WORDS) else 3
 
     def _find_names(self) -> int:
-        """One that is headed as a name, or else the first if it may be, or else an address."""
+        """Choose the column of names: by its heading, or the first that fits, or addresses."""
         ranks = {
             at: rank
             for at in range(len(self.header))
@@ -236,14 +252,14 @@ class Table:
         return column
 
     def _empty_missing_values(self) -> None:
-        """R numbers its rows from 1, and writes NA in an empty cell."""
+        """Treat NA as an empty cell, in a table that R wrote."""
         if "NA" not in self.filled(self.name_column()):
             for row in (row for row in self.rows if "NA" in row.cells):
                 row.cells[:] = ["" if cell == "NA" else cell for cell in row.cells]
                 self.note(f"line {row.line}: NA was read as an empty cell")
 
     def _is_like_an_entry(self, row: SheetRow) -> bool:
-        """Whether it has a name, and beside it an amount or words that the entries use."""
+        """Whether a row above the header looks like data that would be missed."""
         named = self.name_column()
         columns = [
             at
@@ -262,21 +278,23 @@ class Table:
         return f"{column + 1} ({heading[:40]})" if heading else str(column + 1)
 
     def place(self, row: SheetRow, column: int) -> CellAddress:
+        """Return the address of a cell, for a message or for `Case.places`."""
         return CellAddress(row.line, self.title(column))
 
     def fault(self, row: SheetRow, column: int, cause: object) -> InputError:
+        """Return an error to raise about a cell. Its message gives the line and column."""
         return InputError(f"{self.place(row, column)}: {cause}")
 
     def doubt(self, row: SheetRow, column: int, cause: str) -> None:
-        """Refuse what is probably a slip, unless the user has said to keep the line."""
+        """Raise InputError about a likely mistake, unless the user has said to keep the line."""
         if row.line not in self._options.keep:
             advice = f"If it is right as it stands, give --keep {row.line}"
             raise self.fault(row, column, f"{cause}. {advice}")
 
     def note(self, words: str) -> None:
-        """Tell the user, beside the result, of something that was not read to the letter."""
+        """Add a note, shown beside the result, about something that was not read literally."""
         if len(self.notes) <= _MOST_NOTES:
-            self.notes.append(words if len(self.notes) < _MOST_NOTES else "and more of the same")
+            self.notes.append(words if len(self.notes) < _MOST_NOTES else "and further notes")
 
     def ignored_columns(self) -> list[str]:
         return [self._titles[at] or f"column {at + 1}" for at in sorted(self.ignored)]
@@ -294,14 +312,25 @@ class Table:
         return found[0] if found else None
 
     def optional_column(self, *headings: str) -> int | None:
-        """The column that has one of these headings, if any has."""
+        """Return the index of the column with one of these headings, or None."""
         found = [at for at, cell in enumerate(self.header) if bare(cell) in headings]
         if chosen := [at for at in found if at in self._named]:
             self.ignored.update({*found} - {*chosen})
         return self._the_one(chosen or found, headings[0])
 
     def column(self, *headings: str) -> int:
-        """The column that has one of these headings, or else the only one that mentions it."""
+        """Find a column that the mechanism needs.
+
+        Args:
+            *headings: The headings that it may have. Messages use the first.
+
+        Returns:
+            The index of the column with one of the headings, or else of the only one that mentions
+            one.
+
+        Raises:
+            InputError: No column fits, or several do.
+        """
         if (found := self.optional_column(*headings)) is not None:
             return found
         words = [*headings, *(word for each in headings for word in known.SYNONYMS.get(each, ()))]
@@ -326,7 +355,7 @@ class Table:
         return found
 
     def unread_columns(self) -> list[int]:
-        """Those that nobody has asked for or ignored."""
+        """Return the columns that have been neither asked for nor ignored."""
         taken = self._read | self.ignored
         return [at for at in range(len(self.header)) if at not in taken]
 
@@ -367,9 +396,21 @@ class Table:
                 self.ignored.add(column)
 
     def name_column(self) -> int:
+        """Return the index of the column that holds the names."""
         return self._name_column
 
     def rows_by_name(self, one_each: bool = True) -> dict[str, list[SheetRow]]:
+        """Group the rows by name, in the file's order.
+
+        Args:
+            one_each: Whether to refuse a name that is on more than one row.
+
+        Returns:
+            The rows of each name.
+
+        Raises:
+            InputError: A name is missing or repeated, or looks like a total.
+        """
         column, by_name = self.name_column(), dict[str, list[SheetRow]]()
         spellings: dict[str, str] = {}
         for row in self.rows:
@@ -385,11 +426,22 @@ class Table:
         return by_name
 
     def amounts(self, *columns: int) -> Written:
-        """The amounts in these columns, by line and column. Empty cells are left out."""
+        """Read some columns as exact amounts.
+
+        Args:
+            *columns: The indexes of the columns.
+
+        Returns:
+            The amounts in their JSON form, by line and column. Empty cells are left out.
+
+        Raises:
+            InputError: A cell is not an amount or is ambiguous, currencies are mixed, or a row
+                looks like a total.
+        """
         return AmountReader(self, columns).read()
 
     def refuse_typos(self, uses: Iterable[tuple[SheetRow, int, str]]) -> None:
-        """Where the items are whatever is named, a misspelt one would be a new item, and free."""
+        """Refuse an item that looks misspelt, since it would count as a new item."""
         first: dict[str, tuple[SheetRow, int, str]] = {}
         counts = Counter[str]()
         for use in uses:
@@ -403,7 +455,7 @@ class Table:
 
 
 def as_text(cell: str) -> str:
-    """A cell that no spreadsheet will run as a formula."""
+    """Escape a cell so that no spreadsheet will run it as a formula."""
     visible = (each for each in cell if each.isprintable() and not each.isspace())
     first = unicodedata.normalize("NFKC", next(visible, ""))
     return f"'{cell}" if first in _FORMULA_SIGNS or cell.startswith(("\t", "\r", "\n")) else cell

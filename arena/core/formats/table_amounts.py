@@ -37,12 +37,12 @@ def _is_one_amount(head: str, tail: str) -> bool:
 
 
 class AmountReader:
-    """Reads some columns of a table as amounts, and refuses what may not be meant as it stands."""
+    """Reads some columns of a table as amounts, and refuses likely mistakes."""
 
     def __init__(self, table: "Table", columns: Sequence[int]) -> None:
         self._table, self._columns = table, columns
         self._currency = ""
-        """The first that a cell shows."""
+        """The first currency that a cell shows."""
         self._headed: list[tuple[int, str]] = []
         """The currencies that headings name, with their columns."""
 
@@ -84,7 +84,7 @@ class AmountReader:
                     self._check_currency(row, column, row.cells[column])
 
     def _check_currency(self, row: SheetRow, column: int, sign: str) -> None:
-        """A heading may spell out what $ means, but $ beside US$ is another dollar."""
+        """Refuse a second currency. A heading may say what $ is, but $ and US$ in cells differ."""
         if not sign or sign == self._currency:
             return
         codes = codes_of(sign)
@@ -97,7 +97,7 @@ class AmountReader:
         self._currency = self._currency or sign
 
     def _refuse_split_amounts(self) -> None:
-        """An unquoted 1,200 is two cells, and pushes a number into the column after the amounts."""
+        """Refuse an unquoted amount such as 1,200, which CSV splits into two cells."""
         table, run = self._table, list[int]()
         for column in range(len(table.header)):
             if column in self._columns:
@@ -159,7 +159,7 @@ class AmountReader:
         return readings
 
     def _refuse_summaries(self, amounts: Written) -> None:
-        """In the whole table, and within each side of a market."""
+        """Refuse a row that is a total, of the whole table or of one side of a market."""
         table = self._table
         rows = sorted(table.rows)
         sides: dict[tuple[int, str], list[SheetRow]] = {}

@@ -1,4 +1,4 @@
-"""The line on which each entry of a TOML file stands. `tomllib` keeps no positions."""
+"""Finds the line of each entry in a TOML file, since `tomllib` keeps no positions."""
 
 import re
 import tomllib

@@ -1,4 +1,4 @@
-"""The sheets of an Excel workbook (.xlsx), as rows of text."""
+"""Reads the sheets of an Excel workbook (.xlsx) as rows of text."""
 
 import re
 import warnings
@@ -24,7 +24,7 @@ def is_a_workbook(content: bytes) -> bool:
 
 
 def _text(cell: Any) -> str:
-    """A number keeps the currency or the percent sign that its format shows."""
+    """Return a cell as text. A number keeps the currency or percent sign that its format shows."""
     if type(cell.value) not in (int, float):
         return "" if cell.value is None else str(cell.value).strip()
     number, shown = Decimal(repr(cell.value)), cell.number_format.partition(";")[0]
@@ -35,7 +35,7 @@ def _text(cell: Any) -> str:
 
 
 def _sheet_rows(values: Any, formulas: Any) -> Iterator[SheetRow]:
-    """A formula that no program has calculated would otherwise pass for an empty cell."""
+    """Yield a sheet's rows. An uncalculated formula is refused, since it would read as empty."""
     values.reset_dimensions()  # some programs write a wrong size
     formulas.reset_dimensions()
     written, reached, cells = formulas.iter_rows(), 0, 0

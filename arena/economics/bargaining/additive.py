@@ -1,6 +1,7 @@
-"""The frontier of additive preferences, merged issue by issue, so no outcome space is listed.
+"""Finds the Pareto frontier of additive preferences issue by issue, without listing every deal.
 
-A deal is beaten if its first few issues are, so only unbeaten sums go on to the next issue.
+If a deal's choices on the first few issues are dominated, so is the deal. So only the undominated
+partial sums go on to the next issue.
 """
 
 from collections.abc import Sequence
@@ -23,7 +24,7 @@ _MOST_OUTCOMES_NAMED = 100
 
 
 class TooLarge(InputError):
-    """The frontier would take more work than the limit allows."""
+    """The error for a frontier that would take more work than the limit allows."""
 
 
 def most_sums(parties: int) -> int:
@@ -32,7 +33,7 @@ def most_sums(parties: int) -> int:
 
 
 class Merger:
-    """The unbeaten sums of one choice for each issue so far, and the choices that make them."""
+    """Builds a frontier one issue at a time, and remembers the choices behind each point."""
 
     def __init__(self) -> None:
         self.points: NDArray[Any] = np.zeros((1, 1), dtype=np.int64)
@@ -51,7 +52,7 @@ class Merger:
         self.points = self.points[rows]
 
     def choices(self, row: int) -> Choices:
-        """Those that make a row of `points`."""
+        """Return the choices that give one row of `points`."""
         found = []
         for choices, earlier, kept in reversed(self._trail):
             column, row = divmod(int(kept[row]), earlier)
@@ -60,7 +61,7 @@ class Merger:
 
 
 def _contested(parties: Sequence[Preferences], issue: int) -> list[range]:
-    """The choices, less those inside a stretch of a range along which nobody disagrees."""
+    """Return an issue's choices, skipping stretches of a range on which the parties agree."""
     size = parties[0].agenda.issues[issue].size
     if len(parties[0].corners[issue]) == size:
         return [range(size)]
@@ -83,7 +84,7 @@ def _as_seen(merger: Merger, parties: Sequence[Preferences]) -> None:
 
 
 def additive_frontier(parties: Sequence[Preferences], limit: int) -> Merger:
-    """Raises TooLarge, before doing the work, if more than `limit` sums would be weighed."""
+    """Build the frontier. Raise TooLarge first if it needs more than `limit` sums."""
     is_small = all(max(each.reach, -each.best) + each.scale < SAFE_IN_INT64 for each in parties)
     merger, weighed = Merger(), 0
     for issue in range(len(parties[0].tables)):
@@ -115,7 +116,7 @@ def _sample(parties: Sequence[Preferences]) -> list[list[float]]:
 
 
 def analyze_additive(parties: Sequence[Preferences], rounds: int) -> Analysis:
-    """Undiscounted. `discount` is what a score is multiplied by in the last round."""
+    """Analyze undiscounted scores. The fact `discount` is the last round's multiplier."""
     agenda, reserved = parties[0].agenda, reserved_points(parties)
     merger = additive_frontier(parties, most_sums(len(parties)))
     found = frontier.describe(merger.points, reserved, [party.scale for party in parties])

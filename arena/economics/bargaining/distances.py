@@ -1,4 +1,4 @@
-"""How far a negotiation ended from the frontier and from the bargaining solutions."""
+"""Measures how far a negotiation ended from the frontier and from the bargaining solutions."""
 
 from collections.abc import Sequence
 from fractions import Fraction

@@ -1,4 +1,4 @@
-"""What a negotiation is about. A deal picks one numbered choice for each issue."""
+"""The issues of a negotiation. A deal picks one numbered choice for each issue."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
@@ -42,6 +42,8 @@ class IssueSpec(Model):
 
 
 class OptionIssue:
+    """An issue whose choices are named options."""
+
     def __init__(self, name: str, options: Sequence[str], unit: str = "") -> None:
         self.name, self.options, self.unit = name, options, unit
         self.size = len(options)
@@ -68,7 +70,7 @@ class OptionIssue:
 
 
 class RangeIssue:
-    """Its values are written as integers or, where the steps are finer, as decimal strings."""
+    """An issue whose choices are evenly spaced amounts, written as integers or decimals."""
 
     def __init__(self, spec: IssueSpec) -> None:
         self.name, self.unit = spec.name, spec.unit
@@ -141,7 +143,7 @@ class Agenda:
 
     @classmethod
     def from_params(cls, params: JsonObject) -> "Agenda":
-        """From `issues`, which lists them or counts generated ones with `options` each."""
+        """Build it from the parameter `issues`, which is a list or a number to generate."""
         if isinstance(params["issues"], int):
             return _generated(params["issues"], params["options"])
         return cls(

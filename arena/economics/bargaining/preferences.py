@@ -86,7 +86,7 @@ def _curve(issue: Issue, scores: Json) -> Curve:
 
 
 class _Line:
-    """A range's points, by choice. They are straight between its corners."""
+    """The points of each choice of a range, interpolated between its corners."""
 
     def __init__(self, corners: Sequence[int], points: Sequence[int]) -> None:
         self._corners, self._points = corners, points
@@ -102,7 +102,10 @@ class _Line:
 
 
 class Preferences:
-    """Scores are kept as whole `points`, of which `scale` make one unit of utility."""
+    """One party's utility for each deal, as the sum of a score for each issue.
+
+    Scores are kept as whole `points`, of which `scale` make one unit of utility.
+    """
 
     def __init__(self, agenda: Agenda, values: Json) -> None:
         spec = PreferenceSpec.read(values)
@@ -132,7 +135,7 @@ class Preferences:
         self.is_capped = self.best < most
         self.worst = min(sum(map(min, given)), self.best)
         self.reach = sum(max(map(abs, points)) for points in given)
-        """No sum of some issues' points is further from 0."""
+        """A bound on the size of any partial sum of points, for choosing an integer type."""
         self.reservation_points = ceil(self.reservation * scale)
         """The fewest points that are no worse than having no deal."""
 
@@ -162,7 +165,7 @@ def _simplest(points: int, scale: int) -> Amount:
 
 
 def _kept_by_round(discount: Amount, power: int) -> int:
-    """Rounded up. Exact powers grow with the round, so the squares are kept to 36 places."""
+    """Return the discount to a power, rounded up. Squares are cut to 36 places to stay short."""
     unit = _DISCOUNT_SCALE**3
     product, square = unit, int(discount * unit)
     while power > 0:
@@ -173,7 +176,7 @@ def _kept_by_round(discount: Amount, power: int) -> int:
 
 
 def _kept_by_deadline(discount: Amount, elapsed: int, out_of: int) -> int:
-    """Rounded to the nearest. Decimal ln and exp round correctly, so every machine agrees."""
+    """Return the discount so far, using Decimal so that every machine rounds it alike."""
     digits = Context(prec=30, rounding=ROUND_HALF_EVEN)
     logarithm = digits.ln(digits.divide(discount.numerator, discount.denominator))
     kept = digits.exp(digits.divide(digits.multiply(logarithm, elapsed), out_of))

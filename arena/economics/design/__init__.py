@@ -1,1 +1,1 @@
-"""Optimal mechanisms for finite priors, by linear programming with an exact recheck."""
+"""Designs optimal mechanisms for finite priors, by linear programming with an exact recheck."""

@@ -1,4 +1,4 @@
-"""Sparse linear equations in exact arithmetic."""
+"""Solves sparse linear equations in exact arithmetic."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence

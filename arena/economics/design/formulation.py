@@ -1,4 +1,4 @@
-"""A design problem as a linear program: a chance and a payment for each seat at each profile."""
+"""States a design problem as a linear program, with a chance and a payment per seat and profile."""
 
 from collections.abc import Sequence
 from fractions import Fraction
@@ -13,14 +13,17 @@ from arena.economics.design.problem import Problem
 
 
 class _Offer(NamedTuple):
-    """The variables for what one report gets."""
+    """The variables for the chance and the payment that one bid gets."""
 
     chance: int
     payment: int
 
 
 class Formulation:
-    """Each instance answers one question. A `subsidy` of None is left for the solver to choose."""
+    """The linear program of one design problem, which can be solved once.
+
+    A `subsidy` of None is left for the solver to choose.
+    """
 
     def __init__(self, problem: Problem, market: Market, subsidy: Amount | None) -> None:
         self._problem, self._market = problem, market

@@ -1,4 +1,4 @@
-"""Linear programs, solved exactly.
+"""Solves linear programs exactly.
 
 HiGHS finds an optimal vertex in floating point. The vertex and its dual prices are then computed
 again in fractions, and accepted only if they prove each other optimal. If they do not, HiGHS
@@ -22,6 +22,8 @@ _FAR = 10**6
 
 
 class Unconfirmed(ArenaError):
+    """The error for a solver's answer that could not be confirmed in exact arithmetic."""
+
     def __init__(self) -> None:
         super().__init__(
             "the solver's answer could not be confirmed in exact arithmetic; "
@@ -38,7 +40,7 @@ class _Estimate(NamedTuple):
 
 
 class LinearProgram:
-    """Bounded variables, and rows that must each add up to zero."""
+    """A linear program with bounded variables, and rows that must each add up to zero."""
 
     def __init__(self) -> None:
         self._bounds: list[tuple[Amount | None, Amount | None]] = []

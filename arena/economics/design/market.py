@@ -1,4 +1,4 @@
-"""Who may trade one item, what each might value it at, and a mechanism for them as a table."""
+"""The market of a design problem: who may trade one item, and the values that each may have."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ Profile = tuple[int, ...]
 
 
 class MarketRow(NamedTuple):
-    """At one profile, each seat's chance of trading and its payment, which leaves the seat."""
+    """Each seat's chance of trading and its payment, at one profile of bids."""
 
     chances: Sequence[Amount]
     payments: Sequence[Amount]
@@ -27,15 +27,17 @@ Rows = Mapping[Profile, MarketRow]
 
 @dataclass(frozen=True)
 class Trader:
+    """One seat of a market: its role, its possible values and their weights."""
+
     role: str
     values: Sequence[Amount]
-    """Rising. A seller's values are its costs."""
+    """The possible values, in rising order. A seller's values are its costs."""
     weights: Sequence[int]
 
 
 @dataclass(frozen=True)
 class Market:
-    """Independent private values. In a trade, seat 0 buys and seat 1 sells."""
+    """The traders of one item, with independent private values. In a trade, seat 0 buys."""
 
     setting: Setting
     traders: Sequence[Trader]
@@ -60,7 +62,7 @@ class Market:
         return product(*(range(len(trader.values)) for trader in self.traders))
 
     def lines(self, seat: int) -> Iterator[list[Profile]]:
-        """For each set of the others' reports, the profiles that the seat chooses among."""
+        """For each set of the others' bids, yield the profiles that the seat chooses among."""
         reports = range(len(self.traders[seat].values))
         for profile in self.profiles():
             if profile[seat] == 0:
@@ -86,7 +88,7 @@ class Market:
         return max([0, *self.gains(profile)])
 
     def interim(self, rows: Rows, seat: int) -> list[tuple[Amount, Amount]]:
-        """The chance and payment that each report can expect, if the others tell the truth."""
+        """Return the chance and payment that each bid can expect, if the others bid truthfully."""
         expected: list[tuple[Amount, Amount]] = [(0, 0)] * len(self.traders[seat].values)
         for line in self.lines(seat):
             weight = self.probability(line[0], given=seat)

@@ -1,4 +1,4 @@
-"""A design problem as its user writes it, and the checks that make it a market."""
+"""Reads and checks a design problem as its user writes it."""
 
 import re
 from collections.abc import Sequence
@@ -32,6 +32,8 @@ def _amounts(written: Sequence[int | str], key: str) -> list[Amount]:
 
 
 class Prior(Model):
+    """A trader's possible values with their weights or probabilities, as the user writes them."""
+
     name: Annotated[str, Field(min_length=1, max_length=60)] | None = None
     values: Numbers
     weights: Numbers | None = None
@@ -54,7 +56,7 @@ class Prior(Model):
         if len(weights) != len(self.values):
             raise InputError(f"there are {len(self.values)} values but {len(weights)} {key}")
         if 0 in weights:
-            raise InputError(f"the value {self.values[weights.index(0)]} has no chance; remove it")
+            raise InputError(f"the value {self.values[weights.index(0)]} has weight 0; remove it")
         if self.probabilities and sum(weights) != 1:
             raise InputError(
                 f"the probabilities add up to {write_amount(sum(weights))}, not 1; "
@@ -66,10 +68,14 @@ class Prior(Model):
 
 
 class Bidder(Prior):
+    """The prior of a bidder, or of `count` identical bidders."""
+
     count: int = Field(default=1, ge=1, le=MAX_BIDDERS)
 
 
 class Problem(Model):
+    """A design problem: the traders, the objective and the constraints."""
+
     name: str = "designed"
     objective: Literal["revenue", "welfare"]
     incentives: Literal["dominant", "bayesian"] = "dominant"

@@ -1,4 +1,4 @@
-"""What a table really does, in exact arithmetic and with no help from the linear program."""
+"""Checks a designed mechanism's table in exact arithmetic, independently of the linear program."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -17,10 +17,12 @@ CLAIMS = (
 )
 
 Menu = tuple[Sequence[Amount], Sequence[tuple[Amount, Amount]]]
-"""What trading is worth to each type of a seat, and the chance and payment of each report."""
+"""What trading is worth to each type of a seat, and the chance and payment of each bid."""
 
 
 class Constraint(NamedTuple):
+    """One property of a designed mechanism, and the margin by which it holds or fails."""
+
     name: str
     required: bool
     slack: Amount
@@ -40,7 +42,7 @@ def expected_welfare(market: Market, rows: Rows) -> Amount:
 
 
 def recheck(problem: Problem, market: Market, rows: Rows) -> list[Constraint]:
-    """Every property that could be claimed, and the problem's own budget."""
+    """Check every property that could be claimed, and the problem's own budget."""
     ex_post: list[Menu] = [
         (market.worths(seat), [(rows[at].chances[seat], rows[at].payments[seat]) for at in line])
         for seat in market.seats

@@ -1,4 +1,4 @@
-"""From a problem to its optimal mechanism, or to the subsidy that it lacks."""
+"""Solves a design problem: finds its optimal mechanism, or the subsidy that one would need."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -19,6 +19,8 @@ from arena.economics.design.recheck import (
 
 @dataclass(frozen=True)
 class Solution:
+    """The optimal mechanism for a design problem. `rows` is None if no mechanism exists."""
+
     problem: Problem = field(repr=False)
     market: Market = field(repr=False)
     first_best_welfare: Amount
@@ -62,7 +64,7 @@ def solve(problem: Problem) -> Solution:
 
 
 def _least_subsidies(problem: Problem, market: Market) -> tuple[Amount, Amount]:
-    """Asking for the least subsidy, which always exists, makes "there is none" exact too."""
+    """Find the least subsidies. They always exist, so even "no mechanism" is proved exactly."""
     if not problem.efficient:
         return 0, 0  # never trading meets every other constraint
     relaxed = problem.model_copy(update={"budget": "expected"})

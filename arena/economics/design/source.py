@@ -1,4 +1,4 @@
-"""A solution as a Python file. Whatever a user wrote enters it only as a literal."""
+"""Writes a solution as a Python file. Whatever a user wrote enters it only as a literal."""
 
 from collections.abc import Iterable, Iterator
 

@@ -85,7 +85,7 @@ class Tabulated(Direct[Params, Written]):
         return [trader.role for trader in self._market.traders]
 
     def allocations(self) -> Iterator[Sequence[Json]]:
-        """The certain ones. No lottery over them has more welfare than the best of them."""
+        """Yield the certain allocations. No lottery over them has more welfare than the best."""
         for deal in [(), *self._market.deals]:
             yield [int(seat in deal) for seat in range(self.seats)]
 

@@ -15,6 +15,8 @@ Mix = tuple[Fraction, ...]
 
 
 class Equilibrium(NamedTuple):
+    """A Nash equilibrium: each seat's mix of actions, and the expected payoffs."""
+
     mixes: tuple[Mix, Mix]
     payoffs: Pair
 
@@ -50,7 +52,7 @@ class _Corner(NamedTuple):
 
 
 class MatrixStage(StageGame):
-    """Seat 0 picks a row and seat 1 a column."""
+    """A round in which both seats move at once. Seat 0 picks a row, and seat 1 a column."""
 
     def __init__(self, payoffs: Mapping[Path, Pair]) -> None:
         super().__init__(payoffs)
@@ -95,7 +97,7 @@ class MatrixStage(StageGame):
 
     @cached_property
     def nash_paths(self) -> list[Path]:
-        """The cells that both scans of best replies find."""
+        """The cells in which each seat's action is a best reply to the other's."""
         rows, columns = self.actions
         by_row = {(row, column) for row in rows for column in self.best_replies(1, row)}
         by_column = {(row, column) for column in columns for row in self.best_replies(0, column)}
@@ -128,7 +130,7 @@ class MatrixStage(StageGame):
         return [action for action in self.actions[seat] if action not in dropped]
 
     def _corners(self, seat: int) -> list[_Corner] | None:
-        """Only actions that survive elimination are looked at: no equilibrium plays another."""
+        """Return the vertices of a seat's mixes, over the actions that survive elimination."""
         own, replies = self.survivors(seat), self.survivors(1 - seat)
         rescaled = _Rescaled([[self.tables[1 - seat][k][at] for at in own] for k in replies])
 
@@ -163,7 +165,7 @@ class MatrixStage(StageGame):
 
     @property
     def has_continuum(self) -> bool | None:
-        """Where two equilibria share one seat's mix, all that lies between them is one too."""
+        """Whether two equilibria share a seat's mix, so that all between are equilibria."""
         if (found := self.equilibria) is None:
             return None
         return any(len({each.mixes[seat] for each in found}) < len(found) for seat in SEATS)

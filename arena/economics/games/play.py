@@ -1,4 +1,4 @@
-"""What one play of a game shows, over one round or several: who could have done better."""
+"""Analyzes one play of a two-seat game, to find who could have done better."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -21,6 +21,8 @@ BUDGET = 200_000
 
 
 class StageDeviation(NamedTuple):
+    """A more profitable action that a seat could have taken in one round."""
+
     seat: int
     round: int
     """Counted from 1."""
@@ -31,7 +33,7 @@ class StageDeviation(NamedTuple):
 
 
 class Improvement(NamedTuple):
-    """What the search for other play that dominates the totals came to."""
+    """The result of a search for totals that dominate those of a play."""
 
     better: Pair | None
     is_settled: bool = True
@@ -49,6 +51,8 @@ Worth = Callable[[Alternative], Amount]
 
 
 class StagePlay:
+    """One play of a stage game, over one round or several."""
+
     def __init__(self, stage: StageGame, paths: Sequence[Path]) -> None:
         self.stage, self.paths, self.counts = stage, paths, Counter(paths)
         first, second = (
@@ -72,7 +76,7 @@ class StagePlay:
         )
 
     def deviation(self, seat: int, worth: Worth, afterwards: Amount) -> StageDeviation | None:
-        """The seat's most gainful departure, if each later round would then pay `afterwards`."""
+        """Return the seat's most profitable deviation, if later rounds each pay `afterwards`."""
         best, found = self._best(seat, worth), None
         rest: Amount = 0
         for later, path in enumerate(reversed(self.paths)):
@@ -88,7 +92,7 @@ class StagePlay:
         return max(found, key=lambda deviation: deviation.gain, default=None)
 
     def improvement(self) -> Improvement:
-        """Rounds that are each Pareto optimal may still add up to totals that are not."""
+        """Search for better totals, which may exist even if every round is Pareto optimal."""
         best, rounds = frontier(self.stage.payoffs.values()), len(self.paths)
         optimal, (first, second) = set(best), self.totals
         for pair in (self.stage.payoffs[path] for path in self.counts):

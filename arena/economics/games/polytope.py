@@ -1,6 +1,7 @@
-"""The polytope {x >= 0 : Mx <= 1} of a positive integer matrix, walked by integer pivoting.
+"""Walks the polytope {x >= 0 : Mx <= 1} of a positive integer matrix, by integer pivoting.
 
-Ties in the ratio test are broken lexicographically, so a degenerate polytope needs no special care.
+No library is used, because the results must be exact. Ties in the ratio test are broken
+lexicographically, so a degenerate polytope needs no special care.
 """
 
 from collections.abc import Sequence
@@ -14,6 +15,8 @@ _BITS_PER_UNIT = 256
 
 
 class Vertex(NamedTuple):
+    """A vertex of the polytope, and the rows that are tight at it."""
+
     point: tuple[Fraction, ...]
     tight: tuple[bool, ...]
     """For each row of the matrix, whether it holds with equality."""

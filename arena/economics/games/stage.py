@@ -21,9 +21,9 @@ class Alternative(NamedTuple):
     step: int
     action: int
     sure: Amount
-    """Whatever the other seat does in the rest of the round."""
+    """The payoff that the action guarantees, whatever the other seat does afterwards."""
     expected: Amount
-    """If both then play by backward induction, with ties broken against this seat."""
+    """The payoff if both then play by backward induction, with ties against this seat."""
 
 
 def dominates(one: Pair, other: Pair) -> bool:
@@ -40,16 +40,18 @@ def frontier(pairs: Iterable[Pair]) -> list[Pair]:
 
 
 class StageGame(ABC):
+    """The base of the solvers for one round of a two-seat game."""
+
     def __init__(self, payoffs: Mapping[Path, Pair]) -> None:
         self.payoffs = dict(sorted(payoffs.items()))
 
     @abstractmethod
     def with_payoffs(self, payoffs: Mapping[Path, Pair]) -> Self:
-        """The same moves, paid otherwise."""
+        """Return a game with the same moves and other payoffs."""
 
     @abstractmethod
     def movers(self, path: Path) -> Sequence[int]:
-        """Who acts after the start of a round. Several act at once."""
+        """Return the seats that act after a path. If there are several, they act at once."""
 
     @abstractmethod
     def alternatives(self, path: Path, seat: int) -> Iterator[Alternative]:
@@ -75,7 +77,7 @@ class StageGame(ABC):
     @property
     @abstractmethod
     def targets(self) -> Sequence[Path]:
-        """The equilibrium outcomes that theory singles out."""
+        """The outcomes that theory predicts: undominated equilibria, or backward induction's."""
 
     @property
     @abstractmethod

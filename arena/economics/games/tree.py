@@ -9,7 +9,7 @@ from arena.economics.games.stage import SEATS, Alternative, Pair, Path, StageGam
 
 
 class TreeStage(StageGame):
-    """`mover` gives the seat that acts after each path that does not end the round."""
+    """A round in which the seats move in turn. `mover` gives the seat that acts after each path."""
 
     def __init__(self, payoffs: Mapping[Path, Pair], mover: Mapping[Path, int]) -> None:
         super().__init__(payoffs)
@@ -78,7 +78,7 @@ class TreeStage(StageGame):
         return self._sure[seat][()]
 
     def minmax(self, seat: int) -> Amount:
-        """Mixing is of no use against a seat that sees every move."""
+        """Return the seat's security level, since mixing is no use against a seat that sees all."""
         return self.security(seat)
 
     def _unbeaten(self, worth: Sequence[Mapping[Path, Amount]]) -> list[Path]:

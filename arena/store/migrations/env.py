@@ -1,4 +1,4 @@
-"""Run by Alembic, inside the transaction that `arena.store.database` has begun."""
+"""Alembic's entry point. It runs inside the transaction that `arena.store.database` has begun."""
 
 from alembic import context
 

@@ -1,4 +1,4 @@
-"""Matches, their records and seats, the log, what servers share, and tokens."""
+"""Creates the tables for matches, records, seats, the log, replicas and tokens."""
 
 import sqlalchemy as sa
 from alembic import op

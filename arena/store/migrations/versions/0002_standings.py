@@ -1,4 +1,4 @@
-"""What the leaderboards and agents' pages show, and an index for both of the lobby's filters."""
+"""Adds the tables for leaderboards and agents' pages, and an index for the lobby's filters."""
 
 import sqlalchemy as sa
 from alembic import op

@@ -1,4 +1,4 @@
-"""The text of the log's leaves, for monitors, and when a token was revoked."""
+"""Adds the text of the log's leaves, for monitors, and the time at which a token was revoked."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""Where a log's database is, so that a copy of the database can be told from it."""
+"""Adds the location of a log's database, so that a copy can be told from the original."""
 
 import sqlalchemy as sa
 from alembic import op

@@ -1,4 +1,4 @@
-"""Which matches are private and which accounts are in them, and leaderboards that omit them."""
+"""Records which matches are private and who is in them, and takes them off the leaderboards."""
 
 import orjson
 import sqlalchemy as sa

@@ -1,4 +1,4 @@
-"""Leaderboards are fitted again from their stored results, now by what each agent gains."""
+"""Deletes the fitted leaderboards, so that they are fitted again by what each agent gains."""
 
 from alembic import op
 
