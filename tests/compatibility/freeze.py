@@ -14,7 +14,7 @@ from pathlib import Path
 
 import arena
 from arena.core.catalog import mechanism_names
-from tests.compatibility.surface import surface
+from tests.compatibility.surface import documented, surface
 from tests.support.processes import Server, run, run_json
 from tests.support.short import SHORT
 
@@ -68,7 +68,8 @@ def freeze(release):
     (release / "plan.toml").write_text(PLAN)
     arena.run(release / "plan.toml", release / "experiment", data=data)
     (release / "facts.json").write_text(json.dumps(facts, indent=1) + "\n")
-    lines = [json.dumps(entry, separators=(",", ":")) + "\n" for entry in surface().items()]
+    promised = documented(surface())
+    lines = [json.dumps(entry, separators=(",", ":")) + "\n" for entry in promised.items()]
     (release / "surface.jsonl").write_text("".join(lines))
 
 

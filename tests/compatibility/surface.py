@@ -1,7 +1,12 @@
-"""All that a program can call, as JSON Schemas, and the ways in which a later one can break it."""
+"""Describes what a program can call, as JSON Schemas, and finds where a later version breaks it.
+
+A release promises its commands, tools, routes, plugins and plan keys. Of the Python names, it
+promises only those that the manual or the examples show.
+"""
 
 import dataclasses
 import inspect
+import re
 import tempfile
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -14,6 +19,7 @@ from arena.cli.main import app
 from arena.cli.serve import arena_in
 from arena.experiments.plans.plan_file import PlanFile
 from arena.server.app import create_app
+from tests.support.reference import ROOT
 
 _PLAIN = (bool, int, float, str)
 _FLOORS = ("minimum", "exclusiveMinimum", "minItems", "minLength")
@@ -116,6 +122,25 @@ def surface():
     }
     found = dict([*_python(), *_commands("arena", get_command(app)), *_server()])
     return dict(sorted((found | plugins | {"plan": _bare(PlanFile.model_json_schema())}).items()))
+
+
+def _words_shown():
+    """The words in the manual's code blocks and code spans, and in the examples."""
+    pages = [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]
+    code = [path.read_text("utf-8") for path in (ROOT / "examples").rglob("*.py")]
+    for page in pages:
+        code += re.findall(r"```.*?```|`[^`]+`", page.read_text("utf-8"), re.DOTALL)
+    return set(re.findall(r"\w+", " ".join(code)))
+
+
+def documented(entries):
+    """Leave out the Python names that the docs do not show."""
+    words = _words_shown() | {"python", "arena", "subclass"}
+    return {
+        name: schema
+        for name, schema in entries.items()
+        if not name.startswith("python ") or set(re.findall(r"\w+", name)) <= words
+    }
 
 
 def breaks(old, new, where=""):

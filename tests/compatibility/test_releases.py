@@ -7,7 +7,7 @@ import pytest
 
 import arena
 from tests.compatibility.freeze import RELEASES
-from tests.compatibility.surface import breaks, surface
+from tests.compatibility.surface import breaks, documented, surface
 from tests.support.processes import Server
 
 KEPT = sorted(RELEASES.iterdir())
@@ -18,6 +18,18 @@ DELIBERATE_BREAKS = {
     " plan seed: its default was 0",
     " command arena join --hold-back: its default was False",
     " python arena.join hold_back: its default was False",
+}
+
+# Release 0.1.0 recorded every public member. Its docs never showed these, so they are not promised.
+# A class's own name stands for its constructor, which only the arena calls.
+UNDOCUMENTED = {
+    f"python arena.{name}"
+    for name in (
+        *("Check", "Draws", "Match", "Report", "Turn"),
+        *("Direct.gain", "Direct.space", "Draws.private_key", "Draws.public_key"),
+        *("Experiment.entries", "Experiment.tally", "Match.evidence", "Match.find_mechanism"),
+        *("Params.secret_names", "Turn.forms", "Turn.prose", "Turn.seating", "Turn.signing"),
+    )
 }
 
 
@@ -39,7 +51,14 @@ def test_every_function_command_tool_and_route_takes_what_it_took(release):
     offered = dict(map(json.loads, (release / "surface.jsonl").read_bytes().splitlines()))
     kinds = {name.partition(" ")[0] for name in offered}
     assert kinds == {"command", "plan", "plugin", "python", "route", "tool"}
-    assert set(breaks({"properties": offered}, {"properties": surface()})) <= DELIBERATE_BREAKS
+    promised = {name: schema for name, schema in offered.items() if name not in UNDOCUMENTED}
+    assert set(breaks({"properties": promised}, {"properties": surface()})) <= DELIBERATE_BREAKS
+
+
+def test_a_new_release_promises_only_the_python_names_that_the_docs_show():
+    shown = ["python arena.play", "python arena.Turn.view", "command arena never_mentioned"]
+    hidden = ["python arena.never_mentioned", "python arena.Turn.never_mentioned"]
+    assert list(documented({name: {} for name in shown + hidden})) == shown
 
 
 @pytest.mark.parametrize(
