@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from arena.api.check import check as check
     from arena.api.clear import clear as clear
     from arena.api.design import design as design
+    from arena.api.new_game import new_game as new_game
     from arena.api.play import play as play
     from arena.api.rate import rate as rate
     from arena.api.verify import verify as verify
@@ -46,6 +47,7 @@ if TYPE_CHECKING:
     from arena.core.errors import InputError as InputError
     from arena.core.formats.table import Case as Case
     from arena.core.formats.table import Table as Table
+    from arena.core.game import Game as Game
     from arena.core.mechanism import SECRET as SECRET
     from arena.core.mechanism import Analysis as Analysis
     from arena.core.mechanism import Judgement as Judgement
@@ -84,6 +86,7 @@ _EXPORTS = {
     "api.check": "check",
     "api.clear": "clear",
     "api.design": "design",
+    "api.new_game": "new_game",
     "api.play": "play",
     "api.rate": "rate",
     "api.verify": "verify",
@@ -98,6 +101,7 @@ _EXPORTS = {
     "core.draws": "Draws Stream",
     "core.errors": "ArenaError IllegalMove InputError",
     "core.formats.table": "Case Table",
+    "core.game": "Game",
     "core.mechanism": "SECRET Analysis Judgement Mechanism Params Risk Settlement Share",
     "core.pictures.panels": "Bars Graph Grid Ledger Matrix Picture Plot",
     "core.promises": "PRICE_PLEDGES PricePledge Promise Promises is_within",

@@ -103,7 +103,7 @@ class Replay:
         deal = self.deals[seat]
         assert self.game is not None
         assert deal is not None
-        return shown_view(self.game.view(seat), deal["salt"], sealed=len(self.game.actors) > 1)
+        return shown_view(self.game.shared_view(seat), deal["salt"], len(self.game.actors) > 1)
 
     @property
     def values(self) -> list[Json]:
@@ -198,7 +198,7 @@ class Replay:
         if self.deals[seat] is not None and digest(self.shown(seat)) != opening["view"]:
             raise IllegalMove(f"seat {seat} signed a view other than the one that the rules give")
         action = opening["action"]
-        view = game.view(seat) if action.get("type") == "accept" else {}
+        view = game.shared_view(seat) if action.get("type") == "accept" else {}
         expected = accepted_offer(view, action).get("accepts")
         if canonical(opening.get("accepts")) != canonical(expected):
             raise IllegalMove(
