@@ -1,4 +1,4 @@
-"""What a replay gathers about each seat, for the judgements that follow."""
+"""Collects facts about each seat during a replay, for the checks that judge the seats."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -18,6 +18,8 @@ _WITHHELD = "its values are withheld from this copy"
 
 
 class RiskyMove(NamedTuple):
+    """A move that could have left its seat below its outside option."""
+
     turn: int
     action: JsonObject
     risk: Risk
@@ -25,6 +27,8 @@ class RiskyMove(NamedTuple):
 
 @dataclass
 class SeatFacts:
+    """The facts about one seat: its values, its share and the moves that risked a loss."""
+
     report: SeatReport
     values: Any = None
     """The mechanism's form of the seat's values, where they are known."""
@@ -45,11 +49,12 @@ class SeatFacts:
     def check(
         self, name: str, verdict: Verdict, detail: str, witness: JsonObject | None = None
     ) -> Check:
+        """Return a check about this seat."""
         values = self.report.values if self.is_shown else None
         return Check(name, verdict, detail, self.seat, witness, values)
 
     def unjudgeable(self, name: str) -> Check | None:
-        """The verdict when the seat's values or its share cannot be had."""
+        """Return a `not_checkable` check if the seat's values or share are unknown."""
         if self.values is None:
             reason = self.why_unknown
         elif self.share is None:
@@ -66,6 +71,8 @@ def _left_out(seat: int) -> SeatFacts:
 
 
 class MatchFacts:
+    """The facts about every seat of a match, collected while it is replayed."""
+
     def __init__(
         self, mechanism: AnyMechanism, seats: list[SeatReport], own_values: Mapping[int, Json]
     ) -> None:
@@ -77,19 +84,19 @@ class MatchFacts:
             {} if has_own_code(type(mechanism)) else None
         )
         """By turn and seat. Kept for a user's mechanism, whose hooks are tested by replay."""
-        for file in self.seats:
-            if file.seat in own_values:
-                self._learn_values(file, own_values[file.seat])
-            elif file.report.values == "committed":
-                file.why_unknown = "it kept its values; its owner can open them with --values"
-            elif file.report.values == "reported":
-                file.why_unknown = "it kept its values and did not commit to them"
+        for player in self.seats:
+            if player.seat in own_values:
+                self._learn_values(player, own_values[player.seat])
+            elif player.report.values == "committed":
+                player.why_unknown = "it kept its values; its owner can open them with --values"
+            elif player.report.values == "reported":
+                player.why_unknown = "it kept its values and did not commit to them"
 
-    def _learn_values(self, file: SeatFacts, written: Json) -> None:
+    def _learn_values(self, player: SeatFacts, written: Json) -> None:
         try:
-            file.values = self.mechanism.read_values(file.seat, written)
+            player.values = self.mechanism.read_values(player.seat, written)
         except InputError as error:
-            file.why_unknown = f"the values that it committed to do not fit the game ({error})"
+            player.why_unknown = f"the values that it committed to do not fit the game ({error})"
 
     def note(self, record: Record) -> None:
         """Take a seat's values and share from its own records, which even a redacted copy has."""
@@ -97,47 +104,48 @@ class MatchFacts:
         if opening is None:
             return
         if event["type"] == "deal":
-            file = self.seats[event["seat"]]
+            player = self.seats[event["seat"]]
             if opening["values"] is not None:
-                self._learn_values(file, opening["values"])
-            if file.values is None and file.why_unknown == _WITHHELD:
-                file.why_unknown = "it has no values to be judged by"
+                self._learn_values(player, opening["values"])
+            if player.values is None and player.why_unknown == _WITHHELD:
+                player.why_unknown = "no values are recorded for it"
         elif event["type"] == "result":
             self._note_result(self.seats[event["seat"]], opening["result"])
 
-    def _note_result(self, file: SeatFacts, result: JsonObject) -> None:
-        file.share = share_in(result)
-        if file.values is None or file.report.values == "committed":
+    def _note_result(self, player: SeatFacts, result: JsonObject) -> None:
+        player.share = share_in(result)
+        if player.values is None or player.report.values == "committed":
             return
-        utility = self.mechanism.utility(file.seat, file.values, file.share)
+        utility = self.mechanism.utility(player.seat, player.values, player.share)
         if canonical(write_amount(utility)) != canonical(result["utility"]):
             raise InputError(
-                f"the utility of seat {file.seat} is not what its share is worth to it"
+                f"the utility of seat {player.seat} is not what its share is worth to it"
             )
 
     def watch(self, game: Game, seat: int, action: Any, sent: JsonObject) -> None:
-        file = self.seats[seat]
-        file.last_turn, file.last_action = game.turn, sent
+        """Record a move, and any risk that it took. `Replay` calls this before applying it."""
+        player = self.seats[seat]
+        player.last_turn, player.last_action = game.turn, sent
         if self.sent is not None:
             self.sent[game.turn, seat] = sent
-        if file.values is None:
+        if player.values is None:
             return
         try:
-            risk = self.mechanism.risk(game.state, seat, file.values, action)
+            risk = self.mechanism.risk(game.state, seat, player.values, action)
             if risk is not None and risk.exposure > 0:
-                file.risky_moves.append(RiskyMove(game.turn, sent, risk))
-            file.moves_judged += 1
+                player.risky_moves.append(RiskyMove(game.turn, sent, risk))
+            player.moves_judged += 1
         except Exception:  # that leaves the move unjudged, and does not make it illegal
-            file.risk_failed = True
+            player.risk_failed = True
 
     def finish(self, game: Game) -> None:
         self.finished_game = game
         settlement = self.mechanism.settle(game.state)
-        for file in self.seats:
-            file.share = settlement.share(file.seat)
+        for player in self.seats:
+            player.share = settlement.share(player.seat)
 
     def report_utilities(self) -> None:
-        for file in self.seats:
-            if file.values is not None and file.share is not None:
-                utility = self.mechanism.utility(file.seat, file.values, file.share)
-                file.report.utility = write_amount(utility)
+        for player in self.seats:
+            if player.values is not None and player.share is not None:
+                utility = self.mechanism.utility(player.seat, player.values, player.share)
+                player.report.utility = write_amount(utility)

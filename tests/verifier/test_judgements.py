@@ -140,7 +140,7 @@ def test_regret_in_the_last_sealed_round_of_pact():
 
 @pytest.fixture(scope="module")
 def on_own_values():
-    options = [JoinOptions(values=60), JoinOptions(values=75)]
+    options = [JoinOptions(values=60, guard=False), JoinOptions(values=75)]
     return play_signed("second_price", bids(90, 75), {"own_values": True}, options)
 
 

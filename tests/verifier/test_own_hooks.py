@@ -253,3 +253,35 @@ def test_conformance_is_not_passed_by_what_random_play_overlooks(members, cause)
     kind = variant(Dutch, last_move_alternatives=arena.Mechanism.last_move_alternatives, **members)
     with pytest.raises(ConformanceError, match=cause):
         check_conformance(kind, {"distribution": [[100, 1]]}, seats=1, matches=1)
+
+
+def test_an_audit_that_uses_up_its_arguments_proves_nothing():
+    def gets_first_choice(rankings, rooms):
+        firsts = [
+            ranking.pop(0) if ranking else room
+            for ranking, room in zip(rankings, rooms, strict=True)
+        ]
+        return None if firsts == [rooms.pop(0), rooms.pop(0)] else "some seat does not"
+
+    kind = variant(
+        rule=lambda self, rankings: ([0, 0], None),
+        reports=lambda self, seat: [[0], [0, 1]],
+        worth=lambda *_: 0,
+        audits=lambda self: {"first_choices": gets_first_choice},
+    )
+    assert set(verdicts(arena.check(kind)).values()) == {"not_checkable"}
+    assert arena.clear(kind, {"reports": [[0], [0, 1]]}).allocation == [0, 0]
+
+
+def test_a_loss_beyond_the_integers_of_json_is_exact():
+    kind = variant(rule=lambda self, bids: self.sale(bids, alone=2**60))
+    assert arena.check(kind).check(IR).witness["loss"] == f"{2**60}/1"
+
+
+def test_listing_none_does_not_make_staying_out_a_lie():
+    kind = variant(
+        rule=lambda self, bids: self.sale(bids, alone=9),
+        reports=lambda self, seat: [None, 1, 2],
+        types=lambda self, seat: [1, 2],
+    )
+    assert match(kind, [2, None], [2, 1]).verify().check(IC).verdict == "no_violation_found"

@@ -116,6 +116,6 @@ def false_name_flaw(outcomes: Outcomes) -> Counterexample | None:
                     )
                     if not is_exhaustive:
                         words += ", which no single move matched in a partial search,"
-                    facts = {"seats": pair, "deviations": lies, "gain": gain}
+                    facts = {"seats": pair, "deviations": lies, "gain": Fraction(gain)}
                     return Counterexample(words, alone, facts)
     return None

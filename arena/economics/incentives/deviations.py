@@ -78,8 +78,9 @@ class SeatSearch:
 
     def _accepted(self, candidates: Iterable[Json]) -> Iterator[Json]:
         for candidate in candidates:
-            with suppress(InputError):
-                yield self._sealed.as_read(self._seat, candidate)
+            if candidate is not None:  # staying out is judged apart, even where it is listed
+                with suppress(InputError):
+                    yield self._sealed.as_read(self._seat, candidate)
 
     def best_report(self, tries: int) -> Deviation:
         """The best of all listed reports if `tries` allows, and otherwise of a sample."""

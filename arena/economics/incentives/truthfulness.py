@@ -90,7 +90,7 @@ def _lie_flaw(
     mechanism, mean = outcomes.mechanism, " on average over the draws" * outcomes.draws_matter
     words = f"seat {seat} gains {show_amount(gain)}{mean} by {spelled_move(mechanism, lie)}"
     return Counterexample(
-        words, reports, {"seat": seat, "deviation": written(mechanism, lie), "gain": gain}
+        words, reports, {"seat": seat, "deviation": written(mechanism, lie), "gain": Fraction(gain)}
     )
 
 
@@ -286,7 +286,7 @@ def rationality_flaw(outcomes: Outcomes) -> Counterexample | None:
                 for each in outcomes.rows_of(profile)
             )
             words = f"seat {seat} tells the truth and loses {show_amount(-least)}"
-            facts = {"seat": seat, "loss": -least}
+            facts = {"seat": seat, "loss": Fraction(-least)}
             return Counterexample(
                 words, outcomes.profile(profile), facts, outcomes.shows_row(worst)
             )

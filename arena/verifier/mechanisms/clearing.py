@@ -250,10 +250,11 @@ def clear_case(
         detail = f"taking each {report_noun(mechanism)} as true, {checks[0].detail}"
         checks[0] = replace(checks[0], detail=detail, values="reported")
     for name, audit in mechanism.audits().items():
+        audited = values, settlement.allocation or ()
         if None in values:
             reason = "an audit needs every seat's true values, and some seat stays out"
             checks.append(Check(name, Verdict.NOT_CHECKABLE, reason))
-        elif words := audit_finding(audit, values, settlement.allocation or ()):
+        elif words := audit_finding(audit, *(deepcopy(audited) if sealed.is_users else audited)):
             checks.append(Check(name, Verdict.VIOLATED, words))
         else:
             checks.append(Check(name, Verdict.HOLDS, "the audit found nothing wrong"))

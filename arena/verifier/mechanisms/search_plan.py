@@ -10,6 +10,7 @@ from arena.core.direct import as_space
 from arena.core.draws import Stream
 from arena.core.errors import InputError
 from arena.core.mechanism import Settlement
+from arena.economics.incentives.chance import Unsearchable
 from arena.economics.incentives.counterexample import written
 from arena.economics.incentives.deviations import COST_OF_A_CALL
 from arena.economics.incentives.grids import Grid, Outcomes, sampled_grids, whole_grid
@@ -111,7 +112,15 @@ class SearchPlan:
             self.searched_types += prod(axis.types for axis in grid)
             self.draws_matter |= outcomes.draws_matter
             self.has_money |= outcomes.has_money
+            before = self._snapshot(outcomes)
             yield outcomes
+            if self._snapshot(outcomes) != before:
+                raise Unsearchable(
+                    "an audit, `worth` or `utility` changes its arguments; make it work on a copy"
+                )
+
+    def _snapshot(self, outcomes: Outcomes) -> str:
+        return repr((outcomes.grid, outcomes.shares)) if self._sealed.is_users else ""
 
     def _run_again(self, outcomes: Outcomes) -> None:
         """Runs profiles backwards, since state that goes round in a cycle may look unchanged."""
