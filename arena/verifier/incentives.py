@@ -63,15 +63,15 @@ def judge_incentives(facts: MatchFacts) -> Iterator[Check]:
     else:
         why = "this game has several turns, so a different move would change the others' replies"
         yield Check(COMPATIBILITY, Verdict.NOT_CHECKABLE, why)
-        for file in facts.seats:
-            yield file.unjudgeable("regret") or _last_move_regret(facts, game, file)
+        for player in facts.seats:
+            yield player.unjudgeable("regret") or _last_move_regret(facts, game, player)
     yield from _budget_balance(game)
 
 
 def _unjudged(facts: MatchFacts, reason: str) -> Iterator[Check]:
     yield Check(COMPATIBILITY, Verdict.NOT_CHECKABLE, reason)
-    for file in facts.seats:
-        yield file.unjudgeable("regret") or file.check("regret", Verdict.NOT_CHECKABLE, reason)
+    for player in facts.seats:
+        yield player.unjudgeable("regret") or player.check("regret", Verdict.NOT_CHECKABLE, reason)
 
 
 def _judge_sealed_round(facts: MatchFacts, mechanism: AnyDirect, game: Game) -> list[Check]:
@@ -79,7 +79,7 @@ def _judge_sealed_round(facts: MatchFacts, mechanism: AnyDirect, game: Game) -> 
     settlement = mechanism.settle(game.state)
     search.require_result(settlement)
     checks = [search.compatibility()]
-    checks += [file.unjudgeable("regret") or search.regret(file) for file in facts.seats]
+    checks += [player.unjudgeable("regret") or search.regret(player) for player in facts.seats]
     return search.confirmed(checks, settlement)
 
 
@@ -221,30 +221,30 @@ class ProfileSearch:
             return verdict, f"{words}. The mechanism's {UNLISTED}"
         return verdict, ". ".join(filter(None, [words, self.mechanism.listed_reports]))
 
-    def regret(self, file: SeatFacts) -> Check:
+    def regret(self, player: SeatFacts) -> Check:
         """Judge whether one seat of a match could have done better."""
-        mechanism, seat, report = self.mechanism, file.seat, self._reports[file.seat]
+        mechanism, seat, report = self.mechanism, player.seat, self._reports[player.seat]
         if not self.is_affordable:
-            return file.check("regret", Verdict.NOT_CHECKABLE, TOO_LARGE)
+            return player.check("regret", Verdict.NOT_CHECKABLE, TOO_LARGE)
         truthful, sent = (
-            report == file.values,
+            report == player.values,
             "bid" if report_noun(mechanism) == "bid" else "submitted",
         )
-        found = self.best(seat, file.values)
+        found = self.best(seat, player.values)
         if report is None:
             did = "stayed out"
         elif truthful:
             did = f"{sent} its true value"
         else:
-            own = spelled(mechanism, file.values)
+            own = spelled(mechanism, player.values)
             did = f"{sent} {spelled(mechanism, report)} with a true value of {own}"
-        did += " by default" * bool(file.report.defaults)
+        did += " by default" * bool(player.report.defaults)
         # Only a finding needs the whole profile. For every seat it would cost seats squared.
-        witness = self.witness(seat, file.values, found) if found.gain else {"gain": 0}
+        witness = self.witness(seat, player.values, found) if found.gain else {"gain": 0}
         witness["truthful"] = truthful
         witness["exhaustive"] = found.is_exhaustive
         verdict, words = self.regret_verdict(found, "it")
-        return file.check("regret", verdict, f"seat {seat} {did}; {words}", witness)
+        return player.check("regret", verdict, f"seat {seat} {did}; {words}", witness)
 
 
 def _share_after(facts: MatchFacts, game: Game, seat: int, last_move: JsonObject) -> Share | None:
@@ -263,41 +263,41 @@ def _share_after(facts: MatchFacts, game: Game, seat: int, last_move: JsonObject
     return None if again.actors else mechanism.settle(again.state).share(seat)
 
 
-def _last_move_regret(facts: MatchFacts, game: Game, file: SeatFacts) -> Check:
+def _last_move_regret(facts: MatchFacts, game: Game, player: SeatFacts) -> Check:
     """Only the last move can be changed without asking how the others would have answered."""
-    mechanism, seat, turn = game.mechanism, file.seat, game.turn - 1
-    assert file.share is not None
+    mechanism, seat, turn = game.mechanism, player.seat, game.turn - 1
+    assert player.share is not None
     try:
         reached = [
-            (mechanism.utility(seat, file.values, share), action)
+            (mechanism.utility(seat, player.values, share), action)
             for action, share in mechanism.last_move_alternatives(game.state, seat, game.draws)
         ]
     except Withheld as gap:
-        return file.check("regret", Verdict.NOT_CHECKABLE, f"seat {seat} is not judged: {gap}")
+        return player.check("regret", Verdict.NOT_CHECKABLE, f"seat {seat} is not judged: {gap}")
     if not reached:
         detail = (
             f"seat {seat} is not judged: the game lists no other move with which it could have "
             "ended the match, and a different earlier move would have changed the others' replies"
         )
-        return file.check("regret", Verdict.NOT_CHECKABLE, detail)
+        return player.check("regret", Verdict.NOT_CHECKABLE, detail)
     best, better = max(reached, key=lambda option: option[0])
-    utility = mechanism.utility(seat, file.values, file.share)
+    utility = mechanism.utility(seat, player.values, player.share)
     if best <= utility:
         detail = (
             f"seat {seat} could not have done better by ending the match another way in the last "
             f"turn ({counted(len(reached), 'move')} tried). Earlier moves are not judged, because "
             "the others would have replied differently"
         )
-        return file.check("regret", Verdict.NO_VIOLATION_FOUND, detail)
+        return player.check("regret", Verdict.NO_VIOLATION_FOUND, detail)
     if facts.sent is not None:
         share = _share_after(facts, game, seat, better)
-        if share is None or mechanism.utility(seat, file.values, share) != best:
+        if share is None or mechanism.utility(seat, player.values, share) != best:
             detail = (
                 f"seat {seat} is not judged: {spelled_json(better)} does not end the match as "
                 "`last_move_alternatives` says"
             )
-            return file.check("regret", Verdict.NOT_CHECKABLE, detail)
-    played = file.last_action if file.last_turn == turn else None
+            return player.check("regret", Verdict.NOT_CHECKABLE, detail)
+    played = player.last_action if player.last_turn == turn else None
     detail = (
         f"in the last turn, {spelled_json(better)} would have gained seat {seat} "
         f"{show_amount(best - utility)} more than {'its move' if played else 'the default move'}"
@@ -309,7 +309,7 @@ def _last_move_regret(facts: MatchFacts, game: Game, file: SeatFacts) -> Check:
         "utility": write_amount(utility),
         "gain": write_amount(best - utility),
     }
-    return file.check("regret", Verdict.VIOLATED, detail, witness)
+    return player.check("regret", Verdict.VIOLATED, detail, witness)
 
 
 def _budget_balance(game: Game) -> Iterator[Check]:

@@ -70,17 +70,17 @@ def _has_fitting_risk(kind: type[AnyMechanism]) -> bool:
     return not changed or not changed.isdisjoint(helpers.intersection(kind.risk.__code__.co_names))
 
 
-def judge_rationality(facts: MatchFacts, file: SeatFacts) -> Check:
+def judge_rationality(facts: MatchFacts, player: SeatFacts) -> Check:
     """Give the verdict on one seat's individual rationality."""
-    if verdict := file.unjudgeable(NAME):
+    if verdict := player.unjudgeable(NAME):
         return verdict
-    assert file.share is not None
+    assert player.share is not None
     mechanism = facts.mechanism
-    utility, outside = result = standing(mechanism, file.seat, file.values, file.share)
+    utility, outside = result = standing(mechanism, player.seat, player.values, player.share)
     loss = result.loss
-    if not loss and not (file.risky_moves and _has_fitting_risk(type(mechanism))):
-        return _clean(facts, file, utility, outside)
-    fault, not_its_own = _whose_fault(facts, file, outside, loss) if loss else _Blame("seat")
+    if not loss and not (player.risky_moves and _has_fitting_risk(type(mechanism))):
+        return _clean(facts, player, utility, outside)
+    fault, not_its_own = _whose_fault(facts, player, outside, loss) if loss else _Blame("seat")
     witness = {
         "utility": write_amount(utility),
         "outside_option": write_amount(outside),
@@ -88,66 +88,66 @@ def judge_rationality(facts: MatchFacts, file: SeatFacts) -> Check:
         "fault": fault,
         "moves": [
             {"turn": turn, "action": action, "exposure": write_amount(risk.exposure)}
-            for turn, action, risk in file.risky_moves
+            for turn, action, risk in player.risky_moves
         ],
     }
-    detail = _who_lost_what(file, loss, fault, not_its_own)
-    return file.check(NAME, Verdict.VIOLATED, detail, witness)
+    detail = _who_lost_what(player, loss, fault, not_its_own)
+    return player.check(NAME, Verdict.VIOLATED, detail, witness)
 
 
-def _clean(facts: MatchFacts, file: SeatFacts, utility: Amount, outside: Amount) -> Check:
+def _clean(facts: MatchFacts, player: SeatFacts, utility: Amount, outside: Amount) -> Check:
     detail = (
-        f"seat {file.seat} got {show_amount(utility)}, "
+        f"seat {player.seat} got {show_amount(utility)}, "
         f"against an outside option of {show_amount(outside)}"
     )
     if type(facts.mechanism).risk is Mechanism.risk:
         detail += "; this game does not say which moves risk a loss"
     elif not _has_fitting_risk(type(facts.mechanism)):
         detail += "; its moves are not judged, because `risk` was written for other rules"
-    elif file.moves_judged:
-        detail += f", and risked no loss in {counted(file.moves_judged, 'move')}"
+    elif player.moves_judged:
+        detail += f", and risked no loss in {counted(player.moves_judged, 'move')}"
     if facts.finished_game is None:
         detail += "; that is what the arena reported, and this copy cannot be replayed to check it"
-        if file.moves_judged < file.report.moves:
+        if player.moves_judged < player.report.moves:
             detail += (
-                f", which leaves {file.report.moves - file.moves_judged} of its moves unjudged"
+                f", which leaves {player.report.moves - player.moves_judged} of its moves unjudged"
             )
-        return file.check(NAME, Verdict.NO_VIOLATION_FOUND, detail)
-    if file.risk_failed:
+        return player.check(NAME, Verdict.NO_VIOLATION_FOUND, detail)
+    if player.risk_failed:
         detail += "; the game's `risk` failed on a move, which is therefore not judged"
-        return file.check(NAME, Verdict.NO_VIOLATION_FOUND, detail)
-    return file.check(NAME, Verdict.HOLDS, detail)
+        return player.check(NAME, Verdict.NO_VIOLATION_FOUND, detail)
+    return player.check(NAME, Verdict.HOLDS, detail)
 
 
-def _whose_fault(facts: MatchFacts, file: SeatFacts, outside: Amount, loss: Amount) -> _Blame:
+def _whose_fault(facts: MatchFacts, player: SeatFacts, outside: Amount, loss: Amount) -> _Blame:
     mechanism, game = facts.mechanism, facts.finished_game
-    if game is None and not file.risky_moves:
+    if game is None and not player.risky_moves:
         return _Blame("unknown")
     is_judged, is_ordinary = _has_fitting_risk(type(mechanism)), mechanism.losses_are_ordinary
     if isinstance(mechanism, Direct) and game and not (is_ordinary and is_judged):
-        honest = honest_utility(game, file.seat, file.values)
+        honest = honest_utility(game, player.seat, player.values)
         if honest is None:
-            return _Blame("default" if file.report.defaults else "undecided")
+            return _Blame("default" if player.report.defaults else "undecided")
         if outside - honest >= loss:
             return _Blame("ordinary_risk" if is_ordinary else "mechanism")
-        if file.report.defaults:
+        if player.report.defaults:
             return _Blame("default")
         # Where losses are ordinary, a lie may be sound play, unless the truth is claimed to be.
         if is_ordinary and not any("incentive_compatibility" in each for each in mechanism.claims):
             return _Blame("undecided")
         return _Blame("seat", outside - honest)
-    if is_ordinary and not (file.risky_moves or file.report.defaults):
+    if is_ordinary and not (player.risky_moves or player.report.defaults):
         return _Blame("ordinary_risk")
-    if file.risky_moves and is_judged:
-        risked = sum(move.risk.exposure for move in file.risky_moves)
+    if player.risky_moves and is_judged:
+        risked = sum(move.risk.exposure for move in player.risky_moves)
         return _Blame("seat", 0 if is_ordinary else loss - risked)
-    if file.report.defaults:
+    if player.report.defaults:
         return _Blame("default")
-    return _Blame("mechanism" if is_judged and not file.risk_failed else "undecided")
+    return _Blame("mechanism" if is_judged and not player.risk_failed else "undecided")
 
 
-def _who_lost_what(file: SeatFacts, loss: Amount, fault: Fault, not_its_own: Amount) -> str:
-    seat, moves = f"seat {file.seat}", file.risky_moves
+def _who_lost_what(player: SeatFacts, loss: Amount, fault: Fault, not_its_own: Amount) -> str:
+    seat, moves = f"seat {player.seat}", player.risky_moves
     if not_its_own > 0:
         return (
             f"{seat} lost {show_amount(loss)}, of which its own moves explain only "
