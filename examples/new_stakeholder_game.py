@@ -11,9 +11,9 @@ import argparse
 import secrets
 from pathlib import Path
 
+from arena import InputError
 from arena.cli.options import read_params
 from arena.client.scenarios import read_scenario
-from arena.core.errors import InputError
 from arena_mechanisms.stakeholders.export import game_files
 
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)

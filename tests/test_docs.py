@@ -48,6 +48,15 @@ def test_the_tutorial_quotes_its_game_as_it_is():
     assert [block.text for block in quoted if block.text not in source] == []
 
 
+def test_the_architecture_names_only_files_and_classes_that_exist():
+    page = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
+    source = "".join(path.read_text(encoding="utf-8") for path in ROOT.glob("arena/**/*.py"))
+    paths, classes = re.findall(r"`([\w/]+\.py)`", page), re.findall(r"`([A-Z]\w+)[`.]", page)
+    assert paths
+    assert [p for p in paths if not (ROOT / "arena" / p).exists() and not (ROOT / p).exists()] == []
+    assert [name for name in classes if not name.isupper() and f"class {name}" not in source] == []
+
+
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_every_link_leads_to_a_file(page):
     """The site that `make docs` builds cannot link to a folder."""
