@@ -35,9 +35,10 @@ def figure(value: object, places: int) -> object:
 
 
 def action_in_words(action: JsonObject) -> str:
-    """Return a move as one line, such as `offer price 900; says "My last offer"`."""
+    """Return a move as one line, such as `offer price: 900; says "My last offer"`."""
     move = move_in_words(0, action)
-    terms = ", ".join(f"{name} {value}" for name, value in move.get("terms", ()))
+    colon = ":" if any(isinstance(each, dict) for each in action.values()) else ""
+    terms = ", ".join(f"{name}{colon} {value}" for name, value in move.get("terms", ()))
     did = f"{move.get('kind', '')} {terms}".strip()
     said = f"says {json.dumps(move['said'], ensure_ascii=False)}" if "said" in move else ""
     return "; ".join(filter(None, (did, said))) or "says nothing"

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 import orjson
@@ -20,13 +21,15 @@ from arena.inputs.data_folder import read_public_key
 from arena.inputs.files import StrPath, StrPaths, as_paths
 from arena.inputs.user_code import MechanismSpec
 from arena.ledger.canonical import canonical
+from arena.ledger.chain import Chain
+from arena.ledger.records import Record
 from arena.ledger.rotation import with_history
 from arena.ratings.forfeits import with_forfeits
 from arena.ratings.leaderboard import listed
 from arena.ratings.results import Result
 from arena.verifier.evidence import Evidence
 from arena.verifier.measures import gains
-from arena.verifier.replay import draw_key
+from arena.verifier.replay import Replay
 from arena.verifier.report import Report, Status
 
 
@@ -91,24 +94,20 @@ class Scored:
         lines = self.transcript.removeprefix(b"\xef\xbb\xbf").splitlines()
         return [orjson.loads(line) for line in lines if line.strip()][:-1]
 
-    def _openings(self, kind: str) -> Iterator[JsonObject]:
-        return (line["opening"] for line in self.lines if line["event"]["type"] == kind)
-
     @cached_property
     def values(self) -> list[Json]:
-        return [opening["values"] for opening in self._openings("deal")]
+        return [line["opening"]["values"] for line in self.lines if line["event"]["type"] == "deal"]
 
     def _draws(self) -> Draws:
-        nonces = sorted(
-            (line["event"]["seat"], line["opening"]["salt"])
-            for line in self.lines
-            if line["event"]["type"] == "reveal" and line["event"]["turn"] == 0
+        """Replay up to the first deal. The match is verified, so no hash is recomputed."""
+        records = (
+            Record(line["event"], line.get("opening"), following["event"]["prev"])
+            for line, following in pairwise(self.lines)
         )
-        seeds = (
-            next(self._openings("seed"))["public_seed"],
-            self.lines[0]["opening"]["private_seed"],
-        )
-        return Draws(*(draw_key(seed, [nonce for _, nonce in nonces]) for seed in seeds))
+        first = next(records)
+        replay = Replay(self.mechanism, Chain(first), first)
+        list(replay.steps(takewhile(lambda record: record.event["type"] != "deal", records)))
+        return replay.draws
 
     @cached_property
     def gains(self) -> list[float] | None:
