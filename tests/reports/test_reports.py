@@ -498,7 +498,8 @@ def test_regret_is_reported_only_where_all_of_it_was_measured(tmp_path, undrawn)
     # The shader bids half its value, and seat 0 wins a tie. A truthful bid earns nothing.
     assert sealed["regret"] == ((60 - 20) + (40 - 31)) / 2
     assert "regret" not in clock
-    assert {row["regret"] for row in rows(folder, "seats") if row["mechanism"] == "dutch"} == {None}
+    dutch = {row["match"] for row in rows(folder, "matches") if row["mechanism"] == "dutch"}
+    assert {row["regret"] for row in rows(folder, "seats") if row["match"] in dutch} == {None}
 
 
 def test_an_agent_gains_nothing_by_stalling_on_its_bad_matches(tmp_path, undrawn):
