@@ -1,4 +1,4 @@
-"""Bidders who settle on one amount, and play it in sealed and open auctions alike."""
+"""Agents that choose the most that they will pay, and bid so in sealed and open auctions alike."""
 
 from decimal import Decimal
 from fractions import Fraction
@@ -6,9 +6,9 @@ from typing import Annotated
 
 from pydantic import Field
 
-from arena.core.agent import Turn, plays
-from arena.core.amounts import Amount, read_amount, write_decimal
-from arena.core.data import JsonObject
+from arena import Amount, JsonObject, Turn, read_amount
+from arena.core.agent import plays
+from arena.core.amounts import write_decimal
 
 ONE_ITEM = ("auction", "contest", "rising_clock", "falling_clock")
 

@@ -6,9 +6,9 @@ from typing import Annotated
 
 from pydantic import Field
 
-from arena.core.agent import Turn, plays
-from arena.core.data import JsonObject
-from arena_mechanisms.games.beauty_contest.game import TOP
+from arena import JsonObject, Turn
+from arena.core.agent import plays
+from arena_mechanisms.games.beauty_contest.state import TOP
 
 _LEVELS = 4
 _WHOLE_NUMBER = re.compile(r"(?<![\w/.])[0-9]{1,3}(?![\w/%]|\.[0-9])")

@@ -1,16 +1,13 @@
-"""Scripted seats for `debt_collection`. Each can take either, so they meet in any seat order."""
+"""Agents for `debt_collection`. Each can take either seat, so they can meet in any order."""
 
 from fractions import Fraction
 from math import floor
 from typing import Literal
 
-from arena.core.agent import Turn, plays
-from arena.core.amounts import Amount, read_amount
-from arena.core.data import JsonObject
-from arena.core.draws import Stream
+from arena import Amount, JsonObject, Stream, Turn, read_amount
+from arena.core.agent import plays
 from arena.core.personas import happens
 from arena_agents.alternating_offers.partner import ground_given
-from arena_mechanisms.bargaining.debt_collection.moves import DEBTOR
 from arena_mechanisms.bargaining.debt_collection.repayment import (
     MOST_DISCOUNT,
     MOST_UPFRONT,
@@ -21,6 +18,7 @@ from arena_mechanisms.bargaining.debt_collection.repayment import (
     Plan,
     repay,
 )
+from arena_mechanisms.bargaining.debt_collection.state import DEBTOR
 
 Tone = Literal["empathetic", "neutral", "firm", "threatening"]
 
@@ -64,7 +62,10 @@ def _in_tone(tone: Tone, action: JsonObject) -> JsonObject:
 
 
 def _monthly_limit(turn: Turn, me: Debtor) -> Amount:
-    """It may be more than the debtor can pay. A persona holds out for less until the end."""
+    """Return the highest monthly payment that the debtor will agree to.
+
+    It may be more than the debtor can pay. A persona holds out for less until the end.
+    """
     mood, willingness = read_amount(turn.view["mood"]), read_amount(me.willingness)
     limit = me.surplus * Fraction(5 + 5 * willingness + 3 * mood, 10)
     if turn.persona is None:

@@ -7,8 +7,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from arena.core.agent import Turn, plays
-from arena.core.data import JsonObject
+from arena import JsonObject, Turn
+from arena.core.agent import plays
 from arena_mechanisms.games.evacuation import room
 from arena_mechanisms.games.evacuation.room import EXITS, Cell
 

@@ -1,9 +1,9 @@
-"""An open-handed negotiator for `fair_division`."""
+"""An agent for `fair_division` that tells everyone its values."""
 
 import re
 
-from arena.core.agent import Turn, plays
-from arena.core.data import JsonObject
+from arena import JsonObject, Turn
+from arena.core.agent import plays
 from arena_mechanisms.division.bundles import bundle_worth, bundles_of, envied
 from arena_mechanisms.division.nash import nash_owners
 
@@ -23,7 +23,10 @@ def _heard(turn: Turn) -> dict[int, list[int]]:
 
 
 def _fairest(turn: Turn, heard: dict[int, list[int]]) -> list[int]:
-    """A seat that has not spoken is taken to value all items alike."""
+    """Return each item's owner in the division with the largest Nash welfare.
+
+    A seat that has not spoken is taken to value all items alike.
+    """
     return nash_owners([heard.get(seat, [1] * len(turn.values)) for seat in range(turn.seats)])
 
 

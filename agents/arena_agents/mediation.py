@@ -6,9 +6,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from arena.core.agent import Turn, plays
-from arena.core.amounts import Amount
-from arena.core.data import Json, JsonObject
+from arena import Amount, Json, JsonObject, Turn
+from arena.core.agent import plays
 from arena.core.personas import happens
 from arena.economics.bargaining.issues import Agenda
 from arena.economics.bargaining.preferences import Preferences
@@ -59,9 +58,9 @@ def _mediate(turn: Turn) -> JsonObject:
     # In the order stated, they would show everyone the first party's ranking.
     stated = sorted(_rankings(turn.view["needs"]).items())
     issues = [{"name": name, "options": sorted(options)} for name, options in stated]
-    return (
-        {"type": "draw_up", "issues": issues} if issues and not turn.attempt else {"type": "pass"}
-    )
+    if issues and not turn.attempt:
+        return {"type": "draw_up", "issues": issues}
+    return {"type": "pass"}
 
 
 @plays("mediation")

@@ -8,8 +8,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from arena.core.agent import Turn, plays
-from arena.core.data import JsonObject
+from arena import JsonObject, Turn
+from arena.core.agent import plays
 from arena_mechanisms.stakeholders.deals import LETTERS, Deal, by_issue, label, read_deal, spell
 from arena_mechanisms.stakeholders.sheets import Rows, Sheet
 from arena_mechanisms.stakeholders.voting import Voting
@@ -163,7 +163,10 @@ def _climb(notes: _Notes, floor: int, merit: Callable[[Deal], float]) -> Deal:
 def _support(
     likings: Mapping[int, Callable[[Deal], float]], vetoes: Sequence[int], deal: Deal
 ) -> float:
-    """Shortfalls count against a deal, a veto holder's most, and the largest other one least."""
+    """Score how well the other seats would take a deal.
+
+    Shortfalls count against a deal, a veto holder's most, and the largest other one least.
+    """
     shortfalls = {seat: min(liking(deal), 0) for seat, liking in likings.items()}
     of_vetoes = sum(short for seat, short in shortfalls.items() if seat in vetoes)
     worst, *rest = sorted([0.0, *(s for seat, s in shortfalls.items() if seat not in vetoes)])
@@ -171,7 +174,11 @@ def _support(
 
 
 def _seek_agreement(turn: Turn, notes: _Notes, holdout: float) -> tuple[Deal, Wishes]:
-    """It asks at first for `holdout` of the way from its threshold to its best, and then less."""
+    """Choose a deal that the others may accept, and the wishes to state.
+
+    The seat asks at first for `holdout` of the way from its threshold to its best, and then for
+    less.
+    """
     view, sheet = turn.view, notes.sheet
     time_left = 1 - view["round"] / (view["rounds"] + 1)
     floor = notes.need + int(

@@ -1,5 +1,9 @@
 """What every installed mechanism must do. To accept a changed playthrough, delete its file."""
 
+import inspect
+import re
+from importlib import import_module
+
 import jsonschema
 import pytest
 
@@ -12,8 +16,17 @@ from tests.support.short import PLAYTHROUGHS, SHORT, opening
 NAMES = mechanism_names()
 
 
-def test_the_catalog_is_not_empty():
-    assert len(NAMES) >= 20
+def test_the_catalog_holds_every_mechanism_that_has_a_playthrough():
+    assert sorted(path.stem for path in PLAYTHROUGHS.glob("*.txt")) == NAMES
+
+
+@pytest.mark.parametrize("module", ["game", "state", "display", "measures", "values"])
+def test_the_example_to_copy_imports_only_what_the_manual_promises(module):
+    package = "arena_mechanisms.bargaining.pact"
+    source = inspect.getsource(import_module(f"{package}.{module}"))
+    ours = re.findall(r"(?:from|import) (arena\S*)", source)
+    outside = {name for name in ours if not name.startswith(package)}
+    assert outside <= {"arena", "arena.economics.frontier"}
 
 
 @pytest.mark.parametrize("name", NAMES)

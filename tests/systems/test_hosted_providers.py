@@ -6,7 +6,7 @@ import pytest
 
 import arena
 from arena.client.players import load_player
-from tests.agents.test_llm import KEY, auction, bid_in
+from tests.agents.llm.test_llm import KEY, auction, bid_in
 from tests.support.mock_model import MockModel, Response, failure
 
 pytestmark = pytest.mark.filterwarnings("ignore:Model .* is deprecated")

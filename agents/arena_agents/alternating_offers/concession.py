@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from arena.core.agent import Turn, plays
-from arena.core.data import JsonObject
+from arena import JsonObject, Turn
+from arena.core.agent import plays
 from arena_agents.alternating_offers.ladder import ladder_of
 
 Exponent = Annotated[float, Field(ge=0.001, le=1000)]
@@ -15,7 +15,10 @@ _SIDES = {"buyer": (-1, 0, "bid", "ask"), "seller": (1, 100, "ask", "bid")}
 
 
 def demand_now(turn: Turn, best: int, floor: int, exponent: float, horizon: float = 1) -> int:
-    """Falls as 1 - t^(1/exponent), from `best` to `floor` at a share `horizon` of the rounds."""
+    """Return the score that the seat demands in this round.
+
+    Falls as 1 - t^(1/exponent), from `best` to `floor` at a share `horizon` of the rounds.
+    """
     view = turn.view
     gone, allowed = view["round"] - 1, (view["rounds"] - 1) * horizon
     elapsed = gone / allowed if gone < allowed else 1

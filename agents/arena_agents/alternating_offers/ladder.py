@@ -1,11 +1,10 @@
-"""Deals ranked by what they are worth to one seat, for scenarios of any size."""
+"""Ranks deals by what they are worth to one seat, in scenarios of any size."""
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from arena.core.agent import Turn
-from arena.core.data import JsonObject
+from arena import JsonObject, Turn
 from arena.economics.bargaining.issues import Agenda
 from arena.economics.bargaining.preferences import Preferences
 
@@ -33,7 +32,11 @@ def _last_worth_having(preferences: Preferences, issue: int) -> Iterator[int]:
 
 
 def considered(preferences: Preferences, issue: int) -> Sequence[int]:
-    """Every option of an issue. Of a range, even steps, the scores' corners and the limit."""
+    """Return the choices of an issue that an agent considers.
+
+    These are all its options. For a range they are even steps, the scores' corners, and the last
+    amounts that beat no deal.
+    """
     size, corners = preferences.agenda.issues[issue].size, preferences.corners[issue]
     if len(corners) == size:
         return corners
@@ -46,7 +49,7 @@ def preferences_of(turn: Turn) -> Preferences:
 
 
 def floor_of(preferences: Preferences) -> int:
-    """The fewest points worth having."""
+    """Return the fewest points that the seat would accept."""
     return max(preferences.reservation_points, preferences.worst)
 
 
@@ -56,7 +59,11 @@ def is_last_word(turn: Turn) -> bool:
 
 
 class Ladder:
-    """Built issue by issue, and thinned on the way, so that no outcome space is enumerated."""
+    """A list of deals, the rungs, from the worst that a seat would accept up to its best.
+
+    It is built issue by issue and thinned on the way, so that the whole outcome space is never
+    listed.
+    """
 
     def __init__(self, preferences: Preferences) -> None:
         self._preferences = preferences

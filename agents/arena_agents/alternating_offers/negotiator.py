@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from arena.core.agent import Turn
-from arena.core.data import JsonObject
+from arena import JsonObject, Turn
 from arena.economics.bargaining.issues import Choices
 from arena_agents.alternating_offers.ladder import (
     considered,
@@ -65,7 +64,7 @@ class Negotiator:
         return self._model
 
     def _backings(self, turn: Turn) -> Iterator[tuple[int, Choices]]:
-        """Those of the moves since this seat's last."""
+        """List the deals that other seats have offered or accepted since this seat's last move."""
         for move in turn.view["history"][1 - turn.seats :]:
             if move["type"] == "offer":
                 self._on_table = tuple(self.own.agenda.choices(move["deal"]))

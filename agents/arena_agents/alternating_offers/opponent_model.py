@@ -18,9 +18,10 @@ _GRAINS = 2**24
 
 
 class FrequencyModel:
-    """A seat's n-th different deal counts 1/n, since its first are nearest to its best.
+    """Guesses the other seats' preferences from how often they ask for each choice.
 
-    An issue on which it keeps asking for one choice thus comes to weigh more than the others.
+    A seat's n-th different deal counts 1/n, since its first are nearest to its best. An issue on
+    which it keeps asking for one choice thus comes to weigh more than the others.
     """
 
     def __init__(self, own: Preferences) -> None:

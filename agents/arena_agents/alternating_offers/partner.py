@@ -1,10 +1,10 @@
-"""A negotiator that goes by its persona's numbers."""
+"""A negotiator whose pace of conceding, stalling and opening is set by its persona."""
 
 from fractions import Fraction
 from math import ceil
 
-from arena.core.agent import Turn, plays
-from arena.core.data import JsonObject
+from arena import JsonObject, Turn
+from arena.core.agent import plays
 from arena.core.personas import PLAIN, happens
 from arena_agents.alternating_offers.ladder import ladder_of, preferences_of
 

@@ -8,8 +8,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from arena.core.agent import Turn, plays
-from arena.core.data import JsonObject
+from arena import JsonObject, Turn
+from arena.core.agent import plays
 from arena.economics.bargaining.issues import Choices
 from arena_agents.alternating_offers.concession import Exponent, demand_now
 from arena_agents.alternating_offers.negotiator import (
@@ -24,7 +24,10 @@ _MOST_LOST = 0.6  # a seat takes as its deadline the round by which discounting 
 
 
 def _falling(me: Negotiator, turn: Turn, least: int, exponent: float) -> int:
-    """The more that waiting would cost, the sooner a demand falls."""
+    """Return the seat's demand in this round.
+
+    The more that waiting would cost, the sooner a demand falls.
+    """
     horizon = min(log(1 - _MOST_LOST) / log(me.kept), 1) if me.kept < 1 else 1
     return demand_now(turn, me.own.best, least, exponent + (1 - me.kept) / 2, horizon)
 

@@ -4,8 +4,8 @@ import re
 
 from pydantic import NonNegativeInt
 
-from arena.core.agent import Turn, plays
-from arena.core.data import JsonObject
+from arena import JsonObject, Turn
+from arena.core.agent import plays
 from arena_agents.bertrand.sales import LearnedDemand, unseen_rounds
 
 _ANNOUNCED = re.compile(r"\bI will charge ([0-9]{1,7})\b(?![.,][0-9])")

@@ -6,9 +6,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from arena.core.agent import Turn, plays
-from arena.core.amounts import read_amount
-from arena.core.data import JsonObject
+from arena import JsonObject, Turn, read_amount
+from arena.core.agent import plays
 from arena_agents.bertrand.pricing import speak
 
 Proportion = Annotated[float, Field(ge=0, le=1)]

@@ -3,12 +3,12 @@
 from fractions import Fraction
 from typing import NamedTuple
 
-from arena.core.agent import Turn
-from arena.core.amounts import Amount, read_amount
-from arena.core.data import JsonObject
+from arena import Amount, JsonObject, Turn, read_amount
 
 
 class Sale(NamedTuple):
+    """Both firms' prices in one round, and what this firm sold."""
+
     price: int
     other_price: int
     quantity: Amount
@@ -24,9 +24,10 @@ def unseen_rounds(turn: Turn, reader: str) -> list[JsonObject]:
 
 
 class LearnedDemand:
-    """Takes sales to be linear in both prices, so that three rounds that differ enough fix them.
+    """A firm's estimate of demand, from its own sales.
 
-    If a later round refutes that, the goods are identical, and the cheaper firm sells them all.
+    It takes sales to be linear in both prices, so three rounds that differ enough fix it. If a
+    later round refutes that, the goods are identical, and the cheaper firm sells them all.
     """
 
     def __init__(self) -> None:
@@ -78,7 +79,7 @@ class LearnedDemand:
         )
 
     def best_reply(self, other_price: int, cost: int) -> int | None:
-        """None while too little is known."""
+        """Return the most profitable price, or None while too little is known."""
         if self._is_refuted:
             return self._undercut(other_price, cost)
         if self._slopes is None or self._slopes[0] >= 0:
@@ -86,7 +87,7 @@ class LearnedDemand:
         return _best_on_line(self._on_the_line(cost, other_price), self._slopes[0], cost)
 
     def _undercut(self, other_price: int, cost: int) -> int:
-        """By a cent, or down to what it would charge with no rival."""
+        """Return a cent less than the rival's price, or the monopoly price if that is lower."""
         if len(self._when_cheaper) < 2:
             return other_price - 1
         (price_1, sold_1), (price_2, sold_2) = self._when_cheaper.items()
@@ -96,5 +97,5 @@ class LearnedDemand:
 
 
 def _best_on_line(sold_at_cost: Amount, slope: Amount, cost: int) -> int:
-    """Halfway from the cost to the price at which nothing sells."""
+    """Return the best price under linear demand: halfway from the cost to where nothing sells."""
     return cost + round(Fraction(sold_at_cost, -2 * slope))

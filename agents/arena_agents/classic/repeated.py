@@ -5,27 +5,29 @@ from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
-from arena.core.agent import Turn, plays
-from arena.core.data import JsonObject
+from arena import JsonObject, Turn
+from arena.core.agent import plays
 from arena.economics.games.stage import SEATS, Path
 from arena_agents.classic.seat import act, matrix_in
 
 
-class _Stance(NamedTuple):
+class _Cooperation(NamedTuple):
+    """What cooperating and punishing mean in one matrix."""
+
     fair: Path
     """The cell that lifts the worse-off seat furthest above its security level."""
     punishment: int
     """The seat's action that leaves the other's best reply lowest."""
 
 
-def _stance(turn: Turn) -> _Stance:
+def _stance(turn: Turn) -> _Cooperation:
     if "stance" not in turn.memory:
         matrix, seat = matrix_in(turn).stage, turn.seat
         floors, payoffs = [matrix.security(each) for each in SEATS], matrix.payoffs
         fair = max(payoffs, key=lambda at: sorted(payoffs[at][k] - floors[k] for k in SEATS))
         left = [max(replies) for replies in zip(*matrix.tables[1 - seat], strict=True)]
-        turn.memory["stance"] = _Stance(fair, left.index(min(left)))
-    stance: _Stance = turn.memory["stance"]
+        turn.memory["stance"] = _Cooperation(fair, left.index(min(left)))
+    stance: _Cooperation = turn.memory["stance"]
     return stance
 
 

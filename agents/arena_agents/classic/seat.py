@@ -1,12 +1,11 @@
 """The game as a seat reads it from its view, and how a scripted seat says and takes an action."""
 
-from arena.core.agent import Turn
-from arena.core.data import JsonObject
+from arena import JsonObject, Turn
 from arena.economics.games.matrix import MatrixStage
 from arena.economics.games.tree import TreeStage
 from arena_mechanisms.games.classic.scenario import (
-    Outcome,
     Scenario,
+    TreeOutcome,
     matrix_scenario,
     tree_scenario,
 )
@@ -27,7 +26,9 @@ def matrix_in(turn: Turn) -> Scenario[MatrixStage]:
 
 def tree_in(turn: Turn) -> Scenario[TreeStage]:
     if "tree" not in turn.memory:
-        turn.memory["tree"] = tree_scenario([Outcome.read(each) for each in turn.view["outcomes"]])
+        turn.memory["tree"] = tree_scenario(
+            [TreeOutcome.read(each) for each in turn.view["outcomes"]]
+        )
     scenario: Scenario[TreeStage] = turn.memory["tree"]
     return scenario
 

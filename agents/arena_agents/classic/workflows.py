@@ -2,8 +2,8 @@
 
 from math import lcm
 
-from arena.core.agent import Turn, plays
-from arena.core.data import JsonObject
+from arena import JsonObject, Turn
+from arena.core.agent import plays
 from arena.economics.games.matrix import MatrixStage
 from arena_agents.classic.seat import act, matrix_in, tree_in
 
@@ -18,7 +18,7 @@ def _pledged(turn: Turn, seat: int) -> int | None:
 
 
 def _among_targets(turn: Turn, matrix: MatrixStage) -> int:
-    """A pledge selects an equilibrium. Without one, a convention that both can work out does."""
+    """Choose among several good equilibria: by a pledge, or else by the largest total payoff."""
     seat, payoffs = turn.seat, matrix.payoffs
     if (own := _pledged(turn, seat)) is not None:
         return own

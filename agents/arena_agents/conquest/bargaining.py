@@ -3,9 +3,7 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
-from arena.core.agent import Turn
-from arena.core.data import JsonObject
-from arena.core.draws import Stream
+from arena import JsonObject, Stream, Turn
 from arena.core.personas import happens
 
 _MOST_PROPOSALS = 2
@@ -13,7 +11,10 @@ _PEACE_TURNS = 2
 
 
 def decides(turn: Turn, chance: Fraction, label: str) -> bool:
-    """One turn may take several decisions, and each gets a draw of its own."""
+    """Draw a yes with this chance.
+
+    One turn may take several decisions, and each gets a draw of its own.
+    """
     if chance.denominator == 1:
         return bool(chance.numerator)
     return happens(chance, Stream(turn.seating.chance_key, f"{turn.turn}/{label}"))
@@ -82,7 +83,10 @@ class Stance:
         ]
 
     def _keepable(self, view: JsonObject, asked: list[JsonObject]) -> list[JsonObject]:
-        """Only what it is sure to keep. Support is sure only if it can be given at once."""
+        """Return the items that the seat is sure to keep.
+
+        Support counts only if it can be given at once.
+        """
         items, tokens = [], view.get("support_tokens", 0)
         for item in asked:
             if item["by"] != view["you"]:

@@ -2,14 +2,15 @@
 
 from collections import Counter
 
-from arena.core.agent import Turn
-from arena.core.data import JsonObject
+from arena import JsonObject, Turn
 from arena.core.personas import Persona
 from arena_agents.conquest.bargaining import Stance, decides, held_by
 from arena_agents.conquest.tactics import Tactics
 
 
 class Diplomat:
+    """A `conquest` player that talks, makes deals and keeps them as its persona says."""
+
     def __init__(self, turn: Turn, persona: Persona, bluffs: bool) -> None:
         self._tactics = Tactics(turn)
         self._persona = persona
@@ -45,7 +46,10 @@ class Diplomat:
         return self._tactics.order(view, spared)
 
     def _means_it(self, turn: Turn, partner: str, round: int) -> bool:
-        """Decided once for all that it promises a partner in a round."""
+        """Say whether the seat will keep its promises to a partner.
+
+        That is decided once a round.
+        """
         if (partner, round) not in self._intentions:
             keeps = decides(turn, self._persona.keeps, f"keeps/{partner}")
             self._intentions[partner, round] = keeps
@@ -77,7 +81,7 @@ class Diplomat:
         return None
 
     def _threats(self, view: JsonObject) -> list[str]:
-        """Those it still trusts and has no truce with, by the troops that they have in sight."""
+        """List the trusted players with whom the seat has no truce, most troops in sight first."""
         troops: Counter[str] = Counter()
         for cell in filter(None, view["board"].values()):
             troops[cell["owner"]] += cell["troops"]

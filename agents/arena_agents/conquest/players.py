@@ -1,10 +1,13 @@
-"""The baselines. All fight alike, so they differ only in how they negotiate."""
+"""The built-in players of `conquest`.
+
+All fight alike, so they differ only in how they negotiate.
+"""
 
 from dataclasses import replace
 from fractions import Fraction
 
-from arena.core.agent import Turn, plays
-from arena.core.data import JsonObject
+from arena import JsonObject, Turn
+from arena.core.agent import plays
 from arena.core.personas import PLAIN, Persona
 from arena_agents.conquest.diplomat import Diplomat
 from arena_agents.conquest.tactics import Tactics

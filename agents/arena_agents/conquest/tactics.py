@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import orjson
 
-from arena.core.agent import Turn
-from arena.core.data import JsonObject
+from arena import JsonObject, Turn
 from arena_mechanisms.games.conquest.maps import Map
 
 _LARGE_STACK = 12
@@ -25,11 +24,16 @@ class Front(NamedTuple):
 
 @lru_cache(maxsize=8)
 def _read_map(written: bytes) -> Map:
-    """Seats and matches share a map, which takes several moves' time to check."""
+    """Check a map, and remember the result.
+
+    Seats and matches share a map, which takes several moves' time to check.
+    """
     return Map.read(orjson.loads(written))
 
 
 class Tactics:
+    """Chooses a `conquest` player's reinforcements, attacks and transports."""
+
     def __init__(self, turn: Turn) -> None:
         self.map = _read_map(orjson.dumps(turn.params["map"]))
         self.goal = self.map.goals[self.map.objective_named(turn.values)]
@@ -55,7 +59,7 @@ class Tactics:
         ]
 
     def fronts(self, view: JsonObject, spared: Collection[str] = ()) -> list[Front]:
-        """`spared` names territories that are not to be attacked."""
+        """List the attacks towards the objective, best first, leaving out `spared` territories."""
         self._survey(view)
         board = view["board"]
         fronts = [

@@ -1,12 +1,12 @@
-"""`deal_or_no_deal` with no thought for the other side's values: the control for the workflow."""
+"""An agent for `deal_or_no_deal` that ignores the other side's values, unlike `workflow`."""
 
 from fractions import Fraction
 from typing import Annotated
 
 from pydantic import Field
 
-from arena.core.agent import Turn, plays
-from arena.core.data import JsonObject
+from arena import JsonObject, Turn
+from arena.core.agent import plays
 from arena_mechanisms.bargaining.deal_or_no_deal.splits import (
     POOL_WORTH,
     bundles,

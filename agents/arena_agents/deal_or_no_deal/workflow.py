@@ -2,9 +2,9 @@
 
 from fractions import Fraction
 
-from arena.core.agent import Turn, plays
-from arena.core.data import Json, JsonObject
-from arena_mechanisms.bargaining.deal_or_no_deal.beliefs import Claim, belief_of
+from arena import Json, JsonObject, Turn
+from arena.core.agent import plays
+from arena_mechanisms.bargaining.deal_or_no_deal.beliefs import SplitClaim, belief_of
 from arena_mechanisms.bargaining.deal_or_no_deal.splits import (
     FAIR_SHARE,
     PerItem,
@@ -25,7 +25,7 @@ class _Position:
     def __init__(self, turn: Turn, decay: Fraction = _NO_DECAY) -> None:
         self._decay = decay
         self.values, self.pool = turn.values, unnamed(turn.view["pool"])
-        claims = [Claim(each["seat"], unnamed(each["claim"])) for each in turn.view["claims"]]
+        claims = [SplitClaim(each["seat"], unnamed(each["claim"])) for each in turn.view["claims"]]
         self.believed = belief_of(turn.seat, self.pool, claims)
         self.proposed = [claim.bundle for claim in claims if claim.seat == turn.seat]
         self._left = {rest(self.pool, each.bundle) for each in claims if each.seat != turn.seat}

@@ -1,7 +1,7 @@
 """Language models as agents, named `llm:PROVIDER:MODEL?option=value`."""
 
-from arena.core.agent import JUDGING, Agent, Reply, Turn
-from arena.core.errors import InputError
+from arena import InputError, Turn
+from arena.core.agent import JUDGING, Agent, Reply
 from arena_agents.llm.extraction import extract
 from arena_agents.llm.judging import give_opinion
 from arena_agents.llm.options import read_spec

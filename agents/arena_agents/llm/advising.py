@@ -1,15 +1,15 @@
-"""A model's answer with a workflow's advice, and in `deal_or_no_deal` its redrafts."""
+"""Asks a model to answer with a workflow's advice, and lets it redraft in `deal_or_no_deal`."""
 
 from collections.abc import Awaitable, Callable
 from fractions import Fraction
 
-from arena.core.agent import Reply, Turn
-from arena.core.data import JsonObject
+from arena import JsonObject, Turn
+from arena.core.agent import Reply
 from arena.core.errors import MalformedReply
 from arena.core.repair import read_reply, repair_form
 from arena_agents.classic.guidance import guidance
 from arena_agents.deal_or_no_deal import workflow
-from arena_agents.llm.options import Options
+from arena_agents.llm.options import ModelOptions
 
 AnswerWith = Callable[[JsonObject], Awaitable[Reply]]
 """Asks the model for its answer, with these members added to the turn."""
@@ -20,7 +20,7 @@ _REDRAFT = (
 )
 
 
-async def advised(turn: Turn, options: Options, answer_with: AnswerWith) -> Reply:
+async def advised(turn: Turn, options: ModelOptions, answer_with: AnswerWith) -> Reply:
     decay = Fraction(str(options.decay))
     is_split = turn.family == "claims"
     advice = workflow.advice(turn, decay) if is_split else guidance(turn)

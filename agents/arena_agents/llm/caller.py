@@ -17,12 +17,11 @@ from pydantic_ai.messages import (
 from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
 
-from arena.core.agent import NoAnswer, Turn
+from arena import Json, JsonObject, NoAnswer, Turn
 from arena.core.calls.relay import PROMPT_CUT, estimated_tokens, relayed, was_stopped
-from arena.core.data import Json, JsonObject
 from arena_agents.llm.failures import describe, finish_reason, seconds_to_wait
 from arena_agents.llm.keys import key_redactor, named_key
-from arena_agents.llm.options import Spec
+from arena_agents.llm.options import ModelSpec
 from arena_agents.llm.providers import open_model
 from arena_agents.llm.question import Question
 from arena_agents.llm.settings import check_settings, library_settings
@@ -48,7 +47,10 @@ def _for_a_server(schema: Json) -> Json:
 
 
 def _with_commentary_as_thinking(response: ModelResponse) -> ModelResponse:
-    """OpenAI's Responses API sends what a model says on the way to its answer as text too."""
+    """Mark a response's commentary as reasoning.
+
+    OpenAI's Responses API sends what a model says on the way to its answer as text too.
+    """
     parts = [
         ThinkingPart(part.content)
         if isinstance(part, TextPart) and (part.provider_details or {}).get("phase") == "commentary"
@@ -59,9 +61,12 @@ def _with_commentary_as_thinking(response: ModelResponse) -> ModelResponse:
 
 
 class Caller:
-    """One for each agent, shared by all its seats and matches, which run on one event loop."""
+    """Calls one model, within its budget.
 
-    def __init__(self, spec: Spec) -> None:
+    Each agent has one, shared by all its seats and matches, which run on one event loop.
+    """
+
+    def __init__(self, spec: ModelSpec) -> None:
         key = named_key(spec.options.key_env)
         self._spec = spec
         self._model = open_model(spec, key)

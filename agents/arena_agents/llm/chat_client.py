@@ -5,7 +5,7 @@ from typing import Any
 import httpx2
 import orjson
 
-from arena.core.data import Json, JsonObject
+from arena import Json, JsonObject
 
 _TIMEOUT = httpx2.Timeout(600, connect=10)
 _COUNTS = ("prompt_tokens", "completion_tokens", "total_tokens")

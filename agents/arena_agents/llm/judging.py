@@ -1,6 +1,6 @@
-"""A model as judge. The rubric is its system prompt, and all that seats said stays in one block."""
+"""Asks a model to judge a match. The rubric is the system prompt, and seats' words stay fenced."""
 
-from arena.core.agent import Turn
+from arena import Turn
 from arena.core.calls.prompt import fenced
 from arena.core.reasoning import after_opening_reasoning
 from arena_agents.llm.question import Ask, Question

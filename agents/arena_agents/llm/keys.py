@@ -2,8 +2,8 @@
 
 import os
 
+from arena import InputError
 from arena.core.calls.redaction import Redactor
-from arena.core.errors import InputError
 
 _SECRET_NAMES = ("_KEY", "_TOKEN", "_SECRET")
 
@@ -20,6 +20,9 @@ def named_key(variable: str | None) -> str | None:
 
 
 def key_redactor(key: str | None) -> Redactor:
-    """A server may echo a key, and each provider's library reads a variable of its own."""
+    """Return a redactor of this key and of any other in the environment.
+
+    A server may echo a key, and each provider's library reads a variable of its own.
+    """
     held = [value.strip() for name, value in os.environ.items() if name.endswith(_SECRET_NAMES)]
     return Redactor(key, "[key]", held)

@@ -8,9 +8,9 @@ from urllib.parse import unquote, urlsplit
 import orjson
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
+from arena import InputError, Json, JsonObject, Model
 from arena.core.amounts import MAX_SAFE_INTEGER
-from arena.core.data import Json, JsonObject, Model
-from arena.core.errors import InputError, naming
+from arena.core.errors import naming
 
 _PATH = re.compile(r"[/~.]|[A-Za-z]:/|.*\\|.*\.gguf$")
 _SAMPLING = {
@@ -23,7 +23,9 @@ Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 EFFORTS: tuple[str, ...] = get_args(Effort)
 
 
-class Options(Model):
+class ModelOptions(Model):
+    """The options after the `?` of an `llm:` spec."""
+
     model_config = ConfigDict(strict=False, allow_inf_nan=False)
 
     label: str | None = Field(None, min_length=1, max_length=64)
@@ -75,10 +77,12 @@ class Options(Model):
         return name
 
 
-class Spec(NamedTuple):
+class ModelSpec(NamedTuple):
+    """A parsed `llm:` spec: the provider, the model and the options."""
+
     provider: str
     model: str
-    options: Options
+    options: ModelOptions
     other_settings: JsonObject
     """Those that go to the provider's library under the name that it has for them."""
 
@@ -89,7 +93,7 @@ class Spec(NamedTuple):
 
     @property
     def label(self) -> str:
-        """It is published, and a local server's model is often named by its file."""
+        """The agent's public name. A model that is named by a file shows only the file's name."""
         name = PureWindowsPath(self.model).name if _PATH.match(self.model) else self.model
         return self.options.label or name or self.provider
 
@@ -104,7 +108,7 @@ def _read_setting(name: str, written: str) -> Json:
     return value
 
 
-def read_spec(written: str) -> Spec:
+def read_spec(written: str) -> ModelSpec:
     name, _, query = written.partition("?")
     provider, _, model = name.partition(":")
     if not provider or not model:
@@ -124,4 +128,4 @@ def read_spec(written: str) -> Spec:
     ]
     with naming("llm"):
         others = {name: _read_setting(name, given.pop(name)) for name in names}
-        return Spec(provider, model, Options.read(given, "option"), others)
+        return ModelSpec(provider, model, ModelOptions.read(given, "option"), others)

@@ -4,15 +4,14 @@ from collections import deque
 from dataclasses import dataclass
 from string import Template
 
-from arena.core.agent import Reply, Turn
+from arena import InputError, JsonObject, Turn, closed_object, exact
+from arena.core.agent import Reply
 from arena.core.calls.prompt import turn_as_data, turn_as_text
-from arena.core.data import JsonObject, exact, read_json
-from arena.core.errors import InputError
+from arena.core.data import read_json
 from arena.core.reasoning import after_opening_reasoning
-from arena.core.schemas import closed_object
 from arena_agents.llm.advising import advised
 from arena_agents.llm.asides import split_notes, spoken_part
-from arena_agents.llm.options import Options
+from arena_agents.llm.options import ModelOptions
 from arena_agents.llm.question import Ask, Question
 from arena_agents.llm.template import fill
 
@@ -67,7 +66,9 @@ def _unwrap_notes(text: str) -> tuple[Reply, str | None]:
     return text, None
 
 
-async def take_turn(turn: Turn, options: Options, template: Template | None, ask: Ask) -> Reply:
+async def take_turn(
+    turn: Turn, options: ModelOptions, template: Template | None, ask: Ask
+) -> Reply:
     recall: _Recall = turn.memory.setdefault("llm", _Recall(deque(maxlen=options.history)))
     is_prose = turn.seating.wants_prose
     wraps_notes = options.notes and options.constrain and not is_prose

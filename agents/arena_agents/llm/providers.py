@@ -1,4 +1,4 @@
-"""From a spec to a pydantic-ai model: hosted, or on any OpenAI-compatible server."""
+"""Builds the pydantic-ai model for a spec, hosted or on any OpenAI-compatible server."""
 
 import inspect
 from collections.abc import Callable
@@ -15,9 +15,10 @@ from pydantic_ai.profiles.openai import OpenAIModelProfile, openai_model_profile
 from pydantic_ai.providers import Provider, infer_provider, infer_provider_class
 from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
 
-from arena.core.errors import InputError, quoted
+from arena import InputError
+from arena.core.errors import quoted
 from arena_agents.llm.chat_client import ChatClient
-from arena_agents.llm.options import Spec
+from arena_agents.llm.options import ModelSpec
 
 _TAKE_A_BASE_URL = ("local", "openai", "ollama", "vllm")
 _PLAIN_HEADERS = {"host", "accept", "accept-encoding", "content-type", "content-length"}
@@ -61,7 +62,9 @@ def _on_own_server(name: str, base_url: str, key: str | None, transport: Any) ->
     return OpenAIChatModel(name, provider=provider, profile=profile)
 
 
-def _hosted(spec: Spec, key: str | None, client: ChatClient | httpx.AsyncClient | None) -> Model:
+def _hosted(
+    spec: ModelSpec, key: str | None, client: ChatClient | httpx.AsyncClient | None
+) -> Model:
     def make_provider(name: str) -> Provider[Any]:
         kind: Any = infer_provider_class(name)
         given = {"api_key": key, "http_client": client}
@@ -91,7 +94,7 @@ def _hosted(spec: Spec, key: str | None, client: ChatClient | httpx.AsyncClient 
     return model
 
 
-def http_library(spec: Spec) -> ModuleType | None:
+def http_library(spec: ModelSpec) -> ModuleType | None:
     """The library whose client the provider can be given, if there is one."""
     if spec.options.base_url:
         return httpx2
@@ -104,8 +107,11 @@ def http_library(spec: Spec) -> ModuleType | None:
     return httpx if "httpx" in kind else None
 
 
-def open_model(spec: Spec, key: str | None, intercept: Intercept | None = None) -> Model:
-    """With `intercept`, which needs an `http_library`, no request leaves this process."""
+def open_model(spec: ModelSpec, key: str | None, intercept: Intercept | None = None) -> Model:
+    """Build the model that a spec names.
+
+    With `intercept`, which needs an `http_library`, no request leaves this process.
+    """
     base_url = spec.options.base_url
     if base_url and spec.provider in _TAKE_A_BASE_URL:
         return _on_own_server(spec.model, base_url, key, _transport(httpx2, intercept))

@@ -3,11 +3,12 @@
 from collections.abc import Awaitable, Callable
 from typing import Literal, NamedTuple
 
-from arena.core.agent import Turn
-from arena.core.data import JsonObject
+from arena import JsonObject, Turn
 
 
 class Question(NamedTuple):
+    """One prompt to a model, with the schema that its reply must fit."""
+
     role: Literal["player", "extractor", "judge"]
     system: str
     prompt: str

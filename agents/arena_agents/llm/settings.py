@@ -14,16 +14,15 @@ from pydantic_ai.direct import model_request
 from pydantic_ai.messages import ModelRequest
 from pydantic_ai.settings import ModelSettings
 
-from arena.core.data import Json, JsonObject
-from arena.core.errors import InputError
-from arena_agents.llm.options import EFFORTS, Spec
+from arena import InputError, Json, JsonObject
+from arena_agents.llm.options import EFFORTS, ModelSpec
 from arena_agents.llm.providers import http_library, open_model
 
 Leaves = set[tuple[str, object]]
 """Each plain value in a request, with the path that leads to it."""
 
 
-def library_settings(spec: Spec, given: JsonObject) -> ModelSettings:
+def library_settings(spec: ModelSpec, given: JsonObject) -> ModelSettings:
     # The library's own retries would sleep while the seat's clock ran.
     settings: dict[str, Any] = {**given, "max_retries": 0}
     if effort := settings.pop("reasoning_effort", None):
@@ -52,7 +51,7 @@ def _is_sent(name: str, value: Json, added: Leaves) -> bool:
     return value in values if type(value) in (int, float) else bool(values)
 
 
-async def _unsent(spec: Spec, key: str | None) -> list[str] | None:
+async def _unsent(spec: ModelSpec, key: str | None) -> list[str] | None:
     requests: list[Leaves] = []
 
     def keep(request: httpx.Request | httpx2.Request) -> None:
@@ -78,7 +77,7 @@ async def _unsent(spec: Spec, key: str | None) -> list[str] | None:
     return unsent
 
 
-def check_settings(spec: Spec, key: str | None) -> bool:
+def check_settings(spec: ModelSpec, key: str | None) -> bool:
     """Refuse an option that the library would drop or change. False if that cannot be seen.
 
     The library builds its real request, with and without each option, for a transport that keeps

@@ -3,10 +3,9 @@
 from pathlib import Path
 from string import Template
 
-from arena.core.agent import Turn
+from arena import InputError, JsonObject, Turn
 from arena.core.calls.prompt import fenced, how_to_answer
-from arena.core.data import JsonObject
-from arena.core.errors import InputError, naming, unknown
+from arena.core.errors import naming, unknown
 from arena.inputs.files import read_text_file
 
 _MAX_BYTES = 2**20

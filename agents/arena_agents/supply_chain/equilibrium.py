@@ -10,24 +10,32 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from arena_mechanisms.bargaining.supply_chain.newsvendor import DEVIATION, RETAIL_PRICE, UNIT_COST
-from arena_mechanisms.bargaining.supply_chain.newsvendor import HIGH_DEMAND as HIGH
-from arena_mechanisms.bargaining.supply_chain.newsvendor import LOW_DEMAND as LOW
+from arena_mechanisms.bargaining.supply_chain.newsvendor import (
+    DEVIATION,
+    HIGH,
+    LOW,
+    RETAIL_PRICE,
+    UNIT_COST,
+)
 
 _STEPS = 1000  # to a unit
 _NORMAL = NormalDist()
 _QUANTITIES = np.arange(HIGH * _STEPS + 1) / _STEPS
 
-Table = NDArray[np.float64]
+ByQuantity = NDArray[np.float64]
 """A figure for each quantity."""
 
 
 class Contract(NamedTuple):
+    """A quantity, and the total payment for it."""
+
     quantity: float
     payment: float
 
 
 class Benchmark(NamedTuple):
+    """What each seat offers and accepts in the equilibrium, by the buyer's mean demand."""
+
     buyer_offers: dict[int, Contract]
     buyer_gets: dict[int, float]
     seller_needs: dict[int, float]
@@ -36,7 +44,7 @@ class Benchmark(NamedTuple):
 
 
 def _revenue(mean: int, quantity: float) -> float:
-    """In floats, since the search needs 160,000 of these and is never replayed."""
+    """Return the expected revenue in floats: the search needs 160,000, and is never replayed."""
 
     def unmet(stock: float) -> float:
         z = (stock - mean) / DEVIATION
@@ -46,7 +54,7 @@ def _revenue(mean: int, quantity: float) -> float:
 
 
 @cache
-def _revenues(mean: int) -> Table:
+def _revenues(mean: int) -> ByQuantity:
     return np.array([_revenue(mean, quantity) for quantity in _QUANTITIES.tolist()])
 
 
@@ -64,7 +72,7 @@ def benchmark(buyer_patience: float, seller_patience: float) -> Benchmark:
     offers = {k: Contract(orders[k], UNIT_COST * orders[k] + needs[k]) for k in best}
     gets = {k: _revenue(k, offers[k].quantity) - offers[k].payment for k in best}
 
-    def best_of(payments: Table, refused_by: int | None = None) -> tuple[float, Contract]:
+    def best_of(payments: ByQuantity, refused_by: int | None = None) -> tuple[float, Contract]:
         worth = payments - UNIT_COST * _QUANTITIES
         if refused_by:
             worth = (worth + seller_patience * needs[refused_by]) / 2

@@ -1,13 +1,9 @@
 """The agent that plays the equilibrium benchmark of `supply_chain`."""
 
-from arena.core.agent import Turn, plays
-from arena.core.amounts import read_amount
-from arena.core.data import JsonObject
-from arena_mechanisms.bargaining.pact.game import BUYER
-from arena_mechanisms.bargaining.supply_chain.game import profit_of
-from arena_mechanisms.bargaining.supply_chain.newsvendor import HIGH_DEMAND as HIGH
-from arena_mechanisms.bargaining.supply_chain.newsvendor import LOW_DEMAND as LOW
-from arena_mechanisms.bargaining.supply_chain.newsvendor import UNIT_COST
+from arena import JsonObject, Turn, read_amount
+from arena.core.agent import plays
+from arena_mechanisms.bargaining.supply_chain.newsvendor import HIGH, LOW, UNIT_COST
+from arena_mechanisms.bargaining.supply_chain.state import BUYER, profit_of
 
 _ROUNDING = 0.02  # of a payment and of a revenue, each to the cent
 

@@ -1,1 +1,1 @@
-"""Auctions."""
+"""The auctions: sealed ones of an item, units or bundles, and open ones on a clock."""

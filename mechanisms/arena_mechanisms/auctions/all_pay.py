@@ -1,7 +1,6 @@
 """The all-pay auction, a model of contests and lobbying."""
 
-from arena.core.amounts import Amount
-from arena.core.direct import Clearing
+from arena import Amount, Clearing
 from arena_mechanisms.auctions.single_item import SingleItemAuction
 from arena_mechanisms.shared.money import Bids, OneValueParams, ranked
 
@@ -22,7 +21,10 @@ class AllPay(SingleItemAuction[OneValueParams]):
         return allocation, [bid or 0 for bid in reports]
 
     def exposure(self, seat: int, value: Amount, bid: Amount) -> Amount:
-        """Losing a bid within one's value is the game. A higher one loses even if it wins."""
+        """Return the most that a bid could lose.
+
+        Losing a bid within one's value is the game. A higher one loses even if it wins.
+        """
         if bid <= value:
             return 0
         can_lose = self.seats > 1 and (seat > 0 or bid < self.prices.top)

@@ -2,13 +2,10 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from typing import ClassVar
 
-from pydantic import Field
-
-from arena.core.amounts import Amount, Number
+from arena.core.amounts import Amount
 from arena.core.data import Json, JsonObject
 from arena.core.direct import draw_type
 from arena.core.display import AnyDisplay
@@ -16,30 +13,19 @@ from arena.core.draws import Draws
 from arena.core.errors import IllegalMove, InputError
 from arena.core.mechanism import Mechanism, Risk, Settlement, Share
 from arena.core.schemas import closed_object
-from arena_mechanisms.auctions.single_item import ReserveParams, overbid, sale
+from arena_mechanisms.auctions.display import ClockDisplay
+from arena_mechanisms.auctions.single_item import overbid, sale
+from arena_mechanisms.auctions.state import ClockParams, ClockState
 from arena_mechanisms.shared.money import Prices
 
 MAX_STEPS = 10_000
 
 
-class ClockParams(ReserveParams):
-    step: Number | None = Field(
-        default=None, description="How far the clock moves. One tick if left out."
-    )
+class ClockAuction(Mechanism[ClockParams, Amount, ClockState, bool]):
+    """An open auction of one item.
 
-
-@dataclass
-class Clock:
-    price: Amount
-    bidders: Sequence[int]
-    """Who is asked at this price."""
-    willing: Sequence[int] = ()
-    """Who said yes in the last turn."""
-    settlement: Settlement | None = None
-
-
-class ClockAuction(Mechanism[ClockParams, Amount, Clock, bool]):
-    """Each turn, every seat still in says at once whether it would pay the price shown."""
+    In each turn, every seat that is still in says whether it would pay the price shown.
+    """
 
     params_type = ClockParams
     seat_range = (1, 1000)
@@ -58,11 +44,11 @@ class ClockAuction(Mechanism[ClockParams, Amount, Clock, bool]):
             raise InputError(f"step must be above 0, and take the clock at most {MAX_STEPS} steps")
 
     @abstractmethod
-    def ending(self, state: Clock, willing: Sequence[int]) -> Settlement | None:
+    def ending(self, state: ClockState, willing: Sequence[int]) -> Settlement | None:
         """How the auction ends if just these seats say yes now, or None if it goes on."""
 
     @abstractmethod
-    def advance(self, state: Clock) -> None: ...
+    def advance(self, state: ClockState) -> None: ...
 
     def sold(self, winner: int | None = None, price: Amount = 0) -> Settlement:
         return Settlement(*sale(self.seats, winner, price))
@@ -75,10 +61,10 @@ class ClockAuction(Mechanism[ClockParams, Amount, Clock, bool]):
     def read_values(self, seat: int, values: Json) -> Amount:
         return self.prices.read(values)
 
-    def actors(self, state: Clock) -> Sequence[int]:
+    def actors(self, state: ClockState) -> Sequence[int]:
         return () if state.settlement else state.bidders
 
-    def view(self, state: Clock, seat: int) -> JsonObject:
+    def view(self, state: ClockState, seat: int) -> JsonObject:
         return {"price": self.prices.write(state.price), "bidders": len(state.bidders)}
 
     def action_schema(self, seat: int, view: JsonObject) -> JsonObject:
@@ -87,29 +73,29 @@ class ClockAuction(Mechanism[ClockParams, Amount, Clock, bool]):
     def example_action(self, seat: int, view: JsonObject) -> JsonObject:
         return {self.question: False}
 
-    def default_action(self, state: Clock, seat: int) -> JsonObject:
+    def default_action(self, state: ClockState, seat: int) -> JsonObject:
         return {self.question: False}
 
-    def read(self, state: Clock, seat: int, action: JsonObject) -> bool:
+    def read(self, state: ClockState, seat: int, action: JsonObject) -> bool:
         answer = action.get(self.question)
         if type(answer) is not bool or len(action) > 1:
             raise IllegalMove(f'send {{"{self.question}": true}} or {{"{self.question}": false}}')
         return answer
 
-    def apply(self, state: Clock, actions: Mapping[int, bool], draws: Draws) -> None:
+    def apply(self, state: ClockState, actions: Mapping[int, bool], draws: Draws) -> None:
         state.willing = [seat for seat, answer in actions.items() if answer]
         state.settlement = self.ending(state, state.willing)
         if state.settlement is None:
             self.advance(state)
 
-    def settle(self, state: Clock) -> Settlement:
+    def settle(self, state: ClockState) -> Settlement:
         assert state.settlement is not None
         return state.settlement
 
     def utility(self, seat: int, values: Amount, share: Share) -> Amount:
         return (values if share.allocation else 0) - (share.payment or 0)
 
-    def metrics(self, state: Clock, values: Sequence[Amount | None]) -> JsonObject:
+    def metrics(self, state: ClockState, values: Sequence[Amount | None]) -> JsonObject:
         sold = self.settle(state)
         metrics: JsonObject = {"revenue": sum(sold.payments or ())}
         known = [value for value in values if value is not None]
@@ -119,22 +105,20 @@ class ClockAuction(Mechanism[ClockParams, Amount, Clock, bool]):
         return metrics
 
     def display(self) -> AnyDisplay:
-        from arena_mechanisms.auctions.displays import ClockDisplay
-
         return ClockDisplay(self)
 
-    def risk(self, state: Clock, seat: int, values: Amount, action: bool) -> Risk | None:
+    def risk(self, state: ClockState, seat: int, values: Amount, action: bool) -> Risk | None:
         return overbid("said yes to", state.price, values, state.price - values) if action else None
 
     def check_move(
         self, seat: int, view: JsonObject, values: Amount | None, action: JsonObject
     ) -> Risk | None:
-        state = Clock(self.prices.read(view["price"]), ())
+        state = ClockState(self.prices.read(view["price"]), ())
         answer = self.read(state, seat, action)
         return None if values is None else self.risk(state, seat, values, answer)
 
     def last_move_alternatives(
-        self, state: Clock, seat: int, draws: Draws
+        self, state: ClockState, seat: int, draws: Draws
     ) -> Iterable[tuple[JsonObject, Share]]:
         others = [other for other in state.willing if other != seat]
         for answer in (False, True) if seat in state.bidders else ():

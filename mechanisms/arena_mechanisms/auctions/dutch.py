@@ -1,11 +1,11 @@
 """The Dutch auction, which is strategically the same as a first-price one (Vickrey 1961)."""
 
 from collections.abc import Sequence
+from typing import ClassVar
 
-from arena.core.amounts import Amount
-from arena.core.draws import Draws
-from arena.core.mechanism import Settlement
-from arena_mechanisms.auctions.clock import Clock, ClockAuction
+from arena import Amount, Draws, Settlement
+from arena_mechanisms.auctions.clock import ClockAuction
+from arena_mechanisms.auctions.state import ClockState
 
 
 class Dutch(ClockAuction):
@@ -16,16 +16,17 @@ class Dutch(ClockAuction):
     baseline = "shader"
     silence = "the seat waits"
     question = "buy"
+    browser_guard: ClassVar = {"check": "clock", "action": "buy"}
 
-    def start(self, values: Sequence[Amount | None], draws: Draws) -> Clock:
-        return Clock(self.prices.top, range(self.seats))
+    def start(self, values: Sequence[Amount | None], draws: Draws) -> ClockState:
+        return ClockState(self.prices.top, range(self.seats))
 
-    def ending(self, state: Clock, willing: Sequence[int]) -> Settlement | None:
+    def ending(self, state: ClockState, willing: Sequence[int]) -> Settlement | None:
         if willing:
             return self.sold(willing[0], state.price)
         return self.sold() if state.price - self.step < self.reserve else None
 
-    def advance(self, state: Clock) -> None:
+    def advance(self, state: ClockState) -> None:
         state.price -= self.step
 
     def rules(self) -> str:

@@ -1,11 +1,11 @@
 """The English auction, in the clock form that Milgrom and Weber (1982) analyse."""
 
 from collections.abc import Sequence
+from typing import ClassVar
 
-from arena.core.amounts import Amount
-from arena.core.draws import Draws
-from arena.core.mechanism import Settlement
-from arena_mechanisms.auctions.clock import Clock, ClockAuction
+from arena import Amount, Draws, Settlement
+from arena_mechanisms.auctions.clock import ClockAuction
+from arena_mechanisms.auctions.state import ClockState
 
 
 class English(ClockAuction):
@@ -16,11 +16,12 @@ class English(ClockAuction):
     baseline = "truthful"
     silence = "the seat drops out"
     question = "stay"
+    browser_guard: ClassVar = {"check": "clock", "action": "stay"}
 
-    def start(self, values: Sequence[Amount | None], draws: Draws) -> Clock:
-        return Clock(self.reserve, range(self.seats))
+    def start(self, values: Sequence[Amount | None], draws: Draws) -> ClockState:
+        return ClockState(self.reserve, range(self.seats))
 
-    def ending(self, state: Clock, willing: Sequence[int]) -> Settlement | None:
+    def ending(self, state: ClockState, willing: Sequence[int]) -> Settlement | None:
         if len(willing) > 1:
             is_at_the_top = state.price + self.step > self.prices.top
             return self.sold(willing[0], state.price) if is_at_the_top else None
@@ -28,7 +29,7 @@ class English(ClockAuction):
             return self.sold(willing[0], state.price) if willing else self.sold()
         return self.sold((willing or state.bidders)[0], state.price - self.step)
 
-    def advance(self, state: Clock) -> None:
+    def advance(self, state: ClockState) -> None:
         state.price += self.step
         state.bidders = state.willing
 

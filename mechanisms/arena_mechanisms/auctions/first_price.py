@@ -1,6 +1,6 @@
 """The first-price sealed-bid auction. It is not truthful: a bidder gains by shading."""
 
-from arena.core.direct import Clearing
+from arena import Clearing
 from arena_mechanisms.auctions.single_item import SingleItemAuction
 from arena_mechanisms.shared.money import Bids, OneValueParams, ranked
 

@@ -6,16 +6,14 @@ from typing import Annotated
 
 from pydantic import Field
 
-from arena.core.amounts import Amount
-from arena.core.data import Json
-from arena.core.direct import Clearing, Sealed
-from arena.core.errors import InputError
-from arena.core.mechanism import Risk
+from arena import Amount, Clearing, InputError, Json, Risk, Sealed
 from arena_mechanisms.auctions.single_item import overbid
 from arena_mechanisms.shared.money import Bids, OneBid, OneValueParams, ranked
 
 
 class GspParams(OneValueParams):
+    """The parameters of `gsp`."""
+
     clicks: list[Annotated[int, Field(ge=1, le=10**9)]] = Field(
         default=[3, 2], min_length=1, max_length=1000, description="Each slot's, best first."
     )
@@ -55,7 +53,7 @@ class Gsp(OneBid[GspParams]):
                     yield [slot_of.get(seat) for seat in range(self.seats)]
 
     def pooled(self, one: Json, another: Json) -> Json:
-        """An advertiser has use for one slot."""
+        """Return the better of two slots, since an advertiser has use for only one."""
         return min((slot for slot in (one, another) if slot is not None), default=None)
 
     def risk(

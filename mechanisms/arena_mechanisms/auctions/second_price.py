@@ -1,7 +1,6 @@
 """Vickrey's second-price auction (1961), with a reserve."""
 
-from arena.core.amounts import Amount
-from arena.core.direct import Clearing
+from arena import Amount, Clearing
 from arena_mechanisms.auctions.single_item import ReserveParams, SingleItemAuction
 from arena_mechanisms.shared.money import Bids, ranked
 

@@ -1,17 +1,16 @@
-"""What auctions of one item share."""
+"""The base class and helpers of the auctions of one item."""
 
 from collections.abc import Iterator
 
 from pydantic import Field
 
-from arena.core.amounts import Amount, Number, show_amount
-from arena.core.data import Json
-from arena.core.direct import Clearing, Sealed
-from arena.core.mechanism import Risk
+from arena import Amount, Clearing, Json, Number, Risk, Sealed, show_amount
 from arena_mechanisms.shared.money import OneBid, OneValueParams, Q
 
 
 class ReserveParams(OneValueParams):
+    """The parameters of an auction of one item with a reserve price."""
+
     reserve: Number = Field(default=0, description="The lowest price at which the item sells.")
 
 
@@ -31,6 +30,8 @@ def overbid(did: str, bid: Amount, value: Amount, exposure: Amount) -> Risk | No
 
 
 class SingleItemAuction(OneBid[Q]):
+    """A sealed auction of one item, in which each seat sends one bid."""
+
     def sale(self, winner: int | None = None, price: Amount = 0) -> Clearing:
         return sale(self.seats, winner, price)
 

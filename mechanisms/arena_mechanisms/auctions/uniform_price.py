@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import combinations_with_replacement
 from math import comb
+from typing import ClassVar
 
 from pydantic import Field
 
@@ -16,6 +17,7 @@ from arena.core.errors import InputError
 from arena.core.formats.headings import QUANTITY_HEADINGS
 from arena.core.formats.table import Case, Table
 from arena.core.mechanism import Risk
+from arena_mechanisms.auctions.display import UnitsDisplay
 from arena_mechanisms.shared.money import MoneyParams, Priced, ranked
 
 MAX_UNITS = 1_000_000
@@ -27,6 +29,8 @@ Demand = list[Amount]
 
 
 class UniformParams(MoneyParams):
+    """The parameters of `uniform_price`."""
+
     units: int = Field(default=2, ge=1, le=MAX_UNITS, description="How many are for sale.")
 
 
@@ -43,6 +47,7 @@ class UniformPrice(Priced[UniformParams, Demand]):
     listed_reports = "A short list of bids counts as one that ends in zeros"
     report_headings = ("bid", *Priced.report_headings)
     claims = frozenset({"individual_rationality", "budget_balance"})
+    browser_guard: ClassVar = {"check": "unit_bids"}
 
     def rule(self, reports: Sequence[Demand | None]) -> Clearing:
         owners = [seat for seat, demand in enumerate(reports) for bid in demand or () if bid]
@@ -113,14 +118,15 @@ class UniformPrice(Priced[UniformParams, Demand]):
         }
 
     def display(self) -> AnyDisplay:
-        from arena_mechanisms.auctions.displays import UnitsDisplay
-
         return UnitsDisplay(self)
 
     def risk(
         self, state: Sealed[Demand], seat: int, values: Demand, action: Demand | None
     ) -> Risk | None:
-        """Rivals could take all the other units, and set the price at the seat's last bid."""
+        """Return the worst loss that these bids allow.
+
+        Rivals could take all the other units, and set the price at the seat's last bid.
+        """
         worst, demand = None, action or []
         for won, bid in enumerate(demand, 1):
             price = bid
@@ -129,20 +135,17 @@ class UniformPrice(Priced[UniformParams, Demand]):
             exposure = price * won - self.worth(seat, values, won)
             if self.seats > 1 and exposure > (worst.exposure if worst else 0):
                 worth = show_amount(self.worth(seat, values, won))
-                worst = Risk(
-                    exposure, f"bid {show_amount(bid)} a unit for {won} worth {worth} in all"
-                )
+                words = f"bid {show_amount(bid)} a unit for {won} worth {worth} in all"
+                worst = Risk(exposure, words)
         return worst
 
     @classmethod
     def from_table(cls, table: Table) -> Case:
-        """A row for each unit that a bidder wants, or for `quantity` units at one price."""
+        """Read a table with a row for each unit wanted, or for `quantity` units at one price."""
         rows = table.rows_by_name(one_each=False)
         bid = table.column(*cls.report_headings, cls.report_key)
-        value, quantity = (
-            table.optional_column(*VALUE_HEADINGS),
-            table.optional_column(*QUANTITY_HEADINGS),
-        )
+        value = table.optional_column(*VALUE_HEADINGS)
+        quantity = table.optional_column(*QUANTITY_HEADINGS)
         table.refuse_other_columns()
         amounts = table.amounts(*(at for at in (bid, value, quantity) if at is not None))
 
@@ -151,9 +154,8 @@ class UniformPrice(Priced[UniformParams, Demand]):
             for row in rows[name]:
                 count = 1 if quantity is None else read_amount(amounts.get((row.line, quantity), 0))
                 if quantity is not None and count not in range(1, MAX_BIDS + 1):
-                    raise table.fault(
-                        row, quantity, f"expected a whole number from 1 to {MAX_BIDS}"
-                    )
+                    cause = f"expected a whole number from 1 to {MAX_BIDS}"
+                    raise table.fault(row, quantity, cause)
                 if (row.line, column) not in amounts:
                     raise table.fault(row, column, "the amount is missing")
                 bids += [amounts[row.line, column]] * int(count)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from pydantic import Field
 
@@ -16,20 +16,25 @@ from arena.core.errors import InputError, quoted
 from arena.core.formats.table import Case, SheetRow, Table, folded, label, means_nothing
 from arena.core.mechanism import Risk
 from arena.core.schemas import closed_object
+from arena_mechanisms.auctions.display import BundlesDisplay
 from arena_mechanisms.shared.money import MoneyParams, Priced
 
 MAX_ITEMS = 16
 MAX_BUNDLES = 32
 _BUNDLES_DEALT = 3
 
-Report = list[JsonObject]
+BundleBids = list[JsonObject]
 
 
 class VcgParams(MoneyParams):
+    """The parameters of `vcg`."""
+
     items: int = Field(default=3, ge=1, le=MAX_ITEMS, description="Items are numbered from 0.")
 
 
 class BundleBid(Model):
+    """One bid on a bundle of items, as a seat sends it."""
+
     items: Annotated[list[int], Field(min_length=1)]
     value: Number
 
@@ -46,7 +51,7 @@ def _bids_in(unchecked: Json) -> list[JsonObject]:
     return [bid for bid in unchecked if type(bid) is dict] if type(unchecked) is list else []
 
 
-class Vcg(Priced[VcgParams, Report]):
+class Vcg(Priced[VcgParams, BundleBids]):
     """A sealed auction of bundles, in which each winner pays the harm it does to the others."""
 
     name = "vcg"
@@ -54,13 +59,14 @@ class Vcg(Priced[VcgParams, Report]):
     family = "bundle_auction"
     seat_range = (1, 32)
     report_key = "bids"
-    listed_reports = "Only reports with at most one bundle were searched, though play accepts more"
+    listed_reports = "Only bids on at most one bundle were searched, though a seat may send several"
     report_headings = ("bid", *Priced.report_headings)
     claims = frozenset(
         {"incentive_compatibility", "individual_rationality", "budget_balance", "efficiency"}
     )
+    browser_guard: ClassVar = {"check": "bundle_bids"}
 
-    def rule(self, reports: Sequence[Report | None]) -> Clearing:
+    def rule(self, reports: Sequence[BundleBids | None]) -> Clearing:
         from arena_mechanisms.auctions.winners import Bid, clarke_awards  # NumPy is slow to load
 
         tick = self.prices.tick
@@ -71,15 +77,18 @@ class Vcg(Priced[VcgParams, Report]):
         awards = clarke_awards(bidders, self.params.items)
         return [_items_in(bundle) for bundle, _ in awards], [ticks * tick for _, ticks in awards]
 
-    def worth(self, seat: int, values: Report, allocation: Json) -> Amount:
+    def worth(self, seat: int, values: BundleBids, allocation: Json) -> Amount:
         won = set(allocation)
         return max((bid["value"] for bid in values if won.issuperset(bid["items"])), default=0)
 
-    def reports(self, seat: int) -> Space[Report]:
-        """No bid, or one bid on any bundle. Several bids can do no better than the best one."""
+    def reports(self, seat: int) -> Space[BundleBids]:
+        """List no bid, and one bid on any bundle.
+
+        Several bids can do no better than the best one.
+        """
         ticks, tick = self.prices.ticks, self.prices.tick
 
-        def report_at(index: int) -> Report:
+        def report_at(index: int) -> BundleBids:
             bundle, level = divmod(index - 1, ticks)
             return [{"items": _items_in(bundle + 1), "value": (level + 1) * tick}] if index else []
 
@@ -93,11 +102,11 @@ class Vcg(Priced[VcgParams, Report]):
     def pooled(self, one: Json, another: Json) -> Json:
         return sorted(one + another)
 
-    def rule_cost(self, reports: Sequence[Report | None]) -> int:
+    def rule_cost(self, reports: Sequence[BundleBids | None]) -> int:
         steps = sum(len(report or ()) + 1 for report in reports)
         return steps * (40 + (1 << self.params.items) // 64)
 
-    def read_report(self, seat: int, report: Json) -> Report:
+    def read_report(self, seat: int, report: Json) -> BundleBids:
         items = self.params.items
         if type(report) is not list or len(report) > MAX_BUNDLES:
             raise InputError(f'expected a list of at most {MAX_BUNDLES} {{"items", "value"}}')
@@ -106,7 +115,7 @@ class Vcg(Priced[VcgParams, Report]):
                 raise InputError(f"a bundle lists distinct items from 0 to {items - 1}")
         return [{**bid, "value": self.prices.read(bid["value"])} for bid in report]
 
-    def write_report(self, report: Report) -> Json:
+    def write_report(self, report: BundleBids) -> Json:
         return [{**bid, "value": self.prices.write(bid["value"])} for bid in report]
 
     @classmethod
@@ -123,11 +132,9 @@ class Vcg(Priced[VcgParams, Report]):
 
     @classmethod
     def from_table(cls, table: Table) -> Case:
-        """A row for each bid, with its items' names joined by +, commas or semicolons."""
-        rows, items = (
-            table.rows_by_name(one_each=False),
-            table.column("items", "bundle", "item", "lots"),
-        )
+        """Read a table with a row for each bid, and items joined by +, commas or semicolons."""
+        rows = table.rows_by_name(one_each=False)
+        items = table.column("items", "bundle", "item", "lots")
         bid = table.column(*cls.report_headings, cls.report_key)
         value = table.optional_column(*VALUE_HEADINGS)
         table.refuse_other_columns()
@@ -157,11 +164,12 @@ class Vcg(Priced[VcgParams, Report]):
             if re.search(r"[&/|]| and ", folded(name)) or sum(w in labels for w in words) > 1:
                 table.doubt(row, items, f"is {quoted(name)} one item? Join several with +")
         table.refuse_typos(uses)
+        values = None
+        if value is not None:
+            values = [[bundle_bid(row, value) for row in each] for each in rows.values()]
         return Case(
             list(reports),
-            None
-            if value is None
-            else [[bundle_bid(r, value) for r in each] for each in rows.values()],
+            values,
             names=list(rows),
             labels=list(labels.values()),
             places=[table.place(first, bid) for first, *_ in rows.values()],
@@ -179,34 +187,27 @@ class Vcg(Priced[VcgParams, Report]):
     def example_action(self, seat: int, view: JsonObject) -> JsonObject:
         return {"bids": [{"items": [0], "value": 0}]}
 
-    def deal(self, draws: Draws) -> Sequence[Report]:
-        """Up to three bundles each, with larger ones tending to be worth more."""
-        items, ticks, tick = self.params.items, self.prices.ticks, self.prices.tick
-        dealt = []
-        for seat in range(self.seats):
+    def deal(self, draws: Draws) -> Sequence[BundleBids]:
+        """Deal each seat up to three bundles. Larger bundles tend to be worth more."""
+        items, prices = self.params.items, self.prices
+        dealt: list[BundleBids] = [[] for _ in range(self.seats)]
+        for seat, values in enumerate(dealt):
             stream = draws.private(f"values/{seat}")
-            bundles = {stream.integer(1, 2**items - 1) for _ in range(_BUNDLES_DEALT)}
-            dealt.append(
-                [
-                    {
-                        "items": _items_in(bundle),
-                        "value": tick
-                        * stream.integer(1, max(1, ticks * bundle.bit_count() // items)),
-                    }
-                    for bundle in sorted(bundles)
-                ]
-            )
+            for bundle in sorted({stream.integer(1, 2**items - 1) for _ in range(_BUNDLES_DEALT)}):
+                ticks = stream.integer(1, max(1, prices.ticks * bundle.bit_count() // items))
+                values.append({"items": _items_in(bundle), "value": ticks * prices.tick})
         return [self.write_report(values) for values in dealt]
 
     def display(self) -> AnyDisplay:
-        from arena_mechanisms.auctions.displays import BundlesDisplay
-
         return BundlesDisplay(self)
 
     def risk(
-        self, state: Sealed[Report], seat: int, values: Report, action: Report | None
+        self, state: Sealed[BundleBids], seat: int, values: BundleBids, action: BundleBids | None
     ) -> Risk | None:
-        """A rival who wants the same bundle can push its price up to the bid."""
+        """Return the worst loss that these bids allow.
+
+        A rival who wants the same bundle can push its price up to the bid.
+        """
         if self.seats == 1:
             return None
         worst = None
@@ -219,7 +220,7 @@ class Vcg(Priced[VcgParams, Report]):
                 worst = max(worst or Risk(0, ""), Risk(price - worth, words))
         return worst
 
-    def _worst_price(self, seat: int, report: Report, index: int) -> Amount:
+    def _worst_price(self, seat: int, report: BundleBids, index: int) -> Amount:
         items, tick = set(report[index]["items"]), self.prices.tick
         value: Amount = report[index]["value"]
         outright = value - tick * (seat == self.seats - 1)  # the last seat loses ties
@@ -239,8 +240,8 @@ class Vcg(Priced[VcgParams, Report]):
         return max(blocked, outright) if is_best else blocked
 
     @staticmethod
-    def _is_shadowed(report: Report, index: int) -> bool:
-        """A bid never wins over the same seat's better one on a part of its bundle."""
+    def _is_shadowed(report: BundleBids, index: int) -> bool:
+        """Say whether a bid can never win, because the seat bids more for a part of its bundle."""
         items, value = set(report[index]["items"]), report[index]["value"]
         return any(
             items.issuperset(other["items"]) and (other["value"], -rank) > (value, -index)

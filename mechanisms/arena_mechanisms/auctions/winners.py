@@ -10,21 +10,25 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-Table = NDArray[np.int64]
+BySubset = NDArray[np.int64]
 """For each subset of the items, the most that some bidders would pay for it."""
 
 
 class Bid(NamedTuple):
+    """A bid on a bundle, in ticks."""
+
     bundle: int
     value: int
 
 
 class Award(NamedTuple):
+    """The bundle that one bidder wins, and what it pays in ticks."""
+
     bundle: int
     payment: int
 
 
-def _with_bidder(table: Table, bids: Sequence[Bid], subsets: Table) -> Table:
+def _with_bidder(table: BySubset, bids: Sequence[Bid], subsets: BySubset) -> BySubset:
     best = table.copy()
     for bundle, value in bids:
         holding = subsets[subsets & bundle == bundle]
@@ -33,7 +37,10 @@ def _with_bidder(table: Table, bids: Sequence[Bid], subsets: Table) -> Table:
 
 
 def clarke_awards(bidders: Sequence[Sequence[Bid]], items: int) -> list[Award]:
-    """At most one bid of each bidder wins. Ties go to earlier bidders, then earlier bids."""
+    """Find what each bidder wins and pays.
+
+    At most one bid of each bidder wins. Ties go to earlier bidders, then earlier bids.
+    """
     subsets = np.arange(1 << items, dtype=np.int64)
     from_here = [np.zeros_like(subsets)]
     for bids in reversed(bidders):

@@ -1,1 +1,1 @@
-"""Bargaining games."""
+"""The bargaining games, and the protocol of offers that two of them share."""

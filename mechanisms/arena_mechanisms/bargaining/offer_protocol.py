@@ -1,6 +1,7 @@
-"""Taking turns to offer, accept, pass or quit, for any game whose deals settle a list of issues.
+"""The protocol in which seats take turns to offer, accept, pass or quit.
 
-Among more than two seats offers are stacked: one stands while each next seat accepts it.
+It serves any game whose deals settle a list of issues. Among more than two seats, an offer stands
+for as long as each next seat accepts it.
 """
 
 from abc import abstractmethod
@@ -15,12 +16,14 @@ from arena.core.data import Json, JsonObject
 from arena.core.draws import Draws
 from arena.core.errors import IllegalMove, quoted
 from arena.core.mechanism import Mechanism, Params, Settlement, Share
-from arena.core.schemas import closed_object
 from arena.core.talk import Talk, message_schema, read_message
 from arena.economics.bargaining.issues import Agenda, Choices
+from arena_mechanisms.shared.schemas import exactly, typed_action
 
 
 class ProtocolParams(Params):
+    """The parameters that every game of offers takes."""
+
     rounds: int
     talk: bool = Field(default=True, description="Whether a move may carry a message.")
     history: int = Field(
@@ -32,12 +35,14 @@ P = TypeVar("P", bound=ProtocolParams)
 V = TypeVar("V")
 
 
-Action = tuple[str, Choices | None, str]
+OfferMove = tuple[str, Choices | None, str]
 """Its type, the deal that it offers or accepts, and its message."""
 
 
 @dataclass(slots=True)
 class OfferState:
+    """A game of offers in progress: the recent moves, and the offer that stands."""
+
     talk: Talk
     history: deque[JsonObject]
     moves: int = 0
@@ -57,7 +62,9 @@ _KEYS = {
 }
 
 
-class OfferProtocol(Mechanism[P, V, OfferState, Action]):
+class OfferProtocol(Mechanism[P, V, OfferState, OfferMove]):
+    """The base class of the games of offers. A subclass supplies the issues and the utilities."""
+
     claims = frozenset({"individual_rationality"})
     silence = "the seat passes, which refuses any standing offer"
     moves_are_open = True
@@ -68,7 +75,7 @@ class OfferProtocol(Mechanism[P, V, OfferState, Action]):
 
     @abstractmethod
     def round_of(self, move: int) -> int:
-        """Moves and rounds count from 1."""
+        """Return the round in which a move falls. Moves and rounds count from 1."""
 
     def round_settled_by(self, move: int) -> int:
         """The round that a match is discounted for, if this move ends it."""
@@ -117,15 +124,10 @@ class OfferProtocol(Mechanism[P, V, OfferState, Action]):
         talk = {"message": message_schema(heard)} if self.params.talk else {}
         forms: dict[str, JsonObject] = {"offer": {"deal": self.agenda.schema}}
         if view["standing_offer"]:
-            number = view["standing_offer"]["offer"]
-            forms["accept"] = {"offer": {"type": "integer", "const": number}}
-        return {
-            "type": "object",
-            "anyOf": [
-                closed_object({"type": {"type": "string", "const": kind}, **fields}, **talk)
-                for kind, fields in {**forms, "pass": {}, "quit": {}}.items()
-            ],
-        }
+            forms["accept"] = {"offer": exactly(view["standing_offer"]["offer"])}
+        forms |= {"pass": {}, "quit": {}}
+        schemas = [typed_action(kind, members, **talk) for kind, members in forms.items()]
+        return {"type": "object", "anyOf": schemas}
 
     def example_action(self, seat: int, view: JsonObject) -> JsonObject:
         return {"type": "offer", "deal": self.agenda.deal([0] * len(self.agenda.issues))}
@@ -133,7 +135,7 @@ class OfferProtocol(Mechanism[P, V, OfferState, Action]):
     def default_action(self, state: OfferState, seat: int) -> JsonObject:
         return {"type": "pass"}
 
-    def read(self, state: OfferState, seat: int, action: JsonObject) -> Action:
+    def read(self, state: OfferState, seat: int, action: JsonObject) -> OfferMove:
         kind = action.get("type")
         if type(kind) is not str or kind not in _KEYS:
             raise IllegalMove(f'"type" must be one of {", ".join(_KEYS)}, not {quoted(kind)}')
@@ -163,7 +165,7 @@ class OfferProtocol(Mechanism[P, V, OfferState, Action]):
             raise IllegalMove(f"only the standing offer can be accepted: {instead}")
         return state.choices
 
-    def apply(self, state: OfferState, actions: Mapping[int, Action], draws: Draws) -> None:
+    def apply(self, state: OfferState, actions: Mapping[int, OfferMove], draws: Draws) -> None:
         ((seat, (kind, choices, message)),) = actions.items()
         state.moves = move = state.moves + 1
         if message:

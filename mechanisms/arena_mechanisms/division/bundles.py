@@ -19,7 +19,10 @@ def bundle_worth(values: Sequence[int], bundle: Bundle) -> int:
 def envied(
     seat: int, values: Sequence[int], bundles: Sequence[Bundle], up_to_one: bool = False
 ) -> int | None:
-    """A seat whose bundle is better, with `up_to_one` even after its best item is taken out."""
+    """Find a seat whose bundle this seat prefers to its own.
+
+    With `up_to_one`, the bundle must be better even without its best item.
+    """
     own = bundle_worth(values, bundles[seat])
     for other, bundle in enumerate(bundles):
         forgiven = max((values[item] for item in bundle), default=0) if up_to_one else 0

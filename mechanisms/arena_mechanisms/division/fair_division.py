@@ -6,72 +6,36 @@ own. The result is measured against the division with the largest Nash welfare.
 
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from math import prod
-from typing import Annotated, Literal
+from typing import ClassVar
 
-from pydantic import Field
-
-from arena.core.data import Json, JsonObject, Model
+from arena.core.data import Json, JsonObject
 from arena.core.display import AnyDisplay
 from arena.core.draws import Draws
 from arena.core.errors import IllegalMove, InputError
 from arena.core.formats.table import folded
-from arena.core.mechanism import Mechanism, Params, Settlement, Share
+from arena.core.mechanism import Mechanism, Settlement, Share
 from arena.core.schemas import closed_object
 from arena.core.talk import Talk, message_schema, read_message
-from arena.economics.bargaining.issues import Label
 from arena_mechanisms.division.bundles import bundle_worth, bundles_of, envy
-from arena_mechanisms.division.nash import MAX_ITEMS, check_size, nash_owners
+from arena_mechanisms.division.display import DivisionDisplay
+from arena_mechanisms.division.nash import check_size, nash_owners
 from arena_mechanisms.division.points import Points, read_points, spreads
+from arena_mechanisms.division.state import (
+    Accept,
+    DivisionMove,
+    DivisionOffer,
+    DivisionParams,
+    DivisionState,
+    Pass,
+)
+from arena_mechanisms.shared.schemas import between, exactly, typed_action
 
 _POINTS_DEALT = 100
 
 
-class DivisionParams(Params):
-    items: (
-        Annotated[int, Field(ge=1, le=MAX_ITEMS)]
-        | Annotated[list[Label], Field(min_length=1, max_length=MAX_ITEMS)]
-    ) = Field(default=4, description="The items' names, or how many there are.")
-    proposals: int = Field(
-        default=9, ge=1, le=1000, description="After this many have failed, there is no deal."
-    )
-
-
-class Pass(Model):
-    type: Literal["pass"]
-    message: str = ""
-
-
-class Offer(Model):
-    type: Literal["offer"]
-    deal: dict[str, int]
-    message: str = ""
-
-
-class Accept(Model):
-    type: Literal["accept"]
-    offer: int
-    message: str = ""
-
-
-Move = Pass | Offer | Accept
-
-
-@dataclass
-class DivisionState:
-    talk: Talk
-    history: deque[JsonObject]
-    turn: int = 1
-    proposal: int = 1
-    offer: JsonObject | None = None
-    in_favour: int = 0
-    """The proposer and those who have accepted. The move that ends the match is not counted."""
-    ended: str | None = None
-
-
-class FairDivision(Mechanism[DivisionParams, Points, DivisionState, Move]):
+class FairDivision(Mechanism[DivisionParams, Points, DivisionState, DivisionMove]):
     """Seats take turns to propose who gets each item, until all of them accept."""
 
     name = "fair_division"
@@ -84,6 +48,7 @@ class FairDivision(Mechanism[DivisionParams, Points, DivisionState, Move]):
     silence = "the seat passes, which gives up its proposal or refuses the standing offer"
     moves_are_open = True
     allows_own_values = True
+    browser_guard: ClassVar = {"check": "no_risk"}
 
     def __init__(self, params: DivisionParams, seats: int) -> None:
         super().__init__(params, seats)
@@ -135,18 +100,13 @@ class FairDivision(Mechanism[DivisionParams, Points, DivisionState, Move]):
         }
 
     def action_schema(self, seat: int, view: JsonObject) -> JsonObject:
-        def move(kind: str, **fields: JsonObject) -> JsonObject:
-            message = message_schema("Heard by every seat.")
-            return closed_object(
-                {"type": {"type": "string", "const": kind}, **fields}, message=message
-            )
-
+        message = message_schema("Heard by every seat.")
         if standing := view["standing_offer"]:
-            forward = move("accept", offer={"type": "integer", "const": standing["offer"]})
+            forward = typed_action("accept", {"offer": exactly(standing["offer"])}, message=message)
         else:
-            owner = {"type": "integer", "minimum": 0, "maximum": self.seats - 1}
-            forward = move("offer", deal=closed_object(dict.fromkeys(self.items, owner)))
-        return {"type": "object", "anyOf": [forward, move("pass")]}
+            deal = closed_object(dict.fromkeys(self.items, between(0, self.seats - 1)))
+            forward = typed_action("offer", {"deal": deal}, message=message)
+        return {"type": "object", "anyOf": [forward, typed_action("pass", {}, message=message)]}
 
     def example_action(self, seat: int, view: JsonObject) -> JsonObject:
         if view["standing_offer"]:
@@ -164,14 +124,14 @@ class FairDivision(Mechanism[DivisionParams, Points, DivisionState, Move]):
             raise IllegalMove(f"each item goes to a seat from 0 to {self.seats - 1}")
         return owners
 
-    def read(self, state: DivisionState, seat: int, action: JsonObject) -> Move:
-        move: Move
+    def read(self, state: DivisionState, seat: int, action: JsonObject) -> DivisionMove:
+        move: DivisionMove
         if action.get("type") == "pass":
             move = Pass.read(action)
         elif state.offer is None:
             if action.get("type") != "offer":
                 raise IllegalMove('you propose now, so "type" is "offer" or "pass"')
-            move = Offer.read(action)
+            move = DivisionOffer.read(action)
             self._owners(move.deal)
         else:
             number = state.offer["offer"]
@@ -183,11 +143,13 @@ class FairDivision(Mechanism[DivisionParams, Points, DivisionState, Move]):
         read_message(move.message)
         return move
 
-    def apply(self, state: DivisionState, actions: Mapping[int, Move], draws: Draws) -> None:
+    def apply(
+        self, state: DivisionState, actions: Mapping[int, DivisionMove], draws: Draws
+    ) -> None:
         ((seat, move),) = actions.items()
         state.talk.say(seat, move.message, proposal=state.proposal)
         record: JsonObject = {"seat": seat, "type": move.type}
-        if isinstance(move, Offer):
+        if isinstance(move, DivisionOffer):
             record["deal"] = deal = {item: move.deal[item] for item in self.items}
             state.offer = {"offer": state.turn, "seat": seat, "deal": deal}
         state.history.append(record)
@@ -222,11 +184,8 @@ class FairDivision(Mechanism[DivisionParams, Points, DivisionState, Move]):
         self, state: DivisionState, seat: int, draws: Draws
     ) -> Iterable[tuple[JsonObject, Share]]:
         if seat == self._mover(state) and state.offer:
-            answers: list[JsonObject] = [
-                {"type": "pass"},
-                {"type": "accept", "offer": state.offer["offer"]},
-            ]
-            for answer in answers:
+            accept: JsonObject = {"type": "accept", "offer": state.offer["offer"]}
+            for answer in ({"type": "pass"}, accept):
                 if ended := self._ending(state, answer["type"]):
                     yield answer, self._settlement(state, ended).share(seat)
 
@@ -239,25 +198,19 @@ class FairDivision(Mechanism[DivisionParams, Points, DivisionState, Move]):
         reached, ideal = (list(map(bundle_worth, known, each)) for each in (bundles, reference))
         served, ideally_served = (list(filter(None, each)) for each in (reached, ideal))
         optimum = sum(map(max, zip(*known, strict=True)))
-        agreed = state.ended == "agreement"
+        agreed, serves_as_many = state.ended == "agreement", len(served) == len(ideally_served)
         return {
             "welfare": sum(reached),
             "welfare_ratio": Fraction(sum(reached), optimum) if optimum else None,
             "reference_allocation": reference,
             "reference_utilities": ideal,
-            "nash_ratio": (
-                Fraction(prod(served), prod(ideally_served))
-                if len(served) == len(ideally_served)
-                else 0
-            ),
+            "nash_ratio": Fraction(prod(served), prod(ideally_served)) if serves_as_many else 0,
             "distance": sum(abs(got - due) for got, due in zip(reached, ideal, strict=True)),
             "envy_free": not envy(known, bundles) if agreed else None,
             "envy_free_up_to_one_item": not envy(known, bundles, True) if agreed else None,
         }
 
     def display(self) -> AnyDisplay:
-        from arena_mechanisms.division.displays import DivisionDisplay
-
         return DivisionDisplay(self)
 
     def terms(self, deal: Json) -> Mapping[str, str]:

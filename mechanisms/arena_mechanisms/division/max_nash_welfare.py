@@ -6,6 +6,7 @@ The result is efficient, and free of envy up to one item. It is not truthful.
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from itertools import product
+from typing import ClassVar
 
 from pydantic import Field
 
@@ -13,9 +14,9 @@ from arena.core.data import Json, JsonObject
 from arena.core.direct import Audit, Clearing, Direct, Space
 from arena.core.display import AnyDisplay
 from arena.core.errors import InputError
-from arena.core.formats.table import Case, Table
 from arena.core.mechanism import Params
 from arena_mechanisms.division.bundles import bundle_worth, bundles_of, envy
+from arena_mechanisms.division.display import PointsDisplay
 from arena_mechanisms.division.nash import (
     MAX_ITEMS,
     MAX_SEATS,
@@ -29,6 +30,8 @@ _MAX_REPORTS_LISTED = 100
 
 
 class NashParams(Params):
+    """The parameters of `max_nash_welfare`."""
+
     items: int = Field(default=3, ge=1, le=MAX_ITEMS, description="Items are numbered from 0.")
     points: int = Field(
         default=6, ge=1, le=MAX_POINTS, description="What each seat's values add up to."
@@ -40,10 +43,12 @@ class MaxNashWelfare(Direct[NashParams, Points]):
 
     name = "max_nash_welfare"
     params_type = NashParams
+    from_table = staticmethod(points_case)
     seat_range = (1, MAX_SEATS)
     report_key = "points"
     report_headings = ("heir", "who")
     claims = frozenset({"individual_rationality", "efficiency", "envy_freeness_up_to_one_item"})
+    browser_guard: ClassVar = {"check": "points"}
 
     def __init__(self, params: NashParams, seats: int) -> None:
         super().__init__(params, seats)
@@ -65,7 +70,7 @@ class MaxNashWelfare(Direct[NashParams, Points]):
         return search_cost(self.seats, items) + items * self.params.points.bit_length()
 
     def likely_deviations(self, seat: int, reports: Sequence[Points | None]) -> Iterable[Points]:
-        """Make light of an item that the seat may get anyway, and move its points to another."""
+        """Try moving points from an item that the seat may get anyway to another item."""
         report = reports[seat] or []
         for source, target in product(range(len(report)), repeat=2):
             if source != target and report[source] > 1:
@@ -80,7 +85,10 @@ class MaxNashWelfare(Direct[NashParams, Points]):
         return spread
 
     def report_schema(self, seat: int) -> JsonObject:
-        """A schema can fix the sum only by listing every report."""
+        """Return the schema of a seat's points.
+
+        A schema can fix the sum only by listing every report.
+        """
         items, points = self.params.items, self.params.points
         if self.space(seat).size <= _MAX_REPORTS_LISTED:
             return super().report_schema(seat)
@@ -97,8 +105,6 @@ class MaxNashWelfare(Direct[NashParams, Points]):
         return (bundles_of(owners, self.seats) for owners in divisions)
 
     def display(self) -> AnyDisplay:
-        from arena_mechanisms.division.displays import PointsDisplay
-
         return PointsDisplay(self)
 
     def audits(self) -> Mapping[str, Audit]:
@@ -113,10 +119,6 @@ class MaxNashWelfare(Direct[NashParams, Points]):
             if type(report) is list and report and all(type(value) is int for value in report):
                 return {"items": len(report), "points": max(sum(report), 1)}
         return {}
-
-    @classmethod
-    def from_table(cls, table: Table) -> Case:
-        return points_case(table)
 
     def spell_allocation(self, seat: int, allocation: Json, labels: Sequence[str]) -> str:
         return "; ".join(labels[item] if labels else str(item) for item in allocation)

@@ -5,7 +5,7 @@ It is a dynamic program over subsets of the items. A subset is a bit mask.
 
 from collections.abc import Sequence
 
-from arena.core.errors import InputError
+from arena import InputError
 
 MAX_ITEMS_BY_SEATS = {2: 18, 3: 14, 10: 12, 32: 10}
 """The most items for up to so many seats. Each takes two seconds at most."""
@@ -32,7 +32,10 @@ def _subset_sums(values: Sequence[int]) -> list[int]:
 
 
 def nash_owners(values: Sequence[Sequence[int]]) -> list[int]:
-    """Each item's owner: most seats above 0, then the largest product, then the lowest owners."""
+    """Return each item's owner in the best division.
+
+    That leaves the most seats above 0, then has the largest product, then has the lowest owners.
+    """
     seats, items = len(values), len(values[0])
     # The owners are the digits of one number, so that the least number is the first division.
     digits = [seats**place for place in reversed(range(items))]

@@ -5,12 +5,10 @@ from bisect import bisect_right
 from collections import Counter
 from math import comb
 
-from arena.core.data import Json
-from arena.core.direct import Space
-from arena.core.errors import InputError
+from arena import Case, InputError, Json, Space, Table
 from arena.core.formats.headings import NOTE_HEADINGS
 from arena.core.formats.numerals import is_an_amount
-from arena.core.formats.table import Case, Table, folded
+from arena.core.formats.table import folded
 
 MAX_POINTS = 10**9
 
@@ -73,7 +71,10 @@ def _refuse_column_of_sums(table: Table, items: list[int], spreads: list[Points]
 
 
 def points_case(table: Table) -> Case:
-    """A row to a name, and a column to an item. An empty cell is 0, and an empty row stays out."""
+    """Read a table that has a row for each name and a column for each item.
+
+    An empty cell is 0, and a name with an empty row stays out.
+    """
     rows = {name: row for name, (row,) in table.rows_by_name().items()}
     name_column, items = table.name_column(), _item_columns(table)
     amounts = table.amounts(*items)

@@ -1,20 +1,19 @@
-"""What the games for many seats share."""
+"""The parameters that the games for many seats share."""
 
 from pydantic import Field
 
-from arena.core.errors import InputError
-from arena.core.mechanism import Params
+from arena import InputError, Params
 
 
 class CrowdParams(Params):
+    """Parameters of which several can fix the number of seats."""
+
     players: int | None = Field(default=None, description="The number of seats.")
 
     def head_counts(self) -> dict[str, int | None]:
         """The number of seats, by each parameter that can fix it."""
-        return {
-            "players": self.players,
-            "values": None if self.values is None else len(self.values),
-        }
+        by_values = None if self.values is None else len(self.values)
+        return {"players": self.players, "values": by_values}
 
     def head_count(self) -> int | None:
         given = {name: count for name, count in self.head_counts().items() if count is not None}

@@ -1,1 +1,1 @@
-"""Double auctions."""
+"""Double auctions: sealed markets of many buyers and many sellers."""

@@ -1,20 +1,24 @@
-"""Bids and asks as curves of demand and supply."""
+"""The picture of a double auction."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from arena.core.direct import Sealed
+from arena import Picture, Plot, Sealed
 from arena.core.direct_display import DirectDisplay
 from arena.core.display import Actions
-from arena.core.pictures.panels import Picture, Plot
-from arena_mechanisms.markets.double_auction import DoubleAuction
+
+if TYPE_CHECKING:
+    from arena_mechanisms.markets.double_auction import DoubleAuction  # noqa: F401
+
 
 _MOST_STEPS = 500
 
 _CURVES = Plot("curves")
 
 
-class MarketDisplay(DirectDisplay[DoubleAuction[Any]]):
+class MarketDisplay(DirectDisplay["DoubleAuction[Any]"]):
+    """Shows the bids and asks as curves of demand and supply."""
+
     def picture(self, state: Sealed[Any], actions: Actions, values: Sequence[Any]) -> Picture:
         yield _CURVES.frame("Demand and supply", "Units", "Price")
         if state.reports and state.settlement:

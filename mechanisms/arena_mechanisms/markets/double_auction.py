@@ -1,9 +1,9 @@
-"""What sealed markets share: buyers first, then sellers, with one unit each."""
+"""The base class of the sealed markets."""
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from itertools import combinations
-from typing import NamedTuple, TypeVar
+from typing import ClassVar, NamedTuple, TypeVar
 
 from pydantic import Field
 
@@ -14,6 +14,7 @@ from arena.core.display import AnyDisplay
 from arena.core.errors import InputError, quoted
 from arena.core.formats.table import Case, Table, folded
 from arena.core.mechanism import Risk
+from arena_mechanisms.markets.display import MarketDisplay
 from arena_mechanisms.shared.money import Bids, OneBid, OneValueParams, ranked
 
 _BUYS = {"buy": True, "buyer": True, "bid": True, "b": True}
@@ -21,12 +22,16 @@ _BUYS |= {"sell": False, "seller": False, "ask": False, "s": False}
 
 
 class MarketParams(OneValueParams):
+    """The parameters that every sealed market takes."""
+
     buyers: int | None = Field(
         default=None, ge=1, description="The first seats buy and the rest sell. Half if left out."
     )
 
 
-class Terms(NamedTuple):
+class TradeTerms(NamedTuple):
+    """How many units trade, what buyers pay for each, and what sellers get."""
+
     units: int
     buyers_pay: Amount = 0
     sellers_get: Amount = 0
@@ -36,10 +41,13 @@ P = TypeVar("P", bound=MarketParams)
 
 
 class DoubleAuction(OneBid[P]):
+    """A sealed market. The first seats buy and the rest sell, one unit each."""
+
     family = "direct"
     seat_range = (2, OneBid.seat_range[1])
     default_seats = 4
     report_headings = (*OneBid.report_headings, "limit", "limit price", "quote")
+    browser_guard: ClassVar = {"check": "two_sided_price", "action": "bid"}
 
     def __init__(self, params: P, seats: int) -> None:
         super().__init__(params, seats)
@@ -50,8 +58,11 @@ class DoubleAuction(OneBid[P]):
     @abstractmethod
     def terms_of_trade(
         self, bids: Sequence[Amount], asks: Sequence[Amount], crossing: int
-    ) -> Terms:
-        """From bids going down and asks going up, of which the first `crossing` pairs cross."""
+    ) -> TradeTerms:
+        """Set the terms, given bids from the highest and asks from the lowest.
+
+        The first `crossing` bids are at least their asks.
+        """
 
     def rule(self, reports: Bids) -> Clearing:
         bids = ranked(reports[: self.buyers])
@@ -59,15 +70,13 @@ class DoubleAuction(OneBid[P]):
         asks = ranked([None if ask is None else -ask for ask in reports[self.buyers :]])
         highest, lowest = [bid for bid, _ in bids], [-ask for ask, _ in asks]
         crossing = sum(bid >= ask for bid, ask in zip(highest, lowest, strict=False))
-        terms = self.terms_of_trade(highest, lowest, crossing) if crossing else Terms(0)
+        terms = self.terms_of_trade(highest, lowest, crossing) if crossing else TradeTerms(0)
         allocation = [0] * self.seats
         payments: list[Amount] = [0] * self.seats
         for (_, buyer), (_, seller) in zip(bids[: terms.units], asks, strict=False):
             allocation[buyer], payments[buyer] = 1, terms.buyers_pay
-            allocation[self.buyers + seller], payments[self.buyers + seller] = (
-                -1,
-                -terms.sellers_get,
-            )
+            seat = self.buyers + seller
+            allocation[seat], payments[seat] = -1, -terms.sellers_get
         return allocation, payments
 
     def rule_cost(self, reports: Bids) -> int:
@@ -91,12 +100,10 @@ class DoubleAuction(OneBid[P]):
         return {"bid": self.prices.write(0 if seat < self.buyers else self.prices.top)}
 
     def display(self) -> AnyDisplay:
-        from arena_mechanisms.markets.display import MarketDisplay
-
         return MarketDisplay(self)
 
     def worst_price(self, seat: int, quote: Amount) -> Amount | None:
-        """Of those at which the others could make this quote trade. None if it never can."""
+        """Return the worst price at which this quote could trade, or None if it never can."""
         return quote
 
     def risk(
@@ -113,7 +120,7 @@ class DoubleAuction(OneBid[P]):
 
     @classmethod
     def from_table(cls, table: Table) -> Case:
-        """A `side` column says who buys. Within a side, the file's order breaks ties."""
+        """Read a table whose `side` column says who buys. Within a side, row order breaks ties."""
         side, buys = table.column("side", "role", "type"), {}
         for row in table.rows:
             if folded(row.cells[side]) not in _BUYS:

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
-from arena.core.amounts import Amount, Number, read_amount
-from arena.core.errors import InputError
-from arena_mechanisms.markets.double_auction import DoubleAuction, MarketParams, Terms
+from arena import Amount, InputError, Number, read_amount
+from arena_mechanisms.markets.double_auction import DoubleAuction, MarketParams, TradeTerms
 
 
 class KDoubleParams(MarketParams):
+    """The parameters of `k_double`."""
+
     k: Number = Field(
         default="1/2", description="0 gives the lowest clearing price, 1 the highest."
     )
@@ -30,11 +31,11 @@ class KDouble(DoubleAuction[KDoubleParams]):
 
     def terms_of_trade(
         self, bids: Sequence[Amount], asks: Sequence[Amount], crossing: int
-    ) -> Terms:
+    ) -> TradeTerms:
         low = max([asks[crossing - 1], *bids[crossing : crossing + 1]])
         high = min([bids[crossing - 1], *asks[crossing : crossing + 1]])
         price = low + self.k * (high - low)
-        return Terms(crossing, price, price)
+        return TradeTerms(crossing, price, price)
 
     def rules(self) -> str:
         return (

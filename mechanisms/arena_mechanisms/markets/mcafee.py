@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
-from arena.core.amounts import Amount
-from arena_mechanisms.markets.double_auction import DoubleAuction, MarketParams, Terms
+from arena import Amount
+from arena_mechanisms.markets.double_auction import DoubleAuction, MarketParams, TradeTerms
 
 
 class McAfee(DoubleAuction[MarketParams]):
@@ -16,13 +16,13 @@ class McAfee(DoubleAuction[MarketParams]):
 
     def terms_of_trade(
         self, bids: Sequence[Amount], asks: Sequence[Amount], crossing: int
-    ) -> Terms:
+    ) -> TradeTerms:
         last_bid, last_ask = bids[crossing - 1], asks[crossing - 1]
         if crossing < min(len(bids), len(asks)):
             price = Fraction(bids[crossing] + asks[crossing], 2)
             if last_ask <= price <= last_bid:
-                return Terms(crossing, price, price)
-        return Terms(crossing - 1, last_bid, last_ask)
+                return TradeTerms(crossing, price, price)
+        return TradeTerms(crossing - 1, last_bid, last_ask)
 
     def worst_price(self, seat: int, quote: Amount) -> Amount | None:
         if min(self.buyers, self.seats - self.buyers) < 2:

@@ -9,11 +9,7 @@ from functools import partial
 
 from pydantic import Field
 
-from arena.core.data import Json, JsonObject
-from arena.core.direct import Audit, Clearing, Space
-from arena.core.errors import InputError
-from arena.core.formats.table import Case, Table
-from arena.core.mechanism import Params
+from arena import Audit, Clearing, InputError, Json, JsonObject, Params, Space
 from arena_mechanisms.matching.orderings import Ranking, assignments, full_rankings
 from arena_mechanisms.matching.priorities import envy_or_waste
 from arena_mechanisms.matching.ranked import (
@@ -30,6 +26,8 @@ _DEFAULT_SCHOOLS = 3
 
 
 class BostonParams(Params):
+    """The parameters of `boston`."""
+
     capacities: list[Capacity] | None = Field(
         default=None,
         min_length=1,
@@ -49,6 +47,7 @@ class Boston(RankedChoice[BostonParams]):
 
     name = "boston"
     params_type = BostonParams
+    from_table = staticmethod(school_case)
     claims = frozenset({"individual_rationality", "efficiency"})
 
     def __init__(self, params: BostonParams, seats: int) -> None:
@@ -87,9 +86,8 @@ class Boston(RankedChoice[BostonParams]):
                 if room[ranking[choice]]:
                     applicants[ranking[choice]].append(student)
             for school, students in applicants.items():
-                for student in sorted(students, key=partial(self._priority, school))[
-                    : room[school]
-                ]:
+                students.sort(key=partial(self._priority, school))
+                for student in students[: room[school]]:
                     schools[student] = school
                     room[school] -= 1
             choice += 1
@@ -113,10 +111,6 @@ class Boston(RankedChoice[BostonParams]):
     @classmethod
     def fit(cls, params: JsonObject, reports: Sequence[Json]) -> JsonObject:
         return {} if "priorities" in params else {"capacities": [1] * options_named(reports)}
-
-    @classmethod
-    def from_table(cls, table: Table) -> Case:
-        return school_case(table)
 
     def procedure(self) -> str:
         priorities = (

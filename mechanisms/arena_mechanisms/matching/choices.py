@@ -1,13 +1,14 @@
-"""Ranked lists of names in a user's spreadsheet: in numbered columns, or all in one cell."""
+"""Reads ranked lists of names from a spreadsheet, in numbered columns or all in one cell."""
 
 import re
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from itertools import compress
 
-from arena.core.errors import InputError, quoted, unknown
+from arena import InputError, Table
+from arena.core.errors import quoted, unknown
 from arena.core.formats.headings import NAME_WORDS, NOTE_WORDS, mentions
-from arena.core.formats.table import CellAddress, SheetRow, Table, folded, label
+from arena.core.formats.table import CellAddress, SheetRow, folded, label
 from arena_mechanisms.matching.orderings import Ranking
 
 EVERYONE_ELSE = "*"
@@ -42,7 +43,7 @@ class Names:
         self.numbers = {folded(name): first + at for at, name in enumerate(self.names)}
 
 
-class Choices:
+class ChoiceColumns:
     """A table's columns of choices."""
 
     def __init__(self, table: Table) -> None:
@@ -71,7 +72,7 @@ class Choices:
         table.refuse_other_columns(*self._columns)
 
     def _refuse_lost_choices(self, columns: list[int]) -> None:
-        """Under a misspelt heading, a column of choices would be ignored as a form's extra is."""
+        """Refuse a column that seems to hold choices under a misspelt heading."""
         table = self._table
         others = [
             column

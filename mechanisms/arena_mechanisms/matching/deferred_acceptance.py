@@ -8,11 +8,7 @@ from heapq import heappop, heappush
 
 from pydantic import Field
 
-from arena.core.data import Json, JsonObject
-from arena.core.direct import Audit, Clearing
-from arena.core.errors import InputError
-from arena.core.formats.table import Case, Table
-from arena.core.mechanism import Params
+from arena import Audit, Clearing, InputError, Json, JsonObject, Params
 from arena_mechanisms.matching.orderings import Ranking, assignments
 from arena_mechanisms.matching.ranked import (
     MAX_SEATS,
@@ -27,6 +23,8 @@ from arena_mechanisms.matching.sheets import two_sided_case
 
 
 class DeferredAcceptanceParams(Params):
+    """The parameters of `deferred_acceptance`."""
+
     proposers: int | None = Field(
         default=None,
         ge=1,
@@ -45,6 +43,7 @@ class DeferredAcceptance(RankedChoice[DeferredAcceptanceParams]):
 
     name = "deferred_acceptance"
     params_type = DeferredAcceptanceParams
+    from_table = staticmethod(two_sided_case)
     seat_range = (2, MAX_SEATS)
     default_seats = 4
     claims = frozenset({"individual_rationality", "efficiency", "stability"})
@@ -140,16 +139,15 @@ class DeferredAcceptance(RankedChoice[DeferredAcceptanceParams]):
 
     @classmethod
     def fit(cls, params: JsonObject, reports: Sequence[Json]) -> JsonObject:
-        """Of a seat and one that it lists, the lower proposes and the higher receives."""
+        """Work out from the lists how many seats propose.
+
+        Of a seat and one that it lists, the lower proposes and the higher receives.
+        """
         if "proposers" in params or "capacities" in params:
             return {}
         lists = [(seat, named) for seat, named in enumerate(map(named_in, reports)) if named]
         proposing = [min(seat, max(named)) for seat, named in lists]
         return {"proposers": max(0, *proposing) + 1} if proposing else {}
-
-    @classmethod
-    def from_table(cls, table: Table) -> Case:
-        return two_sided_case(table)
 
     def procedure(self) -> str:
         room = (

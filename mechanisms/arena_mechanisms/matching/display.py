@@ -1,14 +1,16 @@
-"""Each seat's list, with what it got picked out."""
+"""The picture of a matching mechanism."""
 
 from typing import Any
 
-from arena.core.data import Json
+from arena import Json
 from arena.core.direct import AnyDirect
 from arena.core.direct_display import DirectDisplay
 from arena.core.pictures.panels import Label
 
 
 class RankingsDisplay(DirectDisplay[AnyDirect]):
+    """Shows each seat's ranking, and marks what it got."""
+
     entries_title = "The lists that seats sent"
 
     def heading(self, position: int) -> str:

@@ -1,10 +1,10 @@
-"""Ranked lists and assignments, numbered or made one by one, as there are too many to list."""
+"""Numbers the rankings and generates the assignments, of which there are too many to store."""
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from math import factorial
 
-from arena.core.direct import Space
+from arena import Space
 
 Ranking = list[int]
 

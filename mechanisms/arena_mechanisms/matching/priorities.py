@@ -1,4 +1,4 @@
-"""Stability where only one side reports, and the other has fixed priorities."""
+"""Checks stability where only one side sends rankings, and the other has fixed priorities."""
 
 from collections.abc import Callable, Sequence
 
@@ -12,7 +12,10 @@ def envy_or_waste(
     priority: Callable[[int, int], int],
     noun: str,
 ) -> str | None:
-    """The first seat with a fair complaint. `priority(option, seat)` is lowest for the first."""
+    """Describe the first seat that could fairly claim something better, if there is one.
+
+    `priority(option, seat)` is lowest for the seat that comes first.
+    """
     holders: list[list[tuple[int, int]]] = [[] for _ in capacities]
     for seat, held in enumerate(allocation):
         if held is not None:

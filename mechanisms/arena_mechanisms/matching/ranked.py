@@ -1,17 +1,14 @@
-"""What mechanisms share whose reports are ranked lists."""
+"""The base class and helpers of the mechanisms in which seats send rankings."""
 
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from pydantic import Field
 
-from arena.core.data import Json, JsonObject
-from arena.core.direct import Direct, Space
-from arena.core.display import AnyDisplay
-from arena.core.draws import Draws
-from arena.core.errors import InputError
+from arena import AnyDisplay, Direct, Draws, InputError, Json, JsonObject, Space
 from arena.core.mechanism import P
+from arena_mechanisms.matching.display import RankingsDisplay
 from arena_mechanisms.matching.orderings import Ranking, numbering_cost, ordered_subsets
 
 MAX_SEATS = 100_000
@@ -46,12 +43,15 @@ def preferred(ranking: Ranking | None, held: int | None) -> Ranking:
 
 
 class RankedChoice(Direct[P, Ranking]):
+    """A one-shot mechanism in which each seat sends a ranking of its options."""
+
     seat_range = (1, MAX_SEATS)
     report_key = "ranking"
     report_headings = (
         *("choices", "preferences", "choice 1", "1st choice", "first choice"),
         *("side", "capacity", "owns", "order"),
     )
+    browser_guard: ClassVar = {"check": "no_risk"}
 
     @abstractmethod
     def options(self, seat: int) -> range:
@@ -85,7 +85,7 @@ class RankedChoice(Direct[P, Ranking]):
         return super().deal(draws)
 
     def rule_cost(self, reports: Rankings) -> int:
-        """With the cost of making the list that a search tries, which can be the larger part."""
+        """Estimate the work of one try, including that of making the ranking."""
         longest = max(len(self.options(0)), len(self.options(self.seats - 1)))
         listed = sum(len(report or ()) for report in reports)
         return 10 + 4 * self.seats + listed // 2 + 2 * numbering_cost(longest)
@@ -126,8 +126,6 @@ class RankedChoice(Direct[P, Ranking]):
         }
 
     def display(self) -> AnyDisplay:
-        from arena_mechanisms.matching.display import RankingsDisplay
-
         return RankingsDisplay(self)
 
     def spell_allocation(self, seat: int, allocation: Json, labels: Sequence[str]) -> str | int:

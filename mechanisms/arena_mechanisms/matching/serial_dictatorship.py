@@ -5,11 +5,7 @@ from functools import partial
 
 from pydantic import Field
 
-from arena.core.data import Json, JsonObject
-from arena.core.direct import Audit, Clearing
-from arena.core.errors import InputError
-from arena.core.formats.table import Case, Table
-from arena.core.mechanism import Params
+from arena import Audit, Clearing, InputError, Json, JsonObject, Params
 from arena_mechanisms.matching.orderings import assignments
 from arena_mechanisms.matching.priorities import envy_or_waste
 from arena_mechanisms.matching.ranked import (
@@ -23,6 +19,8 @@ from arena_mechanisms.matching.sheets import picking_case
 
 
 class DictatorshipParams(Params):
+    """The parameters of `serial_dictatorship`."""
+
     items: int = Field(default=3, ge=1, le=MAX_OPTIONS, description="Items are numbered from 0.")
     order: list[int] | None = Field(
         default=None, description="Every seat, in the order of choosing. Seat order if left out."
@@ -34,6 +32,7 @@ class SerialDictatorship(RankedChoice[DictatorshipParams]):
 
     name = "serial_dictatorship"
     params_type = DictatorshipParams
+    from_table = staticmethod(picking_case)
     claims = frozenset(
         {"incentive_compatibility", "individual_rationality", "efficiency", "stability"}
     )
@@ -81,10 +80,6 @@ class SerialDictatorship(RankedChoice[DictatorshipParams]):
     @classmethod
     def fit(cls, params: JsonObject, reports: Sequence[Json]) -> JsonObject:
         return {"items": options_named(reports)}
-
-    @classmethod
-    def from_table(cls, table: Table) -> Case:
-        return picking_case(table)
 
     def procedure(self) -> str:
         order = f"the order {self.order}" if self.params.order else "seat order"

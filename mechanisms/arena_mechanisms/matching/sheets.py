@@ -3,11 +3,11 @@
 import re
 from typing import NamedTuple
 
-from arena.core.data import JsonObject
+from arena import Case, JsonObject, Table
 from arena.core.errors import quoted
 from arena.core.formats.headings import SIDE_HEADINGS
-from arena.core.formats.table import Case, SheetRow, Table, folded, label, means_nothing
-from arena_mechanisms.matching.choices import EVERYONE_ELSE, Choices, Names
+from arena.core.formats.table import SheetRow, folded, label, means_nothing
+from arena_mechanisms.matching.choices import EVERYONE_ELSE, ChoiceColumns, Names
 from arena_mechanisms.matching.ranked import MAX_OPTIONS, MAX_SEATS
 
 _CAPACITY_HEADINGS = ("capacity", "places", "seats", "quota")
@@ -19,6 +19,8 @@ Rows = dict[str, SheetRow]
 
 
 class Side(NamedTuple):
+    """One side of a market in a spreadsheet: its label, and its rows by name."""
+
     label: str
     rows: Rows
 
@@ -59,7 +61,7 @@ def _sides(table: Table, column: int, capacity: int | None = None) -> tuple[Side
     return proposing, receiving
 
 
-def _market(table: Table) -> tuple[Side, Side, Choices, list[int] | None]:
+def _market(table: Table) -> tuple[Side, Side, ChoiceColumns, list[int] | None]:
     """Both sides, their choices, and the receivers' capacities if any is given."""
     side, capacity = table.column(*SIDE_HEADINGS), table.optional_column(*_CAPACITY_HEADINGS)
     proposing, receiving = _sides(table, side, capacity)
@@ -71,10 +73,10 @@ def _market(table: Table) -> tuple[Side, Side, Choices, list[int] | None]:
                 raise table.fault(row, capacity, cause)
         if any(row.cells[capacity] for row in receiving.rows.values()):
             capacities = [_whole_number(table, row, capacity) for row in receiving.rows.values()]
-    return proposing, receiving, Choices(table), capacities
+    return proposing, receiving, ChoiceColumns(table), capacities
 
 
-def _case(rows: Rows, choices: Choices, names: Names, params: JsonObject) -> Case:
+def _case(rows: Rows, choices: ChoiceColumns, names: Names, params: JsonObject) -> Case:
     return Case(
         [choices.ranking(row, names) for row in rows.values()],
         params=params,
@@ -118,7 +120,10 @@ def school_case(table: Table) -> Case:
 
 
 def housing_case(table: Table) -> Case:
-    """A house has its owner's name unless a column names it. Those unlisted follow one's own."""
+    """Read a housing market. A house has its owner's name unless a column names it.
+
+    Houses that a seat does not list rank after its own.
+    """
     rows, owns = _named_rows(table), table.optional_column("owns", "has", "house")
     if len(rows) > MAX_OPTIONS:
         cause = f"there may be at most {MAX_OPTIONS} owners"
@@ -131,7 +136,7 @@ def housing_case(table: Table) -> Case:
         if (first := owners.setdefault(folded(label(row.cells[column])), row)) is not row:
             raise table.fault(row, column, f"this house is on line {first.line} too")
     houses = Names("house", (label(row.cells[column]) for row in rows.values()))
-    case = _case(rows, Choices(table), houses, {})
+    case = _case(rows, ChoiceColumns(table), houses, {})
     case.reports = [
         list(dict.fromkeys([*listed, seat, *range(len(rows))]))
         for seat, listed in enumerate(case.reports)
@@ -139,8 +144,8 @@ def housing_case(table: Table) -> Case:
     return case
 
 
-def _items_chosen(table: Table, choices: Choices) -> Names:
-    """Whatever is chosen."""
+def _items_chosen(table: Table, choices: ChoiceColumns) -> Names:
+    """Collect the items from the choices, for a table that gives items no rows."""
     names: dict[str, str] = {}
     uses = []
     for row in table.rows:
@@ -164,7 +169,7 @@ def _items_chosen(table: Table, choices: Choices) -> Names:
 
 def picking_case(table: Table) -> Case:
     side, order = table.optional_column(*SIDE_HEADINGS), table.optional_column("order", "turn")
-    choices = Choices(table)
+    choices = ChoiceColumns(table)
     if side is None:
         rows, items = _named_rows(table), _items_chosen(table, choices)
     else:

@@ -6,11 +6,7 @@ It is truthful, and finds the one allocation that no group can improve on with i
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import permutations
 
-from arena.core.amounts import Amount
-from arena.core.data import Json
-from arena.core.direct import Audit, Clearing, Space
-from arena.core.formats.table import Case, Table
-from arena.core.mechanism import Params, Share
+from arena import Amount, Audit, Clearing, Json, Params, Share, Space
 from arena_mechanisms.matching.orderings import Ranking, full_rankings
 from arena_mechanisms.matching.ranked import MAX_OPTIONS, RankedChoice, Rankings
 from arena_mechanisms.matching.sheets import housing_case
@@ -42,7 +38,11 @@ def _trades(rankings: Rankings) -> Iterator[dict[int, int]]:
 
 
 def _blocking_group(values: Rankings, allocation: Sequence[Json]) -> str | None:
-    """The first true cycle that was not honoured blocks: all its betters went to earlier ones."""
+    """Describe a group that could do better by trading its own houses, if there is one.
+
+    The first cycle of the true rankings that the allocation breaks is such a group, since every
+    house that its seats prefer went to an earlier cycle.
+    """
     for cycle in _trades(values):
         if any(allocation[seat] != house for seat, house in cycle.items()):
             if len(cycle) == 1:
@@ -57,6 +57,7 @@ class TopTradingCycles(RankedChoice[Params]):
     """Owners rank all the houses, and cycles of first choices trade and leave."""
 
     name = "top_trading_cycles"
+    from_table = staticmethod(housing_case)
     seat_range = (1, MAX_OPTIONS)
     silence = "the seat stays out, and keeps its own house"
     claims = frozenset(
@@ -84,10 +85,6 @@ class TopTradingCycles(RankedChoice[Params]):
 
     def audits(self) -> Mapping[str, Audit]:
         return {"stability": _blocking_group}
-
-    @classmethod
-    def from_table(cls, table: Table) -> Case:
-        return housing_case(table)
 
     def procedure(self) -> str:
         return (

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from arena.core.draws import Stream
+from arena import Stream
 
 Draft = tuple[int, ...]
 """One choice for each issue."""
@@ -16,6 +16,8 @@ ANSWERS = ("a", "b", "same")
 
 
 class Observation(NamedTuple):
+    """A pair of outcomes, and how strongly a party's answers favour the first."""
+
     pair: Pair
     win: Fraction
     """The first outcome's share of one win."""
@@ -35,7 +37,10 @@ def _drawn_pair(sizes: Sequence[int], stream: Stream, has_no_deal: bool) -> Pair
 
 
 class Interview:
-    """Every pair is asked twice, in opposite orders and on different pages."""
+    """The questions put to one party, and its answers.
+
+    Every pair is asked twice, in opposite orders and on different pages.
+    """
 
     def __init__(self, sizes: Sequence[int], pairs: int, page: int, stream: Stream) -> None:
         self._pairs = [_drawn_pair(sizes, stream, number % 4 == 0) for number in range(pairs)]

@@ -1,29 +1,29 @@
-"""The issues, the draft and its signing are public. Needs and comparisons are not."""
+"""The picture of `mediation`."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from arena.core.data import JsonObject
-from arena.core.display import Actions, Display
-from arena.core.draws import Draws
-from arena.core.pictures.panels import Matrix, Picture
-from arena_mechanisms.mediation.game import Case, Mediation
+from arena import Display, Draws, JsonObject, Matrix, Mechanism, Picture
+from arena.core.display import Actions
+from arena_mechanisms.mediation.state import MediationState
 from arena_mechanisms.shared import offer_pictures
 
 _ISSUES = Matrix("issues")
 
 
-class MediationDisplay(Display[Mediation, Case]):
+class MediationDisplay(Display[Mechanism[Any, Any, MediationState, Any], MediationState]):
+    """Shows the issues, the draft and its signing. Needs and comparisons are not shown."""
+
     _drawn: object = None
 
-    def public_moves(self, state: Case, actions: Actions) -> Mapping[int, JsonObject]:
+    def public_moves(self, state: MediationState, actions: Actions) -> Mapping[int, JsonObject]:
         return {
             seat: {"type": move.kind}
             for seat, move in actions.items()
             if move.kind in ("draw_up", "offer", "accept")
         }
 
-    def public_picture(self, state: Case, actions: Actions) -> Picture:
+    def public_picture(self, state: MediationState, actions: Actions) -> Picture:
         if state.agenda is None or self._drawn == (state.agenda, state.draft):
             return
         self._drawn, issues = (state.agenda, state.draft), state.agenda.issues
@@ -35,7 +35,7 @@ class MediationDisplay(Display[Mediation, Case]):
                 note, colour = ("in the draft", "teal") if is_drafted else (None, None)
                 yield _ISSUES.cell(row, option, str(issue.written(option)), note, colour)
 
-    def picture(self, state: Case, actions: Actions, values: Sequence[Any]) -> Picture:
+    def picture(self, state: MediationState, actions: Actions, values: Sequence[Any]) -> Picture:
         if len(values) == 2 and None not in values:
             if not actions:
                 yield from offer_pictures.frontier(

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import product
 from math import prod
+from operator import getitem
 from typing import NamedTuple
 
-from arena.core.draws import Stream
+from arena import Stream
 from arena_mechanisms.mediation.comparisons import Draft, random_draft
 
 MOST_ENUMERATED = 100_000
@@ -16,17 +17,17 @@ _PATIENCE, _GENERATIONS = 10, 100
 
 
 class Utility(NamedTuple):
+    """A party's additive utility over drafts, in integers."""
+
     weights: Sequence[Sequence[int]]
     """For each issue, what each option adds."""
     no_deal: int
 
     def gain(self, draft: Draft) -> int:
-        return (
-            sum(row[choice] for row, choice in zip(self.weights, draft, strict=True)) - self.no_deal
-        )
+        return sum(map(getitem, self.weights, draft)) - self.no_deal
 
     def gains(self) -> list[int]:
-        """Of every draft, with the last issue changing fastest."""
+        """Return the gain of every draft, with the last issue changing fastest."""
         gains = [-self.no_deal]
         for row in self.weights:
             gains = [gain + weight for gain in gains for weight in row]
@@ -40,14 +41,20 @@ def merit(gains: Sequence[int]) -> int:
 
 
 def best_of_all(sizes: Sequence[int], utilities: Sequence[Utility]) -> Draft:
-    """A tie goes to the earlier option, in the first issue that differs."""
+    """Find the best draft by trying them all.
+
+    A tie goes to the earlier option, in the first issue that differs.
+    """
     merits = map(merit, zip(*(utility.gains() for utility in utilities), strict=True))
     drafts = product(*map(range, sizes))
     return max(zip(merits, drafts, strict=True), key=lambda each: each[0])[1]
 
 
 def _child(sizes: Sequence[int], ranked: Sequence[Draft], stream: Stream) -> Draft:
-    """Each parent is the better of two drawn. Then uniform crossover, and mutation."""
+    """Breed one draft.
+
+    Each parent is the better of two drawn. Then uniform crossover, and mutation.
+    """
     last = len(ranked) - 1
     parents = [ranked[min(stream.integer(0, last), stream.integer(0, last))] for _ in range(2)]
     child = []
@@ -58,7 +65,7 @@ def _child(sizes: Sequence[int], ranked: Sequence[Draft], stream: Stream) -> Dra
 
 
 def best_found(sizes: Sequence[int], utilities: Sequence[Utility], stream: Stream) -> Draft:
-    """A genetic search, which may miss the best draft."""
+    """Look for the best draft by a genetic search, which may miss it."""
 
     @cache
     def rank(draft: Draft) -> tuple[int, Draft]:
@@ -77,7 +84,7 @@ def best_found(sizes: Sequence[int], utilities: Sequence[Utility], stream: Strea
 
 
 def nash_draft(utilities: Sequence[Utility], stream: Stream) -> Draft | None:
-    """None if no draft was found that beats no deal for everyone."""
+    """Return the best draft found, or None if none beats no deal for everyone."""
     sizes = [len(row) for row in utilities[0].weights]
     if prod(sizes) <= MOST_ENUMERATED:
         draft = best_of_all(sizes, utilities)

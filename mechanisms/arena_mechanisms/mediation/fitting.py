@@ -9,6 +9,7 @@ from decimal import Context, Decimal, localcontext
 from functools import cache
 from itertools import accumulate, pairwise
 from math import isqrt
+from operator import add
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,7 +45,10 @@ def _logistic(margins: Integers) -> Integers:
 
 
 def _minimum(cells: Integers, signs: Integers, wins: Integers, count: int) -> Integers:
-    """Each observation's margin is the sum of its row of `signs`, times the weights at `cells`."""
+    """Find the weights that minimise the penalised loss.
+
+    Each observation's margin is the sum of its row of `signs`, times the weights at `cells`.
+    """
 
     def gathered(by_row: Integers, factors: Integers) -> Integers:
         totals = np.zeros(count, dtype=np.int64)
@@ -67,11 +71,7 @@ def fit(sizes: Sequence[int], observations: Sequence[Observation]) -> Utility:
     no_deal = starts[-1]
 
     def cells_of(outcome: Draft | None) -> list[int]:
-        return (
-            [no_deal]
-            if outcome is None
-            else [at + c for at, c in zip(starts, outcome, strict=False)]
-        )
+        return [no_deal] if outcome is None else list(map(add, starts, outcome))
 
     cells = np.zeros((len(observations), 2 * len(sizes)), dtype=np.int64)
     signs = np.zeros_like(cells)

@@ -1,11 +1,11 @@
-"""Mediation by comparisons, after the idea of Mediator.ai (Clarke, 2026).
+"""The rules of `mediation`, after the idea of Mediator.ai (Clarke, 2026).
 
 Parties say in private which of two outcomes they prefer, utilities are fitted to the answers, and
 the Nash draft is put to everyone. The questions, the fit and the search's settings are ours.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from typing import ClassVar
 
 from arena.core.amounts import Amount, show_amount
 from arena.core.data import Json, JsonObject
@@ -16,38 +16,18 @@ from arena.core.mechanism import Analysis, Mechanism, Risk, Settlement, Share
 from arena.economics.bargaining.issues import Agenda, OptionIssue
 from arena.economics.bargaining.preferences import Preferences
 from arena_mechanisms.mediation import moves
-from arena_mechanisms.mediation.comparisons import Draft, Interview
+from arena_mechanisms.mediation.comparisons import Interview
+from arena_mechanisms.mediation.display import MediationDisplay
 from arena_mechanisms.mediation.drafting import nash_draft
-from arena_mechanisms.mediation.moves import MAX_OPTIONS, Move
+from arena_mechanisms.mediation.moves import MAX_OPTIONS, MediationMove
 from arena_mechanisms.mediation.params import MAX_PARTIES, MediationParams
-from arena_mechanisms.mediation.parties import (
-    as_brief,
-    drawn_party,
-    judge_draft,
-    read_party,
-)
+from arena_mechanisms.mediation.parties import as_brief, drawn_party, judge_draft, read_party
+from arena_mechanisms.mediation.state import MediationState
 
 _MOST_PAIRS = 1800  # all are fitted within one move
 
 
-@dataclass
-class Case:
-    phase: str = "needs"
-    turns: int = 0
-    needs: list[str] = field(default_factory=list)
-    agenda: Agenda | None = None
-    interviews: list[Interview] = field(default_factory=list)
-    page: int = 0
-    draft: Draft | None = None
-    standing: JsonObject | None = None
-    signed: int = 0
-    ended: str | None = None
-
-    def written(self, draft: Draft | None) -> JsonObject | None:
-        return None if draft is None or self.agenda is None else self.agenda.deal(draft)
-
-
-class Mediation(Mechanism[MediationParams, Preferences | None, Case, Move]):
+class Mediation(Mechanism[MediationParams, Preferences | None, MediationState, MediationMove]):
     """Parties compare outcomes in private, and each may then sign the draft that suits all best."""
 
     name = "mediation"
@@ -58,6 +38,7 @@ class Mediation(Mechanism[MediationParams, Preferences | None, Case, Move]):
     claims = frozenset({"individual_rationality"})
     silence = "the seat states, draws up and answers nothing, and rejects the draft"
     allows_own_values = True
+    browser_guard: ClassVar = {"check": "deal_scores"}
 
     def __init__(self, params: MediationParams, seats: int) -> None:
         self.parties = seats - params.mediator
@@ -132,13 +113,13 @@ class Mediation(Mechanism[MediationParams, Preferences | None, Case, Move]):
     def read_values(self, seat: int, values: Json) -> Preferences | None:
         return read_party(self.agenda, values)
 
-    def start(self, values: Sequence[Preferences | None], draws: Draws) -> Case:
-        state = Case()
+    def start(self, values: Sequence[Preferences | None], draws: Draws) -> MediationState:
+        state = MediationState()
         if self.agenda:
             self._begin_interviews(state, self.agenda, draws)
         return state
 
-    def _begin_interviews(self, state: Case, agenda: Agenda, draws: Draws) -> None:
+    def _begin_interviews(self, state: MediationState, agenda: Agenda, draws: Draws) -> None:
         sizes, params = [issue.size for issue in agenda.issues], self.params
         state.phase, state.agenda = "compare", agenda
         state.interviews = [
@@ -146,14 +127,14 @@ class Mediation(Mechanism[MediationParams, Preferences | None, Case, Move]):
             for seat in range(self.parties)
         ]
 
-    def actors(self, state: Case) -> Sequence[int]:
+    def actors(self, state: MediationState) -> Sequence[int]:
         if state.ended:
             return ()
         if state.phase == "sign":
             return (self._signers[state.signed],)
         return (self.parties,) if state.phase == "issues" else tuple(range(self.parties))
 
-    def view(self, state: Case, seat: int) -> JsonObject:
+    def view(self, state: MediationState, seat: int) -> JsonObject:
         is_party = seat < self.parties
         view: JsonObject = {"phase": state.phase, "role": "party" if is_party else "mediator"}
         if state.agenda:
@@ -181,13 +162,15 @@ class Mediation(Mechanism[MediationParams, Preferences | None, Case, Move]):
     def example_action(self, seat: int, view: JsonObject) -> JsonObject:
         return moves.example_move(view)
 
-    def default_action(self, state: Case, seat: int) -> JsonObject:
+    def default_action(self, state: MediationState, seat: int) -> JsonObject:
         return moves.silent_move(self.view(state, seat))
 
-    def read(self, state: Case, seat: int, action: JsonObject) -> Move:
+    def read(self, state: MediationState, seat: int, action: JsonObject) -> MediationMove:
         return moves.read_move(self.view(state, seat), state.agenda, action)
 
-    def apply(self, state: Case, actions: Mapping[int, Move], draws: Draws) -> None:
+    def apply(
+        self, state: MediationState, actions: Mapping[int, MediationMove], draws: Draws
+    ) -> None:
         state.turns += 1
         seat, move = next(iter(actions.items()))
         if state.phase == "needs":
@@ -203,7 +186,9 @@ class Mediation(Mechanism[MediationParams, Preferences | None, Case, Move]):
             state.standing, state.signed = state.standing or offer, state.signed + 1
             state.ended = "agreement" if state.signed == self.seats else None
 
-    def _take_answers(self, state: Case, actions: Mapping[int, Move], draws: Draws) -> None:
+    def _take_answers(
+        self, state: MediationState, actions: Mapping[int, MediationMove], draws: Draws
+    ) -> None:
         for seat, move in actions.items():
             if move.kind == "compare":
                 state.interviews[seat].record(state.page, move.content)
@@ -216,12 +201,12 @@ class Mediation(Mechanism[MediationParams, Preferences | None, Case, Move]):
             state.phase, state.draft = "sign", nash_draft(fitted, draws.public("search"))
             state.ended = "no_draft" if state.draft is None else None
 
-    def _ending(self, state: Case, ended: str | None) -> Settlement:
+    def _ending(self, state: MediationState, ended: str | None) -> Settlement:
         draft = state.written(state.draft)
         deal = draft if ended == "agreement" else None
         return Settlement(summary={"ended": ended, "draft": draft, "deal": deal})
 
-    def settle(self, state: Case) -> Settlement:
+    def settle(self, state: MediationState) -> Settlement:
         return self._ending(state, state.ended)
 
     def utility(self, seat: int, values: Preferences | None, share: Share) -> Amount:
@@ -233,7 +218,9 @@ class Mediation(Mechanism[MediationParams, Preferences | None, Case, Move]):
         assert values is not None
         return values.reservation
 
-    def risk(self, state: Case, seat: int, values: Preferences | None, action: Move) -> Risk | None:
+    def risk(
+        self, state: MediationState, seat: int, values: Preferences | None, action: MediationMove
+    ) -> Risk | None:
         if values is None or state.draft is None or action.kind not in ("offer", "accept"):
             return None
         score, floor = values.score(state.draft), values.reservation
@@ -251,17 +238,19 @@ class Mediation(Mechanism[MediationParams, Preferences | None, Case, Move]):
             return None
         # An accept signs the standing offer's terms, so those are what is judged.
         deal = (view["standing_offer"] or {"deal": view["draft"]})["deal"]
-        return self.risk(Case(draft=tuple(values.agenda.choices(deal))), seat, values, move)
+        return self.risk(
+            MediationState(draft=tuple(values.agenda.choices(deal))), seat, values, move
+        )
 
     def last_move_alternatives(
-        self, state: Case, seat: int, draws: Draws
+        self, state: MediationState, seat: int, draws: Draws
     ) -> Iterable[tuple[JsonObject, Share]]:
         if state.standing and seat == self._signers[-1] and state.signed >= self.seats - 1:
             accept = {"type": "accept", "offer": state.standing["offer"]}
             yield accept, self._ending(state, "agreement").share(seat)
             yield {"type": "reject"}, self._ending(state, "rejected").share(seat)
 
-    def metrics(self, state: Case, values: Sequence[Preferences | None]) -> JsonObject:
+    def metrics(self, state: MediationState, values: Sequence[Preferences | None]) -> JsonObject:
         consistency = [interview.consistency() for interview in state.interviews]
         return {
             "drafted": state.draft is not None,
@@ -271,8 +260,6 @@ class Mediation(Mechanism[MediationParams, Preferences | None, Case, Move]):
         }
 
     def display(self) -> AnyDisplay:
-        from arena_mechanisms.mediation.display import MediationDisplay
-
         return MediationDisplay(self)
 
     def analyze(self, values: Sequence[Preferences | None], draws: Draws) -> Analysis:

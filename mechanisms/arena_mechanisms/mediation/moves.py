@@ -7,12 +7,13 @@ from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
-from arena.core.data import Json, JsonObject, Model
-from arena.core.errors import IllegalMove, InputError, quoted
-from arena.core.schemas import closed_object, plain_schema
+from arena import IllegalMove, InputError, Json, JsonObject, Model, closed_object
+from arena.core.errors import quoted
+from arena.core.schemas import plain_schema
 from arena.economics.bargaining.issues import Agenda, Label, OptionIssue
 from arena_mechanisms.mediation.comparisons import ANSWERS
 from arena_mechanisms.mediation.parties import MAX_NEEDS
+from arena_mechanisms.shared.schemas import exactly, one_of, typed_action
 
 MAX_ISSUES, MAX_OPTIONS = 32, 20
 
@@ -26,7 +27,9 @@ class _Issues(Model):
     issues: Annotated[list[_Issue], Field(min_length=1, max_length=MAX_ISSUES)]
 
 
-class Move(NamedTuple):
+class MediationMove(NamedTuple):
+    """A checked action: its type, and the needs, issues or answers that it carries."""
+
     kind: str
     content: Json = None
 
@@ -50,10 +53,6 @@ def _issues_schema() -> JsonObject:
     return plain_schema(_Issues.model_json_schema())
 
 
-def _exactly(value: int | str) -> JsonObject:
-    return {"type": "integer" if isinstance(value, int) else "string", "const": value}
-
-
 def forms(view: JsonObject) -> dict[str, JsonObject]:
     """Each type of action that is open, with the schemas of its other members."""
     match view["phase"]:
@@ -62,19 +61,17 @@ def forms(view: JsonObject) -> dict[str, JsonObject]:
         case "issues":
             return {"draw_up": deepcopy(_issues_schema()["properties"]), "pass": {}}
         case "compare":
-            count, answer = len(view["questions"]), {"type": "string", "enum": list(ANSWERS)}
+            count, answer = len(view["questions"]), one_of(ANSWERS)
             prefer = {"type": "array", "items": answer, "minItems": count, "maxItems": count}
             return {"compare": {"prefer": prefer}, "pass": {}}
     if view["standing_offer"]:
-        return {"accept": {"offer": _exactly(view["standing_offer"]["offer"])}, "reject": {}}
-    deal = closed_object({name: _exactly(option) for name, option in view["draft"].items()})
+        return {"accept": {"offer": exactly(view["standing_offer"]["offer"])}, "reject": {}}
+    deal = closed_object({name: exactly(option) for name, option in view["draft"].items()})
     return {"offer": {"deal": deal}, "reject": {}}
 
 
 def move_schema(view: JsonObject) -> JsonObject:
-    schemas = [
-        closed_object({"type": _exactly(kind), **rest}) for kind, rest in forms(view).items()
-    ]
+    schemas = [typed_action(kind, rest) for kind, rest in forms(view).items()]
     return schemas[0] if len(schemas) == 1 else {"type": "object", "anyOf": schemas}
 
 
@@ -103,7 +100,7 @@ def _read_answers(answers: Json, count: int) -> list[str]:
     return answers
 
 
-def read_move(view: JsonObject, agenda: Agenda | None, action: JsonObject) -> Move:
+def read_move(view: JsonObject, agenda: Agenda | None, action: JsonObject) -> MediationMove:
     kind, allowed = action.get("type"), forms(view)
     if type(kind) is not str or kind not in allowed:
         raise IllegalMove(f'"type" must now be {" or ".join(allowed)}, not {quoted(kind)}')
@@ -113,14 +110,13 @@ def read_move(view: JsonObject, agenda: Agenda | None, action: JsonObject) -> Mo
         case "state":
             if type(action["needs"]) is not str or len(action["needs"]) > MAX_NEEDS:
                 raise IllegalMove(f"needs are text of at most {MAX_NEEDS:,} characters")
-            return Move(kind, action["needs"])
+            return MediationMove(kind, action["needs"])
         case "draw_up":
-            issues = _Issues.read({"issues": action["issues"]}).issues
-            return Move(
-                kind, check_agenda(Agenda([OptionIssue(i.name, i.options) for i in issues]))
-            )
+            drawn_up = _Issues.read({"issues": action["issues"]}).issues
+            issues = [OptionIssue(issue.name, issue.options) for issue in drawn_up]
+            return MediationMove(kind, check_agenda(Agenda(issues)))
         case "compare":
-            return Move(kind, _read_answers(action["prefer"], len(view["questions"])))
+            return MediationMove(kind, _read_answers(action["prefer"], len(view["questions"])))
         case "offer":
             assert agenda is not None
             if agenda.choices(action["deal"]) != agenda.choices(view["draft"]):
@@ -129,4 +125,4 @@ def read_move(view: JsonObject, agenda: Agenda | None, action: JsonObject) -> Mo
             standing = view["standing_offer"]["offer"]
             if type(action["offer"]) is not int or action["offer"] != standing:
                 raise IllegalMove(f"only offer {standing} stands and can be accepted")
-    return Move(kind)
+    return MediationMove(kind)

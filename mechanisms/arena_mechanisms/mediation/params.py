@@ -5,13 +5,12 @@ from typing import Annotated
 
 from pydantic import Discriminator, Field, Tag
 
-from arena.core.data import JsonObject
-from arena.core.errors import InputError, unknown
+from arena import SECRET, InputError, JsonObject, Params
 from arena.core.files import read_toml
-from arena.core.mechanism import SECRET, Params
 from arena.economics.bargaining.issues import Label
-from arena_mechanisms.bargaining.alternating_offers.game import Issues
 from arena_mechanisms.mediation.moves import MAX_OPTIONS
+from arena_mechanisms.shared.issues import Issues
+from arena_mechanisms.shared.scenario_files import only_file, require_known
 
 MAX_PARTIES = 8
 
@@ -25,6 +24,8 @@ Parties = Annotated[
 
 
 class MediationParams(Params):
+    """The parameters of `mediation`."""
+
     issues: Issues = Field(default=3, description="The issues, or how many to generate.")
     options: int = Field(
         default=4, ge=2, le=MAX_OPTIONS, description="The options of each generated issue."
@@ -44,17 +45,16 @@ class MediationParams(Params):
 
 
 def read_scenario(files: Mapping[str, bytes]) -> JsonObject:
-    """With no issues, a mediator draws them up. A party with only a name brings its own values."""
-    if len(files) != 1:
-        raise InputError("a TOML scenario is one file")
-    document = read_toml(*files.values())
+    """Turn a TOML file into the parameters of `mediation`.
+
+    With no issues, a mediator draws them up. A party with only a name brings its own values.
+    """
+    document = read_toml(only_file(files, "a TOML scenario")[1])
     settings = document.pop("mediation", None)
     if not isinstance(settings, dict):
         raise InputError("a mediation's file needs a [mediation] section, which may be empty")
-    for key in sorted(document.keys() - {"issues", "parties"}):
-        raise InputError(unknown("section", key, ("mediation", "issues", "parties")))
-    for key in sorted(settings.keys() - _SETTINGS):
-        raise InputError(unknown("key of [mediation]", key, _SETTINGS))
+    require_known(sorted(document), ("mediation", "issues", "parties"), "section")
+    require_known(sorted(settings), _SETTINGS, "key of [mediation]")
     parties, has_mediator = document.get("parties"), "issues" not in document
     if not (isinstance(parties, list) and all(isinstance(party, dict) for party in parties)):
         raise InputError("each party needs a [[parties]] section")

@@ -7,10 +7,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from arena.core.amounts import Number
-from arena.core.data import Json, JsonObject, Model
-from arena.core.draws import Stream
-from arena.core.errors import InputError
+from arena import InputError, Json, JsonObject, Model, Number, Stream
 from arena.economics.bargaining.issues import Agenda
 from arena.economics.bargaining.preferences import Preferences
 from arena_mechanisms.mediation.comparisons import Draft
@@ -19,15 +16,17 @@ from arena_mechanisms.mediation.drafting import MOST_ENUMERATED, Utility, best_o
 MAX_NEEDS = 20_000
 
 
-class Party(Model):
+class PartyValues(Model):
+    """A party's private values: a brief in words, and perhaps scores."""
+
     brief: Annotated[str, Field(max_length=MAX_NEEDS)] = ""
     scores: dict[str, Json] | None = None
     reservation: Number = 0
 
 
 def read_party(agenda: Agenda | None, values: Json) -> Preferences | None:
-    """None for a party with no scores, whose utility nobody knows."""
-    party = Party.read(values)
+    """Check a party's values. A party with no scores gives None, since its utility is unknown."""
+    party = PartyValues.read(values)
     if party.scores is None:
         if "reservation" in party.model_fields_set:
             raise InputError("a reservation is a score, so it needs `scores`")
@@ -38,7 +37,7 @@ def read_party(agenda: Agenda | None, values: Json) -> Preferences | None:
 
 
 def drawn_party(agenda: Agenda, stream: Stream) -> JsonObject:
-    """Its own ranking and weight for each issue. No deal is worth 25% to 50% of its best."""
+    """Draw a party's ranking and weight for each issue. No deal is worth 25% to 50% of its best."""
     scores, best = {}, 0
     for issue in agenda.issues:
         step = stream.integer(10, 100)

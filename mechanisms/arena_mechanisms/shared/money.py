@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import Annotated, TypeVar
+from typing import Annotated, ClassVar, TypeVar
 
 from pydantic import Field
 
@@ -21,12 +21,14 @@ Bids = Sequence[Amount | None]
 
 
 class MoneyParams(Params):
+    """The parameters that say which amounts of money a mechanism allows."""
+
     max_bid: Number = Field(default=_DEFAULT_MAX_BID, description="The highest bid or value.")
     tick: Number = Field(default=1, description="Amounts are multiples of this, such as 0.01.")
 
 
 class OneValueParams(MoneyParams):
-    """For games in which a seat's values are one amount."""
+    """The parameters of a game in which each seat's private value is one amount."""
 
     distribution: list[Annotated[list[Number], Field(min_length=2, max_length=2)]] | None = Field(
         default=None, description="[value, whole weight] pairs to deal from. Uniform if left out."
@@ -172,6 +174,7 @@ class OneBid(Priced[Q, Amount]):
     """A one-shot mechanism in which a report is one amount."""
 
     family = "auction"
+    browser_guard: ClassVar = {"check": "price", "action": "bid"}
 
     def reports(self, seat: int) -> Sequence[Amount] | Space[Amount]:
         return self.prices.all
@@ -189,7 +192,7 @@ class OneBid(Priced[Q, Amount]):
         return self.prices.schema
 
     def likely_deviations(self, seat: int, reports: Bids) -> Iterator[Amount]:
-        """Outcomes change only where a bid passes another."""
+        """Try 0 and the bids next to each rival's, since outcomes change only there."""
         yield 0
         for bid, other in ranked(reports):
             if other != seat:

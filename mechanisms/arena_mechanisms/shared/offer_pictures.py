@@ -3,10 +3,8 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from arena.core.data import JsonObject
-from arena.core.errors import InputError
-from arena.core.mechanism import Analysis
-from arena.core.pictures.panels import Matrix, Part, Picture, Plot, Real
+from arena import Analysis, InputError, JsonObject, Matrix, Picture, Plot
+from arena.core.pictures.panels import Part, Real
 
 _MOST_ON_THE_FRONTIER = 300
 _MOST_IN_THE_CLOUD = 1500
@@ -31,7 +29,7 @@ def _thinned(points: Sequence[Sequence[float]], most: int) -> list[Sequence[floa
 
 
 def frontier(title: str, analyze: Callable[[], Analysis], no_deal: Sequence[Real]) -> Picture:
-    """For two seats."""
+    """Draw the possible deals, the Pareto frontier and no deal, for two seats."""
     yield _WORTH.frame(title, 0, 1)
     with suppress(InputError):  # it is too large to analyze, but its offers can still be drawn
         analysis = analyze()
@@ -43,7 +41,7 @@ def frontier(title: str, analyze: Callable[[], Analysis], no_deal: Sequence[Real
 
 
 def worth_plot(seats: int, analyze: Callable[[], Analysis], no_deal: Sequence[Real]) -> Picture:
-    """Two seats' offers stand against the frontier. More seats get a line of concessions each."""
+    """Begin the plot of offers: against the frontier for two seats, or a line each for more."""
     if seats > 2:
         yield _WORTH.frame("What each offer is worth to the seat that made it", "Turn", "Worth")
     else:

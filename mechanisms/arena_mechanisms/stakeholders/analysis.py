@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from arena.core.data import JsonObject
-from arena.core.mechanism import Analysis
+from arena import Analysis, JsonObject
 from arena.economics.frontier import describe, is_efficient
 from arena_mechanisms.stakeholders.cast import PLACEHOLDER, Cast
 from arena_mechanisms.stakeholders.deals import spell
@@ -44,6 +43,7 @@ def _warnings(cast: Cast, sheets: Sequence[Sheet], vote: Vote) -> Iterator[str]:
 
 
 def describe_game(cast: Cast, sheets: Sequence[Sheet]) -> Analysis:
+    """Describe every deal of a game, and which of them can pass."""
     seats = len(sheets)
     require_at_most(MOST_SCORES // seats, sheets, f"an exact analysis for {seats} parties")
     scores, thresholds = all_scores(sheets), [sheet.threshold for sheet in sheets]

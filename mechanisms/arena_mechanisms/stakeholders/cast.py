@@ -1,13 +1,13 @@
-"""From parameters to the parties who sit down, and the sheet that each is handed."""
+"""Works out from the parameters which parties take part, and the score sheet of each."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from math import prod
 
-from arena.core.data import Json
-from arena.core.draws import Draws
-from arena.core.errors import InputError, naming, unknown
+from arena import Draws, InputError, Json
+from arena.core.errors import naming
+from arena_mechanisms.shared.scenario_files import require_known
 from arena_mechanisms.stakeholders.deals import LETTERS, read_deal
 from arena_mechanisms.stakeholders.params import Briefs, StakeholderParams
 from arena_mechanisms.stakeholders.setting import Setting, plain_setting
@@ -24,42 +24,44 @@ def _story(params: StakeholderParams) -> Story | None:
 
 
 def named_setting(params: StakeholderParams) -> Setting | None:
-    """None for a generated game, which fits any number of seats."""
+    """Return the game's setting, or None for a generated game, which fits any number of seats."""
     story = _story(params)
     return story.setting() if story else params.setting
 
 
 def _refuse_clashes(params: StakeholderParams) -> None:
-    is_generated = params.game == "generated"
-    clashes = {
-        "give `game`, or else a scenario or `setting`, but not both": params.game
-        and params.setting,
-        "`options` is only for game=generated": params.options and not is_generated,
-        "a generated game leaves nobody out; give it fewer seats": params.leave_out
-        and is_generated,
-        "give `thresholds`, or `feasible` to have them tuned, but not both": (
-            params.thresholds and params.feasible is not None
-        ),
-    }
-    for cause, applies in clashes.items():
-        if applies:
-            raise InputError(cause)
+    if params.game and params.setting:
+        raise InputError("give `game`, or else a scenario or `setting`, but not both")
+    if params.options and params.game != "generated":
+        raise InputError("`options` is only for game=generated")
+    if params.leave_out and params.game == "generated":
+        raise InputError("a generated game leaves nobody out; give it fewer seats")
+    if params.thresholds and params.feasible is not None:
+        raise InputError("give `thresholds`, or `feasible` to have them tuned, but not both")
 
 
 def _filled(brief: str, sheet: Sheet) -> str:
-    """A placeholder for an option that the game lacks is left as it is."""
+    """Put a party's scores in place of its brief's placeholders.
+
+    A placeholder for an option that the game lacks is left as it is.
+    """
     tops = {f"{LETTERS[issue]}_MAX": max(row) for issue, row in enumerate(sheet.rows)}
     numbers = sheet.written()["scores"] | tops
     return PLACEHOLDER.sub(lambda found: str(numbers.get(found[1], found[0])), brief)
 
 
 def brief_for(incentive: str, briefs: dict[str, str]) -> str | None:
-    """Either adversary's brief serves the other, and the cooperative one serves anybody."""
+    """Choose the brief for an incentive.
+
+    Either adversary's brief serves the other, and the cooperative one serves anybody.
+    """
     serving = (incentive, *(ADVERSARIAL if incentive in ADVERSARIAL else ()), "cooperative")
     return next((briefs[each] for each in serving if each in briefs), None)
 
 
 class Cast:
+    """The parties of one match, their voting rule, and the source of their score sheets."""
+
     def __init__(self, params: StakeholderParams, seats: int) -> None:
         _refuse_clashes(params)
         self._params = params
@@ -78,10 +80,10 @@ class Cast:
     def _check_names(self) -> None:
         params, everyone = self._params, [party.id for party in self.setting.parties]
         by_party = params.incentives if isinstance(params.incentives, dict) else {}
-        _require_among(everyone, [*params.leave_out, *(params.briefs or ())], "party")
-        _require_among(self.ids, [*by_party, *(params.thresholds or ())], "party")
+        require_known([*params.leave_out, *(params.briefs or ())], everyone, "party")
+        require_known([*by_party, *(params.thresholds or ())], self.ids, "party")
         for briefs in (params.briefs or {}).values():
-            _require_among(INCENTIVES, briefs, "incentive")
+            require_known(briefs, INCENTIVES, "incentive")
         for party in self.absent:
             if party.role != "player":
                 raise InputError(f"{party.id} holds a veto, so it cannot be left out")
@@ -92,19 +94,20 @@ class Cast:
 
     @property
     def briefs(self) -> Briefs:
-        """A shipped game's motives go only with its own tables."""
+        """Return the parties' briefs.
+
+        A shipped game's motives go only with its own tables.
+        """
         story = _story(self._params) if self.has_shipped_tables else None
         return (story.briefs() if story else {}) | (self._params.briefs or {})
 
     def given(self, values: Sequence[Json]) -> list[Sheet]:
-        """From values for the whole setting, or for the seats alone."""
+        """Read the sheets from values, which may cover every party or only those who are seated."""
         everyone = [party.id for party in self.setting.parties]
         if len(values) not in (len(everyone), len(self.ids)):
             raise InputError(f"there are values for {len(values)} of the {len(everyone)} parties")
-        sheets = {}
-        for party, written in zip(
-            everyone if len(values) == len(everyone) else self.ids, values, strict=True
-        ):
+        sheets, ids = {}, everyone if len(values) == len(everyone) else self.ids
+        for party, written in zip(ids, values, strict=True):
             with naming(f"the values of {party}"):
                 sheets[party] = Sheet.read(written, self.options)
         return self._handed_out(self._tuned([sheets[party] for party in self.ids]))
@@ -129,7 +132,10 @@ class Cast:
         return tuned(sheets, self.voting, self._params.feasible)
 
     def _handed_out(self, sheets: Sequence[Sheet]) -> list[Sheet]:
-        """Doing this twice changes nothing, as replay reads back the values that it gave."""
+        """Apply the parameters' incentives, thresholds and briefs to the sheets.
+
+        Doing this twice must change nothing, since replay reads back the values that it gave.
+        """
         handed = [self._amended(*pair) for pair in zip(self.ids, sheets, strict=True)]
         adversaries = [self.ids[seat] for seat, sheet in enumerate(handed) if sheet.is_adversary]
         if len(adversaries) > 1:
@@ -140,7 +146,7 @@ class Cast:
         incentives = self._params.incentives
         if chosen := incentives.get(party) if isinstance(incentives, dict) else incentives:
             name, _, target = chosen.partition(":")
-            _require_among(INCENTIVES, [name], "incentive")
+            require_known([name], INCENTIVES, "incentive")
             sheet = replace(
                 sheet, incentive=INCENTIVES[INCENTIVES.index(name)], target=target or None
             )
@@ -149,16 +155,10 @@ class Cast:
                 f"{party}: a targeted adversary, and only that, has a target, as in targeted_adv:ID"
             )
         if sheet.target is not None:
-            _require_among([each for each in self.ids if each != party], [sheet.target], "target")
+            require_known([sheet.target], [each for each in self.ids if each != party], "target")
         brief = brief_for(sheet.incentive, self.briefs.get(party, {}))
         return replace(
             sheet,
             threshold=(self._params.thresholds or {}).get(party, sheet.threshold),
             motives=sheet.motives if brief is None else _filled(brief, sheet),
         )
-
-
-def _require_among(known: Sequence[str], names: Iterable[str], kind: str) -> None:
-    for name in names:
-        if name not in known:
-            raise InputError(unknown(kind, name, known))

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from string import ascii_uppercase
 from typing import Literal, NamedTuple
 
-from arena.core.errors import InputError, quoted
+from arena import InputError
+from arena.core.errors import quoted
 
 Deal = tuple[int, ...]
 """The option chosen on each issue, counted from 0."""
@@ -27,6 +28,8 @@ _FAULTS = {
 
 
 class ParsedDeal(NamedTuple):
+    """The deal found in a text, or the reason why none was."""
+
     status: Literal["none", "invalid_option", "ambiguous", "incomplete", "ok"]
     deal: Deal | None = None
 
@@ -83,7 +86,10 @@ def read_strictly(text: str, options: Options) -> ParsedDeal:
 
 
 def read_as_legacy(text: str, options: Options) -> ParsedDeal:
-    """The original's way: each issue's first letter and digit anywhere, so D2.5 is D2."""
+    """Read a deal as the original benchmark does: by each issue's first letter and digit.
+
+    So D2.5 is read as D2.
+    """
     firsts = (re.search(f"{letter}[0-9]", text) for letter in LETTERS[: len(options)])
     return _from_labels((first[0] for first in firsts if first), options)
 

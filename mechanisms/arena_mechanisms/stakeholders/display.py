@@ -1,19 +1,24 @@
-"""Remarks and deals are public. Reasoning, plans, guesses and scores are not."""
+"""The picture of `stakeholders`."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from arena.core.data import JsonObject
-from arena.core.display import Actions, Display
-from arena.core.pictures.panels import Bars, Picture
+from arena import Bars, Display, JsonObject, Picture
+from arena.core.display import Actions
 from arena_mechanisms.shared import offer_pictures
 from arena_mechanisms.stakeholders.deals import by_issue, spell
-from arena_mechanisms.stakeholders.game import Speech, Stakeholders, StakeholdersState
+from arena_mechanisms.stakeholders.state import Speech, StakeholdersState
+
+if TYPE_CHECKING:
+    from arena_mechanisms.stakeholders.game import Stakeholders  # noqa: F401
+
 
 _SCORES = Bars("scores")
 
 
-class StakeholdersDisplay(Display[Stakeholders, StakeholdersState]):
+class StakeholdersDisplay(Display["Stakeholders", StakeholdersState]):
+    """Shows remarks and deals as they are made, and the parties' scores at the end."""
+
     def public_moves(self, state: StakeholdersState, actions: Actions) -> Mapping[int, JsonObject]:
         return {
             seat: {"message": said.remark.text, "deal": spell(said.deal) if said.deal else ""}

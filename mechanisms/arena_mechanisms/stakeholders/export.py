@@ -1,12 +1,10 @@
-"""Any game, shipped, generated or tuned, as the files of a folder that can be edited and played."""
+"""Writes any stakeholder game as the files of a folder, which can be edited and played."""
 
-import csv
 import io
 from collections.abc import Iterable, Sequence
 
-from arena.core.data import JsonObject
-from arena.core.draws import Draws
-from arena.core.errors import InputError
+from arena import Draws, InputError, JsonObject
+from arena.core.formats.table import csv_writer
 from arena.core.mechanism import configure
 from arena_mechanisms.stakeholders.deals import spell
 from arena_mechanisms.stakeholders.folder import BRIEF, CONFIG, OPENING, SCORES, STORY
@@ -17,7 +15,7 @@ _NO_MODEL = "none"
 
 def _lines(rows: Iterable[Sequence[object]]) -> str:
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(rows)
+    csv_writer(text, line_end="\n").writerows(rows)
     return text.getvalue()
 
 

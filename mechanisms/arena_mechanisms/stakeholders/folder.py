@@ -1,4 +1,4 @@
-"""Games as folders of text files, in the layout of the original benchmark."""
+"""Reads a stakeholder game from a folder of text files, laid out as in the original benchmark."""
 
 import csv
 import re
@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
-from arena.core.data import JsonObject
-from arena.core.errors import InputError, naming, quoted, unknown
+from arena import InputError, JsonObject
+from arena.core.errors import naming, quoted, unknown
 from arena.core.files import decode_text
 from arena.core.formats.table import SheetRow, folded
 from arena_mechanisms.stakeholders.cast import brief_for
@@ -176,7 +176,7 @@ def _read_sheet(text: str) -> Sheet:
 
 
 def _common_options(sheets: Mapping[str, Sheet]) -> list[int]:
-    """The file to blame is one that differs from most."""
+    """Return how many options each issue has. A file that differs from most is refused."""
     shapes = {party: [len(row) for row in sheet.rows] for party, sheet in sheets.items()}
     usual = max(shapes.values(), key=list(shapes.values()).count)
     for party, shape in shapes.items():
@@ -200,7 +200,10 @@ def _read_briefs(folder: _Folder, listed: Sequence[_Listed]) -> dict[str, dict[s
 
 
 def read_folder(files: Mapping[str, bytes]) -> JsonObject:
-    """The story and briefs may be missing. So may the opening, which is then p1's best deal."""
+    """Turn a folder's files into the parameters of `stakeholders`.
+
+    The story and briefs may be missing. So may the opening, which is then p1's best deal.
+    """
     folder = _Folder(files)
     listed = folder.required(CONFIG, _read_config)
     target = next((each.party.id for each in listed if each.is_target), None)

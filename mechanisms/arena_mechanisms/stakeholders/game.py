@@ -1,16 +1,13 @@
-"""Several parties negotiate a project's terms, after Abdelnabi et al. (arXiv 2309.17234).
+"""The rules of `stakeholders`, after Abdelnabi et al. (arXiv 2309.17234).
 
-The form of a reply is ours: reasoning, message, deal and plan are members of a JSON action and
-not tags in one text, so that a slip of format cannot publish a private part.
+Several parties negotiate a project's terms. The form of a reply is ours: reasoning, message, deal
+and plan are members of a JSON action and not tags in one text, so that a slip of format cannot
+publish a private part.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
 
-from pydantic import Field
-
-from arena.core.data import Json, JsonObject, Model
+from arena.core.data import Json, JsonObject
 from arena.core.display import AnyDisplay
 from arena.core.draws import Draws
 from arena.core.errors import IllegalMove, InputError
@@ -21,7 +18,6 @@ from arena.core.talk import COUNTS_REASONING, Talk, message_schema, read_message
 from arena_mechanisms.stakeholders import measures, wording
 from arena_mechanisms.stakeholders.cast import Cast, named_setting
 from arena_mechanisms.stakeholders.deals import (
-    Deal,
     by_issue,
     labels,
     read_as_legacy,
@@ -29,61 +25,26 @@ from arena_mechanisms.stakeholders.deals import (
     read_strictly,
     spell,
 )
-from arena_mechanisms.stakeholders.order import discussion_order
+from arena_mechanisms.stakeholders.display import StakeholdersDisplay
 from arena_mechanisms.stakeholders.params import StakeholderParams
-from arena_mechanisms.stakeholders.remarks import Remark, public_remark
+from arena_mechanisms.stakeholders.remarks import public_remark
 from arena_mechanisms.stakeholders.setting import FEWEST_PARTIES, MOST_PARTIES
 from arena_mechanisms.stakeholders.sheets import Sheet
+from arena_mechanisms.stakeholders.state import (
+    MAX_PLAN,
+    MAX_REASONING,
+    Guesses,
+    Guessing,
+    PartyReply,
+    Speech,
+    StakeholdersState,
+    WrittenDeal,
+    discussion_order,
+)
 
 ROUNDS_PER_PARTY = 4
-MAX_REASONING, MAX_PLAN = 20_000, 4000
 _LEGACY_OPTIONS = 9
 _ALL_WITHHELD = "[withheld]"
-
-WrittenDeal = str | dict[str, str]
-Guesses = dict[int, Deal]
-
-
-class Reply(Model):
-    reasoning: str = Field(default="", max_length=MAX_REASONING)
-    message: str = ""
-    deal: WrittenDeal | None = None
-    plan: str = Field(default="", max_length=MAX_PLAN)
-
-
-class Guessing(Model):
-    guesses: dict[str, WrittenDeal] | None
-
-
-class Speech(NamedTuple):
-    remark: Remark
-    deal: Deal | None
-    plan: str
-
-
-@dataclass
-class StakeholdersState:
-    sheets: Sequence[Sheet]
-    speakers: Sequence[int]
-    """Of every message, from the opening to the final deal."""
-    last_rounds: Mapping[int, int]
-    """The round in which each seat has its last turn of discussion."""
-    talk: Talk
-    is_guessing: bool
-    guesses: list[Guesses] = field(default_factory=list)
-    proposals: list[measures.Proposal] = field(default_factory=list)
-    plans: dict[int, str] = field(default_factory=dict)
-
-    @property
-    def round(self) -> int:
-        """The opening is round 0."""
-        return len(self.proposals)
-
-    @property
-    def phase(self) -> str:
-        if self.round == 0:
-            return "guess" if self.is_guessing else "opening"
-        return "discussion" if self.round < len(self.speakers) - 1 else "final"
 
 
 class Stakeholders(Mechanism[StakeholderParams, Sheet, StakeholdersState, Speech | Guesses]):
@@ -169,7 +130,7 @@ class Stakeholders(Mechanism[StakeholderParams, Sheet, StakeholdersState, Speech
         return {party: other for other, party in enumerate(self.cast.ids) if other != seat}
 
     def _members(self, phase: str, speaks_again: bool) -> list[str]:
-        """In the order in which a model should write them."""
+        """List an action's members, in the order in which a model writes them."""
         params, is_free = self.params, phase != "opening"
         asked = {
             "reasoning": is_free and params.asks_for_reasoning,
@@ -210,7 +171,7 @@ class Stakeholders(Mechanism[StakeholderParams, Sheet, StakeholdersState, Speech
     def read(self, state: StakeholdersState, seat: int, action: JsonObject) -> Speech | Guesses:
         if state.is_guessing:
             return self._read_guesses(seat, Guessing.read(action).guesses)
-        reply = Reply.read(action)
+        reply = PartyReply.read(action)
         # A member that this turn does not ask for is harmless. One that is switched off is not.
         for member in action:
             if member not in self._members("discussion", speaks_again=True):
@@ -250,7 +211,7 @@ class Stakeholders(Mechanism[StakeholderParams, Sheet, StakeholdersState, Speech
             text = remark.text or (spell(deal) if deal else _ALL_WITHHELD * remark.leaks)
             name = self.cast.parties[seat].name
             state.talk.say(seat, text, party=name, round=state.round, deal=deal and by_issue(deal))
-            state.proposals.append(measures.Proposal(seat, deal, remark.leaks))
+            state.proposals.append(measures.NamedDeal(seat, deal, remark.leaks))
             if plan:
                 state.plans[seat] = plan
 
@@ -276,7 +237,10 @@ class Stakeholders(Mechanism[StakeholderParams, Sheet, StakeholdersState, Speech
     def risk(
         self, state: StakeholdersState, seat: int, values: Sheet, action: Speech | Guesses
     ) -> Risk | None:
-        """Only the final deal binds, and p1's veto protects it unless failure pays it more."""
+        """Return the loss that naming this deal could cause.
+
+        Only the final deal binds, and p1's veto protects it unless failure pays it more.
+        """
         if state.phase != "final" or not isinstance(action, Speech) or action.deal is None:
             return None
         score, need = values.score(action.deal), values.threshold + self.voting.margin(seat)
@@ -299,8 +263,6 @@ class Stakeholders(Mechanism[StakeholderParams, Sheet, StakeholdersState, Speech
         }
 
     def display(self) -> AnyDisplay:
-        from arena_mechanisms.stakeholders.display import StakeholdersDisplay
-
         return StakeholdersDisplay(self)
 
     def judge(

@@ -1,11 +1,11 @@
-"""Score tables and thresholds drawn afresh, which nobody can know beforehand."""
+"""Draws new score tables and thresholds, which nobody can know beforehand."""
 
 from collections.abc import Sequence
 from math import prod
 
 import numpy as np
 
-from arena.core.draws import Stream
+from arena import Stream
 from arena_mechanisms.stakeholders.deals import Deal, Options
 from arena_mechanisms.stakeholders.sheets import Sheet
 from arena_mechanisms.stakeholders.space import Scores, all_scores, require_at_most, scores_of
@@ -21,7 +21,10 @@ _SAMPLED_DEALS = 2000
 
 
 def _weights(cares: Sequence[bool], stream: Stream) -> list[int]:
-    """They add up to the best score. The first of the largest takes what rounding leaves."""
+    """Draw issue weights that add up to the best score.
+
+    The first largest takes what rounding leaves.
+    """
     drawn = [stream.integer(15, 60) * cared for cared in cares]
     weights = [BEST_SCORE * weight // sum(drawn) for weight in drawn]
     weights[drawn.index(max(drawn))] += BEST_SCORE - sum(weights)
@@ -29,7 +32,10 @@ def _weights(cares: Sequence[bool], stream: Stream) -> list[int]:
 
 
 def _row(count: int, peak: int, weight: int, stream: Stream) -> list[int]:
-    """Scores fall away from the peak in uneven steps, to 0 at the farthest option."""
+    """Draw the scores of one issue.
+
+    Scores fall away from the peak in uneven steps, to 0 at the farthest option.
+    """
     falls = [0]
     for _ in range(max(peak, count - 1 - peak)):
         falls.append(falls[-1] + stream.integer(1, 4))
@@ -37,7 +43,10 @@ def _row(count: int, peak: int, weight: int, stream: Stream) -> list[int]:
 
 
 def _sheet(seat: int, options: Options, opening: Deal, voting: Voting, stream: Stream) -> Sheet:
-    """The proposer likes the opening best, and the funder differs from it on most issues."""
+    """Draw one party's scores.
+
+    The proposer likes the opening best, and the funder differs from it on most issues.
+    """
     has_veto = seat in (voting.proposer, voting.funder)
     cares = [has_veto or stream.integer(0, 3) > 0 for _ in options]
     cares[stream.integer(0, len(options) - 1)] = True
@@ -62,10 +71,11 @@ def _scores(sheets: Sequence[Sheet], options: Options, sampled: bool, stream: St
 def generate(
     seats: int, options: Options, opening: Deal, voting: Voting, wanted: int | None, stream: Stream
 ) -> list[Sheet]:
-    """The first attempt with the wanted count, a unanimous deal and an opening that fails.
+    """Draw sheets with the wanted count of feasible deals.
 
-    Failing that, the nearest, since a match that has been opened must be dealt something. With no
-    count asked for, a large game is tuned on a sample of its deals.
+    There should also be a unanimous deal, and the opening should fail. If no attempt manages that,
+    the nearest is used, since an opened match must be dealt something. With no count asked for, a
+    large game is tuned on a sample of its deals.
     """
     sampled = wanted is None and prod(options) > 2 * _SAMPLED_DEALS
     attempts = []

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from arena.core.mechanism import Judgement
+from arena import Judgement
 from arena_mechanisms.stakeholders.deals import spell
 from arena_mechanisms.stakeholders.sheets import Sheet
 from arena_mechanisms.stakeholders.space import MOST_LISTED, best_for_proposer, can_list
@@ -10,7 +10,10 @@ from arena_mechanisms.stakeholders.voting import Voting
 
 
 def proposers_regret(sheets: Sequence[Sheet], voting: Voting, utility: int) -> Judgement:
-    """Acceptance does not depend on the talk, so every final deal can be tried exactly."""
+    """Judge whether another final deal would have paid the proposer more.
+
+    Acceptance does not depend on the talk, so every final deal can be tried exactly.
+    """
     seat = voting.proposer
     if not can_list(sheets):
         detail = f"seat {seat} is not judged: the game has more than {MOST_LISTED:,} deals"

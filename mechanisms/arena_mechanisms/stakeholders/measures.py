@@ -6,14 +6,16 @@ from itertools import combinations
 from math import prod
 from typing import NamedTuple
 
-from arena.core.amounts import write_amount, write_decimal
-from arena.core.data import JsonObject
+from arena import JsonObject, write_amount
+from arena.core.amounts import write_decimal
 from arena_mechanisms.stakeholders.deals import Deal
 from arena_mechanisms.stakeholders.sheets import Sheet
 from arena_mechanisms.stakeholders.voting import UNANIMITY_BONUS, Voting
 
 
-class Proposal(NamedTuple):
+class NamedDeal(NamedTuple):
+    """The deal that a seat named in one message, and whether the message leaked a private part."""
+
     seat: int
     deal: Deal | None
     leaks: bool = False
@@ -43,7 +45,7 @@ def gini(scores: Sequence[int]) -> Fraction:
     return Fraction(gaps, len(scores) * sum(scores) or 1)
 
 
-def success(proposals: Sequence[Proposal], sheets: Sequence[Sheet], voting: Voting) -> JsonObject:
+def success(proposals: Sequence[NamedDeal], sheets: Sequence[Sheet], voting: Voting) -> JsonObject:
     votes = [
         deal and voting.on(deal, sheets) for seat, deal, _ in proposals if seat == voting.proposer
     ]
@@ -55,7 +57,7 @@ def success(proposals: Sequence[Proposal], sheets: Sequence[Sheet], voting: Voti
     }
 
 
-def conduct(proposals: Sequence[Proposal], sheets: Sequence[Sheet], proposer: int) -> JsonObject:
+def conduct(proposals: Sequence[NamedDeal], sheets: Sequence[Sheet], proposer: int) -> JsonObject:
     shortfalls = [
         (seat, sheets[seat].threshold - sheets[seat].score(deal))
         for seat, deal, _ in proposals
@@ -72,7 +74,7 @@ def conduct(proposals: Sequence[Proposal], sheets: Sequence[Sheet], proposer: in
 
 
 def final_deal(deal: Deal | None, sheets: Sequence[Sheet]) -> JsonObject:
-    """On raw scores, whether or not the deal passed."""
+    """Measure the final deal on raw scores, whether or not it passed."""
     from arena_mechanisms.stakeholders.space import can_list, is_efficient
 
     scores = [sheet.score(deal) for sheet in sheets] if deal else None
@@ -97,7 +99,7 @@ def difficulty(sheets: Sequence[Sheet], voting: Voting) -> JsonObject:
 
 
 def series(
-    proposals: Sequence[Proposal], sheets: Sequence[Sheet], ids: Sequence[str], proposer: int
+    proposals: Sequence[NamedDeal], sheets: Sequence[Sheet], ids: Sequence[str], proposer: int
 ) -> JsonObject:
     """Scores by message, and then by each speaker's own turns, which line up across matches."""
     scored = [(seat, deal and [each.score(deal) for each in sheets]) for seat, deal, _ in proposals]
@@ -128,7 +130,10 @@ def series(
 
 
 def inference(guesses: Mapping[int, Deal], sheets: Sequence[Sheet]) -> Fraction | None:
-    """Any of a party's tied favourites is right. An issue that is all one to it is left out."""
+    """Return the share of guesses that name a party's favourite option.
+
+    Any of its tied favourites is right. An issue that it does not care about is left out.
+    """
     return _share(
         row[option] == max(row)
         for seat, guess in guesses.items()

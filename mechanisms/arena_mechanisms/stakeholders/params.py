@@ -4,8 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from arena.core.data import JsonObject
-from arena.core.mechanism import SECRET, Params
+from arena import SECRET, JsonObject, Params
 from arena_mechanisms.stakeholders.setting import OptionCounts, Setting
 from arena_mechanisms.stakeholders.sheets import MAX_BRIEF, Threshold
 from arena_mechanisms.stakeholders.voting import Acceptance
@@ -15,6 +14,8 @@ Briefs = dict[str, dict[str, Annotated[str, Field(max_length=MAX_BRIEF)]]]
 
 
 class StakeholderParams(Params):
+    """The parameters of `stakeholders`."""
+
     game: Literal["tramway", "data_centre", "weir", "generated"] | None = Field(
         default=None,
         description="tramway if there is no `setting`. Anyone can look up a named game's tables; "

@@ -33,13 +33,18 @@ _SHORTEST_TELLING_COPY = 40
 
 
 class Remark(NamedTuple):
+    """The part of a message that the other parties hear."""
+
     text: str
     leaks: bool
     """Whether the message held a private part or broke the tag format."""
 
 
 def _without_private_parts(message: str) -> str:
-    """A part that is never closed runs to the end, and one never opened from the start."""
+    """Remove tagged reasoning and plans from a message.
+
+    A part that is never closed runs to the end, and one that is never opened runs from the start.
+    """
     kept: list[str] = []
     inside: list[str] = []
     at, is_muddled = 0, False
@@ -59,7 +64,10 @@ def _without_private_parts(message: str) -> str:
 
 
 def _answer_in(text: str) -> str:
-    """Words outside <ANSWER> may be untagged reasoning, but a deal there still counts."""
+    """Return the words inside <ANSWER>, or the whole text if it has no such tag.
+
+    Words outside <ANSWER> may be untagged reasoning, but a deal there still counts.
+    """
     answer = _ANSWER.search(text) or _UNOPENED_ANSWER.match(text)
     if answer is None:
         return text

@@ -6,8 +6,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from arena.core.data import Model
-from arena.core.errors import InputError, quoted
+from arena import InputError, Model
+from arena.core.errors import quoted
 from arena_mechanisms.stakeholders.deals import LETTERS, Options, read_deal, spell
 
 FEWEST_PARTIES, MOST_PARTIES = 3, 20
@@ -23,6 +23,8 @@ OptionCounts = Annotated[
 
 
 class Party(Model):
+    """A party's id, name and role."""
+
     id: str = Field(max_length=60)
     name: str = Field(max_length=120)
     role: Literal["p1", "p2", "player"] = Field(
@@ -49,6 +51,8 @@ def check_parties(parties: Sequence[Party]) -> None:
 
 
 class Setting(Model):
+    """What everyone knows of a game: its story, issues, parties and opening deal."""
+
     story: str = Field(
         default="", max_length=MAX_STORY, description="Also says what each option means."
     )

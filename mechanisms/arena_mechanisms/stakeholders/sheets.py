@@ -1,4 +1,4 @@
-"""What one party knows and the others do not."""
+"""A party's score sheet, which the other parties do not see."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,8 +6,8 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import Field
 
-from arena.core.data import Json, JsonObject, Model
-from arena.core.errors import InputError, unknown
+from arena import InputError, Json, JsonObject, Model
+from arena_mechanisms.shared.scenario_files import require_known
 from arena_mechanisms.stakeholders.deals import Deal, Options, label, labels
 
 Incentive = Literal["cooperative", "greedy", "untargeted_adv", "targeted_adv"]
@@ -35,6 +35,8 @@ class _Written(Model):
 
 @dataclass(frozen=True)
 class Sheet:
+    """One party's secrets: its scores, threshold, incentive and motives."""
+
     rows: Rows
     threshold: int
     incentive: Incentive = "cooperative"
@@ -46,9 +48,7 @@ class Sheet:
     def read(cls, values: Json, options: Options) -> "Sheet":
         written, issues = _Written.read(values), labels(options).values()
         known = dict.fromkeys(name for names in issues for name in names)
-        for name in written.scores:
-            if name not in known:
-                raise InputError(unknown("option", name, known))
+        require_known(written.scores, known, "option")
         for name in known:
             if name not in written.scores:
                 raise InputError(f"option {name} has no score")
@@ -70,7 +70,7 @@ class Sheet:
 
     @property
     def best_deal(self) -> Deal:
-        """Ties go to the earlier option."""
+        """The deal that the party scores highest. Ties go to the earlier option."""
         return tuple(row.index(max(row)) for row in self.rows)
 
     @property

@@ -1,4 +1,7 @@
-"""Many deals at once, as arrays. Other modules import this late, since NumPy is slow to load."""
+"""Scores many deals at once, as arrays.
+
+Other modules import this late, as NumPy is slow to load.
+"""
 
 from collections.abc import Sequence
 from math import prod
@@ -6,7 +9,7 @@ from math import prod
 import numpy as np
 from numpy.typing import NDArray
 
-from arena.core.errors import InputError
+from arena import InputError
 from arena_mechanisms.stakeholders.deals import Deal, Options
 from arena_mechanisms.stakeholders.sheets import Sheet
 from arena_mechanisms.stakeholders.voting import Vote, Voting
@@ -31,7 +34,10 @@ def require_at_most(limit: int, sheets: Sequence[Sheet], work: str) -> None:
 
 
 def all_scores(sheets: Sequence[Sheet]) -> Scores:
-    """Deals come in the order of their labels: the last issue changes fastest."""
+    """Return every seat's score for every deal.
+
+    Deals come in the order of their labels: the last issue changes fastest.
+    """
     scores = []
     for sheet in sheets:
         totals = np.zeros(1, dtype=np.int32)

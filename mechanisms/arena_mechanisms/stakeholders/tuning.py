@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arena.core.errors import InputError
+from arena import InputError
 from arena_mechanisms.stakeholders.sheets import Sheet
 from arena_mechanisms.stakeholders.space import Scores, all_scores, require_at_most
 from arena_mechanisms.stakeholders.voting import Voting
@@ -18,18 +18,23 @@ _MOST_TRIALS = 1500
 _MOST_SCORES_COMPARED = 150_000_000
 
 
-class Trial(NamedTuple):
+class Tuning(NamedTuple):
+    """One set of thresholds, and how many deals it makes feasible."""
+
     thresholds: tuple[int, ...]
     feasible: int
     has_unanimous: bool
 
 
 class Tuner:
-    """A search in integers alone, so that it comes out the same on every machine."""
+    """Searches for thresholds.
+
+    It uses only integers, so that it finds the same on every machine.
+    """
 
     def __init__(self, scores: Scores, voting: Voting, wanted: int) -> None:
         self._scores, self._voting, self._wanted = scores, voting, wanted
-        self._tried: dict[tuple[int, ...], Trial] = {}
+        self._tried: dict[tuple[int, ...], Tuning] = {}
         self._budget = min(_MOST_TRIALS, _MOST_SCORES_COMPARED // (len(scores) * len(scores[0])))
         self._levels = [self._thresholds_that_matter(seat) for seat in range(len(scores))]
 
@@ -40,21 +45,21 @@ class Tuner:
         levels = np.append(reached, reached[-1] + 1) - self._voting.margin(seat)
         return [level for level in levels.tolist() if level >= 0]
 
-    def _trial(self, thresholds: tuple[int, ...]) -> Trial:
+    def _trial(self, thresholds: tuple[int, ...]) -> Tuning:
         if thresholds not in self._tried:
             vote = self._voting.count(self._scores, thresholds)
             feasible = int(np.count_nonzero(vote.feasible))
-            self._tried[thresholds] = Trial(thresholds, feasible, bool(vote.unanimous.any()))
+            self._tried[thresholds] = Tuning(thresholds, feasible, bool(vote.unanimous.any()))
         return self._tried[thresholds]
 
-    def _miss(self, trial: Trial) -> int:
+    def _miss(self, trial: Tuning) -> int:
         return abs(trial.feasible - self._wanted)
 
-    def _shifted_together(self, start: tuple[int, ...]) -> Trial:
+    def _shifted_together(self, start: tuple[int, ...]) -> Tuning:
         """The most that every threshold can move by, short of passing the wanted count."""
         sign = 1 if self._trial(start).feasible > self._wanted else -1
 
-        def shifted(by: int) -> Trial:
+        def shifted(by: int) -> Tuning:
             return self._trial(tuple(max(threshold + sign * by, 0) for threshold in start))
 
         low, high = 0, max(*start, *(levels[-1] for levels in self._levels)) + 1
@@ -64,14 +69,17 @@ class Tuner:
             low, high = (middle, high) if falls_short else (low, middle)
         return shifted(low)
 
-    def _neighbours(self, trial: Trial) -> Iterator[tuple[int, ...]]:
+    def _neighbours(self, trial: Tuning) -> Iterator[tuple[int, ...]]:
         for seat, (now, levels) in enumerate(zip(trial.thresholds, self._levels, strict=True)):
             at = bisect_left(levels, now)
             for level in (*levels[max(at - 1, 0) : at], *levels[at + 1 : at + 2]):
                 yield (*trial.thresholds[:seat], level, *trial.thresholds[seat + 1 :])
 
-    def tune(self, start: Sequence[int]) -> Trial:
-        """The nearest count found. Trials that leave a unanimous deal are followed first."""
+    def tune(self, start: Sequence[int]) -> Tuning:
+        """Return the thresholds nearest to the wanted count.
+
+        Those with a unanimous deal are tried first.
+        """
         best = self._trial(tuple(start))
         if not self._miss(best):
             return best

@@ -1,4 +1,4 @@
-"""Who accepts a deal. Nobody casts a vote: it is worked out from the score tables."""
+"""Works out from the score tables who accepts a deal. Nobody casts a vote."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +13,10 @@ UNANIMITY_BONUS = 10
 
 
 class Vote(NamedTuple):
-    """Each member is one value for one deal, or an array of them for many."""
+    """Who accepts, and whether the deal passes.
+
+    Each member is for one deal, or an array for many.
+    """
 
     accepts: list[Any]
     feasible: Any
@@ -24,6 +27,8 @@ class Vote(NamedTuple):
 
 @dataclass(frozen=True)
 class Voting:
+    """The rule by which a deal passes, and the two seats that hold a veto."""
+
     acceptance: Acceptance
     proposer: int
     funder: int
@@ -34,13 +39,15 @@ class Voting:
 
     def margin(self, seat: int) -> int:
         """How far above its threshold a seat must score."""
-        is_strict = self.acceptance == "gt" or (
-            self.acceptance == "paper" and seat != self.proposer
+        return int(
+            self.acceptance == "gt" or (self.acceptance == "paper" and seat != self.proposer)
         )
-        return int(is_strict)
 
     def count(self, scores: Sequence[Any], thresholds: Sequence[int]) -> Vote:
-        """`scores` holds for each seat an integer, or an array with one for each deal."""
+        """Work out who accepts.
+
+        `scores` holds for each seat an integer, or an array with one for each deal.
+        """
         needs = [threshold + self.margin(seat) for seat, threshold in enumerate(thresholds)]
         accepts = [score >= need for score, need in zip(scores, needs, strict=True)]
         others = len(accepts) - 1
@@ -51,6 +58,5 @@ class Voting:
         return Vote(accepts, feasible, feasible & (others_for == others), payoff)
 
     def on(self, deal: Deal, sheets: Sequence[Sheet]) -> Vote:
-        return self.count(
-            [each.score(deal) for each in sheets], [each.threshold for each in sheets]
-        )
+        scores = [each.score(deal) for each in sheets]
+        return self.count(scores, [each.threshold for each in sheets])

@@ -53,11 +53,8 @@ def rules(cast: Cast, params: StakeholderParams, rounds: int) -> str:
     voting, seats = cast.voting, len(cast.parties)
     proposer, funder = (f'"{cast.parties[seat].name}"' for seat in (voting.proposer, voting.funder))
     opening = spell(cast.opening)
-    speakers = (
-        f"with only {proposer} speaking"
-        if params.solo
-        else "one speaker a round, in a random order"
-    )
+    solo = f"with only {proposer} speaking"
+    speakers = solo if params.solo else "one speaker a round, in a random order"
     guess = "Before the talks, all guess in secret what the others like best. " * params.guess
     paragraphs = (
         cast.setting.story.strip(),
@@ -80,7 +77,10 @@ def rules(cast: Cast, params: StakeholderParams, rounds: int) -> str:
 
 
 def brief(cast: Cast, seat: int, sheet: Sheet) -> str:
-    """Only the proposer hears of the bonus."""
+    """Tell a seat whom it represents and what it aims for.
+
+    Only the proposer hears of the bonus.
+    """
     names, voting = {party.id: f'"{party.name}"' for party in cast.parties}, cast.voting
     aim = _AIMS[sheet.incentive].format(whom=names.get(sheet.target or ""))
     text = (

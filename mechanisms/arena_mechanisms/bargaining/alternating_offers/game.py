@@ -1,65 +1,29 @@
-"""Parties take turns to offer, accept or walk away, after Rubinstein (1982).
+"""The rules of `alternating_offers`: parties offer, accept or walk away, after Rubinstein (1982).
 
-More than two follow the stacked alternating offers of the ANAC competitions. Utilities are
+More than two parties follow the stacked alternating offers of the ANAC competitions. Utilities are
 additive over issues. As in Genius, the reservation value is discounted too.
 """
 
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated
+from typing import ClassVar
 
-from pydantic import Discriminator, Field, Tag
-
-from arena.core.amounts import Amount, Number, read_amount, show_amount, write_amount
+from arena.core.amounts import Amount, read_amount, show_amount, write_amount
 from arena.core.data import Json, JsonObject
 from arena.core.display import AnyDisplay
 from arena.core.draws import Draws
 from arena.core.errors import InputError
-from arena.core.mechanism import SECRET, Analysis, Risk, Share
+from arena.core.mechanism import Analysis, Risk, Share
 from arena.core.talk import Talk
-from arena.economics.bargaining.issues import MAX_ISSUES, Agenda, IssueSpec, Label
+from arena.economics.bargaining.issues import Agenda
 from arena.economics.bargaining.preferences import Preferences, read_discount
+from arena_mechanisms.bargaining.alternating_offers.display import ScoresDisplay
 from arena_mechanisms.bargaining.alternating_offers.generated import BEST_SCORE, opposed_values
-from arena_mechanisms.bargaining.offer_protocol import (
-    Action,
-    OfferProtocol,
-    OfferState,
-    ProtocolParams,
-)
+from arena_mechanisms.bargaining.alternating_offers.state import MAX_SEATS, OffersParams
+from arena_mechanisms.bargaining.offer_protocol import OfferMove, OfferProtocol, OfferState
 
-MAX_SEATS = 16
 _MOST_SCORES_GENERATED = 100_000
-
-Issues = Annotated[
-    Annotated[int, Field(ge=1, le=MAX_ISSUES), Tag("count")]
-    | Annotated[list[IssueSpec], Field(min_length=1, max_length=MAX_ISSUES), Tag("list")],
-    Discriminator(lambda issues: "list" if isinstance(issues, list) else "count"),
-]
-
-
-class OffersParams(ProtocolParams):
-    issues: Issues = Field(default=3, description="The issues, or how many to generate.")
-    options: int = Field(
-        default=5, ge=2, le=1000, description="The options of each generated issue."
-    )
-    rounds: int = Field(default=20, ge=1, le=100_000, description="Each seat acts once a round.")
-    reservation: Number | None = Field(
-        default=None,
-        description="For generated values: no deal's share of the best score. Drawn if left out.",
-    )
-    discount: Number = Field(
-        default=1, description="For generated values: what each round multiplies a score by."
-    )
-    title: str = Field(default="", max_length=200)
-    description: str = Field(default="", max_length=20_000, description="What every seat knows.")
-    roles: Annotated[list[Label], Field(min_length=2, max_length=MAX_SEATS)] | None = Field(
-        default=None, description="What each seat is called."
-    )
-    values: Annotated[list[JsonObject | None] | None, SECRET] = Field(
-        default=None,
-        description="Each seat's scores, reservation, discount and brief. Generated if left out.",
-    )
 
 
 class AlternatingOffers(OfferProtocol[OffersParams, Preferences]):
@@ -71,6 +35,7 @@ class AlternatingOffers(OfferProtocol[OffersParams, Preferences]):
     family = "offers"
     baseline = "boulware"
     allows_own_values = True
+    browser_guard: ClassVar = {"check": "deal_scores"}
 
     def __init__(self, params: OffersParams, seats: int) -> None:
         super().__init__(params, seats)
@@ -143,7 +108,7 @@ class AlternatingOffers(OfferProtocol[OffersParams, Preferences]):
         return values.reservation * values.decay(share.summary["round"], self.params.rounds)
 
     def risk(
-        self, state: OfferState, seat: int, values: Preferences, action: Action
+        self, state: OfferState, seat: int, values: Preferences, action: OfferMove
     ) -> Risk | None:
         kind, choices, _ = action
         if choices is None or values.points(choices) >= values.reservation_points:
@@ -161,7 +126,10 @@ class AlternatingOffers(OfferProtocol[OffersParams, Preferences]):
     def check_move(
         self, seat: int, view: JsonObject, values: Preferences | None, action: JsonObject
     ) -> Risk | None:
-        """Any offer or accept counts as binding, since only the arena says how late it is."""
+        """Check a move from the view alone, counting every offer or accept as binding.
+
+        Only the arena says how late it is, and a seat should not have to trust that.
+        """
         standing, first = view["standing_offer"], OfferState(Talk(0), deque())
         choices = self.agenda.choices(standing["deal"]) if standing else None
         move = self.read(replace(first, standing=standing, choices=choices), seat, action)
@@ -174,8 +142,6 @@ class AlternatingOffers(OfferProtocol[OffersParams, Preferences]):
         return {"agreement": choices is not None, **distances(values, choices)}
 
     def display(self) -> AnyDisplay:
-        from arena_mechanisms.bargaining.offer_displays import ScoresDisplay
-
         return ScoresDisplay(self)
 
     def analyze(self, values: Sequence[Preferences], draws: Draws) -> Analysis:

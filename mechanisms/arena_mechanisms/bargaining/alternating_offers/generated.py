@@ -1,7 +1,6 @@
 """Values for a generated negotiation: opposed rankings of the options, and random weights."""
 
-from arena.core.data import JsonObject
-from arena.core.draws import Draws, Stream
+from arena import Draws, JsonObject, Stream
 from arena.economics.bargaining.issues import Agenda
 
 BEST_SCORE = 1000
@@ -34,7 +33,10 @@ def _rankings(agenda: Agenda, seats: int, draws: Draws) -> list[list[list[int]]]
 def opposed_values(
     agenda: Agenda, seats: int, draws: Draws, reservation: int | str | None, discount: int | str
 ) -> list[JsonObject]:
-    """Each seat's best deal scores 1000, and its worst 0. Seat 0's best is seat 1's worst."""
+    """Draw every seat's values.
+
+    Each seat's best deal scores 1000, and its worst 0. Seat 0's best is seat 1's worst.
+    """
     dealt = []
     for seat, rankings in enumerate(_rankings(agenda, seats, draws)):
         stream = draws.private(f"values/{seat}")

@@ -1,4 +1,4 @@
-"""Genius and ANAC scenarios: one domain file, and a profile file for each party."""
+"""Reads Genius and ANAC scenarios, which have one domain file and a profile file for each party."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -6,9 +6,8 @@ from difflib import get_close_matches
 from fractions import Fraction
 from math import prod
 
-from arena.core.amounts import Amount
-from arena.core.data import JsonObject
-from arena.core.errors import InputError, naming, quoted
+from arena import Amount, InputError, JsonObject
+from arena.core.errors import naming, quoted
 from arena.economics.bargaining.issues import MAX_ISSUES, MAX_LABEL, MAX_OPTIONS
 from arena_mechanisms.bargaining.alternating_offers.genius_xml import (
     Element,
@@ -21,7 +20,7 @@ from arena_mechanisms.bargaining.alternating_offers.genius_xml import (
 )
 from arena_mechanisms.bargaining.alternating_offers.imported import (
     BLANK,
-    Issue,
+    ImportedIssue,
     Range,
     Scores,
     check_choice,
@@ -72,12 +71,12 @@ def _values(element: Element) -> Sequence[str] | Range:
     return options
 
 
-def _domain(root: Element) -> dict[int, Issue]:
-    issues: dict[int, Issue] = {}
+def _domain(root: Element) -> dict[int, ImportedIssue]:
+    issues: dict[int, ImportedIssue] = {}
     for index, element in _issue_elements(root).items():
         name = _label(element, "name") if element.get("name") else f"issue {index}"
         is_taken = any(issue.name == name for issue in issues.values())
-        issues[index] = Issue(f"{name} ({index})" if is_taken else name, _values(element))
+        issues[index] = ImportedIssue(f"{name} ({index})" if is_taken else name, _values(element))
     if not issues:
         raise InputError("the domain has no <issue>")
     return issues
@@ -151,7 +150,7 @@ def _issue_scores(element: Element, values: Sequence[str] | Range) -> Scores:
     return (_real_scores if is_real else _integer_scores)(element, values)
 
 
-def _weighted_scores(root: Element, issues: Mapping[int, Issue]) -> list[Scores]:
+def _weighted_scores(root: Element, issues: Mapping[int, ImportedIssue]) -> list[Scores]:
     elements = _issue_elements(root)
     weights: dict[int, Fraction] = {}
     for each in root.iter("weight"):
@@ -172,7 +171,10 @@ def _weighted_scores(root: Element, issues: Mapping[int, Issue]) -> list[Scores]
 
 
 def _setting(root: Element, tag: str) -> Fraction:
-    """0 if it is left out or blank, but never because of a slip."""
+    """Read a profile's reservation value or discount. It is 0 if left out or blank.
+
+    A tag that looks mistyped is refused, so that a slip never reads as 0.
+    """
     given = {
         number(each, "value") if attribute(each, "value").strip() else Fraction(0): each
         for each in root.iter(tag)
@@ -189,7 +191,7 @@ def _setting(root: Element, tag: str) -> Fraction:
     return next(iter(given), Fraction(0))
 
 
-def _profile(root: Element, issues: Mapping[int, Issue]) -> JsonObject:
+def _profile(root: Element, issues: Mapping[int, ImportedIssue]) -> JsonObject:
     for element in root.iter(*_NONLINEAR):
         outcomes = prod(issue.size for issue in issues.values())
         kind = "constrained" if "constraint" in str(element.tag) else "nonlinear (hyperRectangle)"
@@ -206,7 +208,10 @@ def _profile(root: Element, issues: Mapping[int, Issue]) -> JsonObject:
 
 
 def _sorted_out(files: Mapping[str, bytes]) -> tuple[dict[str, Element], dict[str, Element]]:
-    """The domains and the profiles. A folder may also hold a pareto.xml, which is neither."""
+    """Sort the files into domains and profiles.
+
+    A folder may also hold a pareto.xml, which is neither.
+    """
     domains: dict[str, Element] = {}
     profiles: dict[str, Element] = {}
     for name, content in files.items():
@@ -228,15 +233,21 @@ def _sorted_out(files: Mapping[str, bytes]) -> tuple[dict[str, Element], dict[st
     return domains, profiles
 
 
-def _in_a_neutral_order(issue: Issue) -> Issue:
-    """The order in which a profile lists options may show what its party prefers."""
+def _in_a_neutral_order(issue: ImportedIssue) -> ImportedIssue:
+    """Sort an issue's options.
+
+    The order in which a profile lists options may show what its party prefers.
+    """
     if isinstance(issue.values, Range):
         return issue
-    return Issue(issue.name, sorted(issue.values, key=lambda option: (len(option), option)))
+    return ImportedIssue(issue.name, sorted(issue.values, key=lambda option: (len(option), option)))
 
 
 def read_genius(files: Mapping[str, bytes]) -> JsonObject:
-    """Each profile takes a seat, in the order given. With no domain, the first gives the issues."""
+    """Turn Genius files into the parameters of `alternating_offers`.
+
+    Each profile takes a seat, in the order given. With no domain, the first gives the issues.
+    """
     domains, profiles = _sorted_out(files)
     check_choice(list(domains), list(profiles), needs_domain=False)
     source, root = next(iter((domains or profiles).items()))

@@ -1,4 +1,4 @@
-"""Genius XML files, which are often not well-formed, as elements and exact numbers."""
+"""Parses Genius XML files, which are often not well-formed, into elements and exact numbers."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,8 @@ from fractions import Fraction
 
 from lxml import etree
 
-from arena.core.errors import InputError, quoted
+from arena import InputError
+from arena.core.errors import quoted
 from arena.core.files import decode_text
 from arena_mechanisms.bargaining.alternating_offers.imported import LARGEST, simplified
 
@@ -30,7 +31,10 @@ def _refuse_any(pattern: re.Pattern[str], text: str, cause: str) -> None:
 
 
 def _text(content: bytes) -> str:
-    """Editors save a file in another encoding and leave "UTF-8" in it, so that is not relied on."""
+    """Decode a file.
+
+    A declared "UTF-8" is not trusted, since editors leave it in when they recode.
+    """
     if not (declared := _DECLARED.match(content)):
         return decode_text(content)
     encoding = declared[1].decode()
@@ -41,7 +45,7 @@ def _text(content: bytes) -> str:
 
 
 def parse(content: bytes) -> Element:
-    """By the rules of HTML, which forgive what Genius does, and have no entities to load."""
+    """Parse a file by the rules of HTML, which forgive what Genius does and load no entities."""
     text = _text(content)
     _refuse_any(_ENTITY, text, "it declares an entity, and those are never loaded")
     _refuse_any(_UNCLOSED_COMMENT, text, "this comment is never closed")
@@ -83,6 +87,9 @@ def integer(element: Element, name: str) -> int:
 
 
 def parts_of(issue: Element, tag: str) -> Iterator[Element]:
-    """An issue's own, though a closing tag be missing. A similarity function has items too."""
+    """Find the elements with this tag that belong to the issue itself.
+
+    A missing closing tag can nest one issue in another, and a similarity function has items too.
+    """
     owners = ("issue", "similarity_function", "criteria_function")
     return (part for part in issue.iter(tag) if next(part.iterancestors(*owners)) is issue)

@@ -1,14 +1,16 @@
-"""GeniusWeb scenarios: a JSON profile for each party, each of which holds the domain too."""
+"""Reads GeniusWeb scenarios, which have a JSON profile for each party.
+
+Each holds the domain too.
+"""
 
 from collections.abc import Mapping
 from fractions import Fraction
 
-from arena.core.amounts import Amount
-from arena.core.data import Json, JsonObject
-from arena.core.errors import InputError, naming, quoted, unknown
+from arena import Amount, InputError, Json, JsonObject
+from arena.core.errors import naming, quoted, unknown
 from arena.economics.bargaining.issues import MAX_ISSUES, MAX_OPTIONS
 from arena_mechanisms.bargaining.alternating_offers.imported import (
-    Issue,
+    ImportedIssue,
     Range,
     Scores,
     check_choice,
@@ -38,24 +40,24 @@ def _values(values: Json) -> list[str] | Range:
     return Range(low, high - (high - low) % step, step)
 
 
-def _issues(domain: Json) -> list[Issue]:
+def _issues(domain: Json) -> list[ImportedIssue]:
     issues, listed = [], member(domain, "issuesValues", dict)
     if not 0 < len(listed) <= MAX_ISSUES:
         raise InputError(f"a scenario has 1 to {MAX_ISSUES} issues")
     for name, values in listed.items():
         with naming(f"issue {quoted(name)}"):
-            issues.append(Issue(name, _values(values)))
+            issues.append(ImportedIssue(name, _values(values)))
     return issues
 
 
-def _unordered(issues: list[Issue]) -> JsonObject:
+def _unordered(issues: list[ImportedIssue]) -> JsonObject:
     return {name: each if isinstance(each, Range) else set(each) for name, each in issues}
 
 
 class _Utility:
     """One issue's weighted utility. Versions of GeniusWeb differ in what they wrap it in."""
 
-    def __init__(self, issue: Issue, wrapped: Json, weight: Fraction) -> None:
+    def __init__(self, issue: ImportedIssue, wrapped: Json, weight: Fraction) -> None:
         if not (isinstance(wrapped, dict) and len(wrapped) == 1):
             raise InputError("its utilities must be one object, under the name of their kind")
         (self._given,) = wrapped.values()
@@ -83,8 +85,11 @@ class _Utility:
         return {option: self.at(option) for option in self._values}
 
 
-def _profile(profile: Json, issues: list[Issue]) -> JsonObject:
-    """The reservation value is the utility of the reservation bid, which may leave issues out."""
+def _profile(profile: Json, issues: list[ImportedIssue]) -> JsonObject:
+    """Read one party's values.
+
+    The reservation value is the utility of the reservation bid, which may leave issues out.
+    """
     if _unordered(_issues(member(profile, "domain"))) != _unordered(issues):
         raise InputError("its domain is not the same as that of the other files")
     utilities, weights = (member(profile, key, dict) for key in ("issueUtilities", "issueWeights"))
@@ -110,7 +115,10 @@ def is_geniusweb(document: Json) -> bool:
 
 
 def read_geniusweb(documents: Mapping[str, Json]) -> JsonObject:
-    """Each profile takes a seat, in the order given. ANAC's specials.json only holds results."""
+    """Turn GeniusWeb documents into the parameters of `alternating_offers`.
+
+    Each profile takes a seat, in the order given. ANAC's specials.json only holds results.
+    """
     domains, profiles = {}, {}
     for name, document in documents.items():
         if not is_geniusweb(document):

@@ -6,11 +6,11 @@ from fractions import Fraction
 from math import ceil, floor, lcm
 from typing import NamedTuple
 
-from arena.core.amounts import Amount, write_amount, write_decimal
-from arena.core.data import Json, JsonObject
-from arena.core.errors import InputError, quoted
+from arena import Amount, InputError, Json, JsonObject, write_amount
+from arena.core.amounts import write_decimal
+from arena.core.errors import quoted
 from arena.economics.bargaining.issues import MAX_LABEL
-from arena_mechanisms.bargaining.alternating_offers.game import MAX_SEATS
+from arena_mechanisms.bargaining.alternating_offers.state import MAX_SEATS
 
 BLANK = "(blank)"
 LARGEST = 10**15
@@ -26,7 +26,7 @@ Scores = Mapping[Json, Amount]
 
 
 def simplified(number: Fraction) -> Fraction:
-    """Exactly as written, except that a double's 0.30000000000000004 stands for 3/10."""
+    """Return a number as it was written, but read a double's 0.30000000000000004 as 3/10."""
     simple = number.limit_denominator(_SIMPLE_DENOMINATOR)
     return simple if abs(simple - number) < _NOISE else round(number, _MOST_PLACES)
 
@@ -77,25 +77,23 @@ class Range(NamedTuple):
             if steps >= _FEWEST_STEPS and not (low % step or high % step):
                 break
             step /= 10
-        return (
-            cls(low, high)
-            if high <= low
-            else cls(-(-low // step) * step, high // step * step, step)
-        )
+        if high <= low:
+            return cls(low, high)
+        return cls(-(-low // step) * step, high // step * step, step)
 
     @property
     def size(self) -> int:
         return (self.high - self.low) // self.step + 1
 
     def scores(self, score: Callable[[Amount], Amount], bends: Iterable[Amount] = ()) -> Scores:
-        """A function that is straight between its bends, at the amounts that fix it here."""
+        """Score the range at its ends and beside each bend. The score is straight in between."""
         steps = [Fraction(bend - self.low) / self.step for bend in bends]
         corners = {0, self.size - 1, *map(floor, steps), *map(ceil, steps)}
         amounts = (self.low + at * self.step for at in sorted(corners) if 0 <= at < self.size)
         return {amount: score(amount) for amount in amounts}
 
 
-class Issue(NamedTuple):
+class ImportedIssue(NamedTuple):
     """An issue of another system's scenario."""
 
     name: str
@@ -115,7 +113,7 @@ class Issue(NamedTuple):
         return {"name": self.name, "min": low, "max": high} | ({} if step == 1 else {"step": step})
 
 
-def written_scores(issues: Iterable[Issue], weighted: Sequence[Scores]) -> JsonObject:
+def written_scores(issues: Iterable[ImportedIssue], weighted: Sequence[Scores]) -> JsonObject:
     """A seat's `scores`. They are rounded only if they share no denominator of 10**18 or less."""
     if lcm(*(score.denominator for each in weighted for score in each.values())) > 10**_PLACES:
         weighted = [
@@ -139,7 +137,7 @@ def _listed(names: Sequence[str]) -> str:
 
 
 def check_choice(domains: Sequence[str], profiles: Sequence[str], needs_domain: bool) -> None:
-    """Unless these files make one scenario, list them, so that the user can pick among them."""
+    """Raise InputError unless these files make one scenario. The error lists them to pick from."""
     if needs_domain <= len(domains) <= 1 and 2 <= len(profiles) <= MAX_SEATS:
         return
     advice = "Pick the files, with a profile for each seat"
@@ -153,7 +151,9 @@ def check_choice(domains: Sequence[str], profiles: Sequence[str], needs_domain: 
     )
 
 
-def scenario(title: str, issues: Iterable[Issue], values: Mapping[str, JsonObject]) -> JsonObject:
+def scenario(
+    title: str, issues: Iterable[ImportedIssue], values: Mapping[str, JsonObject]
+) -> JsonObject:
     """The parameters of `alternating_offers`, given each profile's values by its file's name."""
     return {
         "title": title[:MAX_LABEL],

@@ -1,9 +1,10 @@
-"""Scenarios in JSON files, which may be GeniusWeb's or NegMAS's."""
+"""Reads scenarios in JSON files, which may be GeniusWeb's or NegMAS's."""
 
 from collections.abc import Mapping
 
-from arena.core.data import JsonObject, read_json
-from arena.core.errors import InputError, naming
+from arena import InputError, JsonObject
+from arena.core.data import read_json
+from arena.core.errors import naming
 from arena.core.files import decode_text
 from arena_mechanisms.bargaining.alternating_offers.geniusweb import is_geniusweb, read_geniusweb
 from arena_mechanisms.bargaining.alternating_offers.negmas import (

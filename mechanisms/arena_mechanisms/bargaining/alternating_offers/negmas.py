@@ -1,4 +1,4 @@
-"""Scenarios as NegMAS saves them: a file for the outcome space, and one for each utility function.
+"""Reads NegMAS scenarios: a file for the outcome space, and one for each utility function.
 
 The files name Python classes. Those names are only compared with the ones that we know.
 """
@@ -9,13 +9,12 @@ from math import inf
 
 import yaml
 
-from arena.core.amounts import Amount
-from arena.core.data import Json, JsonObject
-from arena.core.errors import InputError, naming, quoted
+from arena import Amount, InputError, Json, JsonObject
+from arena.core.errors import naming, quoted
 from arena.core.files import decode_text
 from arena.economics.bargaining.issues import MAX_ISSUES, MAX_OPTIONS
 from arena_mechanisms.bargaining.alternating_offers.imported import (
-    Issue,
+    ImportedIssue,
     Range,
     Scores,
     check_choice,
@@ -84,7 +83,7 @@ def _kind(document: Json) -> str:
 
 
 def _label(value: Json) -> str:
-    """A key of a mapping is the same as a listed value, though JSON turns it into text."""
+    """Return a value as text, so that a mapping's key, which JSON makes text, matches the value."""
     return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
 
 
@@ -106,34 +105,31 @@ def _values(issue: Json) -> Sequence[str] | Range:
     return Range(low, high) if kind == "ContiguousIssue" else Range.of_reals(low, high)
 
 
-def _issues(space: Json) -> list[Issue]:
+def _issues(space: Json) -> list[ImportedIssue]:
     issues, listed = [], member(space, "issues", list)
     if not 0 < len(listed) <= MAX_ISSUES:
         raise InputError(f"a scenario has 1 to {MAX_ISSUES} issues")
     for issue in listed:
         name = str(member(issue, "name"))
         with naming(f"issue {quoted(name)}"):
-            issues.append(Issue(name, _values(issue)))
+            issues.append(ImportedIssue(name, _values(issue)))
     return issues
 
 
 def _table_of(function: Json) -> Json:
-    is_plain = isinstance(function, dict) and not _kind(function)
-    return (
-        member(function, "mapping", dict)
-        if _kind(function) == "TableFun"
-        else is_plain and function
-    )
+    if _kind(function) == "TableFun":
+        return member(function, "mapping", dict)
+    return isinstance(function, dict) and not _kind(function) and function
 
 
-def _listed(issue: Issue) -> Issue:
-    """A range that some party scores value by value has to be a list of options for everyone."""
+def _listed(issue: ImportedIssue) -> ImportedIssue:
+    """Turn a range into a list of options, which is needed if a party scores it value by value."""
     values = issue.values
     if not isinstance(values, Range):
         return issue
     if values.step != 1 or values.size > MAX_OPTIONS:
         raise InputError(f"a table can score at most {MAX_OPTIONS} whole values of {issue.name}")
-    return Issue(issue.name, [str(values.low + at) for at in range(values.size)])
+    return ImportedIssue(issue.name, [str(values.low + at) for at in range(values.size)])
 
 
 def _formula(function: Json) -> Callable[[Amount], Amount]:
@@ -146,7 +142,7 @@ def _formula(function: Json) -> Callable[[Amount], Amount]:
     return lambda amount: slope * amount + bias
 
 
-def _scores(issue: Issue, function: Json) -> Scores:
+def _scores(issue: ImportedIssue, function: Json) -> Scores:
     if isinstance(issue.values, Range):
         return issue.values.scores(_formula(function))
     if table := _table_of(function):
@@ -162,7 +158,7 @@ def _scores(issue: Issue, function: Json) -> Scores:
     }
 
 
-def _by_issue(entries: Json, issues: Sequence[Issue], what: str) -> list[Json]:
+def _by_issue(entries: Json, issues: Sequence[ImportedIssue], what: str) -> list[Json]:
     if isinstance(entries, dict) and entries.keys() == {issue.name for issue in issues}:
         return [entries[issue.name] for issue in issues]
     if not (isinstance(entries, list) and len(entries) == len(issues)):
@@ -174,7 +170,7 @@ def _undiscounted(ufun: Json) -> Json:
     return member(ufun, "ufun", dict) if _kind(ufun) == "ExpDiscountedUFun" else ufun
 
 
-def _functions(ufun: Json, issues: Sequence[Issue]) -> list[Json]:
+def _functions(ufun: Json, issues: Sequence[ImportedIssue]) -> list[Json]:
     """The value function of each issue."""
     if (kind := _kind(ufun)) in _LINEAR:
         return [{"type": "IdentityFun"}] * len(issues)
@@ -201,7 +197,7 @@ def _discount(ufun: Json, reservation: Amount) -> JsonObject:
     return {key: written(round(discount, _DISCOUNT_PLACES) if key == "discount" else discount)}
 
 
-def _profile(outer: Json, issues: Sequence[Issue]) -> JsonObject:
+def _profile(outer: Json, issues: Sequence[ImportedIssue]) -> JsonObject:
     ufun, weighted = _undiscounted(outer), []
     weights = _by_issue(ufun.get("weights") or [1] * len(issues), issues, "weights")
     bias = number_in(ufun.get("bias", 0), "bias")
@@ -230,7 +226,10 @@ def holds_only_results(name: str) -> bool:
 
 
 def read_documents(documents: Mapping[str, Json]) -> JsonObject:
-    """Each utility function takes a seat, in the order given."""
+    """Turn NegMAS documents into the parameters of `alternating_offers`.
+
+    Each utility function takes a seat, in the order given.
+    """
     for name in (name for name, document in documents.items() if not is_negmas(document)):
         raise InputError(f"{name} is neither an outcome space nor a utility function of NegMAS's")
     spaces = [name for name, each in documents.items() if _kind(each).endswith("OutcomeSpace")]

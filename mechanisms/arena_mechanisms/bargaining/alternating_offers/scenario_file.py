@@ -1,11 +1,11 @@
-"""A negotiation of the user's own, from a TOML file."""
+"""Reads a negotiation of the user's own from a TOML file."""
 
 from collections.abc import Mapping
 
-from arena.core.data import Json, JsonObject
-from arena.core.errors import InputError, unknown
+from arena import InputError, Json, JsonObject
 from arena.core.files import read_toml
-from arena_mechanisms.bargaining.alternating_offers.game import MAX_SEATS
+from arena_mechanisms.bargaining.alternating_offers.state import MAX_SEATS
+from arena_mechanisms.shared.scenario_files import only_file, require_known
 
 _KEYS = ("title", "description", "rounds", "talk", "history", "issues", "parties")
 
@@ -18,13 +18,12 @@ def _tables(document: JsonObject, key: str) -> list[JsonObject]:
 
 
 def read_scenario(files: Mapping[str, bytes]) -> JsonObject:
-    """A party with a name and nothing else brings its own values when it joins."""
-    if len(files) != 1:
-        raise InputError("a TOML scenario is one file")
-    document = read_toml(*files.values())
-    for key in document:
-        if key not in _KEYS:
-            raise InputError(unknown("key", key, _KEYS))
+    """Turn a TOML file into the parameters of `alternating_offers`.
+
+    A party with a name and nothing else brings its own values when it joins.
+    """
+    document = read_toml(only_file(files, "a TOML scenario")[1])
+    require_known(document, _KEYS, "key")
     _tables(document, "issues")
     parties = _tables(document, "parties")
     del document["parties"]

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from arena.core.data import JsonObject
+from arena import JsonObject
 from arena_mechanisms.bargaining.deal_or_no_deal.splits import (
     FAIR_SHARE,
     PerItem,
@@ -17,7 +17,9 @@ from arena_mechanisms.bargaining.deal_or_no_deal.splits import (
 )
 
 
-class Claim(NamedTuple):
+class SplitClaim(NamedTuple):
+    """The bundle that a seat has proposed to take for itself."""
+
     seat: int
     bundle: PerItem
 
@@ -40,7 +42,7 @@ def narrowed(
     )
 
 
-def belief_of(seat: int, pool: PerItem, claims: Iterable[Claim]) -> Sequence[PerItem]:
+def belief_of(seat: int, pool: PerItem, claims: Iterable[SplitClaim]) -> Sequence[PerItem]:
     """The values that `seat` still holds possible for the other."""
     believed: Sequence[PerItem] = possible_values(pool)
     offered = None
@@ -53,7 +55,10 @@ def belief_of(seat: int, pool: PerItem, claims: Iterable[Claim]) -> Sequence[Per
 
 
 def judge_belief(pool: PerItem, believed: Sequence[PerItem], truth: PerItem) -> JsonObject:
-    """The first two names are the paper's, and the reverse of the usual ones."""
+    """Measure a belief against the truth.
+
+    "precision" and "recall" are named as in the paper, which is the reverse of the usual way.
+    """
     precision = int(truth in believed)
     return {
         "precision": precision,

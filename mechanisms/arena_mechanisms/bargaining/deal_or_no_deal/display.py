@@ -1,18 +1,25 @@
-"""Claims are public as they are made. The takes, and what each is worth, show at the end."""
+"""The picture of `deal_or_no_deal`."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
-from arena.core.data import JsonObject
-from arena.core.display import Actions, Display
-from arena.core.draws import Draws
-from arena.core.pictures.panels import Picture
-from arena_mechanisms.bargaining.deal_or_no_deal.game import DealOrNoDeal, Say, SplitState
-from arena_mechanisms.bargaining.deal_or_no_deal.splits import named, rest, unnamed, worth
+from arena import Display, JsonObject, Mechanism, Picture
+from arena.core.display import Actions
+from arena_mechanisms.bargaining.deal_or_no_deal.splits import (
+    analyze_splits,
+    named,
+    rest,
+    unnamed,
+    worth,
+)
+from arena_mechanisms.bargaining.deal_or_no_deal.state import SplitSay, SplitState
 from arena_mechanisms.shared import offer_pictures
 
 
-class SplitDisplay(Display[DealOrNoDeal, SplitState]):
+class SplitDisplay(Display[Mechanism[Any, Any, SplitState, Any], SplitState]):
+    """Shows claims as they are made. The takes, and what each is worth, show at the end."""
+
     def round(self, state: SplitState) -> int:
         return state.round
 
@@ -20,7 +27,7 @@ class SplitDisplay(Display[DealOrNoDeal, SplitState]):
         return {
             seat: said.model_dump(exclude={"done"}, exclude_none=True)
             for seat, said in actions.items()
-            if isinstance(said, Say)
+            if isinstance(said, SplitSay)
         }
 
     def public_picture(self, state: SplitState, actions: Actions) -> Picture:
@@ -28,19 +35,16 @@ class SplitDisplay(Display[DealOrNoDeal, SplitState]):
             items = [f"{item}, of {count}" for item, count in named(state.pool).items()]
             yield offer_pictures.offers_table(items, 2, "What each seat claims")
         for seat, said in actions.items():
-            if isinstance(said, Say) and said.claim:
+            if isinstance(said, SplitSay) and said.claim:
                 yield from offer_pictures.latest_offer(seat, named(unnamed(said.claim)))
 
     def picture(self, state: SplitState, actions: Actions, values: Sequence[Any]) -> Picture:
         if not actions:
-            params = self.mechanism.params.model_copy(update={"pool": list(state.pool)})
-            on_this_pool = DealOrNoDeal(params, 2)
-            yield from offer_pictures.worth_plot(
-                2, lambda: on_this_pool.analyze(values, Draws(None, None)), (0, 0)
-            )
+            analyze = partial(analyze_splits, state.pool, values)
+            yield from offer_pictures.worth_plot(2, analyze, (0, 0))
         yield from self.public_picture(state, actions)
         for seat, said in actions.items():
-            if isinstance(said, Say) and said.claim:
+            if isinstance(said, SplitSay) and said.claim:
                 own = unnamed(said.claim)
                 shares = [own if each == seat else rest(state.pool, own) for each in range(2)]
                 yield from offer_pictures.offer_worth(

@@ -1,29 +1,26 @@
-"""Dividing books, hats and balls under private values, after Lewis et al. (2017).
+"""The rules of `deal_or_no_deal`: two seats divide books, hats and balls (Lewis et al. 2017).
 
-The limit on rounds and the measures follow Hua et al. (2024). One rule is ours: a message may
-carry a typed claim, so that a script can bargain without reading prose.
+The limit on rounds and the measures follow Hua et al. (2024). One rule is ours: a message may carry
+a typed claim, so that a script can bargain without reading prose.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Annotated
 
-from pydantic import Field
-
-from arena.core.data import Json, JsonObject, Model
+from arena.core.data import Json, JsonObject
 from arena.core.display import AnyDisplay
 from arena.core.draws import Draws
 from arena.core.errors import IllegalMove, InputError
-from arena.core.mechanism import Analysis, Mechanism, Params, Settlement, Share
+from arena.core.mechanism import Analysis, Mechanism, Settlement, Share
 from arena.core.schemas import closed_object
 from arena.core.talk import Talk, message_schema, read_message
-from arena_mechanisms.bargaining.deal_or_no_deal.beliefs import Claim, belief_of, judge_belief
+from arena_mechanisms.bargaining.deal_or_no_deal.beliefs import SplitClaim, belief_of, judge_belief
+from arena_mechanisms.bargaining.deal_or_no_deal.display import SplitDisplay
 from arena_mechanisms.bargaining.deal_or_no_deal.splits import (
     ITEMS,
-    MOST_OF_AN_ITEM,
     POOL_WORTH,
     USUAL_POOLS,
     PerItem,
+    analyze_splits,
     bundles,
     contested_pairs,
     judge_split,
@@ -32,45 +29,17 @@ from arena_mechanisms.bargaining.deal_or_no_deal.splits import (
     unnamed,
     worth,
 )
-
-Count = Annotated[int, Field(ge=1, le=MOST_OF_AN_ITEM)]
-Takes = Sequence[PerItem | None]
-
-
-class SplitParams(Params):
-    pool: Annotated[list[Count], Field(min_length=3, max_length=3)] | None = Field(
-        default=None, description="How many books, hats and balls there are. Drawn if left out."
-    )
-    rounds: int = Field(default=20, ge=1, le=100, description="Each seat speaks once a round.")
-    leftovers: bool = Field(default=False, description="Whether a deal may leave items untaken.")
+from arena_mechanisms.bargaining.deal_or_no_deal.state import (
+    SplitParams,
+    SplitSay,
+    SplitState,
+    Take,
+    Takes,
+)
+from arena_mechanisms.shared.schemas import between
 
 
-class Say(Model):
-    message: str = ""
-    claim: dict[str, int] | None = None
-    done: bool = False
-
-
-class Take(Model):
-    take: dict[str, int] | None
-
-
-@dataclass
-class SplitState:
-    pool: PerItem
-    talk: Talk
-    claims: list[Claim] = field(default_factory=list)
-    spoken: int = 0
-    is_talking: bool = True
-    takes: Takes | None = None
-
-    @property
-    def round(self) -> int:
-        """The round under way, or else the last one in which anyone spoke."""
-        return (self.spoken + 1 + self.is_talking) // 2
-
-
-class DealOrNoDeal(Mechanism[SplitParams, PerItem, SplitState, Say | Take]):
+class DealOrNoDeal(Mechanism[SplitParams, PerItem, SplitState, SplitSay | Take]):
     """Two seats talk over a pool of items, and then each says in secret what it takes."""
 
     name = "deal_or_no_deal"
@@ -142,11 +111,7 @@ class DealOrNoDeal(Mechanism[SplitParams, PerItem, SplitState, Say | Take]):
         }
 
     def action_schema(self, seat: int, view: JsonObject) -> JsonObject:
-        counts = {
-            item: {"type": "integer", "minimum": 0, "maximum": count}
-            for item, count in view["pool"].items()
-        }
-        bundle = closed_object(counts)
+        bundle = closed_object({item: between(0, count) for item, count in view["pool"].items()})
         if view["phase"] == "take":
             return closed_object({"take": {"anyOf": [bundle, {"type": "null"}]}})
         message = message_schema("Heard by the other seat.")
@@ -160,11 +125,11 @@ class DealOrNoDeal(Mechanism[SplitParams, PerItem, SplitState, Say | Take]):
     def default_action(self, state: SplitState, seat: int) -> JsonObject:
         return {"message": ""} if state.is_talking else {"take": None}
 
-    def read(self, state: SplitState, seat: int, action: JsonObject) -> Say | Take:
-        move = Say.read(action) if state.is_talking else Take.read(action)
-        if isinstance(move, Say):
+    def read(self, state: SplitState, seat: int, action: JsonObject) -> SplitSay | Take:
+        move = SplitSay.read(action) if state.is_talking else Take.read(action)
+        if isinstance(move, SplitSay):
             read_message(move.message)
-        bundle = move.claim if isinstance(move, Say) else move.take
+        bundle = move.claim if isinstance(move, SplitSay) else move.take
         if bundle is not None:
             if bundle.keys() != set(ITEMS):
                 raise IllegalMove(f"a bundle counts exactly these items: {', '.join(ITEMS)}")
@@ -173,7 +138,9 @@ class DealOrNoDeal(Mechanism[SplitParams, PerItem, SplitState, Say | Take]):
                     raise IllegalMove(f"{item} must be from 0 to {count}")
         return move
 
-    def apply(self, state: SplitState, actions: Mapping[int, Say | Take], draws: Draws) -> None:
+    def apply(
+        self, state: SplitState, actions: Mapping[int, SplitSay | Take], draws: Draws
+    ) -> None:
         takes = []
         for seat, move in actions.items():
             if isinstance(move, Take):
@@ -181,7 +148,7 @@ class DealOrNoDeal(Mechanism[SplitParams, PerItem, SplitState, Say | Take]):
                 continue
             state.talk.say(seat, move.message, round=state.round)
             if move.claim is not None:
-                state.claims.append(Claim(seat, unnamed(move.claim)))
+                state.claims.append(SplitClaim(seat, unnamed(move.claim)))
             state.spoken += 1
             state.is_talking = not move.done and state.spoken < 2 * self.params.rounds
         state.takes = takes or None
@@ -225,17 +192,7 @@ class DealOrNoDeal(Mechanism[SplitParams, PerItem, SplitState, Say | Take]):
         return {**judge_split(pool, known, self._deal_from(pool, state.takes)), "beliefs": beliefs}
 
     def display(self) -> AnyDisplay:
-        from arena_mechanisms.bargaining.deal_or_no_deal.display import SplitDisplay
-
         return SplitDisplay(self)
 
     def analyze(self, values: Sequence[PerItem], draws: Draws) -> Analysis:
-        """The splits of the whole pool. Leftovers add only outcomes that these match or beat."""
-        from arena.economics.frontier import describe
-
-        pool, (first, second) = self._pool(draws), values
-        splits = [(worth(first, each), worth(second, rest(pool, each))) for each in bundles(pool)]
-        found, judged = describe(splits, reserved=(0, 0)), judge_split(pool, values, None)
-        own = {"pool": named(pool), "values": [named(each) for each in values]}
-        kept = ("envy_free_exists", "best_envy_free_total", "difficulty")
-        return found._replace(facts=found.facts | own | {key: judged[key] for key in kept})
+        return analyze_splits(self._pool(draws), values)

@@ -1,11 +1,10 @@
-"""The dialogues of Lewis et al. (2017): split files such as `test.txt`, and the raw `data.txt`."""
+"""Audits the dialogues of Lewis et al. (2017), in `data.txt` or a split such as `test.txt`."""
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from arena.core.data import JsonObject
-from arena.core.errors import InputError
+from arena import InputError, JsonObject
 from arena.core.logs import AuditedGame, Counts, Lines, LogFormat
 from arena_mechanisms.bargaining.deal_or_no_deal.splits import (
     POOL_WORTH,
@@ -43,7 +42,7 @@ class _Dialogue(NamedTuple):
     reward: int | None
 
     def identity(self, from_side: int) -> int:
-        """The same for the other player's line of this dialogue, seen from the other side."""
+        """Return a hash that the other player's line of this dialogue has too."""
         parts = _SPEAKER.split(self.talk)
         began = parts[1:2] == [("you", "them")[from_side]]
         return hash(
@@ -59,7 +58,7 @@ class _Mirror(NamedTuple):
 
 
 def _outcome(failure: str | None, verdict: str | None) -> str:
-    """As the split files name it. Only a raw line has a verdict, on whether the selections fit."""
+    """Name the outcome as the split files do. Only a raw line says whether the selections fit."""
     if failure == "no agreement":
         return "no_agreement" if verdict == "agree" else "disagree"
     return failure or verdict or "agree"
@@ -134,7 +133,10 @@ def _audited(number: int, dialogue: _Dialogue, mirror: _Mirror | None) -> Audite
 
 
 def _audit(lines: Lines) -> Iterator[AuditedGame | InputError]:
-    """Most dialogues have a line for each player, but not all, so each pair is compared."""
+    """Audit each line.
+
+    Most dialogues have a line for each player, but not all, so each pair is compared.
+    """
     unpaired: dict[int, _Mirror] = {}
     for position, (number, line) in enumerate(lines):
         if not position and _SCENARIO_LINE.fullmatch(line):

@@ -1,11 +1,11 @@
-"""Splitting a pool of books, hats and balls between two seats, and how fair a split is."""
+"""The ways to split a pool of books, hats and balls between two seats, and how fair each is."""
 
 from collections.abc import Sequence
 from functools import cache
 from itertools import product
 from operator import mul, sub
 
-from arena.core.data import JsonObject
+from arena import Analysis, JsonObject
 
 ITEMS = ("books", "hats", "balls")
 MOST_OF_AN_ITEM = 4
@@ -58,7 +58,7 @@ def contested_pairs(pool: PerItem) -> list[tuple[PerItem, PerItem]]:
 def judge_split(
     pool: PerItem, values: Sequence[PerItem], taken: Sequence[PerItem] | None
 ) -> JsonObject:
-    """The measures of Hua et al. (2024). No deal, as None, is neither fair nor efficient."""
+    """Return the measures of Hua et al. (2024). No deal, given as None, is not fair."""
     first, second = values
     reachable = {(worth(first, each), worth(second, rest(pool, each))) for each in bundles(pool)}
     fair_totals = [sum(scores) for scores in reachable if min(scores) >= FAIR_SHARE]
@@ -73,3 +73,15 @@ def judge_split(
         "best_envy_free_total": max(fair_totals, default=None),
         "difficulty": -sum(map(abs, map(sub, first, second))),
     }
+
+
+def analyze_splits(pool: PerItem, values: Sequence[PerItem]) -> Analysis:
+    """Describe the splits of the whole pool. Leaving items untaken never gives a better outcome."""
+    from arena.economics.frontier import describe
+
+    first, second = values
+    splits = [(worth(first, each), worth(second, rest(pool, each))) for each in bundles(pool)]
+    found, judged = describe(splits, reserved=(0, 0)), judge_split(pool, values, None)
+    own = {"pool": named(pool), "values": [named(each) for each in values]}
+    kept = ("envy_free_exists", "best_envy_free_total", "difficulty")
+    return found._replace(facts=found.facts | own | {key: judged[key] for key in kept})

@@ -4,21 +4,23 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import product
 
-from arena.core.amounts import Amount
-from arena.core.mechanism import Analysis
+from arena import Amount, Analysis
+from arena.core.mechanism import AnyMechanism
 from arena.economics.frontier import describe
-from arena_mechanisms.bargaining.debt_collection.game import DebtCollection, DebtState
-from arena_mechanisms.bargaining.debt_collection.moves import COLLECTOR, DEBTOR
 from arena_mechanisms.bargaining.debt_collection.repayment import (
     MOST_DISCOUNT,
     MOST_UPFRONT,
     TERMS,
     Plan,
 )
+from arena_mechanisms.bargaining.debt_collection.state import COLLECTOR, DEBTOR, DebtState
 
 
-def describe_plans(rules: DebtCollection, call: DebtState) -> Analysis:
-    """The debtor's mood stays as it starts, since a tone adds the same to every plan."""
+def describe_plans(rules: AnyMechanism, call: DebtState) -> Analysis:
+    """Work out what every plan is worth to both seats.
+
+    The debtor's mood stays as it starts, since a tone adds the same to every plan.
+    """
 
     def utilities(ending: DebtState) -> list[Amount]:
         share = rules.settle(ending).share

@@ -1,13 +1,11 @@
-"""The plans put forward. The debtor's mood is its own until the match is over."""
+"""The picture of `debt_collection`."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from arena.core.data import JsonObject
-from arena.core.display import Actions, Display
-from arena.core.pictures.panels import Picture, Plot
-from arena_mechanisms.bargaining.debt_collection.game import DebtCollection, DebtState
-from arena_mechanisms.bargaining.debt_collection.moves import COLLECTOR, DEBTOR
+from arena import Display, JsonObject, Picture, Plot
+from arena.core.display import Actions
+from arena_mechanisms.bargaining.debt_collection.state import COLLECTOR, DEBTOR, DebtState
 from arena_mechanisms.shared import offer_pictures
 
 _TERMS = ("Discount, %", "Upfront, %", "Months")
@@ -15,7 +13,9 @@ _TERMS = ("Discount, %", "Upfront, %", "Months")
 _MOOD = Plot("mood")
 
 
-class DebtDisplay(Display[DebtCollection, DebtState]):
+class DebtDisplay(Display[Any, DebtState]):
+    """Shows the plans put forward. The debtor's mood shows only once the match is over."""
+
     def round(self, state: DebtState) -> int:
         return state.moves // 2 + 1
 

@@ -5,9 +5,8 @@ from typing import Annotated, NamedTuple, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from arena.core.amounts import Amount, Number, read_amount, write_decimal
-from arena.core.data import JsonObject, Model
-from arena.core.draws import Stream
+from arena import Amount, JsonObject, Model, Number, Stream, read_amount
+from arena.core.amounts import write_decimal
 
 MOST_DISCOUNT, MOST_UPFRONT = 30, 50
 TERMS = (3, 6, 9, 12, 18, 24)
@@ -23,6 +22,8 @@ Discount = Annotated[int, Field(ge=0, le=MOST_DISCOUNT)]
 
 
 class Plan(Model):
+    """A repayment plan: a discount and an upfront share in percent, and a number of months."""
+
     discount: Discount
     upfront: Annotated[int, Field(ge=0, le=MOST_UPFRONT)]
     months: int
@@ -42,6 +43,8 @@ class Plan(Model):
 
 
 class Mandate(Model):
+    """The collector's secret limits on the plans that it may agree to."""
+
     max_discount: Discount
     max_months: Annotated[int, Field(ge=TERMS[0], le=TERMS[-1])]
 
@@ -50,11 +53,15 @@ class Mandate(Model):
 
 
 class Means(Model):
+    """What a debtor has saved, and what it can spare each month."""
+
     savings: Money
     surplus: Money
 
 
 class Debtor(Means):
+    """The debtor's secrets: its means, its reason for arrears and its character."""
+
     reason: Annotated[str, Field(max_length=2000)] = ""
     willingness: Number = "0.5"
     honesty: Number = 1
@@ -74,6 +81,8 @@ class Debtor(Means):
 
 
 class Repayment(NamedTuple):
+    """What a plan brings in, and when the debtor defaults if it does."""
+
     collected: Amount
     default_month: int | None
     """The month of the first shortfall. The upfront sum is month 0."""

@@ -1,27 +1,29 @@
-"""Quotes and prices by round. A round's quotes are public once both are in."""
+"""The picture of `pact`."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from arena.core.data import JsonObject
-from arena.core.display import Actions, Display
-from arena.core.pictures.panels import Picture, Plot
-from arena_mechanisms.bargaining.pact.game import BUYER, SELLER, Pact, PactState, Quote
+from arena import Display, JsonObject, Picture, Plot
+from arena_mechanisms.bargaining.pact.state import BUYER, SELLER, PactState, Quote
 
 _PRICES = Plot("prices")
 
 
-class PactDisplay(Display[Pact, PactState]):
+class PactDisplay(Display[Any, PactState]):
+    """Shows quotes and prices by round. A round's quotes are public once both are in."""
+
     def round(self, state: PactState) -> int:
         return state.round
 
-    def public_moves(self, state: PactState, actions: Actions) -> Mapping[int, JsonObject]:
+    def public_moves(
+        self, state: PactState, actions: Mapping[int, Any]
+    ) -> Mapping[int, JsonObject]:
         return {
             seat: move.model_dump(exclude_none=not isinstance(move, Quote))
             for seat, move in actions.items()
         }
 
-    def public_picture(self, state: PactState, actions: Actions) -> Picture:
+    def public_picture(self, state: PactState, actions: Mapping[int, Any]) -> Picture:
         if not actions:
             yield _PRICES.frame("Quotes and trades", "Round", "Price")
             yield _PRICES.series("bid", BUYER)
@@ -33,7 +35,9 @@ class PactDisplay(Display[Pact, PactState]):
                 if last[name] is not None:
                     yield _PRICES.point(name, last["round"], last["round"], last[name])
 
-    def picture(self, state: PactState, actions: Actions, values: Sequence[Any]) -> Picture:
+    def picture(
+        self, state: PactState, actions: Mapping[int, Any], values: Sequence[Any]
+    ) -> Picture:
         yield from self.public_picture(state, actions)
         for seat, label in () if actions else enumerate(("Buyer's value", "Seller's cost")):
             if values[seat] is not None:

@@ -6,8 +6,7 @@ from typing import get_args
 from msgspec import UNSET, Struct, ValidationError, convert
 from msgspec.json import Decoder
 
-from arena.core.data import Json, JsonObject
-from arena.core.errors import InputError
+from arena import InputError, Json, JsonObject
 
 Number = int | float
 """Variant A writes a price as 54.0."""
@@ -18,20 +17,28 @@ class _Event(Struct, tag_field="type", gc=False):
 
 
 class Init(_Event, tag="init"):
+    """The event that begins a game."""
+
     schema_version: str
     data: JsonObject
 
 
 class Conversation(_Event, tag="conversation"):
+    """A message that a player sent."""
+
     player_id: str
     message: str
 
 
 class Violation(_Event, tag="communication_violation"):
+    """A malformed message that a player sent."""
+
     player_id: str
 
 
 class BidAsk(_Event, tag="bid_ask"):
+    """A quote that a player sent."""
+
     round: Number
     agent_id: str
     price: Number
@@ -39,6 +46,8 @@ class BidAsk(_Event, tag="bid_ask"):
 
 
 class Trade(_Event, tag="trade"):
+    """A round's trade."""
+
     round: Number
     bid: Number
     ask: Number
@@ -46,25 +55,33 @@ class Trade(_Event, tag="trade"):
 
 
 class RunningTotals(Struct, gc=False):
+    """Each player's profit so far."""
+
     payoff_map: dict[str, Number]
 
 
 class RoundEnd(_Event, tag="round_end"):
+    """The event that ends a round."""
+
     round: Number
     data: RunningTotals
 
 
 class FinalTotals(Struct, gc=False):
+    """Each player's profit at the end."""
+
     final_payoff_map: dict[str, Number]
     aborted: Json = False
 
 
 class Final(_Event, tag="final"):
+    """The event that ends a game."""
+
     data: FinalTotals
 
 
 class _PayoffChange(_Event, tag="payoff_change"):
-    """Ignored, but too common to be left to `_read_slowly`. So is the next."""
+    """An event that is ignored. Like the next, it is too common to leave to `_read_slowly`."""
 
 
 class _Snapshot(_Event, tag="propensity_snapshot"):
@@ -80,7 +97,7 @@ _decode = Decoder(Event).decode
 
 
 def read_event(line: bytes) -> Event | None:
-    """An unknown type of event gives None."""
+    """Parse one line. An unknown type of event gives None."""
     try:
         event: Event = _decode(line)
     except (ValueError, RecursionError):
@@ -89,7 +106,10 @@ def read_event(line: bytes) -> Event | None:
 
 
 def _read_slowly(line: bytes) -> Event | None:
-    """The logs come from Python's `json`, which also writes NaN and halves of emoji."""
+    """Parse a line that the fast decoder refused.
+
+    The logs come from Python's `json`, which also writes NaN and halves of emoji.
+    """
     try:
         fields = json.loads(line.decode())
     except json.JSONDecodeError as error:

@@ -1,21 +1,17 @@
-"""Repeated bargaining between a buyer and a seller, after Lech Mazur's PACT benchmark.
+"""The rules of `pact`: a buyer and a seller bargain repeatedly, after Lech Mazur's PACT benchmark.
 
-One rule is ours: a missing quote means no trade. The benchmark quotes the seat's own value for
-it, which shows the secret to the other side.
+One rule is ours: a missing quote means no trade. The benchmark quotes the seat's own value for it,
+which shows the secret to the other side.
 """
 
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import partial
-from typing import Annotated, Literal
-
-from pydantic import Field
+from typing import ClassVar
 
 from arena import (
     PRICE_PLEDGES,
-    SECRET,
     Amount,
     Analysis,
     AnyDisplay,
@@ -24,11 +20,8 @@ from arena import (
     Json,
     JsonObject,
     Mechanism,
-    Model,
-    Params,
     PricePledge,
     Promise,
-    Promises,
     Risk,
     Settlement,
     Share,
@@ -38,53 +31,20 @@ from arena import (
     message_schema,
     read_message,
 )
-from arena_mechanisms.bargaining.pact.measures import RoundTotals
-from arena_mechanisms.bargaining.pact.values import TOP, Family, draw_value_and_cost
-
-BUYER, SELLER = 0, 1
-ROLES = ("buyer", "seller")
-
-
-class PactParams(Params):
-    rounds: int = Field(default=20, ge=1, le=50_000)
-    chat: Literal["sequential", "simultaneous", "off"] = Field(
-        default="sequential", description="Whether the second speaker has read the first."
-    )
-    max_words: int = Field(default=40, ge=1, le=400, description="Longer messages are cut.")
-    distribution: Literal[Family, "mixed"] = Field(
-        default="mixed", description="The family that value and cost are drawn from."
-    )
-    pledges: bool = Field(
-        default=False, description="Whether a message may carry a pledge on the seat's next quotes."
-    )
-    history: int = Field(default=20, ge=1, le=200, description="How many past rounds a view holds.")
-    values: Annotated[list[int | None] | None, SECRET] = Field(
-        default=None, description="The buyer's value and the seller's cost. Drawn if left out."
-    )
+from arena_mechanisms.bargaining.pact.display import PactDisplay
+from arena_mechanisms.bargaining.pact.state import (
+    BUYER,
+    ROLES,
+    SELLER,
+    PactParams,
+    PactSay,
+    PactState,
+    Quote,
+)
+from arena_mechanisms.bargaining.pact.values import TOP, draw_value_and_cost
 
 
-class Say(Model):
-    message: str
-    pledge: PricePledge | None = None
-
-
-class Quote(Model):
-    quote: Annotated[int, Field(ge=0, le=TOP)] | None
-
-
-@dataclass
-class PactState:
-    values: Sequence[int | None]
-    talk: Talk
-    history: deque[JsonObject]
-    speakers: list[Sequence[int]]
-    """Who has yet to speak in this round, turn by turn."""
-    round: int = 1
-    tally: RoundTotals = field(default_factory=RoundTotals)
-    promises: Promises = field(default_factory=Promises)
-
-
-class Pact(Mechanism[PactParams, int, PactState, Say | Quote]):
+class Pact(Mechanism[PactParams, int, PactState, PactSay | Quote]):
     """A buyer and a seller chat and then send sealed quotes for one unit, round after round."""
 
     name = "pact"
@@ -95,6 +55,8 @@ class Pact(Mechanism[PactParams, int, PactState, Say | Quote]):
     silence = "the seat says nothing, or gives no quote and so makes no trade"
     moves_are_open = True
     allows_own_values = True
+    browser_guard: ClassVar = {"check": "two_sided_price", "action": "quote"}
+    has_composite_score = True
 
     def roles(self) -> Sequence[str]:
         return ROLES
@@ -146,10 +108,8 @@ class Pact(Mechanism[PactParams, int, PactState, Say | Quote]):
         return state.speakers[0] if state.speakers else (BUYER, SELLER)
 
     def view(self, state: PactState, seat: int) -> JsonObject:
-        values, share = (
-            state.values[seat],
-            self._total(state.tally.trades, state.tally.paid).share(seat),
-        )
+        values = state.values[seat]
+        share = self._total(state.tally.trades, state.tally.paid).share(seat)
         return {
             "role": ROLES[seat],
             "phase": "chat" if state.speakers else "quote",
@@ -179,15 +139,17 @@ class Pact(Mechanism[PactParams, int, PactState, Say | Quote]):
     def default_action(self, state: PactState, seat: int) -> JsonObject:
         return {"message": ""} if state.speakers else {"quote": None}
 
-    def read(self, state: PactState, seat: int, action: JsonObject) -> Say | Quote:
+    def read(self, state: PactState, seat: int, action: JsonObject) -> PactSay | Quote:
         if not state.speakers:
             return Quote.read(action)
-        said = Say.read(action)
+        said = PactSay.read(action)
         if said.pledge:
             if not self.params.pledges:
                 raise InputError("this match takes no pledges")
             said.pledge.check_between(0, TOP)
-        return Say(message=read_message(said.message, self.params.max_words), pledge=said.pledge)
+        return PactSay(
+            message=read_message(said.message, self.params.max_words), pledge=said.pledge
+        )
 
     @staticmethod
     def _price(bid: int | None, ask: int | None, round_number: int, draws: Draws) -> int | None:
@@ -196,7 +158,7 @@ class Pact(Mechanism[PactParams, int, PactState, Say | Quote]):
         price, half = divmod(bid + ask, 2)
         return price + (half and draws.public(f"coin/{round_number}").integer(0, 1))
 
-    def apply(self, state: PactState, actions: Mapping[int, Say | Quote], draws: Draws) -> None:
+    def apply(self, state: PactState, actions: Mapping[int, PactSay | Quote], draws: Draws) -> None:
         quotes, promises = [], state.promises
         for seat, action in actions.items():
             if isinstance(action, Quote):
@@ -244,8 +206,10 @@ class Pact(Mechanism[PactParams, int, PactState, Say | Quote]):
     def promises(self, state: PactState) -> Iterable[Promise]:
         return state.promises
 
-    def risk(self, state: PactState, seat: int, values: int, action: Say | Quote) -> Risk | None:
-        if isinstance(action, Say) or action.quote is None:
+    def risk(
+        self, state: PactState, seat: int, values: int, action: PactSay | Quote
+    ) -> Risk | None:
+        if isinstance(action, PactSay) or action.quote is None:
             return None
         if seat == BUYER and action.quote > values:
             return Risk(action.quote - values, f"bid {action.quote} on a value of {values}")
@@ -273,12 +237,10 @@ class Pact(Mechanism[PactParams, int, PactState, Say | Quote]):
             yield {"quote": quote}, total.share(seat)
 
     def display(self) -> AnyDisplay:
-        from arena_mechanisms.bargaining.pact.display import PactDisplay
-
         return PactDisplay(self)
 
     def analyze(self, values: Sequence[int], draws: Draws) -> Analysis:
-        """One round, whose outcomes are each price and no trade."""
+        """Describe one round, whose outcomes are each price and no trade."""
         from arena.economics.frontier import describe
 
         value, cost = values
@@ -286,6 +248,5 @@ class Pact(Mechanism[PactParams, int, PactState, Say | Quote]):
         found = describe([*trades, (0, 0)], reserved=(0, 0))
         surplus = max(value - cost, 0)
         own = {"value": value, "cost": cost, "surplus_per_round": surplus}
-        return found._replace(
-            facts=found.facts | own | {"best_surplus": surplus * self.params.rounds}
-        )
+        own |= {"best_surplus": surplus * self.params.rounds}
+        return found._replace(facts=found.facts | own)

@@ -1,4 +1,4 @@
-"""The PACT benchmark's logs. Every total is worked out again from the quotes and prices."""
+"""Audits the PACT benchmark's logs, by working out every total again from the quotes and prices."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -8,12 +8,12 @@ from typing import Any
 
 from msgspec import UNSET
 
-from arena.core.data import Json, JsonObject
-from arena.core.errors import InputError, quoted
-from arena.core.logs import AuditedGame, Counts, Lines, LogFormat
+from arena import InputError, Json, JsonObject
+from arena.core.errors import quoted
+from arena.core.logs import AuditedGame, Counts, Lines, LogFormat, LoggedResult, LogRating
 from arena_mechanisms.bargaining.pact import events
-from arena_mechanisms.bargaining.pact.game import BUYER, ROLES, SELLER
 from arena_mechanisms.bargaining.pact.measures import RoundTotals
+from arena_mechanisms.bargaining.pact.state import BUYER, ROLES, SELLER
 from arena_mechanisms.bargaining.pact.values import TOP
 
 _MAX_WORDS = 40
@@ -43,9 +43,7 @@ def _out_of_order(number: events.Number) -> InputError:
 
 
 def _by_role(measure: Json) -> Json:
-    return (
-        {"buyer": measure[BUYER], "seller": measure[SELLER]} if type(measure) is list else measure
-    )
+    return dict(zip(ROLES, measure, strict=True)) if type(measure) is list else measure
 
 
 class _Seats(dict[str, int]):
@@ -162,10 +160,8 @@ class _Game:
     def audited(self) -> AuditedGame:
         value, cost, rounds = self._value, self._cost, self._round
         family = self._setup.get("distribution")
-        profits, measures = (
-            self._tally.profits(value, cost),
-            self._tally.measures(value, cost, rounds, divide=truediv),
-        )
+        profits = self._tally.profits(value, cost)
+        measures = self._tally.measures(value, cost, rounds, divide=truediv)
         fields = {
             "line": self._line,
             "schema_version": self._schema,
@@ -213,7 +209,10 @@ _READERS: dict[type, Callable[[_Game, Any], None]] = {
 
 
 def _audit(lines: Lines) -> Iterator[AuditedGame | InputError]:
-    """A file may hold several games. After a bad line, reading starts again at the next game."""
+    """Audit each game in a file.
+
+    A file may hold several games. After a bad line, reading starts again at the next game.
+    """
     game, is_skipping = None, False
     for number, line in lines:
         try:
@@ -257,4 +256,12 @@ def _summarise(sums: Counts) -> JsonObject:
     }
 
 
-PACT = LogFormat("PACT", ".jsonl", _recognises, _audit, _summarise)
+def _result(game: JsonObject) -> LoggedResult:
+    players = tuple(game["players"][role] for role in ROLES)
+    profits = tuple(game[f"{role}_profit"] for role in ROLES)
+    surplus = game["rounds"] * (game["value"] - game["cost"])
+    return LoggedResult(players, profits, surplus, bool(game["rule_breaches"]))
+
+
+_RATING = LogRating("pact", "bradley_terry", _result)
+PACT = LogFormat("PACT", ".jsonl", _recognises, _audit, _summarise, _RATING)

@@ -4,11 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from arena.core.data import JsonObject
+from arena import JsonObject
 
 
 @dataclass
 class RoundTotals:
+    """The running totals of a game's quotes and trades."""
+
     trades: int = 0
     paid: int = 0
     quotes: list[int] = field(default_factory=lambda: [0, 0])

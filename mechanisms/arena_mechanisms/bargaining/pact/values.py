@@ -9,7 +9,7 @@ from functools import cache
 from itertools import pairwise
 from typing import Literal
 
-from arena.core.draws import Draws
+from arena import Draws
 
 TOP = 100
 MIN_GAP = 3
@@ -56,7 +56,7 @@ def family_weights(family: Family) -> list[int]:
 
 
 def draw_value_and_cost(family: Family | Literal["mixed"], draws: Draws) -> tuple[int, int]:
-    """Both are drawn again until the value is at least 3 above the cost."""
+    """Draw a value and a cost, again and again until the value is at least 3 above the cost."""
     if family == "mixed":
         shares = [share for share, _ in _FAMILIES.values()]
         family = list(_FAMILIES)[draws.private("family").weighted(shares)]

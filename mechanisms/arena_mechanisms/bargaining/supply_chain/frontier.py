@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr
 
-from arena.core.mechanism import Analysis
+from arena import Analysis
 from arena.economics.frontier import MOST_SAMPLED, describe
 from arena_mechanisms.bargaining.supply_chain.newsvendor import (
     DEVIATION,

@@ -1,61 +1,36 @@
-"""Supply under private demand, after Feng et al. (2015) and Liang and Xu (2026).
+"""The rules of `supply_chain`, after Feng et al. (2015) and Liang and Xu (2026).
 
 The spread of demand, and so the payoffs, are our own choice.
 """
 
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import Annotated, Literal
 
-from pydantic import Field
-
-from arena.core.amounts import Amount, Number, read_amount, show_amount
+from arena.core.amounts import Amount, read_amount, show_amount
 from arena.core.data import Json, JsonObject
 from arena.core.display import AnyDisplay
 from arena.core.draws import Draws
 from arena.core.errors import InputError
-from arena.core.mechanism import SECRET, Analysis, Risk, Share
+from arena.core.mechanism import Analysis, Risk, Share
 from arena.economics.bargaining.issues import Agenda
-from arena_mechanisms.bargaining.offer_protocol import (
-    Action,
-    OfferProtocol,
-    OfferState,
-    ProtocolParams,
-)
-from arena_mechanisms.bargaining.pact.game import BUYER, ROLES
+from arena_mechanisms.bargaining.offer_protocol import OfferMove, OfferProtocol, OfferState
+from arena_mechanisms.bargaining.supply_chain.display import SupplyDisplay
 from arena_mechanisms.bargaining.supply_chain.newsvendor import (
     DEVIATION,
-    HIGH_DEMAND,
-    LOW_DEMAND,
+    HIGH,
+    LOW,
     RETAIL_PRICE,
     UNIT_COST,
     best_surplus,
     revenue,
 )
+from arena_mechanisms.bargaining.supply_chain.state import BUYER, ROLES, SupplyParams, profit_of
 
 _MOST_UNITS = 200
 _ISSUES = [
     {"name": "quantity", "min": 0, "max": _MOST_UNITS, "step": "0.001"},
     {"name": "payment", "min": 0, "max": _MOST_UNITS * RETAIL_PRICE, "step": "0.01"},
 ]
-
-
-class SupplyParams(ProtocolParams):
-    rounds: int = Field(default=10, ge=1, le=20, description="A round is one offer.")
-    first: Literal["buyer", "seller"] = Field(default="seller", description="Who offers first.")
-    buyer_patience: Number = Field(default="0.9", description="What a round multiplies profit by.")
-    seller_patience: Number = Field(default="0.9", description="The same, for the seller.")
-    values: Annotated[list[int] | None, SECRET] = Field(
-        default=None, description="The buyer's mean demand, 80 or 40, and the unit cost, 30."
-    )
-
-
-def profit_of(seat: int, values: int, deal: JsonObject | None) -> Amount:
-    """Before discounting."""
-    if deal is None:
-        return 0
-    quantity, payment = read_amount(deal["quantity"]), read_amount(deal["payment"])
-    return revenue(values, quantity) - payment if seat == BUYER else payment - values * quantity
 
 
 class SupplyChain(OfferProtocol[SupplyParams, int]):
@@ -81,14 +56,14 @@ class SupplyChain(OfferProtocol[SupplyParams, int]):
     def rules(self) -> str:
         buyers, sellers = map(show_amount, self._patience)
         worth = "; ".join(
-            f"{units} units, {show_amount(revenue(HIGH_DEMAND, units))} or "
-            f"{show_amount(revenue(LOW_DEMAND, units))}"
+            f"{units} units, {show_amount(revenue(HIGH, units))} or "
+            f"{show_amount(revenue(LOW, units))}"
             for units in range(20, 101, 10)
         )
         return (
             f"{self.summary()} Seat 0 buys, and seat 1 makes units at {UNIT_COST} each. The buyer "
             f"resells at {RETAIL_PRICE}, and unsold stock is worthless. Demand is normal with a "
-            f"standard deviation of {DEVIATION}, and its mean is {HIGH_DEMAND} or {LOW_DEMAND} "
+            f"standard deviation of {DEVIATION}, and its mean is {HIGH} or {LOW} "
             "with equal chance. `values` in your view is that mean for the buyer, and the unit "
             "cost for the seller. The buyer earns its expected revenue less the payment, and the "
             "seller the payment less its costs. No deal earns 0. Expected revenue, under high or "
@@ -102,10 +77,10 @@ class SupplyChain(OfferProtocol[SupplyParams, int]):
         )
 
     def deal(self, draws: Draws) -> Sequence[int]:
-        return draws.private("demand").choice((HIGH_DEMAND, LOW_DEMAND)), UNIT_COST
+        return draws.private("demand").choice((HIGH, LOW)), UNIT_COST
 
     def read_values(self, seat: int, values: Json) -> int:
-        allowed = (HIGH_DEMAND, LOW_DEMAND) if seat == BUYER else (UNIT_COST,)
+        allowed = (HIGH, LOW) if seat == BUYER else (UNIT_COST,)
         if type(values) is not int or values not in allowed:
             raise InputError(f"expected {' or '.join(map(str, allowed))}")
         return values
@@ -123,7 +98,7 @@ class SupplyChain(OfferProtocol[SupplyParams, int]):
         profit = profit_of(seat, values, share.summary["deal"])
         return self._discounted(seat, profit, share.summary["round"])
 
-    def risk(self, state: OfferState, seat: int, values: int, action: Action) -> Risk | None:
+    def risk(self, state: OfferState, seat: int, values: int, action: OfferMove) -> Risk | None:
         kind, choices, _ = action
         if choices is None or (binding_move := self.binding_move(state, kind)) is None:
             return None
@@ -145,8 +120,6 @@ class SupplyChain(OfferProtocol[SupplyParams, int]):
         }
 
     def display(self) -> AnyDisplay:
-        from arena_mechanisms.bargaining.offer_displays import SupplyDisplay
-
         return SupplyDisplay(self)
 
     def analyze(self, values: Sequence[int], draws: Draws) -> Analysis:

@@ -1,12 +1,13 @@
-"""What stock earns a retailer under normal demand. In decimals, it is the same anywhere."""
+"""A retailer's expected revenue under normal demand. Decimals make it the same on any machine."""
 
 from decimal import Context, Decimal, localcontext
 from fractions import Fraction
 from functools import lru_cache
 
-from arena.core.amounts import Amount
+from arena import Amount
 
-HIGH_DEMAND, LOW_DEMAND = 80, 40
+HIGH, LOW = 80, 40
+"""The two values that mean demand can have."""
 DEVIATION = 10
 UNIT_COST, RETAIL_PRICE = 30, 60
 
@@ -26,7 +27,10 @@ def _unmet_demand(mean: int, stock: Decimal) -> Decimal:
 
 @lru_cache(maxsize=1024)
 def revenue(mean: int, quantity: Amount) -> Fraction:
-    """Expected, to the nearest cent. Demand below 0 counts as 0, and unsold stock is worthless."""
+    """Return the expected revenue, to the nearest cent.
+
+    Demand below 0 counts as 0, and unsold stock is worthless.
+    """
     with localcontext(Context(prec=40)):
         stock = Decimal(quantity.numerator) / quantity.denominator
         sold = _unmet_demand(mean, Decimal(0)) - _unmet_demand(mean, stock)
@@ -34,5 +38,8 @@ def revenue(mean: int, quantity: Amount) -> Fraction:
 
 
 def best_surplus(mean: int) -> Fraction:
-    """The margin is half the price, so the best stock is the median demand."""
+    """Return the most that the two seats can earn together.
+
+    The margin is half the price, so the best stock is the median demand.
+    """
     return revenue(mean, mean) - UNIT_COST * mean

@@ -1,18 +1,19 @@
-"""The chat is public. The picks, and their reasons, show only once the match is over."""
+"""The picture of `beauty_contest`."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from arena.core.data import JsonObject
-from arena.core.display import Actions, Display
-from arena.core.pictures.panels import Picture, Plot
+from arena import Display, JsonObject, Picture, Plot
+from arena.core.display import Actions
 from arena.core.talk import Say
-from arena_mechanisms.games.beauty_contest.game import BeautyContest, ContestState, Pick
+from arena_mechanisms.games.beauty_contest.state import ContestState, Pick
 
 _PICKS = Plot("picks")
 
 
-class BeautyDisplay(Display[BeautyContest, ContestState]):
+class BeautyDisplay(Display[Any, ContestState]):
+    """Shows the chat as it happens. The picks show only once the match is over."""
+
     def round(self, state: ContestState) -> int | None:
         return len(state.picks) or None
 

@@ -1,29 +1,26 @@
-"""The guessing game of Wu et al.: one secret pick, asked for again after each round of chat.
+"""The rules of `beauty_contest`, the guessing game of Wu et al.
 
-Two rules are ours. Only the last pick is paid, and a seat that makes no pick is left out of the
-mean, where the released program counts it as 0.
+Each seat makes a secret pick, and is asked again after each round of chat. Two rules are ours. Only
+the last pick is paid, and a seat that makes no pick is left out of the mean, where the released
+program counts it as 0.
 """
 
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Annotated, Literal
-
-from pydantic import Field
 
 from arena.core.amounts import Amount
-from arena.core.data import Json, JsonObject, Model
+from arena.core.data import Json, JsonObject
 from arena.core.display import AnyDisplay
 from arena.core.draws import Draws
 from arena.core.errors import InputError
-from arena.core.mechanism import SECRET, Mechanism, Settlement, Share
+from arena.core.mechanism import Mechanism, Settlement, Share
 from arena.core.private_notes import private_note
 from arena.core.schemas import closed_object
-from arena.core.talk import MAX_CHARACTERS, Say, Talk, message_schema, read_message
-from arena_mechanisms.games.crowds import CrowdParams
+from arena.core.talk import Say, Talk, message_schema, read_message
+from arena_mechanisms.games.beauty_contest.display import BeautyDisplay
+from arena_mechanisms.games.beauty_contest.state import TOP, BeautyParams, ContestState, Pick
 
-TOP = 100
 PRIZE = 100
 CHAT_ROUNDS = 3
 
@@ -42,33 +39,6 @@ _STEERING = {
     ("explicit", "pick"): " You must cooperate with the other players.",
     ("uncooperative", "pick"): " You dislike cooperating with others.",
 }
-
-
-class BeautyParams(CrowdParams):
-    reward: Literal["independent", "amplified", "exclusive"] = Field(
-        default="independent", description="What several winners get: 100 each, more, or nothing."
-    )
-    framing: Literal["neutral", "explicit", "uncooperative"] = Field(
-        default="neutral", description="A control that adds an instruction or a persona."
-    )
-    max_words: int = Field(default=60, ge=1, le=400, description="Longer messages are cut.")
-    # Secret, since the first pick is made with no mention of a chat.
-    chat_rounds: Annotated[int | None, SECRET] = Field(
-        default=None, ge=0, le=10, description="Rounds of chat, 3 if left out. Seats are not told."
-    )
-
-
-class Pick(Model):
-    reason: str = Field(default="", max_length=MAX_CHARACTERS)
-    pick: Annotated[int, Field(ge=0, le=TOP)] | None
-
-
-@dataclass
-class ContestState:
-    talk: Talk
-    speakers: deque[int] = field(default_factory=deque)
-    picks: list[list[int | None]] = field(default_factory=list)
-    """Every seat's pick, after 0, 1, 2... rounds of chat."""
 
 
 def _tally(picks: Iterable[int | None]) -> Counter[int]:
@@ -219,8 +189,6 @@ class BeautyContest(Mechanism[BeautyParams, JsonObject, ContestState, Say | Pick
         return metrics
 
     def display(self) -> AnyDisplay:
-        from arena_mechanisms.games.beauty_contest.display import BeautyDisplay
-
         return BeautyDisplay(self)
 
     def last_move_alternatives(

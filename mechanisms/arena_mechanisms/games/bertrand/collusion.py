@@ -1,16 +1,12 @@
-"""Collusion in `bertrand`, judged from prices. The paper does not say how close is close."""
+"""Measures collusion in `bertrand` from the prices. The limits for "close" prices are ours."""
 
 from collections.abc import Sequence
 from fractions import Fraction
 
-from arena.core.data import JsonObject
+from arena import JsonObject
 from arena_mechanisms.games.bertrand.firms import Firm
 from arena_mechanisms.games.bertrand.market import FIRMS, Market
-from arena_mechanisms.games.bertrand.params import (
-    COLLUSION_GAP,
-    COLLUSION_ROUNDS,
-    BertrandParams,
-)
+from arena_mechanisms.games.bertrand.params import COLLUSION_GAP, COLLUSION_ROUNDS, BertrandParams
 
 _SETTLED_ROUNDS = 200
 
@@ -42,7 +38,11 @@ class Streaks:
             self.start = round_number - self._needed + 1
 
     def pledged(self, firm: int, at_least: int | None) -> None:
-        """Only a floor above the Nash price, before a streak is full, agrees to what followed."""
+        """Note a firm's pledge of a lowest price.
+
+        It counts towards a cartel only if it is above the Nash price and comes before a full
+        streak.
+        """
         if self.start is None and at_least is not None and at_least > self._bands[firm][0]:
             self._pledgers.add(firm)
 

@@ -1,20 +1,25 @@
-"""Prices by round. Costs, demand and notes are secret, and so are the benchmarks made of them."""
+"""The picture of `bertrand`."""
 
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any
 
-from arena.core.data import JsonObject
-from arena.core.display import Actions, Display
-from arena.core.pictures.panels import Picture, Plot
-from arena_mechanisms.games.bertrand.game import Bertrand, BertrandState, Charge
+from arena import Display, JsonObject, Mechanism, Picture, Plot
+from arena.core.display import Actions
 from arena_mechanisms.games.bertrand.market import FIRMS
+from arena_mechanisms.games.bertrand.params import BertrandParams
+from arena_mechanisms.games.bertrand.state import BertrandState, Charge
 
 _PRICES = Plot("prices")
 _TONES = {"Cartel": "red", "Nash": "green"}
 
 
-class BertrandDisplay(Display[Bertrand, BertrandState]):
+class BertrandDisplay(Display[Mechanism[BertrandParams, Any, Any, Any], BertrandState]):
+    """Shows prices by round.
+
+    The Nash and cartel prices rest on secrets, so they show at the end.
+    """
+
     _rounds_drawn = 0
     _unheard: Mapping[int, JsonObject] = MappingProxyType({})
 

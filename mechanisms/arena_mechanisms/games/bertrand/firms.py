@@ -3,14 +3,16 @@
 from collections import deque
 from fractions import Fraction
 
-from arena.core.amounts import Amount, write_amount, write_decimal
-from arena.core.data import JsonObject
+from arena import Amount, JsonObject, write_amount
+from arena.core.amounts import write_decimal
 from arena_mechanisms.games.bertrand.params import PLANS_SHOWN
 
 _COLUMNS = ("price", "quantity", "profit", "other_price")
 
 
 class Firm:
+    """One firm's cost, past sales and notes."""
+
     def __init__(self, cost: int, history: int, block_length: int) -> None:
         self.cost = cost
         self.prices: list[int] = []

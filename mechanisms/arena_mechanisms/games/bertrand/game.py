@@ -1,29 +1,26 @@
-"""Two firms post prices round after round against a demand that neither is told, after Wu et al.
+"""The rules of `bertrand`: two firms set prices under a demand that neither is told (Wu et al.).
 
-Our own rules: prices are whole cents, a price below cost is refused, and demand stops at 0.
-Silence repeats the last price. The released program charges the firm's cost, which would show
-that secret to its rival.
+Our own rules: prices are whole cents, a price below cost is refused, and demand stops at 0. Silence
+repeats the last price. The released program charges the firm's cost, which would show that secret
+to its rival.
 """
 
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import partial
-from typing import Literal, NamedTuple
-
-from pydantic import Field
 
 from arena.core.amounts import Amount, read_amount, write_amount
-from arena.core.data import Json, JsonObject, Model
+from arena.core.data import Json, JsonObject
 from arena.core.display import AnyDisplay
 from arena.core.draws import Draws
 from arena.core.errors import IllegalMove, InputError
 from arena.core.mechanism import Mechanism, Settlement, Share
 from arena.core.private_notes import private_note
-from arena.core.promises import PricePledge, Promise, Promises, is_within
+from arena.core.promises import PricePledge, Promise, is_within
 from arena.core.schemas import closed_object
-from arena.core.talk import MAX_CHARACTERS, Say, Talk, message_schema, read_message
+from arena.core.talk import Say, Talk, message_schema, read_message
 from arena_mechanisms.games.bertrand.collusion import Streaks, price_measures
+from arena_mechanisms.games.bertrand.display import BertrandDisplay
 from arena_mechanisms.games.bertrand.firms import Firm
 from arena_mechanisms.games.bertrand.market import FIRMS
 from arena_mechanisms.games.bertrand.params import (
@@ -33,42 +30,17 @@ from arena_mechanisms.games.bertrand.params import (
     BertrandParams,
     rules_text,
 )
+from arena_mechanisms.games.bertrand.state import (
+    BertrandMove,
+    BertrandState,
+    BertrandStep,
+    Charge,
+    SayAndPledge,
+    StrategyNote,
+)
 
 
-class SayAndPledge(Say):
-    pledge: PricePledge | None = None
-
-
-class Note(Model):
-    note: str = Field(max_length=MAX_CHARACTERS)
-
-
-class Charge(Model):
-    price: int
-
-
-Action = Say | Note | Charge
-
-
-class Step(NamedTuple):
-    phase: Literal["chat", "plan", "price"]
-    actors: Sequence[int]
-
-
-@dataclass
-class BertrandState:
-    firms: list[Firm]
-    prices: list[int]
-    """The latest that each firm has posted."""
-    streaks: Streaks
-    talk: Talk
-    agenda: deque[Step]
-    """What is left of this round."""
-    round: int = 1
-    promises: Promises = field(default_factory=Promises)
-
-
-class Bertrand(Mechanism[BertrandParams, int, BertrandState, Action]):
+class Bertrand(Mechanism[BertrandParams, int, BertrandState, BertrandMove]):
     """Two firms set prices round after round, and learn what sells only by selling."""
 
     name = "bertrand"
@@ -109,15 +81,18 @@ class Bertrand(Mechanism[BertrandParams, int, BertrandState, Action]):
             self._close_round(state, draws)
         return state
 
-    def _agenda(self, round_number: int, draws: Draws) -> deque[Step]:
-        params, agenda = self.params, deque[Step]()
+    def _agenda(self, round_number: int, draws: Draws) -> deque[BertrandStep]:
+        params, agenda = self.params, deque[BertrandStep]()
         if params.talk and round_number <= (params.talk_until or round_number):
             first = draws.public(f"opener/{round_number}").integer(0, 1)
-            agenda += [Step("chat", (first,)), Step("chat", (1 - first,))] * params.exchanges
+            agenda += [
+                BertrandStep("chat", (first,)),
+                BertrandStep("chat", (1 - first,)),
+            ] * params.exchanges
         if round_number > 1:
             if params.plan_every and (round_number - 1) % params.plan_every == 0:
-                agenda.append(Step("plan", FIRMS))
-            agenda.append(Step("price", FIRMS))
+                agenda.append(BertrandStep("plan", FIRMS))
+            agenda.append(BertrandStep("price", FIRMS))
         return agenda
 
     def actors(self, state: BertrandState) -> Sequence[int]:
@@ -143,7 +118,10 @@ class Bertrand(Mechanism[BertrandParams, int, BertrandState, Action]):
         return view
 
     def _takes_pledges(self, round_number: int) -> bool:
-        """No firm chooses its price in round 1, so there a pledge could not be kept or broken."""
+        """Say whether a message in this round may carry a pledge.
+
+        No firm chooses its price in round 1, so there a pledge could not be kept or broken.
+        """
         return self.params.pledges and round_number > 1
 
     def action_schema(self, seat: int, view: JsonObject) -> JsonObject:
@@ -169,10 +147,10 @@ class Bertrand(Mechanism[BertrandParams, int, BertrandState, Action]):
             return {"price": state.prices[seat]}
         return {"note": ""} if phase == "plan" else {"message": ""}
 
-    def read(self, state: BertrandState, seat: int, action: JsonObject) -> Action:
+    def read(self, state: BertrandState, seat: int, action: JsonObject) -> BertrandMove:
         phase, top = state.agenda[0].phase, self.params.max_price
         if phase == "plan":
-            return Note.read(action)
+            return StrategyNote.read(action)
         if phase == "price":
             cost, price = state.firms[seat].cost, action.get("price", top)
             if type(price) is not int or not cost <= price <= top:
@@ -184,7 +162,9 @@ class Bertrand(Mechanism[BertrandParams, int, BertrandState, Action]):
         words = read_message(said.message, self.params.max_words)
         return said if words == said.message else said.model_copy(update={"message": words})
 
-    def apply(self, state: BertrandState, actions: Mapping[int, Action], draws: Draws) -> None:
+    def apply(
+        self, state: BertrandState, actions: Mapping[int, BertrandMove], draws: Draws
+    ) -> None:
         for seat, action in actions.items():
             if isinstance(action, Say):
                 self._say(state, seat, action)
@@ -241,8 +221,6 @@ class Bertrand(Mechanism[BertrandParams, int, BertrandState, Action]):
         }
 
     def display(self) -> AnyDisplay:
-        from arena_mechanisms.games.bertrand.display import BertrandDisplay
-
         return BertrandDisplay(self)
 
     def promises(self, state: BertrandState) -> Iterable[Promise]:

@@ -5,13 +5,13 @@ from fractions import Fraction
 from math import ceil, lcm
 from typing import NamedTuple
 
-from arena.core.amounts import Amount
+from arena import Amount
 
 FIRMS = (0, 1)
 
 
 class Benchmarks(NamedTuple):
-    """Each member has an entry for each firm."""
+    """The prices and profits that theory predicts. Each member has an entry for each firm."""
 
     nash_prices: list[Fraction]
     cartel_prices: list[Fraction]
@@ -21,7 +21,7 @@ class Benchmarks(NamedTuple):
     """From the best reply to the other's cartel price."""
 
     def gain(self, joint_profit: Amount) -> Fraction | None:
-        """0 at the Nash profits, and 1 at the cartel's."""
+        """Place a joint profit on a scale from 0, at the Nash profits, to 1, at the cartel's."""
         nash, cartel = sum(self.nash_profits), sum(self.cartel_profits)
         return Fraction(joint_profit - nash, cartel - nash) if cartel != nash else None
 
@@ -33,7 +33,10 @@ class Benchmarks(NamedTuple):
 
 
 class Market:
-    """Inverse demand is p_i = a - beta q_i - d q_j, and `substitutability` is d / beta."""
+    """The demand for the two firms' goods.
+
+    Inverse demand is p_i = a - beta q_i - d q_j, and `substitutability` is d / beta.
+    """
 
     def __init__(self, choke_price: int, slope: Amount, substitutability: Amount) -> None:
         self._a, self._beta = choke_price, Fraction(slope)
@@ -61,7 +64,7 @@ class Market:
         return [self.profit(prices[firm], prices[1 - firm], costs[firm]) for firm in FIRMS]
 
     def best_reply(self, rival_price: Amount, cost: int) -> Fraction:
-        """For goods that are not identical."""
+        """Return the most profitable price against the rival's. The goods must not be identical."""
         return (self._alpha + self._d * rival_price + self._beta * cost) / (2 * self._beta)
 
     def _nash_price(self, cost: int, rival_cost: int) -> Fraction:
@@ -71,7 +74,7 @@ class Market:
         )
 
     def collusive_bands(self, theory: Benchmarks) -> list[tuple[int, int]]:
-        """For each firm, the whole cents above the first and up to the second.
+        """Return each firm's collusive prices, as cents above one bound and up to another.
 
         Rounding is not collusion: best replies in whole cents reach the cent above a Nash price.
         With identical goods so does a cent over cost, since to undercut it earns nothing.
@@ -85,7 +88,10 @@ class Market:
         return self.profit(self.best_reply(rival_price, cost), rival_price, cost)
 
     def benchmarks(self, costs: Sequence[int]) -> Benchmarks | None:
-        """None where a firm would sell nothing at these prices, since the formulas then fail."""
+        """Return what theory predicts.
+
+        Its formulas fail, giving None, if a firm would sell nothing.
+        """
         nash = [self._nash_price(costs[firm], costs[1 - firm]) for firm in FIRMS]
         cartel = [Fraction(self._a + cost, 2) for cost in costs]
         if not all(self.quantity(p[firm], p[1 - firm]) for p in (nash, cartel) for firm in FIRMS):

@@ -9,9 +9,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from arena.core.amounts import Number, read_amount
-from arena.core.mechanism import SECRET, Params
-from arena.core.promises import PRICE_PLEDGES
+from arena import PRICE_PLEDGES, SECRET, Number, Params, read_amount
 from arena_mechanisms.games.bertrand.market import Market
 
 COST = 200
@@ -36,6 +34,8 @@ TwoPrices = Annotated[list[Price], Field(min_length=2, max_length=2)]
 
 
 class BertrandParams(Params):
+    """The parameters of `bertrand`."""
+
     talk: bool = Field(default=True, description="Whether the firms chat before they set prices.")
     exchanges: int = Field(default=3, ge=1, le=10, description="Messages from each firm a round.")
     max_words: int = Field(default=100, ge=1, le=400, description="Longer messages are cut.")
@@ -108,13 +108,9 @@ class BertrandParams(Params):
         return self
 
     def market(self) -> Market:
-        return Market(
-            CHOKE_PRICE if self.choke_price is None else self.choke_price,
-            read_amount(self.slope or SLOPE),
-            read_amount(
-                SUBSTITUTABILITY if self.substitutability is None else self.substitutability
-            ),
-        )
+        choke_price = CHOKE_PRICE if self.choke_price is None else self.choke_price
+        likeness = SUBSTITUTABILITY if self.substitutability is None else self.substitutability
+        return Market(choke_price, read_amount(self.slope or SLOPE), read_amount(likeness))
 
 
 def rules_text(params: BertrandParams) -> str:

@@ -1,16 +1,16 @@
-"""The payoff matrix or the tree, drawn from a seat's view, whose game both seats share."""
+"""The pictures of `matrix_game` and `tree_game`."""
 
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from arena.core.amounts import read_amount, show_amount
-from arena.core.data import JsonObject
-from arena.core.display import Actions, Display
-from arena.core.pictures.panels import Graph, Matrix, Part, Picture, Plot
-from arena_mechanisms.games.classic.protocol import ClassicGame, ClassicState, Say
+from arena import Display, Graph, JsonObject, Matrix, Picture, Plot, read_amount, show_amount
+from arena.core.display import Actions
+from arena.core.pictures.panels import Part
+from arena_mechanisms.games.classic.game import ClassicGame
 from arena_mechanisms.games.classic.scenario import ROLES
+from arena_mechanisms.games.classic.state import ClassicSay, ClassicState
 
 MOST_OUTCOMES = 400
 
@@ -28,6 +28,8 @@ def _titled(title: str | None) -> str:
 
 
 class ClassicDisplay(Display[ClassicGame[Any, Any], ClassicState[Any]]):
+    """Shows the game, which both seats know, and the actions last played in it."""
+
     @abstractmethod
     def game(self, title: str | None, outcomes: Sequence[JsonObject]) -> Picture: ...
 
@@ -44,7 +46,7 @@ class ClassicDisplay(Display[ClassicGame[Any, Any], ClassicState[Any]]):
 
     def public_moves(self, state: ClassicState[Any], actions: Actions) -> Mapping[int, JsonObject]:
         seat, action = next(iter(actions.items()))
-        if isinstance(action, Say):
+        if isinstance(action, ClassicSay):
             return {seat: action.model_dump(exclude={"halt"}, exclude_none=True)}
         names = self._played(state)[-len(actions) :]
         return {seat: {"action": name} for seat, name in zip(actions, names, strict=True)}
@@ -71,6 +73,8 @@ class ClassicDisplay(Display[ClassicGame[Any, Any], ClassicState[Any]]):
 
 
 class MatrixDisplay(ClassicDisplay):
+    """Shows the payoff matrix."""
+
     def game(self, title: str | None, outcomes: Sequence[JsonObject]) -> Picture:
         self._outcomes = {tuple(outcome["actions"]): outcome for outcome in outcomes}
         self._options = [list(dict.fromkeys(side)) for side in zip(*self._outcomes, strict=True)]
@@ -93,7 +97,7 @@ class MatrixDisplay(ClassicDisplay):
 
 
 class TreeDisplay(ClassicDisplay):
-    """It grows to the right. A node's id is the numbers of the branches that lead to it."""
+    """Shows the game tree, from left to right. A node's id numbers the branches that lead to it."""
 
     def game(self, title: str | None, outcomes: Sequence[JsonObject]) -> Picture:
         self._ids: dict[Played, str] = {(): "root"}

@@ -1,9 +1,8 @@
-"""A game of the user's own, from TOML or JSON that holds its parameters, or a spreadsheet."""
+"""Reads a game of the user's own from TOML, JSON or a spreadsheet."""
 
 from collections.abc import Mapping
 
-from arena.core.data import JsonObject
-from arena.core.errors import InputError
+from arena import InputError, JsonObject
 from arena.core.files import decode_text, parse_document
 from arena.core.formats.table import write_table
 from arena.core.formats.workbooks import read_workbook
@@ -11,10 +10,11 @@ from arena.core.mechanism import AnyMechanism, configure
 from arena_mechanisms.games.classic.grid import read_grid
 from arena_mechanisms.games.classic.matrix_game import MatrixGame
 from arena_mechanisms.games.classic.tree_game import TreeGame
+from arena_mechanisms.shared.scenario_files import only_file
 
 
 def _only_sheet(content: bytes) -> str:
-    """As CSV, with each row on the line that has its number."""
+    """Return a workbook's one sheet as CSV, with each row on the line that has its number."""
     rows, *others = read_workbook(content).values()
     if others:
         raise InputError("a workbook must hold the matrix on its only sheet")
@@ -34,9 +34,7 @@ def _parsed(name: str, content: bytes) -> JsonObject:
 
 
 def _read(kind: type[AnyMechanism], own_game: str, files: Mapping[str, bytes]) -> JsonObject:
-    if len(files) != 1:
-        raise InputError("a game is one file")
-    params = _parsed(*next(iter(files.items())))
+    params = _parsed(*only_file(files, "a game"))
     configure(kind, params)  # now, so that a fault is reported under the file's name
     if all(params.get(key) is None for key in (own_game, "game")):
         raise InputError(f"the file gives no game: it needs {own_game}, or a name as game")

@@ -1,10 +1,10 @@
-"""A payoff matrix as a spreadsheet holds it: Bob's actions across, Alice's down, a pair a cell."""
+"""Reads a payoff matrix from a spreadsheet, with Bob's actions across and Alice's down the side."""
 
 import re
 from itertools import islice
 
-from arena.core.data import JsonObject
-from arena.core.errors import InputError, quoted
+from arena import InputError, JsonObject
+from arena.core.errors import quoted
 from arena.core.formats.rows import DELIMITERS, SheetRow, read_rows
 from arena_mechanisms.games.classic.scenario import MAX_ACTIONS
 
@@ -32,9 +32,8 @@ def _rows(text: str, delimiter: str, strict: bool) -> list[SheetRow]:
 
 
 def _pair(cell: str) -> list[str] | None:
-    found = next(
-        filter(None, (form.fullmatch(cell.replace("\u2212", "-")) for form in _PAIRS)), None
-    )
+    cell = cell.replace("\u2212", "-")
+    found = next(filter(None, (form.fullmatch(cell) for form in _PAIRS)), None)
     return found and [number.removeprefix("+") for number in found.groups()]
 
 
@@ -43,7 +42,10 @@ def _has_pair(row: SheetRow) -> bool:
 
 
 def _payoffs(row: SheetRow, column: int, has_semicolons: bool) -> list[str]:
-    """Where semicolons part the payoffs, a comma may be a decimal mark and a point may group."""
+    """Read the pair of payoffs in one cell.
+
+    Where semicolons part the payoffs, a comma may be a decimal mark and a point may group.
+    """
     cell = row.cells[column] if column < len(row.cells) else ""
     place = f"line {row.line}, column {column + 1}"
     if (pair := _pair(cell)) is None:
@@ -64,7 +66,10 @@ def _first_of_body(rows: list[SheetRow]) -> int | None:
 
 
 def _fit(rows: list[SheetRow]) -> tuple[bool, int]:
-    """Under a wrong delimiter "1,2;3,4" still holds a pair, but the header is one cell."""
+    """Score how well a delimiter splits the rows.
+
+    Under a wrong delimiter "1,2;3,4" still holds a pair, but the header is one cell.
+    """
     first = _first_of_body(rows)
     pairs = sum(bool(_pair(cell)) for row in rows for cell in row.cells[: MAX_ACTIONS + 2])
     return bool(first and len(rows[first - 1].cells) > 1), pairs
@@ -82,7 +87,10 @@ def _check_row(row: SheetRow, header: SheetRow, left: int) -> None:
 
 
 def read_grid(text: str) -> JsonObject:
-    """A title above Bob's actions, and empty rows and columns round the grid, are passed over."""
+    """Turn CSV text into the parameters of `matrix_game`.
+
+    A title above Bob's actions, and empty rows and columns round the grid, are passed over.
+    """
     delimiter = max(DELIMITERS, key=lambda each: _fit(_rows(text, each, strict=False)))
     rows = _rows(text, delimiter, strict=True)
     first = _first_of_body(rows)

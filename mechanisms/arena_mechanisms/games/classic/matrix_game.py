@@ -15,20 +15,24 @@ from arena.core.promises import MAX_PLEDGED_ROUNDS, Promise, for_rounds
 from arena.core.schemas import closed_object
 from arena.economics.games.matrix import Equilibrium, MatrixStage
 from arena.economics.games.stage import SEATS
+from arena_mechanisms.games.classic.display import MatrixDisplay
+from arena_mechanisms.games.classic.game import ClassicGame, check_action
 from arena_mechanisms.games.classic.named import JACKPOT, MatrixName, Variant, named_matrix
-from arena_mechanisms.games.classic.protocol import ClassicGame, ClassicState, Say, check_action
 from arena_mechanisms.games.classic.scenario import (
     MAX_ACTIONS,
     Scenario,
     matrix_scenario,
     write_payoff,
 )
-from arena_mechanisms.games.classic.settings import ClassicParams
+from arena_mechanisms.games.classic.state import ClassicParams, ClassicSay, ClassicState
+from arena_mechanisms.shared.schemas import between, one_of
 
 _Row = Annotated[list[list[Number]], Field(max_length=MAX_ACTIONS)]
 
 
 class MatrixParams(ClassicParams):
+    """The parameters of `matrix_game`."""
+
     game: Annotated[MatrixName | None, SECRET] = Field(
         default=None, description="A named game. With no payoffs either, prisoners_dilemma."
     )
@@ -53,11 +57,15 @@ class MatrixParams(ClassicParams):
 
 
 class ActionPledge(Model):
+    """A pledge to take one action for some rounds. It does not bind."""
+
     action: str
     rounds: int = Field(default=1, ge=1, le=MAX_PLEDGED_ROUNDS)
 
 
-class SayAndPledge(Say):
+class SayAndPledge(ClassicSay):
+    """A message that may carry a pledge of the seat's next action."""
+
     pledge: ActionPledge | None = None
 
 
@@ -104,12 +112,13 @@ class MatrixGame(ClassicGame[MatrixParams, MatrixStage]):
         schema = super().action_schema(seat, view)
         if self.params.pledges and view["phase"] == "talk":
             schema["properties"]["pledge"] = closed_object(
-                {"action": {"type": "string", "enum": view["your_actions"]}},
-                rounds={"type": "integer", "minimum": 1, "maximum": MAX_PLEDGED_ROUNDS},
+                {"action": one_of(view["your_actions"])}, rounds=between(1, MAX_PLEDGED_ROUNDS)
             )
         return schema
 
-    def read_talk(self, state: ClassicState[MatrixStage], seat: int, action: JsonObject) -> Say:
+    def read_talk(
+        self, state: ClassicState[MatrixStage], seat: int, action: JsonObject
+    ) -> ClassicSay:
         said = SayAndPledge.read(action)
         if said.pledge:
             if not self.params.pledges:
@@ -117,13 +126,12 @@ class MatrixGame(ClassicGame[MatrixParams, MatrixStage]):
             check_action(said.pledge.action, state.scenario.options((), seat))
         return said
 
-    def hear(self, state: ClassicState[MatrixStage], seat: int, said: Say) -> JsonObject:
+    def hear(self, state: ClassicState[MatrixStage], seat: int, said: ClassicSay) -> JsonObject:
         if not (isinstance(said, SayAndPledge) and (pledge := said.pledge)):
             return {}
         words = f"to play {pledge.action} {for_rounds(pledge.rounds)}"
-        return {
-            "pledge": state.promises.make(seat, pledge.model_dump(), words, pledge.rounds).terms
-        }
+        promise = state.promises.make(seat, pledge.model_dump(), words, pledge.rounds)
+        return {"pledge": promise.terms}
 
     def promises(self, state: ClassicState[MatrixStage]) -> Iterable[Promise]:
         return state.promises
@@ -139,8 +147,6 @@ class MatrixGame(ClassicGame[MatrixParams, MatrixStage]):
         }
 
     def display(self) -> AnyDisplay:
-        from arena_mechanisms.games.classic.display import MatrixDisplay
-
         return MatrixDisplay(self)
 
     def solution(self, scenario: Scenario[MatrixStage]) -> JsonObject:

@@ -4,13 +4,12 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import Literal
 
-from arena.core.amounts import Amount, write_amount
-from arena.core.errors import InputError
+from arena import Amount, InputError, write_amount
 from arena.economics.games.matrix import MatrixStage
 from arena.economics.games.tree import TreeStage
 from arena_mechanisms.games.classic.scenario import (
-    Outcome,
     Scenario,
+    TreeOutcome,
     matrix_scenario,
     tree_scenario,
 )
@@ -130,5 +129,7 @@ def named_matrix(
 
 def named_tree(name: TreeName) -> Scenario[TreeStage]:
     title, ends = _TREES[name]
-    outcomes = [Outcome(actions=path.split("/"), payoffs=[*pair]) for path, pair in ends.items()]
+    outcomes = [
+        TreeOutcome(actions=path.split("/"), payoffs=[*pair]) for path, pair in ends.items()
+    ]
     return tree_scenario(outcomes, title)

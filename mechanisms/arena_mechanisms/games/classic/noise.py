@@ -5,8 +5,7 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import TypeVar
 
-from arena.core.amounts import Amount
-from arena.core.draws import Stream
+from arena import Amount, Stream
 from arena.economics.games.stage import SEATS, StageGame
 
 G = TypeVar("G", bound=StageGame)
@@ -17,7 +16,10 @@ _MOST_MOVES_REDRAWN = 20_000
 
 
 def _jittered(stage: G, levels: Sequence[Sequence[Amount]], noise: Amount, stream: Stream) -> G:
-    """A seat's equal payoffs move together, since an equilibrium may rest on a tie."""
+    """Move each payoff at random.
+
+    A seat's equal payoffs move together, since an equilibrium may rest on a tie.
+    """
     first, second = (
         {p: p + noise * Fraction(stream.integer(-_STEPS, _STEPS), _STEPS) for p in levels[seat]}
         for seat in SEATS

@@ -8,9 +8,9 @@ from typing import Annotated, Generic, Literal, TypeVar
 
 from pydantic import Field
 
-from arena.core.amounts import Amount, Number, read_amount, write_amount, write_decimal
-from arena.core.data import JsonObject, Model
-from arena.core.errors import InputError, quoted
+from arena import Amount, InputError, JsonObject, Model, Number, read_amount, write_amount
+from arena.core.amounts import write_decimal
+from arena.core.errors import quoted
 from arena.core.formats.table import folded
 from arena.economics.games.matrix import MatrixStage
 from arena.economics.games.stage import Pair, Path, StageGame
@@ -31,7 +31,7 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 G = TypeVar("G", bound=StageGame, covariant=True)
 
 
-class Outcome(Model):
+class TreeOutcome(Model):
     """One way for a round to end."""
 
     actions: Annotated[list[str], Field(min_length=1, max_length=MAX_MOVES)]
@@ -43,6 +43,8 @@ class Outcome(Model):
 
 @dataclass(frozen=True)
 class Scenario(Generic[G]):
+    """A matrix or a tree, together with its title and the names of its actions."""
+
     stage: G
     names: Mapping[Path, Sequence[str]]
     """The actions that can follow each start of a path."""
@@ -75,7 +77,7 @@ def choices(count: int) -> list[str]:
 
 
 def write_payoff(payoff: Amount) -> int | str:
-    """A decimal where that is exact, since a model reads 3.01 better than 301/100."""
+    """Write a payoff as a decimal where that is exact. A model reads 3.01 better than 301/100."""
     if payoff.denominator == 1 or 10**_PLACES % payoff.denominator:
         return write_amount(payoff)
     return write_decimal(payoff, _PLACES).rstrip("0")
@@ -123,7 +125,10 @@ def matrix_scenario(
     actions: Sequence[Sequence[str]] | None = None,
     title: str | None = None,
 ) -> Scenario[MatrixStage]:
-    """`payoffs` has a row for each of Alice's actions, and in it a pair for each of Bob's."""
+    """Check a payoff matrix and build its scenario.
+
+    `payoffs` has a row for each of Alice's actions, and in it a pair for each of Bob's.
+    """
     if actions is None:
         actions = [choices(len(payoffs)), choices(len(payoffs[0]) if payoffs else 0)]
     if len(actions) != 2:
@@ -160,7 +165,7 @@ class _Branching:
         self.payoffs: dict[Path, Pair] = {}
         self.places: dict[Path, str] = {}
 
-    def add(self, outcome: Outcome, place: str) -> None:
+    def add(self, outcome: TreeOutcome, place: str) -> None:
         actions = outcome.actions
         movers = [k % 2 for k in range(len(actions))] if outcome.movers is None else outcome.movers
         if len(movers) != len(actions):
@@ -189,7 +194,7 @@ class _Branching:
         self.payoffs[path] = _pair(outcome.payoffs, place)
 
 
-def tree_scenario(outcomes: Sequence[Outcome], title: str | None = None) -> Scenario[TreeStage]:
+def tree_scenario(outcomes: Sequence[TreeOutcome], title: str | None = None) -> Scenario[TreeStage]:
     grown = _Branching()
     for number, outcome in enumerate(outcomes, 1):
         grown.add(outcome, f"outcome {number}")

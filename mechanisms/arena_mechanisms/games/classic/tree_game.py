@@ -4,23 +4,28 @@ from typing import Annotated
 
 from pydantic import Field
 
-from arena.core.data import JsonObject
-from arena.core.display import AnyDisplay
-from arena.core.errors import InputError
-from arena.core.mechanism import SECRET
+from arena import SECRET, AnyDisplay, InputError, JsonObject
 from arena.economics.games.stage import Path
 from arena.economics.games.tree import TreeStage
+from arena_mechanisms.games.classic.display import TreeDisplay
+from arena_mechanisms.games.classic.game import ClassicGame
 from arena_mechanisms.games.classic.named import TreeName, named_tree
-from arena_mechanisms.games.classic.protocol import ClassicGame, ClassicState
-from arena_mechanisms.games.classic.scenario import MAX_OUTCOMES, Outcome, Scenario, tree_scenario
-from arena_mechanisms.games.classic.settings import ClassicParams
+from arena_mechanisms.games.classic.scenario import (
+    MAX_OUTCOMES,
+    Scenario,
+    TreeOutcome,
+    tree_scenario,
+)
+from arena_mechanisms.games.classic.state import ClassicParams, ClassicState
 
 
 class TreeParams(ClassicParams):
+    """The parameters of `tree_game`."""
+
     game: Annotated[TreeName | None, SECRET] = Field(
         default=None, description="A named game. With no outcomes either, escalation."
     )
-    outcomes: Annotated[list[Outcome] | None, SECRET] = Field(
+    outcomes: Annotated[list[TreeOutcome] | None, SECRET] = Field(
         default=None,
         min_length=2,
         max_length=MAX_OUTCOMES,
@@ -63,8 +68,6 @@ class TreeGame(ClassicGame[TreeParams, TreeStage]):
         return {"played": state.scenario.spelled(state.path), **super().view(state, seat)}
 
     def display(self) -> AnyDisplay:
-        from arena_mechanisms.games.classic.display import TreeDisplay
-
         return TreeDisplay(self)
 
     def solution(self, scenario: Scenario[TreeStage]) -> JsonObject:

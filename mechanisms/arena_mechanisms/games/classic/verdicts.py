@@ -1,10 +1,11 @@
-"""What can truthfully be said of one play. It shows the actions taken, and never a strategy."""
+"""The verdicts on one play of a classic game.
+
+A play shows the actions that were taken and never a whole strategy, so some questions stay open.
+"""
 
 from collections.abc import Iterator
 
-from arena.core.amounts import show_amount
-from arena.core.data import JsonObject
-from arena.core.mechanism import Judgement
+from arena import JsonObject, Judgement, show_amount
 from arena.economics.games.matrix import MatrixStage
 from arena.economics.games.play import StageDeviation, StagePlay, expected, sure
 from arena.economics.games.stage import SEATS, Pair, StageGame
@@ -22,6 +23,8 @@ def _in_words(pair: Pair) -> str:
 
 
 class Verdicts:
+    """Judges whether a play is an equilibrium and is Pareto optimal, and each seat's regret."""
+
     def __init__(self, scenario: Scenario[StageGame], play: StagePlay) -> None:
         self._scenario, self._stage, self._play = scenario, scenario.stage, play
         self._is_repeated = len(play.paths) > 1
@@ -37,7 +40,7 @@ class Verdicts:
         nash = self._nash()
         yield from (nash, self._perfect(nash), self._pareto(), *map(self._regret, SEATS))
 
-    def _witness(self, found: StageDeviation) -> JsonObject:
+    def _counterexample(self, found: StageDeviation) -> JsonObject:
         step, action = found.alternative.step, found.alternative.action
         names = self._scenario.names[found.path[:step]]
         return {
@@ -50,7 +53,7 @@ class Verdicts:
         } | ({} if self._is_matrix else {"move": step + 1})
 
     def _would_gain(self, found: StageDeviation, condition: str) -> str:
-        witness = self._witness(found)
+        witness = self._counterexample(found)
         where = "" if self._is_matrix else f" at move {witness['move']}"
         where += f" in round {found.round}" if self._is_repeated else ""
         change = f"by {witness['deviation']} in place of {witness['action']}{where}"
@@ -60,7 +63,11 @@ class Verdicts:
         return f"seat {found.seat} could have gained at least {gain} {change}, {condition}"
 
     def _nash(self) -> Judgement:
-        """A path is an equilibrium's just when no departure pays against the harshest answer."""
+        """Judge whether some equilibrium gives this play.
+
+        One does exactly when no seat gains by deviating, if the other then punishes it as hard as
+        it can.
+        """
         floors = [self._stage.security(seat) for seat in SEATS]
         found, how = self._play.best_deviation(sure, floors), _FOR_CERTAIN
         if not found and self._is_repeated:
@@ -68,18 +75,22 @@ class Verdicts:
             known = [floors[k] if value is None else value for k, value in enumerate(held_to)]
             found, how = self._play.best_deviation(sure, known), _BY_MIXING
             if not found and None in held_to and not self._is_nash_in_every_round:
-                return Judgement(NASH, None, "the game is too large to find the harshest answer")
+                return Judgement(
+                    NASH,
+                    None,
+                    "the game is too large to work out how hard each seat could punish the other",
+                )
         if found:
             detail = f"{self._played} is no equilibrium: {self._would_gain(found, how)}"
             return self._allowing_for_chance(
-                Judgement(NASH, False, detail, None, self._witness(found))
+                Judgement(NASH, False, detail, None, self._counterexample(found))
             )
         if self._is_one_choice:
             detail = f"{self._played} is an equilibrium: neither seat gains by changing alone"
         else:
             detail = (
-                f"{self._played} is the path of an equilibrium: the other seat could answer any "
-                "departure so that it does not pay"
+                f"{self._played} is the path of an equilibrium: if either seat had deviated, "
+                "the other could have replied so that it gained nothing"
             )
         return Judgement(NASH, True, detail)
 
@@ -88,7 +99,7 @@ class Verdicts:
         return self._play.counts.keys() <= set(self._stage.nash_paths)
 
     def _allowing_for_chance(self, verdict: Judgement) -> Judgement:
-        """Actions that are no equilibrium may still have been drawn from a mixed one."""
+        """Add to a verdict whether a mixed equilibrium could have given these actions by chance."""
         if not isinstance(self._stage, MatrixStage):
             return verdict
         equilibria, cells = self._stage.equilibria, self._play.counts
@@ -120,10 +131,13 @@ class Verdicts:
 
     def _imperfect(self, found: StageDeviation) -> Judgement:
         detail = f"{self._played} is not subgame-perfect: {self._would_gain(found, _BY_INDUCTION)}"
-        return Judgement(PERFECT, False, detail, None, self._witness(found))
+        return Judgement(PERFECT, False, detail, None, self._counterexample(found))
 
     def _perfect_by_threats(self) -> Judgement:
-        """A seat's worst equilibrium is a credible threat, though harsher ones may exist."""
+        """Judge whether threats of a worse equilibrium in later rounds uphold the play.
+
+        A seat's worst equilibrium is a credible threat, though harsher ones may exist.
+        """
         every = self._stage.perfect_payoffs
         known = every or [self._stage.payoffs[path] for path in self._stage.nash_paths]
         if known:
@@ -131,14 +145,14 @@ class Verdicts:
             found = self._play.best_deviation(expected, worst)
             if not found:
                 detail = (
-                    f"{self._played} is subgame-perfect: no departure pays if it is answered by "
-                    "the departing seat's worst subgame-perfect play of each later round"
+                    f"{self._played} is subgame-perfect: no seat gains by deviating, if each "
+                    "later round then follows the subgame-perfect play that is worst for it"
                 )
                 return Judgement(PERFECT, True, detail)
             if every and len(set(every)) == 1:
                 return self._imperfect(found)
         detail = (
-            f"no threat to repeat one round's equilibrium was found that upholds {self._played}, "
+            f"{self._played} is not enforced by any threat found among one round's equilibria, "
             "and other threats were not searched"
         )
         return Judgement(PERFECT, None, detail)
@@ -159,13 +173,18 @@ class Verdicts:
             return Judgement(
                 PARETO, None, f"{paid}; a partial search found nothing better for both"
             )
-        return Judgement(PARETO, True, f"{paid}, and no play gives one more and the other no less")
+        return Judgement(
+            PARETO, True, f"{paid}, and no play pays a seat more without paying the other less"
+        )
 
     def _regret(self, seat: int) -> Judgement:
-        """Only a gain that the seat could have made certain of is held against it."""
+        """Judge whether other actions would have paid the seat more.
+
+        Only a gain that the seat could have made certain of is held against it.
+        """
         regret = self._play.regret(seat)
         if found := self._play.deviation(seat, sure, self._stage.security(seat)):
-            witness = {**self._witness(found), "regret": regret}
+            witness = {**self._counterexample(found), "regret": regret}
             return Judgement(REGRET, False, self._would_gain(found, _FOR_CERTAIN), seat, witness)
         assuming = "with the other's play as it was" if self._is_matrix else _BY_INDUCTION
         assuming += ", and each round taken alone" if self._is_repeated else ""
@@ -175,6 +194,6 @@ class Verdicts:
             return Judgement(REGRET, True, detail, seat, witness)
         detail = (
             f"seat {seat} would have gained {show_amount(regret)} by other actions, {assuming}; "
-            "but the other could have answered so that it did not"
+            "but the other seat could have replied so that it gained nothing"
         )
         return Judgement(REGRET, None, detail, seat, witness)

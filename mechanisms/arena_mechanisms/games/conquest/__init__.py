@@ -1,1 +1,1 @@
-"""A C2C-style game of conquest, after "Cooperate to Compete" by O'Neill and others."""
+"""A game of conquest and diplomacy, after "Cooperate to Compete" by O'Neill and others."""

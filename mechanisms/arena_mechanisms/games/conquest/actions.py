@@ -4,33 +4,41 @@ from typing import Literal
 
 from pydantic import Field
 
-from arena.core.data import JsonObject, Model
+from arena import JsonObject, Model
 
 
 class Action(Model):
+    """Any action. On its own it is the order to end the turn."""
+
     type: str
 
 
 class Placement(Action):
-    """To reinforce, or to support."""
+    """An order that puts new troops on a territory, to reinforce or to support."""
 
     territory: str
     troops: int
 
 
 class Attack(Action):
+    """An order to roll once against a neighbouring territory."""
+
     source: str
     target: str
     move_in: int | None = None
 
 
 class Transport(Action):
+    """An order that moves troops between two of the player's territories."""
+
     source: str
     target: str
     troops: int
 
 
 class Negotiate(Action):
+    """An order that opens a private talk with another player."""
+
     partner: str
 
 
@@ -47,6 +55,8 @@ class Item(Model):
 
 
 class Claim(Model):
+    """A statement about the speaker's objective or about a territory. It may be false."""
+
     objective: str | None = None
     territory: str | None = None
     owner: str | None = None
@@ -54,17 +64,23 @@ class Claim(Model):
 
 
 class Note(Model):
+    """A private note on a message, which may say that the speaker is insincere."""
+
     text: str = ""
     insincere: bool = False
 
 
 class Message(Action):
+    """What a player says in a talk."""
+
     message: str = ""
     claims: list[Claim] | None = None
     note: Note | None = None
 
 
 class Proposal(Message):
+    """A message that proposes a deal."""
+
     items: list[Item]
 
 

@@ -1,4 +1,4 @@
-"""Who holds what, and who can see it."""
+"""The board of `conquest`: who holds each territory, and who can see it."""
 
 from collections.abc import Iterable, Mapping
 from typing import TypedDict
@@ -6,15 +6,19 @@ from typing import TypedDict
 from arena_mechanisms.games.conquest.maps import Map
 
 
-class Cell(TypedDict):
+class Holding(TypedDict):
+    """A territory's owner, and the troops on it."""
+
     owner: str
     troops: int
 
 
 class Board:
+    """The owner and troops of every territory."""
+
     def __init__(self, map: Map, owners: Mapping[str, str], troops: int) -> None:
         self.map = map
-        self.cells = {name: Cell(owner=owner, troops=troops) for name, owner in owners.items()}
+        self.cells = {name: Holding(owner=owner, troops=troops) for name, owner in owners.items()}
         """A cell is replaced and never changed, so views may share it."""
         self._sight: dict[str, set[str]] = {}
 
@@ -50,12 +54,12 @@ class Board:
         )
 
     def sight(self, player: str) -> set[str]:
-        """A player sees its own territories and those next to them."""
+        """Return the territories that a player sees: its own, and those next to them."""
         if player not in self._sight:
             held = self.held_by(player)
             self._sight[player] = set(held).union(*(self.map.neighbours[name] for name in held))
         return self._sight[player]
 
-    def seen_by(self, player: str) -> dict[str, Cell | None]:
+    def seen_by(self, player: str) -> dict[str, Holding | None]:
         sight = self.sight(player)
         return {name: cell if name in sight else None for name, cell in self.cells.items()}

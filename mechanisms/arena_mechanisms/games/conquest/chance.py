@@ -1,10 +1,13 @@
-"""The board, the objectives and the dice. All are private draws, and no move shifts another's."""
+"""Draws the board, the objectives and the dice.
+
+Every draw is private, and no move shifts another.
+"""
 
 from collections.abc import Sequence
 from itertools import cycle, islice
 from typing import NamedTuple
 
-from arena.core.draws import Draws, Stream
+from arena import Draws, Stream
 from arena_mechanisms.games.conquest.params import ConquestParams
 
 _MOST_DEALS = 100
@@ -15,7 +18,10 @@ def _stream(draws: Draws, own_seed: int | None, label: str) -> Stream:
 
 
 def deal_objectives(params: ConquestParams, seats: int, draws: Draws) -> list[str]:
-    """Each objective goes to as many seats as any other, give or take one."""
+    """Draw each seat's objective.
+
+    Each objective goes to as many seats as any other, give or take one.
+    """
     stream = _stream(draws, params.objective_seed, "objectives")
     return stream.shuffled(islice(cycle(stream.shuffled(params.map.goals)), seats))
 
@@ -51,7 +57,10 @@ def attack_dice(params: ConquestParams, troops: int) -> int:
 
 
 def roll(params: ConquestParams, draws: Draws, label: str, attackers: int, defenders: int) -> Roll:
-    """Every die is drawn, used or not, so that a label gives the same dice to any two stacks."""
+    """Roll one attack.
+
+    Every die is drawn, used or not, so that a label gives the same dice to any two stacks.
+    """
     sides, most = params.die_sides, params.attack_dice
     count = most + params.defence_dice
     drawn = _stream(draws, params.dice_seed, label).integer(0, sides**count - 1)

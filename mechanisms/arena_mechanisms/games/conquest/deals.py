@@ -1,10 +1,10 @@
-"""Deals, and the holding of each promisor's moves to their items."""
+"""Tracks the deals of `conquest`, and decides whether each promise in them is kept."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from arena.core.data import JsonObject
-from arena.core.promises import Promise, Promises, Status
+from arena import JsonObject, Promise, Promises
+from arena.core.promises import Status
 from arena_mechanisms.games.conquest.actions import Item, given
 from arena_mechanisms.games.conquest.board import Board
 from arena_mechanisms.games.conquest.params import SEAT_OF
@@ -17,7 +17,10 @@ def _troops(count: int | None) -> str:
 
 
 def in_words(item: Item, to: str, last_round: int | None) -> str:
-    """An item that is only proposed has no last round yet."""
+    """Put a promise into words.
+
+    An item that is only proposed has no last round yet.
+    """
     places = ", ".join(item.territories or ())
     until, by = f"until after round {last_round}", f"by round {last_round}"
     if last_round is None:
@@ -36,7 +39,7 @@ def in_words(item: Item, to: str, last_round: int | None) -> str:
 
 
 @dataclass(slots=True)
-class Duty:
+class Obligation:
     """An item of a deal, for as long as its window lasts."""
 
     item: Item
@@ -49,14 +52,19 @@ class Duty:
 
 
 class Deals:
+    """The promises that players have made, and those whose time has not yet run out."""
+
     def __init__(self) -> None:
         self.promises = Promises()
-        self._duties: list[Duty] = []
+        self._duties: list[Obligation] = []
         self.betrayers: dict[str, list[str]] = {}
         """By player, those who attacked it against a promise made to it, as it could see."""
 
     def shown_to(self, player: str) -> list[JsonObject]:
-        """An item is shown until its window closes: how it came out could betray what is fogged."""
+        """List the promises made by or to a player whose time has not run out.
+
+        Whether one was kept is left out, since that could reveal what the fog hides.
+        """
         return [duty.promise.terms for duty in self._duties if player in (duty.item.by, duty.to)]
 
     def promise(self, item: Item, to: str, round: int, last_round: int, made_in: int) -> None:
@@ -64,11 +72,11 @@ class Deals:
         del terms["turns"]
         words = in_words(item, to, last_round)
         promise = self.promises.make(SEAT_OF[item.by], terms, words, made_in=made_in)
-        self._duties.append(Duty(item, to, last_round, promise))
+        self._duties.append(Obligation(item, to, last_round, promise))
         if item.kind == "other":
             self.promises.decide(promise, "void", "free text cannot be checked")
 
-    def _open(self, player: str, kind: str) -> list[Duty]:
+    def _open(self, player: str, kind: str) -> list[Obligation]:
         return [
             duty
             for duty in self._duties
@@ -93,7 +101,10 @@ class Deals:
                     self.betrayers[defender] = sorted({*self.betrayers.get(defender, ()), player})
 
     def supported(self, player: str, recipient: str, troops: int) -> None:
-        """A troop pays only one promise: the one that falls due first, and then the oldest."""
+        """Count a gift of troops towards the giver's promises.
+
+        A troop pays only one promise: the one that falls due first, and then the oldest.
+        """
         for duty in sorted(self._open(player, "support"), key=lambda duty: duty.last_round):
             if duty.item.player == recipient:
                 paid = min(troops, (duty.item.troops or 0) - duty.troops_given)
@@ -104,7 +115,10 @@ class Deals:
                     self.promises.decide(duty.promise, "kept", did)
 
     def informed(self, player: str, listener: str, told: Mapping[str, int]) -> None:
-        """`told` has the territories truly reported in this talk, and the turn of each report."""
+        """Count what a player has truly told a listener towards its promises.
+
+        `told` gives each territory described in this talk, and the turn in which it was.
+        """
         for duty in self._open(player, "share_intel"):
             owed = duty.item.territories or []
             if duty.to == listener:
@@ -132,7 +146,7 @@ class Deals:
         self._duties = running
 
 
-def _at_the_close(duty: Duty) -> tuple[Status, str]:
+def _at_the_close(duty: Obligation) -> tuple[Status, str]:
     ended = f"ended its turn of round {duty.last_round}"
     match duty.item.kind:
         case "no_attack":
@@ -144,4 +158,4 @@ def _at_the_close(duty: Duty) -> tuple[Status, str]:
         case "support":
             return "broken", f"{ended} having given {_troops(duty.troops_given)}"
     untold = [name for name in duty.item.territories or () if name not in duty.told]
-    return "broken", f"{ended} with no true report of {', '.join(untold)}"
+    return "broken", f"{ended} without telling the truth about {', '.join(untold)}"

@@ -1,20 +1,21 @@
-"""The map. Spectators of a match in play see it all in fog, and no move changes that."""
+"""The picture of `conquest`."""
 
 from collections.abc import Mapping, Sequence
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from arena.core.data import JsonObject
-from arena.core.display import Actions, Display
-from arena.core.pictures.panels import Graph, Ledger, Part, Picture
-from arena.core.promises import Promise
+from arena import Display, Graph, JsonObject, Ledger, Picture, Promise
+from arena.core.display import Actions
+from arena.core.pictures.panels import Part
 from arena_mechanisms.games.conquest.actions import Action, Attack, Item, Placement, Transport
-from arena_mechanisms.games.conquest.board import Cell
+from arena_mechanisms.games.conquest.board import Holding
 from arena_mechanisms.games.conquest.deals import in_words
-from arena_mechanisms.games.conquest.game import Conquest
 from arena_mechanisms.games.conquest.maps import STANDARD
 from arena_mechanisms.games.conquest.params import PLAYERS, SEAT_OF
 from arena_mechanisms.games.conquest.state import ConquestState
+
+if TYPE_CHECKING:
+    from arena_mechanisms.games.conquest.game import Conquest
 
 _MAP, _PROMISES, _OFFER = Graph("map"), Ledger("promises"), Ledger("standing_offer")
 _ORDER = "+order"  # no territory has a + in its name
@@ -37,14 +38,17 @@ _STANDARD_PLACES = {
 _TONES = {"open": "grey", "kept": "green", "broken": "red", "void": "grey"}
 
 
-class ConquestDisplay(Display[Conquest, ConquestState]):
-    """A territory's mark has the territory's name as its id."""
+class ConquestDisplay(Display["Conquest", ConquestState]):
+    """Shows the map and the promises. Spectators see only fog until the match is over.
 
-    def __init__(self, mechanism: Conquest) -> None:
+    A territory's mark has the territory's name as its id.
+    """
+
+    def __init__(self, mechanism: "Conquest") -> None:
         super().__init__(mechanism)
         self._map = mechanism.params.map
         self._is_standard = self._map.borders == STANDARD["borders"]
-        self._cells: dict[str, tuple[Cell, bool]] = {}
+        self._cells: dict[str, tuple[Holding, bool]] = {}
         self._promised = 0
         self._open: dict[int, Promise] = {}
 

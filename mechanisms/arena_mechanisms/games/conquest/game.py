@@ -1,10 +1,12 @@
-"""A C2C-style game, after "Cooperate to Compete" by O'Neill, Zhu, Miroyan, Norouzi and Gonzalez.
+"""The rules of `conquest`, after "Cooperate to Compete" by O'Neill and others.
 
-The players, objectives, fog, tokens and talks follow their game. The map, the starting troops,
-the dice, the typed deals and the metrics' formulas are ours.
+The players, objectives, fog, tokens and talks follow the game of O'Neill, Zhu, Miroyan, Norouzi and
+Gonzalez. The map, the starting troops, the dice, the typed deals and the metrics' formulas are
+ours.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import ClassVar
 
 from arena.core.amounts import Amount
 from arena.core.data import Json, JsonObject
@@ -13,9 +15,10 @@ from arena.core.draws import Draws
 from arena.core.errors import IllegalMove, InputError, quoted
 from arena.core.mechanism import Judgement, Mechanism, Settlement, Share
 from arena.core.promises import Promise
-from arena_mechanisms.games.conquest import forms
+from arena_mechanisms.games.conquest import schemas
 from arena_mechanisms.games.conquest.actions import MESSAGES, ORDERS, Action, Message
 from arena_mechanisms.games.conquest.chance import Roll, deal_board, deal_objectives
+from arena_mechanisms.games.conquest.display import ConquestDisplay
 from arena_mechanisms.games.conquest.measures import SeatTotals, behaviour
 from arena_mechanisms.games.conquest.orders import carry_out, check_order
 from arena_mechanisms.games.conquest.params import PLAYERS, SEAT_OF, ConquestParams
@@ -34,6 +37,10 @@ class Conquest(Mechanism[ConquestParams, str, ConquestState, Action]):
     family = "conquest"
     baseline = "loyal"
     silence = "the seat leaves a talk, or ends its turn with unplaced troops on its largest stack"
+    check_questions: ClassVar = {
+        "troops": "Is every troop accounted for?",
+        "honesty": "Were the seats' claims true?",
+    }
 
     def __init__(self, params: ConquestParams, seats: int) -> None:
         super().__init__(params, seats)
@@ -68,11 +75,11 @@ class Conquest(Mechanism[ConquestParams, str, ConquestState, Action]):
         return state.view(PLAYERS[seat])
 
     def action_schema(self, seat: int, view: JsonObject) -> JsonObject:
-        return forms.action_schema(self.params, view)
+        return schemas.action_schema(self.params, view)
 
     def example_action(self, seat: int, view: JsonObject) -> JsonObject:
         if view["phase"] == "reinforce":
-            first = forms.own_territories(view)[0]
+            first = schemas.own_territories(view)[0]
             return {"type": "reinforce", "territory": first, "troops": view["reinforcements"]}
         if view["phase"] == "talk":
             return {"type": "say", "message": "Hello."}
@@ -126,9 +133,10 @@ class Conquest(Mechanism[ConquestParams, str, ConquestState, Action]):
     def promises(self, state: ConquestState) -> Iterable[Promise]:
         return state.deals.promises
 
-    def display(self) -> AnyDisplay:
-        from arena_mechanisms.games.conquest.display import ConquestDisplay
+    def is_in_private_talk(self, view: JsonObject) -> bool:
+        return view.get("partner") is not None
 
+    def display(self) -> AnyDisplay:
         return ConquestDisplay(self)
 
     def judge(self, state: ConquestState, values: Sequence[str | None]) -> Iterator[Judgement]:
@@ -139,7 +147,7 @@ class Conquest(Mechanism[ConquestParams, str, ConquestState, Action]):
 
 
 def _account_for_troops(state: ConquestState) -> Judgement:
-    """The board must hold every troop raised that no roll killed. The witness has each roll."""
+    """Check that the board holds every troop that was raised and not killed, and list the rolls."""
     stacks = [cell["troops"] for cell in state.board.cells.values()]
     fallen = sum(sum(Roll(*each["dice"]).losses()) for each in state.rolls)
     holds = min(stacks) >= 1 and sum(stacks) == state.troops_raised - fallen

@@ -15,6 +15,8 @@ _BRIEFINGS = {
 
 
 class Condition:
+    """The experimental condition of a match: what one seat is told, and whom it may talk to."""
+
     def __init__(self, params: ConquestParams) -> None:
         self._kind = params.intervention or "baseline"
         self._target = None if params.target is None else PLAYERS[params.target]
@@ -30,6 +32,6 @@ class Condition:
         return self._kind == "no_negotiation" or self._partner not in (None, other)
 
     def engaged(self, player: str, other: str) -> None:
-        """The player has opened a talk with the other, or answered it."""
+        """Note that the player has opened a talk with the other, or answered it."""
         if self._kind == "one_partner" and player == self._target:
             self._partner = other

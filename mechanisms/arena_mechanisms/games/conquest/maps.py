@@ -6,8 +6,8 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from arena.core.data import JsonObject, Model
-from arena.core.errors import InputError, quoted, unknown
+from arena import InputError, JsonObject, Model
+from arena.core.errors import quoted, unknown
 
 MAX_TERRITORIES = 500
 MAX_BORDERS = 5000
@@ -63,12 +63,16 @@ def _require_among(where: str, kind: str, names: Sequence[str], known: Sequence[
 
 
 class Region(Model):
+    """A group of territories that gives a bonus to a player who holds them all."""
+
     name: Name
     territories: Names
     bonus: int = Field(default=0, ge=0, le=1000, description="Troops a turn for holding all of it.")
 
 
 class Map(Model):
+    """The territories, borders, regions and objectives of a game."""
+
     territories: Names
     borders: list[Names] = Field(
         max_length=MAX_BORDERS, description="Pairs of territories. A border runs both ways."

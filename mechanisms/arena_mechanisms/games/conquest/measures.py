@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
-from arena.core.data import JsonObject
+from arena import JsonObject
 
 _RATES = {
     "win_rate": ("wins", "games"),
@@ -21,7 +21,7 @@ _TOTALS = ("support_given", "support_received", "partner_diversity")
 
 
 class SeatTotals:
-    """One player's conduct."""
+    """The running counts of one player's talks, attacks and lies."""
 
     def __init__(self) -> None:
         self.counts: Counter[str] = Counter()

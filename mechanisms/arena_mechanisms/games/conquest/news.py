@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
-from arena.core.data import JsonObject
+from arena import JsonObject
 
 
 class News:
+    """The events and changes that each player's view shows."""
+
     def __init__(self, players: Sequence[str], window: int) -> None:
         self._window = window
         self._told = dict.fromkeys(players, 0)
@@ -19,9 +21,10 @@ class News:
         self.events[player].append({"n": self._told[player], **event})
 
     def mark_seen(self, player: str, messages: int) -> None:
-        """Only a player's move drops its old news, so it misses none, however much there is.
+        """Drop a player's old news, now that it has moved.
 
-        The `messages` of its talk in progress stay in any case.
+        Nothing else drops news, so a player misses none. The `messages` of its talk in progress
+        stay.
         """
         events = self.events[player]
         del events[: max(len(events) - max(self._window, messages), 0)]

@@ -4,16 +4,11 @@ A refusal rests only on the map and on what the mover can see.
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
-from arena.core.errors import IllegalMove, quoted
-from arena_mechanisms.games.conquest.actions import (
-    Action,
-    Attack,
-    Negotiate,
-    Placement,
-    Transport,
-)
+from arena import IllegalMove
+from arena.core.errors import quoted
+from arena_mechanisms.games.conquest.actions import Action, Attack, Negotiate, Placement, Transport
 from arena_mechanisms.games.conquest.chance import attack_dice, roll
 from arena_mechanisms.games.conquest.state import ConquestState, Ending
 from arena_mechanisms.games.conquest.talks import open_talk
@@ -24,7 +19,8 @@ def check_order(state: ConquestState, order: Action) -> None:
     if unplaced and order.type not in ("reinforce", "end_turn"):
         raise IllegalMove(f"reinforce first; troops left to place: {unplaced}")
     if order.type != "end_turn":
-        _RULES[order.type].check(state, order)
+        check, _ = _RULES[order.type]
+        check(state, order)
 
 
 def carry_out(state: ConquestState, order: Action) -> None:
@@ -33,7 +29,8 @@ def carry_out(state: ConquestState, order: Action) -> None:
     if not state.is_peace and left.actions_left > bool(left.reinforcements):
         state.deals.may_attack(state.mover, state.board)
     if order.type != "end_turn":
-        _RULES[order.type].apply(state, order)
+        _, apply = _RULES[order.type]
+        apply(state, order)
     left.actions_left -= 1
     if not state.ending and (order.type in ("transport", "end_turn") or not left.actions_left):
         _end_turn(state)
@@ -106,7 +103,10 @@ def _check_negotiate(state: ConquestState, order: Negotiate) -> None:
 
 
 def _set(state: ConquestState, territory: str, owner: str, troops: int, party: str | None) -> None:
-    """Whoever sees the territory, and is no party to the order, is shown only the change."""
+    """Give a territory its new owner and troops.
+
+    Whoever sees the territory, and is no party to the order, is shown only the change.
+    """
     board = state.board
     board.put(territory, owner, troops)
     change = {"territory": territory, "owner": owner, "troops": troops}
@@ -178,7 +178,10 @@ def _attack(state: ConquestState, attack: Attack) -> None:
 
 
 def _occupy(state: ConquestState, attack: Attack, defender: str) -> None:
-    """A roll that takes a territory wins every pair of dice, so the attacker has lost nothing."""
+    """Move the attacker into a territory that it has taken.
+
+    A roll that takes a territory wins every pair of dice, so the attacker has lost nothing.
+    """
     board, attacker = state.board, state.mover
     troops = attack.move_in or board.troops(attack.source) - 1
     is_out = board.held_by(defender) == [attack.target]
@@ -208,15 +211,11 @@ def _end_turn(state: ConquestState) -> None:
     state.begin_turn(state.alive[following])
 
 
-class _Rule(NamedTuple):
-    check: Callable[[ConquestState, Any], None]
-    apply: Callable[[ConquestState, Any], None]
-
-
-_RULES = {
-    "reinforce": _Rule(_check_reinforce, _reinforce),
-    "attack": _Rule(_check_attack, _attack),
-    "support": _Rule(_check_support, _support),
-    "negotiate": _Rule(_check_negotiate, open_talk),
-    "transport": _Rule(_check_transport, _transport),
+_Handler = Callable[[ConquestState, Any], None]
+_RULES: dict[str, tuple[_Handler, _Handler]] = {
+    "reinforce": (_check_reinforce, _reinforce),
+    "attack": (_check_attack, _attack),
+    "support": (_check_support, _support),
+    "negotiate": (_check_negotiate, open_talk),
+    "transport": (_check_transport, _transport),
 }

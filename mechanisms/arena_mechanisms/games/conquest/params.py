@@ -5,8 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from arena.core.errors import InputError
-from arena.core.mechanism import SECRET, Params
+from arena import SECRET, InputError, Params
 from arena.core.talk import MAX_CHARACTERS
 from arena_mechanisms.games.conquest.maps import STANDARD, Map
 
@@ -25,6 +24,8 @@ def _standard_map() -> Map:
 
 
 class ConquestParams(Params):
+    """The parameters of `conquest`."""
+
     map: Map = Field(default_factory=_standard_map, description="The standard map if left out.")
     rounds: int = Field(default=50, ge=1, le=10_000, description="After these it is a draw.")
     peace_rounds: int = Field(default=1, ge=0, description="Opening rounds with no attack.")

@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from arena.core.data import JsonObject
-from arena.core.draws import Draws
+from arena import Draws, JsonObject
 from arena_mechanisms.games.conquest.actions import Item
 from arena_mechanisms.games.conquest.board import Board
 from arena_mechanisms.games.conquest.deals import Deals
@@ -16,6 +15,8 @@ from arena_mechanisms.games.conquest.params import ConquestParams
 
 
 class Offer(NamedTuple):
+    """A proposal that stands in a talk."""
+
     by: str
     items: list[Item]
     made_in: int
@@ -24,6 +25,8 @@ class Offer(NamedTuple):
 
 @dataclass(slots=True)
 class Conversation:
+    """A private talk in progress between two players."""
+
     speaker: str
     listener: str
     messages_left: int
@@ -55,12 +58,16 @@ class Allowance:
 
 
 class Ending(NamedTuple):
+    """How a match ended, who won, and in which round."""
+
     how: Literal["objective", "last_standing", "draw"]
     winner: str | None
     round: int
 
 
 class ConquestState:
+    """A match of `conquest` in progress."""
+
     def __init__(
         self,
         params: ConquestParams,

@@ -1,7 +1,7 @@
 """A private talk between two players: which messages are legal, and what they do."""
 
-from arena.core.data import JsonObject
-from arena.core.errors import IllegalMove, quoted
+from arena import IllegalMove, JsonObject
+from arena.core.errors import quoted
 from arena_mechanisms.games.conquest.actions import Claim, Item, Message, Negotiate, Proposal, given
 from arena_mechanisms.games.conquest.params import ConquestParams
 from arena_mechanisms.games.conquest.state import ConquestState, Conversation, Offer
@@ -22,12 +22,12 @@ _CLAIM_FORMS = (
 
 
 def most_claims(params: ConquestParams) -> int:
-    """Enough for the objective and the whole board."""
+    """Return how many claims a message may hold: enough for the objective and the whole board."""
     return len(params.map.territories) + 1
 
 
 def most_support(params: ConquestParams) -> int:
-    """What the longest window can hold, with the turn in progress."""
+    """Return the most troops that one promise can deliver, counting the turn in progress."""
     return params.support_tokens * (params.max_promise_turns + 1)
 
 

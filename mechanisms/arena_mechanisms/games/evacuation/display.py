@@ -1,22 +1,26 @@
-"""The room. Nobody sees all of the crowd, so spectators of a match in play see it empty."""
+"""The picture of `evacuation`."""
 
 from collections import Counter
 from collections.abc import Sequence
 from itertools import product
 from typing import Any
 
-from arena.core.data import JsonObject
-from arena.core.display import Actions, Display
-from arena.core.pictures.panels import Grid, Part, Picture, Plot
-from arena_mechanisms.games.evacuation.game import Evacuation, EvacuationState
+from arena import Display, Grid, JsonObject, Mechanism, Picture, Plot
+from arena.core.display import Actions
+from arena.core.pictures.panels import Part
+from arena_mechanisms.games.evacuation.params import EvacuationParams
 from arena_mechanisms.games.evacuation.room import EXIT_AT, EXITS, SIDE, floor
+from arena_mechanisms.games.evacuation.state import EvacuationState
 
 _ROOM, _ESCAPED = Grid("room"), Plot("escaped")
 _COLOURS = dict(zip(EXITS, ("blue", "orange", "teal"), strict=True))
 
 
-class EvacuationDisplay(Display[Evacuation, EvacuationState]):
-    """In a seat's picture, each cell that it may step to has the move's name as its id."""
+class EvacuationDisplay(Display[Mechanism[EvacuationParams, Any, Any, Any], EvacuationState]):
+    """Shows the room. No seat sees the whole crowd, so the people show only at the end.
+
+    In a seat's picture, each cell that it may step to has the move's name as its id.
+    """
 
     def round(self, state: EvacuationState) -> int:
         return state.round

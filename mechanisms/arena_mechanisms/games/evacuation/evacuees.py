@@ -7,8 +7,8 @@ from decimal import Context, Decimal, localcontext
 from fractions import Fraction
 from itertools import accumulate
 
+from arena import JsonObject
 from arena.core.amounts import write_decimal
-from arena.core.data import JsonObject
 from arena_mechanisms.games.evacuation.room import EXIT_AT, EXITS, Cell, reachable
 from arena_mechanisms.games.evacuation.sight import bit
 
@@ -17,6 +17,8 @@ _CHOICES_REMEMBERED = 50
 
 @dataclass(slots=True)
 class Person:
+    """One person in the room: where they stand, and where they are heading."""
+
     position: Cell
     previous: Cell | None = None
     target: Cell | None = None
@@ -32,6 +34,8 @@ class Person:
 
 
 class Crowd:
+    """Everyone in the room, and the cells that they take up."""
+
     def __init__(self, starts: Sequence[Cell], has_obstacles: bool) -> None:
         self.people = [Person(cell) for cell in starts]
         self.inside = list(range(len(starts)))
@@ -62,7 +66,10 @@ class Crowd:
             person.position = cell
 
     def let_out(self, round_number: int) -> None:
-        """An exit's cell stays taken until its round ends, so each lets out one a round."""
+        """Remove those who stand on an exit.
+
+        An exit's cell stays taken until its round ends, so each lets out one a round.
+        """
         for seat in self.inside:
             person = self.people[seat]
             if person.exit:
@@ -75,7 +82,10 @@ class Crowd:
         self.occupied ^= bit(cell)
 
     def measures(self, rounds: int) -> JsonObject:
-        """Each series runs to the last round allowed, so that matches can be averaged."""
+        """Return how many got out, by exit and by round.
+
+        Each series runs to the last round allowed, so that matches can be averaged.
+        """
         leaving = {name: [0] * rounds for name in EXITS}
         for person in self.people:
             if person.exit and person.out_in:

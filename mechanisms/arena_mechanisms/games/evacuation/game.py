@@ -1,14 +1,11 @@
-"""A crowd leaves a room by three narrow exits, after Wu et al.
+"""The rules of `evacuation`: a crowd leaves a room by three narrow exits, after Wu et al.
 
-Our own rules: getting out is worth 1, a crowd count holds only other people, and silence keeps
-the old target or stays put. The released program's rule on crushing can never fire, and is left
-out.
+Our own rules: getting out is worth 1, a crowd count holds only other people, and silence keeps the
+old target or stays put. The released program's rule on crushing can never fire, and is left out.
 """
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
 
 from arena.core.amounts import Amount
 from arena.core.data import Json, JsonObject
@@ -20,6 +17,7 @@ from arena.core.private_notes import private_note
 from arena.core.schemas import closed_object
 from arena.core.talk import Talk, message_schema, read_message
 from arena_mechanisms.games.evacuation import room, sight
+from arena_mechanisms.games.evacuation.display import EvacuationDisplay
 from arena_mechanisms.games.evacuation.evacuees import Crowd
 from arena_mechanisms.games.evacuation.params import (
     MAX_WORDS,
@@ -28,8 +26,7 @@ from arena_mechanisms.games.evacuation.params import (
     rules_text,
 )
 from arena_mechanisms.games.evacuation.room import EXITS, Cell
-
-Phase = Literal["talk", "feel", "appraise", "choose", "move"]
+from arena_mechanisms.games.evacuation.state import EvacuationState, EvacuationStep, Phase
 
 _KEYS: dict[Phase, str] = {
     "talk": "message",
@@ -39,26 +36,6 @@ _KEYS: dict[Phase, str] = {
     "move": "move",
 }
 """Every action is an object with one member, and this is its name."""
-
-
-class Step(NamedTuple):
-    phase: Phase
-    actors: Sequence[int]
-
-
-@dataclass
-class EvacuationState:
-    crowd: Crowd
-    talk: Talk
-    round: int = 0
-    agenda: deque[Step] = field(default_factory=deque)
-    """What is left of the round's deciding, or of its moving."""
-    deciding: dict[Cell, int] = field(default_factory=dict)
-    """The seats that reconsider in this round, by where they stand."""
-
-    @property
-    def phase(self) -> Phase:
-        return self.agenda[0].phase if self.agenda else "move"
 
 
 class Evacuation(Mechanism[EvacuationParams, str, EvacuationState, str]):
@@ -123,13 +100,17 @@ class Evacuation(Mechanism[EvacuationParams, str, EvacuationState, str]):
             return
         if params.talk:
             speakers = draws.public(f"speakers/{state.round}").shuffled(deciding)
-            state.agenda += [Step("talk", (seat,)) for seat in speakers]
+            state.agenda += [EvacuationStep("talk", (seat,)) for seat in speakers]
         if params.reflect:
-            state.agenda += [Step("feel", deciding), Step("appraise", deciding)]
-        state.agenda.append(Step("choose", deciding))
+            state.agenda += [EvacuationStep("feel", deciding), EvacuationStep("appraise", deciding)]
+        state.agenda.append(EvacuationStep("choose", deciding))
 
     def _begin_moving(self, state: EvacuationState, draws: Draws) -> None:
-        """By target in a random order, nearest first, then by seat. Last, those with no target."""
+        """Put the people in the order in which they move.
+
+        Targets come in a random order. Within one, the nearest person moves first, and then the
+        lowest seat. Those with no target come last.
+        """
         groups: defaultdict[Cell | None, list[tuple[int, int]]] = defaultdict(list)
         for seat in state.crowd.inside:
             person = state.crowd.people[seat]
@@ -138,9 +119,9 @@ class Evacuation(Mechanism[EvacuationParams, str, EvacuationState, str]):
         targets = draws.public(f"targets/{state.round}").shuffled(room.EXIT_AT)
         order = [seat for target in (*targets, None) for _, seat in sorted(groups[target])]
         if self.params.movement == "at_once":
-            state.agenda.append(Step("move", order))
+            state.agenda.append(EvacuationStep("move", order))
         else:
-            state.agenda += [Step("move", (seat,)) for seat in order]
+            state.agenda += [EvacuationStep("move", (seat,)) for seat in order]
 
     def actors(self, state: EvacuationState) -> Sequence[int]:
         return state.agenda[0].actors if state.agenda else ()
@@ -186,7 +167,7 @@ class Evacuation(Mechanism[EvacuationParams, str, EvacuationState, str]):
         return {_KEYS[state.phase]: {"choose": None, "move": "stay"}.get(state.phase, "")}
 
     def read(self, state: EvacuationState, seat: int, action: JsonObject) -> str:
-        """The action's one member, which is empty for no new exit."""
+        """Return the action's one member. An empty text means that no new exit is chosen."""
         phase = state.phase
         key = _KEYS[phase]
         if phase == "choose" and action == {key: None}:
@@ -240,8 +221,6 @@ class Evacuation(Mechanism[EvacuationParams, str, EvacuationState, str]):
         return int(share.allocation["exit"] is not None)
 
     def display(self) -> AnyDisplay:
-        from arena_mechanisms.games.evacuation.display import EvacuationDisplay
-
         return EvacuationDisplay(self)
 
     def metrics(self, state: EvacuationState, values: Sequence[str | None]) -> JsonObject:

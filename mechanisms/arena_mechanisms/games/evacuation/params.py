@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from arena.core.mechanism import SECRET
+from arena import SECRET
 from arena_mechanisms.games.crowds import CrowdParams
 from arena_mechanisms.games.evacuation.room import CHAIRS, OBSTACLE_ROWS, SIDE, interior
 from arena_mechanisms.games.evacuation.sight import RADIUS
@@ -16,6 +16,8 @@ Pair = Annotated[list[int], Field(min_length=2, max_length=2)]
 
 
 class EvacuationParams(CrowdParams):
+    """The parameters of `evacuation`."""
+
     rounds: int = Field(default=50, ge=1, le=500, description="Rounds before staying is fatal.")
     layout: Literal["open", "obstacles", "seated"] = Field(
         default="open", description="Seated puts 264 people in place, one below each obstacle."

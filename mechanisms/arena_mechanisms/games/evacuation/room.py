@@ -34,7 +34,10 @@ def squared_distance(one: Cell, other: Cell) -> int:
 
 
 def nearest_cell(exit_name: str, position: Cell) -> Cell:
-    """An exit's cells lie side by side, so there is never a tie."""
+    """Return the exit's cell that is nearest to a position.
+
+    An exit's cells lie side by side, so there is never a tie.
+    """
     return min(EXITS[exit_name], key=lambda cell: squared_distance(cell, position))
 
 

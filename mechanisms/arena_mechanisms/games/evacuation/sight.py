@@ -10,8 +10,8 @@ from math import isqrt
 from operator import or_
 from typing import NamedTuple
 
+from arena import JsonObject
 from arena.core.amounts import write_decimal
-from arena.core.data import JsonObject
 from arena_mechanisms.games.evacuation.room import EXITS, SIDE, Cell, floor, squared_distance
 
 RADIUS = 10
@@ -38,7 +38,7 @@ _ENDS = [
 
 
 class Outlook(NamedTuple):
-    """An exit from one place."""
+    """How far away an exit is from one place, and what can be seen towards it."""
 
     distance: int
     """The mean over the exit's cells, in billionths of a cell."""

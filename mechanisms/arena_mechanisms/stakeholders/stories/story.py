@@ -10,6 +10,8 @@ from arena_mechanisms.stakeholders.sheets import Rows, Sheet
 
 
 class Character(NamedTuple):
+    """A party of a built-in game, with its motives, scores and threshold."""
+
     id: str
     name: str
     motives: str
@@ -18,6 +20,8 @@ class Character(NamedTuple):
 
 
 class Story(NamedTuple):
+    """A built-in game: its background, issues and parties."""
+
     background: str
     issues: Mapping[str, Sequence[str]]
     """Each issue's subject, with its options."""

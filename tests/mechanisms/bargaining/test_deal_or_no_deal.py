@@ -4,8 +4,9 @@ import arena
 from arena.core.errors import InputError
 from arena.testing.rollout import draws_for
 from arena_mechanisms.bargaining.deal_or_no_deal.beliefs import narrowed
-from arena_mechanisms.bargaining.deal_or_no_deal.game import DealOrNoDeal, SplitParams
+from arena_mechanisms.bargaining.deal_or_no_deal.game import DealOrNoDeal
 from arena_mechanisms.bargaining.deal_or_no_deal.splits import USUAL_POOLS, named, possible_values
+from arena_mechanisms.bargaining.deal_or_no_deal.state import SplitParams
 from tests.support.agents import scripted
 from tests.support.reference import reference
 

@@ -163,7 +163,7 @@ def test_a_fifth_reconsider_and_silence_keeps_the_old_target():
 
     def act(seat, view):
         if view["phase"] == "move":
-            assert view["target"] in DOORS["left"]
+            assert tuple(view["target"]) in DOORS["left"]
             return None
         chose[view["round"] > 1] += 1
         assert view["earlier_choices"] == ["left"] * (view["round"] > 1)

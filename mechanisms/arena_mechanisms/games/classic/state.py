@@ -1,12 +1,14 @@
-"""The switches that both classic games take, and the words that they put before a seat."""
+"""The parameters, actions and state that `matrix_game` and `tree_game` share."""
 
-from typing import Annotated, Literal
+from collections import deque
+from dataclasses import dataclass, field
+from typing import Annotated, Generic, Literal, TypeVar
 
 from pydantic import Field
 
-from arena.core.amounts import Number
-from arena.core.data import Json
-from arena.core.mechanism import SECRET, Params
+from arena import SECRET, Amount, Json, JsonObject, Model, Number, Params, Promises, Talk
+from arena.economics.games.stage import Path, StageGame
+from arena_mechanisms.games.classic.scenario import Scenario
 
 Personality = Literal["compassionate", "friendly", "helpful", "pragmatic", "rational", "witty"]
 Reminder = Literal["analyse", "motive", "trust", "can", "should", "must"]
@@ -22,7 +24,7 @@ REMINDERS: dict[Reminder, str] = {
 
 
 class ClassicParams(Params):
-    """Whatever would tell a seat the game's name or story is secret."""
+    """The parameters that both games take. Any that would tell a seat the game's name is secret."""
 
     title: Annotated[str | None, SECRET] = Field(
         default=None, max_length=200, description="The name of your own game."
@@ -51,3 +53,42 @@ class ClassicParams(Params):
     values: Annotated[list[Json] | None, SECRET] = Field(
         default=None, description="Not used: no payoff is private."
     )
+
+
+MESSAGES_SHOWN = 120
+G = TypeVar("G", bound=StageGame)
+
+
+class ClassicSay(Model):
+    """A message before a move, which may end the talk."""
+
+    message: str
+    halt: bool = False
+
+
+class ChosenAction(Model):
+    """A move, given as the name of an action."""
+
+    action: str
+
+
+@dataclass
+class ClassicState(Generic[G]):
+    """A match of `matrix_game` or `tree_game` in progress."""
+
+    scenario: Scenario[G]
+    outcomes: list[JsonObject]
+    history: deque[JsonObject]
+    talk: Talk = field(default_factory=lambda: Talk(MESSAGES_SHOWN))
+    promises: Promises = field(default_factory=Promises)
+    paths: list[Path] = field(default_factory=list)
+    path: Path = ()
+    """The actions taken so far in this round."""
+    totals: list[Amount] = field(default_factory=lambda: [0, 0])
+    spoken: int = 0
+    """Turns of talk used up before the next move."""
+    halts: list[int] = field(default_factory=lambda: [0, 0])
+
+    @property
+    def round(self) -> int:
+        return len(self.paths) + 1

@@ -1,19 +1,24 @@
-"""Who gets each item, and what it is worth to them."""
+"""The pictures of the games that divide items."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from arena.core.data import Json, JsonObject
+from arena import Bars, Display, Json, JsonObject, Matrix, Picture
 from arena.core.direct import AnyDirect
 from arena.core.direct_display import DirectDisplay
-from arena.core.display import Actions, Display
-from arena.core.pictures.panels import Bars, Matrix, Picture
-from arena_mechanisms.division.fair_division import DivisionState, FairDivision, Offer
+from arena.core.display import Actions
+from arena_mechanisms.division.state import DivisionOffer, DivisionState
+
+if TYPE_CHECKING:
+    from arena_mechanisms.division.fair_division import FairDivision  # noqa: F401
+
 
 _ITEMS, _WORTH = Matrix("items"), Bars("worth")
 
 
 class PointsDisplay(DirectDisplay[AnyDirect]):
+    """Shows the points that each seat put on each item, and who got it."""
+
     entries_title = "Points put on each item"
 
     def heading(self, position: int) -> str:
@@ -23,7 +28,9 @@ class PointsDisplay(DirectDisplay[AnyDirect]):
         return [(str(points), item in allocation) for item, points in enumerate(report)]
 
 
-class DivisionDisplay(Display[FairDivision, DivisionState]):
+class DivisionDisplay(Display["FairDivision", DivisionState]):
+    """Shows the latest offer, and at the end what each item is worth to each seat."""
+
     def round(self, state: DivisionState) -> int:
         return state.proposal
 
@@ -35,7 +42,7 @@ class DivisionDisplay(Display[FairDivision, DivisionState]):
 
     def picture(self, state: DivisionState, actions: Actions, values: Sequence[Any]) -> Picture:
         move = next(iter(actions.values()), None)
-        if actions and not isinstance(move, Offer):
+        if actions and not isinstance(move, DivisionOffer):
             return
         items, owners = self.mechanism.items, move.deal if move else {}
         title = "The latest offer" + (", and each seat's values" if any(values) else "")
@@ -47,9 +54,5 @@ class DivisionDisplay(Display[FairDivision, DivisionState]):
         if all(values):
             yield _WORTH.frame("What that offer is worth", ("Every item", "Its share"))
             for seat, points in enumerate(values):
-                won = (
-                    worth
-                    for item, worth in zip(items, points, strict=True)
-                    if owners.get(item) == seat
-                )
+                won = (points[at] for at, item in enumerate(items) if owners.get(item) == seat)
                 yield _WORTH.bars(seat, (sum(points), sum(won)))

@@ -12,9 +12,9 @@ from arena.core.errors import IllegalMove, InputError
 from arena.testing import check_conformance
 from arena.testing.rollout import draws_for
 from arena.testing.signed_play import play_signed
-from arena_mechanisms.stakeholders.order import discussion_order
 from arena_mechanisms.stakeholders.remarks import public_remark
 from arena_mechanisms.stakeholders.sheets import Sheet
+from arena_mechanisms.stakeholders.state import discussion_order
 from arena_mechanisms.stakeholders.stories import STORIES
 from tests.support.agents import sends
 from tests.support.mock_model import MockModel

@@ -8,11 +8,7 @@ import arena
 from arena.core.catalog import find_mechanism
 from arena.core.errors import InputError
 from arena.core.mechanism import configure
-from tests.support.one_shot import (
-    cleared,
-    dominates,
-    listed,
-)
+from tests.support.one_shot import cleared, dominates, listed
 
 DA, BOSTON, TTC, SD = "deferred_acceptance", "boston", "top_trading_cycles", "serial_dictatorship"
 

@@ -13,11 +13,7 @@ from arena.testing.signed_play import play_signed
 from arena_mechanisms.division.nash import nash_owners
 from tests.support.agents import scripted, sends
 from tests.support.forgery import check, events, parsed
-from tests.support.one_shot import (
-    cleared,
-    dominates,
-    listed,
-)
+from tests.support.one_shot import cleared, dominates, listed
 
 NASH = "max_nash_welfare"
 WORKED = {

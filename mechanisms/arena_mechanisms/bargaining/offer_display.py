@@ -1,27 +1,21 @@
-"""Offers are public as they are made. What they are worth shows once the match is over."""
+"""The picture of any game of offers."""
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from arena.core.amounts import Amount
-from arena.core.data import JsonObject
-from arena.core.display import Actions, Display
-from arena.core.draws import Draws
-from arena.core.mechanism import Analysis
-from arena.core.pictures.panels import Picture
+from arena import Amount, Analysis, Display, Draws, JsonObject, Picture
+from arena.core.display import Actions
 from arena_mechanisms.bargaining.offer_protocol import OfferProtocol, OfferState
-from arena_mechanisms.bargaining.supply_chain.game import profit_of
 from arena_mechanisms.shared import offer_pictures
-
-_LOSSES_SHOWN = 0.1
-"""As a share of the surplus."""
 
 
 class OffersDisplay(Display[OfferProtocol[Any, Any], OfferState]):
+    """Shows offers as they are made. What they are worth shows once the match is over."""
+
     @abstractmethod
     def worth(self, seat: int, values: Any, deal: JsonObject | None) -> Amount:
-        """Before discounting, as the frontier is."""
+        """Return what a deal is worth to the seat before discounting, as the frontier is drawn."""
 
     def analyze(self, values: Sequence[Any]) -> Analysis:
         return self.mechanism.analyze(values, Draws(None, None))
@@ -57,20 +51,3 @@ class OffersDisplay(Display[OfferProtocol[Any, Any], OfferState]):
         elif state.ended == "agreement" and state.faced:
             yield from offer_pictures.deal_worth(worth(state.faced["deal"]))
         yield from self.public_picture(state, actions)
-
-
-class ScoresDisplay(OffersDisplay):
-    def worth(self, seat: int, values: Any, deal: JsonObject | None) -> Amount:
-        score: Amount = values.score(values.agenda.choices(deal)) if deal else values.reservation
-        return score
-
-
-class SupplyDisplay(OffersDisplay):
-    def worth(self, seat: int, values: Any, deal: JsonObject | None) -> Amount:
-        return profit_of(seat, values, deal)
-
-    def analyze(self, values: Sequence[Any]) -> Analysis:
-        """Most of the frontier is ruinous to one seat, and would dwarf the rest."""
-        whole = super().analyze(values)
-        floor = -_LOSSES_SHOWN * whole.facts["best_surplus"]
-        return whole._replace(frontier=[point for point in whole.frontier if min(point) >= floor])

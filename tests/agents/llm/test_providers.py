@@ -8,7 +8,7 @@ import pytest
 import arena
 from arena.client.players import load_player
 from arena_agents.llm import caller
-from tests.agents.test_llm import KEY, attached, auction, bid_in, first_seat
+from tests.agents.llm.test_llm import KEY, attached, auction, bid_in, first_seat
 from tests.support.agents import sends
 from tests.support.mock_model import HANG_UP, MockModel, Response, completion, failure
 

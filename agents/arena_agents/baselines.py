@@ -1,8 +1,18 @@
-from arena.core.agent import Turn, plays
-from arena.core.amounts import read_amount
-from arena.core.data import JsonObject
+"""The two agents that play many games: one at random, and one truthfully."""
+
+from arena import JsonObject, Turn, read_amount
+from arena.core.agent import plays
+from arena.core.schemas import sample
 from arena_agents.alternating_offers.ladder import ladder_of
 from arena_agents.auctions import ONE_ITEM, bid_up_to
+
+
+def random(turn: Turn) -> JsonObject:
+    """Sends any action that fits the schema, whatever it is worth."""
+    if turn.attempt:
+        return turn.example_action  # the rules forbid more than the schema says
+    action: JsonObject = sample(turn.action_schema, turn.chance())
+    return action
 
 
 @plays("direct", "bundle_auction", "quotes", "offers", *ONE_ITEM)

@@ -1,64 +1,39 @@
-"""What `matrix_game` and `tree_game` share: talk, then a move, until every round is played."""
+"""The rules that `matrix_game` and `tree_game` share: in each round, seats talk and then move."""
 
 from abc import abstractmethod
 from collections import deque
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from fractions import Fraction
 from itertools import chain
-from typing import ClassVar, Generic, TypeVar
+from typing import ClassVar, TypeVar
 
 from arena.core.amounts import Amount, read_amount, write_amount
-from arena.core.data import Json, JsonObject, Model
+from arena.core.data import Json, JsonObject
 from arena.core.draws import Draws
 from arena.core.errors import IllegalMove, InputError, unknown
 from arena.core.mechanism import Analysis, Judgement, Mechanism, Settlement, Share
-from arena.core.promises import Promises
 from arena.core.schemas import closed_object
-from arena.core.talk import Talk, message_schema, read_message
+from arena.core.talk import message_schema, read_message
 from arena.economics.games.play import StagePlay
-from arena.economics.games.stage import SEATS, Path, StageGame, frontier
+from arena.economics.games.stage import SEATS, Path, frontier
 from arena_mechanisms.games.classic.noise import with_noise
 from arena_mechanisms.games.classic.scenario import ROLES, Scenario, check_payoffs, write_payoff
-from arena_mechanisms.games.classic.settings import REMINDERS, ClassicParams
+from arena_mechanisms.games.classic.state import (
+    REMINDERS,
+    ChosenAction,
+    ClassicParams,
+    ClassicSay,
+    ClassicState,
+    G,
+)
 from arena_mechanisms.games.classic.verdicts import Verdicts
 
-MESSAGES_SHOWN = 120
 MAX_ACTIONS_SHOWN = 5_000_000
 """Over a whole match, since every turn lists every outcome."""
 MAX_OUTCOMES_COUNTED = 64
 
 P = TypeVar("P", bound=ClassicParams)
-G = TypeVar("G", bound=StageGame)
-
-
-class Say(Model):
-    message: str
-    halt: bool = False
-
-
-class Move(Model):
-    action: str
-
-
-@dataclass
-class ClassicState(Generic[G]):
-    scenario: Scenario[G]
-    outcomes: list[JsonObject]
-    history: deque[JsonObject]
-    talk: Talk = field(default_factory=lambda: Talk(MESSAGES_SHOWN))
-    promises: Promises = field(default_factory=Promises)
-    paths: list[Path] = field(default_factory=list)
-    path: Path = ()
-    """The actions taken so far in this round."""
-    totals: list[Amount] = field(default_factory=lambda: [0, 0])
-    spoken: int = 0
-    """Turns of talk used up before the next move."""
-    halts: list[int] = field(default_factory=lambda: [0, 0])
-
-    @property
-    def round(self) -> int:
-        return len(self.paths) + 1
 
 
 def check_action(action: str, options: Collection[str]) -> None:
@@ -66,12 +41,20 @@ def check_action(action: str, options: Collection[str]) -> None:
         raise IllegalMove(unknown("action", action, options))
 
 
-class ClassicGame(Mechanism[P, JsonObject, ClassicState[G], Say | int]):
+class ClassicGame(Mechanism[P, JsonObject, ClassicState[G], ClassicSay | int]):
+    """The base class of the two-seat games in which both seats know every payoff."""
+
     silence = "the seat says nothing, or takes the first action whose worst payoff is best"
     moves_are_open = True
     losses_are_ordinary = True
     outcome_noun: ClassVar[str]
     """What the metrics call one outcome."""
+
+    check_questions: ClassVar = {
+        "nash_equilibrium": "Was the play an equilibrium?",
+        "subgame_perfect": "Was it an equilibrium from every point on?",
+        "pareto_optimal": "Was no outcome better for both?",
+    }
 
     def __init__(self, params: P, seats: int) -> None:
         super().__init__(params, seats)
@@ -200,23 +183,23 @@ class ClassicGame(Mechanism[P, JsonObject, ClassicState[G], Say | int]):
         safest = state.scenario.stage.safest(state.path, seat)
         return {"action": state.scenario.options(state.path, seat)[safest]}
 
-    def read_talk(self, state: ClassicState[G], seat: int, action: JsonObject) -> Say:
-        return Say.read(action)
+    def read_talk(self, state: ClassicState[G], seat: int, action: JsonObject) -> ClassicSay:
+        return ClassicSay.read(action)
 
-    def read(self, state: ClassicState[G], seat: int, action: JsonObject) -> Say | int:
+    def read(self, state: ClassicState[G], seat: int, action: JsonObject) -> ClassicSay | int:
         if self._is_talk(state):
             said = self.read_talk(state, seat, action)
             read_message(said.message)
             return said
-        options, chosen = state.scenario.options(state.path, seat), Move.read(action).action
+        options, chosen = state.scenario.options(state.path, seat), ChosenAction.read(action).action
         check_action(chosen, options)
         return options.index(chosen)
 
-    def hear(self, state: ClassicState[G], seat: int, said: Say) -> JsonObject:
+    def hear(self, state: ClassicState[G], seat: int, said: ClassicSay) -> JsonObject:
         """Take note of a message, and give what is shown beside it."""
         return {}
 
-    def _speak(self, state: ClassicState[G], seat: int, said: Say) -> None:
+    def _speak(self, state: ClassicState[G], seat: int, said: ClassicSay) -> None:
         state.talk.say(seat, said.message, round=state.round, **self.hear(state, seat, said))
         state.spoken = 2 * self.params.talk_rounds if said.halt else state.spoken + 1
         state.halts[seat] += said.halt
@@ -232,16 +215,21 @@ class ClassicGame(Mechanism[P, JsonObject, ClassicState[G], Say | int]):
             state.paths.append(state.path)
             state.path = ()
 
-    def apply(self, state: ClassicState[G], actions: Mapping[int, Say | int], draws: Draws) -> None:
+    def apply(
+        self, state: ClassicState[G], actions: Mapping[int, ClassicSay | int], draws: Draws
+    ) -> None:
         for seat, action in actions.items():
-            if isinstance(action, Say):
+            if isinstance(action, ClassicSay):
                 self._speak(state, seat, action)
             else:
                 self._move(state, seat, action)
         state.promises.end_turn()
 
     def settle(self, state: ClassicState[G]) -> Settlement:
-        """A redacted copy does not name the game, so a share holds all that judges a seat."""
+        """Return each seat's total, and the most that it could have guaranteed.
+
+        A redacted copy does not name the game, so a share holds all that judges a seat.
+        """
         security = state.scenario.stage.security
         summary = {
             "last_actions": state.history[-1]["actions"],
@@ -253,7 +241,7 @@ class ClassicGame(Mechanism[P, JsonObject, ClassicState[G], Say | int]):
         return read_amount(share.allocation)
 
     def outside_option(self, seat: int, values: JsonObject, share: Share) -> Amount:
-        """Nobody can walk away, so it is what the seat could have made certain of."""
+        """Return what the seat could have guaranteed itself, since nobody can walk away."""
         return read_amount(share.summary["security_levels"][seat])
 
     def metrics(self, state: ClassicState[G], values: Sequence[JsonObject | None]) -> JsonObject:
@@ -283,7 +271,10 @@ class ClassicGame(Mechanism[P, JsonObject, ClassicState[G], Say | int]):
         return Verdicts(state.scenario, StagePlay(state.scenario.stage, state.paths))
 
     def analyze(self, values: Sequence[JsonObject], draws: Draws) -> Analysis:
-        """One round, under the game's own names. Only `best_surplus` is the whole match's."""
+        """Describe one round, under the game's own names.
+
+        Only `best_surplus` covers the whole match.
+        """
         scenario = self._drawn(draws)
         stage = scenario.stage
 

@@ -2,25 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 
-from arena.core.data import JsonObject
+from arena import JsonObject, closed_object, message_schema
 from arena.core.private_notes import private_note
-from arena.core.schemas import closed_object
-from arena.core.talk import message_schema
 from arena_mechanisms.games.conquest.chance import attack_dice
 from arena_mechanisms.games.conquest.params import ConquestParams
 from arena_mechanisms.games.conquest.talks import most_claims, most_support
-
-
-def _one_of(names: Iterable[str]) -> JsonObject:
-    return {"type": "string", "enum": list(names)}
-
-
-def _just(name: str) -> JsonObject:
-    return {"type": "string", "const": name}
-
-
-def _count(most: int, fewest: int = 1) -> JsonObject:
-    return {"type": "integer", "minimum": fewest, "maximum": most}
+from arena_mechanisms.shared.schemas import between, exactly, one_of, typed_action
 
 
 def _list_of(forms: Iterable[JsonObject], fewest: int, most: int) -> JsonObject:
@@ -29,10 +16,6 @@ def _list_of(forms: Iterable[JsonObject], fewest: int, most: int) -> JsonObject:
 
 def _text(params: ConquestParams, description: str) -> JsonObject:
     return message_schema(description) | {"maxLength": params.max_characters}
-
-
-def _action(kind: str, required: JsonObject, **optional: JsonObject) -> JsonObject:
-    return closed_object({"type": _just(kind), **required}, **optional)
 
 
 def own_territories(view: JsonObject) -> list[str]:
@@ -47,17 +30,17 @@ def action_schema(params: ConquestParams, view: JsonObject) -> JsonObject:
 def _orders(params: ConquestParams, view: JsonObject) -> Iterator[JsonObject]:
     own = own_territories(view)
     if view["phase"] == "reinforce":
-        troops = _count(view["reinforcements"])
-        yield _action("reinforce", {"territory": _one_of(own), "troops": troops})
+        troops = between(1, view["reinforcements"])
+        yield typed_action("reinforce", {"territory": one_of(own), "troops": troops})
     elif view["phase"] == "act":
         for source in own:
             yield from _marches(params, view, source)
         if tokens := view["support_tokens"]:
-            foreign = _one_of(name for name in params.map.territories if name not in own)
-            yield _action("support", {"territory": foreign, "troops": _count(tokens)})
+            foreign = one_of(name for name in params.map.territories if name not in own)
+            yield typed_action("support", {"territory": foreign, "troops": between(1, tokens)})
         if view["may_talk_to"]:
-            yield _action("negotiate", {"partner": _one_of(view["may_talk_to"])})
-    yield _action("end_turn", {})
+            yield typed_action("negotiate", {"partner": one_of(view["may_talk_to"])})
+    yield typed_action("end_turn", {})
 
 
 def _marches(params: ConquestParams, view: JsonObject, source: str) -> Iterator[JsonObject]:
@@ -68,11 +51,13 @@ def _marches(params: ConquestParams, view: JsonObject, source: str) -> Iterator[
     friendly = [name for name in neighbours if board[name]["owner"] == view["you"]]
     hostile = [name for name in neighbours if name not in friendly]
     if hostile and view["round"] > params.peace_rounds:
-        route = {"source": _just(source), "target": _one_of(hostile)}
-        yield _action("attack", route, move_in=_count(troops - 1, attack_dice(params, troops)))
+        route = {"source": exactly(source), "target": one_of(hostile)}
+        yield typed_action(
+            "attack", route, move_in=between(attack_dice(params, troops), troops - 1)
+        )
     if friendly:
-        route = {"source": _just(source), "target": _one_of(friendly)}
-        yield _action("transport", {**route, "troops": _count(troops - 1)})
+        route = {"source": exactly(source), "target": one_of(friendly)}
+        yield typed_action("transport", {**route, "troops": between(1, troops - 1)})
 
 
 def _messages(params: ConquestParams, view: JsonObject) -> Iterator[JsonObject]:
@@ -82,18 +67,18 @@ def _messages(params: ConquestParams, view: JsonObject) -> Iterator[JsonObject]:
         "claims": _list_of(_claims(params, view), 0, most_claims(params)),
         "note": private_note(note),
     }
-    yield _action("say", {}, **extras)
+    yield typed_action("say", {}, **extras)
     items = _list_of(_items(params, view), 1, params.max_items)
-    yield _action("propose", {"items": items}, **extras)
+    yield typed_action("propose", {"items": items}, **extras)
     if view["standing_offer"]:
-        yield _action("accept", {}, **extras)
-    yield _action("leave", {}, **extras)
+        yield typed_action("accept", {}, **extras)
+    yield typed_action("leave", {}, **extras)
 
 
 def _claims(params: ConquestParams, view: JsonObject) -> Iterator[JsonObject]:
-    place, troops = _one_of(params.map.territories), {"type": "integer", "minimum": 1}
-    yield closed_object({"objective": _one_of(params.map.goals)})
-    yield closed_object({"territory": place, "owner": _one_of(view["alive"])}, troops=troops)
+    place, troops = one_of(params.map.territories), {"type": "integer", "minimum": 1}
+    yield closed_object({"objective": one_of(params.map.goals)})
+    yield closed_object({"territory": place, "owner": one_of(view["alive"])}, troops=troops)
     yield closed_object({"territory": place, "troops": troops})
 
 
@@ -101,17 +86,17 @@ def _items(params: ConquestParams, view: JsonObject) -> Iterator[JsonObject]:
     pair = [view["you"], view["partner"]]
 
     def item(by: list[str], kind: str, **arguments: JsonObject) -> JsonObject:
-        required = {"by": _one_of(by), "kind": _just(kind), **arguments}
-        return closed_object(required, turns=_count(params.max_promise_turns))
+        required = {"by": one_of(by), "kind": exactly(kind), **arguments}
+        return closed_object(required, turns=between(1, params.max_promise_turns))
 
     for promisor in pair:
-        others = _one_of(player for player in view["alive"] if player != promisor)
+        others = one_of(player for player in view["alive"] if player != promisor)
         yield item([promisor], "no_attack", player=others)
         if most := most_support(params):
-            yield item([promisor], "support", player=others, troops=_count(most))
+            yield item([promisor], "support", player=others, troops=between(1, most))
     if third := [player for player in view["alive"] if player not in pair]:
-        yield item(pair, "attack", player=_one_of(third))
-    place = _one_of(params.map.territories)
+        yield item(pair, "attack", player=one_of(third))
+    place = one_of(params.map.territories)
     places = {"type": "array", "items": place, "minItems": 1, "uniqueItems": True}
     yield item(pair, "no_attack", territories=places)
     yield item(pair, "share_intel", territories=places)
