@@ -1,6 +1,7 @@
 """Runs the demo: a real server, an MCP client that opens matches, and two agents' processes."""
 
 import asyncio
+import logging
 import multiprocessing
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
@@ -125,6 +126,8 @@ def _play_as_client(
 ) -> list[str]:
     """Play a seat in the client's own process, with its own key. Return its receipts."""
     client = _CLIENTS[seat]
+    # The notices about who can see a match are for a real player, and would interrupt the demo.
+    logging.getLogger("arena.client").setLevel(logging.ERROR)
 
     def tell(turn: Turn, action: JsonObject) -> None:
         who = styled(f"  {client.name} signs, over {client.protocol.upper()}:", "cyan")
