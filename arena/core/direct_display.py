@@ -2,21 +2,23 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from arena.core.amounts import Amount
 from arena.core.data import Json
-from arena.core.direct import AnyDirect, Sealed
 from arena.core.display import Actions, Display
 from arena.core.mechanism import Settlement
 from arena.core.pictures.panels import Bars, Label, Matrix, Picture
+
+if TYPE_CHECKING:  # `Direct.display` imports this module
+    from arena.core.direct import AnyDirect, Sealed
 
 MOST_SEATS = 24
 MOST_ENTRIES = 16
 
 _AMOUNTS, _ENTRIES = Bars("amounts"), Matrix("reports")
 
-D = TypeVar("D", bound=AnyDirect)
+D = TypeVar("D", bound="AnyDirect")
 
 
 def _is_amount(report: object) -> bool:
@@ -39,7 +41,7 @@ def bids_and_payments(
         yield _AMOUNTS.bars(seat, (value, bid, max(payment, -payment) if payment else None), note)
 
 
-class DirectDisplay(Display[D, Sealed[Any]]):
+class DirectDisplay(Display[D, "Sealed[Any]"]):
     """Shows a one-shot match.
 
     If each bid is one amount, it draws bars of values, bids and payments. Otherwise it draws a
@@ -55,7 +57,7 @@ class DirectDisplay(Display[D, Sealed[Any]]):
         """Return a bid or ranking as a row of cells, each with whether the seat got it."""
         return ()
 
-    def picture(self, state: Sealed[Any], actions: Actions, values: Sequence[Any]) -> Picture:
+    def picture(self, state: "Sealed[Any]", actions: Actions, values: Sequence[Any]) -> Picture:
         reports = state.reports or [None] * len(values)
         known = [each for each in (*values, *reports) if each is not None]
         if known and all(map(_is_amount, known)):

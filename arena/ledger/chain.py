@@ -1,6 +1,5 @@
 """Checks each event of a match: its place in the order, its signature and its opening."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 from arena.core.data import JsonObject
@@ -50,7 +49,7 @@ class Chain(ChainState):
             payload |= {field: event[field] for field in fields if field in event}
             return _ExpectedSignature(PublicKey.from_text(event["key"]), jws.Kind.JOIN, payload)
         if kind == "close":
-            return _ExpectedSignature(self._arena, jws.Kind.CLOSE, self.close_for_all())
+            return _ExpectedSignature(self.arena_key, jws.Kind.CLOSE, self.close_for_all())
         seat = event["seat"]
         payload |= {"seat": seat, "turn": self.own_turn(seat, event["turn"])}
         if kind == "reveal":
@@ -63,10 +62,6 @@ class Chain(ChainState):
             payload["held"] = True
         return _ExpectedSignature(self.keys[seat], jws.Kind.MOVE, payload)
 
-    @cached_property
-    def _arena(self) -> PublicKey:
-        return PublicKey.from_text(self.opened["arena"])
-
     def check_signature(self, event: JsonObject) -> None:
         key, kind, payload = self._expected_signature(event)
         jws.require(event["jws"], kind, key, payload)
@@ -75,7 +70,7 @@ class Chain(ChainState):
         """Check the arena's signature on the close that a confidential reveal carries."""
         head = self._signed_head(reveal["close"], jws.Kind.CLOSE) or self._masked_close()
         payload = self._own_close(reveal["seat"], reveal["turn"], reveal["body"], head)
-        jws.require(reveal["close"], jws.Kind.CLOSE, self._arena, payload)
+        jws.require(reveal["close"], jws.Kind.CLOSE, self.arena_key, payload)
 
     def check_opening(self, event: JsonObject, opening: JsonObject | None) -> None:
         """Raise InputError unless `opening` is withheld, or is the one that `event` commits to."""

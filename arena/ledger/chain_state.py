@@ -52,6 +52,10 @@ class ChainState:
         self.close: str | None = None
         """Set once the turn has closed. Unless the match is confidential, it is what is signed."""
 
+    @cached_property
+    def arena_key(self) -> PublicKey:
+        return PublicKey.from_text(self.opened["arena"])
+
     @property
     def opener_knew_secrets(self) -> bool:
         return bool(self.opened["seeded"] or self.opened["secret_params"])

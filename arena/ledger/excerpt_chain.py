@@ -49,11 +49,8 @@ class CopyChain(Chain):
         # Otherwise a line could lose its opening, and the copy would look no worse for it.
         is_due = opens_in_excerpt(self.holder, event, self.opened, self._last)
         if opening_shape(event) and (opening is not None) != is_due:
-            raise InputError(
-                "its opening is missing"
-                if is_due
-                else "it has an opening that this copy must not include"
-            )
+            extra = "it has an opening that this copy must not include"
+            raise InputError("its opening is missing" if is_due else extra)
         super().check_opening(event, opening)
 
     def own_events(self, seat: int) -> list[JsonObject] | None:

@@ -46,17 +46,13 @@ def _ask(reader: LogReader, match_id: str) -> tuple[_Progress, JsonObject, float
 
 
 def _judged(reader: LogReader, match: OpenMatch, now: float, grace_s: float) -> OpenMatch:
-    too_old_at = math.inf
+    records, allowed_s, too_old_at = _UNKNOWN, 0.0, math.inf
     try:
         progress, opened, opened_at = _ask(reader, match.id)
     except InputError as error:
         if isinstance(error, Declined) and match.records is None:
             return OpenMatch(match.id, math.inf, NOT_SHOWN, now, None)
-        records, allowed_s, fault = (
-            _UNKNOWN,
-            0.0,
-            f"the arena gave no valid answer about it: {error}",
-        )
+        fault = f"the arena gave no valid answer about it: {error}"
     else:
         to_fill_s, step_s = opened["join_timeout_ms"] / 1000, opened["timeout_ms"] / 1000
         if progress.status in ("open", "running"):
@@ -66,12 +62,8 @@ def _judged(reader: LogReader, match: OpenMatch, now: float, grace_s: float) -> 
                 allowed_s = math.inf
             fault = f"it has not moved for longer than its deadline of {allowed_s:g} seconds"
             too_old_at = opened_at + to_fill_s + _MOST_STEPS * step_s + grace_s
-        else:  # it may have ended since the checkpoint, so this too has to last
-            records, allowed_s, fault = (
-                _UNKNOWN,
-                0.0,
-                "the arena says it is over, but logs no ending",
-            )
+        else:  # it may have ended since the checkpoint, so this also gets the grace period
+            fault = "the arena says it is over, but logs no ending"
     since = match.since if records == match.records and match.since is not None else now
     stalled_at = since + allowed_s + grace_s
     overdue = None

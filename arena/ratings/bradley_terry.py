@@ -6,13 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from arena.ratings.choices import Contests, tabulate
-from arena.ratings.leaderboard import (
-    Intervals,
-    Leaderboard,
-    one_seat_note,
-    one_sided_note,
-    rank,
-)
+from arena.ratings.leaderboard import Intervals, Leaderboard, one_seat_note, one_sided_note, rank
 from arena.ratings.links import Links
 from arena.ratings.resampling import estimate
 from arena.ratings.results import Result, ResultIndex, check_results

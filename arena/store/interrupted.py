@@ -78,7 +78,7 @@ def end_killed_matches(store: Store) -> None:
     for match_id in store.database.column(_PLAYED_LOCALLY):
         mark = _mark(store.folder, match_id)
         # A match with no mark is another data folder's, unless it is from before there were marks.
-        if not mark.exists() and orjson.loads(store.lines(match_id, limit=1)[0])["event"]["v"] > 1:
+        if not mark.exists() and store.open_event(match_id)["v"] > 1:
             continue
         # It may still be in play, or the database may be a copy, which must sign nothing.
         with suppress(OSError, ArenaError), _locked(store.folder, match_id, False):

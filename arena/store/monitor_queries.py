@@ -1,6 +1,5 @@
 """The queries behind the routes for monitors and metrics."""
 
-import orjson
 from sqlalchemy import func, select
 
 from arena.core.data import JsonObject
@@ -29,11 +28,10 @@ def leaves(store: Store, start: int, count: int) -> JsonObject:
 
 def progress_of(store: Store, listing: JsonObject) -> JsonObject:
     """A match's opening event, its status, and its length if that is stored as it grows."""
-    (first,) = store.lines(listing["match_id"], limit=1)
     query = select(func.max(records.c.position)).where(records.c.match_id == listing["match_id"])
     is_hosted = select(matches.c.hosted).where(matches.c.id == listing["match_id"])
     count = store.database.column(query)[0] + 1 if any(store.database.column(is_hosted)) else None
-    opened = canonical(orjson.loads(first)["event"]).decode()
+    opened = canonical(store.open_event(listing["match_id"])).decode()
     return {"open": opened, "status": listing["status"], "records": count}
 
 

@@ -79,15 +79,7 @@ def _extend(
 
 
 def _record(match_id: str, row: StoredRecord) -> JsonObject:
-    return {
-        "match_id": match_id,
-        "position": row.position,
-        "line": row.line,
-        "seat": row.seat,
-        "turn": row.turn,
-        "receipt": row.receipt,
-        "attachments": row.attachments,
-    }
+    return {"match_id": match_id, **{name: getattr(row, name) for name in row.__slots__}}
 
 
 def _members(batch: Batch) -> list[JsonObject]:

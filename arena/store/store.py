@@ -102,8 +102,11 @@ class Store:
         """Return the key that a match was opened under, which it keeps after a rotation."""
         if not self.key.public.rotations:
             return self.key
-        (first,) = self.lines(match_id, limit=1)
-        return self.key.named(orjson.loads(first)["event"]["arena"])
+        return self.key.named(self.open_event(match_id)["arena"])
+
+    def open_event(self, match_id: str) -> Json:
+        """Return a match's first event, which holds its settings and no secret."""
+        return orjson.loads(self.lines(match_id, limit=1)[0])["event"]
 
     def secret(self, purpose: str, about: Json, key: SigningKey | None = None) -> str:
         """Derive a secret from the arena's key, so that it need not be stored."""

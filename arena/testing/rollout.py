@@ -55,7 +55,7 @@ def draws_for(seed: int) -> Draws:
 
 def shown(game: Game, seat: int) -> bytes:
     with expecting("a view must be JSON with no float"):
-        return _without_floats(canonical(game.view(seat)))
+        return _without_floats(canonical(game.shared_view(seat)))
 
 
 @lru_cache(maxsize=1024)
@@ -65,8 +65,10 @@ def _without_floats(view: bytes) -> bytes:
     return view
 
 
-def take_turn(game: Game, actions: dict[int, JsonObject]) -> None:
-    _act(game, {seat: game.read(seat, action) for seat, action in actions.items()})
+def take_turn(game: Game, actions: dict[int, JsonObject]) -> dict[int, Any]:
+    """Apply every actor's action, and return the actions as the mechanism read them."""
+    _act(game, checked := {seat: game.read(seat, action) for seat, action in actions.items()})
+    return checked
 
 
 def _act(game: Game, checked: dict[int, Any]) -> None:

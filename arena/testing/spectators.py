@@ -64,13 +64,11 @@ def _moments(game: Game, script: Script, seats: Collection[int]) -> Iterator[_Mo
         yield _Moment({seat: shown(game, seat) for seat in seats}, public)
         if turn is None or list(turn) != list(game.actors):
             return
+        round_number = display.round(game.state)
         try:
-            actions = {seat: game.read(seat, action) for seat, action in turn.items()}
+            actions = take_turn(game, turn)
         except IllegalMove:
             return
-        round_number = display.round(game.state)
-        for seat, action in actions.items():
-            game.act(seat, action)
 
 
 def _compare(
@@ -198,9 +196,7 @@ def _draw(rollout: RandomRollout, game: Game) -> None:
         for turn in rollout.script:
             if game.turn <= FIRST_TURNS:
                 seat = game.actors[0]
-                view = exact(game.view(seat))
+                view = exact(game.shared_view(seat))
                 orjson.dumps(list(rollout.mechanism.display().seat_picture(seat, view)))
-            actions = {seat: game.read(seat, action) for seat, action in turn.items()}
-            for seat, action in actions.items():
-                game.act(seat, action)
+            actions = take_turn(game, turn)
             orjson.dumps(list(display.picture(game.state, actions, game.values)))

@@ -10,7 +10,6 @@ from arena.core.data import Json, JsonObject
 from arena.core.errors import InputError
 from arena.ledger import formats, jws, merkle
 from arena.ledger.checkpoint import Checkpoint
-from arena.ledger.keys import PublicKey
 from arena.ledger.records import check_shape, commitment
 from arena.verifier.conflicts import signed_checkpoint
 from arena.verifier.integrity import Integrity
@@ -36,10 +35,6 @@ def corroborate(integrity: Integrity) -> Iterator[Check]:
         yield _check_seat_keys(integrity)
 
 
-def _arena_key(integrity: Integrity) -> PublicKey:
-    return PublicKey.from_text(integrity.chain.opened["arena"])
-
-
 def _receipted_events(integrity: Integrity, seat: int) -> Sequence[JsonObject] | None:
     """The events whose positions a seat's receipts count, if this file has them."""
     if integrity.chain.is_confidential:
@@ -63,7 +58,7 @@ def _is_past_last_move(claim: JsonObject, last: JsonObject | None) -> bool:
 
 
 def _check_receipts(integrity: Integrity) -> Check:
-    receipts, key = integrity.evidence.receipts[integrity.chain.match_id], _arena_key(integrity)
+    receipts = integrity.evidence.receipts[integrity.chain.match_id]
     is_per_seat = integrity.chain.is_confidential
     events_of = cache(partial(_receipted_events, integrity))
     last_moves = {
@@ -74,7 +69,7 @@ def _check_receipts(integrity: Integrity) -> Check:
     forged = unplaced = 0
     for receipt in receipts:
         try:
-            claim = jws.verify(receipt, jws.Kind.RECEIPT, key)
+            claim = jws.verify(receipt, jws.Kind.RECEIPT, integrity.chain.arena_key)
             check_shape(formats.ReceiptPayload, claim)
         except InputError:
             forged += 1
@@ -154,7 +149,7 @@ def _is_proven(proof: JsonObject, other: Checkpoint, roots: Mapping[int, bytes])
 
 def _check_checkpoints(integrity: Integrity) -> Check:
     evidence, roots = integrity.evidence, {0: merkle.EMPTY_ROOT, **integrity.roots}
-    arena = evidence.arena_with(_arena_key(integrity))
+    arena = evidence.arena_with(integrity.chain.arena_key)
     ages = {key.text: age for age, key in enumerate(arena.history)}
     undecided = None
     for note in evidence.checkpoints:

@@ -7,7 +7,6 @@ from arena.ledger import merkle
 from arena.ledger.checkpoint import peek_checkpoint, verify_checkpoint
 from arena.ledger.excerpt_chain import chain_for
 from arena.ledger.formats import opening_shape
-from arena.ledger.keys import PublicKey
 from arena.ledger.records import Record
 from arena.ledger.transcript import Transcript
 from arena.verifier.evidence import Evidence
@@ -99,7 +98,7 @@ class Integrity:
         """Whether the user trusts the key that signed the checkpoint."""
         opened = self.chain.opened
         try:
-            key = PublicKey.from_text(opened["arena"])
+            key = self.chain.arena_key
             verify_checkpoint(self.transcript.proof["checkpoint"], opened["log"], key)
         except InputError as error:
             raise _Fault("signatures", str(error)) from None
@@ -125,7 +124,7 @@ class Integrity:
             raise _Fault("inclusion", "the match entered the log only after it had ended")
 
     def _signatures(self, trusted: bool) -> Check:
-        key = PublicKey.from_text(self.chain.opened["arena"])
+        key = self.chain.arena_key
         arena = key.fingerprint + " (a key since retired)" * self.evidence.has_retired(key)
         if not trusted:
             detail = f"no trusted key: it names arena key {arena}; give its arena.pub with --key"
