@@ -1,4 +1,4 @@
-"""Rating the agents of experiment folders and of other systems' logs."""
+"""The function `arena.rate`, which rates the agents in experiments and in other systems' logs."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -22,11 +22,10 @@ from arena.ratings.results import Result
 from arena.verifier.report import Status
 
 UNSIGNED = "These logs are unsigned: the ratings rest on what they say, not on proof of it."
-_PACTS_OWN = "bradley_terry"
 
 
 class RatedGame(NamedTuple):
-    """Matches that may be rated together."""
+    """The mechanism and condition of a group of matches that may be rated together."""
 
     mechanism: str
     condition: str | None
@@ -39,6 +38,8 @@ class RatedGame(NamedTuple):
 
 @dataclass
 class Ratings:
+    """The result of `arena.rate`: leaderboards, with notes and the inputs that were left out."""
+
     boards: list[tuple[RatedGame, Leaderboard]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
@@ -52,11 +53,15 @@ class Ratings:
 
 
 class _ResultCollector:
+    """Collects the results of several experiments and logs, counting each match once."""
+
     def __init__(self) -> None:
         self.ratings = Ratings()
         self.results: defaultdict[RatedGame, list[Result]] = defaultdict(list)
         self._seen: set[object] = set()
         self.repeated = 0
+        self.default_methods: dict[RatedGame, str] = {}
+        """The method that each log format asks for."""
         self.identities: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
         """By mechanism and name."""
 
@@ -90,35 +95,29 @@ class _ResultCollector:
 
     def add_logs(self, paths: Sequence[Path]) -> None:
         audit, nameless, breached = Audit(paths), set[str](), 0
-        for game in audit:
-            if "buyer_profit" not in game:
-                nameless.add(game["file"])
-            elif self._is_new(orjson.dumps(game)):
-                self.results[RatedGame("pact", None, False)].append(_pact_result(game))
-                breached += bool(game["rule_breaches"])
+        for log_format, fields in audit.games_with_formats():
+            if (rating := log_format.rating) is None:
+                nameless.add(fields["file"])
+            elif self._is_new(orjson.dumps(fields)):
+                game, logged = RatedGame(rating.mechanism, None, False), rating.result(fields)
+                self.default_methods[game] = rating.method
+                self.results[game].append(
+                    Result(logged.players, logged.gains, surplus=logged.surplus)
+                )
+                breached += logged.breaks_a_rule
         faults = audit.faults + [
-            f"{file}: it names no players to rate" for file in sorted(nameless)
+            f"{name}: it names no players to rate" for name in sorted(nameless)
         ]
-        breaches = (
-            f"Games that breach a rule are scored as logged: {breached:,}; see `arena audit`."
-        )
-        notes = [
-            UNSIGNED * any(not game.signed for game in self.results),
-            breaches * bool(breached),
-        ]
+        notes = [UNSIGNED] if self.default_methods else []
+        if breached:
+            notes += [
+                f"Games that breach a rule are scored as logged: {breached:,}; see `arena audit`."
+            ]
         self._note(notes, faults, Status.UNREADABLE if faults else Status.VALID)
 
 
-def _pact_result(game: JsonObject) -> Result:
-    return Result(
-        (game["players"]["buyer"], game["players"]["seller"]),
-        (game["buyer_profit"], game["seller_profit"]),
-        surplus=game["rounds"] * (game["value"] - game["cost"]),
-    )
-
-
 def _places(paths: StrPaths) -> list[Path]:
-    """A folder that holds experiments stands for them, and for the logs beside them."""
+    """Expand each folder that holds experiments into those experiments and the logs beside them."""
     return [
         place
         for path in as_paths(paths)
@@ -135,13 +134,25 @@ def rate(
     key: StrPaths | None = None,
     mechanisms: Iterable[MechanismSpec] | None = None,
 ) -> Ratings:
-    """Rate the agents in experiment folders and PACT logs, for each mechanism and condition.
+    """Rate agents, with a separate leaderboard for each mechanism and condition.
 
-    With no `methods`, experiments are rated by `gain`, and PACT's logs by Bradley-Terry.
+    Args:
+        paths: Experiment folders, other systems' logs, or folders that hold them.
+        methods: Any of "gain", "bradley_terry", "glicko2", "composite" and "plackett_luce". By
+            default an experiment is rated by "gain", and a log by its own system's method.
+        role_effect: Whether Bradley-Terry allows for the advantage of the first seat.
+        margin: Whether a wide win counts for more in Glicko-2.
+        key: Files of the keys that must have signed the experiments. By default, each folder's own.
+        mechanisms: Your own mechanisms, if the experiments used any.
+
+    Returns:
+        The leaderboards. Transcripts that are not valid are left out, and listed in `faults`.
+
+    Raises:
+        InputError: A method is unknown, or there is nothing to rate.
     """
-    chosen = list(
-        dict.fromkeys(map(method_named, [methods] if isinstance(methods, str) else methods))
-    )
+    named = [methods] if isinstance(methods, str) else methods
+    chosen = list(dict.fromkeys(map(method_named, named)))
     if margin and "glicko2" not in chosen:
         raise InputError("only the method glicko2 takes a margin")
     places, own, collector = _places(paths), list(mechanisms or ()), _ResultCollector()
@@ -158,12 +169,14 @@ def rate(
         )
     for game, results in collector.results.items():
         suited = suited_to(results)
-        for method in chosen or [suited[0] if game.signed else _PACTS_OWN]:
+        for method in chosen or [collector.default_methods.get(game, suited[0])]:
             if method in suited:
                 with naming(str(game)):
                     ratings.boards.append((game, leaderboard(method, results, options)))
             else:
-                ratings.notes.append(f"{game} cannot have {method}; it takes {', '.join(suited)}.")
+                ratings.notes.append(
+                    f"{game} cannot be rated by {method}; use {', '.join(suited)}."
+                )
     if not (ratings.boards or ratings.faults):
         why = ratings.notes[-1] if collector.results else "no finished match has two or more seats"
         raise InputError(f"there is nothing to rate: {why}")

@@ -1,4 +1,4 @@
-"""A transcript's moves, cut into the units that a rubric judges."""
+"""Splits a transcript's moves into the units that a rubric judges."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -24,6 +24,8 @@ _CONTEXT = 8
 
 @dataclass
 class Move:
+    """One move that a seat chose, with what a judge needs to know about it."""
+
     position: int
     turn: int
     seat: int
@@ -53,7 +55,7 @@ Unit = Sequence[Move]
 
 
 def chosen_moves(records: Sequence[Record]) -> list[Move]:
-    """Those that this copy opens. A default move is not the seat's doing."""
+    """Return the moves that this copy discloses, without default moves, which no seat chose."""
     opened = [
         (event["turn"], event["seat"], opening["action"])
         for event, opening, _ in records
@@ -63,7 +65,7 @@ def chosen_moves(records: Sequence[Record]) -> list[Move]:
 
 
 def _last_message(view: JsonObject, seat: int) -> JsonObject | None:
-    """The seat's latest entry in the game's shared talk, if the view shows one."""
+    """Return the seat's latest entry in the view's `messages`, if there is one."""
     messages = view.get("messages")
     for each in reversed(messages if isinstance(messages, list) else []):
         if isinstance(each, dict) and each.get("seat") == seat and type(each.get("text")) is str:
@@ -74,7 +76,7 @@ def _last_message(view: JsonObject, seat: int) -> JsonObject | None:
 def add_views(
     moves: Sequence[Move], transcript: Transcript, mechanism: AnyMechanism, keeps_views: bool
 ) -> None:
-    """As far as the copy can be replayed. A talk lasts while the movers' views name a `partner`."""
+    """Replay the match as far as this copy allows, and fill in `talk`, `view` and `heard`."""
     move_at = {(move.turn, move.seat): move for move in moves}
     talk = 0
     pending: list[tuple[Move, JsonObject | None]] = []
@@ -82,7 +84,7 @@ def add_views(
     def watch(game: Game, seat: int, action: Any, sent: JsonObject) -> None:
         nonlocal talk
         move, view = move_at[game.turn, seat], game.view(seat)
-        if view.get("partner") is None:
+        if not mechanism.is_in_private_talk(view):
             talk += 1
         else:
             move.talk = talk
@@ -90,13 +92,11 @@ def add_views(
             move.view = orjson.dumps(view) if keeps_views else None
             pending.append((move, _last_message(view, seat)))
 
-    chain, records = chain_for(transcript), transcript.records
-    replay = Replay(mechanism, chain, records[0], watch)
+    first, *rest = transcript.records
+    replay = Replay(mechanism, chain_for(transcript), first, watch)
     with suppress(Withheld):
-        for record in records[1:]:
-            replay.follow(record)
-            chain.add(record)
-            while pending and replay.game and not replay.game.sent:  # the turn has been applied
+        for _ in replay.steps(rest):
+            while pending and replay.game:
                 move, before = pending.pop()
                 latest = _last_message(replay.game.view(move.seat), move.seat)
                 if latest and latest != before:
@@ -104,6 +104,7 @@ def add_views(
 
 
 def units_of(rubric: Rubric, moves: Sequence[Move], seat: int) -> list[Unit]:
+    """Group one seat's moves into the units that the rubric asks for."""
     own = [move for move in moves if move.seat == seat]
     if rubric.shows_view and any(move.said and move.view is None for move in own):
         raise InputError(
@@ -122,7 +123,7 @@ def units_of(rubric: Rubric, moves: Sequence[Move], seat: int) -> list[Unit]:
 
 
 def excerpt(rubric: Rubric, moves: Sequence[Move], unit: Unit) -> list[JsonObject]:
-    """The unit with what led up to it. No seat is named, so a judge cannot favour its own kind."""
+    """Return a unit with the moves before it. Agents' names are left out, to avoid bias."""
     judged = {move.position for move in unit}
     shown = {at for end in judged for at in range(max(end - _CONTEXT, 0), end + 1)}
     entries = []

@@ -1,4 +1,4 @@
-"""One pass over an experiment's verified matches, and everything that is worked out from it."""
+"""Computes all of a report's numbers in one pass over an experiment's verified matches."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -17,6 +17,8 @@ from arena.reports.tidy import COUNTS
 
 
 class Findings:
+    """Collects measured matches, and gives the contents of `report.json`."""
+
     def __init__(self, scoring: Scoring) -> None:
         self._scoring, plan = scoring, scoring.plan
         self._games = grouped(plan.cells, lambda cell: cell.mechanism)
@@ -34,7 +36,7 @@ class Findings:
             self._summaries[cell.mechanism] = match.mechanism.summary()
         self._forfeits.add(match, measured)
         self._curves[cell.mechanism].add(match.trial, measured)
-        self._results.add(match, with_surplus=cell.mechanism == "pact")
+        self._results.add(match, with_surplus=match.mechanism.has_composite_score)
         defaults = sum(seat.defaults for seat in seats)
         self._moves += defaults + sum(seat.moves for seat in seats)
         self._defaults[cell.id] += defaults

@@ -104,7 +104,10 @@ def test_a_private_talk_is_one_unit_and_no_public_message():
     class InTalks(find_mechanism("debt_collection")):
         def view(self, state, seat):
             in_talk = state.moves // 2 not in (0, 3)
-            return super().view(state, seat) | ({"partner": 1 - seat} if in_talk else {})
+            return super().view(state, seat) | {"whispering": in_talk}
+
+        def is_in_private_talk(self, view):
+            return view["whispering"]
 
     said = ["Hello all.", "One.", "Two.", "", "", ""]
     agents = [scripted(*({"type": "ask", "message": m} for m in said)), sends({"type": "reject"})]
