@@ -23,7 +23,7 @@ def _as_bid(turn: Turn, amount: Amount) -> int | str:
 
 
 def bid_up_to(turn: Turn, limit: Amount) -> JsonObject:
-    if turn.family in ("auction", "contest"):
+    if turn.family in ("auction", "contest", "common_value"):
         return {"bid": _as_bid(turn, limit)}
     (question,) = turn.example_action
     return {question: read_amount(turn.view["price"]) <= limit}
@@ -41,10 +41,27 @@ def shader(turn: Turn, factor: Factor | None = None) -> JsonObject:
     return {"bids": bids}
 
 
-@plays(*ONE_ITEM)
+def _to_a_tick(turn: Turn, amount: Amount) -> Amount:
+    tick = read_amount(turn.params["tick"])
+    return round(Fraction(amount, tick)) * tick
+
+
+@plays("common_value")
+def naive_bidder(turn: Turn) -> JsonObject:
+    """Bids the item's mean worth given its own signal, and so suffers the winner's curse."""
+    others = (turn.seats - 1) * Fraction(read_amount(turn.params["max_bid"]), 2)
+    return bid_up_to(turn, _to_a_tick(turn, (read_amount(turn.values) + others) / turn.seats))
+
+
+@plays("common_value", *ONE_ITEM)
 def equilibrium(turn: Turn) -> JsonObject:
     """The symmetric equilibrium of a one-item auction with uniform values, to the nearest tick."""
     value, seats = read_amount(turn.values), turn.seats
+    if turn.family == "common_value":
+        # The item's mean worth if the highest of the other signals equals the seat's own.
+        if_tied = value * Fraction(seats + 2, 2 * seats)
+        shading = Fraction(seats - 1, seats) if turn.params["price"] == "first" else 1
+        return bid_up_to(turn, _to_a_tick(turn, if_tied * shading))
     if turn.mechanism not in ("first_price", "dutch", "all_pay"):
         return bid_up_to(turn, value)
     reserve = read_amount(turn.params.get("reserve", 0))
@@ -53,5 +70,4 @@ def equilibrium(turn: Turn) -> JsonObject:
     bid = value - Fraction(value**seats - reserve**seats, seats * value ** (seats - 1))
     if turn.mechanism == "all_pay":
         bid *= Fraction(value, read_amount(turn.params["max_bid"])) ** (seats - 1)
-    tick = read_amount(turn.params["tick"])
-    return bid_up_to(turn, round(bid / tick) * tick)
+    return bid_up_to(turn, _to_a_tick(turn, bid))

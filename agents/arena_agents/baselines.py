@@ -15,7 +15,7 @@ def random(turn: Turn) -> JsonObject:
     return action
 
 
-@plays("direct", "bundle_auction", "quotes", "offers", *ONE_ITEM)
+@plays("direct", "bundle_auction", "quotes", "offers", "unit_clock", *ONE_ITEM)
 def truthful(turn: Turn) -> JsonObject:
     """Reports its true values. Bargaining, it asks for its best and takes what beats no deal."""
     if turn.family == "offers":
@@ -23,6 +23,10 @@ def truthful(turn: Turn) -> JsonObject:
         return ladder.respond(turn, accept_from=ladder.floor, offer_from=ladder.best)
     if turn.family == "quotes":
         return {"message": ""} if turn.view["phase"] == "chat" else {"quote": turn.values}
+    if turn.family == "unit_clock":
+        view = turn.view
+        wanted = sum(read_amount(value) >= read_amount(view["price"]) for value in turn.values)
+        return {"demand": max(view["clinched"], min(wanted, view["demand"]))}
     if turn.family in ONE_ITEM:
         return bid_up_to(turn, read_amount(turn.values))
     (report_key,) = turn.example_action

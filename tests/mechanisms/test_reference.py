@@ -18,7 +18,7 @@ def test_every_case_clears_as_computed():
         found = cleared.to_json()
         for key in ("allocation", "payments", "revenue", "utilities", "ex_post_ir", "max_regret"):
             assert found[key] == expected[key], (case["id"], key)
-        assert f"the {sum(expected['deviations_searched']):,} reports" in cleared.checks[0].detail
+        assert f"all {sum(expected['deviations_searched']):,} possible " in cleared.checks[0].detail
 
 
 def test_every_case_is_played_and_judged_as_computed():

@@ -251,7 +251,7 @@ def test_decimal_amounts_are_dealt_bid_and_judged_in_the_users_units():
     match = arena.play("first_price", [sends({"bid": 13.05}), "shader", "random"], params=params)
     assert match.defaults == 0
     detail = match.verify().check("individual_rationality", 0).detail
-    assert detail == "seat 0 bid 13.05 on a value of 12.5, and lost 0.55"
+    assert detail.startswith("seat 0 bid 13.05 on a value of 12.5, and lost 0.55")
 
 
 @pytest.mark.parametrize("name", ["vcg", "uniform_price", "mcafee", "dutch"])

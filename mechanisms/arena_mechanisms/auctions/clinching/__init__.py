@@ -1,0 +1,1 @@
+"""Ausubel's ascending auction of identical units."""

@@ -1,0 +1,1 @@
+"""A sealed auction of an item that has the same, unknown worth to every seat."""
