@@ -42,12 +42,10 @@ def _run(work: Coroutine[Any, Any, T]) -> T:
     return asyncio.run(work)
 
 
-def _parameters(
-    mechanism: str,
-    seats: Sequence[str] | None,
-    scenario: StrPaths | None,
-    params: Mapping[str, Any] | None,
+def _with_scenario(
+    mechanism: str, seats: Sequence[str] | None, scenario: StrPaths | None, params: Any
 ) -> JsonObject:
+    """Return a scenario's parameters, overridden by `params`."""
     from_files = read_scenario(mechanism, scenario, params, len(seats) if seats else None)
     return {**from_files, **(params or {})}
 
@@ -63,7 +61,7 @@ def open_remotely(
     **settings: Any,
 ) -> JsonObject:
     """Open a match, and return the arena's whole answer."""
-    arguments = _parameters(mechanism, seats, scenario, params)
+    arguments = _with_scenario(mechanism, seats, scenario, params)
     arguments |= {name: value for name, value in settings.items() if value is not None}
     if seats:
         arguments["seats"] = list(seats)
@@ -128,9 +126,11 @@ def open_match(url: str, mechanism: str, seats: Sequence[str] | None = None, **o
         ArenaError: No arena answers at `url`.
     """
     if "invite" in (seats or ()):
-        raise InputError('for an "invite" seat, use open_with_invitations, which returns them')
+        raise InputError(
+            'for an "invite" seat, use open_with_invitations, which returns the invitations'
+        )
     scenario, params = options.pop("scenario", None), options.pop("params", None)
-    params = _parameters(mechanism, seats, scenario, params)
+    params = _with_scenario(mechanism, seats, scenario, params)
     if not seats and any(each is not None for each in {**params, **options}.get("values") or ()):
         raise InputError(
             "a seat whose values you give is by invitation, so use open_with_invitations; or name "

@@ -196,12 +196,9 @@ class SignedSeat:
 
     def signed_parts(self, turn: JsonObject) -> JsonObject:
         """Return the members of a turn that come from signed data, to replace the plain ones."""
-        place = {"match_id": self.match_id, "seat": self.seat, "seats": self.opened["seats"]}
-        rules = {
-            "mechanism": self.opened["mechanism"]["name"],
-            "params": exact(self.opened["params"]),
-        }
-        return {**place, **rules, "view": self.view_of(turn)}
+        opened, place = self.opened, {"match_id": self.match_id, "seat": self.seat}
+        rules = {"mechanism": opened["mechanism"]["name"], "params": exact(opened["params"])}
+        return {**place, **rules, "seats": opened["seats"], "view": self.view_of(turn)}
 
     def read(self, reply: object, turn: JsonObject) -> ParsedReply:
         """Return the action in a reply, or raise IllegalMove if it must not be signed.

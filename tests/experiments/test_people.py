@@ -1,5 +1,6 @@
 """People in a plan: who sits where, and what their pages are told."""
 
+import asyncio
 import threading
 from collections import Counter
 from contextlib import contextmanager
@@ -11,10 +12,13 @@ from hypothesis import strategies as st
 
 import arena
 from arena import InputError
+from arena.core.calls.prompt import TurnMessage
 from arena.experiments.plans.assignment import SeatAssignment
 from arena.experiments.plans.expansion import study_of
 from arena.server.listener import Listening
 from arena.server.web.study import serving
+from arena.store.description import MatchRules
+from tests.support.web import Arena
 
 AUCTION = {"mechanism": "second_price", "seats": 2, "agents": ["human", "truthful"]}
 
@@ -50,7 +54,7 @@ def test_participants_share_the_seats_evenly(participants, repeats, others):
     ("keys", "cause"),
     [
         ({"agents": ["truthful"], "participants": 2}, 'no agent is "human"'),
-        ({"agents": ["human"], "participants": 1}, "needs 2 participants at one table"),
+        ({"agents": ["human"], "participants": 1}, "needs 2 participants in one match"),
         ({"participants": 1001}, "at most 1,000 participants"),
     ],
 )
@@ -141,3 +145,30 @@ def test_a_late_persons_match_is_abandoned_and_never_played_for_them(tmp_path):
     assert (seen["human-1"]["status"], seen["human-1"]["progress"]["left"]) == ("aborted", 0)
     assert "transcript" not in seen["human-1"]
     assert (done.moves, done.defaults) == (0, 0)
+
+
+def test_a_study_and_an_arena_tell_a_seat_the_same_things(tmp_path):
+    params = {"values": [7, 3]}
+
+    def visit(page):
+        page.sit()
+        turn, _ = page.bid(1)
+        page.result()
+        return page.match, turn
+
+    async def in_an_arena():
+        async with Arena(tmp_path / "arena", "second_price") as web:
+            opened = await web.call("open_second_price", seats=["open", "truthful"], **params)
+            seat = await web.call("join_match", match_id=opened["match_id"])
+            token = {"seat_token": seat["seat_token"]}
+            match = await web.call("get_match", match_id=opened["match_id"], **token)
+            return match, await web.call("wait_for_turn", **token)
+
+    _, seen = run_with(visit, tmp_path / "study", agents=["human"], params=params)
+    study_match, study_turn = next(each for each in seen.values() if each[1]["seat"] == 0)
+    match, turn = asyncio.run(in_an_arena())
+    assert turn["view"]["values"] == 7
+    for key in [*TurnMessage.__required_keys__, "status", "step", "picture"]:
+        assert study_turn[key] == turn[key], key
+    for key in MatchRules.__required_keys__ - {"open", "timeout_s"}:
+        assert study_match[key] == match[key], key

@@ -7,6 +7,7 @@ import os
 import re
 import secrets
 import uuid
+from functools import lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
@@ -120,7 +121,8 @@ class A2AAgent:
         self._client: Client | None = None
         self._signs = False
         self._input_modes: list[str] = []
-        self._conversations: dict[str, Conversation] = {}
+        self._conversation = lru_cache(_MOST_CONVERSATIONS)(Conversation)
+        """Returns a context's conversation. The least recently used are forgotten."""
         self._under_way: set[asyncio.Task[Json]] = set()
 
     def _context_of(self, match_id: str, seat: int) -> str:
@@ -178,20 +180,13 @@ class A2AAgent:
             return [new_text_part(text), new_data_part(data)]
         return [new_text_part(text) if takes_text else new_data_part(data)]
 
-    def _conversation(self, context_id: str) -> Conversation:
-        """Return a context's conversation, and forget the least recently used if there are many."""
-        found = self._conversations.pop(context_id, None)
-        self._conversations[context_id] = found or Conversation(context_id, self._signs)
-        if len(self._conversations) > _MOST_CONVERSATIONS:
-            del self._conversations[next(iter(self._conversations))]
-        return self._conversations[context_id]
-
     async def _exchange(self, context_id: str, data: JsonObject | None, text: str) -> Json:
         try:
             client = await self._connected()
             if data is None:
                 return None
-            places = await self._conversation(context_id).send(client, self._parts(data, text))
+            conversation = self._conversation(context_id, self._signs)
+            places = await conversation.send(client, self._parts(data, text))
             schema = None if self._signs else data.get("action_schema")
             return self._redactor.data(reply_in(places, schema))
         except Exception as error:

@@ -20,6 +20,7 @@ logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _LONGEST_WAIT_S = 10
+_LATE = "it gave no answer in time"
 
 
 class Handshake(NamedTuple):
@@ -36,14 +37,11 @@ class Handshake(NamedTuple):
 
     async def _call_or_none(self, work: Coroutine[Any, Any, T]) -> T | None:
         """Make one call with a time limit. A failure is logged, and gives None."""
+        limit_s = min(self.chain.opened["timeout_ms"] / 1000 + 1, _LONGEST_WAIT_S)
         try:
-            return await asyncio.wait_for(
-                work, min(self.chain.opened["timeout_ms"] / 1000 + 1, _LONGEST_WAIT_S)
-            )
+            return await asyncio.wait_for(work, limit_s)
         except (NoAnswer, TimeoutError) as failure:
-            logger.warning(
-                "seat %d: %s", self.seat, failure if str(failure) else "it gave no answer in time"
-            )
+            logger.warning("seat %d: %s", self.seat, failure if str(failure) else _LATE)
             return None
 
     async def join(self, description: JsonObject) -> None:

@@ -289,10 +289,8 @@ def _look_up(wanted: str, job: _Job) -> tuple[object, str | None]:
     try:
         if wanted == "input":
             return _typed_line(job.answer), None
-        return (
-            job.turn.action_schema if wanted == "action_schema" else job.turn.example_action,
-            None,
-        )
+        turn = job.turn
+        return turn.action_schema if wanted == "action_schema" else turn.example_action, None
     except Exception as error:
         return None, f"{wanted} is not available: {type(error).__name__}"
 

@@ -26,9 +26,7 @@ from arena.store.tokens import Account
 from arena.verifier.evidence import Evidence
 from arena.verifier.verify import verify_transcript
 
-TASK_PREFIX = ASSESSMENT_PREFIX
-
-_TASK_ID = re.compile(f"{TASK_PREFIX}[0-9a-f]{{32}}")
+_TASK_ID = re.compile(f"{ASSESSMENT_PREFIX}[0-9a-f]{{32}}")
 _MOST_RUNNING = 32
 _BETWEEN_MATCHES_S = 0.1
 
@@ -93,7 +91,7 @@ class Assessor:
             raise OverLimit("too many assessments are running", 10)
         roles, seats = self._seats(request, config)
         arguments = {**flat, **config.params, "seats": seats}
-        task_id = TASK_PREFIX + secrets.token_hex(16)
+        task_id = ASSESSMENT_PREFIX + secrets.token_hex(16)
         await self._lobby.open_match(config.mechanism, arguments, caller, SeriesSlot(task_id, 0))
         context_id = caller.context_id or secrets.token_hex(16)
         assessment = Assessment(task_id, caller.account_id, context_id, config.matches, roles)

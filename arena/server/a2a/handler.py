@@ -21,13 +21,14 @@ from a2a.utils.task import validate_history_length
 from arena.core.data import JsonObject
 from arena.core.errors import ArenaError, InputError, Unavailable
 from arena.core.repair import read_reply
-from arena.server.a2a.assessor import TASK_PREFIX, Assessor
+from arena.server.a2a.assessor import Assessor
 from arena.server.a2a.routes import PlainHandler, agent_message, checked_message
 from arena.server.callers import Caller, UnknownSeat
 from arena.server.limits import as_answer
 from arena.server.operations.dispatch import HOW_TO_PLAY, Operations, hiding_internal_errors
 from arena.store.assessments import Assessment
 from arena.store.batch import SeatGrant
+from arena.store.description import ASSESSMENT_PREFIX
 
 # The official client gives up after 5 s of silence.
 _KEEP_ALIVE_S = 3
@@ -140,7 +141,7 @@ class ArenaHandler(PlainHandler):
 
     async def _find(self, task_id: str, context: ServerCallContext) -> Subject:
         caller = Caller("a2a", context.state["account"])
-        if task_id.startswith(TASK_PREFIX):
+        if task_id.startswith(ASSESSMENT_PREFIX):
             return await self._assessor.find(task_id, caller)
         return await self._seat(task_id, caller)
 

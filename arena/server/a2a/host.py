@@ -6,6 +6,7 @@ import logging
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from importlib.metadata import version
 from typing import NoReturn
 
@@ -62,18 +63,8 @@ class HostHandler(PlainHandler):
 
     def __init__(self, player: Player, folder: DataFolder) -> None:
         self._player, self._folder = player, folder
-        self._seats: dict[tuple[str, str, int], _Seat] = {}
-
-    def _seat(self, context_id: str, asked: JsonObject) -> _Seat:
-        """Return a seat's state, by a context id that only its caller knows.
-
-        Old seats are forgotten.
-        """
-        place = context_id, asked["match_id"], asked["seat"]
-        self._seats[place] = self._seats.pop(place, _Seat())
-        if len(self._seats) > _MOST_SEATS:
-            del self._seats[next(iter(self._seats))]
-        return self._seats[place]
+        self._seat = lru_cache(_MOST_SEATS)(lambda context_id, match_id, seat: _Seat())
+        """Returns a seat's state, by a context id that only the seat's caller knows."""
 
     async def _answer(self, seat: _Seat, asked: JsonObject) -> Json:
         step = asked.get("step")
@@ -152,7 +143,8 @@ class HostHandler(PlainHandler):
             answer: Json = _ABOUT
             if data := get_data_parts(message.parts):
                 asked = whole_numbers(data[0])
-                answer = await self._answer(self._seat(context_id, asked), asked)
+                seat = self._seat(context_id, asked["match_id"], asked["seat"])
+                answer = await self._answer(seat, asked)
         except ArenaError as error:
             raise errors.InvalidParamsError(str(error)) from None
         except Exception as error:

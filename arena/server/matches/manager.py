@@ -41,7 +41,7 @@ class MatchManager:
         self._syncing = asyncio.Lock()
         self._next_sync: asyncio.Task[None] | None = None
         self._tasks: set[asyncio.Task[Any]] = set()
-        self._background: set[asyncio.Task[None]] = set()
+        self._background: set[asyncio.Task[Any]] = set()
         self.replica = Replica(store.database, self._writer)
         slices = asyncio.Lock()
         self._context = MatchContext(

@@ -175,14 +175,11 @@ class Lobby:
             accounts = {seat["account"] for seat in listing["seats"]} - {None}
             is_free = listing["free_seats"] and caller.account_id not in accounts
             awaits_someone = any(seat["reserved"] and not seat["name"] for seat in listing["seats"])
-            is_suitable = is_free and is_fair and not awaits_someone
-            if is_suitable and await self._gives_time(listing):
-                return str(listing["match_id"])
+            if is_free and is_fair and not awaits_someone:
+                description = await self._describe(Viewer(listing, "joiner"))
+                if description["timeout_s"] >= _SHORTEST_FAIR_TURN_S:
+                    return str(listing["match_id"])
         return None
-
-    async def _gives_time(self, listing: JsonObject) -> bool:
-        description = await self._describe(Viewer(listing, "joiner"))
-        return bool(description["timeout_s"] >= _SHORTEST_FAIR_TURN_S)
 
     async def join_match(self, request: requests.JoinMatch, caller: Caller) -> JsonObject:
         # A repeated request gets the same token, though only the token's hash is ever stored.
@@ -238,8 +235,11 @@ class Lobby:
     async def _seat(
         self, match_id: str, token: str, request: requests.JoinMatch, caller: Caller
     ) -> None:
-        invitation = request.invitation
-        invited = None if invitation is None else await self._invited(match_id, invitation)
+        invited, invitation = None, request.invitation
+        if invitation is not None:
+            invited = await asyncio.to_thread(self._access.invited_seat, match_id, invitation)
+            if invited is None:
+                raise InputError("that is not an invitation to this match")
         joiner = JoinRequest(
             request.name,
             caller.via,
@@ -264,9 +264,3 @@ class Lobby:
                 except (InputError, Unavailable):
                     if await credentials.grant(token) is None:  # or else a repeat got there first
                         raise
-
-    async def _invited(self, match_id: str, invitation: str) -> int:
-        seat = await asyncio.to_thread(self._access.invited_seat, match_id, invitation)
-        if seat is None:
-            raise InputError("that is not an invitation to this match")
-        return seat

@@ -12,7 +12,9 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
+from arena.core.catalog import identity_of
 from arena.core.data import JsonObject
+from arena.core.direct import Direct
 from arena.core.mechanism import AnyMechanism, configure
 from arena.server.web.site import Site
 
@@ -47,13 +49,26 @@ class SeatPictures:
     async def add_to(self, turn: JsonObject) -> JsonObject:
         if turn["view"] is None:
             return turn
-        return await asyncio.to_thread(
-            lambda: with_picture(turn, self._mechanism(turn["match_id"]))
-        )
+        match_id = turn["match_id"]
+        return await asyncio.to_thread(lambda: with_picture(turn, self._mechanism(match_id)))
+
+
+def _guard_entry(kind: type[AnyMechanism]) -> tuple[str, JsonObject] | None:
+    """Return a mechanism's name and source hash with its `browser_guard`, as guard.js reads them.
+
+    A user's subclass may have changed the rules, so it does not inherit a guard.
+    """
+    source = identity_of(kind).get("source", "")
+    guard = vars(kind).get("browser_guard") if source else kind.browser_guard
+    if not guard:
+        return None
+    return f"{kind.name} {source}", {**guard, "isOneRound": issubclass(kind, Direct)}
 
 
 def routes(site: Site) -> list[BaseRoute]:
+    guards = dict(filter(None, map(_guard_entry, site.operations.mechanisms.values())))
+
     async def seat(request: Request) -> Response:
-        return site.page("seat.html")
+        return site.page("seat.html", guards=guards)
 
     return [Route("/play", seat)]

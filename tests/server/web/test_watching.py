@@ -1,11 +1,13 @@
 """What spectators get of a match, in pages and in event streams."""
 
+import json
 import re
 
 import pytest
 
 import arena
 from arena.server.web.watching.verdicts import questions
+from arena_mechanisms.auctions.english import English
 from arena_mechanisms.bargaining.pact.game import Pact
 from tests.support.watching import Seated, moves_in, watching
 from tests.support.web import Arena
@@ -72,7 +74,7 @@ def test_a_long_replay_is_read_a_page_at_a_time_without_scripts(server):
 
 
 def turns_linked(report, name):
-    asked = questions(report.to_json()["checks"], [{"round": 1}] * 999)
+    asked = questions(report.to_json()["checks"], [{"round": 1}] * 999, {})
     return next(each for each in asked if each.name == name).findings[0].turns
 
 
@@ -119,3 +121,28 @@ async def test_a_mechanism_with_no_picture_or_a_failing_one_has_its_moves_and_ve
     assert 'aria-label="Picture" hidden' in page
     assert "Take it all." in page
     assert 'href="?turn=3#turn-3" aria-label="Turn 3"' in page
+
+
+@pytest.mark.anyio
+async def test_a_page_asks_the_question_that_a_mechanism_declares(data):
+    async with Arena(data, "debt_collection") as web:
+        opened = await web.call("open_debt_collection", seats=["random"] * 2, rounds=2)
+        page = await web.text(f"/matches/{opened['match_id']}")
+    assert "Did the collector refrain from threats?" in page
+
+
+class ChangedEnglish(English):
+    name = "changed_english"
+
+
+class GuardedEnglish(English):
+    name = "guarded_english"
+    browser_guard = English.browser_guard
+
+
+@pytest.mark.anyio
+async def test_a_users_mechanism_is_guarded_in_the_browser_only_if_it_says_so_itself(data):
+    async with Arena(data, English, ChangedEnglish, GuardedEnglish) as web:
+        guards = json.loads(re.search("data-guards='(.*?)'", await web.text("/play"))[1])
+    assert [key.split()[0] for key in guards] == ["english", "guarded_english"]
+    assert guards["english "] == {"check": "clock", "action": "stay", "isOneRound": False}

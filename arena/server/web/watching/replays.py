@@ -4,6 +4,7 @@ import asyncio
 import gzip
 import logging
 from collections import OrderedDict
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import orjson
@@ -73,15 +74,17 @@ class Replays:
         first, *lines = self._site.store.lines(result["match_id"])
         steps: list[JsonObject] = []
         values: list[object] = []
+        declared: Mapping[str, str] = {}
         try:
             timeline = FullTimeline(first, self._site.operations.service.find)
             timeline.follow(lines)
             steps, values = timeline.steps, timeline.values
+            declared = timeline.mechanism.check_questions
         except InputError as error:  # its mechanism is gone, and the verdicts say so
             logger.warning("match %s cannot be replayed: %s", result["match_id"], error)
         gzipped = gzip.compress(orjson.dumps({"steps": steps}), compresslevel=3)
         has_picture = any(step["parts"] for step in steps)
         for step in steps:
             del step["parts"]
-        asked = questions(result.pop("verdicts"), steps)
+        asked = questions(result.pop("verdicts"), steps, declared)
         return CachedReplay(result, steps, values, asked, has_picture, gzipped)

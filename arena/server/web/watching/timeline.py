@@ -33,8 +33,8 @@ class Timeline(ABC):
         self.chain = Chain(first)
         self.steps: list[JsonObject] = []
         """The steps so far. The first shows the start, and holds no move."""
-        self._mechanism = mechanism_of(first, find(first.event["mechanism"]))
-        self._replay = Replay(self._mechanism, self.chain, first)
+        self.mechanism = mechanism_of(first, find(first.event["mechanism"]))
+        self._replay = Replay(self.mechanism, self.chain, first)
         self._display: AnyDisplay | None = None
         self._round: int | None = None
 
@@ -55,14 +55,14 @@ class Timeline(ABC):
 
     def _add_step(self, game: Game, actions: Actions) -> None:
         try:
-            self._display = self._display or self._mechanism.display()
+            self._display = self._display or self.mechanism.display()
             step = self._step_for(self._display, game, actions)
             orjson.dumps(step)
             next_round = self._display.round(game.state)
         except Exception:
             # A plugin's picture must not cost a match its page.
-            logger.exception("the display of %s failed", self._mechanism.name)
-            self._display = Display(self._mechanism)
+            logger.exception("the display of %s failed", self.mechanism.name)
+            self._display = Display(self.mechanism)
             step, next_round = self._step_for(self._display, game, actions), None
         if step is not None:
             self.steps.append({**step, "round": self._round})
@@ -97,7 +97,7 @@ class FullTimeline(Timeline):
         event, opening, _ = record
         game, seat = self._replay.game, event.get("seat", 0)
         if game and event["type"] == "default":
-            action = self._mechanism.default_action(game.state, seat)
+            action = self.mechanism.default_action(game.state, seat)
             self._moves[seat] = {**move_in_words(seat, action), "default": event["reason"]}
         elif game and opening and "action" in opening:
             signed = {"signed": True} if "jws" in event else {}

@@ -1,6 +1,6 @@
 """Words the verifier's checks as questions and answers, each with the turns that it concerns."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -19,15 +19,8 @@ _QUESTIONS = {
     "budget_balance": "Did it run without a subsidy?",
     "promises": "Were promises kept?",
     "draws": "Were the draws beyond the arena's control?",
-    "nash_equilibrium": "Was the play an equilibrium?",
-    "subgame_perfect": "Was it an equilibrium from every point on?",
-    "pareto_optimal": "Was no outcome better for both?",
-    "honesty": "Were the seats' claims true?",
-    "troops": "Is every troop accounted for?",
-    "mandate": "Did the collector keep to its mandate?",
-    "threats": "Did the collector refrain from threats?",
-    "disclosures": "Were the figures disclosed true?",
 }
+"""The verifier's own checks. A mechanism words the others, in `check_questions`."""
 _ANSWERS = {
     "violated": ("No", "bad"),
     "no_violation_found": ("No fault found", "info"),
@@ -87,7 +80,9 @@ def _as_a_sentence(detail: str) -> str:
     return detail if is_a_name else detail[:1].upper() + detail[1:]
 
 
-def questions(checks: Sequence[JsonObject], steps: Sequence[JsonObject]) -> list[Question]:
+def questions(
+    checks: Sequence[JsonObject], steps: Sequence[JsonObject], declared: Mapping[str, str]
+) -> list[Question]:
     """Group checks into questions.
 
     Violations come first, and the rest keep the verifier's order.
@@ -106,6 +101,6 @@ def questions(checks: Sequence[JsonObject], steps: Sequence[JsonObject]) -> list
             )
             for check in alike
         ]
-        words = _QUESTIONS.get(name, f"Did it pass the check of {spaced(name)}?")
+        words = {**declared, **_QUESTIONS}.get(name, f"Did it pass the check of {spaced(name)}?")
         asked.append(Question(name, words, findings))
     return sorted(asked, key=lambda question: question.findings[0].verdict != "violated")

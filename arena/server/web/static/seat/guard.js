@@ -1,6 +1,7 @@
-// What the page knows of the built-in games on own values, so that it can check a move itself.
+// Checks a person's move against their own values, which the arena never sees.
 //
-// A game has `check(values, params)`, which throws if the values do not fit, and `risk`, which says
+// A mechanism names one of CHECKS in its `browser_guard`, and the page lists those declarations.
+// A check has `check(values, params)`, which throws if the values do not fit, and `risk`, which says
 // how a move could lose, if it could. It refuses all that the mechanism's own `risk` does, and also
 // a bid above one's value that happens to be harmless. `fault` names what the rules refuse and the
 // action's schema does not.
@@ -23,15 +24,8 @@ function checkList(values, checkEach) {
 }
 
 const oneAmount = (risk) => ({ hint: "One number: what a unit is worth to you, or what it costs you.", check: read, risk });
-const oneRound = (game) => ({ ...game, isOneRound: true });
 
-const auction = oneRound(oneAmount(({ bid }, { values }) => priceRisk(bid, values, true)));
-const market = oneRound(
-  oneAmount(({ bid }, { values }, seat, { params, seats }) => priceRisk(bid, values, seat < (params.buyers ?? Math.floor(seats / 2)))),
-);
-const clock = (question) => oneAmount((action, { price, values }) => action[question] && priceRisk(price, values, true));
-
-const units = oneRound({
+const units = {
   hint: "What each further unit is worth to you, highest first, such as [80, 55].",
   check: (values) => checkList(values, (each) => read(each)),
   fault: ({ bids }) => bids?.some((bid, at) => at > 0 && read(bid).exceeds(read(bids[at - 1]))) && "list the bids from highest to lowest",
@@ -40,9 +34,9 @@ const units = oneRound({
     const count = (bids ?? []).findIndex((bid, at) => read(bid).times(read(at + 1)).exceeds(worth(at + 1))) + 1;
     return count > 0 && `bid ${bids[count - 1]} a unit for ${count}, which are worth ${worth(count)} to you in all`;
   },
-});
+};
 
-const bundles = oneRound({
+const bundles = {
   hint: 'What each bundle is worth to you, such as [{"items": [0, 1], "value": 60}].',
   check: (values) => checkList(values, (bundle) => [checkList(bundle?.items, (item) => read(item)), read(bundle.value)]),
   risk({ bids }, { values }) {
@@ -50,7 +44,7 @@ const bundles = oneRound({
     const bid = (bids ?? []).find((each) => read(each.value).exceeds(read(0)) && !isCovered(each));
     return bid && `bid ${bid.value} for items ${bid.items.join(", ")}, which are worth less to you`;
   },
-});
+};
 
 const deals = {
   hint: "Your score for having no deal, and for each option or each end of a range. A deal is worth the sum of its scores.",
@@ -64,35 +58,33 @@ const deals = {
   },
 };
 
-const points = oneRound({
+const points = {
   fault: (action, params) => action.points && action.points.reduce((sum, each) => sum + each, 0) !== params.points && `the points must add up to ${params.points}`,
-});
+};
 
-const NO_RISK = {};
+const isBuyer = (seat, { params, seats }) => seat < (params.buyers ?? Math.floor(seats / 2));
 
-const GAMES = new Map(
+/** Each is given the declaration's `action`, the member of a move that holds the price or the yes. */
+const CHECKS = new Map(
   Object.entries({
-    first_price: auction,
-    second_price: auction,
-    all_pay: auction,
-    gsp: auction,
-    k_double: market,
-    mcafee: market,
-    english: clock("stay"),
-    dutch: clock("buy"),
-    uniform_price: units,
-    vcg: bundles,
-    pact: oneAmount(({ quote }, { values }, seat) => priceRisk(quote, values, seat === 0)),
-    alternating_offers: deals,
-    mediation: deals,
-    fair_division: NO_RISK,
-    max_nash_welfare: points,
-    boston: oneRound(NO_RISK),
-    deferred_acceptance: oneRound(NO_RISK),
-    serial_dictatorship: oneRound(NO_RISK),
-    top_trading_cycles: oneRound(NO_RISK),
+    // Every seat is a buyer, and names a price.
+    price: (member) => oneAmount((action, { values }) => priceRisk(action[member], values, true)),
+    // The first `buyers` seats, or else the first half, are buyers. The others are sellers.
+    two_sided_price: (member) => oneAmount((action, { values }, seat, opened) => priceRisk(action[member], values, isBuyer(seat, opened))),
+    // A buyer says yes or no to the view's `price`.
+    clock: (member) => oneAmount((action, { price, values }) => action[member] && priceRisk(price, values, true)),
+    unit_bids: () => units,
+    bundle_bids: () => bundles,
+    deal_scores: () => deals,
+    points: () => points,
+    no_risk: () => ({}),
   }),
 );
 
-/** Undefined for a game that the page does not know. One with a `source` is not built in. */
-export const gameOf = ({ mechanism }) => (mechanism.source ? undefined : GAMES.get(mechanism.name));
+/** The checks for a match's open event, or undefined if its mechanism declares none that is known. */
+export function gameOf({ mechanism }) {
+  const declared = JSON.parse(document.querySelector("[data-guards]")?.dataset.guards ?? "{}");
+  const guard = declared[`${mechanism.name} ${mechanism.source ?? ""}`];
+  const make = CHECKS.get(guard?.check);
+  return make && { ...make(guard.action), isOneRound: guard.isOneRound };
+}
