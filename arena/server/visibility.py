@@ -186,7 +186,7 @@ class MatchAccess:
         found = [self._viewer(each, match_id, caller, claims, grant) for each in listings]
         viewers = [viewer for viewer in found if viewer]
         if len(viewers) > 1:
-            raise InputError(f"{quoted(match_id)} is too little of a match id")
+            raise InputError(f"{quoted(match_id)} is too short to tell which match is meant")
         if not viewers:
             raise NoSuchMatch(match_id)
         return viewers[0]

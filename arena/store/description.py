@@ -2,12 +2,10 @@
 
 from typing import TypedDict
 
-import orjson
-
 from arena.core.data import JsonObject
 from arena.core.mechanism import AnyMechanism
 from arena.ledger.canonical import canonical
-from arena.ledger.records import record_in
+from arena.ledger.records import Record
 from arena.ledger.reservations import BY_CALL, BY_INVITATION
 from arena.store.batch import source_of_values
 from arena.store.store import Store
@@ -86,12 +84,11 @@ def describe(store: Store, match_id: str, find: FindMechanism) -> JsonObject:
 
 def description_of(store: Store, listing: JsonObject, find: FindMechanism) -> JsonObject:
     """Add the rules, the notice and the log's proof to a listing that its reader may see."""
-    (line,) = store.lines(listing["match_id"], limit=1)
-    first = record_in(orjson.loads(line))
+    opened = store.open_event(listing["match_id"])
     # Made without the secret parameters, the rules cannot give them away.
-    mechanism = mechanism_of(first._replace(opening=None), find(first.event["mechanism"]))
-    notice = notice_for(first.event)
+    mechanism = mechanism_of(Record(opened, None, listing["match_id"]), find(opened["mechanism"]))
+    notice = notice_for(opened)
     if (store.series_of(listing["match_id"]) or "").startswith(ASSESSMENT_PREFIX):
         notice += " It is part of an assessment, whose organiser gets the whole transcript."
-    proof = store.opening_proof(listing["match_id"], first.event["arena"])
-    return {**listing, "notice": notice, **rules_of(first.event, mechanism), **proof}
+    proof = store.opening_proof(listing["match_id"], opened["arena"])
+    return {**listing, "notice": notice, **rules_of(opened, mechanism), **proof}

@@ -7,7 +7,6 @@ import asyncio
 import logging
 from functools import lru_cache
 
-import orjson
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
@@ -41,8 +40,7 @@ class SeatPictures:
         self._mechanism = lru_cache(_MECHANISMS_CACHED)(self._configure)
 
     def _configure(self, match_id: str) -> AnyMechanism:
-        (first,) = self._site.store.lines(match_id, limit=1)
-        opened = orjson.loads(first)["event"]
+        opened = self._site.store.open_event(match_id)
         kind = self._site.operations.service.find(opened["mechanism"])
         return configure(kind, opened["params"], opened["seats"])
 

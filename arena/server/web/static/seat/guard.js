@@ -36,6 +36,19 @@ const units = {
   },
 };
 
+const unitClock = (member) => ({
+  hint: units.hint,
+  check: units.check,
+  risk(action, { price, clinched, paid, values }) {
+    for (let count = clinched + 1; count <= action[member]; count++) {
+      const cost = Amount.sum([read(paid), read(price).times(read(count - clinched))]);
+      const worth = Amount.sum(values.slice(0, count).map((each) => read(each)));
+      if (cost.exceeds(worth)) return `could pay ${cost} for ${count}, which are worth ${worth} to you in all`;
+    }
+    return null;
+  },
+});
+
 const bundles = {
   hint: 'What each bundle is worth to you, such as [{"items": [0, 1], "value": 60}].',
   check: (values) => checkList(values, (bundle) => [checkList(bundle?.items, (item) => read(item)), read(bundle.value)]),
@@ -73,6 +86,8 @@ const CHECKS = new Map(
     two_sided_price: (member) => oneAmount((action, { values }, seat, opened) => priceRisk(action[member], values, isBuyer(seat, opened))),
     // A buyer says yes or no to the view's `price`.
     clock: (member) => oneAmount((action, { price, values }) => action[member] && priceRisk(price, values, true)),
+    // A buyer asks for a number of units at the view's `price`, having `paid` for those `clinched`.
+    unit_clock: unitClock,
     unit_bids: () => units,
     bundle_bids: () => bundles,
     deal_scores: () => deals,

@@ -60,7 +60,7 @@ export class Excerpts {
   }
 
   async #checkEnding(open, ending) {
-    const fault = "it does not commit to the copies that the seats are owed";
+    const fault = "the ending's hashes do not match the seats' copies";
     const hashOf = async (holder, events) =>
       hash({ start: await hash({ salt: this.#salt, holder }), events });
     demand(ending.copies.length === open.seats, fault);
@@ -86,7 +86,7 @@ export class Excerpt {
   async checkHash() {
     const { open, ending, holder } = this;
     const isVouchedFor = isConfidential(open) && ending.copies?.length === open.seats;
-    demand(isVouchedFor, "it is an excerpt, but no ending of a private match vouches for it");
+    demand(isVouchedFor, "it is marked as an excerpt, but its ending lists no seats' copies");
     const events = this.#records.slice(1, -1).map(({ event }) => event);
     const found = await hash({ start: this.#records[0].copy.start, events });
     const due = holder === "agreement" ? ending.agreement : ending.copies[holder];
@@ -96,7 +96,7 @@ export class Excerpt {
   /** Otherwise a line could lose its opening, and the copy would look no worse for it. */
   checkOpening({ event, opening }) {
     const isDue = this.#opens(event);
-    const fault = isDue ? "its opening is missing" : "its opening does not belong";
+    const fault = isDue ? "its opening is missing" : "it has an opening that this copy must not include";
     demand(!shapeFor(event) || Boolean(opening) === isDue, fault);
   }
 

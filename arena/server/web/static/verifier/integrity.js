@@ -101,7 +101,7 @@ export class Integrity {
 
   async #finish(proof) {
     if (this.#waiting.length) await this.#addExcerpt();
-    await this.#run("chain", () => demand(this.order.ending, "the match never ends"));
+    await this.#run("chain", () => demand(this.order.ending, "the transcript has no record that ends the match"));
     await this.#run("signatures", () => this.#checkArena(proof));
     await this.#run("inclusion", () => this.#checkInclusion(proof));
     await this.#run("agreement", () => this.agreement?.check(this.order, this.match));

@@ -173,7 +173,7 @@ export class Order {
 
   #move(move) {
     const isSigned = "key" in this.joins.get(move.seat);
-    demand("jws" in move === isSigned, "a move is signed exactly if its seat is");
+    demand("jws" in move === isSigned, "a seat that joined with a key must sign its moves, and no other seat may");
     demand(!("held" in move) || (move.held && isSigned), "only a signed move can be held");
     if (move.held) this.heldBack.set(move.seat, (this.heldBack.get(move.seat) ?? 0) + 1);
     this.turn.sealed.set(move.seat, move.body);
@@ -186,7 +186,7 @@ export class Order {
     demand(mayGive, `a seat that calls the arena cannot default for "${reason}"`);
     const silences = this.#silences.get(seat) ?? 0;
     const mayBeAbsent = silences >= this.open.absent_after;
-    demand(reason !== "absent" || mayBeAbsent, `seat ${seat} is taken for absent too soon`);
+    demand(reason !== "absent" || mayBeAbsent, `seat ${seat} is marked absent before it has missed enough deadlines`);
     if (reason === "timeout" || reason === "transport") this.#silences.set(seat, silences + 1);
   }
 
@@ -200,7 +200,7 @@ export class Order {
     yield demand(this.turn.close.turn === number, `the close of turn ${number} is due`);
     while (owed.size) {
       const event = this.#expect(...types);
-      demand(event.turn === number && owed.delete(event.seat), "it answers no held move or nonce");
+      demand(event.turn === number && owed.delete(event.seat), "no held move or nonce is waiting to be revealed here");
       if (event.type === "default") this.#default(event);
       else demand(event.body === sealed.get(event.seat), "it reveals what was not committed to");
       yield;
@@ -212,7 +212,7 @@ export class Order {
     if (this.hidesSeats) return;
     const isFull = this.joins.size === this.open.seats;
     const owesNonce = this.turn.number === 0 && this.#owed.size > 0;
-    demand(abort.reason !== "not_filled" || !isFull, "aborted as not filled, with no seat free");
-    demand(abort.reason !== "missing_nonce" || owesNonce, "aborted for a nonce, with none owed");
+    demand(abort.reason !== "not_filled" || !isFull, "the match was aborted for an empty seat, but every seat was filled");
+    demand(abort.reason !== "missing_nonce" || owesNonce, "the match was aborted for a missing nonce, but no nonce was missing");
   }
 }
