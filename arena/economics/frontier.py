@@ -87,7 +87,7 @@ def _undominated_of_three(matrix: NDArray[Any], order: Rows) -> Rows:
 
 
 def unbeaten(matrix: NDArray[Any]) -> Rows:
-    """As `pareto_set`, for what `as_matrix` gave."""
+    """Return the Pareto set, like `pareto_set`, of a matrix that `as_matrix` has converted."""
     matrix = _comparable(matrix)
     order = np.lexsort(-matrix.T[::-1])
     if matrix.shape[1] == 2:

@@ -14,7 +14,7 @@ ENDINGS = ("end", "abort")
 
 
 class ChainState:
-    """What a match's records add up to so far: its seats, its turn and its latest hash.
+    """The state of a match's chain so far: its seats, its turn and its latest hash.
 
     Joining is turn 0, in which each signed seat commits to a nonce. `Chain` adds the checks.
     """

@@ -14,7 +14,7 @@ _D = -121665 * pow(121666, -1, _P) % _P
 
 
 def _is_weak(raw: bytes) -> bool:
-    """Under a key of small order one signature fits any message, and OpenSSL accepts them."""
+    """Whether a key has small order. One signature then fits any message, yet OpenSSL allows it."""
     y = int.from_bytes(raw, "little") & (2**255 - 1)
     return y >= _P or y * (y**2 - 1) * (_D * y**4 + 2 * y**2 - 1) % _P == 0
 

@@ -91,7 +91,7 @@ class Keyring(SigningKey):
     public: ArenaKey
 
     def __init__(self, keys: Sequence[SigningKey], rotations: Sequence[Rotation] = ()) -> None:
-        """`keys` are newest first."""
+        """Build a keyring from its keys, newest first, and its rotations, oldest first."""
         super().__init__(keys[0]._key)
         self.public = ArenaKey(keys[0].public.raw, rotations)
         self._keys = {key.public.text: key for key in keys}

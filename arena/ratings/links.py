@@ -42,7 +42,7 @@ class Links:
         self.seeds_between = np.minimum(conductance, np.minimum.outer(self.seeds, self.seeds))
 
     def centred(self, strengths: Floats) -> Floats:
-        """Each row, with every group's mean at 0."""
+        """Shift each row of strengths so that every group's mean is 0."""
         together = self.group[:, None] == self.group
         centred: Floats = strengths - strengths @ (together / together.sum(axis=0))
         return centred

@@ -70,7 +70,7 @@ def bounds(values: Floats, seeds: ArrayLike) -> tuple[Floats, Floats]:
 
 
 def mean_bounds(values: Floats, seeds: ArrayLike) -> tuple[Floats, Floats]:
-    """As `bounds`, for means, and wide enough for data as skewed as an auction's utilities.
+    """Return intervals for means, widened for data as skewed as an auction's utilities.
 
     A sample that has missed the rare large values looks both lower and tighter than it should.
     So the interval grows on the side that the resamples lean to, and on both sides where there

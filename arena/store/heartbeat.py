@@ -30,7 +30,7 @@ LEASE_S = 6.0
 
 
 class Heartbeat(NamedTuple):
-    """What a replica reports in one heartbeat."""
+    """The report that a replica sends in one heartbeat."""
 
     replica: str
     kinds: Collection[str] = ()
@@ -43,7 +43,7 @@ class Heartbeat(NamedTuple):
 
 
 class HeartbeatResult(NamedTuple):
-    """What a replica learns from one heartbeat."""
+    """The time, the new jobs and the due matches that one heartbeat returns."""
 
     now: float
     has_peers: bool

@@ -40,7 +40,7 @@ class Merger:
         self._trail: list[tuple[Sequence[int], int, Rows]] = []
 
     def add(self, choices: Sequence[int], table: NDArray[Any]) -> None:
-        """`table` has a row for each party, and a column for each of `choices`."""
+        """Add an issue. `table` has a row for each party, and a column for each of `choices`."""
         sums = (table[:, :, None] + self.points.T[:, None]).reshape(len(table), -1)
         kept = unbeaten(sums.T)
         self._trail.append((choices, len(self.points), kept))

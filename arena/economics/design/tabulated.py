@@ -90,7 +90,7 @@ class Tabulated(Direct[Params, Written]):
             yield [int(seat in deal) for seat in range(self.seats)]
 
     def read_report(self, seat: int, report: Json) -> Written:
-        """Any spelling of a listed value: 12.50 and "25/2" are one bid."""
+        """Read a bid that equals a listed value, so 12.50 and "25/2" are the same bid."""
         bid = write_amount(read_amount(report))
         if bid not in self.reports(seat):
             raise InputError(f"expected one of {_listed(self.reports(seat))}")

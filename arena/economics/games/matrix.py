@@ -172,5 +172,5 @@ class MatrixStage(StageGame):
 
     @property
     def perfect_payoffs(self) -> list[Pair] | None:
-        """One round has no smaller subgame, so every equilibrium is subgame-perfect."""
+        """The payoffs of every equilibrium, since one round has no smaller subgame."""
         return None if self.equilibria is None else [each.payoffs for each in self.equilibria]

@@ -23,7 +23,7 @@ class Vertex(NamedTuple):
 
 
 class _Tableau(NamedTuple):
-    """Each row holds the variables, the slacks and the right side, all times `determinant`."""
+    """A simplex tableau. Each row has the variables, slacks and right side, times `determinant`."""
 
     rows: list[list[int]]
     basis: tuple[int, ...]
