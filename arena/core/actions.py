@@ -27,6 +27,11 @@ class EndlessActions(ArenaError):
         )
 
 
+def with_silence(messages: Sequence[str]) -> tuple[str, ...]:
+    """Return the empty text and then a user's messages, each once."""
+    return tuple(dict.fromkeys(["", *([messages] if isinstance(messages, str) else messages)]))
+
+
 def values_of(
     schema: JsonObject, messages: Sequence[str] = SILENCE, name: str = "an action"
 ) -> Iterator[Json]:

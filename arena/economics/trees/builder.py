@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from fractions import Fraction
-from itertools import product
+from itertools import islice, product
 
 from arena.core.actions import SILENCE
 from arena.core.amounts import Amount, require_exact
@@ -16,7 +16,7 @@ from arena.economics.trees.explorer import Explorer, Policy, Position, TooManyAc
 from arena.economics.trees.information import encode
 from arena.economics.trees.tree import Chance, Deal, Decision, Leaf, Node, Tree
 
-NODE_BUDGET = 1_000_000
+NODE_BUDGET = 1_500_000
 """The most nodes in a tree by default. So many take under 1 GB."""
 
 Progress = Callable[[str], None]
@@ -24,8 +24,11 @@ Progress = Callable[[str], None]
 
 _PROBES = 48
 _MOST_TURNS_PROBED = 300
-_ESTIMATE_MARGIN = 4
-"""A tree is refused unbuilt only if its estimated size is this many times the budget."""
+_ESTIMATES = 3
+"""A tree is refused unbuilt only if this many estimates of its size all pass the budget."""
+_MOST_SHARING = 20
+"""At most how many draws are taken to deal the same values, and so share a subtree."""
+_MOST_DEALS_COMPARED = 50_000
 _NODES_BETWEEN_REPORTS = 5000
 _HOOKS = ("deal", "read_values", "view", "action_schema", "legal_actions", "read", "default_action")
 _NOT_SIZES = frozenset({"values", "history", "reserve", "max_words"})
@@ -39,6 +42,13 @@ class TooLarge(Unsearchable):
 
     def __init__(self, mechanism: AnyMechanism, cause: str) -> None:
         super().__init__(f"{cause}. {_how_to_shrink(mechanism)}".strip())
+
+
+class OverBudget(TooLarge):
+    """A game's tree has more nodes than the budget."""
+
+    def __init__(self, mechanism: AnyMechanism, budget: int) -> None:
+        super().__init__(mechanism, f"the game tree is larger than the budget of {budget:,} nodes")
 
 
 class ImperfectRecall(Unsearchable):
@@ -62,13 +72,12 @@ def _how_to_shrink(mechanism: AnyMechanism) -> str:
     return f"To make it smaller, lower some of these: {listed}" if listed else ""
 
 
-def estimate_nodes(explorer: Explorer, enough: int) -> int:
+def _estimate_nodes(explorer: Explorer, enough: int, by: Stream) -> int:
     """Estimate the size of the tree from a few dozen random plays, stopping once it is `enough`.
 
     This is Knuth's estimate (1975). Plays that end are replaced by copies of the others, so that
     a game which usually ends early is still followed to its full depth.
     """
-    by = Stream(b"", "tree size")
     probes = [explorer.sample_start(by) for _ in range(_PROBES)]
     total, weight = 0, Fraction(1, _PROBES)
     for _ in range(_MOST_TURNS_PROBED):
@@ -80,6 +89,19 @@ def estimate_nodes(explorer: Explorer, enough: int) -> int:
         weight *= Fraction(sum(counts), _PROBES)
         probes = [explorer.sample_step(going[by.weighted(counts)][0], by) for _ in range(_PROBES)]
     return total
+
+
+def _is_surely_too_large(explorer: Explorer, budget: int) -> bool:
+    by, enough = Stream(b"", "tree size"), budget * _MOST_SHARING
+    lowest = enough + 1
+    for _ in range(_ESTIMATES):
+        lowest = min(lowest, _estimate_nodes(explorer, enough, by))
+        if lowest <= budget:
+            return False
+    if lowest > enough:
+        return True
+    dealt = [encode(values) for _, values in islice(explorer.deals(), _MOST_DEALS_COMPARED)]
+    return lowest * len(set(dealt)) > budget * len(dealt)
 
 
 class _Builder:
@@ -163,8 +185,7 @@ class _Builder:
 
     def _require_room(self, more: int) -> None:
         if self.nodes + more > self._budget:
-            cause = f"the game tree has more than {self._budget:,} nodes, which is the budget"
-            raise TooLarge(self._explorer.mechanism, cause)
+            raise OverBudget(self._explorer.mechanism, self._budget)
 
 
 def build_tree(
@@ -179,7 +200,7 @@ def build_tree(
     """Build the tree of every deal, action and draw. `Explorer` describes the first arguments.
 
     Raises:
-        TooLarge: If the tree has more than `budget` nodes. Far more are refused at once.
+        TooLarge: If the tree has more than `budget` nodes. An estimate usually tells at once.
         Unsearchable: If no tree could stand for the game. The text says why.
     """
     if not mechanism.has_perfect_recall():
@@ -189,11 +210,11 @@ def build_tree(
         raise Unsearchable(
             f"the rules use {reach.source} and not `draws`, so play is not repeatable"
         )
-    explorer = Explorer(mechanism, policies, free, messages, limit=budget * _ESTIMATE_MARGIN)
+    explorer = Explorer(mechanism, policies, free, messages, limit=budget * _MOST_SHARING)
     builder = _Builder(explorer, budget, progress)
     try:
-        if estimate_nodes(explorer, budget * _ESTIMATE_MARGIN) > budget * _ESTIMATE_MARGIN:
-            raise TooLarge(mechanism, f"the game tree is far over the budget of {budget:,} nodes")
+        if _is_surely_too_large(explorer, budget):
+            raise OverBudget(mechanism, budget)
         deals = builder.deals()
     except TooManyOutcomes:
         raise TooLarge(mechanism, "the draws can fall in too many ways to list") from None

@@ -20,8 +20,6 @@ from arena.economics.trees.information import turn_shown
 Ask = Callable[[Turn], object]
 """Calls an agent and waits for its reply. It raises NoAnswer if the agent's own code fails."""
 
-_match_numbers = count(1)
-
 
 class _Spec(NamedTuple):
     mechanism: AnyMechanism
@@ -37,11 +35,20 @@ class _Spec(NamedTuple):
         return self.mechanism.example_action(self.seat, orjson.loads(self.view))
 
 
-class TurnMaker:
-    """Makes what the agents of one mechanism are told, as in a match with default settings."""
+def public_params(mechanism: AnyMechanism) -> JsonObject:
+    """Return the parameters that agents are told."""
+    return mechanism.params.model_dump(mode="json", exclude=mechanism.params.secret_names())
 
-    def __init__(self, mechanism: AnyMechanism) -> None:
+
+class TurnMaker:
+    """Makes what the agents of one mechanism are told, as in a match with default settings.
+
+    Each match's id is `prefix` and a number. A remote agent needs a prefix that it has not seen.
+    """
+
+    def __init__(self, mechanism: AnyMechanism, prefix: str = "search") -> None:
         self.mechanism = mechanism
+        self._match_ids = (f"{prefix}{number:08x}" for number in count())
 
     @cached_property
     def _rules(self) -> str:
@@ -49,17 +56,17 @@ class TurnMaker:
 
     @cached_property
     def _params(self) -> JsonObject:
-        params = self.mechanism.params
-        return params.model_dump(mode="json", exclude=params.secret_names())
+        return public_params(self.mechanism)
 
     def context(
         self, seat: int, values: Json, chance_key: bytes, kind: type[SeatContext] = SeatContext
     ) -> SeatContext:
         """Return the seat's context for a new match, with an empty memory."""
         mechanism = self.mechanism
-        names = f"search-{next(_match_numbers)}", mechanism.name, mechanism.family
+        names = next(self._match_ids), mechanism.name, mechanism.family
         params, values = exact([self._params, values])
-        return kind(*names, seat, mechanism.seats, params, self._rules, values, chance_key)
+        told = seat, mechanism.seats, params, self._rules, values
+        return kind(*names, *told, chance_key, is_local=True)
 
     def turn(self, context: SeatContext, number: int, view: bytes, kind: type[Turn] = Turn) -> Turn:
         """Return a turn, given what `shown_view` returned for it."""

@@ -1,0 +1,41 @@
+"""The operations `exploit` and `solve`, with the budgets and the agents that a server allows."""
+
+from arena.core.catalog import agent_names
+from arena.core.data import JsonObject
+from arena.core.errors import InputError, unknown
+from arena.core.mechanism import AnyMechanism
+from arena.economics.incentives.chance import Unsearchable
+from arena.inputs.user_files import names_a_file
+
+SERVER_NODE_BUDGET = 60_000
+SERVER_MOVE_BUDGET = 20_000
+SERVER_ITERATIONS = 5000
+
+_MOST_LOSSES = 8
+
+
+def _exploit(kind: type[AnyMechanism], request: JsonObject) -> JsonObject:
+    from arena.api.exploit import exploit
+
+    agents, installed = request.pop("agents") or [], agent_names()
+    for spec in agents:
+        # No caller may make the server load code, read a file, call a URL or spend a key.
+        if spec.partition(":")[0] not in installed or names_a_file(spec):
+            raise InputError(unknown("built-in agent", spec, installed))
+    budgets = {"budget": SERVER_NODE_BUDGET, "move_budget": SERVER_MOVE_BUDGET}
+    found = exploit(kind, agents, **request, **budgets).to_json()
+    return {**found, "losses": found["losses"][:_MOST_LOSSES]}
+
+
+def _solve(kind: type[AnyMechanism], request: JsonObject) -> JsonObject:
+    from arena.api.solve import solve
+
+    return solve(kind, **request, budget=SERVER_NODE_BUDGET, iterations=SERVER_ITERATIONS).to_json()
+
+
+def run_tree_search(name: str, kind: type[AnyMechanism], request: JsonObject) -> JsonObject:
+    """Run `exploit` or `solve` for a remote caller. Call it only in the search subprocess."""
+    try:
+        return (_exploit if name == "exploit" else _solve)(kind, request)
+    except Unsearchable as error:
+        raise InputError(str(error)) from None
