@@ -186,7 +186,7 @@ class ProfileSearch:
             values, lie = self._reports[liar], lies[liar]
             claim = ", though it claims to be" if COMPATIBILITY in mechanism.claims else ""
             detail = (
-                f"{mechanism.name} is not truthful{claim}: with a true value of "
+                f"{mechanism.name} is not truthful{claim}: if its true value were "
                 f"{spelled(mechanism, values)}, seat {liar} would gain {show_amount(lie.gain)}"
                 f"{mean} by {spelled_move(mechanism, lie.report)}"
             )

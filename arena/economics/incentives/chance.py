@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import lru_cache
 from itertools import accumulate
 from math import prod
-from typing import NamedTuple, NoReturn, Self, TypeVar, cast
+from typing import NamedTuple, NoReturn, Self, TypeVar
 
 from arena.core.draws import Draws, Stream
 from arena.core.errors import ArenaError
@@ -38,6 +38,8 @@ class Draw(NamedTuple):
     low: int
     high: int
 
+
+_draw_of = lru_cache(maxsize=MAX_OUTCOMES)(Draw)  # looking one up is faster than making it
 
 Path = tuple[Draw, ...]
 """The draws of one run of a rule."""
@@ -112,10 +114,10 @@ class ScriptedDraws:
         self, run: Callable[[Draws], T], earlier: Path, script: list[int], picker: Stream | None
     ) -> tuple[Path, T]:
         self._script, self._widths, self._picker, self._refusal = script, [], picker, None
-        self.made = {(draw.stream, draw.position): draw for draw in earlier}
+        self.made = {(draw.stream, draw.position): draw for draw in earlier} if earlier else {}
         self._is_running = True
         try:
-            result = run(cast(Draws, self))
+            result = run(self)  # type: ignore[arg-type]
         finally:
             self._is_running = False
         if self._refusal:  # `run` caught it, so its result is not one that play could give
@@ -178,7 +180,7 @@ class _ScriptedStream(Stream):
         draw = self._draws.made.get(place)
         if draw is None:
             at = self._draws.branch(edges.index(edges[-1]))
-            draw = self._draws.made[place] = Draw(*place, edges[-1], edges[at], edges[at + 1])
+            draw = self._draws.made[place] = _draw_of(*place, edges[-1], edges[at], edges[at + 1])
         elif draw.tickets != edges[-1] or any(draw.low < edge < draw.high for edge in edges):
             self._refuse("the rule makes different draws under one label; give each its own")
         return draw

@@ -7,7 +7,7 @@ for each profile and draw, and every question after that is answered from the ta
 
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import count, product
 from math import lcm, prod
@@ -219,7 +219,7 @@ class Outcomes:
         prospect_numbers: dict[Prospect, int] = {}
         trees: dict[tuple[Path, ...], tuple[Path, ...]] = {}
         # Many profiles lead to the same lottery, which is then taken apart only once.
-        known: dict[tuple[int, str], tuple[list[int], list[int]]] = {}
+        known: dict[Hashable, tuple[list[int], list[int]]] = {}
 
         def numbered(item: T, key: K, numbers: dict[K, int], items: list[T]) -> int:
             if numbers.setdefault(key, len(items)) == len(items):
@@ -230,14 +230,26 @@ class Outcomes:
         for reports in self._profiles():
             paths, settlements = self.sealed.lottery(reports)
             paths = trees.setdefault(paths, paths)
-            key = id(paths), repr([(s.allocation, s.payments, s.summary) for s in settlements])
-            if key not in known:
+            key: Hashable = (
+                id(paths),
+                *[
+                    (tuple(s.allocation or ()), tuple(s.payments or ()), s.summary or None)
+                    for s in settlements
+                ],
+            )
+            try:
+                found = known.get(key)
+            except TypeError:  # some allocation or summary is a list or a dict
+                key = repr(key)
+                found = known.get(key)
+            if found is None:
                 shares = (each.share(seat) for each in settlements for seat in seats)
                 rows = [numbered(each, repr(each), share_numbers, self.shares) for each in shares]
                 own = (Prospect(paths, tuple(rows[seat :: len(seats)])) for seat in seats)
-                known[key] = rows, [numbered(p, p, prospect_numbers, self.prospects) for p in own]
-            by_row.extend(known[key][0])
-            by_profile.extend(known[key][1])
+                prospects = [numbered(p, p, prospect_numbers, self.prospects) for p in own]
+                found = known[key] = rows, prospects
+            by_row.extend(found[0])
+            by_profile.extend(found[1])
             row_counts.append(len(paths))
             if len(by_row) > most_rows * len(seats):
                 raise Unsearchable("the draws can fall in too many ways; try smaller parameters")
