@@ -9,14 +9,15 @@ from arena.core.agent import Turn
 from arena.core.catalog import agent_names
 from arena.core.data import JsonObject
 from arena.core.errors import InputError, naming, quoted
+from arena.core.mechanism import AnyMechanism
 from arena.economics.trees.saved_policy import PolicyAgent, SavedPolicy
 from arena.economics.trees.turns import Ask
 from arena.inputs.data_folder import write_whole
 from arena.inputs.files import StrPath, read_document
-from arena.referee.agents.player import start_agent
+from arena.referee.agents.player import Player, start_agent
 
 MAX_POLICY_BYTES = 512 * 2**20
-OTHERWISE = ":otherwise="
+POLICY, OTHERWISE = "policy:", ":otherwise="
 
 
 def save_policy(document: JsonObject, path: StrPath) -> None:
@@ -24,6 +25,12 @@ def save_policy(document: JsonObject, path: StrPath) -> None:
     head = orjson.dumps({**document, "moves": []}).removesuffix(b"]}")
     moves = b",\n".join(map(orjson.dumps, document["moves"]))
     write_whole(Path(path).expanduser(), b"%b\n%b\n]}\n" % (head, moves))
+
+
+def check_policy_fits(player: Player, mechanism: AnyMechanism) -> None:
+    """Raise InputError if the player is a policy that was computed for another game."""
+    if isinstance(player.agent, PolicyAgent):
+        player.agent.require_game(mechanism)
 
 
 def _waiting_for(spec: str) -> Ask:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
 from arena.client.players import AgentSpec, is_url, load_player
+from arena.client.policy_agent import check_policy_fits
 from arena.core.agent import Agent, Turn
 from arena.core.catalog import find_agent, find_agent_maker
 from arena.core.errors import ArenaError
@@ -65,8 +66,7 @@ def load_search_agent(spec: AgentSpec, mechanism: AnyMechanism) -> SearchAgent:
     """Load any agent that `arena.play` takes, or raise InputError if it cannot play this game."""
     agent, player = _load(spec)
     player.check_can_play(mechanism.name, mechanism.family)
-    if isinstance(player.agent, PolicyAgent):
-        player.agent.require_game(mechanism)
+    check_policy_fits(player, mechanism)
     return agent
 
 

@@ -27,6 +27,8 @@ _READING_NO_MATCH = (
     "verify_transcript",
     "clear",
     "check_mechanism",
+    "exploit",
+    "solve",
     "next_match",
 )
 """Tools that are given no match, like those that open one. next_match has tests of its own."""

@@ -30,7 +30,7 @@ def solve_linear_program(form: SequenceForm) -> list[Floats] | None:
         shape=(second.count, first.count),
     )
     sets = len(second.sizes)
-    solved = linprog(
+    solved = linprog(  # type: ignore[call-overload]  # its stubs leave out sparse matrices
         -np.eye(1, first.count + sets, first.count)[0],
         A_ub=sparse.hstack([-payoffs, others.T]),
         b_ub=np.zeros(second.count),

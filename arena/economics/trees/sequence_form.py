@@ -51,8 +51,9 @@ class SeatSequences:
     def strategy_from(self, weights: Floats) -> Floats:
         """Return the strategy in proportion to the weights. It is uniform where they are all 0."""
         totals = np.repeat(np.add.reduceat(weights, self.starts), self.sizes)
-        uniform: Floats = np.repeat(1 / self.sizes, self.sizes)
-        return np.divide(weights, totals, out=uniform, where=totals > 0)
+        strategy: Floats = np.repeat(1 / self.sizes, self.sizes)
+        np.divide(weights, totals, out=strategy, where=totals > 0)
+        return strategy
 
     def plan(self, strategy: Floats) -> Floats:
         """Return the chance that the seat's own actions allow each sequence."""
@@ -66,7 +67,8 @@ class SeatSequences:
         for level in reversed(self._levels):
             expected = payoffs[level.sequences] * strategy[level.sequences]
             np.add.at(payoffs, level.parents, np.add.reduceat(expected, level.starts))
-        return payoffs - np.repeat(np.add.reduceat(payoffs * strategy, self.starts), self.sizes)
+        at_sets: Floats = np.add.reduceat(payoffs * strategy, self.starts)
+        return payoffs - np.repeat(at_sets, self.sizes)
 
     def best_value(self, payoffs: Floats) -> float:
         """Return the value of a best response. `payoffs` is used up."""

@@ -12,7 +12,7 @@ from arena.core.attempts import Attempts
 from arena.core.data import Json, JsonObject, exact
 from arena.core.errors import IllegalMove, MalformedReply
 from arena.core.game import Game
-from arena.core.mechanism import AnyMechanism
+from arena.core.mechanism import AnyMechanism, Params
 from arena.core.repair import read_reply, repair_form
 from arena.core.talk import without_reasoning
 from arena.economics.trees.information import turn_shown
@@ -37,7 +37,8 @@ class _Spec(NamedTuple):
 
 def public_params(mechanism: AnyMechanism) -> JsonObject:
     """Return the parameters that agents are told."""
-    return mechanism.params.model_dump(mode="json", exclude=mechanism.params.secret_names())
+    params: Params = mechanism.params
+    return params.model_dump(mode="json", exclude=params.secret_names())
 
 
 class TurnMaker:
@@ -63,10 +64,18 @@ class TurnMaker:
     ) -> SeatContext:
         """Return the seat's context for a new match, with an empty memory."""
         mechanism = self.mechanism
-        names = next(self._match_ids), mechanism.name, mechanism.family
-        params, values = exact([self._params, values])
-        told = seat, mechanism.seats, params, self._rules, values
-        return kind(*names, *told, chance_key, is_local=True)
+        return kind(
+            match_id=next(self._match_ids),
+            mechanism=mechanism.name,
+            family=mechanism.family,
+            seat=seat,
+            seats=mechanism.seats,
+            params=exact(self._params),
+            rules=self._rules,
+            values=exact(values),
+            chance_key=chance_key,
+            is_local=True,
+        )
 
     def turn(self, context: SeatContext, number: int, view: bytes, kind: type[Turn] = Turn) -> Turn:
         """Return a turn, given what `shown_view` returned for it."""

@@ -1,5 +1,6 @@
 """The operations `exploit` and `solve`, with the budgets and the agents that a server allows."""
 
+from arena.core.amounts import read_amount
 from arena.core.catalog import agent_names
 from arena.core.data import JsonObject
 from arena.core.errors import InputError, unknown
@@ -22,14 +23,15 @@ def _exploit(kind: type[AnyMechanism], request: JsonObject) -> JsonObject:
         # No caller may make the server load code, read a file, call a URL or spend a key.
         if spec.partition(":")[0] not in installed or names_a_file(spec):
             raise InputError(unknown("built-in agent", spec, installed))
-    budgets = {"budget": SERVER_NODE_BUDGET, "move_budget": SERVER_MOVE_BUDGET}
-    found = exploit(kind, agents, **request, **budgets).to_json()
+    request |= {"budget": SERVER_NODE_BUDGET, "move_budget": SERVER_MOVE_BUDGET}
+    found = exploit(kind, agents, **request).to_json()
     return {**found, "losses": found["losses"][:_MOST_LOSSES]}
 
 
 def _solve(kind: type[AnyMechanism], request: JsonObject) -> JsonObject:
     from arena.api.solve import solve
 
+    request["target"] = float(read_amount(request["target"]))
     return solve(kind, **request, budget=SERVER_NODE_BUDGET, iterations=SERVER_ITERATIONS).to_json()
 
 

@@ -45,9 +45,10 @@ def read_weights(numerals: Sequence[str]) -> tuple[int, ...]:
     for chance in chances:
         if (common := lcm(common, chance.denominator)) > _MAX_DENOMINATOR:
             raise InputError("the chances have no common denominator of 100 digits or fewer")
-    if abs(sum(chances) - 1) > sum(units):
+    total = sum(chances, Fraction(0))
+    if abs(total - 1) > sum(units, Fraction(0)):
         raise InputError(
-            f"the chances add up to {float(sum(chances)):.10g} and not to 1; "
+            f"the chances add up to {float(total):.10g} and not to 1; "
             "if they are rounded, write fractions such as 1/3"
         )
     return tuple(int(chance * common) for chance in chances)

@@ -51,7 +51,7 @@ class ExtensiveGame(Mechanism[ExtensiveParams, JsonObject, ExtensiveState, int])
     def __init__(self, params: ExtensiveParams, seats: int) -> None:
         super().__init__(params, seats)
         self.form = _form_of(params)
-        if params.values is not None:
+        if params.values not in (None, [{}] * seats):
             raise InputError("this game takes no values: its secrets are moves by chance")
 
     @classmethod
