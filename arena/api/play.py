@@ -6,6 +6,7 @@ from typing import Any
 
 from arena.client.match import Match
 from arena.client.players import AgentSpec, load_player, with_extractor
+from arena.client.policy_agent import check_policy_fits
 from arena.client.scenarios import configure_scenario
 from arena.core.data import exact
 from arena.core.errors import InputError
@@ -172,6 +173,7 @@ def play(
         players = [load(spec) for spec in specs]
         for player in players:
             player.check_can_play(kind.name, kind.family)
+            check_policy_fits(player, rules)
         if extractor is not None:
             reader = load(extractor).agent
             players = [with_extractor(player, reader) for player in players]

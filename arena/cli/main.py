@@ -19,6 +19,7 @@ from arena.cli import (
     demo,
     design,
     doctor,
+    exploit,
     export,
     host,
     join,
@@ -34,6 +35,7 @@ from arena.cli import (
     run,
     serve,
     show,
+    solve,
     token,
     verify,
 )
@@ -86,7 +88,14 @@ app = typer.Typer(
 _GROUPS: dict[str, list[Callable[..., None]]] = {
     "Start here": [demo.demo, mechanisms.mechanisms, play.play],
     "Run experiments": [run.run, report.report, rate.rate, judge.judge],
-    "Study mechanisms": [check.check, clear.clear, design.design, analyze.analyze],
+    "Study mechanisms": [
+        check.check,
+        exploit.exploit,
+        solve.solve,
+        clear.clear,
+        design.design,
+        analyze.analyze,
+    ],
     "Check results": [verify.verify, show.show, audit.audit, monitor.monitor],
     "Play over the network": [opening.open_, join.join, mcp.mcp, host.host, doctor.doctor],
     "Operate an arena": [serve.serve, matches.matches, export.export],

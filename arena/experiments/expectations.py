@@ -13,6 +13,7 @@ from arena.verifier.measures import gains, is_deal, is_own_breach
 from arena.verifier.report import Status
 
 _MAX_NAMED = 5
+_NOT_FROM_MATCHES = {"agent", "max_nash_conv", "max_best_response_gain", "accept_sampled"}
 
 
 class Limit(NamedTuple):
@@ -24,6 +25,8 @@ class Limit(NamedTuple):
     """None if no match gave a figure. The limit then counts as missed."""
     transcripts: list[str]
     """The first few matches that count against the agent."""
+    note: str = ""
+    """Where the figure is from, or why there is none."""
 
     @property
     def is_met(self) -> bool:
@@ -38,7 +41,10 @@ class Limit(NamedTuple):
         return self._asdict() | written
 
     def __str__(self) -> str:
-        measured = "no match gave a figure" if self.measured is None else show_amount(self.measured)
+        if self.measured is None:
+            measured = self.note or "no match gave a figure"
+        else:
+            measured = show_amount(self.measured) + (f" ({self.note})" if self.note else "")
         return f"{self.name} = {show_amount(self.limit)}: {measured}"
 
 
@@ -111,7 +117,7 @@ def judge_limits(experiment: Experiment) -> list[Limit]:
     figures = record.measured()
     limits = [
         Limit(name, limit := read_amount(written), figures.get(name), record.against(name, limit))
-        for name, written in expect.model_dump(exclude={"agent"}, exclude_none=True).items()
+        for name, written in expect.model_dump(exclude=_NOT_FROM_MATCHES, exclude_none=True).items()
     ]
     if unsound:
         limits.append(Limit("max_transcripts_not_valid", 0, len(unsound), unsound[:_MAX_NAMED]))

@@ -232,12 +232,14 @@ def run(
         if scheduler.halt.error:
             raise scheduler.halt.error
         recorder.seal()
-        total, tokens, stopped = (
-            recorder.tally.total,
-            scheduler.progress.tokens,
-            scheduler.halt.cause,
-        )
+        total, tokens = recorder.tally.total, scheduler.progress.tokens
+        stopped = scheduler.halt.cause
     mechanisms = {cell_spec.mechanism for cell_spec in study.cell_specs.values()}
+    limits = []
+    if study.plan.expect:
+        from arena.experiments.exploitability_limits import exploitability_limits
+
+        limits = [*judge_limits(Experiment(path, mechanisms)), *exploitability_limits(study)]
     return Run(
         path,
         total.planned,
@@ -250,5 +252,5 @@ def run(
         total.finished - before,
         stopped if total.finished < total.planned else None,
         list(scheduler.troubles.values()),
-        judge_limits(Experiment(path, mechanisms)) if study.plan.expect else [],
+        limits,
     )

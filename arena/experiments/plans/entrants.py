@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
 from arena.client.players import AgentSpec, is_url, load_player
+from arena.client.policy_agent import OTHERWISE, POLICY
 from arena.core.agent import Turn
 from arena.core.catalog import find_agent_maker
 from arena.core.data import Model
@@ -40,6 +41,9 @@ class _Named(Model):
 
 def beside(folder: Path, spec: str) -> str:
     """Return the spec, with the file of a `file.py:name` taken relative to `folder`."""
+    if spec.startswith(POLICY):
+        path, separator, agent = spec.removeprefix(POLICY).partition(OTHERWISE)
+        return f"{POLICY}{folder / Path(path).expanduser()}{separator}{beside(folder, agent)}"
     if is_url(spec) or not names_a_file(spec) or find_agent_maker(spec.partition(":")[0]):
         return spec
     path, separator, rest = spec.partition(".py:")
@@ -73,6 +77,10 @@ def identify(spec: AgentSpec, player: Player) -> tuple[AgentKind, str]:
         return "remote", "an A2A agent"
     if isinstance(spec, str) and player.via == "builtin":
         return "builtin", spec
+    if isinstance(spec, str) and spec.startswith(POLICY):
+        path, _, agent = spec.removeprefix(POLICY).partition(OTHERWISE)
+        otherwise = _source_hash(agent) if names_a_file(agent) else digest(agent.encode())[:16]
+        return "own", f"the policy {digest(Path(path).read_bytes())[:16]}, otherwise {otherwise}"
     if isinstance(spec, str) and find_agent_maker(spec.partition(":")[0]):
         return "model", _PRIVATE_OPTIONS.sub("", spec).rstrip("?&")
     options = split_file_spec(spec)[2] if isinstance(spec, str) else ""

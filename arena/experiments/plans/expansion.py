@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from arena.client.players import AgentSpec, load_persona
+from arena.client.policy_agent import check_policy_fits
 from arena.client.scenarios import read_scenario
 from arena.core.catalog import identity_of
 from arena.core.data import JsonObject, exact
@@ -193,6 +194,8 @@ class _CellBuilder:
                 persona_choices, lineups(numbers, mechanism.seats, layer.seating)
             ):
                 seated = [pool[number] for number in lineup]
+                for each in seated:
+                    check_policy_fits(each.player, mechanism)
                 has_people = any(each.entrant.kind == "human" for each in seated)
                 cell = Cell(
                     rules=identity_of(kind),

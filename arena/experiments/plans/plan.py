@@ -123,6 +123,10 @@ class Expectation(Model):
     min_deal_rate: Number | None = None
     min_mean_share: Number | None = None
     min_worst_share: Number | None = None
+    max_nash_conv: Number | None = None
+    max_best_response_gain: Number | None = None
+    accept_sampled: bool | None = None
+    """Whether a sampled lower bound may meet those two limits."""
 
 
 class Trial(NamedTuple):

@@ -127,7 +127,7 @@ def _as_layer(data: Json, shape: type[Layer] = Layer) -> JsonObject:
 
 def _read_expectation(data: Json) -> Expectation:
     expect = Expectation.read(_table(data, "it"))
-    if expect.model_fields_set == {"agent"}:
+    if expect.model_fields_set <= {"agent", "accept_sampled"}:
         raise InputError("it sets no limit, so it could never fail")
     for name in ("min_deal_rate", "min_mean_share", "min_worst_share"):
         if not 0 <= read_amount(getattr(expect, name) or 0) <= 1:
