@@ -13,9 +13,12 @@ if TYPE_CHECKING:
     from arena.api.check import check as check
     from arena.api.clear import clear as clear
     from arena.api.design import design as design
+    from arena.api.exploit import exploit as exploit
     from arena.api.new_game import new_game as new_game
     from arena.api.play import play as play
     from arena.api.rate import rate as rate
+    from arena.api.solve import Solution as Solution
+    from arena.api.solve import solve as solve
     from arena.api.verify import verify as verify
     from arena.client.match import Match as Match
     from arena.client.players import with_persona as with_persona
@@ -72,6 +75,7 @@ if TYPE_CHECKING:
     from arena.core.talk import Talk as Talk
     from arena.core.talk import message_schema as message_schema
     from arena.core.talk import read_message as read_message
+    from arena.experiments.exploitability import Exploitability as Exploitability
     from arena.experiments.folder import Experiment as Experiment
     from arena.experiments.run import run as run
     from arena.judging.judge import judge as judge
@@ -86,9 +90,11 @@ _EXPORTS = {
     "api.check": "check",
     "api.clear": "clear",
     "api.design": "design",
+    "api.exploit": "exploit",
     "api.new_game": "new_game",
     "api.play": "play",
     "api.rate": "rate",
+    "api.solve": "Solution solve",
     "api.verify": "verify",
     "client.match": "Match",
     "client.players": "with_persona",
@@ -107,6 +113,7 @@ _EXPORTS = {
     "core.promises": "PRICE_PLEDGES PricePledge Promise Promises is_within",
     "core.schemas": "closed_object",
     "core.talk": "Talk message_schema read_message",
+    "experiments.exploitability": "Exploitability",
     "experiments.folder": "Experiment",
     "experiments.run": "run",
     "judging.judge": "judge",
