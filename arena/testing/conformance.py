@@ -87,7 +87,8 @@ def check_conformance(
         for claim in sorted(rules.claims & _CLAIMS_IN_PLAY.keys()):
             _CLAIMS_IN_PLAY[claim](walk)
         if rules.claims & _CLAIMS_IN_PLAY.keys() and not isinstance(rules, Direct):
-            _claims_survive_silence(walk, match_seed % rules.seats)
+            rare = (None, "maximum", "minimum")[match_seed // rules.seats % 3]
+            _claims_survive_rare_moves(walk, match_seed % rules.seats, rare)
         plays.append(Play(values, draws_for(match_seed), walk.script))
         counted += 1 + (walk.moves > LONG_MATCH)
         if counted >= matches:
@@ -292,22 +293,37 @@ def _risks_are_losses(walk: RandomRollout) -> None:
                 raise ConformanceError(f"`risk` must return None for {action}, which loses nothing")
 
 
-def _claims_survive_silence(walk: RandomRollout, silent: int) -> None:
-    """Random play seldom makes the default move, so one seat makes it in every turn."""
+def _at_the_limit(game: Game, seat: int, action: JsonObject, limit: str) -> JsonObject:
+    """Return the action with each number at its schema's "minimum" or "maximum"."""
+    mechanism = game.mechanism
+    schema = mechanism.action_schema(seat, mechanism.view(game.state, seat))
+    for form in schema.get("anyOf", [schema]):
+        members = form.get("properties", {})
+        limits = {key: members[key][limit] for key in action if limit in members.get(key, ())}
+        if limits and is_legal(game, seat, changed := exact(action | limits)):
+            read, values = game.read(seat, changed), game.values[seat]
+            if values is None or not mechanism.risk(game.state, seat, values, read):
+                return dict(changed)
+    return mechanism.default_action(game.state, seat)
+
+
+def _claims_survive_rare_moves(walk: RandomRollout, odd_seat: int, limit: str | None) -> None:
+    """One seat is always silent, or always at a limit, since random play seldom is either."""
     mechanism, game = walk.mechanism, walk.begin()
     for scripted in walk.script + [{}] * _SILENT_TURNS:
         actions = {seat: mechanism.default_action(game.state, seat) for seat in game.actors}
-        for seat in actions.keys() & scripted.keys() - {silent}:
-            actions[seat] = (
-                scripted[seat] if is_legal(game, seat, scripted[seat]) else actions[seat]
-            )
+        for seat in sorted(actions.keys() & scripted.keys()):
+            if seat != odd_seat and is_legal(game, seat, scripted[seat]):
+                actions[seat] = scripted[seat]
+            elif seat == odd_seat and limit:
+                actions[seat] = _at_the_limit(game, seat, scripted[seat], limit)
         take_turn(game, actions)
     if not game.actors:
         outcome = game.outcome()
         if "budget_balance" in mechanism.claims:
             _refuse_a_subsidy(outcome)
         if "individual_rationality" in mechanism.claims:
-            _refuse_a_loss(walk, outcome, silent)
+            _refuse_a_loss(walk, outcome, odd_seat)
 
 
 def _claims_survive_a_search(mechanism: AnyMechanism) -> None:

@@ -1,5 +1,6 @@
 """Verdicts on mechanisms whose deal, utility, allocations, audits or risk are a user's own."""
 
+from dataclasses import replace
 from fractions import Fraction
 
 import pytest
@@ -8,6 +9,7 @@ import arena
 from arena.core.errors import ArenaError
 from arena.testing import ConformanceError, check_conformance
 from arena_mechanisms.auctions.dutch import Dutch
+from arena_mechanisms.bargaining.pact.game import Pact
 from tests.verifier.mechanisms.test_false_verdicts import (
     IC,
     IR,
@@ -285,3 +287,16 @@ def test_listing_none_does_not_make_staying_out_a_lie():
         types=lambda self, seat: [1, 2],
     )
     assert match(kind, [2, None], [2, 1]).verify().check(IC).verdict == "no_violation_found"
+
+
+def test_conformance_tries_the_highest_offer():
+    def settle(self, state):
+        traded = Pact.settle(self, state)
+        subsidy = int(state.history[-1]["ask"] == 100)
+        return replace(traded, payments=[traded.payments[0], traded.payments[1] - subsidy])
+
+    kind = variant(
+        Pact, settle=settle, last_move_alternatives=arena.Mechanism.last_move_alternatives
+    )
+    with pytest.raises(ConformanceError, match="claims budget_balance"):
+        check_conformance(kind, {"rounds": 1, "chat": "off"}, matches=6)
