@@ -49,12 +49,12 @@ MATCH_SETTINGS = "match_settings"
 # These count against a caller's limit on unfinished matches, as open_* operations do.
 _ENTERING = ("join_match", "next_match")
 # These are expensive, so their time counts against the caller's quota.
-_SEARCHING = ("verify_transcript", "clear", "check_mechanism")
+_SEARCHING = ("verify_transcript", "clear", "check_mechanism", "exploit", "solve")
 READING = ("list_matches", "get_match", "get_result")
 # MCP hosts are told that every other operation, but for open_*, is read-only.
 _WRITING = ("next_match", "join_match", "submit_move", "clear")
 # Some arguments of these have no type in the schema. See `_run_as_meant`.
-_OF_ANY_SHAPE = ("clear", "check_mechanism")
+_OF_ANY_SHAPE = ("clear", "check_mechanism", "exploit", "solve")
 
 
 class Operation(NamedTuple):

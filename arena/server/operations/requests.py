@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, WithJsonSchema, model_validator
 
+from arena.core.amounts import Number
 from arena.core.arguments import read_arguments
 from arena.core.data import Json, JsonObject, Model
 from arena.core.schemas import plain_schema
@@ -202,6 +203,27 @@ class CheckMechanism(Model):
     collusion: bool = Field(default=False, description="Also try two seats that lie together.")
 
 
+class Exploit(Model):
+    """Find each seat's best response to built-in agents, and the sum of the gains (NashConv).
+
+    It is exact in a small game. A large one is sampled, which gives a lower bound.
+    """
+
+    mechanism: str
+    agents: list[str] | None = Field(default=None, description="By seat. Baselines fill the rest.")
+    params: JsonObject | None = None
+    seats: int | None = None
+
+
+class Solve(Model):
+    """Compute an equilibrium of a small game, and the NashConv that it reached."""
+
+    mechanism: str
+    params: JsonObject | None = None
+    seats: int | None = None
+    target: Number = "0.001"
+
+
 class Clear(Model):
     """Run a one-shot mechanism on bids or rankings: allocation, payments, utilities and regret."""
 
@@ -244,6 +266,8 @@ BY_NAME: dict[str, type[Model]] = {
     "verify_transcript": VerifyTranscript,
     "clear": Clear,
     "check_mechanism": CheckMechanism,
+    "exploit": Exploit,
+    "solve": Solve,
 }
 """Each operation's request. The method of the same name on `Operations`, `Lobby`, `Service` or
 `Workbench` serves it."""

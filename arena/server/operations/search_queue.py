@@ -8,6 +8,7 @@ from arena.core.errors import InputError
 from arena.inputs.user_code import load_mechanism
 from arena.server.json_worker import JsonWorker, serve_questions
 from arena.server.limits import OverLimit
+from arena.server.operations.tree_searches import run_tree_search
 
 MOST_WAITING = 4
 
@@ -15,7 +16,7 @@ _BUSY, _RETRY_S = "other searches are waiting their turn", 5
 
 
 class SearchQueue:
-    """A short queue of `check` and `clear` calls, which run one at a time under a time limit."""
+    """A short queue of searches, which run one at a time under a time limit."""
 
     def __init__(self, time_limit_s: int, worker: JsonWorker | None = None) -> None:
         self._time_limit_s, self._worker = time_limit_s, worker or JsonWorker(__name__)
@@ -48,6 +49,8 @@ def _search(search: JsonObject) -> JsonObject:
     kind, request = load_mechanism(search["spec"]), search["request"]
     if identity_of(kind) != search["identity"]:
         raise InputError(f"the source of {kind.name} has changed since the arena started")
+    if search["name"] in ("exploit", "solve"):
+        return run_tree_search(search["name"], kind, request)
     if search["name"] == "check":
         from arena.api.check import check
 

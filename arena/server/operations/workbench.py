@@ -18,7 +18,7 @@ _CATALOGUE_S = 300
 
 
 class Workbench:
-    """Serves check_mechanism and clear, through a SearchQueue."""
+    """Serves check_mechanism, exploit, solve and clear, through a SearchQueue."""
 
     def __init__(self, store: Store, limits: Limits) -> None:
         self._store, self._limits = store, limits
@@ -48,6 +48,14 @@ class Workbench:
     async def check_mechanism(self, request: requests.CheckMechanism, caller: Caller) -> JsonObject:
         options = request.model_dump(exclude={"mechanism"})
         return await self._searches.run(self._search("check", request.mechanism, options))
+
+    async def exploit(self, request: requests.Exploit, caller: Caller) -> JsonObject:
+        options = request.model_dump(exclude={"mechanism"})
+        return await self._searches.run(self._search("exploit", request.mechanism, options))
+
+    async def solve(self, request: requests.Solve, caller: Caller) -> JsonObject:
+        options = request.model_dump(exclude={"mechanism"})
+        return await self._searches.run(self._search("solve", request.mechanism, options))
 
     async def clear(self, request: requests.Clear, caller: Caller) -> JsonObject:
         answer = await self._searches.run(
