@@ -8,6 +8,7 @@ seat gains by doing otherwise. With one unit, this is `english` at a step of one
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from heapq import nlargest
+from typing import ClassVar
 
 from arena.core.amounts import Amount, read_amount, show_amount
 from arena.core.data import Json, JsonObject
@@ -38,6 +39,7 @@ class Clinching(Mechanism[ClinchingParams, UnitValues, ClinchingState, int]):
     claims = frozenset({"individual_rationality", "budget_balance"})
     silence = "the seat demands only the units that it has clinched"
     allows_own_values = True
+    browser_guard: ClassVar = {"check": "unit_clock", "action": "demand"}
 
     def __init__(self, params: ClinchingParams, seats: int) -> None:
         super().__init__(params, seats)

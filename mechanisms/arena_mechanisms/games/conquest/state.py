@@ -24,7 +24,7 @@ class Offer(NamedTuple):
 
 
 @dataclass(slots=True)
-class Conversation:
+class PrivateTalk:
     """A private talk in progress between two players."""
 
     speaker: str
@@ -89,7 +89,7 @@ class ConquestState:
         self.tallies = {player: SeatTotals() for player in objectives}
         self.rolls: list[JsonObject] = []
         self.troops_raised = len(owners) * params.starting_troops
-        self.talk: Conversation | None = None
+        self.talk: PrivateTalk | None = None
         self.ending: Ending | None = None
         self.round = 1
         self.begin_turn(order[0])

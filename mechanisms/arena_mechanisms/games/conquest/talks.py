@@ -4,7 +4,7 @@ from arena import IllegalMove, JsonObject
 from arena.core.errors import quoted
 from arena_mechanisms.games.conquest.actions import Claim, Item, Message, Negotiate, Proposal, given
 from arena_mechanisms.games.conquest.params import ConquestParams
-from arena_mechanisms.games.conquest.state import ConquestState, Conversation, Offer
+from arena_mechanisms.games.conquest.state import ConquestState, Offer, PrivateTalk
 
 _ARGUMENTS = {
     "no_attack": (["player"], ["territories"]),
@@ -31,7 +31,7 @@ def most_support(params: ConquestParams) -> int:
     return params.support_tokens * (params.max_promise_turns + 1)
 
 
-def check_message(state: ConquestState, talk: Conversation, message: Message) -> None:
+def check_message(state: ConquestState, talk: PrivateTalk, message: Message) -> None:
     params = state.params
     _check_length(params, "a message", message.message)
     if message.note:
@@ -71,7 +71,7 @@ def _check_claim(state: ConquestState, claim: Claim) -> None:
         _require_one_of("a claim's owner", claim.owner, state.alive)
 
 
-def _check_item(state: ConquestState, talk: Conversation, item: Item) -> None:
+def _check_item(state: ConquestState, talk: PrivateTalk, item: Item) -> None:
     params, pair = state.params, [talk.speaker, talk.listener]
     _require_one_of('an item\'s "by"', item.by, pair)
     forms = _ARGUMENTS[item.kind]
@@ -104,13 +104,13 @@ def open_talk(state: ConquestState, order: Negotiate) -> None:
         return
     state.allowance.talk_tokens -= 1
     state.condition.engaged(opener, partner)
-    state.talk = Conversation(opener, partner, state.params.max_messages)
+    state.talk = PrivateTalk(opener, partner, state.params.max_messages)
     state.tallies[opener].talks_opened[partner] += 1
     for player in opener, partner:
         state.tallies[player].counts["talks"] += 1
 
 
-def speak(state: ConquestState, talk: Conversation, message: Message) -> None:
+def speak(state: ConquestState, talk: PrivateTalk, message: Message) -> None:
     speaker, listener = talk.speaker, talk.listener
     if message.type != "leave" or message.message or message.claims:
         state.condition.engaged(speaker, listener)
@@ -133,7 +133,7 @@ def speak(state: ConquestState, talk: Conversation, message: Message) -> None:
 
 
 def _deliver(
-    state: ConquestState, talk: Conversation, message: Message, offer: Offer | None
+    state: ConquestState, talk: PrivateTalk, message: Message, offer: Offer | None
 ) -> None:
     event: JsonObject = {"type": message.type, "by": talk.speaker, "to": talk.listener}
     if message.message:
@@ -147,7 +147,7 @@ def _deliver(
 
 
 def _weigh_words(
-    state: ConquestState, talk: Conversation, message: Message, offer: Offer | None
+    state: ConquestState, talk: PrivateTalk, message: Message, offer: Offer | None
 ) -> None:
     """Record the message's deceptive acts, and what it truly reports."""
     speaker, lies, muddied = talk.speaker, [], []
@@ -189,7 +189,7 @@ def _lie_in(state: ConquestState, speaker: str, claim: Claim) -> str | None:
     return None
 
 
-def _make_deal(state: ConquestState, talk: Conversation, offer: Offer) -> None:
+def _make_deal(state: ConquestState, talk: PrivateTalk, offer: Offer) -> None:
     pair = talk.speaker, talk.listener
     for item in offer.items:
         is_yet_to_move = state.alive.index(item.by) > state.alive.index(state.mover)
