@@ -227,7 +227,12 @@ class Vcg(Priced[VcgParams, BundleBids]):
         if len(items) == self.params.items:
             return outright
         if self.seats > 2:
-            return value
+            # No rival can outbid seat 0 for the single item of an earlier bid at `max_bid`.
+            is_capped = seat == 0 and any(
+                other["value"] == self.prices.top and len(other["items"]) == 1
+                for other in report[:index]
+            )
+            return value - tick * is_capped
         # A lone rival must bid enough for the other items to put the seat's better bids out of
         # reach, and can then add only the rest of `max_bid` to this one's price.
         leads = [
