@@ -60,7 +60,7 @@ def test_signed_seats_can_play_the_example_which_fits_the_schema(name):
         return turn.example_action
 
     agents = [echo, *["random"] * (len(opening(name)["seats"]) - 1)]
-    played = play_signed(name, agents, SHORT.get(name))
-    # A seat's own copy of a private match cannot be replayed, so the whole transcript is checked.
-    report = arena.verify(played.whole, key=played.arena_key.text)
-    assert (report.status, played.copies[0].defaults) == ("valid", 0)
+    # Secret parameters would make the match private, and a seat's copy then cannot be replayed.
+    arguments = {**SHORT.get(name, {}), "disclosure": "public"}
+    match = play_signed(name, agents, arguments).copies[0]
+    assert (match.verify().status, match.defaults) == ("valid", 0)
