@@ -144,6 +144,10 @@ class Mechanism(ABC, Generic[P, V, S, A]):
     """A description of the default move, which is made for a seat that gives no legal action."""
     moves_are_open: ClassVar[bool] = False
     """Whether every seat has seen every move by the end."""
+    draws_are_open: ClassVar[bool] = False
+    """Whether every seat sees how each draw of `start` and `apply` fell before it next moves."""
+    move_cost: ClassVar[int] = 1
+    """The work of one move, where a bid in an open auction is 1. It bounds a match's searches."""
     allows_own_values: ClassVar[bool] = False
     """Whether the rules run without knowing a seat's values."""
     losses_are_ordinary: ClassVar[bool] = False
@@ -288,6 +292,29 @@ class Mechanism(ABC, Generic[P, V, S, A]):
     ) -> Iterable[tuple[JsonObject, Share]]:
         """List other actions that would have ended the match in its last turn, with the share."""
         return ()
+
+    def sincere_action(self, seat: int, view: JsonObject, values: V) -> JsonObject:
+        """Return what a seat does if it acts honestly on its values. The view has no values.
+
+        This is the strategy that `arena check` and the verifier test for incentive compatibility.
+        """
+        raise NotImplementedError
+
+    def ending_actions(self, state: S, seat: int) -> Iterable[tuple[JsonObject, Share]]:
+        """List actions with which the seat could end the match in this turn, each with its share.
+
+        The verifier calls it before every turn but the last, to find payoffs that were passed up.
+        """
+        return ()
+
+    def dominating_action(
+        self, state: S, seat: int, values: V, action: A
+    ) -> tuple[JsonObject, str] | None:
+        """Return an action that is never worse than this one and sometimes better, or None.
+
+        With it go words for what the seat did, such as "left at 40 on a value of 60".
+        """
+        return None
 
     def judge(self, state: S, values: Sequence[V | None]) -> Iterable[Judgement]:
         """List the game's own checks of a finished match.

@@ -173,7 +173,8 @@ class _Builder:
             utilities.append(mechanism.utility(seat, values, share))
             outside_options.append(mechanism.outside_option(seat, values, share))
         require_exact(utilities + outside_options)
-        leaf = Leaf(tuple(utilities), tuple(outside_options))
+        revenue = None if settlement.payments is None else sum(settlement.payments)
+        leaf = Leaf(tuple(utilities), tuple(outside_options), revenue)
         return self._leaves.setdefault(leaf, leaf)
 
     def _add(self, node: Node, siblings: list[Node]) -> None:

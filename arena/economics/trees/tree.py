@@ -50,6 +50,8 @@ class Leaf(NamedTuple):
 
     utilities: tuple[Amount, ...]
     outside_options: tuple[Amount, ...]
+    revenue: Amount | None = None
+    """The sum of the seats' payments, or None if there is no money."""
 
 
 class Decision(NamedTuple):
