@@ -16,4 +16,5 @@ def opening(name):
     """The arguments that open a short match, with seat 0 open and baselines in the rest."""
     kind, params = find_mechanism(name), SHORT.get(name, {})
     others = configure(kind, params).seats - 1
-    return {**params, "seats": ["open", *[kind.baseline] * others]}
+    # Some of these parameters are secret, which would otherwise make the match private.
+    return {**params, "seats": ["open", *[kind.baseline] * others], "disclosure": "public"}
