@@ -2,13 +2,17 @@
 
 from dataclasses import replace
 from fractions import Fraction
+from functools import partialmethod
 
 import pytest
 
 import arena
 from arena.core.errors import ArenaError
+from arena.core.mechanism import configure
+from arena.economics.incentives.purity import Reach
 from arena.testing import ConformanceError, check_conformance
 from arena_mechanisms.auctions.dutch import Dutch
+from arena_mechanisms.auctions.vcg import Vcg
 from arena_mechanisms.bargaining.pact.game import Pact
 from tests.verifier.mechanisms.test_false_verdicts import (
     IC,
@@ -300,3 +304,22 @@ def test_conformance_tries_the_highest_offer():
     )
     with pytest.raises(ConformanceError, match="claims budget_balance"):
         check_conformance(kind, {"rounds": 1, "chat": "off"}, matches=6)
+
+
+@pytest.mark.parametrize(
+    "pick",
+    [lambda votes: min(votes, key=hash), lambda votes: next(iter(votes.keys() & ["a", "b"]))],
+)
+def test_other_uses_of_the_hash_of_a_string_are_noticed(pick):
+    kind = variant(rule=lambda self, votes: ([pick(dict.fromkeys(votes))] * 2, None))
+    assert Reach(configure(kind, {})).uses_sets
+    assert not Reach(configure(variant(), {})).uses_sets
+
+
+def test_a_rule_made_by_partialmethod_is_a_users_own():
+    def rule(self, bids, most):
+        return Vcg.rule(self, [each and each[-most:] for each in bids])
+
+    kind = variant(Vcg, rule=partialmethod(rule, most=1))
+    found = arena.check(kind, params={"items": 2, "max_bid": 1}, seats=2)
+    assert verdicts(found)[IC] == "no_violation_found"

@@ -8,7 +8,7 @@ import dis
 import sys
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache, partial, partialmethod
 from importlib import import_module
 from inspect import getattr_static
 from itertools import count
@@ -56,7 +56,8 @@ def _package_of(kind: type) -> str:
 def has_own_code(kind: type) -> bool:
     """Whether a user wrote any part of the class that can run."""
     return any(
-        callable(member) or isinstance(member, classmethod | property | cached_property)
+        callable(member)
+        or isinstance(member, classmethod | property | cached_property | partialmethod)
         for base in kind.__mro__
         if _package_of(base) not in _OURS | sys.stdlib_module_names
         for member in vars(base).values()
@@ -107,7 +108,7 @@ class Reach:
         self.source: str | None = None
         """A source of chance or a clock that it uses, if any."""
         self.uses_sets = False
-        """Whether a user's code makes or names a set."""
+        """Whether a user's code makes or names a set, or otherwise depends on `hash`."""
         self.state: list[object] = []
         """Equal for two `Reach`es of one mechanism, unless something has changed between them."""
         is_growing = True
@@ -176,7 +177,7 @@ class Reach:
             yield from (found.__func__, found.__self__)
         elif isinstance(found, property):
             yield found.fget
-        elif isinstance(found, partial):
+        elif isinstance(found, partial | partialmethod):
             yield from (found.func, found.args, found.keywords)
         elif isinstance(found, cached_property):
             yield found.func
@@ -199,7 +200,8 @@ class Reach:
         names = _names_in(function.__code__)
         self._attributes.update(names.attributes)
         self._globals.update(names.globals)
-        self.uses_sets |= bool(names.set_displays or {"set", "frozenset"} & {*names.globals})
+        self.uses_sets |= bool(names.set_displays) or "keys" in names.attributes  # a.keys() & b
+        self.uses_sets |= not {"set", "frozenset", "hash"}.isdisjoint(names.globals)
         named = [function.__globals__.get(name) for name in names.globals]
         stored = (getattr_static(self._mechanism, name, None) for name in names.attributes)
         self.uses_sets |= any(isinstance(each, set | frozenset) for each in (*named, *stored))
