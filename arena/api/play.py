@@ -34,6 +34,8 @@ def _play_with_callers(store: Store, referee: Referee, players: Sequence[Player]
     from arena.client.outbound.a2a_agent import A2AAgent
     from arena.client.outbound.handshake import Handshake
 
+    referee.keeps_notes_out = any(player.via == "called" for player in players)
+
     async def change(act: Callable[[Referee], object]) -> None:
         act(referee)
 

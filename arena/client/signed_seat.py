@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from arena.client.local_rules import LocalRules
-from arena.client.note_references import NoteReferences
 from arena.core.data import Json, JsonObject, exact
 from arena.core.errors import ArenaError, InputError, MalformedReply
 from arena.core.mechanism import AnyMechanism
+from arena.core.note_references import NoteReferences
 from arena.core.repair import read_reply, repair_form
 from arena.core.talk import without_reasoning
 from arena.inputs.data_folder import DataFolder, publish_key, write_whole

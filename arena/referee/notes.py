@@ -18,10 +18,16 @@ class Notes(NamedTuple):
     cause: formats.DefaultReason | None = None
 
 
+def with_attachment(notes: Notes | None, turn: int, kind: str, content: object) -> Notes:
+    """Add an attachment to the notes."""
+    notes = notes or Notes()
+    attachment = {"turn": turn, "kind": kind, "content": content}
+    return notes._replace(attached=[*notes.attached, attachment])
+
+
 def with_repairs(notes: Notes | None, repairs: Sequence[str], turn: int, reply: object) -> Notes:
     """Add repairs to the notes, and attach the reply as it was sent."""
-    raw, notes = {"turn": turn, "kind": "reply", "content": reply}, notes or Notes()
-    return notes._replace(repairs=repairs, attached=[*notes.attached, raw])
+    return with_attachment(notes, turn, "reply", reply)._replace(repairs=repairs)
 
 
 def write_notes(event: JsonObject, notes: Notes, match_id: str) -> bytes | None:

@@ -1,6 +1,7 @@
 """The referee of one match, which checks what seats send and turns it into records."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NoReturn, Self
@@ -12,6 +13,7 @@ from arena.core.data import Json, JsonObject, exact
 from arena.core.errors import ArenaError, GuardedMove, IllegalMove, InputError, MalformedReply
 from arena.core.game import seat_result
 from arena.core.mechanism import AnyMechanism
+from arena.core.note_references import NoteReferences
 from arena.core.repair import read_reply, repair_form
 from arena.core.talk import without_reasoning
 from arena.ledger import formats, jws
@@ -22,7 +24,7 @@ from arena.ledger.keys import PublicKey, SigningKey
 from arena.ledger.records import Record, check_shape, fresh_salt, record_in, write_line
 from arena.ledger.transcript import MAX_BYTES
 from arena.referee.guard import guard
-from arena.referee.notes import Notes, with_repairs, write_notes
+from arena.referee.notes import Notes, with_attachment, with_repairs, write_notes
 from arena.referee.opening import first_records, utc_now
 from arena.referee.seating import JoinRequest, join_event
 from arena.referee.settings import Settings
@@ -78,6 +80,10 @@ class Referee:
         self.unsaved: list[StoredRecord] = []
         self.most_bytes: int | None = None
         """A server's own limit on the record, below the verifier's."""
+        self.keeps_notes_out = False
+        """Whether to keep unsigned seats' private notes out of a public match's moves. It is set
+        where one party's agent meets another's."""
+        self.note_references: defaultdict[int, NoteReferences] = defaultdict(NoteReferences)
         self._key = key
         self._size = 0
         self._heard_from: set[int] = set()
@@ -184,6 +190,18 @@ class Referee:
         shown = self.replay.shown(seat).decode()
         return {"step": "move", "signed_view": shown, "seen": self.chain.seen(self.turn)}
 
+    def with_own_notes(self, seat: int, view: JsonObject) -> JsonObject:
+        """Return a view with the seat's notes in place of the references that stand for them."""
+        references = self.note_references.get(seat)
+        restored: JsonObject = references.restore(view) if references else view
+        return restored
+
+    def recall_notes(self, attachments: str) -> None:
+        """Learn the notes of moves that this referee did not write, from their attachments."""
+        for attachment in map(orjson.loads, filter(None, attachments.split("\n"))):
+            if attachment["kind"] == "notes":
+                self.note_references[attachment["seat"]].recall(attachment["content"])
+
     def turn_message(self, seat: int) -> TurnMessage:
         """Return what an awaited seat is told of its move. The view may share the game's state."""
         game, mechanism = self.replay.game, self.mechanism
@@ -192,7 +210,7 @@ class Referee:
         message = TurnMessage(
             seat=seat,
             turn=self.turn_of(seat),
-            view={**view, "values": game.written_values[seat]},
+            view={**self.with_own_notes(seat, view), "values": game.written_values[seat]},
             action_schema=mechanism.action_schema(seat, view),
             example_action=mechanism.example_action(seat, view),
             step="move",
@@ -241,8 +259,17 @@ class Referee:
     def _accept_unsigned(
         self, seat: int, action: Json, wants_receipt: bool, notes: Notes | None
     ) -> None:
+        if self._hides_notes_of(seat) and isinstance(action, dict):
+            action, texts = self.note_references[seat].take_out(action, self._action_schema(seat))
+            if texts:
+                notes = with_attachment(notes, self.turn_of(seat), "notes", texts)
         event = {"type": "move", "seat": seat, "turn": self.turn}
         self._accept(event, {"salt": fresh_salt(), "action": action}, wants_receipt, notes)
+
+    def _hides_notes_of(self, seat: int) -> bool:
+        chain = self.chain
+        is_public = self.keeps_notes_out and chain.opened["disclosure"] == "public"
+        return is_public and chain.roster[seat]["via"] != "builtin"
 
     def _action_schema(self, seat: int) -> JsonObject:
         game = self.replay.game

@@ -130,7 +130,7 @@ class MatchRunner:
             encoded = orjson.dumps(game.mechanism.view(game.state, seat))
         except Exception as error:
             self._referee.fail(error)
-        view = orjson.loads(encoded)
+        view = self._referee.with_own_notes(seat, orjson.loads(encoded))
         view["values"] = seating.values
         referee, spec = self._referee, _LazyActionSpec(game.mechanism, seat, encoded)
         turn = Turn(seating, referee.turn_of(seat), view, spec)

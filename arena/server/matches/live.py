@@ -12,6 +12,7 @@ import orjson
 
 from arena.core.data import JsonObject
 from arena.core.errors import ArenaError, InputError, Unavailable
+from arena.core.note_references import has_references
 from arena.referee.agents.player import builtin_player
 from arena.referee.referee import Referee, RulesFailed, StoredRecord
 from arena.referee.runner import MatchRunner
@@ -125,13 +126,17 @@ class LiveMatch:
         lines = await asyncio.to_thread(store.lines, self.match_id, start, limit)
         if not lines:
             raise Unavailable("the database has lost records of this match")
+        has_notes = any(map(has_references, lines))
+        attachments = await asyncio.to_thread(store.attachments, self.match_id) if has_notes else ""
         try:
             if referee:
                 referee.catch_up(lines)
-                return referee
-            self._runner = None
-            key = store.key.named(orjson.loads(lines[0])["event"]["arena"])
-            return await asyncio.to_thread(Referee.resume, key, lines, self._context.find)
+            else:
+                self._runner = None
+                key = store.key.named(orjson.loads(lines[0])["event"]["arena"])
+                referee = await asyncio.to_thread(Referee.resume, key, lines, self._context.find)
+            referee.recall_notes(attachments)
+            return referee
         except Exception as error:
             # Its plugin is gone or broken, which trying again would not fix.
             cause = str(error) if isinstance(error, ArenaError) else "its rules failed"
@@ -209,7 +214,7 @@ class LiveMatch:
         """Apply a change once, let built-in agents reply, and store the new records together."""
         step = (referee.turn, referee.step) if self.stored.length else None
         grant = failure = None
-        referee.most_bytes = self._context.match_bytes
+        referee.most_bytes, referee.keeps_notes_out = self._context.match_bytes, True
         try:
             grant = act(referee)
             await self._play_builtin_seats(referee)

@@ -4,10 +4,10 @@ from collections.abc import Collection, Sequence
 
 import orjson
 
-from arena.client.note_references import holds_a_note
 from arena.core.data import Json, JsonObject
 from arena.core.errors import InputError
 from arena.core.game import Game
+from arena.core.note_references import holds_a_note
 from arena.core.private_notes import without_private_notes
 from arena.ledger.canonical import canonical
 from arena.ledger.chain import Chain

@@ -10,6 +10,7 @@ import orjson
 
 from arena.core.data import JsonObject
 from arena.core.errors import IllegalMove, InputError, Unavailable
+from arena.core.note_references import NoteReferences
 from arena.core.repair import read_reply
 from arena.ledger import jws
 from arena.ledger.canonical import canonical
@@ -168,10 +169,13 @@ def _repeats(request: requests.SubmitMove, row: StoredRecord) -> bool:
         return bool(record["event"].get("jws") == request.envelope.jws)
     if "jws" in record["event"] or request.action is None:
         return False
-    if row.attachments:  # it was repaired, and this is how it was sent
-        return canonical(orjson.loads(row.attachments)["content"]) == canonical(request.action)
+    lines = map(orjson.loads, (row.attachments or b"").splitlines())
+    attached = {line["kind"]: line["content"] for line in lines}
+    if "reply" in attached:  # it was repaired, and this is how it was sent
+        return canonical(attached["reply"]) == canonical(request.action)
+    references = NoteReferences()
+    references.recall(attached.get("notes", {}))
     with suppress(InputError):
-        return canonical(record["opening"]["action"]) == canonical(
-            read_reply(request.action, False)[0]
-        )
+        stored = references.restore(record["opening"]["action"])
+        return canonical(stored) == canonical(read_reply(request.action, False)[0])
     return False

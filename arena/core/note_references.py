@@ -1,8 +1,9 @@
-"""Keeps an agent's private notes on its own machine while it plays a public match.
+"""Keeps an agent's private notes out of the moves of a public match.
 
-Every move of a public match is published, and a signed move cannot be cut. So the signed action
-holds a random reference in place of each note. The rules show the reference back wherever they
-would show the note, and the client puts the text there before the agent reads the view.
+Every move of a public match is published, and replay needs each one whole. So the recorded action
+holds a random reference in place of each note, and the text goes in an attachment. The rules show
+the reference back wherever they would show the note, and the text is put there before the agent
+reads the view. A signing client does this for itself, and the referee for an unsigned seat.
 """
 
 import re
@@ -17,6 +18,11 @@ _REFERENCE_LENGTH = 21
 _FIXED_FORM = {"enum", "const", "pattern", "format", "minLength"}
 
 
+def has_references(line: bytes) -> bool:
+    """Whether a stored record may hold a reference."""
+    return b'"note:' in line
+
+
 def holds_a_note(member: Json) -> bool:
     """Whether a private member of an action holds anything other than references."""
     if isinstance(member, dict | list):
@@ -25,7 +31,7 @@ def holds_a_note(member: Json) -> bool:
 
 
 class NoteReferences:
-    """One seat's private notes, by the references that were signed in their place."""
+    """One seat's private notes, by the references that were recorded in their place."""
 
     def __init__(self) -> None:
         self._texts: dict[str, str] = {}
@@ -63,6 +69,10 @@ class NoteReferences:
         replaced = {name: replace(action[name], member) for name, member in private.items()}
         self._texts |= taken
         return action | replaced, taken
+
+    def recall(self, notes: dict[str, str]) -> None:
+        """Remember notes that `take_out` returned in another process."""
+        self._texts |= notes
 
     def restore(self, view: Json) -> Json:
         """Return a view with each of this seat's references replaced by its note."""
