@@ -13,10 +13,12 @@ from arena.core.errors import InputError, naming, quoted, unknown
 from arena.core.files import decode_text
 from arena.core.formats.numerals import Mark
 from arena.core.formats.rows import SheetRow, find_header
-from arena.core.formats.table import Table, TableOptions, as_text, folded, write_table
+from arena.core.formats.table import Case, Table, TableOptions, as_text, folded, write_table
 from arena.core.formats.workbooks import is_a_workbook, read_workbook
 from arena.inputs.files import StrPath, read_capped
 from arena.inputs.user_code import MechanismSpec, load_mechanism, running_rules_of
+from arena.referee.set_order import Play, refuse_set_order, uses_sets
+from arena.verifier.counterexample_seeds import seeded_draws
 from arena.verifier.mechanisms.clearing import Cleared, case_in_json, clear_case, one_shot
 
 if TYPE_CHECKING:
@@ -124,10 +126,22 @@ def _the_sheet(sheets: Mapping[str, list[SheetRow]], name: str | None, headings:
     return found[0]
 
 
+def _clear_repeatably(
+    kind: type[AnyDirect], case: Case, params: Mapping[str, Any] | None, seed: int | None
+) -> Cleared:
+    """Clear a case, and refuse a result that would be different in another process."""
+    cleared = clear_case(kind, case, exact(params or {}), seed)
+    if uses_sets(rules := cleared.mechanism):
+        actions = {seat: {rules.report_key: each} for seat, each in enumerate(case.reports)}
+        values = case.true_types or [None] * rules.seats
+        refuse_set_order(rules, [Play(values, seeded_draws(cleared.seed or 0), [actions])])
+    return cleared
+
+
 def _clear_table(
     kind: type[AnyDirect], table: Table, params: Mapping[str, Any] | None, seed: int | None
 ) -> Clearance:
-    cleared = clear_case(kind, kind.from_table(table), exact(params or {}), seed)
+    cleared = _clear_repeatably(kind, kind.from_table(table), params, seed)
     return Clearance(
         **vars(cleared),
         delimiter=table.delimiter or ",",
@@ -159,7 +173,7 @@ def clear_text(
                     kind, Table(text, _headings(kind), decimal, options), params, seed
                 )
         case = case_in_json(kind, read_json(text) if isinstance(source, str) else dict(source))
-        return Clearance(**vars(clear_case(kind, case, exact(params or {}), seed)))
+        return Clearance(**vars(_clear_repeatably(kind, case, params, seed)))
 
 
 def clear_request(

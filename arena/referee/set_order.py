@@ -22,7 +22,7 @@ from arena.core.draws import Draws, Stream
 from arena.core.errors import IllegalMove, InputError
 from arena.core.game import Game
 from arena.core.mechanism import AnyMechanism
-from arena.economics.incentives.purity import ImpureRule, Reach, has_own_code
+from arena.economics.incentives.purity import REST_OF_PLAY, ImpureRule, Reach, has_own_code
 from arena.inputs.user_files import load_from_file
 
 _PROCESSES = 5
@@ -73,7 +73,7 @@ def _outcomes_elsewhere(request: bytes, hash_seed: int) -> Json:
 
 
 def uses_sets(mechanism: AnyMechanism) -> bool:
-    return has_own_code(type(mechanism)) and Reach(mechanism).uses_sets
+    return has_own_code(type(mechanism)) and Reach(mechanism, REST_OF_PLAY).uses_sets
 
 
 def sampled_plays(mechanism: AnyDirect) -> list[Play]:

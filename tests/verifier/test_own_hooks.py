@@ -211,7 +211,7 @@ class Plurality(arena.Direct):
     def rule(self, reports):
         print("counting")
         votes = [vote for vote in reports if vote]
-        return [max(ORDERED(set(votes)), key=votes.count, default=None)] * 2, None
+        return [max(ORDERED(set(votes)), key=votes.count, default=None)] * self.seats, None
 
     def worth(self, seat, values, allocation):
         return int(values == allocation)
@@ -222,12 +222,14 @@ class Plurality(arena.Direct):
 
 
 def test_a_tie_that_the_order_of_a_set_breaks_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr("arena.referee.set_order._PROCESSES", 2)
+    monkeypatch.setattr("arena.referee.set_order._PROCESSES", 3)
     for order in "list", "sorted":
         (tmp_path / f"by_{order}.py").write_text(PLURALITY.replace("ORDERED", order))
     assert verdicts(arena.check(f"{tmp_path}/by_sorted.py:Plurality"))[IC] == "holds"
     with pytest.raises(ArenaError, match="another process"):
         arena.check(f"{tmp_path}/by_list.py:Plurality")
+    with pytest.raises(ArenaError, match="another process"):
+        arena.clear(f"{tmp_path}/by_list.py:Plurality", {"reports": ["ash", "elm", "fir", "oak"]})
     with pytest.raises(ConformanceError, match="another process"):
         check_conformance(f"{tmp_path}/by_list.py:Plurality", matches=1)
 
