@@ -74,6 +74,7 @@ class OpenEvent(_Strict):
     guard: bool | Literal["known_values"]
     prose: bool
     hold_back: NotRequired[bool]
+    cosigned: NotRequired[Annotated[list[str], Field(max_length=32)]]
     reserved: dict[SeatNumber, str]
     seeded: bool
     seed: Hash

@@ -1,7 +1,7 @@
 """Makes the first two records of a match, which fix its rules and commit to its secrets."""
 
 import secrets
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime
 
 from arena.core.catalog import identity_of
@@ -57,6 +57,7 @@ def first_records(
     settings: Settings,
     reserved: Mapping[int, str],
     trial: str | None = None,
+    cosigned: Sequence[str] = (),
 ) -> tuple[Record, JsonObject]:
     """Return the open record, and the opening of the public seed that follows it."""
     params = mechanism.params.model_dump(mode="json")
@@ -92,6 +93,8 @@ def first_records(
         "reserved": {str(seat): holder for seat, holder in reserved.items()},
         "seeded": settings.seed is not None,
         "seed": commitment(seed),
+        # Nobody can foresee a witness's signature, so the match is no older than these are.
+        **({"cosigned": list(cosigned)} if cosigned else {}),
     }
     if is_confidential(event):
         event["reserved"], keys = hide_keys(event["reserved"])

@@ -99,10 +99,13 @@ class Referee:
         settings: Settings,
         reserved: Mapping[int, str] | None = None,
         trial: str | None = None,
+        cosigned: Sequence[str] = (),
     ) -> Self:
         """Start a match. A public key is enough if it has no receipts and no move held back."""
         public, private = (key.public, key) if isinstance(key, SigningKey) else (key, None)
-        first, seed = first_records(public, log, mechanism, settings, reserved or {}, trial)
+        first, seed = first_records(
+            public, log, mechanism, settings, reserved or {}, trial, cosigned
+        )
         referee = cls(private, mechanism, first)
         line = write_line(canonical(first.event), canonical(first.opening))
         referee.unsaved.append(StoredRecord(0, line, None, None))

@@ -39,6 +39,16 @@ subtrees = Table(
     Column("leaf", LargeBinary),
 )
 
+cosignatures = Table(
+    "cosignatures",
+    metadata,
+    # The first checkpoint of each size that each witness cosigned.
+    Column("origin", Text, primary_key=True),
+    Column("witness", Text, primary_key=True),
+    Column("size", _LONG, primary_key=True, autoincrement=False),
+    Column("note", Text, nullable=False),
+)
+
 matches = Table(
     "matches",
     metadata,

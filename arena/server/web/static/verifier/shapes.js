@@ -81,7 +81,7 @@ export const EVENTS = new Map([
       seed: HASH,
       body: HASH,
     },
-    { hold_back: FLAG },
+    { hold_back: FLAG, cosigned: { ...listOf(TEXT), maxItems: 32 } },
   ),
   chained("seed", { body: HASH }, { salt: SALT }),
   chained(
