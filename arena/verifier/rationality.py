@@ -4,7 +4,7 @@ from functools import lru_cache
 from inspect import isfunction
 from typing import Literal, NamedTuple
 
-from arena.core.amounts import Amount, show_amount, write_amount
+from arena.core.amounts import Amount, require_exact, show_amount, write_amount
 from arena.core.data import Json
 from arena.core.direct import Direct
 from arena.core.mechanism import AnyMechanism, Mechanism, Share
@@ -44,9 +44,9 @@ class Standing(NamedTuple):
 
 def standing(mechanism: AnyMechanism, seat: int, values: Json, share: Share) -> Standing:
     """Return what a share is worth to a seat, and what staying out would have been."""
-    return Standing(
-        mechanism.utility(seat, values, share), mechanism.outside_option(seat, values, share)
-    )
+    amounts = mechanism.utility(seat, values, share), mechanism.outside_option(seat, values, share)
+    require_exact(amounts)
+    return Standing(*amounts)
 
 
 class _Blame(NamedTuple):

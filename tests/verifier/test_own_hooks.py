@@ -3,6 +3,7 @@
 from dataclasses import replace
 from fractions import Fraction
 from functools import partialmethod
+from typing import Annotated
 
 import pytest
 
@@ -325,3 +326,24 @@ def test_a_rule_made_by_partialmethod_is_a_users_own():
     kind = variant(Vcg, rule=partialmethod(rule, most=1))
     found = arena.check(kind, params={"items": 2, "max_bid": 1}, seats=2)
     assert verdicts(found)[IC] == "no_violation_found"
+
+
+def test_values_that_are_read_from_the_parameters_are_not_taken_as_varied():
+    kind = variant(worth=lambda self, seat, values, won: won * sum(self.params.values))
+    assert set(verdicts(arena.check(kind, params={"values": [4, 4]})).values()) == {"not_checkable"}
+    assert match(kind, [1, 3], [4, 4]).verify().check("regret", 0).witness["gain"] == 5
+
+
+def test_a_counterexample_says_which_secret_its_replay_needs():
+    class Hidden(arena.Params):
+        pays_own: Annotated[bool, arena.SECRET] = False
+
+    kind = variant(params_type=Hidden, rule=lambda self, b: self.sale(b, self.params.pays_own))
+    found = arena.check(kind, params={"pays_own": True}).check(IC)
+    assert "give the secret pays_own again" in found.detail
+    assert any(arena.clear(kind, found.witness, params={"pays_own": True}).max_regret)
+
+
+def test_a_worth_in_floats_is_not_cleared():
+    with pytest.raises(ArenaError, match="int or Fraction"):
+        arena.clear(variant(worth=lambda self, seat, v, won: v * won / 10), {"reports": [3, 1]})

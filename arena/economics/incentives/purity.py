@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache, partial, partialmethod
 from importlib import import_module
 from inspect import getattr_static
-from itertools import count
+from itertools import count, pairwise
 from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -32,6 +32,7 @@ _ENTRY_POINTS = (
 )
 REST_OF_PLAY = ("deal", "read_values", "view", "read", "default_action", "metrics")
 """What a replay runs beside the rule."""
+_GIVEN_VALUES = "params.values"
 _SCALARS = (int, float, str, bytes, type(None))
 
 
@@ -75,7 +76,9 @@ class _Names(NamedTuple):
 @lru_cache(maxsize=4096)
 def _names_in(code: CodeType) -> _Names:
     names = _Names([], [], [], [])
-    for step in dis.get_instructions(code):
+    for before, step in pairwise(dis.get_instructions(code)):
+        if step.opcode in dis.hasname and (before.argval, step.argval) == ("params", "values"):
+            names.attributes.append(_GIVEN_VALUES)
         if step.opname == "IMPORT_NAME":
             names.imports.append(step.argval)
         elif step.opname == "BUILD_SET" or type(step.argval) is frozenset:
@@ -125,6 +128,11 @@ class Reach:
             for name, source in used_on_import(module).items():
                 if name in self._globals or name in self._attributes:
                     self.source = self.source or source
+
+    @property
+    def reads_given_values(self) -> bool:
+        """Whether the code reads the seats' true values from the parameters."""
+        return _GIVEN_VALUES in self._attributes
 
     def _search_libraries(self) -> None:
         """Looks for such as `time.time`, `numpy.random` and `datetime.datetime.now`."""

@@ -33,7 +33,7 @@ Reports = Sequence[Json]
 """Each seat's report as the rule takes it, or None for a seat that stays out."""
 
 _STEPS_OF_PLAY = ("start", "actors", "apply", "clear", "settle")
-_NOT_ONE_ROUND = "the mechanism overrides `actors`, so it is not one round in which all seats move"
+_NOT_ONE_ROUND = "a match of this mechanism is not always one round in which all seats move"
 _LISTING = ("reports", "space", "read_report", "write_report")
 
 
@@ -122,6 +122,8 @@ class SealedRound:
     def require_a_truth(self, values: Reports = ()) -> None:
         """Raises unless these values, and those that are dealt, can be reported as they are."""
         mechanism = self.mechanism
+        if self._reach and self._reach.reads_given_values:
+            raise Unsearchable("the rules read `params.values`, and a search cannot vary those")
         if not overrides(mechanism, "read_values"):
             return
         dealt = [(seat, mechanism.read_values(seat, each)) for seat, each in self.dealing.values]

@@ -129,6 +129,9 @@ def _violation(mechanism: AnyDirect, name: str, flaw: Counterexample, more: str 
         under = "under some draws, "
         if (seed := find_seed(flaw.shows_under)) is not None:
             case["seed"], under = seed, f"under the draws of seed {seed}, "
+    params = mechanism.params
+    if secret := sorted(params.secret_names() & params.model_fields_set - {"values"}):
+        more += f". To replay this, give the secret {' and '.join(secret)} again with --param"
     claim = "the claim is false: " if name in mechanism.claims else ""
     detail = f"{claim}{under}{flaw.words} when the true values are {reports[:500]}{more}"
     return Check(name, Verdict.VIOLATED, detail, witness={**case, **exact(flaw.facts)})

@@ -174,7 +174,7 @@ def rerolling(self, bids, draws):
     ("members", "reason"),
     [
         ({"read": lambda self, state, seat, action: action["bid"]}, "overrides `read`"),
-        ({"actors": lambda self, state: () if state.reports else (0,)}, "overrides `actors`"),
+        ({"actors": lambda self, state: () if state.reports else (0,)}, "not always one round"),
         ({"start": peeking_start}, "true values"),
         ({"start": drawing_start, "view": lambda _, state, seat: {"c": state.coin}}, "see a draw"),
         ({"read_report": lambda self, seat, bid: bid // 2}, "reads it as something else"),
