@@ -1,0 +1,39 @@
+"""The interface of one-round mechanisms in which whoever opens the match buys from its seats."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from datetime import datetime
+from typing import NamedTuple
+
+from arena.core.amounts import Amount
+from arena.core.data import Json, JsonObject
+from arena.core.mechanism import Share
+
+
+class Buyer(NamedTuple):
+    """The party that opens a procurement. It holds no seat."""
+
+    name: str
+    key: str | None
+    """The public key that signs the award, if the buyer named one."""
+
+
+class Procurement(ABC):
+    """A mixin for a `Direct` mechanism whose seats are suppliers, paid by an outside buyer.
+
+    A server lets each supplier bid as soon as it joins, and closes with whoever came. The payments
+    are the buyer's, so they are held to its budget and are not expected to balance.
+    """
+
+    buyer: Buyer
+    budget: Amount
+    closes_at: datetime | None
+    """The closing time that the buyer asked for, if any."""
+
+    @abstractmethod
+    def award_in(self, share: Share) -> JsonObject | None:
+        """Return the price and attributes that a share awards, or None if its seat lost."""
+
+    @abstractmethod
+    def award_terms(self, bid: Json, share: Share) -> Mapping[str, str]:
+        """Return the winner's terms in words, or raise InputError if its bid cannot give them."""
