@@ -2,7 +2,7 @@
 
 Every write by a server advances one shared counter, which numbers the changes. A replica asks for
 the changes after the last that it saw. A long gap between writes means that no server was up, so
-every deadline is put back by the length of the gap.
+every deadline is postponed by the length of the gap.
 """
 
 from collections.abc import Sequence
@@ -68,7 +68,7 @@ _CHANGES = select(
 
 
 def tick(connection: Connection) -> Tick:
-    """Advance the shared counter, and put back every deadline if there has been an outage."""
+    """Advance the shared counter, and postpone every deadline if there has been an outage."""
     version, last_tick, now = connection.execute(_READ_CLOCK).one()
     version += 1
     connection.execute(_SET_CLOCK, {"version": version, "last_tick": now})

@@ -9,7 +9,10 @@ deadline fires like this:
 3. Each replica that finds the match due calls `LiveMatch.expire`, whose referee makes the default
    moves for the late seats.
 4. The database takes only one record at each position of a match. The slower replica gets a
-   Conflict, reads the new records, sees that the deadline has moved, and writes nothing.
+   WriteConflict, reads the new records, sees that the deadline has moved, and writes nothing.
 
-A move that races with the deadline is settled in the same way: the first write wins.
+A move that races with the deadline is settled in the same way: the first write wins. So a move
+that arrives just after the deadline still counts, if it is stored before the default.
+
+While a job is calling a match's outside agents, step 2 returns that match only to the job's holder.
 """

@@ -57,7 +57,7 @@ class LiveMatch:
     The database holds the match, and any replica may add to it. `stored` says how far the match has
     come. The referee is a cache, which reads the missing records when someone here needs it.
     `change` is the only way to add records. If another replica stored some first, the write fails
-    with Conflict, and the change is tried again on top of them.
+    with WriteConflict, and the change is tried again on top of them.
     """
 
     def __init__(self, context: MatchContext, match_id: str) -> None:

@@ -100,7 +100,7 @@ class MatchManager:
         """Store a new match, and return its listing.
 
         `job` is the work of calling its outside agents, `place` its number in a series, and
-        `opener` the account that opened it. Raises Conflict if another match has that place.
+        `opener` the account that opened it. Raises WriteConflict if that place is taken.
         """
         match_id = referee.chain.match_id
 
