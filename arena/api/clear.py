@@ -141,7 +141,8 @@ def _clear_repeatably(
 def _clear_table(
     kind: type[AnyDirect], table: Table, params: Mapping[str, Any] | None, seed: int | None
 ) -> Clearance:
-    cleared = _clear_repeatably(kind, kind.from_table(table), params, seed)
+    case = kind.from_table_with(table, exact(params or {}))
+    cleared = _clear_repeatably(kind, case, params, seed)
     return Clearance(
         **vars(cleared),
         delimiter=table.delimiter or ",",

@@ -168,6 +168,11 @@ class Direct(Mechanism[P, R, Sealed[R], R | None]):
             places=[table.place(row, report) for row in rows.values()],
         )
 
+    @classmethod
+    def from_table_with(cls, table: Table, params: JsonObject) -> Case:
+        """Do what `from_table` does. Override it if the unchecked `params` name some columns."""
+        return cls.from_table(table)
+
     def spell_allocation(self, seat: int, allocation: Json, labels: Sequence[str]) -> str | int:
         """Describe a seat's allocation for a person, using its `Case`'s labels if any."""
         return allocation if type(allocation) is int else json.dumps(exact(allocation))

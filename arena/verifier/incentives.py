@@ -11,6 +11,7 @@ from arena.core.draws import Draws
 from arena.core.errors import IllegalMove, Withheld
 from arena.core.game import Game
 from arena.core.mechanism import Settlement, Share
+from arena.core.procurement import Procurement
 from arena.economics.incentives.chance import Unsearchable
 from arena.economics.incentives.counterexample import (
     as_case,
@@ -314,7 +315,7 @@ def _last_move_regret(facts: MatchFacts, game: Game, player: SeatFacts) -> Check
 
 def _budget_balance(game: Game) -> Iterator[Check]:
     payments = game.mechanism.settle(game.state).payments
-    if payments is None:
+    if payments is None or isinstance(game.mechanism, Procurement):
         return
     total = sum(payments)
     if total >= 0:

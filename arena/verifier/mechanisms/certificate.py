@@ -10,6 +10,7 @@ from arena.core.data import Json, JsonObject, exact
 from arena.core.direct import AnyDirect, Direct, as_space
 from arena.core.errors import ArenaError, InputError, unknown
 from arena.core.mechanism import AnyMechanism, Mechanism
+from arena.core.procurement import Procurement
 from arena.economics.incentives import coalitions, truthfulness, welfare
 from arena.economics.incentives.chance import Unsearchable
 from arena.economics.incentives.counterexample import (
@@ -328,7 +329,8 @@ def _certify_single_seats(sealed: SealedRound, certificate: Certificate, budget:
             except Unsearchable as reason:
                 unchecked[name] = str(reason)
     flaws[UNIVERSAL] = flaws[UNIVERSAL] or flaws[COMPATIBILITY]
-    for name, applies in ((UNIVERSAL, plan.draws_matter), ("budget_balance", plan.has_money)):
+    may_balance = plan.has_money and not isinstance(mechanism, Procurement)
+    for name, applies in ((UNIVERSAL, plan.draws_matter), ("budget_balance", may_balance)):
         if not applies and name not in mechanism.claims:
             del flaws[name]
     is_complete = plan.is_whole and not _gaps(sealed, plan, COMPATIBILITY)

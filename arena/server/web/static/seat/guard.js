@@ -75,6 +75,17 @@ const points = {
   fault: (action, params) => action.points && action.points.reduce((sum, each) => sum + each, 0) !== params.points && `the points must add up to ${params.points}`,
 };
 
+const quote = (member) => ({
+  hint: 'Your cost as one number. If the tender has attributes, add your options: {"price": 80, "Delivery": "fast"}.',
+  check: (values) => read(values?.price ?? values),
+  risk({ [member]: bid }, { values }) {
+    if ((bid ?? null) === null) return null;
+    const options = bid.price === undefined ? [] : Object.keys(bid).filter((name) => name !== "price");
+    const other = options.find((name) => bid[name] !== values[name]);
+    return other ? `offered another ${other} than the one that your cost is for` : priceRisk(bid.price ?? bid, values.price ?? values, false);
+  },
+});
+
 const isBuyer = (seat, { params, seats }) => seat < (params.buyers ?? Math.floor(seats / 2));
 
 /** Each is given the declaration's `action`, the member of a move that holds the price or the yes. */
@@ -88,6 +99,8 @@ const CHECKS = new Map(
     clock: (member) => oneAmount((action, { price, values }) => action[member] && priceRisk(price, values, true)),
     // A buyer asks for a number of units at the view's `price`, having `paid` for those `clinched`.
     unit_clock: unitClock,
+    // Every seat is a supplier, and names a price, alone or in an object with its options.
+    quote,
     unit_bids: () => units,
     bundle_bids: () => bundles,
     deal_scores: () => deals,
