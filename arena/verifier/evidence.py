@@ -1,12 +1,26 @@
 """The keys and other evidence that the user gives to the verifier."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from arena.core.data import JsonObject
+from arena.ledger.checkpoint import peek_checkpoint
 from arena.ledger.keys import PublicKey
+from arena.ledger.log_proofs import LogProof
 from arena.ledger.rotation import ArenaKey, with_history
+from arena.ledger.witness_policy import WitnessPolicy
+
+ProofsByLeaf = Mapping[tuple[str, int], Sequence[LogProof]]
+
+
+def by_leaf(proofs: Iterable[LogProof]) -> ProofsByLeaf:
+    """Group proofs by the origin of their log and the index of their leaf."""
+    grouped = defaultdict(list)
+    for proof in proofs:
+        grouped[peek_checkpoint(proof.note).origin, proof.index].append(proof)
+    return dict(grouped)
 
 
 class SeatKey(NamedTuple):
@@ -37,6 +51,9 @@ class Evidence:
     seat_keys: Sequence[SeatKey] = ()
     attachment_indexes: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """What each attachment of kind `index` lists, by its own hash."""
+    witnesses: WitnessPolicy | None = None
+    """The witnesses that must have cosigned the log, if the user requires any."""
+    cosignatures: ProofsByLeaf = field(default_factory=dict)
 
     def trusts(self, key: PublicKey) -> bool:
         return any(key.raw == each.raw for each in self.keys) or self.has_retired(key)

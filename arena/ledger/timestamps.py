@@ -1,0 +1,11 @@
+"""Writes a witness's POSIX timestamp in the form of a transcript's times. It reads no clock."""
+
+from datetime import UTC, datetime
+
+LATEST = 253_370_764_800
+"""The start of the year 9999. A later time could not be written with four digits."""
+
+
+def time_of(timestamp: int) -> str:
+    """Return a time such as `2030-01-01T00:00:00.000Z`. Such texts sort in the order of time."""
+    return datetime.fromtimestamp(max(timestamp, 0), UTC).strftime("%Y-%m-%dT%H:%M:%S.000Z")
