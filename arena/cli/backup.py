@@ -60,7 +60,10 @@ def backup(
         )
         return
     say(f"{out} holds the arena as it was at {copied.made_at}, at log size {copied.size:,}.")
-    say("It has the private keys and every seat's secrets in it.")
+    if store.folder.key_cipher():
+        say("Its keys are under your passphrase, but every seat's secrets are unencrypted.")
+    else:
+        say("It has the private keys and every seat's secrets in it.")
 
 
 def restore(
@@ -86,8 +89,8 @@ def restore(
     if new_log == bool(same_log):
         raise InputError(_CHOOSE)
     latest = gather_evidence(checkpoint=same_log, data=data).checkpoints if same_log else None
-    with working("restoring"):
-        copied = restore_from(path, DataFolder(data), database, latest)
+    # No spinner is shown, since it would hide a prompt for the passphrase.
+    copied = restore_from(path, DataFolder(data), database, latest)
     if as_json:
         print_json(copied._asdict())
         return
@@ -107,8 +110,10 @@ def move(
     from arena.store.moving import move as move_to
     from arena.store.moving import place_of
 
+    folder = _existing_folder(data)
+    folder.arena_key()  # asks for any passphrase before the spinner starts
     with working("moving"):
-        origin, size = move_to(_existing_folder(data), database, to)
+        origin, size = move_to(folder, database, to)
     if as_json:
         print_json({"log": origin, "size": size})
         return

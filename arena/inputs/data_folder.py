@@ -7,17 +7,21 @@ import sys
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+from typing import Literal
 from urllib.parse import quote
 
 from platformdirs import user_data_path
 
 from arena.core.errors import InputError, naming
 from arena.inputs.file_identity import is_same_location, location_of
+from arena.inputs.passphrase import KeyCipher, configured_passphrase, key_file, open_key
 from arena.ledger.keys import PublicKey, SigningKey
 from arena.ledger.rotation import ArenaKey, Keyring, with_history
 
 logger = logging.getLogger(__name__)
 
+
+KeyName = Literal["arena", "seat"]
 
 _ELSEWHERE = "elsewhere"
 
@@ -147,21 +151,41 @@ class DataFolder:
         """Return the key for signing moves. The arena's own key would prove nothing."""
         return self._key("seat")
 
-    def _key(self, name: str) -> Keyring:
+    def _key(self, name: KeyName) -> Keyring:
         private, public = self.path / f"{name}.key", self.path / f"{name}.pub"
         if not private.exists():
             if public.exists():
                 raise InputError(f"{private} is missing; restore it, or use another data folder")
-            self._keep_key(private, SigningKey().pem, replace=False)  # of two racers, one wins
-        with naming(private):
-            key = Keyring.from_pem(private.read_bytes())
+            passphrase = configured_passphrase()
+            cipher = KeyCipher.new(passphrase) if passphrase else None
+            new = key_file(Keyring([SigningKey()]), cipher)
+            self._keep_key(private, new, replace=False)  # of two racers, one wins
+        key, _ = self._open_key(name)
         if not public.exists() or (key.public.rotations and public.read_bytes() != key.public.pem):
             write_whole(public, key.public.pem, mode=0o644)
         return key
 
-    def keep_arena_key(self, key: Keyring) -> None:
-        """Save the arena's keys. One file holds them all, so a crash cannot half-save them."""
-        self._keep_key(self.path / "arena.key", key.file, replace=True)
+    def _open_key(self, name: KeyName) -> tuple[Keyring, KeyCipher | None]:
+        path = self.path / f"{name}.key"
+        with naming(path):
+            return open_key(path.read_bytes(), path)
+
+    def key_cipher(self, name: KeyName = "arena") -> KeyCipher | None:
+        """Return the cipher of a key that is kept under a passphrase."""
+        return self._open_key(name)[1] if (self.path / f"{name}.key").exists() else None
+
+    def set_key_cipher(self, name: KeyName, cipher: KeyCipher | None) -> None:
+        """Keep a key under another passphrase, or under none."""
+        key, _ = self._open_key(name)
+        self._keep_key(self.path / f"{name}.key", key_file(key, cipher), replace=True)
+
+    def keep_arena_key(self, key: Keyring, cipher: KeyCipher | None = None) -> None:
+        """Save the arena's keys. One file holds them all, so a crash cannot half-save them.
+
+        They stay under the folder's passphrase if it has one, and otherwise go under `cipher`.
+        """
+        content = key_file(key, self.key_cipher() or cipher)
+        self._keep_key(self.path / "arena.key", content, replace=True)
         write_whole(self.path / "arena.pub", key.public.pem, mode=0o644)
 
     def _keep_key(self, path: Path, content: bytes, replace: bool) -> None:

@@ -12,6 +12,7 @@ from sqlalchemy import Connection, select, text, update
 
 from arena.core.errors import InputError
 from arena.inputs.data_folder import DataFolder, sqlite_url, sync_folder
+from arena.inputs.passphrase import KeyCipher, key_file, open_key, public_key_in
 from arena.ledger.rotation import Keyring
 from arena.referee.opening import utc_now
 from arena.store.adoption import IN_PLAY, begin_new_log, require_gone
@@ -68,7 +69,8 @@ def back_up(store: Store, path: Path) -> BackupInfo:
             )
             # A server that did not shut down may still take a move, however old its heartbeat.
             is_served = source.execute(select(replicas).limit(1)).first() is not None
-            about = {"made_at": made_at, "keys": store.key.file, "served": is_served}
+            keys = key_file(store.key, store.folder.key_cipher())
+            about = {"made_at": made_at, "keys": keys, "served": is_served}
             target.execute(text("INSERT INTO backup VALUES (:made_at, :keys, :served)"), about)
             copied = BackupInfo(made_at, *_origin_and_size(target))
         with closing(sqlite3.connect(draft)) as finishing:
@@ -78,25 +80,27 @@ def back_up(store: Store, path: Path) -> BackupInfo:
     return copied
 
 
-def _read_header(copy: Path, path: Path) -> tuple[str, Keyring, bool]:
+def _read_header(copy: Path, path: Path) -> tuple[str, bytes, bool]:
     try:
         with closing(sqlite3.connect(copy)) as backup:
             if backup.execute("PRAGMA integrity_check").fetchone() != ("ok",):
                 raise InputError("it is damaged")
             made_at, keys, was_served = backup.execute("SELECT * FROM backup").fetchone()
-        return made_at, Keyring.from_pem(keys), bool(was_served)
+        public_key_in(keys)  # refuses what is not a key
+        return made_at, keys, bool(was_served)
     except (sqlite3.Error, InputError, TypeError) as error:
         raise InputError(f"{path} is not a whole file from `arena backup`: {error}") from None
 
 
-def _newer_key(folder: DataFolder, saved: Keyring) -> Keyring:
-    if not (folder.path / "arena.key").exists():
-        return saved
-    present = folder.arena_key()
-    for newer, older in (present, saved), (saved, present):
-        if newer.public.is_or_was(older.public):
-            return newer
-    raise InputError(f"{folder.path} has another arena's key; restore into a new data folder")
+def _newer_key(folder: DataFolder, saved: bytes) -> tuple[Keyring, KeyCipher | None]:
+    """Choose between the folder's key and the backup's, which is opened only if it is needed."""
+    present = folder.arena_key() if (folder.path / "arena.key").exists() else None
+    if present and public_key_in(saved) in (each.text for each in present.public.history):
+        return present, None
+    key, cipher = open_key(saved, "the backup's key")
+    if present and not key.public.is_or_was(present.public):
+        raise InputError(f"{folder.path} has another arena's key; restore into a new data folder")
+    return key, cipher
 
 
 def restore(
@@ -112,7 +116,7 @@ def restore(
     with _draft_in(folder.path) as draft:
         shutil.copyfile(path, draft)  # opening may migrate it, and the backup must not change
         made_at, saved, was_served = _read_header(draft, path)
-        key = _newer_key(folder, saved)
+        key, cipher = _newer_key(folder, saved)
         with (
             closing(Database(sqlite_url(draft))) as backup,
             closing(Database(url or folder.database_url())) as database,
@@ -139,7 +143,7 @@ def restore(
                 folder.record_location()
             elif not owns_key:
                 folder.mark_as_copy(original)  # the arena that was backed up may still be running
-            folder.keep_arena_key(key)
+            folder.keep_arena_key(key, cipher)
             return BackupInfo(made_at, *_origin_and_size(target), lost)
 
 
