@@ -18,6 +18,7 @@ from arena.experiments.folder import (
 )
 from arena.inputs.files import StrPath, StrPaths, files_in, gather_evidence, transcript_bytes
 from arena.inputs.user_code import MechanismSpec, finder, load_mechanism
+from arena.inputs.witness_files import read_policy, requiring_witnesses
 from arena.verifier.conflicts import verify_conflict
 from arena.verifier.evidence import Evidence
 from arena.verifier.replay import FindMechanism
@@ -89,6 +90,9 @@ def verify(
     seat_key: StrPath | Sequence[StrPath] | None = None,
     values: StrPaths | None = None,
     attachments: StrPaths | None = None,
+    witnesses: StrPath | None = None,
+    quorum: int | None = None,
+    cosignatures: StrPaths | None = None,
     mechanism: MechanismSpec | None = None,
     data: StrPath | None = None,
 ) -> Report:
@@ -103,6 +107,9 @@ def verify(
         seat_key: Files of keys that must have signed, each as `FILE` or `SEAT=FILE`.
         values: The `.values` files of seats that kept their own values.
         attachments: Files of the prompts and replies that were kept beside the transcript.
+        witnesses: A file that lists the witnesses which must have cosigned the arena's log.
+        quorum: How many of them must have. The default is the file's own, or else a majority.
+        cosignatures: Files of their cosignatures. By default, the one beside the transcript.
         mechanism: Your own mechanism, as a class or `FILE.py:CLASS`, if the match used one.
         data: The data folder whose keys are trusted by default.
 
@@ -115,6 +122,9 @@ def verify(
     """
     evidence = gather_evidence(key, receipts, checkpoint, seat_key, values, data, attachments)
     own = [load_mechanism(mechanism)] if mechanism else []
-    if isinstance(given := transcript_bytes(transcript), bytes):
+    given, policy = transcript_bytes(transcript), read_policy(witnesses, quorum)
+    places = [] if isinstance(given, bytes) else [given]
+    evidence = requiring_witnesses(evidence, policy, cosignatures, places)
+    if isinstance(given, bytes):
         return _report_on(given, evidence, finder(own))
     return deque(reports_on(given, evidence, own), maxlen=1)[0][1]

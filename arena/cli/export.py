@@ -67,6 +67,8 @@ def export(
     copy to share.
     """
     from arena.inputs.data_folder import DataFolder, publish_key, write_whole
+    from arena.inputs.witness_files import write_beside
+    from arena.store.cosignatures import cosignatures_of
     from arena.store.store import Store
 
     if every == (match is not None) or (every and out is None):
@@ -87,6 +89,7 @@ def export(
             name = f"{listing['match_id'][:16]}{'.agreement' * agreement}.jsonl"
             path = out / name if every else out
             write_whole(path, _text(store, listing, reader, agreement))
+            write_beside(path, cosignatures_of(store, listing["match_id"], "end"))
             attached = store.attachments(listing["match_id"], seat)
             if attached and not (public or agreement):
                 write_whole(Path(f"{path}.attachments"), attached.encode())

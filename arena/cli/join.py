@@ -8,13 +8,14 @@ from typing import Annotated, Literal
 import typer
 
 from arena.cli import options
-from arena.cli.formatting import action_in_words, show_findings, show_seats, show_status
+from arena.cli.formatting import EXIT_CODES, action_in_words, show_findings, show_seats, show_status
 from arena.cli.options import flag, value
 from arena.cli.output import console, print_json, say, styled
+from arena.cli.witness import Quorum, Witnesses
 from arena.core.agent import Turn
 from arena.core.data import JsonObject
 from arena.core.wording import in_words
-from arena.verifier.report import Status
+from arena.verifier.report import Status, Verdict
 
 OwnValues = Annotated[
     Path | None, value("FILE", "Your own values, as TOML or JSON. They are never sent.")
@@ -56,6 +57,8 @@ def join(
     hold_back: HoldBack = None,
     protocol: Annotated[Literal["a2a", "mcp"], typer.Option(help="How to connect.")] = "a2a",
     key: options.ArenaKey = None,
+    witnesses: Witnesses = None,
+    quorum: Quorum = None,
     out: Annotated[Path | None, value("FILE", "Write the transcript here as well.")] = None,
     data: options.Data = None,
     as_json: options.AsJson = False,
@@ -81,6 +84,8 @@ def join(
         guard=guard,
         protocol=protocol,
         key=key,
+        witnesses=witnesses,
+        quorum=quorum,
         data=data,
         on_move=None if as_json else _show_move,
     )
@@ -103,5 +108,9 @@ def join(
             "transcript, receipts and agreement" if played.agreement else "transcript and receipts"
         )
         say(f"Your {what} are in {kept}")
+    if any(
+        (each.name, each.verdict) == ("witnesses", Verdict.NOT_CHECKABLE) for each in report.checks
+    ):
+        raise typer.Exit(EXIT_CODES[report.status])
     # A private match's copy is always incomplete, so that is not a failure here.
     raise typer.Exit(report.status in (Status.INVALID, Status.UNREADABLE))

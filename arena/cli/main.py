@@ -38,6 +38,7 @@ from arena.cli import (
     solve,
     token,
     verify,
+    witness,
 )
 from arena.cli import open as opening
 from arena.cli.help import Command, Group
@@ -96,7 +97,7 @@ _GROUPS: dict[str, list[Callable[..., None]]] = {
         design.design,
         analyze.analyze,
     ],
-    "Check results": [verify.verify, show.show, audit.audit, monitor.monitor],
+    "Check results": [verify.verify, show.show, audit.audit, monitor.monitor, witness.witness],
     "Play over the network": [opening.open_, join.join, mcp.mcp, host.host, doctor.doctor],
     "Operate an arena": [serve.serve, matches.matches, export.export],
     "Back up and move": [backup.backup, backup.restore, backup.move, backup.adopt],

@@ -7,6 +7,7 @@ from arena.cli import options
 from arena.cli.join import Guard, HoldBack, OwnValues
 from arena.cli.options import value
 from arena.cli.serve import arena_in
+from arena.cli.witness import Quorum, Witnesses
 from arena.core.errors import InputError
 
 
@@ -19,6 +20,8 @@ def mcp(
     guard: Guard = True,
     hold_back: HoldBack = None,
     key: options.ArenaKey = None,
+    witnesses: Witnesses = None,
+    quorum: Quorum = None,
     data: options.Data = None,
     database: options.Database = None,
     published: options.Published = None,
@@ -34,6 +37,7 @@ def mcp(
     from arena.inputs.data_folder import DataFolder, read_public_key
     from arena.inputs.files import read_values
     from arena.inputs.user_code import load_mechanism
+    from arena.inputs.witness_files import read_policy
     from arena.server.listener import serve_stdio
     from arena.server.mcp.bridge import Bridge
     from arena.server.mcp.server import mcp_server
@@ -42,7 +46,14 @@ def mcp(
         if server:
             rules = [load_mechanism(spec) for spec in own or ()]
             own_values = read_values(values) if values else None
-            signing = SigningOptions(own_values, guard, hold_back, rules, values)
+            signing = SigningOptions(
+                own_values,
+                guard,
+                hold_back,
+                rules,
+                values,
+                witnesses=read_policy(witnesses, quorum),
+            )
             arena_key = read_public_key(key) if key else None
             bridge = Bridge(base_url(server), token, DataFolder(data), signing, arena_key)
             await serve_stdio(await bridge.server())
@@ -55,4 +66,6 @@ def mcp(
         raise InputError("with --server, the remote arena chooses its store and mechanisms")
     if not server and (values or key or hold_back is not None or not guard):
         raise InputError("--values, --key, --no-guard and --hold-back need --server")
+    if not server and (witnesses or quorum is not None):
+        raise InputError("--witnesses and --quorum need --server")
     asyncio.run(run())

@@ -74,6 +74,9 @@ def serve(
     allow_target: Annotated[
         list[str] | None, value("NETWORK", "Allow calls to agents at these private addresses.")
     ] = None,
+    witnesses: Annotated[
+        Path | None, value("FILE", "Ask the witnesses in this file to cosign the log.")
+    ] = None,
     limit: Annotated[
         list[str] | None, value("NAME=VALUE", "Change one of the limits on callers.")
     ] = None,
@@ -85,10 +88,12 @@ def serve(
     """
     from arena.client.outbound.a2a_agent import is_only_local
     from arena.client.outbound.addresses import AddressGuard
+    from arena.inputs.witness_files import read_policy
     from arena.server.app import create_app
     from arena.server.http.oauth import issuer_at
     from arena.server.limits import Limits
     from arena.server.listener import Listening, Server, calm_the_collector, is_loopback
+    from arena.server.witnessing.collector import Collector
 
     def announce() -> None:
         url, key = listening.url, store.key.public
@@ -109,6 +114,8 @@ def serve(
     limits = Limits.chosen(options.read_params(limit, "--limit"), is_public=needs_token)
     with arena_in(data, database, published, own, guard, limits) as operations:
         store, manager = operations.service.store, operations.service.manager
+        if policy := read_policy(witnesses):
+            operations.service.collector = Collector(store, policy.witnesses)
         if needs_token and not (issuer or store.tokens.any_exist()):
             where = "with --require-tokens" if require_tokens else "beyond loopback"
             raise InputError(f"{where}, callers need tokens; make one with `arena token create`")

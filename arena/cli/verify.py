@@ -10,6 +10,7 @@ from arena.cli import options
 from arena.cli.formatting import EXIT_CODES, show_checks, show_findings, show_seats, show_status
 from arena.cli.options import flag, value
 from arena.cli.output import complain, console, print_json, say
+from arena.cli.witness import Quorum, Witnesses
 from arena.verifier.report import Check, Report, Status, counted
 
 
@@ -47,6 +48,12 @@ def verify(
     attachments: Annotated[
         list[Path] | None, value("PATH", "Check this file of prompts and replies too.")
     ] = None,
+    witnesses: Witnesses = None,
+    quorum: Quorum = None,
+    cosignatures: Annotated[
+        list[Path] | None,
+        value("PATH", "The witnesses' cosignatures. By default, those beside each transcript."),
+    ] = None,
     strict: Annotated[bool, flag("--strict", "Exit 1 if a valid match has a finding.")] = False,
     own: options.Own = None,
     data: options.Data = None,
@@ -60,12 +67,14 @@ def verify(
     from arena.api.verify import places_in, reports_on
     from arena.inputs.files import gather_evidence
     from arena.inputs.user_code import load_mechanism
+    from arena.inputs.witness_files import read_policy, requiring_witnesses
     from arena.verifier.forks import Forks
     from arena.verifier.summary import Summary
 
     places = places_in(paths)
     is_single = len(places) == 1 and places == paths and not places[0].is_dir()
     evidence = gather_evidence(key, receipts, checkpoint, seat_key, values, data, attachments)
+    evidence = requiring_witnesses(evidence, read_policy(witnesses, quorum), cosignatures, places)
     evidence = replace(evidence, about_one_match=is_single)
     summary, mechanisms = Summary(), [load_mechanism(spec) for spec in own or ()]
     forks = Forks(evidence)

@@ -9,6 +9,8 @@ from arena.core.data import Json, JsonObject
 from arena.core.errors import InputError
 from arena.core.game import seat_result
 from arena.inputs.data_folder import publish_key, write_whole
+from arena.inputs.witness_files import write_beside
+from arena.ledger.log_proofs import write_proofs
 from arena.ledger.transcript import read_transcript
 from arena.verifier.evidence import Evidence
 from arena.verifier.replay import FindMechanism
@@ -86,7 +88,7 @@ class Match:
         return verify_transcript(self.transcript.encode(), self.evidence, self.find_mechanism)
 
     def save(self, path: str | Path) -> None:
-        """Write the transcript, with `arena.pub` and any attachments beside it.
+        """Write the transcript, with `arena.pub` and any attachments and cosignatures beside it.
 
         Args:
             path: The file to write.
@@ -99,4 +101,5 @@ class Match:
         write_whole(Path(path), self.transcript.encode())
         if self.attachments:
             write_whole(Path(f"{path}.attachments"), self.attachments.encode())
+        write_beside(Path(path), "".join(map(write_proofs, self.evidence.cosignatures.values())))
         publish_key(self.evidence.keys[0], Path(path).parent)

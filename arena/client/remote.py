@@ -26,6 +26,7 @@ from arena.inputs.data_folder import DataFolder, read_public_key
 from arena.inputs.files import StrPath, StrPaths, read_values
 from arena.inputs.user_code import load_mechanism
 from arena.inputs.user_files import names_a_file
+from arena.inputs.witness_files import read_policy
 
 T = TypeVar("T")
 
@@ -154,6 +155,8 @@ def join(
     protocol: Protocol = "a2a",
     token: str | None = None,
     key: StrPath | None = None,
+    witnesses: StrPath | None = None,
+    quorum: int | None = None,
     data: StrPath | None = None,
     patience_s: float = PATIENCE_S,
     on_move: Callable[[Turn, JsonObject], None] | None = None,
@@ -177,6 +180,9 @@ def join(
         token: An access token, if the arena needs one.
         key: A file with the public key that the arena must have. The default is the key that
             was first seen at `url`.
+        witnesses: A file that lists the witnesses which must cosign the arena's log. The agent
+            joins only once they have cosigned the match's opening.
+        quorum: How many of them must. The default is the file's own, or else a majority.
         data: The data folder, which holds this client's key, receipts and transcripts.
         patience_s: How many seconds to keep trying after the connection is lost.
         on_move: A function that is called with each turn and the action that was signed for it.
@@ -201,6 +207,7 @@ def join(
         hold_back=hold_back,
         guard=guard,
         own_mechanisms=own,
+        witnesses=read_policy(witnesses, quorum),
         arena_key=pinned_key(url, folder, read_public_key(Path(key)) if key else None),
         on_move=on_move,
     )

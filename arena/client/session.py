@@ -11,6 +11,7 @@ from arena.client.connection import Call, Refused
 from arena.client.joining import SeatChoice, describe_match, prepare_to_join
 from arena.client.match import Match
 from arena.client.signed_seat import ParsedReply, SignedSeat, SigningOptions
+from arena.client.witnessing import require_witnessed_opening, result_with_cosignatures
 from arena.core.agent import NoAnswer, SeatContext, Turn
 from arena.core.attempts import Attempts, classify_refusal
 from arena.core.calls.prompt import turn_from_message
@@ -156,6 +157,7 @@ class Session:
         if options.arena_key:
             signer.require_arena(options.arena_key)
         self._player.check_can_play(signer.opened["mechanism"]["name"], self._description["family"])
+        await require_witnessed_opening(call, folder, signer, self._description, options.invitation)
         return signer
 
     async def _reply_to(self, turn: JsonObject, signer: SignedSeat) -> JsonObject | None:
@@ -246,7 +248,7 @@ class Session:
 
     async def _collect(self, call: Call, signer: SignedSeat) -> Match:
         asked = {"match_id": signer.match_id, "seat_token": self._token, "transcript": True}
-        result = await call("get_result", asked)
+        result = await result_with_cosignatures(call, asked, signer)
         signer.keep_result(result["transcript"], result["agreement"])
         return Match(
             signer.match_id,

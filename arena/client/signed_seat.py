@@ -22,12 +22,14 @@ from arena.ledger.checkpoint import peek_checkpoint, verify_checkpoint
 from arena.ledger.disclosure import withholds_from
 from arena.ledger.envelopes import Envelope, SeatSigner, sign_join
 from arena.ledger.keys import PublicKey, SigningKey
+from arena.ledger.log_proofs import LogProof
 from arena.ledger.records import check_shape, commitment, fresh_salt, opening_leaf
 from arena.ledger.rotation import with_history
 from arena.ledger.transcript import join_lines, read_transcript
+from arena.ledger.witness_policy import WitnessPolicy
 from arena.store.description import notice_for
 from arena.verifier.conflicts import Conflict
-from arena.verifier.evidence import Evidence, SeatKey
+from arena.verifier.evidence import Evidence, SeatKey, by_leaf
 from arena.verifier.report import Status
 from arena.verifier.verify import verify_transcript
 
@@ -78,6 +80,8 @@ class SigningOptions:
     """Rules that are not installed."""
     values_file: Path | None = None
     """Where the values were read from, so that a fault in them can name its line."""
+    witnesses: WitnessPolicy | None = None
+    """The witnesses that must cosign the arena's log."""
 
 
 class SignedSeat:
@@ -130,6 +134,8 @@ class SignedSeat:
             self._key, self.match_id, name, self.values_hash, claims_guard
         )
         self.attachments = ""
+        self.witnesses = options.witnesses
+        self.cosignatures: list[LogProof] = []
         self._receipts: list[str] = []
         self._turn = 0
         self._opening = nonce
@@ -323,4 +329,6 @@ class SignedSeat:
             values={self.match_id: [self._values]} if self._values else {},
             checkpoints=[self._checkpoint],
             seat_keys=[SeatKey(self._key.public, self.seat)],
+            witnesses=self.witnesses,
+            cosignatures=by_leaf(self.cosignatures),
         )

@@ -8,6 +8,7 @@ from arena.ledger.canonical import canonical
 from arena.ledger.records import Record
 from arena.ledger.reservations import BY_CALL, BY_INVITATION
 from arena.store.batch import source_of_values
+from arena.store.cosignatures import cosignatures_of
 from arena.store.store import Store
 from arena.verifier.replay import FindMechanism, mechanism_of
 
@@ -91,4 +92,6 @@ def description_of(store: Store, listing: JsonObject, find: FindMechanism) -> Js
     if (store.series_of(listing["match_id"]) or "").startswith(ASSESSMENT_PREFIX):
         notice += " It is part of an assessment, whose organiser gets the whole transcript."
     proof = store.opening_proof(listing["match_id"], opened["arena"])
+    if cosignatures := cosignatures_of(store, listing["match_id"], "open"):
+        proof["cosignatures"] = cosignatures
     return {**listing, "notice": notice, **rules_of(opened, mechanism), **proof}

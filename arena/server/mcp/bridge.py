@@ -16,6 +16,7 @@ from arena.client.key_proof import make_key_proof
 from arena.client.match import Match
 from arena.client.pins import pinned_key
 from arena.client.signed_seat import SignedSeat, SigningOptions
+from arena.client.witnessing import require_witnessed_opening, result_with_cosignatures
 from arena.core.data import Json, JsonObject
 from arena.core.errors import InputError
 from arena.inputs.data_folder import DataFolder
@@ -133,6 +134,9 @@ class Bridge:
         asked = SeatChoice(request.name, request.seat, request.invitation)
         signer = prepare_to_join(self._folder, description, named, asked, self._options)
         signer.require_arena(await self._pinned_key())
+        await require_witnessed_opening(
+            self._remote, self._folder, signer, description, request.invitation
+        )
         joined = await self._remote("join_match", asked.signed(signer, secrets.token_hex(16)))
         signer.joined(joined["seat"], joined["receipt"])
         seat = self._seats[joined["seat_token"]] = _Seat(signer, joined["seat_token"])
@@ -206,7 +210,8 @@ class Bridge:
     async def _result(self, seat: _Seat, arguments: JsonObject) -> JsonObject:
         """Save the whole result on this machine, and return as much as the host asked for."""
         asked = {**arguments, "seat_token": seat.token, "transcript": True}
-        answer = await self._remote("get_result", asked) | dict.fromkeys(_CHECKED_HERE)
+        answer = await result_with_cosignatures(self._remote, asked, seat.signer)
+        answer |= dict.fromkeys(_CHECKED_HERE)
         if not answer["transcript"]:
             return answer
         seat.signer.keep_result(answer["transcript"], answer["agreement"])

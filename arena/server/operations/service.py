@@ -26,6 +26,7 @@ from arena.server.matches.manager import MatchManager
 from arena.server.operations import requests
 from arena.server.operations.results import Results
 from arena.server.visibility import Claims, MatchAccess, Viewer
+from arena.server.witnessing.collector import Collector
 from arena.store.batch import SeatGrant
 from arena.store.store import Store
 from arena.verifier.evidence import Evidence
@@ -41,6 +42,7 @@ class Service:
         self.manager = MatchManager(store, find, limits.match_bytes)
         self.credentials = Credentials(store)
         self.access = MatchAccess(store, self.credentials)
+        self.collector = Collector(store)
         self._results = Results(store, find)
 
     async def wait_for_turn(self, request: requests.WaitForTurn, caller: Caller) -> JsonObject:

@@ -31,6 +31,7 @@ def _counted(verdicts: list[JsonObject]) -> Json:
 _CUTS: tuple[tuple[str, str, Callable[[Json], Json]], ...] = (
     ("transcript", "transcript", lambda _: None),
     ("attachments", "attachments", lambda _: None),
+    ("cosignatures", "cosignatures", lambda _: None),
     ("agreement", "agreement", lambda _: None),
     ("verdicts.witness", "verdicts", _without_witnesses),
     ("verdicts.detail", "verdicts", _counted),
