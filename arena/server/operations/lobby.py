@@ -105,8 +105,10 @@ class Lobby:
             await self._outbound.check_targets(seating.called.values())
         joiners = set(range(mechanism.seats)) - seating.builtins.keys() - seating.called.keys()
         check_values_exist(mechanism, settings, joiners)
-        store = self._store
-        referee = Referee.open(store.key, store.origin, mechanism, settings, seating.reserved)
+        store, cosigned = self._store, self._service.collector.newest()
+        referee = Referee.open(
+            store.key, store.origin, mechanism, settings, seating.reserved, cosigned=cosigned
+        )
         match_id = referee.chain.match_id
 
         def seat_builtins(referee: Referee) -> None:

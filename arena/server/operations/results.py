@@ -10,6 +10,7 @@ from arena.ledger import disclosure
 from arena.ledger.disclosure import export
 from arena.server.operations.private_notes import lines_with_notes, withholding, without_members
 from arena.server.visibility import Viewer
+from arena.store.cosignatures import cosignatures_of
 from arena.store.store import LIVE, Store
 from arena.verifier.agreement import export_agreement
 from arena.verifier.evidence import Evidence
@@ -18,7 +19,7 @@ from arena.verifier.verify import verify_transcript
 
 _REPORTS_CACHED = 256
 _OUTCOME_FIELDS = ("outcome", "result", "verification", "verdicts")
-_FILE_FIELDS = ("transcript", "agreement", "attachments")
+_FILE_FIELDS = ("transcript", "agreement", "attachments", "cosignatures")
 
 
 class Results:
@@ -66,4 +67,5 @@ class Results:
             "moves_withheld": len(withheld),
             "agreement": agreement,
             "attachments": None if seat is None else self._store.attachments(match_id, seat),
+            "cosignatures": cosignatures_of(self._store, match_id, "end"),
         }
