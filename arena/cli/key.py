@@ -40,6 +40,24 @@ def key(context: typer.Context, data: options.Data = None, as_json: options.AsJs
 
 
 @app.command(cls=Command)
+def log(
+    data: options.Data = None, database: options.Database = None, as_json: options.AsJson = False
+) -> None:
+    """Print the name and key of your arena's log, as a witness needs them."""
+    from arena.inputs.data_folder import DataFolder
+    from arena.ledger.checkpoint import LOG_KEY
+    from arena.ledger.cosignatures import VerifierKey
+    from arena.store.store import Store
+
+    with Store(DataFolder(data), database, signs=False) as store:
+        written = str(VerifierKey(store.origin, LOG_KEY, store.key.public))
+    if as_json:
+        print_json({"key": written})
+    else:
+        print(written)
+
+
+@app.command(cls=Command)
 def rotate(
     data: options.Data = None, database: options.Database = None, as_json: options.AsJson = False
 ) -> None:

@@ -5,7 +5,7 @@
 3. Every signature is by the right key, over the right thing.
 4. Every opening matches its commitment.
 5. The opening and the ending are in a log that a trusted key signed.
-6. Further evidence, if there is any, agrees.
+6. Further evidence, if there is any, agrees, and any witnesses that the user requires cosigned.
 7. The rules, replayed, give the recorded deals, turns, views and outcome.
 
 Only then are the seats and the mechanism judged. What is found there never makes a transcript
@@ -42,6 +42,7 @@ from arena.verifier.promises import judge_promises
 from arena.verifier.rationality import judge_rationality
 from arena.verifier.replay import FindMechanism, Replay, WrongOutcome, mechanism_of
 from arena.verifier.report import Check, Report, Status, Verdict, counted
+from arena.verifier.witnesses import check_witnesses
 
 _JUDGEMENTS = ("individual_rationality", "incentive_compatibility", "regret")
 
@@ -68,10 +69,12 @@ def verify_transcript(
         return _concluded(report, checks)
     describe_match(report, integrity)
     checks += corroborate(integrity)
+    cosigned, times = check_witnesses(integrity)
+    checks[1:1] = cosigned  # early, so that a redacted copy gives a missing quorum as its cause
     if _first(checks, Verdict.VIOLATED):
         return _concluded(report, checks)
     replayed, judgements = _check_rules(integrity, report, find)
-    return _concluded(report, [*checks, replayed], judgements)
+    return _concluded(report, [*checks, replayed], [*times, *judgements])
 
 
 def _first(checks: list[Check], verdict: Verdict) -> Check | None:
