@@ -1,45 +1,91 @@
-"""The function `arena.check`, which tests the properties of a one-shot mechanism."""
+"""The function `arena.check`, which proves or refutes the properties of a mechanism."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from arena.core.data import exact
+from arena.client.scenarios import configure_scenario
+from arena.core.actions import with_silence
 from arena.core.direct import Direct
-from arena.core.mechanism import configure
+from arena.core.errors import InputError
+from arena.core.mechanism import AnyMechanism
+from arena.inputs.files import StrPath, StrPaths
 from arena.inputs.user_code import MechanismSpec, load_mechanism, running_rules_of
 from arena.referee.set_order import refuse_set_order, sampled_plays, uses_sets
-from arena.verifier.mechanisms.certificate import BUDGET, Certificate, certify
+from arena.verifier.mechanisms.certificate import BUDGET, MAX_SEATS, Certificate, certify
+from arena.verifier.mechanisms.strategy_certificate import certify_strategy
+
+if TYPE_CHECKING:
+    from arena.client.players import AgentSpec
 
 
 def check(
     mechanism: MechanismSpec,
     *,
     params: Mapping[str, Any] | None = None,
+    scenario: StrPaths | None = None,
     seats: int | None = None,
+    strategy: "AgentSpec | None" = None,
+    messages: Sequence[str] = (),
     false_names: bool = False,
     collusion: bool = False,
     budget: int = BUDGET,
+    out: StrPath | None = None,
+    progress: Callable[[str], None] | None = None,
 ) -> Certificate:
-    """Certify or refute a one-shot mechanism's properties on its grid of private values.
+    """Prove or refute that honest play is best in a mechanism, and test its other properties.
 
     Args:
         mechanism: A mechanism's name, class or `FILE.py:CLASS`.
         params: The mechanism's parameters.
+        scenario: A scenario's files or folder.
         seats: The number of seats, for a mechanism that allows several.
-        false_names: Also search for a gain from bidding under a second name.
-        collusion: Also search for a gain by two seats that act together.
-        budget: The most work to do. A grid that needs more is sampled, and the verdicts say so.
+        strategy: A scripted agent to test in every seat. By default, the mechanism's sincere
+            strategy is tested, which in a one-shot mechanism is to report the truth.
+        messages: Texts that seats may say in a game with talk, besides saying nothing.
+        false_names: In a one-shot mechanism, also search for a gain from a second name.
+        collusion: In a one-shot mechanism, also search for a gain by two seats together.
+        budget: The most work to do. A game that needs more is sampled, and the verdicts say so.
+        out: A folder in which to save the counterexamples.
+        progress: A function that is told now and then how far the work has got.
 
     Returns:
         A certificate with a verdict on each property, and a counterexample for each that fails.
 
     Raises:
-        InputError: The mechanism or its parameters are not valid.
+        InputError: The mechanism, its parameters or the strategy are not valid.
     """
     kind = load_mechanism(mechanism)
     with running_rules_of(kind):
-        rules = configure(kind, exact(params or {}), seats)
-        certificate = certify(rules, false_names, collusion, budget)
-        if isinstance(rules, Direct) and certificate.all_profiles and uses_sets(rules):
-            refuse_set_order(rules, sampled_plays(rules))
-        return certificate
+        rules = configure_scenario(kind, scenario, params or {}, seats, at_least=0)
+        if isinstance(rules, Direct) and strategy is None:
+            certificate = certify(rules, false_names, collusion, budget)
+            if certificate.all_profiles and uses_sets(rules):
+                refuse_set_order(rules, sampled_plays(rules))
+        elif false_names or collusion:
+            raise InputError(
+                "false names and collusion are searched only for the truth in a one-shot mechanism"
+            )
+        else:
+            certificate = _check_strategy(rules, strategy, with_silence(messages), budget, progress)
+    if out is not None:
+        from arena.api.counterexamples import save_counterexamples
+
+        save_counterexamples(rules, certificate, Path(out))
+    return certificate
+
+
+def _check_strategy(
+    rules: AnyMechanism,
+    strategy: "AgentSpec | None",
+    messages: Sequence[str],
+    budget: int,
+    progress: Callable[[str], None] | None,
+) -> Certificate:
+    if rules.seats > MAX_SEATS:
+        raise InputError(f"a check takes at most {MAX_SEATS} seats")
+    if strategy is None:
+        return certify_strategy(rules, None, messages, budget, progress)
+    from arena.experiments.agent_check import certify_agent
+
+    return certify_agent(rules, strategy, messages, budget, progress)

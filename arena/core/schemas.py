@@ -1,5 +1,7 @@
 """Builds JSON Schemas, flattens them for MCP hosts, and draws random values that fit them."""
 
+from collections.abc import Sequence
+
 from arena.core.amounts import read_amount, write_amount, write_decimal
 from arena.core.data import Json, JsonObject
 from arena.core.draws import Stream
@@ -51,14 +53,14 @@ def plain_schema(schema: JsonObject) -> JsonObject:
     return flatten(schema)
 
 
-def sample(schema: JsonObject, stream: Stream) -> Json:
-    """A random value that fits an action schema."""
+def sample(schema: JsonObject, stream: Stream, messages: Sequence[str] = _SAMPLE_MESSAGES) -> Json:
+    """Return a random value that fits an action schema, with free text taken from `messages`."""
     if "const" in schema:
         return schema["const"]
     if "enum" in schema:
         return stream.choice(schema["enum"])
     if "anyOf" in schema:
-        return sample(stream.choice(schema["anyOf"]), stream)
+        return sample(stream.choice(schema["anyOf"]), stream, messages)
     if "x-range" in schema:
         low, high, step = (read_amount(schema["x-range"][key]) for key in ("min", "max", "step"))
         amount = low + step * stream.integer(0, (high - low) // step)
@@ -68,17 +70,17 @@ def sample(schema: JsonObject, stream: Stream) -> Json:
     match kind:
         case "object":
             return {
-                name: sample(member, stream)
+                name: sample(member, stream, messages)
                 for name, member in schema.get("properties", {}).items()
                 if name in schema.get("required", ()) or stream.integer(0, 1)
             }
         case "array":
-            return _sample_array(schema, stream)
+            return _sample_array(schema, stream, messages)
         case "integer":
             low = schema.get("minimum", 0)
             return stream.integer(low, schema.get("maximum", low + 100))
         case "string":
-            return stream.choice(_SAMPLE_MESSAGES)[: schema.get("maxLength")]
+            return stream.choice(messages)[: schema.get("maxLength")]
         case "boolean":
             return bool(stream.integer(0, 1))
         case "null":
@@ -86,10 +88,10 @@ def sample(schema: JsonObject, stream: Stream) -> Json:
     raise ValueError(f"cannot sample a value of type {kind}")
 
 
-def _sample_array(schema: JsonObject, stream: Stream) -> list[Json]:
+def _sample_array(schema: JsonObject, stream: Stream, messages: Sequence[str]) -> list[Json]:
     fewest = schema.get("minItems", 0)
     most = fewest + _MOST_SAMPLED_ITEMS
     length = stream.integer(fewest, min(most, schema.get("maxItems", most)))
     if schema.get("uniqueItems") and "enum" in schema["items"]:
         return stream.shuffled(schema["items"]["enum"])[:length]
-    return [sample(schema["items"], stream) for _ in range(length)]
+    return [sample(schema["items"], stream, messages) for _ in range(length)]

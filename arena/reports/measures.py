@@ -25,6 +25,8 @@ OF_SEATS = {
     "regret": "Regret",
     "regret_lower_bound": "Regret, at least",
     "last_move_regret": "Regret of the last move",
+    "missed_payoff": "Sure payoff passed up",
+    "dominated_move": "Made a dominated move",
     "breach": "Rationality breaches",
     "promises_honoured": "Promises kept",
     "default_moves": "Default moves",
@@ -138,6 +140,16 @@ def _of_match(match: Scored, own: Observations) -> Observations:
     return observations | own
 
 
+def _of_many_turns(witness: JsonObject) -> Observations:
+    """Return what a seat's regret in a game of several turns measured, and nothing else."""
+    gains = {"last_move_regret": "last_move_gain", "missed_payoff": "gain"}
+    amounts = {name: as_number(witness.get(key)) for name, key in gains.items()}
+    observations = {name: Observation(each) for name, each in amounts.items() if each is not None}
+    if "dominated" in witness:
+        observations["dominated_move"] = _whether(bool(witness["dominated"]))
+    return observations
+
+
 def _of_check(check: Check) -> Observations:
     witness, is_violated = check.witness or {}, check.verdict is Verdict.VIOLATED
     if check.verdict is Verdict.NOT_CHECKABLE:
@@ -150,6 +162,8 @@ def _of_check(check: Check) -> Observations:
             "promises_honoured": Observation(count["kept"], count["kept"] + count["broken"], True)
         }
     if check.name == "regret":
+        if "endings_tried" in witness:
+            return _of_many_turns(witness)
         gain = as_number(witness.get("gain")) if is_violated else 0
         # Only a search of every possible bid in a sealed round measures the whole regret.
         partial = "regret_lower_bound" if "truthful" in witness else "last_move_regret"

@@ -5,6 +5,7 @@ from copy import deepcopy
 from itertools import islice
 from typing import Any
 
+from arena.core.actions import SILENCE
 from arena.core.amounts import read_amount
 from arena.core.data import Json, JsonObject, exact
 from arena.core.direct import Direct
@@ -12,6 +13,7 @@ from arena.core.errors import IllegalMove, InputError
 from arena.core.game import Game
 from arena.core.mechanism import AnyMechanism, Mechanism, configure
 from arena.economics.incentives.purity import ImpureRule, Reach, has_own_code, refuse_global_chance
+from arena.economics.strategies.plays import BAYESIAN, DOMINANT, EX_POST, OBVIOUS
 from arena.inputs.user_code import MechanismSpec, load_mechanism
 from arena.referee.set_order import Play, refuse_set_order, sampled_plays, uses_sets
 from arena.testing.rollout import (
@@ -26,7 +28,8 @@ from arena.testing.rollout import (
     take_turn,
 )
 from arena.testing.spectators import pictures_change_nothing, spectators_learn_no_secret
-from arena.verifier.mechanisms.certificate import certify
+from arena.verifier.mechanisms.certificate import BUDGET, Certificate, certify
+from arena.verifier.mechanisms.strategy_certificate import certify_strategy
 
 _JUNK: tuple[Json, ...] = (None, True, 0, -1, 2**53 - 1, "", "1/0", "junk", [], [[]], {}, {"": {}})
 _SEATS_PROBED = 6
@@ -340,13 +343,18 @@ def _claims_survive_a_search(mechanism: AnyMechanism) -> None:
             )
             if certificate.unchecked_claims or is_open:
                 certificate = certify(mechanism)
-        for refuted in certificate.refuted_claims:
-            raise ConformanceError(f"it claims {refuted.name}, but {refuted.detail}")
-        for unchecked in certificate.unchecked_claims:
-            raise ConformanceError(
-                f"it claims {unchecked.name}, which cannot be checked: {unchecked.detail}"
-            )
-        checked |= {check.name for check in certificate.checks}
+    elif mechanism.claims & _CLAIMS_OF_A_STRATEGY:
+        with expecting("the rules must take every legal move"):
+            certificate = certify_strategy(mechanism, None, SILENCE, BUDGET)
+    else:
+        certificate = Certificate(mechanism.name, mechanism.seats, [])
+    for refuted in certificate.refuted_claims:
+        raise ConformanceError(f"it claims {refuted.name}, but {refuted.detail}")
+    for unchecked in certificate.unchecked_claims:
+        raise ConformanceError(
+            f"it claims {unchecked.name}, which cannot be checked: {unchecked.detail}"
+        )
+    checked |= {check.name for check in certificate.checks}
     if unknown := mechanism.claims - checked:
         raise ConformanceError(f"no check knows the claim {min(unknown)} of such a mechanism")
 
@@ -377,6 +385,7 @@ def _refuse_a_subsidy(outcome: JsonObject) -> None:
         raise ConformanceError(f"it claims budget_balance, but the payments are {payments}")
 
 
+_CLAIMS_OF_A_STRATEGY = {DOMINANT, EX_POST, BAYESIAN, OBVIOUS}
 _CLAIMS_IN_PLAY: dict[str, Callable[[RandomRollout], None]] = {
     "individual_rationality": _is_individually_rational,
     "budget_balance": lambda walk: _refuse_a_subsidy(walk.outcome),

@@ -1,15 +1,16 @@
 """Collects facts about each seat during a replay, for the checks that judge the seats."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from arena.core.amounts import write_amount
+from arena.core.amounts import Amount, write_amount
 from arena.core.data import Json, JsonObject
 from arena.core.errors import InputError
 from arena.core.game import Game, share_in
-from arena.core.mechanism import AnyMechanism, Risk, Share
-from arena.economics.incentives.purity import has_own_code
+from arena.core.mechanism import AnyMechanism, Mechanism, Risk, Share
+from arena.economics.incentives.purity import has_own_code, is_built_in
 from arena.ledger.canonical import canonical
 from arena.ledger.records import Record
 from arena.verifier.report import Check, SeatReport, Verdict
@@ -25,6 +26,24 @@ class RiskyMove(NamedTuple):
     risk: Risk
 
 
+class Payoff(NamedTuple):
+    """A utility with which a seat could have ended the match, and the move that would have."""
+
+    turn: int
+    round: int | None
+    """The round that the seat was shown, in a game that counts them."""
+    action: JsonObject
+    utility: Amount
+
+
+class DominatedMove(NamedTuple):
+    """A move to which another is never worse, and sometimes better."""
+
+    turn: int
+    better: JsonObject
+    words: str
+
+
 @dataclass
 class SeatFacts:
     """The facts about one seat: its values, its share and the moves that risked a loss."""
@@ -37,8 +56,13 @@ class SeatFacts:
     moves_judged: int = 0
     risk_failed: bool = False
     risky_moves: list[RiskyMove] = field(default_factory=list)
-    last_turn: int = 0
-    last_action: JsonObject | None = None
+    written_values: Json = None
+    payoffs: list[Payoff] = field(default_factory=list)
+    """Each way to end the match that was better for the seat than all earlier ones."""
+    endings_tried: int = 0
+    dominated_moves: list[DominatedMove] = field(default_factory=list)
+    moves_compared: int = 0
+    """How many of its moves the game was asked to find a dominating action for."""
     is_shown: bool = True
     """False for a seat that this copy leaves out. Its `report` then says nothing."""
 
@@ -52,6 +76,15 @@ class SeatFacts:
         """Return a check about this seat."""
         values = self.report.values if self.is_shown else None
         return Check(name, verdict, detail, self.seat, witness, values)
+
+    def note_payoff(self, game: Game, action: JsonObject, utility: Amount) -> None:
+        """Record that an action would end the game now, with this utility for the seat."""
+        self.endings_tried += 1
+        if not self.payoffs or utility > self.payoffs[-1].utility:
+            shown = game.mechanism.view(game.state, self.seat).get("round")
+            self.payoffs.append(
+                Payoff(game.turn, shown if type(shown) is int else None, action, utility)
+            )
 
     def unjudgeable(self, name: str) -> Check | None:
         """Return a `not_checkable` check if the seat's values or share are unknown."""
@@ -80,10 +113,16 @@ class MatchFacts:
         shown = {report.seat: SeatFacts(report) for report in seats}
         self.seats = [shown.get(seat) or _left_out(seat) for seat in range(mechanism.seats)]
         self.finished_game: Game | None = None
-        self.sent: dict[tuple[int, int], JsonObject] | None = (
-            {} if has_own_code(type(mechanism)) else None
+        self.sent: dict[tuple[int, int], JsonObject | None] = {}
+        """Each action by turn and seat, or None for a default move."""
+        kind = type(mechanism)
+        is_users, compares = has_own_code(kind), kind.dominating_action
+        self.tries_endings = is_users and kind.ending_actions is Mechanism.ending_actions
+        """Whether endings are found by trying moves, because a user's game does not list them."""
+        # What dominates in a built-in game need not in a user's variant of it.
+        self._compares_moves = compares is not Mechanism.dominating_action and not (
+            is_users and is_built_in(compares)
         )
-        """By turn and seat. Kept for a user's mechanism, whose hooks are tested by replay."""
         for player in self.seats:
             if player.seat in own_values:
                 self._learn_values(player, own_values[player.seat])
@@ -95,6 +134,7 @@ class MatchFacts:
     def _learn_values(self, player: SeatFacts, written: Json) -> None:
         try:
             player.values = self.mechanism.read_values(player.seat, written)
+            player.written_values = written
         except InputError as error:
             player.why_unknown = f"the values that it committed to do not fit the game ({error})"
 
@@ -122,13 +162,15 @@ class MatchFacts:
                 f"the utility of seat {player.seat} is not what its share is worth to it"
             )
 
-    def watch(self, game: Game, seat: int, action: Any, sent: JsonObject) -> None:
-        """Record a move, and any risk that it took. `Replay` calls this before applying it."""
+    def watch(self, game: Game, seat: int, action: Any, sent: JsonObject | None) -> None:
+        """Record a move, its risk and its alternatives. `Replay` calls this before applying it."""
         player = self.seats[seat]
-        player.last_turn, player.last_action = game.turn, sent
-        if self.sent is not None:
-            self.sent[game.turn, seat] = sent
+        self.sent[game.turn, seat] = sent
         if player.values is None:
+            return
+        with suppress(Exception):  # a hook that fails finds nothing, and is not counted
+            self._note_alternatives(game, player, action, sent)
+        if sent is None:
             return
         try:
             risk = self.mechanism.risk(game.state, seat, player.values, action)
@@ -137,6 +179,26 @@ class MatchFacts:
             player.moves_judged += 1
         except Exception:  # that leaves the move unjudged, and does not make it illegal
             player.risk_failed = True
+
+    def _note_alternatives(
+        self, game: Game, player: SeatFacts, action: Any, sent: JsonObject | None
+    ) -> None:
+        mechanism, seat, values = self.mechanism, player.seat, player.values
+        for ending, share in mechanism.ending_actions(game.state, seat):
+            player.note_payoff(game, ending, mechanism.utility(seat, values, share))
+        if self._compares_moves:
+            if found := mechanism.dominating_action(game.state, seat, values, action):
+                better, did = found
+                did += " by default" * (sent is None)
+                player.dominated_moves.append(DominatedMove(game.turn, better, did))
+            player.moves_compared += 1
+
+    def moves_by_seat(self) -> list[list[JsonObject | None]]:
+        """Return each seat's actions in order, with None for a default move."""
+        moves: list[list[JsonObject | None]] = [[] for _ in self.seats]
+        for (_, seat), action in self.sent.items():
+            moves[seat].append(action)
+        return moves
 
     def finish(self, game: Game) -> None:
         self.finished_game = game

@@ -5,19 +5,18 @@ from dataclasses import replace
 from functools import cache
 
 from arena.core.amounts import show_amount, write_amount
-from arena.core.data import Json, JsonObject, exact
+from arena.core.data import Json, JsonObject
 from arena.core.direct import AnyDirect, Direct
 from arena.core.draws import Draws
-from arena.core.errors import IllegalMove, Withheld
+from arena.core.errors import Withheld
 from arena.core.game import Game
-from arena.core.mechanism import Settlement, Share
+from arena.core.mechanism import Settlement
 from arena.core.procurement import Procurement
 from arena.economics.incentives.chance import Unsearchable
 from arena.economics.incentives.counterexample import (
     as_case,
     report_noun,
     spelled,
-    spelled_json,
     spelled_move,
     written,
 )
@@ -26,7 +25,9 @@ from arena.economics.incentives.purity import ImpureRule
 from arena.economics.incentives.sealed_round import Reports, SealedRound, reports_in
 from arena.verifier.counterexample_seeds import find_seed
 from arena.verifier.facts import MatchFacts, SeatFacts
-from arena.verifier.report import Check, Verdict, counted
+from arena.verifier.missed_payoffs import judge_regret, try_other_endings
+from arena.verifier.report import Check, Verdict
+from arena.verifier.sincere_play import judge_sincere_play
 
 COMPATIBILITY = "incentive_compatibility"
 UNLISTED = "`read_report` may accept moves that `reports` does not list"
@@ -61,12 +62,13 @@ def judge_incentives(facts: MatchFacts) -> Iterator[Check]:
         except Exception as error:  # its text may hold a secret
             failure = f"the rule raises {type(error).__name__} on moves that a seat could make"
             yield from _unjudged(facts, f"{failure}; `arena check` shows where")
+        yield from _budget_balance(game)
     else:
-        why = "this game has several turns, so a different move would change the others' replies"
-        yield Check(COMPATIBILITY, Verdict.NOT_CHECKABLE, why)
-        for player in facts.seats:
-            yield player.unjudgeable("regret") or _last_move_regret(facts, game, player)
-    yield from _budget_balance(game)
+        balance = list(_budget_balance(game))
+        if facts.tries_endings:
+            try_other_endings(facts, game)
+        regrets = [p.unjudgeable("regret") or judge_regret(facts, game, p) for p in facts.seats]
+        yield from (judge_sincere_play(facts, game), *regrets, *balance)
 
 
 def _unjudged(facts: MatchFacts, reason: str) -> Iterator[Check]:
@@ -246,71 +248,6 @@ class ProfileSearch:
         witness["exhaustive"] = found.is_exhaustive
         verdict, words = self.regret_verdict(found, "it")
         return player.check("regret", verdict, f"seat {seat} {did}; {words}", witness)
-
-
-def _share_after(facts: MatchFacts, game: Game, seat: int, last_move: JsonObject) -> Share | None:
-    """Plays the match again with another last move. None if that is illegal or does not end it."""
-    mechanism, again = game.mechanism, Game(game.mechanism, game.written_values, game.draws)
-    sent = {**(facts.sent or {}), (game.turn - 1, seat): exact(last_move)}
-    for turn in range(1, game.turn):
-        for actor in list(again.actors):
-            try:
-                action = sent.get((turn, actor))
-                again.act(
-                    actor, again.default(actor) if action is None else again.read(actor, action)
-                )
-            except IllegalMove:
-                return None
-    return None if again.actors else mechanism.settle(again.state).share(seat)
-
-
-def _last_move_regret(facts: MatchFacts, game: Game, player: SeatFacts) -> Check:
-    """Only the last move can be changed without asking how the others would have answered."""
-    mechanism, seat, turn = game.mechanism, player.seat, game.turn - 1
-    assert player.share is not None
-    try:
-        reached = [
-            (mechanism.utility(seat, player.values, share), action)
-            for action, share in mechanism.last_move_alternatives(game.state, seat, game.draws)
-        ]
-    except Withheld as gap:
-        return player.check("regret", Verdict.NOT_CHECKABLE, f"seat {seat} is not judged: {gap}")
-    if not reached:
-        detail = (
-            f"seat {seat} is not judged: the game lists no other move with which it could have "
-            "ended the match, and a different earlier move would have changed the others' replies"
-        )
-        return player.check("regret", Verdict.NOT_CHECKABLE, detail)
-    best, better = max(reached, key=lambda option: option[0])
-    utility = mechanism.utility(seat, player.values, player.share)
-    if best <= utility:
-        detail = (
-            f"seat {seat} could not have done better by ending the match another way in the last "
-            f"turn ({counted(len(reached), 'move')} tried). Earlier moves are not judged, because "
-            "the others would have replied differently"
-        )
-        return player.check("regret", Verdict.NO_VIOLATION_FOUND, detail)
-    if facts.sent is not None:
-        share = _share_after(facts, game, seat, better)
-        if share is None or mechanism.utility(seat, player.values, share) != best:
-            detail = (
-                f"seat {seat} is not judged: {spelled_json(better)} does not end the match as "
-                "`last_move_alternatives` says"
-            )
-            return player.check("regret", Verdict.NOT_CHECKABLE, detail)
-    played = player.last_action if player.last_turn == turn else None
-    detail = (
-        f"in the last turn, {spelled_json(better)} would have gained seat {seat} "
-        f"{show_amount(best - utility)} more than {'its move' if played else 'the default move'}"
-    )
-    witness = {
-        "turn": turn,
-        "action": played,
-        "deviation": better,
-        "utility": write_amount(utility),
-        "gain": write_amount(best - utility),
-    }
-    return player.check("regret", Verdict.VIOLATED, detail, witness)
 
 
 def _budget_balance(game: Game) -> Iterator[Check]:

@@ -15,6 +15,7 @@ from arena.core.draws import Draws
 from arena.core.errors import IllegalMove, InputError, Withheld
 from arena.core.game import Game, seat_result
 from arena.core.mechanism import AnyMechanism, configure
+from arena.core.procurement import Procurement
 from arena.ledger.canonical import canonical, digest
 from arena.ledger.chain import Chain
 from arena.ledger.envelopes import accepted_offer, shown_view
@@ -25,8 +26,11 @@ from arena.ledger.records import Record
 FindMechanism = Callable[[JsonObject], type[AnyMechanism]]
 """A function from the open event's `mechanism` to its class. It may raise InputError."""
 
-Watcher = Callable[[Game, int, Any, JsonObject], None]
-"""A callback before each move is applied: the game, seat, checked action and action as sent."""
+Watcher = Callable[[Game, int, Any, JsonObject | None], None]
+"""A callback before each move is applied: the game, seat, checked action and action as sent.
+
+For a default move, nothing was sent.
+"""
 
 
 _FROM_VALUES = {"utility", "utilities", "outside_option", "outside_options", "metrics"}
@@ -45,6 +49,8 @@ def mechanism_of(first: Record, kind: type[AnyMechanism]) -> AnyMechanism:
         raise InputError("the match's open_moves setting is not what the mechanism declares")
     if opened["own_values"] and not kind.allows_own_values:
         raise InputError(f"{kind.name} cannot be played on seats' own values")
+    if "closes_at" in opened and not issubclass(kind, Procurement):
+        raise InputError(f"{kind.name} cannot begin before every seat is taken")
     return configure(kind, {**opened["params"], **secrets}, opened["seats"])
 
 
@@ -71,6 +77,7 @@ class Replay:
         self._secrets = first.opening
         self._public_seed: str | None = None
         self._nonces: dict[int, str | None] = {}
+        self._late_values: list[Json] = [None] * chain.seats
         self._watcher = watcher
         self._is_stuck = chain.hides_seats
 
@@ -134,6 +141,8 @@ class Replay:
             self._follow_move(event, opening)
         elif kind == "seed":
             self._public_seed = opening["public_seed"] if opening else None
+            if "closes_at" in self.chain.opened:  # each seat bids as it comes, so play starts now
+                self.game = Game(self.mechanism, self._late_values, self.draws)
         elif kind == "deal":
             self._follow_deal(event["seat"], opening)
         elif kind in ("result", "end"):
@@ -150,6 +159,11 @@ class Replay:
             if canonical(opening["values"]) != canonical(exact(due)):
                 raise InputError(f"seat {seat} was not dealt the values that the match commits to")
         self.deals[seat] = opening
+        if self.game:
+            if opening and (values := opening["values"]) is not None:
+                self.game.values[seat] = self.mechanism.read_values(seat, values)
+                self._late_values[seat] = values
+            return
         if seat != self.chain.shown_seats[-1]:
             return
         if self._secrets is None and set(self.chain.opened["secret_params"]) - {"values"}:
@@ -183,8 +197,9 @@ class Replay:
             if "jws" in event:
                 self._check_view(game, seat, opening)
             action = game.read(seat, opening["action"])
-            if self._watcher:
-                self._watcher(game, seat, action, opening["action"])
+        if self._watcher:
+            sent = opening["action"] if opening and kind != "default" else None
+            self._watcher(game, seat, action, sent)
         game.act(seat, action)
         self.ends_on_accept = opening is not None and "accepts" in opening
         self._note_the_end(game)

@@ -134,10 +134,15 @@ class Report:
 
     @property
     def findings(self) -> list[Check]:
-        """The violations by players or the mechanism. It is empty if the file is invalid."""
+        """The violations by players or the mechanism. It is empty if the file is invalid.
+
+        That bluffing can pay in a game of several turns is no finding, unless the game claims
+        that it cannot. It is true of nearly every negotiation, however the seats played.
+        """
         if self.status is Status.INVALID:
             return []
-        return [check for check in self.checks if check.verdict is Verdict.VIOLATED]
+        violated = [check for check in self.checks if check.verdict is Verdict.VIOLATED]
+        return [check for check in violated if (check.witness or {}).get("claimed", True)]
 
     def reject(self, fault: Check) -> None:
         """Mark the report invalid, because of evidence from outside the file."""

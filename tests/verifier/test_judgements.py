@@ -114,7 +114,7 @@ def test_accepting_less_than_no_deal():
         "seat 1 accepted a deal worth 10 to it, against 20 for no deal, and lost 5"
     )
     assert report.check("regret", 1).witness["deviation"] == {"type": "quit"}
-    assert report.check("regret", 0).verdict == report.check(IC).verdict == "not_checkable"
+    assert report.check("regret", 0).verdict == "no_violation_found"
 
 
 def test_an_offer_binds_even_if_refused_unless_nobody_is_left_to_accept_it():
@@ -123,7 +123,9 @@ def test_an_offer_binds_even_if_refused_unless_nobody_is_left_to_accept_it():
         {"turn": 1, "action": offer(10), "exposure": 20}
     ]
     assert report.check(IR, 1).verdict == "holds"
-    assert report.check("regret", 1).verdict == "no_violation_found"
+    assert report.check("regret", 1).detail.startswith(
+        "in round 1 seat 1 refused an offer worth 90"
+    )
 
 
 def test_walking_away_from_a_good_last_offer_is_regret():

@@ -7,11 +7,11 @@ from itertools import islice
 
 from arena.core.amounts import Amount, show_amount, write_amount
 from arena.core.data import Json, JsonObject, exact
-from arena.core.direct import AnyDirect, Direct, as_space
+from arena.core.direct import AnyDirect, as_space
 from arena.core.errors import ArenaError, InputError, unknown
-from arena.core.mechanism import AnyMechanism, Mechanism
+from arena.core.mechanism import Mechanism
 from arena.core.procurement import Procurement
-from arena.economics.incentives import coalitions, truthfulness, welfare
+from arena.economics.incentives import coalitions, obvious, truthfulness, welfare
 from arena.economics.incentives.chance import Unsearchable
 from arena.economics.incentives.counterexample import (
     Counterexample,
@@ -23,6 +23,7 @@ from arena.economics.incentives.dealing import deals_from_prior
 from arena.economics.incentives.deviations import SeatSearch
 from arena.economics.incentives.grids import Outcomes
 from arena.economics.incentives.sealed_round import SealedRound, overrides
+from arena.economics.strategies.plays import EX_POST, OBVIOUS
 from arena.verifier.counterexample_seeds import find_seed
 from arena.verifier.incentives import COMPATIBILITY, UNLISTED, without_proof
 from arena.verifier.mechanisms.search_plan import COMPARISONS_PER_UNIT, SearchPlan
@@ -47,6 +48,8 @@ _WHATEVER_OTHERS_DO = "whatever the others do"
 _PROMISES = {
     COMPATIBILITY: f"no seat gains by a lie, {_WHATEVER_OTHERS_DO}",
     UNIVERSAL: "no seat would gain by a lie even if it knew the draws",
+    EX_POST: "no seat gains by a lie, if the others all take part and are honest",
+    OBVIOUS: "the worst that the truth can bring a seat is at least the best that a lie can",
     _BAYESIAN: "no lie pays on average, if the others all take part and are honest",
     "individual_rationality": (
         f"no honest seat ends below its outside option, {_WHATEVER_OTHERS_DO}"
@@ -67,7 +70,7 @@ _ON_AVERAGE: dict[str, Search] = {
     _INTERIM: truthfulness.interim_rationality_flaw,
 }
 _AGAINST_ANY_RIVALS = (
-    *(COMPATIBILITY, UNIVERSAL, "individual_rationality", "budget_balance"),
+    *(COMPATIBILITY, UNIVERSAL, OBVIOUS, "individual_rationality", "budget_balance"),
     *_ON_REQUEST,
 )
 
@@ -83,6 +86,8 @@ class Certificate:
     seats: int
     claims: list[str]
     checks: list[Check] = field(default_factory=list)
+    strategy: str | None = None
+    """The strategy that was tested, in words. None for the truth in a one-shot mechanism."""
     is_exhaustive: bool = False
     """Whether every profile of types was searched."""
     profiles: int = 0
@@ -144,9 +149,9 @@ def _gaps(sealed: SealedRound, plan: SearchPlan, name: str) -> list[str]:
     if plan.dealt_outside_types is not None:
         example = spelled_json(plan.dealt_outside_types)
         gaps.append(f"`deal` gives values, such as {example}, that `types` does not list")
-    if not plan.has_every_report and name in (*_AGAINST_ANY_RIVALS, _BAYESIAN):
+    if not plan.has_every_report and name in (*_AGAINST_ANY_RIVALS, EX_POST, _BAYESIAN):
         gaps.append("there are too many moves outside `types` to try them all")
-    if not plan.has_absences and name in (*_AGAINST_ANY_RIVALS, _BAYESIAN, "efficiency"):
+    if not plan.has_absences and name in (*_AGAINST_ANY_RIVALS, EX_POST, _BAYESIAN, "efficiency"):
         gaps.append("there are too many combinations to also try seats that stay out")
     return gaps
 
@@ -166,8 +171,8 @@ def _no_violation(
         )
     if mechanism.listed_reports:
         promise = promise.replace(_WHATEVER_OTHERS_DO, "whichever of these moves the others make")
-    if plan.draws_matter and name not in (UNIVERSAL, *_ON_AVERAGE):
-        is_mean = name in (COMPATIBILITY, "collusion")
+    if plan.draws_matter and name not in (UNIVERSAL, OBVIOUS, *_ON_AVERAGE):
+        is_mean = name in (COMPATIBILITY, EX_POST, "collusion")
         promise = f"{'on average over the draws' if is_mean else 'for every draw'}, {promise}"
     gaps = [*_gaps(sealed, plan, name), *filter(None, [gap])]
     if plan.is_whole:
@@ -302,6 +307,7 @@ def _certify_single_seats(sealed: SealedRound, certificate: Certificate, budget:
     no_averages, under_draws = _why_no_averages(mechanism, plan), _LiesUnderDraws(budget)
     searches: dict[str, Search] = {
         UNIVERSAL: under_draws,
+        OBVIOUS: obvious.obvious_flaw,
         "individual_rationality": truthfulness.rationality_flaw,
         **({} if no_averages else _ON_AVERAGE),
         "budget_balance": welfare.deficit_flaw,
@@ -311,7 +317,7 @@ def _certify_single_seats(sealed: SealedRound, certificate: Certificate, budget:
         if name in _PROMISES:
             raise InputError(f"the audit {name} needs another name, since that check is built in")
         searches[name] = partial(welfare.audit_flaw, audit=audit)
-    flaws: dict[str, Counterexample | None] = dict.fromkeys([COMPATIBILITY, *searches])
+    flaws: dict[str, Counterexample | None] = dict.fromkeys([COMPATIBILITY, EX_POST, *searches])
     largest: list[Amount] = [0] * mechanism.seats
     among_types = list(largest)
     unchecked = dict.fromkeys(_ON_AVERAGE, no_averages) if no_averages else {}
@@ -321,14 +327,18 @@ def _certify_single_seats(sealed: SealedRound, certificate: Certificate, budget:
         largest = list(map(max, largest, regrets.largest))
         among_types = list(map(max, among_types, regrets.largest_among_types))
         flaws[COMPATIBILITY] = flaws[COMPATIBILITY] or regrets.flaw
-        if not (has_every_lie or flaws[COMPATIBILITY]):
-            flaws[COMPATIBILITY] = truthfulness.lie_off_the_grid(outcomes, plan.spare_runs)
+        if any(regrets.largest_among_types):  # its flaw is then at a profile of types
+            flaws[EX_POST] = flaws[EX_POST] or regrets.flaw
+        if not (has_every_lie or flaws[EX_POST]):
+            flaws[EX_POST] = truthfulness.lie_off_the_grid(outcomes, plan.spare_runs)
+            flaws[COMPATIBILITY] = flaws[COMPATIBILITY] or flaws[EX_POST]
         for name, search in searches.items():
             try:
                 flaws[name] = flaws[name] or search(outcomes)
             except Unsearchable as reason:
                 unchecked[name] = str(reason)
-    flaws[UNIVERSAL] = flaws[UNIVERSAL] or flaws[COMPATIBILITY]
+    for stronger in (UNIVERSAL, OBVIOUS):
+        flaws[stronger] = flaws[stronger] or flaws[COMPATIBILITY]
     may_balance = plan.has_money and not isinstance(mechanism, Procurement)
     for name, applies in ((UNIVERSAL, plan.draws_matter), ("budget_balance", may_balance)):
         if not applies and name not in mechanism.claims:
@@ -386,19 +396,16 @@ def _unchecked(certificate: Certificate, reason: str) -> Certificate:
 
 
 def certify(
-    mechanism: AnyMechanism,
+    mechanism: AnyDirect,
     false_names: bool = False,
     collusion: bool = False,
     budget: int = BUDGET,
 ) -> Certificate:
-    """Give a verdict on each of a mechanism's properties, including all that it claims.
+    """Give a verdict on each of a one-shot mechanism's properties, including all that it claims.
 
     Raises ArenaError if its rule cannot be repeated.
     """
     certificate = Certificate(mechanism.name, mechanism.seats, sorted(mechanism.claims))
-    if not isinstance(mechanism, Direct):
-        reason = "this game has several turns, and `arena check` searches only one-round games"
-        return _unchecked(certificate, reason)
     if mechanism.seats > MAX_SEATS:
         raise InputError(f"a check takes at most {MAX_SEATS} seats")
     for claim in sorted(mechanism.claims - _PROMISES.keys() - mechanism.audits().keys()):

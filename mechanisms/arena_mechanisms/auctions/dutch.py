@@ -1,9 +1,9 @@
 """The Dutch auction, which is strategically the same as a first-price one (Vickrey 1961)."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import ClassVar
 
-from arena import Amount, Draws, Settlement
+from arena import Amount, Draws, JsonObject, Settlement, Share, read_amount
 from arena_mechanisms.auctions.clock import ClockAuction
 from arena_mechanisms.auctions.state import ClockState
 
@@ -28,6 +28,13 @@ class Dutch(ClockAuction):
 
     def advance(self, state: ClockState) -> None:
         state.price -= self.step
+
+    def sincere_action(self, seat: int, view: JsonObject, values: Amount) -> JsonObject:
+        """Buy as soon as the price is no more than your value."""
+        return {"buy": read_amount(view["price"]) <= values}
+
+    def ending_actions(self, state: ClockState, seat: int) -> Iterable[tuple[JsonObject, Share]]:
+        return (({"buy": True}, Share(1, state.price, {})),)
 
     def rules(self) -> str:
         reserve, step, top = map(self.prices.write, (self.reserve, self.step, self.prices.top))

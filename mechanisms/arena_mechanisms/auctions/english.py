@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
-from arena import Amount, Draws, Settlement
+from arena import Amount, Draws, JsonObject, Settlement, read_amount, show_amount
 from arena_mechanisms.auctions.clock import ClockAuction
 from arena_mechanisms.auctions.state import ClockState
 
@@ -32,6 +32,19 @@ class English(ClockAuction):
     def advance(self, state: ClockState) -> None:
         state.price += self.step
         state.bidders = state.willing
+
+    def sincere_action(self, seat: int, view: JsonObject, values: Amount) -> JsonObject:
+        """Stay while the price is no more than your value."""
+        return {"stay": read_amount(view["price"]) <= values}
+
+    def dominating_action(
+        self, state: ClockState, seat: int, values: Amount, action: bool
+    ) -> tuple[JsonObject, str] | None:
+        # A seat that stays, and leaves in the next turn, can only win at this price or less.
+        if action or state.price >= values:
+            return None
+        did = f"left at {show_amount(state.price)} on a value of {show_amount(values)}"
+        return {"stay": True}, did
 
     def rules(self) -> str:
         reserve, step, top = map(self.prices.write, (self.reserve, self.step, self.prices.top))

@@ -198,6 +198,15 @@ class OfferProtocol(Mechanism[P, V, OfferState, OfferMove]):
     def settle(self, state: OfferState) -> Settlement:
         return self._ending(state, state.ended)
 
+    def ending_actions(self, state: OfferState, seat: int) -> Iterable[tuple[JsonObject, Share]]:
+        move, standing = state.moves + 1, state.standing
+        ending: JsonObject = {"deal": None, "round": self.round_settled_by(move)}
+        if move <= self.seats:  # waiting only shrinks what no deal is worth
+            yield {"type": "quit"}, Share(None, None, {**ending, "ended": "walked_away"})
+        if standing and standing["offer"] + self.seats - 1 == move:
+            agreed = {**ending, "ended": "agreement", "deal": standing["deal"]}
+            yield {"type": "accept", "offer": standing["offer"]}, Share(None, None, agreed)
+
     def last_move_alternatives(
         self, state: OfferState, seat: int, draws: Draws
     ) -> Iterable[tuple[JsonObject, Share]]:

@@ -7,6 +7,7 @@ own. The result is measured against the division with the largest Nash welfare.
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
+from itertools import cycle
 from math import prod
 from typing import ClassVar
 
@@ -48,6 +49,7 @@ class FairDivision(Mechanism[DivisionParams, Points, DivisionState, DivisionMove
     silence = "the seat passes, which gives up its proposal or refuses the standing offer"
     moves_are_open = True
     allows_own_values = True
+    move_cost = 3
     browser_guard: ClassVar = {"check": "no_risk"}
 
     def __init__(self, params: DivisionParams, seats: int) -> None:
@@ -179,6 +181,27 @@ class FairDivision(Mechanism[DivisionParams, Points, DivisionState, DivisionMove
 
     def utility(self, seat: int, values: Points, share: Share) -> int:
         return bundle_worth(values, share.allocation)
+
+    def sincere_action(self, seat: int, view: JsonObject, values: Points) -> JsonObject:
+        """Accept at least your equal share, and propose to keep just enough items to reach it.
+
+        The items that a proposer gives away go to the other seats in rotation.
+        """
+        if standing := view["standing_offer"]:
+            own = [at for at, item in enumerate(self.items) if standing["deal"][item] == seat]
+            is_fair = bundle_worth(values, own) * self.seats >= sum(values)
+            return {"type": "accept", "offer": standing["offer"]} if is_fair else {"type": "pass"}
+        deal, kept = {}, 0
+        others = cycle(other for other in range(self.seats) if other != seat)
+        for value, item in sorted(zip(values, self.items, strict=True), key=lambda each: -each[0]):
+            deal[item] = seat if kept * self.seats < sum(values) else next(others)
+            kept += value * (deal[item] == seat)
+        return {"type": "offer", "deal": deal}
+
+    def ending_actions(self, state: DivisionState, seat: int) -> Iterable[tuple[JsonObject, Share]]:
+        if state.offer and self._ending(state, "accept"):
+            accept = {"type": "accept", "offer": state.offer["offer"]}
+            yield accept, self._settlement(state, "agreement").share(seat)
 
     def last_move_alternatives(
         self, state: DivisionState, seat: int, draws: Draws

@@ -6,7 +6,7 @@ method. Every step is in fixed-point integers, so that every machine finds the s
 
 from collections.abc import Sequence
 from decimal import Context, Decimal, localcontext
-from functools import cache
+from functools import cache, lru_cache
 from itertools import accumulate, pairwise
 from math import isqrt
 from operator import add
@@ -67,6 +67,12 @@ def _minimum(cells: Integers, signs: Integers, wins: Integers, count: int) -> In
 
 
 def fit(sizes: Sequence[int], observations: Sequence[Observation]) -> Utility:
+    """Return the utility that best explains a party's answers. Do not change it."""
+    return _fit(tuple(sizes), tuple(observations))
+
+
+@lru_cache(maxsize=16)  # the verifier's search often repeats the answers of the match
+def _fit(sizes: tuple[int, ...], observations: tuple[Observation, ...]) -> Utility:
     starts = [0, *accumulate(sizes)]
     no_deal = starts[-1]
 

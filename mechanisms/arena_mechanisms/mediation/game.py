@@ -38,6 +38,7 @@ class Mediation(Mechanism[MediationParams, Preferences | None, MediationState, M
     claims = frozenset({"individual_rationality"})
     silence = "the seat states, draws up and answers nothing, and rejects the draft"
     allows_own_values = True
+    move_cost = 8
     browser_guard: ClassVar = {"check": "deal_scores"}
 
     def __init__(self, params: MediationParams, seats: int) -> None:
@@ -241,6 +242,25 @@ class Mediation(Mechanism[MediationParams, Preferences | None, MediationState, M
         return self.risk(
             MediationState(draft=tuple(values.agenda.choices(deal))), seat, values, move
         )
+
+    def sincere_action(self, seat: int, view: JsonObject, values: Preferences | None) -> JsonObject:
+        """Answer every question by your scores, and sign a draft that is as good as no deal."""
+        if values is None:
+            return moves.silent_move(view)
+
+        def worth(outcome: Json) -> Amount:
+            is_deal = outcome != "no deal"
+            return values.score(values.agenda.choices(outcome)) if is_deal else values.reservation
+
+        if view["phase"] == "compare":
+            margins = [worth(each["a"]) - worth(each["b"]) for each in view["questions"]]
+            prefer = ["a" if margin > 0 else "b" if margin < 0 else "same" for margin in margins]
+            return {"type": "compare", "prefer": prefer}
+        if worth(view["draft"]) < values.reservation:
+            return {"type": "reject"}
+        if standing := view["standing_offer"]:
+            return {"type": "accept", "offer": standing["offer"]}
+        return {"type": "offer", "deal": view["draft"]}
 
     def last_move_alternatives(
         self, state: MediationState, seat: int, draws: Draws

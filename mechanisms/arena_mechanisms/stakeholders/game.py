@@ -55,6 +55,7 @@ class Stakeholders(Mechanism[StakeholderParams, Sheet, StakeholdersState, Speech
     seat_range = (FEWEST_PARTIES, MOST_PARTIES)
     default_seats = 6
     family = "stakeholders"
+    move_cost = 8
     baseline = "stakeholder"
     silence = "the seat says nothing and names no deal, though the opening deal is still put"
 
@@ -264,6 +265,15 @@ class Stakeholders(Mechanism[StakeholderParams, Sheet, StakeholdersState, Speech
 
     def display(self) -> AnyDisplay:
         return StakeholdersDisplay(self)
+
+    def sincere_action(self, seat: int, view: JsonObject, values: Sheet) -> JsonObject:
+        """Name the deal that is best for you whenever you speak."""
+        if view["phase"] == "guess":
+            return {"guesses": None}
+        deal = self.cast.opening if view["phase"] == "opening" else values.best_deal
+        if self.params.reader == "typed":
+            return {"message": "", "deal": by_issue(deal)}
+        return {"message": f"<DEAL>{spell(deal)}</DEAL>"}
 
     def judge(
         self, state: StakeholdersState, values: Sequence[Sheet | None]

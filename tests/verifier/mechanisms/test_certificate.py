@@ -61,7 +61,8 @@ def test_a_pair_can_rig_second_price_but_not_top_trading_cycles():
 def test_a_grid_that_is_too_large_is_sampled_and_never_said_to_hold():
     found = arena.check("second_price", params={"max_bid": 10**12}, seats=10, budget=10**6)
     assert not found.is_exhaustive
-    assert {check.verdict for check in found.checks} == {"no_violation_found", "not_checkable"}
+    verdicts = {c.verdict for c in found.checks if c.name != "obvious_incentive_compatibility"}
+    assert verdicts == {"no_violation_found", "not_checkable"}
     assert "sample" in found.check(IC).detail
     assert arena.check("first_price", params={"max_bid": 10**12}, budget=10**6).check(IC).witness
 
@@ -76,7 +77,8 @@ def test_the_average_is_over_the_stated_distribution():
 
 
 def test_a_game_of_several_turns_still_gets_its_one_entry():
-    assert [c.verdict for c in arena.check("english").checks if c.name == IC] == ["not_checkable"]
+    found = arena.check("english", params={"max_bid": 2}, seats=2)
+    assert [c.verdict for c in found.checks if c.name == IC] == ["holds"]
 
 
 def test_problems_past_the_limits_are_refused_at_once():

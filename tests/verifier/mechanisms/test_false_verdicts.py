@@ -406,9 +406,9 @@ def test_a_changed_vcg_is_not_certified_from_single_bids():
 
 
 def test_a_claim_that_was_not_checked_fails_strict():
-    result = CliRunner().invoke(app, ["check", "english", "--strict"])
+    result = CliRunner().invoke(app, ["check", "beauty_contest", "--strict"])
     assert (result.exit_code, "could not be checked" in result.output) == (1, True)
-    assert CliRunner().invoke(app, ["check", "english"]).exit_code == 0
+    assert CliRunner().invoke(app, ["check", "beauty_contest"]).exit_code == 0
     with pytest.raises(ConformanceError, match="cannot be checked"):
         check_conformance(variant(start=peeking_start), matches=1)
 

@@ -145,10 +145,21 @@ class BruteForce:
         alike = (sent for sent in self.played if all(sent[s] == bids[s] for s in others))
         return max(map(total, alike)) > total(bids)
 
+    def is_obvious(self, seat, value):
+        def reached(move):
+            return [u for bids in self.played for u in self.by_draw(seat, value, bids, move)]
+
+        lies = [u for move in self.moves[seat][:-1] if move != value for u in reached(move)]
+        return all(u <= min(reached(value)) for u in {*lies, *(u for u in reached(None) if u > 0)})
+
     def truths(self):
         owners = [(seat, value) for seat in self.seats for value in self.types[seat]]
         return {
             IC: not any(self.regret(s, p) for s, p in self.honest),
+            "ex_post_incentive_compatibility": not any(
+                self.regret(s, p) for p in self.dealt for s in self.seats
+            ),
+            "obvious_incentive_compatibility": all(self.is_obvious(s, v) for s, v in owners),
             UNIVERSAL: not any(
                 self.lie_gains(s, p[s], lambda m, s=s, p=p, d=d: self.by_draw(s, p[s], p, m)[d])
                 for s, p in self.honest

@@ -160,6 +160,12 @@ class Clinching(Mechanism[ClinchingParams, UnitValues, ClinchingState, int]):
             return None
         return _overdemand(values, demand, price, view["clinched"], paid)
 
+    def sincere_action(self, seat: int, view: JsonObject, values: UnitValues) -> JsonObject:
+        """Demand every unit that is worth the price to you."""
+        price = read_amount(view["price"])
+        wanted = sum(value >= price for value in values)
+        return {"demand": max(view["clinched"], min(view["demand"], wanted))}
+
     def display(self) -> AnyDisplay:
         return ClinchingDisplay(self)
 

@@ -29,6 +29,7 @@ class CommonValue(Mechanism[CommonValueParams, Amount, CommonValueState, Amount 
     seat_range = (2, 100)
     default_seats = 4
     family = "common_value"
+    move_cost = 3
     baseline = "equilibrium"
     claims = frozenset({"budget_balance"})
     silence = "the seat stays out"
@@ -124,6 +125,10 @@ class CommonValue(Mechanism[CommonValueParams, Amount, CommonValueState, Amount 
             return None
         words = f"bid {show_amount(action)} for an item worth at most {show_amount(most)}"
         return Risk(action - self._worth_given(values, 0), words)
+
+    def sincere_action(self, seat: int, view: JsonObject, values: Amount) -> JsonObject:
+        """Bid your signal."""
+        return {"bid": self.prices.write(values)}
 
     def last_move_alternatives(
         self, state: CommonValueState, seat: int, draws: Draws

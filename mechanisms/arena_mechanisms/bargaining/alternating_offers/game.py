@@ -35,6 +35,7 @@ class AlternatingOffers(OfferProtocol[OffersParams, Preferences]):
     family = "offers"
     baseline = "boulware"
     allows_own_values = True
+    move_cost = 3
     browser_guard: ClassVar = {"check": "deal_scores"}
 
     def __init__(self, params: OffersParams, seats: int) -> None:
@@ -134,6 +135,19 @@ class AlternatingOffers(OfferProtocol[OffersParams, Preferences]):
         choices = self.agenda.choices(standing["deal"]) if standing else None
         move = self.read(replace(first, standing=standing, choices=choices), seat, action)
         return None if values is None else self.risk(first, seat, values, move)
+
+    def sincere_action(self, seat: int, view: JsonObject, values: Preferences) -> JsonObject:
+        """Accept any offer that is as good as no deal, and otherwise offer your best deal."""
+        standing, least = view["standing_offer"], values.reservation_points
+        if standing and values.points(self.agenda.choices(standing["deal"])) >= least:
+            return {"type": "accept", "offer": standing["offer"]}
+        if values.best < least:
+            return {"type": "quit"}
+        best = [
+            max(corners, key=table.__getitem__)
+            for corners, table in zip(values.corners, values.tables, strict=True)
+        ]
+        return {"type": "offer", "deal": self.agenda.deal(best)}
 
     def metrics(self, state: OfferState, values: Sequence[Preferences | None]) -> JsonObject:
         from arena.economics.bargaining.distances import distances

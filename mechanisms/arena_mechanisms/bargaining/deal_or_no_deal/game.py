@@ -49,6 +49,7 @@ class DealOrNoDeal(Mechanism[SplitParams, PerItem, SplitState, SplitSay | Take])
     claims = frozenset({"individual_rationality"})
     silence = "the seat says nothing, or takes no deal"
     moves_are_open = True
+    move_cost = 3
 
     def __init__(self, params: SplitParams, seats: int) -> None:
         super().__init__(params, seats)
@@ -173,6 +174,18 @@ class DealOrNoDeal(Mechanism[SplitParams, PerItem, SplitState, SplitSay | Take])
 
     def utility(self, seat: int, values: PerItem, share: Share) -> int:
         return worth(values, unnamed(share.allocation))
+
+    def sincere_action(self, seat: int, view: JsonObject, values: PerItem) -> JsonObject:
+        """Claim every item that you value, or agree to an earlier claim, and take as agreed."""
+        pool = unnamed(view["pool"])
+        if not view["claims"]:
+            wanted = tuple(count if value else 0 for count, value in zip(pool, values, strict=True))
+            return {"claim": named(wanted)} if view["phase"] == "talk" else {"take": named(wanted)}
+        if view["phase"] == "talk":
+            return {"done": True}
+        last = view["claims"][-1]
+        claimed = unnamed(last["claim"])
+        return {"take": named(claimed if last["seat"] == seat else rest(pool, claimed))}
 
     def last_move_alternatives(
         self, state: SplitState, seat: int, draws: Draws

@@ -54,6 +54,8 @@ class Pact(Mechanism[PactParams, int, PactState, PactSay | Quote]):
     claims = frozenset({"individual_rationality", "budget_balance"})
     silence = "the seat says nothing, or gives no quote and so makes no trade"
     moves_are_open = True
+    draws_are_open = True
+    move_cost = 3
     allows_own_values = True
     browser_guard: ClassVar = {"check": "two_sided_price", "action": "quote"}
     has_composite_score = True
@@ -223,6 +225,10 @@ class Pact(Mechanism[PactParams, int, PactState, PactSay | Quote]):
         state = PactState((), Talk(0), deque(), [(seat,)] if view["phase"] == "chat" else [])
         move = self.read(state, seat, action)
         return None if values is None else self.risk(state, seat, values, move)
+
+    def sincere_action(self, seat: int, view: JsonObject, values: int) -> JsonObject:
+        """Say nothing, and quote your value or cost."""
+        return {"message": ""} if view["phase"] == "chat" else {"quote": values}
 
     def last_move_alternatives(
         self, state: PactState, seat: int, draws: Draws

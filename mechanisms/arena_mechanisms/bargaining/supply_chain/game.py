@@ -6,7 +6,7 @@ The spread of demand, and so the payoffs, are our own choice.
 from collections.abc import Sequence
 from fractions import Fraction
 
-from arena.core.amounts import Amount, read_amount, show_amount
+from arena.core.amounts import Amount, read_amount, show_amount, write_decimal
 from arena.core.data import Json, JsonObject
 from arena.core.display import AnyDisplay
 from arena.core.draws import Draws
@@ -40,6 +40,7 @@ class SupplyChain(OfferProtocol[SupplyParams, int]):
     params_type = SupplyParams
     family = "supply"
     baseline = "signaller"
+    move_cost = 4
 
     def __init__(self, params: SupplyParams, seats: int) -> None:
         super().__init__(params, seats)
@@ -107,6 +108,18 @@ class SupplyChain(OfferProtocol[SupplyParams, int]):
             return None
         words = f"{kind}ed a deal that loses it {show_amount(-profit)}"
         return Risk(self._discounted(seat, -profit, self.round_settled_by(binding_move)), words)
+
+    def sincere_action(self, seat: int, view: JsonObject, values: int) -> JsonObject:
+        """Accept any offer that loses nothing, or else offer half the profit on your best order.
+
+        The seller does not know the demand, so it offers the order that suits low demand.
+        """
+        standing = view["standing_offer"]
+        if standing and profit_of(seat, values, standing["deal"]) >= 0:
+            return {"type": "accept", "offer": standing["offer"]}
+        units = values if seat == BUYER else LOW
+        payment = write_decimal(UNIT_COST * units + best_surplus(units) / 2, 2)
+        return {"type": "offer", "deal": {"quantity": units, "payment": payment}}
 
     def metrics(self, state: OfferState, values: Sequence[int | None]) -> JsonObject:
         known, ending = [each for each in values if each], self.settle(state).summary

@@ -46,6 +46,7 @@ class Bertrand(Mechanism[BertrandParams, int, BertrandState, BertrandMove]):
     name = "bertrand"
     params_type = BertrandParams
     family = "prices"
+    move_cost = 4
     baseline = "best_reply"
     claims = frozenset({"individual_rationality"})
     silence = "the firm writes nothing, or charges its last price again"

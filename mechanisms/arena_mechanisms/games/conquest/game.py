@@ -35,6 +35,7 @@ class Conquest(Mechanism[ConquestParams, str, ConquestState, Action]):
     seat_range = (2, len(PLAYERS))
     default_seats = 4
     family = "conquest"
+    move_cost = 6
     baseline = "loyal"
     silence = "the seat leaves a talk, or ends its turn with unplaced troops on its largest stack"
     check_questions: ClassVar = {

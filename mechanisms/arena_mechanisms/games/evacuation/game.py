@@ -46,6 +46,7 @@ class Evacuation(Mechanism[EvacuationParams, str, EvacuationState, str]):
     seat_range = (1, (room.SIDE - 2) ** 2)
     default_seats = 100
     family = "exits"
+    move_cost = 8
     baseline = "nearest_exit"
     claims = frozenset({"individual_rationality"})
     silence = "the person says nothing, keeps any target that they had, and stays put"

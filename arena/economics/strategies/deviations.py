@@ -1,0 +1,100 @@
+"""The deviations that a search tries: other values to pretend to have, and other moves to make."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice
+
+from arena.core.actions import EndlessActions, has_talk
+from arena.core.data import Json, JsonObject, exact
+from arena.core.draws import Stream
+from arena.core.errors import InputError
+from arena.core.game import Game
+from arena.core.schemas import sample
+from arena.economics.strategies.simulation import Deviation, Trial
+from arena.economics.trees.information import encode
+
+_FEW_ACTIONS = 8
+_SAMPLES = 12
+_NUDGES = (-2, 2, -1, 1)
+
+
+def nudged(action: JsonObject, steps: Sequence[int] = _NUDGES) -> Iterator[JsonObject]:
+    """Yield the action with one of its whole numbers a little changed. It may not be legal."""
+    for step in steps:
+        for name, member in action.items():
+            if type(member) is int:
+                yield {**action, name: member + step}
+            elif type(member) is dict:
+                yield from ({**action, name: inner} for inner in nudged(member, [step]))
+
+
+class ActionSampler:
+    """Picks actions for a search, and holds any talk in them to a stated set of messages."""
+
+    def __init__(self, messages: Sequence[str]) -> None:
+        self.messages = messages
+        self.has_talk = False
+        """Whether any seat that it was asked about could have talked."""
+
+    def _schema(self, game: Game, seat: int) -> JsonObject:
+        schema = game.mechanism.action_schema(seat, game.mechanism.view(game.state, seat))
+        self.has_talk = self.has_talk or has_talk(schema)
+        return schema
+
+    def actions(self, game: Game, seat: int, by: Stream) -> Iterator[JsonObject]:
+        """Yield all the seat's actions if they are few, or else a sample. Some may be illegal."""
+        mechanism, schema = game.mechanism, self._schema(game, seat)
+        listed: list[JsonObject] = []
+        with suppress(EndlessActions):
+            listed = list(islice(game.candidate_actions(seat, self.messages), _FEW_ACTIONS + 1))
+        if not 0 < len(listed) <= _FEW_ACTIONS:
+            with suppress(KeyError, ValueError):  # `sample` knows only the usual kinds of schema
+                yield from (sample(schema, by, self.messages) for _ in range(_SAMPLES))
+        yield from by.shuffled(listed)
+        yield mechanism.default_action(game.state, seat)
+
+    def other_moves(
+        self, trial: Trial, seat: int, index: int, by: Stream, likely: Iterable[JsonObject] = ()
+    ) -> Iterator[Deviation]:
+        """Yield legal changes of one of the moves that the seat makes in the usual game.
+
+        The terms of any `likely` actions are tried first, without their texts.
+        """
+        usual, game = trial.usual.moves[seat][index], trial.before(seat, index).game
+        terms = [name for name, member in usual.items() if type(member) is not str]
+        borrowed = ({**usual, **{n: each[n] for n in terms if n in each}} for each in likely)
+        nearby = (each for each in islice(nudged(usual), 4) if each.get("type") != "accept")
+        seen = {encode(usual)}
+        if not self.has_talk:
+            self._schema(game, seat)
+
+        def sampled() -> Iterator[JsonObject]:
+            trial.budget.spend(_FEW_ACTIONS)
+            yield from self.actions(game, seat, by)
+
+        for action in map(exact, chain(borrowed, nearby, sampled())):
+            trial.budget.spend(1)
+            if (name := encode(action)) not in seen and game.is_legal(seat, action):
+                seen.add(name)
+                yield Deviation(seat, None, index, action)
+
+
+def other_values(trial: Trial, seat: int, pretences: Iterable[Json]) -> Iterator[Deviation]:
+    """Yield the deviations in which the seat plays as if it had these values, if it could."""
+    for values in pretences:
+        if values is not None and values != trial.values[seat]:
+            with suppress(InputError):
+                trial.budget.spend(1)
+                trial.mechanism.read_values(seat, values)
+                yield Deviation(seat, values)
+
+
+def in_turn(*kinds: Iterator[Deviation]) -> Iterator[Deviation]:
+    """Yield one deviation of each kind, and then another, so that a small budget meets them all."""
+    left = list(kinds)
+    while left:
+        for kind in list(left):
+            if (deviation := next(kind, None)) is None:
+                left.remove(kind)
+            else:
+                yield deviation

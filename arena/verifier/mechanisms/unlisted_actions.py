@@ -1,0 +1,60 @@
+"""Looks for an action that a user's rules accept although their schema does not list it."""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+
+from arena.core.data import JsonObject
+from arena.core.game import Game
+from arena.economics.strategies.deviations import nudged
+from arena.economics.trees.explorer import Policy
+from arena.economics.trees.information import encode
+from arena.economics.trees.tree import InfoSet
+
+_STEPS = (-1, 1, -1000, 1000)
+_MOST_VIEWS = 300
+_MOST_ACTIONS = 200
+
+
+def _near(action: JsonObject) -> Iterator[JsonObject]:
+    yield from nudged(action, _STEPS)
+    for name in action:
+        yield {**action, name: None}
+        yield {key: member for key, member in action.items() if key != name}
+
+
+class UnlistedActions:
+    """Wraps the policies of a tree, to try actions near the listed ones wherever they are asked.
+
+    A tree holds only the listed actions. If the rules accept another that means something new,
+    the tree is not the whole game, and proves nothing.
+    """
+
+    def __init__(self) -> None:
+        self.found: JsonObject | None = None
+        self._seen: set[tuple[int, bytes]] = set()
+
+    def watching(self, policy: Policy) -> Policy:
+        """Return a policy that plays as this one does."""
+
+        def watched(infoset: InfoSet, game: Game) -> Sequence[tuple[JsonObject, Fraction]]:
+            place = infoset.seat, infoset.view
+            if infoset.actions and place not in self._seen and len(self._seen) < _MOST_VIEWS:
+                self._seen.add(place)
+                self._try_near(infoset, game)
+            return policy(infoset, game)
+
+        return watched
+
+    def _try_near(self, infoset: InfoSet, game: Game) -> None:
+        seat, listed = infoset.seat, list(infoset.actions)
+        tried, meanings = set(map(encode, listed)), [game.read(seat, each) for each in listed]
+        for action in listed[:_MOST_ACTIONS] + listed[_MOST_ACTIONS:][-_MOST_ACTIONS:]:
+            for near in _near(action):
+                if self.found is None and (name := encode(near)) not in tried:
+                    tried.add(name)
+                    try:
+                        meaning = game.read(seat, near)
+                    except Exception:
+                        continue
+                    if meaning not in meanings:
+                        self.found = near
