@@ -208,7 +208,8 @@ def test_every_certificate_agrees_with_brute_force():
             assert utilities[witness["seat"]] == -read_amount(witness["loss"])
         seen.update(truths.items())
         seen["only on average"] += truths[IC] and not truths[UNIVERSAL]
-    assert len(seen) == 2 * len(truths) + 1, "some verdict never came up"
+    # No sealed auction among rivals is obviously truthful, so that one verdict cannot come up.
+    assert len(seen) == 2 * len(truths), "some verdict never came up"
     assert min(seen.values()) > 1
 
 
