@@ -13,6 +13,7 @@ from arena.server.a2a.handler import ArenaHandler
 from arena.server.a2a.routes import a2a_routes
 from arena.server.http.access import AccessConfig, AccessMiddleware
 from arena.server.http.oauth import Issuer, ResourceServer
+from arena.server.http.rest_errors import BodyLimitMiddleware
 from arena.server.mcp.server import McpEndpoints
 from arena.server.operations.dispatch import Operations
 from arena.server.visibility import Policy
@@ -73,8 +74,10 @@ def create_app(
             *(route for page in _PAGES for route in page.routes(site)),
             *(site.for_readers(route) for page in _FOR_READERS for route in page.routes(site)),
         ],
-        middleware=[Middleware(AccessMiddleware, config)],
+        middleware=[
+            Middleware(BodyLimitMiddleware, operations.limits.request_bytes),
+            Middleware(AccessMiddleware, config),
+        ],
         exception_handlers={ArenaError: site.error_page, HTTPException: site.error_page},
         lifespan=lifespan,
-        max_body_size=operations.limits.request_bytes,
     )

@@ -38,6 +38,7 @@ from arena.server.a2a.routes import (
     describe_access,
 )
 from arena.server.http.access import AccessConfig, AccessMiddleware
+from arena.server.http.rest_errors import BodyLimitMiddleware
 from arena.store.tokens import Account
 
 logger = logging.getLogger(__name__)
@@ -227,8 +228,8 @@ def host_app(player: Player, folder: DataFolder, urls: list[str], token: str | N
     return Starlette(
         routes=a2a_routes(HostHandler(player, folder), card),
         middleware=[
+            Middleware(BodyLimitMiddleware, MAX_BODY_BYTES),
             Middleware(AccessMiddleware, AccessConfig(urls, account_of, needs_token=bool(token))),
             Middleware(_CancelOnDisconnect),
         ],
-        max_body_size=MAX_BODY_BYTES,
     )

@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.requests import Request
 from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 REST_PATH = "/a2a/rest"
 
@@ -39,3 +41,27 @@ def unreadable_body(request: Request, cause: str) -> JSONResponse:
     code = _CONTENT_TYPE_NOT_SUPPORTED if is_other_type else _PARSE_ERROR
     error = {"code": code, "message": message}
     return JSONResponse({"jsonrpc": "2.0", "id": None, "error": error}, status)
+
+
+class BodyLimitMiddleware:
+    """Starlette's limit on a request's size, whose plain refusal becomes a REST error for REST."""
+
+    def __init__(self, app: ASGIApp, most_bytes: int) -> None:
+        self._app, self._most_bytes = RequestBodyLimitMiddleware(app, most_bytes), most_bytes
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if not is_rest(scope.get("path", "")):
+            await self._app(scope, receive, send)
+            return
+        is_refused = False
+
+        async def unless_refused(message: Message) -> None:
+            nonlocal is_refused
+            is_refused = is_refused or message.get("status") == 413
+            if not is_refused:
+                await send(message)
+
+        await self._app(scope, receive, unless_refused)
+        if is_refused:
+            cause = f"a request has at most {self._most_bytes:,} bytes"
+            await rest_error(413, cause)(scope, receive, send)

@@ -96,6 +96,15 @@ def test_a_rest_caller_gets_rest_errors(server, headers, status, name):  # 11.6
     assert (reply.status_code, error["code"], error["status"]) == (status, status, name)
 
 
+@pytest.mark.parametrize("is_chunked", [False, True])
+def test_a_body_that_is_too_large_gets_a_rest_error_that_names_the_limit(server, is_chunked):
+    body = b"x" * (2**20 + 1)
+    reply = server.post("/a2a/rest/message:send", content=iter([body]) if is_chunked else body)
+    error = reply.json()["error"]
+    assert (reply.status_code, error["code"]) == (413, 413)
+    assert "1,048,576 bytes" in error["message"]
+
+
 @pytest.mark.filterwarnings("ignore:EdDSA is deprecated")
 def test_the_card_may_be_cached_and_a_strict_jose_library_takes_its_signature(server):  # 8.4, 8.6
     reply = server.http.get(f"{server.url}/.well-known/agent-card.json")
