@@ -7,6 +7,7 @@ win, this gives an agent nothing for destroying what another would have gained.
 
 from collections import Counter
 from collections.abc import Collection, Hashable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,8 +61,16 @@ def _counts(rows: NDArray[np.intp], columns: NDArray[np.intp], width: int) -> sp
     return sparse.csr_array((np.ones(len(rows)), (rows, columns)), shape=shape)
 
 
-def _fit(seats: _Seats, blocks: int) -> tuple[Floats, Floats]:
-    """Each agent's expected gain in each resample, and the information about the own effects."""
+class _Fit(NamedTuple):
+    expected: Floats
+    """Each agent's expected gain in each resample."""
+    information: Floats
+    """The information about the agents' own effects."""
+    unexplained: Floats
+    """What each counted seat gained above its fitted gain."""
+
+
+def _fit(seats: _Seats, weights: Floats) -> _Fit:
     effects, places = seats.effects, seats.places
     size, per_place = effects.shape[1] // 2, 1 / places.sum(axis=0)
     means = sparse.diags_array(per_place) @ (places.T @ effects)
@@ -76,9 +85,9 @@ def _fit(seats: _Seats, blocks: int) -> tuple[Floats, Floats]:
     fitted = inverse @ (effects.T @ within(seats.gains))
 
     # A refit for each resample would cost the cube of the agents. This is its first-order change.
-    residuals = sparse.diags_array(within(seats.gains - effects @ fitted)) @ seats.blocks
+    unexplained = within(seats.gains - effects @ fitted)
+    residuals = sparse.diags_array(unexplained) @ seats.blocks
     scores = (residuals.T @ effects - (residuals.T @ places) @ means).toarray()
-    weights = seed_weights(blocks)
     refitted = fitted + (weights - 1) @ (scores @ inverse)
 
     # What no agent explains is the worth of an average seat. The opponent is an average one.
@@ -87,7 +96,13 @@ def _fit(seats: _Seats, blocks: int) -> tuple[Floats, Floats]:
     appearances = weights @ (seats.blocks.T @ effects[:, :size]).toarray() / counts[:, None]
     own = refitted[:, :size]
     expected = own + (mean_gain - (appearances * own).sum(axis=1))[:, None]
-    return expected, information[:size, :size]
+    return _Fit(expected, information[:size, :size], unexplained)
+
+
+def unexplained_gains(results: Sequence[Result]) -> Floats:
+    """Return what each counted seat, in order, gained above what the ratings lead one to expect."""
+    index = ResultIndex(results)
+    return _fit(_Seats(results, index), np.ones((1, index.blocks))).unexplained
 
 
 def gain(results: Sequence[Result], ranked: Collection[str] | None = None) -> Leaderboard:
@@ -100,7 +115,7 @@ def gain(results: Sequence[Result], ranked: Collection[str] | None = None) -> Le
     check_results(results)
     index = ResultIndex(results)
     links = Links(index)
-    values, information = _fit(_Seats(results, index), index.blocks)
+    values, information, _ = _fit(_Seats(results, index), seed_weights(index.blocks))
     links.group = comparable_groups(information, links.component)
     intervals = Intervals.of_resamples(values, links, mean_bounds)
     return rank(METHOD, len(results), links, intervals, ranked)

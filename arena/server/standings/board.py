@@ -9,13 +9,14 @@ from collections.abc import Hashable, Mapping, Sequence
 from statistics import fmean, pstdev
 
 from arena.core.data import JsonObject
-from arena.ratings.gain import METHOD, gain
+from arena.ratings.gain import METHOD, gain, unexplained_gains
 from arena.ratings.leaderboard import listed
 from arena.ratings.methods import METHODS
 from arena.ratings.results import Result
 from arena.server.standings.identity import MIN_MATCHES, MIN_OPPONENTS, Identity
 
 MOST_RANKED = 60
+_ROUNDING = 1e-3
 
 
 def board_from(written: Sequence[JsonObject], identities: Mapping[str, Identity]) -> JsonObject:
@@ -31,7 +32,7 @@ def board_from(written: Sequence[JsonObject], identities: Mapping[str, Identity]
     if waiting := [agent for agent in activity if agent in active - ranked]:
         board["notes"].append(
             f"Not ranked yet, which takes {MIN_MATCHES} counted matches against {MIN_OPPONENTS} "
-            f"different opponents: {listed(waiting)}."
+            f"different opponents, besides those against its most frequent one: {listed(waiting)}."
         )
     if len(active) < len(activity):
         board["notes"].append(
@@ -67,26 +68,24 @@ def _without_best_opponents(
 ) -> list[Result]:
     """Leave out what each agent gained against the one player that it owes most to.
 
-    Built-in agents favour nobody, so gains against them are always counted.
+    What it owes is measured against the fit and not its own mean, since a player can also help by
+    being hard on everyone else. Built-in agents favour nobody, so gains against them always count.
     """
     seats = [
         (number, seat, agent, _opponents(result, seat, identities))
         for number, result in enumerate(results)
         for seat, agent in enumerate(result.agents)
     ]
-    gains: defaultdict[str, list[float]] = defaultdict(list)
-    for number, seat, agent, _ in seats:
-        gains[agent].append(results[number].gains[seat])
-    means = {agent: fmean(each) for agent, each in gains.items()}
     owed: defaultdict[str, defaultdict[Identity, float]] = defaultdict(lambda: defaultdict(float))
-    for number, seat, agent, opponents in seats:
+    unexplained = unexplained_gains(results) if results else ()
+    for (_, _, agent, opponents), excess in zip(seats, unexplained, strict=True):
         for opponent in opponents:
             if opponent.player != "builtin":
-                owed[agent][opponent] += results[number].gains[seat] - means[agent]
+                owed[agent][opponent] += excess
     best = {
         agent: max(sums, key=sums.__getitem__)
         for agent, sums in owed.items()
-        if identities[agent].player != "builtin" and max(sums.values()) > 0
+        if identities[agent].player != "builtin" and max(sums.values()) > -_ROUNDING
     }
     uncounted: defaultdict[int, list[int]] = defaultdict(list)
     for number, seat, agent, opponents in seats:
@@ -102,15 +101,23 @@ def _without_best_opponents(
 def _with_enough_evidence(
     results: Sequence[Result], identities: Mapping[str, Identity]
 ) -> set[str]:
+    """Return the agents with enough counted matches, even without those against any one player."""
     matches: Counter[str] = Counter()
-    met: defaultdict[str, set[Identity]] = defaultdict(set)
+    met: defaultdict[str, Counter[Identity]] = defaultdict(Counter)
     for result in results:
-        counted = [seat for seat in range(len(result.agents)) if seat not in result.uncounted]
-        matches.update({result.agents[seat] for seat in counted})
-        for seat in counted:
-            met[result.agents[seat]] |= _opponents(result, seat, identities)
+        for agent, seat in {
+            agent: seat for seat, agent in enumerate(result.agents) if seat not in result.uncounted
+        }.items():
+            matches[agent] += 1
+            met[agent].update(_opponents(result, seat, identities))
+
+    def most_against_one(agent: str) -> int:
+        if identities[agent].player == "builtin":
+            return 0
+        return max((n for who, n in met[agent].items() if who.player != "builtin"), default=0)
+
     return {
         agent
         for agent, count in matches.items()
-        if count >= MIN_MATCHES and len(met[agent]) >= MIN_OPPONENTS
+        if count - most_against_one(agent) >= MIN_MATCHES and len(met[agent]) >= MIN_OPPONENTS
     }

@@ -63,3 +63,26 @@ def test_a_crowd_of_passing_names_does_not_push_regulars_off_the_board(monkeypat
     found = board.board_from(passing + honest([*SKILL, "cheat"], 5), WHO)
     assert {rating["agent"] for rating in found["ratings"]} == {*SKILL, "cheat"}
     assert "Only the 4 most active" in found["notes"][-1]
+
+
+def meetings(one, other, gains, times):
+    return [
+        {"agents": [one, other][::way], "gains": gains[::way], "setting": 1}
+        for _ in range(times)
+        for way in (1, -1)
+    ]
+
+
+def test_a_second_account_cannot_pose_as_a_hard_opponent():
+    """It gives the cheat a little less than its usual gain, and everyone else far less."""
+    posed = meetings("cheat", "feeder0", [1, 0], 200)
+    for rival, skill in SKILL.items():
+        posed += meetings(rival, "feeder0", [skill - 20, 0], 200)
+    ranked = order(honest([*SKILL, "cheat"], 10) + posed)
+    assert [agent for agent in ranked if agent != "feeder0"] == ["good", "fair", "cheat", "poor"]
+
+
+def test_a_second_account_cannot_turn_a_few_lucky_matches_into_enough_evidence():
+    lucky = [{"agents": ["cheat", rival], "gains": [30, 0], "setting": 1} for rival in SKILL]
+    padding = meetings("cheat", "feeder0", [0, 0], 20)
+    assert order(honest(SKILL, 10) + lucky + padding) == ["good", "fair", "poor"]
