@@ -3,23 +3,31 @@
 A target may raise InputError. Any other exception is a finding.
 """
 
+import io
 import json
 import re
 import tempfile
+import zipfile
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import date
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+import openpyxl
+import yaml
+
 import arena
 from arena.api.clear import clear_text
+from arena.client.players import load_persona
 from arena.core.catalog import find_mechanism, find_reader, mechanism_names
 from arena.core.data import exact, read_json
 from arena.core.errors import IllegalMove
 from arena.core.files import read_toml, read_utf8
 from arena.core.mechanism import configure
 from arena.experiments.plans.plan_file import read_plan
+from arena.judging.rubric import load_rubric
 from arena.ledger import jws
 from arena.ledger.canonical import digest, to_base64url
 from arena.ledger.checkpoint import peek_checkpoint, verify_checkpoint
@@ -29,6 +37,7 @@ from arena.referee.referee import Referee
 from arena.referee.seating import JoinRequest
 from arena.referee.settings import Settings
 from tests.compatibility.freeze import RELEASES
+from tests.mechanisms.bargaining.alternating_offers import test_imported_scenarios as imported
 from tests.support import forgery
 from tests.support.reference import ROOT
 from tests.support.short import SHORT
@@ -207,6 +216,67 @@ def _bids():
     yield b'mcafee\n{"reports": [5, 4, 1, 2], "true_types": [5, 4, 1, 2]}'
 
 
+def _as_a_file(read):
+    """Make a target of a function of a path. Its input is a file's suffix, then the file."""
+
+    def run(content):
+        suffix, rest = _named(content)
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "input" + (suffix if re.fullmatch(r"\.\w{1,5}", suffix) else ""))
+            path.write_bytes(rest)
+            read(path)
+
+    return run
+
+
+def _saved_tables():
+    yield b".csv\n" + "name;bid\r\nZoë;1.200,50 €\r\nIan;900,00 €\r\n".encode("cp1252")
+    yield b".txt\n" + "name\tbid\nZoë\t$1,200\nIan\t1.1E+03\n".encode("utf-16")
+    yield b".csv\n,Timestamp,Email,Bid,Notes\n0,2025-03-01 9:00,z@example.org,7.1000000000000005,x"
+
+
+def workbook(content):
+    """A sheet's XML. It is zipped here, or every edit would stop at the archive's checksum."""
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, part in (_workbook_parts() | {_SHEET: content}).items():
+            archive.writestr(name, part)
+    _clear_file(b".xlsx\n" + packed.getvalue())
+
+
+@cache
+def _workbook_parts():
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    for row in ["name", "bid", "sent"], ["Zoë", 12.5, date(2025, 3, 1)], ["Ian", 9, True]:
+        book.active.append(row)
+    book.save(saved)
+    with zipfile.ZipFile(saved) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+_SHEET = "xl/worksheets/sheet1.xml"
+_clear_file = _as_a_file(lambda path: arena.clear("first_price", path))
+
+
+def _imported_scenarios():
+    as_json = {
+        name.replace("yml", "json"): json.dumps(yaml.safe_load(text))
+        for name, text in imported.NEGMAS.items()
+    }
+    real_valued = imported.genius(imported.RISING, imported.RISING)
+    for files in imported.NEGMAS, as_json, imported.geniusweb(), real_valued:
+        parts = [
+            f"@@{name}\n".encode() + (text.encode() if isinstance(text, str) else text)
+            for name, text in files.items()
+        ]
+        yield b"\n".join([b"alternating_offers", *parts])
+
+
+def _rubrics():
+    paths = sorted(ROOT.glob("arena/judging/rubrics/*.toml"))
+    return [b".toml\n" + path.read_bytes() for path in paths]
+
+
 def log(content):
     with tempfile.NamedTemporaryFile() as file:
         Path(file.name).write_bytes(content)
@@ -226,13 +296,20 @@ TARGETS = {
     "checkpoint": Target(checkpoint, checkpoints),
     "envelope": Target(envelope, lambda: [ENVELOPES]),
     "forged": Target(forged, transcripts),
+    "imported": Target(scenario, lambda: list(_imported_scenarios())),
     "log": Target(log, lambda: list(_logs())),
     "parameters": Target(parameters, lambda: list(_full_parameters())),
+    "persona": Target(
+        _as_a_file(load_persona), lambda: [b'.toml\ntext = "Be firm."\nexponent = 0.5\nkeeps = 1']
+    ),
     "plan": Target(
         lambda content: read_plan(read_toml(content)),
         lambda: [path.read_bytes() for path in sorted(EXAMPLES.glob("studies/*.toml"))],
     ),
     "replies": Target(replies, lambda: list(_played_replies())),
+    "rubric": Target(_as_a_file(load_rubric), _rubrics),
+    "saved_table": Target(_clear_file, lambda: list(_saved_tables())),
     "scenario": Target(scenario, lambda: list(_scenarios())),
     "transcript": Target(transcript, transcripts),
+    "workbook": Target(workbook, lambda: [_workbook_parts()[_SHEET]]),
 }
