@@ -40,6 +40,9 @@ def _score(results: Sequence[Result]) -> Leaderboard:
     shares = np.array([(result.share, 1 - result.share) for result in results])
     gains = np.array([result.gains for result in results], dtype=float).clip(min=0)
     surplus = np.array([result.surplus for result in results], dtype=float)
+    for number, result in enumerate(results):
+        # The share of a seat whose opponent forfeited is the whole.
+        gains[number, list(result.uncounted)] = surplus[number]
 
     def score(agent: int) -> Floats:
         match, seat = np.nonzero(pairs == agent)

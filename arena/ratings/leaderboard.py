@@ -85,8 +85,8 @@ class Leaderboard:
         ratings = [each._replace(abandoned=counts.get(each.agent, 0)) for each in self.ratings]
         named = [f"{agent} ({count:,})" for agent, count in sorted(counts.items())]
         note = (
-            "If an agent was late or unreachable, the match counts as the worst result "
-            f"seen in its seat: {listed(named)}."
+            "If an agent was late or unreachable, the match counts as no better than the worst "
+            f"result seen in its seat: {listed(named)}."
         )
         return replace(self, ratings=ratings, notes=self.notes + [note] * bool(counts))
 

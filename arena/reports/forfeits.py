@@ -9,13 +9,15 @@ from arena.reports.samples import Samples
 class ForfeitedSamples:
     """Passes matches on to `samples`, but holds back those with a forfeit until `finish`.
 
-    A forfeited seat gets the worst utility seen in that seat, which is known only at the end.
+    A forfeited seat gets the worst utility seen in that seat, which is known only at the end. If no
+    match of its setting was finished, the mechanism's other settings stand in.
     """
 
     def __init__(self, samples: Samples, scoring: Scoring) -> None:
         self._samples, self._forfeits = samples, scoring.forfeits
         self._held: dict[str, Measured] = {}
-        self._worst: dict[tuple[bytes, int], float] = {}
+        self._worst: dict[tuple[bytes | str, int], float] = {}
+        """By the setting and the seat, and also by the mechanism's name and the seat."""
 
     def add(self, match: Scored, measured: Measured) -> None:
         outcome = match.outcome
@@ -23,8 +25,9 @@ class ForfeitedSamples:
             zip(outcome["utilities"], outcome["outside_options"], strict=True)
         ):
             if None not in both:
-                least, place = float(min(map(read_amount, both))), (match.setting, seat)
-                self._worst[place] = min(self._worst.get(place, least), least)
+                least = float(min(map(read_amount, both)))
+                for place in (match.setting, seat), (match.trial.cell.mechanism, seat):
+                    self._worst[place] = min(self._worst.get(place, least), least)
         if match.trial.tag in self._forfeits:
             self._held[match.trial.tag] = measured
         else:
@@ -36,11 +39,13 @@ class ForfeitedSamples:
             measured, setting = self._held.pop(tag, unplayed), setting_of(trial.cell)
             seats, names = list(measured.seats), trial.cell.players
             for seat in late:
-                lost: Observations = {
-                    "utility": Observation(self._worst.get((setting, seat), 0)),
-                    "win": Observation(0, 1, True),
-                }
+                lost: Observations = {"win": Observation(0, 1, True)} if len(seats) > 1 else {}
+                anywhere = self._worst.get((trial.cell.mechanism, seat))
+                if (worst := self._worst.get((setting, seat), anywhere)) is not None:
+                    lost["utility"] = Observation(worst)
                 seats[seat] = seats[seat] | lost
+            if measured is unplayed and len(others := set(range(len(seats))) - late) == 1:
+                seats[others.pop()] = {"win": Observation(1, 1, True)}
             self._samples.add(trial, measured._replace(seats=seats))
             for agent in {names[seat] for seat in late}:
                 self._samples.abandoned[trial.cell.id, agent] += 1

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import arena
+from arena.ratings.composite import composite
 from arena.ratings.forfeits import with_forfeits
 from arena.ratings.gain import gain
 from arena.ratings.results import Result
@@ -81,4 +82,23 @@ def test_a_forfeit_is_the_worst_gain_of_its_seat_even_if_a_retry_went_well():
     ]
     *_, retried, lost = with_forfeits(results)
     assert retried.gains == [-7, 1]
-    assert (lost.gains[1], lost.winner) == (0, "b")
+    # The best gain in b's seat was 9, and b's own mean there is 4.
+    assert (lost.gains[1], lost.winner) == (0 - (9 - 4), "b")
+
+
+@pytest.mark.parametrize("method", [gain, composite])
+def test_stalling_on_bad_draws_does_not_put_an_agent_above_its_equal(method):
+    """Both bid truthfully at second price, but one stalls whenever its value is low."""
+    chance, results = np.random.default_rng(0), []
+    for seed in range(600):
+        values, late = chance.uniform(0, 100, 2), seed % 2
+        lineup = ["honest", "honest"]
+        lineup[late] = "staller"
+        if values[late] < 50:
+            results.append(Result(lineup, [0, 0], seed, 0, None, {late}, {1 - late}))
+        else:
+            gains = np.maximum(values - values[::-1], 0).tolist()
+            results.append(Result(lineup, gains, seed, values.max()))
+    board = method(with_forfeits(results))
+    assert [each.agent for each in board.ratings] == ["honest", "staller"]
+    assert board["staller"].matches == 600
