@@ -171,6 +171,9 @@ def _replay(transcript: Transcript, facts: MatchFacts, withheld: int) -> Check:
 def _draws(integrity: Integrity, report: Report) -> Check:
     if integrity.chain.opened["seeded"]:
         return Check("draws", Verdict.NOT_CHECKABLE, "the opener chose the seed")
+    if "closes_at" in integrity.chain.opened:
+        detail = "seats bid as they came and added no nonce, so the arena picked any dealt values"
+        return Check("draws", Verdict.NOT_CHECKABLE, detail)
     if report.operator_only:
         detail = "no signed seat added a nonce, so the arena could have picked its seed"
         return Check("draws", Verdict.NOT_CHECKABLE, detail)
