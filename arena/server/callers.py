@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from arena.core.errors import InputError
 from arena.ledger.canonical import digest
+from arena.server.access_log import note_match, note_token
 from arena.store.batch import SeatGrant
 from arena.store.store import Store
 from arena.store.tokens import Account
@@ -31,6 +32,15 @@ class Caller(NamedTuple):
         if self.account and self.account.role != "organiser":
             raise InputError(f"only an organiser's token may {to_do}")
 
+    def require_may_join(self) -> None:
+        if self.account and self.account.role in ("auditor", "metrics"):
+            raise InputError(f"a token with the role {self.account.role} may only read")
+
+    def require_may_open(self) -> None:
+        self.require_may_join()
+        if self.account and self.account.role == "join-only":
+            raise InputError("your token may only join a match that someone else has opened")
+
 
 class UnknownSeat(InputError):
     """A seat token or task id does not exist, or belongs to another account."""
@@ -50,8 +60,8 @@ class Credentials:
     async def account(self, token: str) -> Account | None:
         now, known = time.monotonic(), self._accounts.get(token)
         if known and now < known[1]:
-            return known[0]
-        account = await asyncio.to_thread(self._store.tokens.account_of, token)
+            return note_token(known[0])
+        account = note_token(await asyncio.to_thread(self._store.tokens.look_up, token))
         if account:
             self._accounts[token] = account, now + _TRUSTED_FOR_S
         else:
@@ -75,4 +85,5 @@ class Credentials:
         grant = await self.grant(seat_token)
         if grant is None or grant.account not in (None, caller.account_id):
             raise UnknownSeat("that seat_token is not one that join_match gave you")
+        note_match(grant.match_id)
         return grant

@@ -16,6 +16,7 @@ from prometheus_client import (
 
 from arena.core.data import Json
 from arena.core.errors import InputError, Unavailable
+from arena.server.access_log import note_operation
 from arena.store.monitor_queries import count_matches
 from arena.store.store import Store
 
@@ -77,9 +78,13 @@ class _Registry:
 
 
 class Metrics:
-    """Counts and times calls twice: for all matches, and for sharing, without private matches."""
+    """Counts and times calls twice: for all matches, and for sharing, without private matches.
+
+    It also gives each call's name and outcome to the access log.
+    """
 
     def __init__(self, store: Store, operations: Collection[str]) -> None:
+        self._operations = operations
         self._all = _Registry(store, operations, with_private=True)
         self._shared = _Registry(store, operations, with_private=False)
 
@@ -96,6 +101,8 @@ class Metrics:
         finally:
             _counted_in.reset(before)
             if outcome:  # or else its caller hung up
+                is_known = isinstance(operation, str) and operation in self._operations
+                note_operation(operation if is_known else None, outcome)
                 for registry in registries:
                     registry.count(operation, outcome, time.perf_counter() - start)
 

@@ -14,7 +14,9 @@ from arena.client.key_proof import proven_key
 from arena.core.data import JsonObject
 from arena.core.errors import InputError, quoted
 from arena.ledger import jws
+from arena.ledger.disclosure import Reader
 from arena.ledger.keys import PublicKey, SigningKey
+from arena.server.access_log import note_match
 from arena.server.callers import Caller, Credentials
 from arena.server.metrics import leave_out_of_shared_metrics
 from arena.store.batch import OPENER, SeatGrant
@@ -22,7 +24,7 @@ from arena.store.description import public_part, unnamed
 from arena.store.store import Page, Store
 from arena.store.tokens import Account
 
-Role = Literal["spectator", "joiner", "opener", "seat"]
+Role = Literal["spectator", "joiner", "opener", "seat", "auditor"]
 
 _MOST_CACHED = 10_000
 _UNGUESSABLE_ID = 12
@@ -92,6 +94,13 @@ class Viewer(NamedTuple):
         return bool(self.stored["disclosure"] == "public")
 
     @property
+    def reader(self) -> Reader | None:
+        """Whose copy of the transcript the viewer gets once the match has ended, if any."""
+        if self.role == "auditor":
+            return "auditor"
+        return "spectator" if self.is_public else self.copy_of
+
+    @property
     def listing(self) -> JsonObject:
         """The listing that may be shown.
 
@@ -105,7 +114,7 @@ class Viewer(NamedTuple):
         return {**public_part(stored), "turns": turns, "seats": seats}
 
     def _shown(self, seat: JsonObject) -> JsonObject:
-        if self.is_public or self.role == "opener" or seat["seat"] in self.seats:
+        if self.is_public or self.role in ("opener", "auditor") or seat["seat"] in self.seats:
             return seat
         if self.role == "seat" and self.stored["open_moves"] and seat["name"] is not None:
             return {**seat, "account": None}  # it sees every move, and so who signed each
@@ -168,6 +177,7 @@ class MatchAccess:
             if not grant.match_id.startswith(match_id):
                 raise InputError("that seat_token is of another match")
         viewer = await asyncio.to_thread(self._find, match_id, caller, claims, grant)
+        note_match(viewer.match_id)
         if not viewer.is_public:
             leave_out_of_shared_metrics()
         return viewer
@@ -201,6 +211,8 @@ class MatchAccess:
     ) -> Viewer | None:
         match_id, copy_of = listing["match_id"], grant.seat if grant else None
         is_public = listing["disclosure"] == "public"
+        if _is_auditor(caller.account):
+            return Viewer(listing, "auditor", copy_of=copy_of)
         if is_public and self.policy.may_browse(caller.account):
             return Viewer(listing, "spectator", copy_of=copy_of)
         if grant:
@@ -237,18 +249,28 @@ class MatchAccess:
     ) -> Page:
         """List the public matches, and the private ones of the caller's account.
 
-        This call blocks.
+        An auditor gets them all. This call blocks.
         """
         if not self.policy.may_browse(caller.account):
             return Page([], None)
-        page = self._store.page_for(caller.account_id, status, mechanism, cursor, limit)
-        viewers = [
-            Viewer(each, "spectator")
-            if each["disclosure"] == "public"
-            else self._member(each, caller.account)
-            for each in page.listings
-        ]
+        if _is_auditor(caller.account):
+            page = self._store.page(status, mechanism, cursor, limit)
+        else:
+            page = self._store.page_for(caller.account_id, status, mechanism, cursor, limit)
+        viewers = [self.listed_to(caller.account, each) for each in page.listings]
         return page._replace(listings=[viewer.listing for viewer in viewers if viewer])
+
+    def listed_to(self, account: Account | None, listing: JsonObject) -> Viewer | None:
+        """Return a match as an account sees it with no other claim, or None. This call blocks."""
+        if _is_auditor(account):
+            return Viewer(listing, "auditor")
+        if listing["disclosure"] == "public":
+            return Viewer(listing, "spectator") if self.policy.may_browse(account) else None
+        return self._member(listing, account)
+
+
+def _is_auditor(account: Account | None) -> bool:
+    return account is not None and account.role == "auditor"
 
 
 def _is_open_by_id(listing: JsonObject, asked: str) -> bool:

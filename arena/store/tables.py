@@ -166,6 +166,43 @@ tokens = Table(
     Column("role", Text, nullable=False),
     Column("created_at", Text, nullable=False),
     Column("revoked_at", Text),
+    Column("expires_at", Text),
+)
+
+webhooks = Table(
+    "webhooks",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("url", Text, nullable=False),
+    Column("account", Text),
+    # The public half of the arena's key from which the webhook's secret is derived.
+    Column("key", Text, nullable=False),
+    # The log that it reports on. A copy of the arena has another log, and so sends nothing.
+    Column("origin", Text, nullable=False),
+    Column("is_gone", Boolean, nullable=False),
+    Column("created_at", Text, nullable=False),
+    Column("last_failure", Text),
+)
+
+endings = Table(
+    "endings",
+    metadata,
+    # Matches that have ended, until a server has made their deliveries.
+    Column("match_id", Text, primary_key=True),
+    Column("ended_at", Double, nullable=False),
+)
+
+deliveries = Table(
+    "deliveries",
+    metadata,
+    # Messages that a webhook's receiver has not yet accepted.
+    Column("id", Text, primary_key=True),
+    Column("webhook", Text, nullable=False),
+    Column("body", LargeBinary, nullable=False),
+    Column("attempts", Integer, nullable=False),
+    # Null once the arena has given up.
+    Column("due_at", Double),
+    Index("deliveries_by_time", "webhook", "due_at"),
 )
 
 rulings = Table(

@@ -25,6 +25,7 @@ from starlette.types import ASGIApp
 
 from arena.client.outbound.a2a_agent import is_only_local
 from arena.core.errors import InputError, Unavailable, quoted
+from arena.server.access_log import note_token
 from arena.server.callers import Credentials
 from arena.store.database import Database
 from arena.store.subjects import account_of_subject
@@ -210,13 +211,13 @@ class ResourceServer:
             return await self._own.account(token)
         now, known = time.time(), self._accounts.get(token)
         if known and now < known[1]:
-            return known[0]
-        account, access = None, await self.verify_token(token)
+            return note_token(known[0])
+        found, access = None, await self.verify_token(token)
         expires_at = (access and access.expires_at) or 0
         if access and now < expires_at and set(self._issuer.scopes) <= set(access.scopes):
             person = self._issuer.url, str(access.subject)
-            account = await asyncio.to_thread(account_of_subject, self._database, *person)
-        if account is None:
+            found = await asyncio.to_thread(account_of_subject, self._database, *person)
+        if (account := note_token(found)) is None:
             self._accounts.pop(token, None)
             return None
         if len(self._accounts) >= _MOST_CACHED:

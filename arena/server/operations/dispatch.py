@@ -217,6 +217,10 @@ class Operations:
     async def _within_quota(self, name: str, given: JsonObject, caller: Caller) -> JsonObject:
         run = partial(_run_as_meant, name, self.by_name[name], given, caller)
         payer = caller.account_id or ""
+        if name.startswith("open_"):
+            caller.require_may_open()
+        elif name in _ENTERING:
+            caller.require_may_join()
         if name.startswith("open_") or (name in _ENTERING and "invitation" not in given):
             return await self.quota.enter(payer, given.get("match_id"), run)
         if name in READING and payer:  # the pages charge a visitor's address

@@ -70,6 +70,7 @@ def routes(site: Site) -> list[BaseRoute]:
     async def form(request: Request) -> Response:
         if not site.policy.may_play(request.state.account):
             raise NoToken
+        site.caller(request).require_may_open()
         kind = site.mechanism(request.query_params.get("mechanism") or site.example)
         plan = {
             "mechanism": kind.name,
