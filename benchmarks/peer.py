@@ -1,4 +1,4 @@
-"""NegMAS, as a peer to measure against. It is AGPL, so it runs in an environment of its own."""
+"""The peers to measure against, NegMAS and OpenSpiel. Each runs in an environment of its own."""
 
 import json
 import os
@@ -6,12 +6,20 @@ import subprocess
 import sys
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from platformdirs import user_cache_path
 
-RELEASE = "0.16"
-_VERSION = "from importlib.metadata import version; print(version('negmas'))"
+
+class Peer(NamedTuple):
+    """A package, and the release of it that the benchmarks use."""
+
+    package: str
+    release: str
+
+
+NEGMAS = Peer("negmas", "0.16")
+OPEN_SPIEL = Peer("open_spiel", "2.0")
 
 
 def _run(*command: object, script: str = "") -> subprocess.CompletedProcess[str]:
@@ -27,27 +35,29 @@ def _output(*command: object, script: str = "") -> str:
     return done.stdout
 
 
-def _has_release(python: Path) -> bool:
-    return python.exists() and _run(python, "-c", _VERSION).stdout.startswith(f"{RELEASE}.")
+def _has_release(python: Path, peer: Peer) -> bool:
+    script = f"from importlib.metadata import version; print(version({peer.package!r}))"
+    return python.exists() and _run(python, "-c", script).stdout.startswith(f"{peer.release}.")
 
 
 @cache
-def negmas_python() -> Path:
-    """The Python that ARENA_NEGMAS_PYTHON names, or one set up in the user's cache folder."""
-    if named := os.environ.get("ARENA_NEGMAS_PYTHON"):
-        if not _has_release(Path(named)):
-            raise RuntimeError(f"ARENA_NEGMAS_PYTHON: {named} has no NegMAS {RELEASE}")
+def python_of(peer: Peer) -> Path:
+    """The Python that a variable such as ARENA_NEGMAS_PYTHON names, or one set up in the cache."""
+    variable, wanted = f"ARENA_{peer.package.upper()}_PYTHON", " ".join(peer)
+    if named := os.environ.get(variable):
+        if not _has_release(Path(named), peer):
+            raise RuntimeError(f"{variable}: {named} has no {wanted}")
         return Path(named)
-    home = user_cache_path("negotiation-arena") / f"negmas-{RELEASE}"
+    home = user_cache_path("negotiation-arena") / "-".join(peer)
     python = home / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-    if not _has_release(python):
-        print(f"Installing NegMAS {RELEASE} into {home}", file=sys.stderr)
+    if not _has_release(python, peer):
+        print(f"Installing {wanted} into {home}", file=sys.stderr)
         _output(sys.executable, "-m", "venv", "--clear", home)
-        _output(python, "-m", "pip", "install", "--quiet", f"negmas=={RELEASE}.*")
+        _output(python, "-m", "pip", "install", "--quiet", f"{peer.package}=={peer.release}.*")
     return python
 
 
 def run_script(script: str, *arguments: object, python: Path | None = None) -> Any:
-    """Run source text in a new process, by default the peer's. Its last line printed is JSON."""
-    printed = _output(python or negmas_python(), "-", *arguments, script=script)
+    """Run source text in a new process, by default NegMAS's. Its last line printed is JSON."""
+    printed = _output(python or python_of(NEGMAS), "-", *arguments, script=script)
     return json.loads(printed.splitlines()[-1])

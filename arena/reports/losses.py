@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from arena.core.amounts import read_amount, show_amount
 from arena.core.data import JsonObject
 from arena.core.inert import inert
-from arena.core.wording import in_words
+from arena.core.wording import in_words, move_in_words
 from arena.experiments.exploitability import Exploitability, Figure, SeatLoss
 
 if TYPE_CHECKING:
@@ -29,7 +29,12 @@ def figure_in_words(figure: Figure) -> str:
 
 def action_in_brief(action: JsonObject) -> str:
     """Return an action in one line."""
-    return in_words(action["action"] if action.keys() == {"action"} else action)
+    if action.keys() == {"action"}:
+        return in_words(action["action"])
+    move = move_in_words(0, action)
+    terms = ", ".join(f"{name}: {value}" for name, value in move.get("terms", ()))
+    said = f"saying {move['said']!r}" if "said" in move else ""
+    return " ".join(filter(None, [move.get("kind"), terms, said])) or "say nothing"
 
 
 def view_in_brief(view: JsonObject) -> str:
@@ -76,8 +81,8 @@ def losses_chart(result: Exploitability) -> "TopLevelMixin":
         label = "\n".join(textwrap.fill(inert(line), _LABEL_WIDTH, max_lines=2) for line in lines)
         agent = inert(f"Seat {loss.seat}: {result.agents[loss.seat]}")
         rows.append({"situation": label, "loss": float(loss.loss), "agent": agent})
-    kind = "exactly" if result.exact else "or more, by sampling"
-    subtitle = [f"{result.mechanism}: NashConv {figure_in_words(result.nash_conv)} {kind}"]
+    what = "NashConv is" if result.exact else "the gains found by sampling add up to"
+    subtitle = [f"{result.mechanism}: {what} {figure_in_words(result.nash_conv)}"]
     subtitle += [] if rows else ["No situation was found in which an agent loses."]
     lines_of_label = alt.Axis(
         labelExpr="split(datum.label, '\\n')",

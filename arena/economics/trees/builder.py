@@ -220,7 +220,8 @@ def build_tree(
     except TooManyOutcomes:
         raise TooLarge(mechanism, "the draws can fall in too many ways to list") from None
     except TooManyActions as error:
-        raise TooLarge(mechanism, str(error)) from None
+        cause = f"{error}. A subclass of the mechanism can list fewer in `legal_actions`"
+        raise TooLarge(mechanism, cause) from None
     if reach and reach.state != Reach(mechanism, _HOOKS).state:
         raise Unsearchable("the rules change data outside the state, so one play affects the next")
     talk = messages if explorer.has_talk else None

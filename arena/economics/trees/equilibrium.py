@@ -114,7 +114,7 @@ def find_equilibrium(
     form, found = SequenceForm(tree), []
     most = _MOST_SEQUENCES_FOR_A_PROGRAM if target < _FINE_TARGET else _FEW_SEQUENCES
     is_small = sum(seat.count for seat in form.seats) <= most
-    if len(form.seats) == 2 and form.is_constant_sum and is_small:
+    if form.is_two_seat_constant_sum and is_small:
         from arena.economics.trees.linear_program import solve_linear_program  # SciPy loads slowly
 
         if progress:

@@ -28,11 +28,11 @@ SAMPLES_OF_MODELS = 50
 """The default where some seat is a model or a remote agent, whose every move may cost money."""
 MOST_SAMPLES = 2000
 """The default among scripted agents, unless that would pass the budget of moves."""
-MOVE_BUDGET = 200_000
+MOVE_BUDGET = 100_000
 
 _MATCHES_PER_SAMPLE = 4
 """For each seat: to choose an agent, to learn, to test what was learned, and to measure."""
-_MOST_OVER_BUDGET = 5
+_MOST_OVER_BUDGET = 10
 _MAX_TURNS = 200_000
 
 _MakeMover = Callable[[Game], Callable[[int], Move]]
@@ -100,8 +100,8 @@ class Sampler:
         """Return a number of samples that suits the length of a match, or raise TooLarge."""
         if not are_scripted:
             return SAMPLES_OF_MODELS
-        moves = fmean(sum(map(len, self._own(number).decisions)) for number in range(3)) + 1
-        samples = move_budget / (moves * (1 + _MATCHES_PER_SAMPLE * self._mechanism.seats))
+        moves = fmean(sum(map(len, self._own(number).decisions)) for number in range(3))
+        samples = move_budget / ((moves + 1) * (1 + _MATCHES_PER_SAMPLE * self._mechanism.seats))
         if samples * _MOST_OVER_BUDGET < FEWEST_SAMPLES:
             cause = f"a match takes about {moves:,.0f} moves, too many to sample for every seat"
             raise TooLarge(self._mechanism, cause)

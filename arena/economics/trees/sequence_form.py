@@ -86,7 +86,8 @@ class SequenceForm:
         leaves = [(played, float(chance), leaf) for leaf, chance, played in tree.leaves()]
         played, chances, ends = zip(*leaves, strict=True)
         distinct = {id(leaf): leaf.utilities for leaf in ends}
-        self.is_constant_sum = len(set(map(sum, distinct.values()))) == 1
+        sums = set(map(sum, distinct.values()))
+        self.is_two_seat_constant_sum = len(self.seats) == 2 and len(sums) == 1
         as_floats = {key: [float(each) for each in exact] for key, exact in distinct.items()}
         weighted = np.array([as_floats[id(leaf)] for leaf in ends]).T * np.array(chances)
         rows, row_of = np.unique(np.array(played, dtype=np.intp), axis=0, return_inverse=True)
