@@ -5,14 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from itertools import accumulate, islice
-from operator import mul
+from operator import add, mul
 
 from arena.core.formats.currencies import without_currency
 from arena.core.formats.headings import folded
 
 _TOTALS = re.compile(
     r"((grand |sub|sub-)?totals?|sum|average|mean|median|summe|gesamt|totaal|totale|somme|suma)"
-    r"($|[:(]| \(| (of|bids?|amounts?)\b)"
+    r"($|[:(]| \(| (of|bids?|amounts?|(in|ex)[ck]l?|(in|ex)cluding|with|without|net|gross)\b)"
 )
 _TYPO_LIKENESS = 0.85
 _MOST_CANDIDATES = 20
@@ -59,6 +59,29 @@ def _candidates(columns: Sequence[Amounts]) -> list[int]:
     return sorted(found)
 
 
+def _subtotals(rows: Sequence[Amounts]) -> list[int]:
+    """The rows that close each group, if the whole table is groups that end in their own sums.
+
+    A last row with the sum of those sums is listed too. Equal neighbours look like a group of one
+    and its sum, so it takes two longer groups.
+    """
+    ends: list[int] = []
+    running, start, longer = [0] * len(rows[0]), 0, 0
+    for at, row in enumerate(rows):
+        if any(row) and list(row) == running:
+            ends.append(at)
+            running, start, longer = [0] * len(row), at + 1, longer + (at - start > 1)
+        else:
+            running = list(map(add, running, row))
+    if longer < 2:
+        return []
+    if start == len(rows) - 1 and _is_summary(
+        rows[-1], list(zip(*(rows[at] for at in ends), strict=True)), 1
+    ):
+        return [*ends, start]
+    return ends if start == len(rows) else []
+
+
 def summary_rows(rows: Sequence[Amounts], is_whole: bool = True) -> Iterator[tuple[int, str]]:
     """The positions of rows that add up or average the others, each with which it does.
 
@@ -78,6 +101,8 @@ def summary_rows(rows: Sequence[Amounts], is_whole: bool = True) -> Iterator[tup
             yield at, "the average of the rows above it"
         elif is_at_foot and _is_a_weighted_sum(row, above):
             yield at, "the sum of each quantity above it times its price"
+    for at in _subtotals(rows) if rows else ():
+        yield at, "the sum of a group of rows above it"
 
 
 def _tags(name: str) -> tuple[str, ...]:
