@@ -80,7 +80,7 @@ class FaultRun:
         if number % 25 == 0:  # through the SDKs, as a user's client goes
             match = await asyncio.to_thread(self.join, match_id, agent, protocol)
         else:
-            options = JoinOptions(match_id, hold_back=hold_back)
+            options = JoinOptions(match=match_id, hold_back=hold_back)
             session = Session(load_player(agent), options, DataFolder(self._player_data))
             match = await self._persist(session.run, protocol)
         report = match.verify()

@@ -30,7 +30,7 @@ class Arena:
     def __init__(self, store, limits):
         self.store = store
         self.operations = Operations(store, ["second_price", "pact"], limits=limits)
-        self.app = create_app(self.operations, [URL], needs_token=True)
+        self.app = create_app(self.operations, [URL], needs_token=True, is_public=True)
         self.account, self.token = store.tokens.create("ann", "player")
 
     def caller(self, address="192.0.2.1", token=None):

@@ -2,8 +2,10 @@
 
 import shutil
 import signal
+import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
@@ -36,6 +38,13 @@ def restart(server, *between, data=None):
     server.start()
 
 
+def dishonestly_adopted(copy):
+    """No command lets a copy sign beside its original, so this operator edits the database."""
+    with closing(sqlite3.connect(copy / "arena.db")) as database, database:
+        database.execute("UPDATE logs SET location = NULL")
+    return copy
+
+
 def look(server, *flags, exits=0):
     (seen,) = run_json("monitor", server.url, "--once", *flags, exits=exits)
     return seen
@@ -51,7 +60,7 @@ def test_an_arena_that_forks_is_caught_and_the_evidence_verifies_offline(tmp_pat
         server.start()
         arena.join(server.url, "truthful", match=match_id, data=players[0])
         assert (look(server)["status"], look(server)["size"]) == ("ok", 2)
-        restart(server, data=tmp_path / "fork")
+        restart(server, data=dishonestly_adopted(tmp_path / "fork"))
         arena.join(server.url, "shader", match=match_id, data=players[1])
         server.open("second_price", ["open"])
         receipts = [part for player in players for part in ("--receipts", player)]

@@ -119,7 +119,7 @@ def test_an_older_backup_never_goes_on_with_the_same_log(store, busy, tmp_path):
     finish(store, busy)
     back_up(store, tmp_path / "later")
     begin(store)
-    with pytest.raises(InputError, match="would fork the log"):
+    with pytest.raises(InputError, match="fork the log"):
         restore(tmp_path / "later", folder, None, [store.checkpoint()])
     with pytest.raises(InputError, match="is a backup"):
         Store(DataFolder(), sqlite_url(path))
