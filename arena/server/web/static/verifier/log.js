@@ -55,16 +55,22 @@ export async function endingLeaf(match, ending) {
 }
 
 /** Whether an audit path leads from a leaf to the checkpoint's root (RFC 9162, 2.1.3.2). */
-export async function isIncluded(leaf, { index, path }, { size, root }) {
+export const isIncluded = async (leaf, inclusion, checkpoint) =>
+  (await rootThrough(toUtf8(canonical(leaf)), inclusion, checkpoint)) !== null;
+
+/** The root, in hex, of the log that ends with a leaf's bytes, or null if it is not included. */
+export async function rootThrough(leaf, { index, path }, { size, root }) {
   let [node, last] = [BigInt(index), size - 1n];
-  if (node > last) return false;
-  let digest = await sha256([0], toUtf8(canonical(leaf)));
+  if (node > last) return null;
+  let digest = await sha256([0], leaf);
+  let prefix = digest;
   for (const sibling of path.map(fromHex)) {
-    if (last === 0n) return false;
+    if (last === 0n) return null;
     // A last node with no sibling is carried up as it is.
     while (node === last && node % 2n === 0n) [node, last] = [node / 2n, last / 2n];
+    if (node % 2n) prefix = await sha256([1], sibling, prefix);
     digest = await (node % 2n ? sha256([1], sibling, digest) : sha256([1], digest, sibling));
     [node, last] = [node / 2n, last / 2n];
   }
-  return last === 0n && toHex(digest) === toHex(root);
+  return last === 0n && toHex(digest) === toHex(root) ? toHex(prefix) : null;
 }

@@ -1,14 +1,31 @@
 // Connects the page's controls to the verifier.
 
+import { PROOF_HEADER, readProofs } from "./cosignatures.js";
+import { Violation } from "./faults.js";
 import { BadKey, fingerprint, newKeyPair, readKey } from "./keys.js";
+import { readPolicy } from "./policy.js";
+import { counted } from "./report.js";
 import { retiredKeys } from "./rotations.js";
 import { verify } from "./verify.js";
 import { banner, detailsOf, summaryOf, visible } from "./view.js";
 
 const MAX_KEY_BYTES = 2 ** 16;
+const MAX_WITNESS_FILE_BYTES = 2 ** 20;
+const WITNESS_FILES = {
+  witnesses: {
+    fits: (start) => /^[ \t]*witness[ \t]/m.test(start),
+    read: readPolicy,
+    describe: ({ quorum, witnesses }) => `${quorum} of ${witnesses.length} must have cosigned`,
+  },
+  proofs: {
+    fits: (start) => start.trimStart().startsWith(PROOF_HEADER),
+    read: readProofs,
+    describe: (proofs) => counted(proofs.length, "proof"),
+  },
+};
 
 const byId = (id) => document.getElementById(id);
-const chosen = { file: null, keyText: "", key: null, retired: [] };
+const chosen = { file: null, keyText: "", key: null, retired: [], faults: new Map() };
 let running = new AbortController();
 
 function show(summary, details = []) {
@@ -20,13 +37,16 @@ function show(summary, details = []) {
 async function check() {
   if (!chosen.file) return;
   running.abort();
+  const [fault] = chosen.faults.values();
+  // Going on without the witnesses would give a verdict that the user did not ask for.
+  if (fault) return show(banner("warn", "No verdict", "A file cannot be used", fault));
   const { signal } = (running = new AbortController());
   const progress = Object.assign(document.createElement("progress"), { ariaLabel: "Progress" });
   show(banner("", "Checking", chosen.file.name, progress));
   try {
     const onProgress = (share) => (progress.value = share);
-    const { file, key, retired } = chosen;
-    const report = await verify(file, { key, retired, onProgress, signal });
+    const { file, key, retired, witnesses, proofs } = chosen;
+    const report = await verify(file, { key, retired, witnesses, proofs, onProgress, signal });
     if (!signal.aborted) show(summaryOf(report), detailsOf(report));
   } catch (error) {
     const advice = `Choose the file again. The browser said: ${error.message}`;
@@ -80,7 +100,34 @@ async function useKeyFile(file) {
   await useKey(text);
 }
 
-async function useDropped(files) {
+async function useWitnessFile(kind, file) {
+  const { read, describe } = WITNESS_FILES[kind];
+  let note;
+  try {
+    if (file.size > MAX_WITNESS_FILE_BYTES) throw new Violation("it is larger than 1 MiB");
+    chosen[kind] = await read(await file.text());
+    chosen.faults.delete(kind);
+    note = `${file.name}: ${describe(chosen[kind])}`;
+  } catch (error) {
+    note = `${file.name}: ${error.message}`;
+    chosen.faults.set(kind, note);
+  }
+  byId(`${kind}-note`).textContent = visible(note);
+  check();
+}
+
+/** Uses one dropped file of each kind that is about witnesses, and returns the rest. */
+async function withoutWitnessFiles(files) {
+  const [starts, rest] = [await Promise.all(files.map(startOf)), new Set(files)];
+  for (const [kind, { fits }] of Object.entries(WITNESS_FILES)) {
+    const file = files[starts.findIndex(fits)];
+    if (rest.delete(file)) await useWitnessFile(kind, file);
+  }
+  return [...rest];
+}
+
+async function useDropped(dropped) {
+  const files = await withoutWitnessFiles(dropped);
   const starts = await Promise.all(files.map(startOf));
   const keys = files.filter((_, index) => /^\s*(-----BEGIN|[\w-]{43}\s*$)/.test(starts[index]));
   const transcripts = files.filter((file) => !keys.includes(file));
@@ -104,6 +151,7 @@ function onPick(id, use) {
 function listen() {
   onPick("transcript", useTranscript);
   onPick("key", useKeyFile);
+  for (const kind in WITNESS_FILES) onPick(kind, (file) => useWitnessFile(kind, file));
   byId("key-text").addEventListener("input", ({ target }) => useKey(target.value));
   for (const type of ["dragover", "dragleave", "drop"]) {
     document.addEventListener(type, (event) => {

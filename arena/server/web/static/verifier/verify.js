@@ -6,15 +6,18 @@ import { Unreadable, Violation } from "./faults.js";
 import { Integrity } from "./integrity.js";
 import { recordsOf } from "./records.js";
 import { invalid, reportOn, unreadable } from "./report.js";
+import { checkWitnesses } from "./witnesses.js";
 
 const BUSY_MS = 25;
 
 /**
  * The report on a Blob. `key` names the arena's key as the user knows it, if they do, and
  * `retired` those that it was rotated from.
+ * `witnesses`, from `readPolicy`, must have cosigned, as the `proofs` from `readProofs` show.
  * `onProgress` is told the share that has been read, and `signal` stops the work.
  */
-export async function verify(file, { key, retired = [], onProgress, signal } = {}) {
+export async function verify(file, options = {}) {
+  const { key, retired = [], witnesses, proofs = [], onProgress, signal } = options;
   let busySince = performance.now();
   async function pause(offset) {
     if (performance.now() - busySince < BUSY_MS) return;
@@ -24,7 +27,7 @@ export async function verify(file, { key, retired = [], onProgress, signal } = {
     busySince = performance.now();
   }
   const check = (part, start) =>
-    verifyOne(part, new Integrity(key, retired), (at) => pause(start + at));
+    verifyOne(part, new Integrity(key, retired), (at) => pause(start + at), witnesses, proofs);
   try {
     if (await isExperimentLog(file)) return await verifyExperimentLog(file, check);
     return (await check(file, 0)).report;
@@ -35,11 +38,13 @@ export async function verify(file, { key, retired = [], onProgress, signal } = {
 }
 
 /** The `report` on one transcript, and its `checkpoint` unless a check failed. */
-async function verifyOne(file, integrity, pause) {
+async function verifyOne(file, integrity, pause, witnesses, proofs) {
+  let end;
   try {
     // Reading goes on past a failed check, since a later line may make the file unreadable.
     for await (const { record, number, offset } of recordsOf(file)) {
       await integrity.add(record, number);
+      end = record.proof?.end;
       await pause(offset);
     }
   } catch (error) {
@@ -49,7 +54,15 @@ async function verifyOne(file, integrity, pause) {
     throw error;
   }
   if (integrity.fault) return { report: invalid(integrity.fault) };
-  return { report: await reportOn(integrity), checkpoint: integrity.checkpoint };
+  const report = await reportOn(integrity);
+  if (witnesses) {
+    const [cosigned, times] = await checkWitnesses(integrity, end, witnesses, proofs);
+    if (cosigned.verdict === "violated") return { report: invalid(cosigned) };
+    report.checks.splice(1, 0, cosigned);
+    report.cause = report.checks.find(({ verdict }) => verdict === "not_checkable").detail;
+    report.checks.push(times);
+  }
+  return { report, checkpoint: integrity.checkpoint };
 }
 
 /** A message, unlike a timer, is not slowed down in a background tab. */

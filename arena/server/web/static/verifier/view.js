@@ -4,7 +4,12 @@ import { counted } from "./report.js";
 
 const MAX_SEATS_SHOWN = 50;
 const HIDDEN_CHARACTERS = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
-const VERDICTS = { holds: "Holds", violated: "Violated", not_checkable: "Not checked" };
+const VERDICTS = {
+  holds: "Holds",
+  violated: "Violated",
+  no_violation_found: "Partly checked",
+  not_checkable: "Not checked",
+};
 
 /** Spells out the characters that could hide or reorder what stands beside them. */
 export const visible = (text) =>
@@ -43,6 +48,15 @@ export function summaryOf({ status, cause, checks, kind }) {
   if (isOpen("signatures")) {
     const text = "It agrees with itself, but anyone could have made it. Add the arena's key.";
     return banner("warn", "Incomplete: no key", "Who signed this file is unknown", text);
+  }
+  const detailOf = (name) => sentence(checks.find((each) => each.name === name).detail);
+  if (isOpen("witnesses")) {
+    const title = "Your witnesses are not shown to have seen it";
+    return banner("warn", "Incomplete: too few witnesses", title, detailOf("witnesses"));
+  }
+  if (checks.some(({ name, verdict }) => name === "times" && verdict === "violated")) {
+    const title = "Signed, but the witnesses contradict its times";
+    return banner("warn", "Incomplete: times contradicted", title, detailOf("times"));
   }
   const limit =
     kind === "agreement"
