@@ -23,8 +23,12 @@ def open_(
     param: options.Param = None,
     scenario: options.Scenario = None,
     own_values: Annotated[
-        bool, flag("--own-values", "Seats that join bring their own values.")
-    ] = False,
+        bool | None,
+        flag(
+            "--own-values/--dealt-values",
+            "Seats that join bring their own values. By default they do so only in a tender.",
+        ),
+    ] = None,
     seed: options.Seed = None,
     timeout: Annotated[
         float | None, value("SECONDS", "The time for each move: 60, or 600 with an invite seat.")
@@ -37,17 +41,22 @@ def open_(
         bool, flag("--hold-back", "Every seat must hide sealed moves from the arena.")
     ] = False,
     token: options.Token = None,
+    data: options.Data = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Open a match in a running arena, and print its id and each invitation."""
     from arena.client.connection import base_url
     from arena.client.remote import open_remotely
+    from arena.inputs.data_folder import DataFolder
 
+    params = options.read_params(param)
+    if mechanism == "tender" and "buyer_key" not in params:  # so that `arena award` can sign
+        params["buyer_key"] = DataFolder(data).seat_key().public.text
     opened = open_remotely(
         url,
         mechanism,
         seat,
-        params=options.read_params(param),
+        params=params,
         scenario=scenario,
         token=token,
         own_values=own_values,
@@ -74,6 +83,9 @@ def open_(
         join = f"arena join {url} --match {match_id[:12]} --invitation {invited['invitation']}"
         say(f"Seat {invited['seat']}{role}, for a person: {link}")
         say(f"  or for an agent: {join} --agent SPEC")
+    if mechanism == "tender" and opened["disclosure"] != "public":
+        award = f"arena award {url} {match_id[:12]} --opener-token {opened['opener_token']}"
+        say(f"Once it has closed, for you: {award}")
     if opened["disclosure"] != "public":
         # On standard error, so that a script can still take the id from standard output.
         complain(f"this match is private and is not listed. You can follow it at {page}")

@@ -8,12 +8,13 @@ from arena.ledger import formats, jws
 from arena.ledger.canonical import digest
 from arena.ledger.chain_state import ENDINGS, ChainState
 from arena.ledger.excerpts import AGREEMENT
-from arena.ledger.formats import IN_PROCESS, MESSAGE_VERSION, REMOTE
+from arena.ledger.formats import IN_PROCESS, MESSAGE_VERSION, REMOTE, VACANT
 from arena.ledger.keys import PublicKey
 from arena.ledger.records import check_shape, commitment
 from arena.ledger.reservations import BY_INVITATION, meets
 
 _EXCERPT_HASHES = ("copies", AGREEMENT)
+_OF_A_VACANCY = {"type", "prev", "seat", "name", "via"}
 _SILENT_OR_SKIPPED = ("timeout", "absent", "skipped")
 
 
@@ -27,7 +28,7 @@ class _ExpectedSignature(NamedTuple):
 
 def can_hold_back(join: JsonObject) -> bool:
     """Whether a seat may join under `hold_back`: it signs, or it runs inside the arena."""
-    return join["via"] in IN_PROCESS or "key" in join
+    return join["via"] in (*IN_PROCESS, VACANT) or "key" in join
 
 
 class Chain(ChainState):
@@ -129,14 +130,14 @@ class Chain(ChainState):
         if self.length == 1:
             return ("seed",)
         seats = len(self.shown_seats)
+        if self.next_to_deal is not None:
+            return ("deal", "abort")
         if len(self.roster) < seats:
-            return ("join", "abort")
+            return ("join", "abort", *(("move", "default") if self.has_closing_time else ()))
         if self.held and self.turn == 0:
             return ("reveal" if self.close else "close", "abort")
         if self.held:
             return (*(("reveal",) if self.close else ("move", "close")), "default", "abort")
-        if self.dealt < seats:
-            return ("deal", "abort")
         results_owed = self.opened["disclosure"] == "private" and self.results < seats
         last = "result" if results_owed else "end"
         return (last,) if self.results else ("move", "default", last, "abort")
@@ -147,7 +148,7 @@ class Chain(ChainState):
                 return "it is not the seed that the match opened with"
             case "join":
                 return self.fault_in_join(event)
-            case "deal" if event["seat"] != self.shown_seats[self.dealt]:
+            case "deal" if event["seat"] != self.next_to_deal:
                 return "values must be dealt in seat order"
             case "result" if event["seat"] != self.shown_seats[self.results]:
                 return "results must be given in seat order"
@@ -173,6 +174,8 @@ class Chain(ChainState):
     def fault_in_join(self, join: JsonObject) -> str | None:
         if join["seat"] in self.roster:
             return "the seat is taken"
+        if join["via"] == VACANT and not (self.has_closing_time and join.keys() <= _OF_A_VACANCY):
+            return "a seat can be vacant only at a closing time, and then nobody holds it"
         if len({field in join for field in ("key", "jws", "body")}) > 1:
             return "a signed join must have a key, a signature and a nonce commitment"
         if not meets(join, self.opened["reserved"].get(str(join["seat"]), BY_INVITATION)):
@@ -187,6 +190,12 @@ class Chain(ChainState):
 
     def _fault_in_move(self, event: JsonObject) -> str | None:
         seat, turn = event["seat"], event["turn"]
+        if seat not in self.roster:
+            return "the seat has not joined"
+        if self.is_vacant(seat) and event.get("reason", event["type"]) not in ("absent", "default"):
+            return "nobody took the seat, so it can only be absent"
+        if self.has_closing_time and turn != 1:
+            return "a match with a closing time has only turn 1"
         if event["type"] == "move":
             if ("jws" in event) != (seat in self.keys):
                 return "a seat that joined with a key must sign its moves, and no other seat may"

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from arena.core.data import JsonObject
 from arena.ledger.excerpts import Excerpts
-from arena.ledger.formats import CONFIDENTIAL_VERSION, MESSAGE_VERSION, REMOTE
+from arena.ledger.formats import CONFIDENTIAL_VERSION, MESSAGE_VERSION, REMOTE, VACANT
 from arena.ledger.keys import PublicKey
 from arena.ledger.records import Record, ending_leaf, is_confidential, opening_leaf
 
@@ -26,6 +26,8 @@ class ChainState:
         self.is_confidential = is_confidential(self.opened)
         self.counts_own_turns = self.is_confidential and not self.opened["open_moves"]
         """Whether each seat is shown a count of its own turns in place of the match's."""
+        self.has_closing_time = "closes_at" in self.opened
+        """Whether each seat moves as soon as it has joined, in one turn and with no nonce."""
         self.turns_taken: Counter[int] = Counter()
         self.excerpts: Excerpts | None = None
         self.shown_seats: Sequence[int] = range(self.seats)
@@ -98,6 +100,8 @@ class ChainState:
     def seen(self, turn: int) -> str:
         """Return the head at the start of a turn, which every seat that moves in it signs."""
         head = self._seen if turn == self.turn else self.head
+        if self.has_closing_time:  # the turn is open from the start, while others still join
+            head = self.match_id
         return self.excerpts.masked(head) if self.excerpts else head
 
     def own_turn(self, seat: int, turn: int) -> int:
@@ -164,7 +168,7 @@ class ChainState:
         self.roster[seat] = join
         if "key" in join:
             self.keys[seat] = PublicKey.from_text(join["key"])
-            if not self.opened["seeded"]:
+            if not (self.opened["seeded"] or self.has_closing_time):
                 self.sent[seat] = join["body"]
                 self.held.add(seat)
 
@@ -199,8 +203,21 @@ class ChainState:
         listed = [{"seat": seat, "body": body}]
         return {**place, "turn": self.own_turn(seat, turn), "head": head, "commitments": listed}
 
+    @property
+    def next_to_deal(self) -> int | None:
+        """The seat whose deal must come next, if one must."""
+        if self.has_closing_time:
+            return next(reversed(self.roster)) if self.dealt < len(self.roster) else None
+        is_due = self.dealt < len(self.shown_seats) == len(self.roster) and not self.held
+        return self.shown_seats[self.dealt] if is_due else None
+
+    def is_vacant(self, seat: int) -> bool:
+        return seat in self.roster and self.roster[seat]["via"] == VACANT
+
     def is_absent(self, seat: int) -> bool:
-        return bool(self.missed[seat] >= self.opened["absent_after"])
+        return bool(self.missed[seat] >= self.opened["absent_after"]) or self.is_vacant(seat)
 
     def keeps_own_values(self, join: JsonObject) -> bool:
+        if join["via"] == VACANT:  # there is nobody to deal values to
+            return True
         return bool(self.opened["own_values"]) and join["via"] in (*REMOTE, "file")

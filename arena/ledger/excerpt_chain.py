@@ -19,7 +19,7 @@ def chain_for(transcript: Transcript) -> Chain:
     """A chain that holds the transcript's first record, and is ready for the rest."""
     if transcript.copy is None:
         return Chain(transcript.records[0])
-    return AgreementChain(transcript) if transcript.agreement else CopyChain(transcript)
+    return CopyChain(transcript) if "seat" in transcript.copy else AgreementChain(transcript)
 
 
 class CopyChain(Chain):

@@ -26,7 +26,9 @@ ArenaVersion = Annotated[int, Field(ge=MESSAGE_VERSION, le=CONFIDENTIAL_VERSION)
 MessageVersion = Annotated[int, Field(ge=MESSAGE_VERSION, le=MESSAGE_VERSION)]
 
 Disclosure = Literal["public", "private"]
-Via = Literal["builtin", "local", "file", "called", "mcp", "a2a", "human"]
+Via = Literal["builtin", "local", "file", "called", "mcp", "a2a", "human", "vacant"]
+VACANT: Via = "vacant"
+"""The `via` of a seat that nobody had taken at a match's closing time."""
 REMOTE: tuple[Via, ...] = ("mcp", "a2a", "human")
 """The ways in which a seat joins by calling the arena. `human` means the seat page."""
 IN_PROCESS: tuple[Via, ...] = ("builtin", "local")
@@ -74,6 +76,7 @@ class OpenEvent(_Strict):
     guard: bool | Literal["known_values"]
     prose: bool
     hold_back: NotRequired[bool]
+    closes_at: NotRequired[Time]
     cosigned: NotRequired[Annotated[list[str], Field(max_length=32)]]
     reserved: dict[SeatNumber, str]
     seeded: bool
@@ -392,20 +395,21 @@ class Consistency(_Strict):
 
 
 class Party(_Strict):
-    """A seat that signed an agreement."""
+    """A party that signed an agreement. A tender's buyer has no seat."""
 
-    seat: Count
+    seat: Count | None
     role: str | None
     name: Name
     key: Key
 
 
 class Agreement(_Strict):
-    """The parties and terms of a signed agreement."""
+    """The parties and terms of a signed agreement. An award also has its buyer's signature."""
 
     match: Hash
     parties: list[Party]
     terms: list[str]
+    jws: NotRequired[str]
 
 
 class AgreementLine(_Strict):
@@ -475,6 +479,27 @@ class ReceiptPayload(_Strict):
     move: Hash | None
     position: Count
     head: Hash
+    time: Time
+
+
+class AwardPayload(_Strict):
+    """What a buyer signs to award a tender. `head` is the hash of the match's ending."""
+
+    v: MessageVersion
+    match: Hash
+    head: Hash
+    parties: list[Party]
+    terms: list[str]
+
+
+class AttestationPayload(_Strict):
+    """What an auditor signs once it has verified a whole transcript that ends at `head`."""
+
+    v: MessageVersion
+    match: Hash
+    head: Hash
+    key: Key
+    status: Literal["valid", "invalid"]
     time: Time
 
 

@@ -19,6 +19,8 @@ class Kind(StrEnum):
     REVEAL = "arena-reveal"
     RECEIPT = "arena-receipt"
     PLAN = "arena-plan"
+    AWARD = "arena-award"
+    ATTESTATION = "arena-attestation"
 
 
 # A header is one of two fixed strings, so it can never name a key. PyJWT knows only EdDSA.

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from arena.core.data import JsonObject
+from arena.ledger.formats import VACANT
 from arena.ledger.records import commitment, fresh_salt
 
 BY_INVITATION, BY_CALL = "invitation", "call"
@@ -21,7 +22,7 @@ def hide_keys(reserved: Mapping[str, str]) -> tuple[dict[str, str], JsonObject]:
 
 def meets(join: JsonObject, holder: str) -> bool:
     """Whether a join may have a seat that the open event reserves for `holder`."""
-    if holder == BY_INVITATION:
+    if holder == BY_INVITATION or join["via"] == VACANT:
         return True
     if join["via"] == "called":
         return holder == BY_CALL

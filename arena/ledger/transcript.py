@@ -105,7 +105,9 @@ def read_transcript(content: bytes) -> Transcript:
         if proof is not None:
             raise Malformed(f"line {number} comes after the proof, which must be last")
         if "copy" in data:
-            if records or ("seat" in data["copy"]) == (agreement is not None):
+            # An award stands in front of its winner's copy, and has a signature of its own.
+            is_a_seats = agreement is None or "jws" in agreement
+            if records or ("seat" in data["copy"]) != is_a_seats:
                 raise Malformed(f"line {number}: it cannot begin this excerpt")
             copy = data["copy"]
         if "event" in data:

@@ -55,6 +55,8 @@ def _judged(reader: LogReader, match: OpenMatch, now: float, grace_s: float) -> 
         fault = f"the arena gave no valid answer about it: {error}"
     else:
         to_fill_s, step_s = opened["join_timeout_ms"] / 1000, opened["timeout_ms"] / 1000
+        if "closes_at" in opened:  # a seat may take until then to move
+            step_s = max(step_s, to_fill_s)
         if progress.status in ("open", "running"):
             records = max(progress.records or 0, 0)
             allowed_s = to_fill_s if progress.status == "open" else step_s

@@ -58,6 +58,7 @@ def first_records(
     reserved: Mapping[int, str],
     trial: str | None = None,
     cosigned: Sequence[str] = (),
+    closes_at: datetime | None = None,
 ) -> tuple[Record, JsonObject]:
     """Return the open record, and the opening of the public seed that follows it."""
     params = mechanism.params.model_dump(mode="json")
@@ -90,6 +91,7 @@ def first_records(
         "own_values": settings.own_values,
         **settings.handling,
         "hold_back": settings.hold_back,
+        **({"closes_at": write_time(closes_at.astimezone(UTC))} if closes_at else {}),
         "reserved": {str(seat): holder for seat, holder in reserved.items()},
         "seeded": settings.seed is not None,
         "seed": commitment(seed),

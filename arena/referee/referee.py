@@ -4,6 +4,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal, NoReturn, Self
 
 import orjson
@@ -26,7 +27,7 @@ from arena.ledger.transcript import MAX_BYTES
 from arena.referee.guard import guard
 from arena.referee.notes import Notes, with_attachment, with_repairs, write_notes
 from arena.referee.opening import first_records, utc_now
-from arena.referee.seating import JoinRequest, join_event
+from arena.referee.seating import JoinRequest, join_event, vacancy_event
 from arena.referee.settings import Settings
 from arena.verifier.replay import FindMechanism, Replay, mechanism_of
 
@@ -100,11 +101,12 @@ class Referee:
         reserved: Mapping[int, str] | None = None,
         trial: str | None = None,
         cosigned: Sequence[str] = (),
+        closes_at: datetime | None = None,
     ) -> Self:
         """Start a match. A public key is enough if it has no receipts and no move held back."""
         public, private = (key.public, key) if isinstance(key, SigningKey) else (key, None)
         first, seed = first_records(
-            public, log, mechanism, settings, reserved or {}, trial, cosigned
+            public, log, mechanism, settings, reserved or {}, trial, cosigned, closes_at
         )
         referee = cls(private, mechanism, first)
         line = write_line(canonical(first.event), canonical(first.opening))
@@ -136,7 +138,7 @@ class Referee:
         chain = self.chain
         if chain.ending:
             return "over"
-        if len(chain.roster) < chain.seats:
+        if len(chain.roster) < chain.seats and not chain.has_closing_time:
             return "join"
         return "reveal" if chain.held and chain.close else "move"
 
@@ -180,7 +182,7 @@ class Referee:
         chain, game = self.chain, self.replay.game
         if chain.held and chain.close:
             return seat in chain.held and not chain.ending
-        if game is None or chain.ending or seat not in game.actors:
+        if game is None or chain.ending or seat not in game.actors or seat not in chain.roster:
             return False
         return game.turn != chain.turn or seat not in chain.sent
 
@@ -299,6 +301,8 @@ class Referee:
             opening = self._open_envelope(event, envelope)
         except InputError as error:
             raise MalformedReply(f"the envelope is refused: {error}") from None
+        if self.chain.has_closing_time:  # the buyer gets the winner's copy, but not its retries
+            notes = notes and notes._replace(refused={})
         self._accept(event, opening, self.chain.roster[seat]["via"] != "called", notes)
 
     def _open_envelope(self, event: JsonObject, envelope: Envelope) -> JsonObject | None:
@@ -337,6 +341,11 @@ class Referee:
             self.abort("not_filled")
             return
         turn, step = self.turn, self.step
+        for seat in range(self.chain.seats):
+            if seat not in self.chain.roster and not self.chain.ending:  # it is the closing time
+                self._accept(vacancy_event(seat), None, False)
+                if self.awaits(seat):
+                    self._accept(self._default_event(seat, "absent"), None, False)
         for seat in self.awaited():
             if (self.turn, self.step) == (turn, step) and self.awaits(seat):
                 self.default(seat, self.turn_of(seat), "timeout")
@@ -418,7 +427,7 @@ class Referee:
     def _advance(self) -> None:
         """Write the records that wait on no seat: deals, closes, defaults and the ending."""
         chain, replay = self.chain, self.replay
-        while not chain.ending and len(chain.roster) == chain.seats:
+        while self.step not in ("join", "over"):
             if replay.outcome is not None:
                 self._finish(replay.outcome)
             elif self._size > _MAX_MATCH_BYTES or self._size > (self.most_bytes or MAX_BYTES):
@@ -428,10 +437,10 @@ class Referee:
                 if not chain.is_confidential:
                     close["jws"] = self._sign(jws.Kind.CLOSE, chain.close_for_all())
                 self._append(close, None)
-            elif chain.dealt < chain.seats and not chain.held:
-                deal = {"salt": fresh_salt(), "values": exact(replay.values_due(chain.dealt))}
-                self._append({"type": "deal", "seat": chain.dealt}, deal)
-            elif chain.missed and (absent := self._absent_seats()):
+            elif (seat := chain.next_to_deal) is not None:
+                deal = {"salt": fresh_salt(), "values": exact(replay.values_due(seat))}
+                self._append({"type": "deal", "seat": seat}, deal)
+            elif chain.missed and not chain.has_closing_time and (absent := self._absent_seats()):
                 self._append(self._default_event(absent[0], "absent"), None)
             else:
                 return

@@ -48,6 +48,11 @@ def _seat_for(chain: Chain, joiner: JoinRequest, key: str | None) -> int:
     return seat
 
 
+def vacancy_event(seat: int) -> JsonObject:
+    """Return the event that fills a seat which nobody had taken at the closing time."""
+    return {"type": "join", "seat": seat, "name": "(nobody came)", "via": formats.VACANT}
+
+
 def join_event(chain: Chain, joiner: JoinRequest) -> JsonObject:
     """Return the event that seats a joiner, or raise InputError if it may not join."""
     if not (joiner.name.isprintable() and joiner.name.strip()):

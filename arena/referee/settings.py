@@ -17,7 +17,7 @@ Seconds = Annotated[float, BeforeValidator(_as_float), WithJsonSchema({"type": "
 
 Preset = Literal["free", "structured", "verified"]
 
-_WEEK_S = 7 * 24 * 3600
+LONGEST_WAIT_S = 7 * 24 * 3600
 
 TIME_FOR_PEOPLE = {"timeout_s": 600, "join_timeout_s": 24 * 3600}
 """The defaults where a seat is for a person, who must read the rules and type."""
@@ -31,10 +31,13 @@ class Settings(Model):
         description="Repeats the draws. Whoever gives it knows the secrets, and the match says so.",
     )
     timeout_s: Seconds = Field(
-        default=60, ge=0.001, le=_WEEK_S, description="Seconds for a move before the default."
+        default=60,
+        ge=0.001,
+        le=LONGEST_WAIT_S,
+        description="Seconds for a move before the default.",
     )
     join_timeout_s: Seconds = Field(
-        default=3600, ge=0.001, le=_WEEK_S, description="Seconds for the seats to fill."
+        default=3600, ge=0.001, le=LONGEST_WAIT_S, description="Seconds for the seats to fill."
     )
     absent_after: int = Field(
         default=3,

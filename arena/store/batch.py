@@ -91,7 +91,7 @@ def _listing(referee: Referee, hosted: bool) -> JsonObject:
     if chain.ending:
         status = "finished" if chain.ending["type"] == "end" else "aborted"
     else:
-        status = "open" if hosted and referee.step == "join" else "running"
+        status = "open" if hosted and len(chain.roster) < chain.seats else "running"
     roles = referee.mechanism.roles()
     joins = [chain.roster.get(seat, {}) for seat in range(chain.seats)]
     return {

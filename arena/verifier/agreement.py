@@ -14,6 +14,7 @@ from arena.ledger.disclosure import as_line, excerpt
 from arena.ledger.excerpts import AGREEMENT
 from arena.ledger.records import Record, is_confidential
 from arena.ledger.transcript import Transcript, join_lines, read_transcript
+from arena.verifier.award import check_award
 from arena.verifier.replay import FindMechanism, mechanism_of
 from arena.verifier.report import Check, Verdict
 
@@ -95,6 +96,8 @@ def export_agreement(transcript: str, find_mechanism: FindMechanism) -> str:
 
 def check_agreement(transcript: Transcript, mechanism: AnyMechanism) -> Check:
     """Check that an agreement's first line says what its parties signed."""
+    if transcript.copy and "seat" in transcript.copy:
+        return check_award(transcript, mechanism)
     records = transcript.records
     try:
         agreed = _agreement_in(records, mechanism)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from arena.core.data import JsonObject
+from arena.ledger.formats import VACANT
 from arena.verifier.facts import MatchFacts, SeatFacts
 from arena.verifier.report import Check, Verdict, counted
 
@@ -14,6 +15,8 @@ def judge_guards(facts: MatchFacts, opened: JsonObject) -> Iterator[Check]:
     for player in facts.seats:
         if player.report.guard == "seat":
             yield _judge_claim(player)
+        elif player.report.via == VACANT:
+            continue
         elif player.is_shown and player.report.guard == "nobody" and opened["guard"]:
             detail = (
                 f"the match asked for the guard, but nobody applied it for seat {player.seat}: "

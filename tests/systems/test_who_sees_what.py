@@ -26,6 +26,12 @@ def for_outsiders(kind):
 
 
 def for_the_opener(kind):
+    if kind.name == "tender":  # its buyer is told the winner, the winning bid and the price
+        bids = {1: [30, 55, 70], 2: [30, 90, 55]}
+        return [
+            played(kind, {}, seed, None, [{seat: {"bid": bid} for seat, bid in enumerate(made)}])
+            for seed, made in bids.items()
+        ]
     return [played(kind, PARAMS.get(kind.name, {}), seed) for seed in (1, 2)]
 
 

@@ -268,5 +268,6 @@ def _run_time_slice(runner: MatchRunner) -> float | None:
 
 
 def _allowed_s(referee: Referee) -> float:
-    allowed = "join_timeout_ms" if referee.step == "join" else "timeout_ms"
+    takes_joins = referee.step == ("move" if referee.chain.has_closing_time else "join")
+    allowed = "join_timeout_ms" if takes_joins else "timeout_ms"
     return float(referee.chain.opened[allowed] / 1000)

@@ -10,6 +10,7 @@ from arena.client.players import is_url
 from arena.core.data import JsonObject
 from arena.core.errors import InputError, Unavailable, unknown
 from arena.core.mechanism import AnyMechanism, configure
+from arena.core.procurement import Procurement
 from arena.ledger.canonical import digest
 from arena.ledger.keys import PublicKey
 from arena.ledger.reservations import BY_CALL, BY_INVITATION
@@ -23,6 +24,7 @@ from arena.server.callers import Caller
 from arena.server.limits import Limits
 from arena.server.metrics import leave_out_of_shared_metrics
 from arena.server.operations import requests
+from arena.server.operations.closing import closing_time, tender_settings
 from arena.server.operations.outbound import OutboundAgentRunner
 from arena.server.operations.service import Service
 from arena.server.visibility import Claims, Viewer
@@ -88,6 +90,10 @@ class Lobby:
         if type(rounds := getattr(mechanism.params, "rounds", None)) is int:
             self._limits.check("rounds", rounds, "rounds")
         policy, is_given = self._access.policy, has_given_values(mechanism)
+        # A match in a series is a game between strangers, and not somebody's purchase.
+        tender = mechanism if isinstance(mechanism, Procurement) and place is None else None
+        if tender:
+            given = tender_settings(tender, given, is_given)
         is_own = Settings.read(given).own_values
         seats = seats or ["invite" if is_given and not is_own else "open"] * mechanism.seats
         has_secrets = is_given or is_own or mechanism.hides_turn_count()
@@ -106,8 +112,15 @@ class Lobby:
         joiners = set(range(mechanism.seats)) - seating.builtins.keys() - seating.called.keys()
         check_values_exist(mechanism, settings, joiners)
         store, cosigned = self._store, self._service.collector.newest()
+        closes_at = closing_time(tender, settings) if tender else None
         referee = Referee.open(
-            store.key, store.origin, mechanism, settings, seating.reserved, cosigned=cosigned
+            store.key,
+            store.origin,
+            mechanism,
+            settings,
+            seating.reserved,
+            cosigned=cosigned,
+            closes_at=closes_at,
         )
         match_id = referee.chain.match_id
 

@@ -1,6 +1,6 @@
 """Builds the answer of get_result for a match that has ended."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import orjson
 
@@ -8,6 +8,7 @@ from arena.core.data import JsonObject
 from arena.core.game import seat_result
 from arena.ledger import disclosure
 from arena.ledger.disclosure import export
+from arena.server.operations.awards import told_to_buyer
 from arena.server.operations.private_notes import lines_with_notes, withholding, without_members
 from arena.server.visibility import Viewer
 from arena.store.cosignatures import cosignatures_of
@@ -28,6 +29,7 @@ class Results:
     def __init__(self, store: Store, find: FindMechanism) -> None:
         self._store, self._find = store, find
         self._report = lru_cache(_REPORTS_CACHED)(self._verify)
+        self._award = lru_cache(_REPORTS_CACHED)(partial(told_to_buyer, store, find))
         self._noted = lru_cache(_REPORTS_CACHED)(self._find_notes)
 
     def _verify(self, match_id: str, viewer: disclosure.Reader) -> JsonObject:
@@ -44,7 +46,9 @@ class Results:
         match_id, listing, seat = viewer.match_id, viewer.stored, viewer.copy_of
         copy: disclosure.Reader | None = "spectator" if viewer.is_public else seat
         if listing["status"] in LIVE or copy is None:
-            return {**viewer.listing, **dict.fromkeys(_OUTCOME_FIELDS + _FILE_FIELDS)}
+            is_told = viewer.role == "opener" and listing["status"] == "finished"
+            told = self._award(match_id) if is_told else {}
+            return {**viewer.listing, **dict.fromkeys(_OUTCOME_FIELDS + _FILE_FIELDS), **told}
         lines, report = self._store.lines(match_id), self._report(match_id, copy)
         transcript, agreement, own = export(lines, copy), None, None
         withheld, verdicts = self._noted(match_id) if seat is None else {}, report["checks"]

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple, Self
 
 from arena.core.data import JsonObject
 from arena.ledger.canonical import canonical, digest
+from arena.ledger.formats import VACANT
 
 ID_LENGTH = 24
 
@@ -13,6 +14,7 @@ MIN_MATCHES, MIN_OPPONENTS = 20, 3
 
 NOT_RATED = {
     "aborted": "aborted",
+    "empty_seat": "with a seat that nobody took",
     "known_secrets": "with a seed, values or secret parameters that the opener chose",
     "known_values": "on published values, which anyone can look up",
     "private": "private",
@@ -53,6 +55,7 @@ class Identity(NamedTuple):
 def why_not_rated(listing: JsonObject) -> str | None:
     reasons = {
         "aborted": listing["status"] != "finished",
+        "empty_seat": any(seat["via"] == VACANT for seat in listing["seats"]),
         "known_secrets": listing["opener_knew_secrets"],
         "known_values": listing["known_values"],
         "private": listing["disclosure"] != "public",

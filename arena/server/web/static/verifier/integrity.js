@@ -7,6 +7,7 @@
 // 5. An agreement's first line says what was signed.
 
 import { Agreement } from "./agreement.js";
+import { Award } from "./award.js";
 import { Commitments } from "./commitments.js";
 import { Excerpt, Excerpts } from "./excerpts.js";
 import { Violation, demand } from "./faults.js";
@@ -46,7 +47,7 @@ export class Integrity {
   }
 
   async add(record, number) {
-    if (record.agreement) this.agreement = new Agreement(record.agreement);
+    if (record.agreement) this.agreement = new ("jws" in record.agreement ? Award : Agreement)(record.agreement);
     else if (record.proof) await this.#finish(record.proof);
     else if (record.copy || this.#waiting.length) this.#waiting.push({ record, number });
     else await this.#addEvent(record, `line ${number}: `);
@@ -104,7 +105,7 @@ export class Integrity {
     await this.#run("chain", () => demand(this.order.ending, "the transcript has no record that ends the match"));
     await this.#run("signatures", () => this.#checkArena(proof));
     await this.#run("inclusion", () => this.#checkInclusion(proof));
-    await this.#run("agreement", () => this.agreement?.check(this.order, this.match));
+    await this.#run("agreement", () => this.agreement?.check(this.order, this.match, this));
   }
 
   async #checkArena(proof) {

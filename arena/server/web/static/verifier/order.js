@@ -6,13 +6,15 @@ import { isConfidential } from "./log.js";
 
 const REMOTE = ["mcp", "a2a", "human"];
 const IN_PROCESS = ["builtin", "local"];
+const OF_A_VACANCY = ["type", "prev", "seat", "name", "via"];
 const REMOTE_REASONS = ["timeout", "absent", "skipped"];
 
 export const keepsOwnValues = (open, { via }) =>
-  open.own_values && [...REMOTE, "file"].includes(via);
+  via === "vacant" || (open.own_values && [...REMOTE, "file"].includes(via));
 
 /** Throws Violation if the seat is kept for another. A join's `salt` opens a key that is hidden. */
 export async function checkReservation({ reserved }, { seat, via, salt, key = null }) {
+  if (via === "vacant") return;
   const own = via === "called" ? "call" : salt ? await hash({ salt, key }) : key;
   demand(
     [undefined, "invitation", own].includes(reserved[seat]),
@@ -103,13 +105,35 @@ export class Order {
     demand(this.#expect("seed").body === this.open.seed, "the seed is not the one committed to");
     this.#mayAbort = true;
     yield;
+    if (this.open.closes_at) yield* this.#untilClosingTime();
+    else yield* this.#onceFull();
+    this.#mayAbort = false;
+    if (this.open.disclosure === "private") yield* this.#eachSeat("result");
+    this.ending = this.#expect("end");
+  }
+
+  *#onceFull() {
     while (this.joins.size < this.#seatCount) yield this.#join(this.#expect("join"));
     if (!this.open.seeded) yield* this.#reveals(this.turn.sealed.keys(), "reveal");
     yield* this.#eachSeat("deal");
     while (this.#isAction()) yield* this.#turn();
-    this.#mayAbort = false;
-    if (this.open.disclosure === "private") yield* this.#eachSeat("result");
-    this.ending = this.#expect("end");
+  }
+
+  /** There is one turn, in which each seat may move as soon as it has joined and been dealt. */
+  *#untilClosingTime() {
+    this.turn = { number: 1, sealed: new Map() };
+    const [acted, held] = [new Set(), []];
+    while (this.joins.size < this.#seatCount || this.#isAction()) {
+      if (this.#isAction()) {
+        demand(this.#event.turn === 1, "a match with a closing time has only turn 1");
+        yield this.#act(acted, held);
+      } else {
+        const join = this.#expect("join");
+        yield this.#join(join);
+        yield demand(this.#expect("deal").seat === join.seat, `the deal of seat ${join.seat} is due`);
+      }
+    }
+    yield* this.#reveals(held, "reveal", "default");
   }
 
   *#agreement() {
@@ -126,6 +150,8 @@ export class Order {
     const isShown = !this.hidesSeats || seat === this.#excerpt.holder;
     demand(seat < this.open.seats && isShown, `there is no seat ${seat}`);
     demand(!this.joins.has(seat), `seat ${seat} joins twice`);
+    const isBare = Object.keys(join).every((field) => OF_A_VACANCY.includes(field));
+    demand(via !== "vacant" || (this.open.closes_at && isBare), "a seat can be vacant only at a closing time, and then nobody holds it");
     const signing = ["key", "jws", "body"].filter((field) => field in join).length;
     demand(signing === 0 || signing === 3, "a signed join needs a key, a jws and a body");
     const keepsValues = keepsOwnValues(this.open, join);
@@ -135,10 +161,10 @@ export class Order {
     );
     const mayGuard = join.guard && keepsValues;
     demand(mayGuard || !("guard" in join), `seat ${seat} claims a guard that it cannot apply`);
-    const canHoldBack = key || IN_PROCESS.includes(via);
+    const canHoldBack = key || [...IN_PROCESS, "vacant"].includes(via);
     demand(canHoldBack || !this.open.hold_back, `seat ${seat} cannot hold moves back, as it must`);
     this.joins.set(seat, join);
-    if (key) this.turn.sealed.set(seat, join.body);
+    if (key && !this.open.closes_at) this.turn.sealed.set(seat, join.body);
   }
 
   *#eachSeat(type) {
@@ -159,16 +185,23 @@ export class Order {
     demand(this.#event.turn === number, `turn ${number} is due`);
     this.turn = { number, seen: this.#event.prev, sealed: new Map() };
     const [acted, held] = [new Set(), []];
-    while (this.#isAction() && this.#event.turn === number) {
-      const event = this.#event;
-      demand(this.joins.has(event.seat), `there is no seat ${event.seat}`);
-      demand(!acted.has(event.seat), `seat ${event.seat} acts twice in turn ${number}`);
-      acted.add(event.seat);
-      this.#turnsTaken.set(event.seat, (this.#turnsTaken.get(event.seat) ?? 0) + 1);
-      if (event.held) held.push(event.seat);
-      yield event.type === "move" ? this.#move(event) : this.#default(event);
-    }
+    while (this.#isAction() && this.#event.turn === number) yield this.#act(acted, held);
     yield* this.#reveals(held, "reveal", "default");
+  }
+
+  /** Takes a move or a default, and notes its seat among those that have `acted` or `held` back. */
+  #act(acted, held) {
+    const event = this.#event;
+    demand(this.joins.has(event.seat), `there is no seat ${event.seat}`);
+    demand(!acted.has(event.seat), `seat ${event.seat} acts twice in turn ${event.turn}`);
+    acted.add(event.seat);
+    this.#turnsTaken.set(event.seat, (this.#turnsTaken.get(event.seat) ?? 0) + 1);
+    if (event.held) held.push(event.seat);
+    if (this.joins.get(event.seat).via === "vacant") {
+      const isAbsent = event.type === "default" && (event.reason ?? "absent") === "absent";
+      demand(isAbsent, `nobody took seat ${event.seat}, so it can only be absent`);
+    } else if (event.type === "move") this.#move(event);
+    else this.#default(event);
   }
 
   #move(move) {

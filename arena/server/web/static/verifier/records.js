@@ -18,7 +18,9 @@ export async function* recordsOf(file) {
     const record = read(text, where, !last);
     demand(!last?.proof, `${where} comes after the proof, which must be last`);
     demand(!last || !record.agreement, `${where}: an agreement's terms must come first`);
-    const mayBegin = record.copy && ("seat" in record.copy ? !last : last?.agreement);
+    // An award stands in front of its winner's copy, and has a signature of its own.
+    const isAward = last?.agreement && "jws" in last.agreement;
+    const mayBegin = record.copy && ("seat" in record.copy ? !last || isAward : last?.agreement && !isAward);
     demand(!record.copy || mayBegin, `${where}: it cannot begin this excerpt`);
     last = record;
     yield { number, offset, record };

@@ -43,7 +43,7 @@ export async function reportOn(integrity) {
     mechanism: open.mechanism.name,
     arena,
     aborted: ending.reason ?? null,
-    copy_of: integrity.agreement ? null : (integrity.excerpt?.holder ?? null),
+    copy_of: Number.isInteger(integrity.excerpt?.holder) ? integrity.excerpt.holder : null,
     operator_only:
       !integrity.order.hidesSeats && seats.every(({ key }) => !key || key === open.arena),
     opener_knew_secrets: open.seeded || open.secret_params.length > 0,

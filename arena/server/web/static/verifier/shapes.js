@@ -30,7 +30,7 @@ const KEY = matching("^[A-Za-z0-9_-]{43}$");
 const SEAT_NUMBER = matching("^(0|[1-9][0-9]{0,6})$");
 const TIME = matching("^[0-9]{4}(-[0-9]{2}){2}T([0-9]{2}:){2}[0-9]{2}\\.[0-9]{3}Z$");
 const MAYBE_AMOUNT = either(INTEGER, TEXT, NULL);
-const VIA = among("builtin", "local", "file", "called", "mcp", "a2a", "human");
+const VIA = among("builtin", "local", "file", "called", "mcp", "a2a", "human", "vacant");
 const DEFAULT_REASON = among(
   ...["timeout", "absent", "skipped", "error", "malformed", "illegal", "transport", "provider"],
 );
@@ -81,7 +81,7 @@ export const EVENTS = new Map([
       seed: HASH,
       body: HASH,
     },
-    { hold_back: FLAG, cosigned: { ...listOf(TEXT), maxItems: 32 } },
+    { hold_back: FLAG, closes_at: TIME, cosigned: { ...listOf(TEXT), maxItems: 32 } },
   ),
   chained("seed", { body: HASH }, { salt: SALT }),
   chained(
@@ -112,7 +112,7 @@ export const EVENTS = new Map([
 ]);
 
 const INCLUSION = record({ index: COUNT, path: { ...listOf(HASH), maxItems: 64 } });
-const PARTY = record({ seat: COUNT, role: either(TEXT, NULL), name: NAME, key: KEY });
+const PARTY = record({ seat: either(COUNT, NULL), role: either(TEXT, NULL), name: NAME, key: KEY });
 
 export const LINES = {
   event: record(
@@ -121,7 +121,7 @@ export const LINES = {
   ),
   proof: record({ proof: record({ checkpoint: TEXT, open: INCLUSION, end: INCLUSION }) }),
   agreement: record({
-    agreement: record({ match: HASH, parties: listOf(PARTY), terms: listOf(TEXT) }),
+    agreement: record({ match: HASH, parties: listOf(PARTY), terms: listOf(TEXT) }, { jws: TEXT }),
   }),
 };
 

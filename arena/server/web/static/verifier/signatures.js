@@ -61,7 +61,8 @@ export class Signatures {
     }
     const turn = order.ownTurn(seat);
     if (type === "move") {
-      const seen = shown ? await shown(order.turn.seen) : claimedHead(jws, "seen");
+      const start = order.open.closes_at ? match : order.turn.seen;
+      const seen = shown ? await shown(start) : claimedHead(jws, "seen");
       const payload = { v: 1, match, ...pick(event, "seat", "body", "held"), turn, seen };
       return this.#require(jws, key, type, payload);
     }

@@ -1,0 +1,56 @@
+"""Fetches the award of a tender for its buyer, who signs it."""
+
+from typing import NamedTuple
+
+from arena.client.connection import base_url, connect
+from arena.client.signed_seat import ArenaMisbehaved
+from arena.core.catalog import mechanism_named
+from arena.core.data import JsonObject
+from arena.core.errors import InputError
+from arena.ledger.keys import PublicKey, SigningKey
+from arena.verifier.award import sign_award
+from arena.verifier.evidence import Evidence
+from arena.verifier.report import Status
+from arena.verifier.verify import verify_transcript
+
+
+class Award(NamedTuple):
+    """What the buyer of a finished tender is told."""
+
+    match_id: str
+    winner: JsonObject | None
+    """The winner's `seat`, `name`, `key`, `bid`, `price` and `attributes`. None if nobody won."""
+    winners_copy: str | None
+
+    def signed(self, buyer: SigningKey, arena: PublicKey) -> str:
+        """Check the winner's copy against what the buyer was told, and return the agreement."""
+        if self.winner is None:
+            raise InputError("nobody won this tender, so there is no award to sign")
+        if self.winners_copy is None:
+            raise InputError("an agreement needs a winner that signed its bid, on its own values")
+        report = verify_transcript(self.winners_copy.encode(), Evidence([arena]))
+        if report.status is not Status.INCOMPLETE or report.match_id != self.match_id:
+            raise ArenaMisbehaved(f"the arena gave a bad copy of the winning bid: {report.cause}")
+        agreement = sign_award(self.winners_copy, buyer, mechanism_named)
+        terms = verify_transcript(agreement.encode(), Evidence([arena])).terms or ()
+        told = {"price": self.winner["price"], **self.winner["attributes"]}
+        is_as_told = {f"{name}: {words}" for name, words in told.items()} <= set(terms)
+        if not is_as_told or [seat.key for seat in report.seats] != [self.winner["key"]]:
+            raise ArenaMisbehaved("the arena announced another award than the one that it signed")
+        return agreement
+
+
+async def fetch_award(url: str, match: str, opener_token: str | None, token: str | None) -> Award:
+    """Ask an arena for the award of a tender, as its opener."""
+    asked = {"match_id": match, "opener_token": opener_token or "", "transcript": True}
+    async with connect(base_url(url), "mcp", token) as call:
+        result = await call("get_result", asked)
+    if not result["match_id"].startswith(match):
+        raise ArenaMisbehaved("the arena described another match than was asked for")
+    if result["status"] == "aborted":
+        raise InputError("the match was aborted, so it has no award")
+    if result["status"] != "finished":
+        raise InputError("the match is not over, so it has no award yet")
+    if "award" not in result:
+        raise InputError("only the opener of a private tender is told an award")
+    return Award(result["match_id"], result["award"], result["transcript"])

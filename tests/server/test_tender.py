@@ -1,0 +1,202 @@
+"""A served tender: it closes with whoever came, tells its buyer the award, and hides the rest."""
+
+import asyncio
+import json
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from arena.client.award import Award
+from arena.client.players import load_player
+from arena.client.session import JoinOptions, Session
+from arena.client.signed_seat import ArenaMisbehaved
+from arena.core.catalog import find_mechanism, mechanism_named
+from arena.core.errors import InputError
+from arena.inputs.data_folder import DataFolder
+from arena.ledger import jws
+from arena.ledger.canonical import canonical
+from arena.ledger.disclosure import export
+from arena.ledger.keys import SigningKey
+from arena.server.callers import Caller
+from arena.server.operations.dispatch import Operations
+from arena.store.store import Store
+from arena.verifier.award import sign_award
+from arena.verifier.evidence import Evidence
+from arena.verifier.verify import verify_transcript
+from tests.support.forgery import parsed, resigned
+from tests.support.tenders import ARENA, AWAY, BUYER, SILENT, Tendered
+from tests.support.two_matches import blurred
+
+pytestmark = pytest.mark.anyio
+
+
+def verified(text, key=ARENA.public):
+    return verify_transcript(text.encode(), Evidence([key]))
+
+
+@pytest.fixture
+async def served(tmp_path):
+    with Store(DataFolder(tmp_path / "arena")) as store:
+        operations = Operations(store, [find_mechanism("tender")])
+
+        async def call(operation, arguments):
+            return await operations.call(operation, arguments, Caller("a2a"))
+
+        async with operations.service.manager.running():
+            yield call, store
+
+
+def in_seconds(seconds):
+    return (datetime.now(UTC) + timedelta(seconds=seconds)).isoformat()
+
+
+async def test_it_closes_with_whoever_came_and_the_buyer_signs_the_award(served, tmp_path):
+    call, store = served
+    terms = {"budget": 50_000, "subject": "40 pumps", "buyer_key": BUYER.public.text}
+    opened = await call(
+        "open_tender", {"seats": ["invite"] * 3, "closes_at": in_seconds(2), **terms}
+    )
+    assert (opened["disclosure"], opened["values"]) == ("private", "own")
+    match_id = opened["match_id"]
+
+    def supplier(seat, cost):
+        options = JoinOptions(cost, match=match_id, invitation=opened["invitations"][seat])
+        return Session(load_player("truthful"), options, DataFolder(tmp_path / str(seat))).run(call)
+
+    loser, winner = await asyncio.gather(supplier(0, 47_311), supplier(2, 41_977))
+    assert (loser.result["allocation"], winner.result["payment"]) == (0, -47_311)
+    assert "41977" not in loser.transcript
+    whole = verified(export(store.lines(match_id), "auditor"), store.key.public)
+    assert (whole.status, whole.findings, whole.seat(1).via) == ("valid", [], "vacant")
+    assert loser.verify().check("receipts").verdict == "holds"
+
+    asked = {"match_id": match_id, "opener_token": opened["opener_token"], "transcript": True}
+    told = await call("get_result", asked)
+    key = DataFolder(tmp_path / "2").seat_key().public.text
+    won = {"seat": 2, "name": "truthful", "key": key, "bid": 41_977, "price": 47_311}
+    assert (told["award"], told["outcome"]) == ({**won, "attributes": {}}, None)
+    award = Award(match_id, told["award"], told["transcript"])
+    report = verified(award.signed(BUYER, store.key.public), store.key.public)
+    assert (report.status, report.terms) == ("valid", ["subject: 40 pumps", "price: 47311"])
+    with pytest.raises(InputError, match="another buyer's key"):
+        award.signed(SigningKey(), store.key.public)
+    with pytest.raises(ArenaMisbehaved, match="announced another award"):
+        award._replace(winner={**told["award"], "price": 1}).signed(BUYER, store.key.public)
+
+
+async def test_a_supplier_bids_on_arrival_and_has_until_the_closing_time(served):
+    call, _ = served
+    opened = await call("open_tender", {"seats": ["open"] * 2, "closes_at": in_seconds(7200)})
+    opener = {"match_id": opened["match_id"], "opener_token": opened["opener_token"]}
+    for bid in (30, 45):
+        assert (await call("get_result", opener)).get("award") is None
+        token = (await call("join_match", {"match_id": opened["match_id"]}))["seat_token"]
+        turn = await call("wait_for_turn", {"seat_token": token, "timeout_s": 0})
+        assert (turn["status"], turn["seconds_left"] > 7000) == ("your_turn", True)
+        await call("submit_move", {"seat_token": token, "turn": 1, "action": {"bid": bid}})
+    told = await call("get_result", opener)
+    assert (told["award"]["price"], told["award"]["key"], told["transcript"]) == (45, None, None)
+
+
+async def test_a_tender_that_nobody_comes_to_ends_with_no_award(served):
+    call, _ = served
+    opened = await call("open_tender", {"join_timeout_s": "0.05"})
+    opener = {"match_id": opened["match_id"], "opener_token": opened["opener_token"]}
+    async with asyncio.timeout(20):
+        while (told := await call("get_result", opener))["status"] == "open":
+            await asyncio.sleep(0.05)
+    assert (told["status"], told["award"]) == ("finished", None)
+
+
+@pytest.mark.parametrize("seconds", [-1, 8 * 86_400])
+async def test_a_closing_time_that_cannot_be_kept_is_refused(served, seconds):
+    with pytest.raises(InputError, match="in the future, and at most a week"):
+        await served[0]("open_tender", {"closes_at": in_seconds(seconds)})
+
+
+@pytest.mark.parametrize("disclosure", ["private", "public"])
+def test_suppliers_that_are_away_silent_or_never_reveal_hold_up_nobody(disclosure):
+    tender = Tendered([AWAY, 10, SILENT, 40, 60, AWAY], gone=[1], disclosure=disclosure)
+    report = verified(tender.whole)
+    assert (report.status, report.outcome["payments"]) == ("valid", [0, 0, 0, -60, 0, 0])
+    assert report.check("draws").verdict == "not_checkable"
+    for seat in range(6):
+        assert verified(tender.copy(seat)).status != "invalid"
+
+
+def test_a_loser_cannot_tell_who_came_or_what_they_bid():
+    one, other = Tendered([20, 70, 30, 50]), Tendered([AWAY, 70, 5, SILENT])
+    assert blurred(one.copy(1)) == blurred(other.copy(1))
+    assert len(one.copy(1)) == len(other.copy(1))
+
+
+def test_the_buyer_cannot_tell_the_losing_bids_from_the_award():
+    one, other = Tendered([20, 70, 30], pricing="first"), Tendered([20, 21, AWAY], pricing="first")
+    assert blurred(one.copy(0)) == blurred(other.copy(0))
+
+
+def forged_tenders():
+    """Transcripts that the arena has signed, each with the fault that a verifier must name."""
+    lines = parsed(Tendered([AWAY, SILENT], disclosure="public").whole)[:-1]
+    opened, seed, join, deal, vacancy, vacancys_deal, absent, timeout, end = lines
+
+    def edited(line, **fields):
+        event = {**line["event"], **fields}
+        return {**line, "event": {k: v for k, v in event.items() if v is not None}}
+
+    start = [opened, seed, join, deal]
+    forgeries = {
+        "has not joined": [*start, absent, vacancy, vacancys_deal, timeout, end],
+        "cannot come here": [
+            opened,
+            seed,
+            join,
+            vacancy,
+            deal,
+            vacancys_deal,
+            absent,
+            timeout,
+            end,
+        ],
+        "only be absent": [*lines[:6], edited(absent, reason="timeout"), timeout, end],
+        "nobody holds it": [*start, edited(vacancy, account="a"), *lines[5:]],
+        "only at a closing time": [edited(opened, closes_at=None), seed, vacancy, *lines[2:4]],
+        "only turn 1": [*lines[:7], edited(timeout, turn=2), end],
+    }
+    forgeries["only at a closing time"].append(end)
+    return {fault: resigned(forged, ARENA) for fault, forged in forgeries.items()}
+
+
+def test_an_arena_cannot_bend_the_order_of_a_tender():
+    for fault, text in forged_tenders().items():
+        report = verified(text if isinstance(text, str) else text.decode())
+        assert (report.status, fault in report.cause) == ("invalid", True), report.cause
+
+
+def forged_awards(tender):
+    """Awards of a tender that seat 0 won and seat 1 lost, each with one fault."""
+    first, rest = tender.award(0).split("\n", 1)
+    line = json.loads(first)["agreement"]
+    payload = jws.peek(line["jws"], jws.Kind.AWARD)
+
+    def award(copy=rest, key=BUYER, **changes):
+        signed = jws.sign(key, jws.Kind.AWARD, {**payload, **changes})
+        return f"{canonical({'agreement': {**line, **changes, 'jws': signed}}).decode()}\n{copy}"
+
+    loser = parsed(tender.copy(1))[2]["event"]
+    party = {"role": "supplier", **{field: loser[field] for field in ("seat", "name", "key")}}
+    return [
+        award(key=SigningKey()),
+        award(copy=tender.copy(1), parties=[line["parties"][0], party]),
+        award(copy=tender.whole),
+        f"{first.replace('price: 30', 'price: 31')}\n{rest}",
+        award(terms=["price: 20"]),
+    ]
+
+
+def test_only_the_named_buyer_can_award_and_only_what_was_won():
+    tender = Tendered([20, 30])
+    assert verified(tender.award(0)).status == "valid"
+    assert [verified(each).status for each in forged_awards(tender)] == ["invalid"] * 5
+    with pytest.raises(InputError, match="did not win"):
+        sign_award(tender.copy(1), BUYER, mechanism_named)

@@ -1,0 +1,66 @@
+"""Tenders with a closing time, among signed suppliers, played straight through a referee."""
+
+from datetime import UTC, datetime
+
+import orjson
+
+from arena.core.catalog import find_mechanism, mechanism_named
+from arena.core.mechanism import configure
+from arena.ledger.canonical import canonical
+from arena.ledger.disclosure import export
+from arena.ledger.envelopes import SeatSigner, sign_join
+from arena.ledger.keys import SigningKey
+from arena.referee.referee import Referee
+from arena.referee.seating import JoinRequest
+from arena.referee.settings import Settings
+from arena.verifier.award import sign_award
+from tests.support.forgery import logged, parsed
+from tests.support.two_matches import KEYS
+
+ARENA, BUYER = SigningKey(), SigningKey()
+AWAY, SILENT = "away", "silent"
+"""In place of a bid: a supplier that never comes, and one that joins and sends nothing."""
+
+
+class Tendered:
+    """Each supplier joins and bids before the next one comes. Those in `gone` never reveal."""
+
+    def __init__(self, bids, gone=(), arena=ARENA, disclosure=None, **params):
+        params = {"buyer": "Harbour Works", "buyer_key": BUYER.public.text, **params}
+        rules = configure(find_mechanism("tender"), params, len(bids))
+        settings = Settings(own_values=True, disclosure=disclosure)
+        self.referee = referee = Referee.open(
+            arena, "log", rules, settings, closes_at=datetime(2031, 5, 4, tzinfo=UTC)
+        )
+        held = {seat: self._come(seat, bid) for seat, bid in enumerate(bids) if bid != AWAY}
+        if referee.step == "move":
+            referee.expire()
+        for seat in set(referee.awaited()) - set(gone):
+            signer, opening = held[seat]
+            referee.signed_move(seat, 1, signer.reveal(1, opening, referee.close_for(seat)))
+        if referee.step == "reveal":
+            referee.expire()
+        lines = [row.line for row in referee.unsaved]
+        self.lines = [*lines, canonical(logged(parsed(b"\n".join(lines).decode()), arena))]
+
+    def _come(self, seat, bid):
+        referee, key, name = self.referee, KEYS[seat], f"supplier {seat}"
+        signed, _ = sign_join(key, referee.chain.match_id, name, None)
+        referee.join(JoinRequest(name, "a2a", seat, signed))
+        if bid == SILENT:
+            return None
+        signer, told = SeatSigner(key, referee.chain.match_id, seat), referee.signing(seat)
+        shown = told["signed_view"].encode()
+        opening = signer.opening(1, shown, orjson.loads(shown)["view"], {"bid": bid})
+        referee.signed_move(seat, 1, signer.move(opening, told["seen"], hold_back=True))
+        return signer, opening
+
+    @property
+    def whole(self):
+        return export(self.lines, "auditor")
+
+    def copy(self, seat):
+        return export(self.lines, seat)
+
+    def award(self, seat):
+        return sign_award(self.copy(seat), BUYER, mechanism_named)
