@@ -19,6 +19,7 @@ class Kind(StrEnum):
     REVEAL = "arena-reveal"
     RECEIPT = "arena-receipt"
     PLAN = "arena-plan"
+    MANDATE = "arena-mandate"
     AWARD = "arena-award"
     ATTESTATION = "arena-attestation"
 
