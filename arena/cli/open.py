@@ -7,6 +7,7 @@ import typer
 from arena.cli import options
 from arena.cli.options import flag, value
 from arena.cli.output import complain, print_json, say
+from arena.core.errors import InputError
 
 
 def open_(
@@ -23,12 +24,11 @@ def open_(
     param: options.Param = None,
     scenario: options.Scenario = None,
     own_values: Annotated[
-        bool | None,
-        flag(
-            "--own-values/--dealt-values",
-            "Seats that join bring their own values. By default they do so only in a tender.",
-        ),
-    ] = None,
+        bool, flag("--own-values", "Seats that join bring their own values, as a tender's do.")
+    ] = False,
+    dealt_values: Annotated[
+        bool, flag("--dealt-values", "Deal the suppliers' costs at random, for a practice tender.")
+    ] = False,
     seed: options.Seed = None,
     timeout: Annotated[
         float | None, value("SECONDS", "The time for each move: 60, or 600 with an invite seat.")
@@ -49,6 +49,8 @@ def open_(
     from arena.client.remote import open_remotely
     from arena.inputs.data_folder import DataFolder
 
+    if own_values and dealt_values:
+        raise InputError("give --own-values or --dealt-values, not both")
     params = options.read_params(param)
     if mechanism == "tender" and "buyer_key" not in params:  # so that `arena award` can sign
         params["buyer_key"] = DataFolder(data).seat_key().public.text
@@ -59,7 +61,7 @@ def open_(
         params=params,
         scenario=scenario,
         token=token,
-        own_values=own_values,
+        own_values=own_values if own_values or dealt_values else None,
         seed=seed,
         timeout_s=timeout,
         disclosure=disclosure,
