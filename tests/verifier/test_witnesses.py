@@ -1,19 +1,22 @@
 """What a verifier concludes from cosignatures, and how it reads a list of witnesses."""
 
+import json
 from dataclasses import replace
 from itertools import combinations
 
 import pytest
 
+import arena
 from arena.core.errors import InputError
-from arena.inputs.witness_files import read_policy
+from arena.inputs.witness_files import read_policy, write_beside
 from arena.ledger.cosignatures import WITNESS_KEY, VerifierKey, cosignatures_in
-from arena.ledger.keys import SigningKey
+from arena.ledger.keys import PublicKey, SigningKey
 from arena.ledger.log_proofs import read_proofs, write_proofs
 from arena.ledger.timestamps import time_of
 from arena.ledger.witness_policy import parse_policy
 from arena.verifier.evidence import by_leaf
 from tests.support.forgery import check
+from tests.support.reference import ROOT
 from tests.support.witnesses import (
     ARENA,
     BAD_POLICIES,
@@ -105,3 +108,16 @@ def test_proofs_survive_a_windows_editor_and_bad_ones_are_refused():
 def test_a_cosignature_counts_only_for_its_own_key():
     note = match()[1].proof(1, {A: NOW}).note
     assert not cosignatures_in(note, [VerifierKey("a", WITNESS_KEY, SigningKey().public)])
+
+
+def test_the_published_vectors_get_their_verdicts(tmp_path):
+    vectors = json.loads((ROOT / "protocol_specs/vectors/witnesses.json").read_bytes())
+    key, policy, file = (tmp_path / name for name in ("arena.pub", "witnesses.txt", "m.jsonl"))
+    key.write_bytes(PublicKey.from_text(vectors["key"]).pem)
+    for case in vectors["cases"].values():
+        policy.write_text(case["policy"], encoding="utf-8")
+        file.write_text(case["transcript"], encoding="utf-8")
+        (tmp_path / "m.jsonl.cosignatures").unlink(missing_ok=True)
+        write_beside(file, case["cosignatures"])
+        said = {c.name: c.verdict for c in arena.verify(file, key=key, witnesses=policy).checks}
+        assert (said["witnesses"], said.get("times")) == (case["witnesses"], case["times"])
