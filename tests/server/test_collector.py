@@ -81,6 +81,12 @@ async def test_only_a_seat_learns_when_a_private_match_was_cosigned_to_have_ende
         assert (await arena.call("get_result", match_id=match_id, **opener))["cosignatures"] is None
         described = await arena.call("get_match", match_id=match_id, **opener)
         assert {proof.index for proof in read_proofs(described["cosignatures"])} == {0}
+        path = f"/matches/{match_id}/cosignatures"
+        assert (await arena.http.get(path, params={"seat_token": token})).text == own[
+            "cosignatures"
+        ]
+        for claims in opener, {}:
+            assert (await arena.http.get(path, params=claims)).status_code == 404
         for operation in "get_match", "get_result":
             stranger = await arena.http.post(f"/api/{operation}", json={"match_id": match_id})
             assert "there is no match" in stranger.text

@@ -126,6 +126,7 @@ class _Pages:
             shown=_page_holding(step, steps),
             page_size=STEPS_IN_A_PAGE,
             has_picture=has_picture,
+            has_witnesses=bool(self._site.operations.service.collector.newest()),
             aborts=_ABORTS,
             in_words=in_words,
             spaced=spaced,
@@ -154,6 +155,14 @@ class _Pages:
             raise InputError("a private match has a transcript only for each seat; send seat_token")
         return PlainTextResponse(text, headers=HEADERS)
 
+    async def cosignatures(self, request: Request) -> Response:
+        result = await self._site.operations.service.result_for(await self._viewer(request))
+        if result["cosignatures"] is None:
+            raise NotFound(
+                "cosignatures come with a transcript, once a witness has seen the match end"
+            )
+        return PlainTextResponse(result["cosignatures"], headers=HEADERS)
+
 
 def routes(site: Site) -> list[BaseRoute]:
     pages = _Pages(site)
@@ -162,4 +171,5 @@ def routes(site: Site) -> list[BaseRoute]:
         site.metered_route("/matches/{match_id}/events", pages.events),
         site.metered_route("/matches/{match_id}/replay.json", pages.steps),
         site.metered_route("/matches/{match_id}/transcript.jsonl", pages.transcript),
+        site.metered_route("/matches/{match_id}/cosignatures", pages.cosignatures),
     ]
