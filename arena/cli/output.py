@@ -5,7 +5,7 @@ import json
 import logging
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 
 from rich import box
 from rich.console import Console
@@ -89,7 +89,8 @@ def print_json(data: Json) -> None:
 
 
 def complain(message: str) -> None:
-    print(f"arena: {inert(message)}", file=sys.stderr)
+    with suppress(OSError):  # on a full disk, or Python would exit with 1, which is a verdict
+        print(f"arena: {inert(message)}", file=sys.stderr)
 
 
 def complain_of(faults: Sequence[object]) -> None:

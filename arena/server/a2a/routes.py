@@ -2,6 +2,7 @@
 
 import uuid
 from email.utils import formatdate
+from http import HTTPMethod
 from typing import NoReturn
 
 from a2a import types
@@ -17,7 +18,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from arena.server.http.rest_errors import REST_PATH
+from arena.server.http.rest_errors import REST_PATH, rest_error
 
 RPC_PATH = "/a2a"
 
@@ -64,15 +65,29 @@ def _card_route(card: AgentCard) -> Route:
     return Route(route.path, dated_card)
 
 
+def _other_rest_calls(operations: list[Route]) -> Route:
+    """Return a route that refuses an unknown path or method with a REST error."""
+
+    async def refuse(request: Request) -> Response:
+        here = (each for each in operations if each.path_regex.match(request.scope["path"]))
+        if allowed := ", ".join(sorted({name for each in here for name in each.methods or ()})):
+            return rest_error(405, f"this path takes {allowed}", {"Allow": allowed})
+        return rest_error(404, "A2A has no operation at this path")
+
+    return Route(f"{REST_PATH}/{{rest:path}}", refuse, methods=list(HTTPMethod))
+
+
 def a2a_routes(handler: RequestHandler, card: AgentCard) -> list[Route]:
     contexts = _Contexts()
     rest = create_rest_routes(handler, contexts, enable_v0_3_compat=True, path_prefix=REST_PATH)
+    # The SDK adds a mount for tenants, which would swallow every other path.
+    operations = [route for route in rest if isinstance(route, Route)]
     return [
         _card_route(card),
         *create_jsonrpc_routes(handler, RPC_PATH, contexts, enable_v0_3_compat=True),
         *create_jsonrpc_routes(handler, f"{RPC_PATH}/", contexts, enable_v0_3_compat=True),
-        # The SDK adds a mount for tenants, which would swallow every other path.
-        *(route for route in rest if isinstance(route, Route)),
+        *operations,
+        _other_rest_calls(operations),
     ]
 
 

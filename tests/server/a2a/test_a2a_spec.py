@@ -96,6 +96,12 @@ def test_a_rest_caller_gets_rest_errors(server, headers, status, name):  # 11.6
     assert (reply.status_code, error["code"], error["status"]) == (status, status, name)
 
 
+@pytest.mark.parametrize(("path", "status"), [("no-such", 404), ("message:send", 405)])
+def test_an_unknown_rest_call_gets_a_rest_error(server, path, status):
+    reply = server.http.get(f"{server.url}/a2a/rest/{path}")
+    assert (reply.status_code, reply.json()["error"]["code"]) == (status, status)
+
+
 @pytest.mark.parametrize("is_chunked", [False, True])
 def test_a_body_that_is_too_large_gets_a_rest_error_that_names_the_limit(server, is_chunked):
     body = b"x" * (2**20 + 1)
