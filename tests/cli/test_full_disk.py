@@ -15,8 +15,9 @@ class FullDisk(io.StringIO):
 
 
 def test_an_unreadable_file_still_exits_with_2(monkeypatch, tmp_path):
-    with monkeypatch.context() as patch, pytest.raises(SystemExit) as exited:
+    with monkeypatch.context() as patch:
         patch.setattr(sys, "stdout", FullDisk())
         patch.setattr(sys, "stderr", FullDisk())
-        app(["verify", str(tmp_path / "missing.jsonl")])
+        with pytest.raises(SystemExit) as exited:
+            app(["verify", str(tmp_path / "missing.jsonl")])
     assert exited.value.code == 2
