@@ -8,6 +8,7 @@ import json
 import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from datetime import date
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Integral
@@ -35,7 +36,8 @@ def exact(value: object, depth: int = 0) -> Json:
     No amount changes: 5.0 becomes 5, 12.5 becomes "12.5", and `Fraction(1, 3)` becomes "1/3".
 
     Args:
-        value: Mappings, lists, tuples, strings, numbers, booleans and None.
+        value: Mappings, lists, tuples, strings, numbers, booleans and None. A date becomes a string
+            such as "2027-03-01".
         depth: How deeply `value` is already nested. Leave it out.
 
     Returns:
@@ -60,7 +62,7 @@ def exact(value: object, depth: int = 0) -> Json:
         return copy
     if isinstance(value, _SEQUENCES):
         return [exact(item, depth + 1) for item in value]
-    return _exact_number(value)
+    return value.isoformat() if isinstance(value, date) else _exact_number(value)
 
 
 def _exact_number(number: object) -> int | str:

@@ -5,8 +5,12 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from arena import JsonObject, Turn
+from arena.economics.bargaining.formula_preferences import FormulaPreferences, has_formula
 from arena.economics.bargaining.issues import Agenda
+from arena.economics.bargaining.limits import Limits
 from arena.economics.bargaining.preferences import Preferences
+from arena.economics.bargaining.shortlist import Shortlist
+from arena.economics.bargaining.terms import Terms
 
 _MOST_RUNGS = 1024
 _MOST_CHOICES = 64
@@ -44,11 +48,18 @@ def considered(preferences: Preferences, issue: int) -> Sequence[int]:
     return sorted({*thinned(range(size), _MOST_CHOICES), *corners, *limits})
 
 
-def preferences_of(turn: Turn) -> Preferences:
-    return Preferences(Agenda.from_params(turn.params), turn.values)
+def preferences_of(turn: Turn) -> Preferences | Shortlist:
+    if not has_formula(turn.values) and "mandate" not in turn.view:
+        return Preferences(Agenda.from_params(turn.params), turn.values)
+    terms = Terms.from_params(turn.params)
+    limits = Limits(terms, turn.view.get("mandate", ()))
+    if not has_formula(turn.values):
+        return Shortlist(Preferences(terms.agenda, turn.values), limits)
+    own = FormulaPreferences(terms, turn.values)
+    return Shortlist(own, limits, own.formula.steps)
 
 
-def floor_of(preferences: Preferences) -> int:
+def floor_of(preferences: Preferences | Shortlist) -> int:
     """Return the fewest points that the seat would accept."""
     return max(preferences.reservation_points, preferences.worst)
 
@@ -65,9 +76,17 @@ class Ladder:
     listed.
     """
 
-    def __init__(self, preferences: Preferences) -> None:
+    def __init__(self, preferences: Preferences | Shortlist) -> None:
         self._preferences = preferences
         self._agenda = preferences.agenda
+        self.best, self.floor = preferences.best, floor_of(preferences)
+        self.reservation_points = preferences.reservation_points
+        self._offered: tuple[int | None, JsonObject] = None, {}
+        self._faced: tuple[JsonObject, int] = {}, 0
+        if isinstance(preferences, Preferences):
+            self._build_rungs(preferences)
+
+    def _build_rungs(self, preferences: Preferences) -> None:
         # A rung is one integer: its points times `_deals`, plus the number of its deal.
         self._deals = deals = self._agenda.size
         self._places = []
@@ -82,13 +101,12 @@ class Ladder:
             rungs = sorted([rung + step for step in kept for rung in rungs])
             self._places.append((issue.name, issue.written, place, issue.size))
             place *= issue.size
-        self.best, self.floor = preferences.best, floor_of(preferences)
         self._rungs = thinned(rungs[bisect_left(rungs, self.floor * deals) :], _MOST_RUNGS)
-        self._offered: tuple[int | None, JsonObject] = None, {}
-        self._faced: tuple[JsonObject, int] = {}, 0
 
     def _deal_worth(self, points: int) -> JsonObject:
         """The deal that gives least among those that give `points` or more."""
+        if isinstance(self._preferences, Shortlist):
+            return self._agenda.deal(self._preferences.least_worth(points))
         rung = self._rungs[bisect_left(self._rungs, points * self._deals)]
         last_rung, deal = self._offered
         if rung != last_rung:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from arena import JsonObject, Turn
 from arena.economics.bargaining.issues import Choices
+from arena.economics.bargaining.shortlist import Shortlist
 from arena_agents.alternating_offers.ladder import (
     considered,
     floor_of,
@@ -14,7 +15,7 @@ from arena_agents.alternating_offers.ladder import (
 )
 
 if TYPE_CHECKING:
-    from arena_agents.alternating_offers.opponent_model import FrequencyModel
+    from arena_agents.alternating_offers.opponent_model import FrequencyModel, ShortlistModel
 
 Offering = Callable[["Negotiator", Turn], Choices]
 """The deal to offer next. It is never worth less than the seat's `floor`."""
@@ -30,12 +31,15 @@ class Negotiator:
         self.floor = floor_of(own)
         self.kept = float(own.decay(turn.view["rounds"], turn.view["rounds"]))
         """The share of a score that discounting leaves by the last round."""
-        self.ranked = [
-            sorted(considered(own, number), key=table.__getitem__, reverse=True)
-            for number, table in enumerate(own.tables)
-        ]
-        """For each issue, its choices from the best for this seat down."""
-        self.best_deal: Choices = tuple(choices[0] for choices in self.ranked)
+        self.ranked: list[list[int]] = []
+        """For each issue, its choices from the best for this seat down. A shortlist has none."""
+        if isinstance(own, Shortlist):
+            self.best_deal: Choices = own.deals[-1] if own.deals else ()
+        else:
+            for number, table in enumerate(own.tables):
+                choices = considered(own, number)
+                self.ranked.append(sorted(choices, key=table.__getitem__, reverse=True))
+            self.best_deal = tuple(choices[0] for choices in self.ranked)
         self.backed: dict[int, set[Choices]] = {
             seat: set() for seat in range(turn.seats) if seat != turn.seat
         }
@@ -50,15 +54,15 @@ class Negotiator:
         self._turn = 0
 
     @cached_property
-    def _model(self) -> "FrequencyModel":
-        from arena_agents.alternating_offers.opponent_model import (
-            FrequencyModel,  # which loads NumPy
-        )
+    def _model(self) -> "FrequencyModel | ShortlistModel":
+        from arena_agents.alternating_offers import opponent_model  # which loads NumPy
 
-        return FrequencyModel(self.own)
+        if isinstance(self.own, Shortlist):
+            return opponent_model.ShortlistModel(self.own)
+        return opponent_model.FrequencyModel(self.own)
 
     @property
-    def model(self) -> "FrequencyModel":
+    def model(self) -> "FrequencyModel | ShortlistModel":
         while self._news:
             self._model.observe(*self._news.pop())
         return self._model

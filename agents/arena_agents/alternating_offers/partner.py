@@ -6,7 +6,7 @@ from math import ceil
 from arena import JsonObject, Turn
 from arena.core.agent import plays
 from arena.core.personas import PLAIN, happens
-from arena_agents.alternating_offers.ladder import ladder_of, preferences_of
+from arena_agents.alternating_offers.ladder import ladder_of
 
 _STEPS = 2**20
 
@@ -25,8 +25,7 @@ def partner(turn: Turn) -> JsonObject:
         return {"type": "pass"}
     if not (turn.view["standing_offer"] or happens(persona.opens, chance)):
         return {"type": "pass"}
-    if "reserve" not in turn.memory:
-        turn.memory["reserve"] = preferences_of(turn).reservation_points
-    ladder, reserve = ladder_of(turn), turn.memory["reserve"]
+    ladder = ladder_of(turn)
+    reserve = ladder.reservation_points
     demand = ceil(reserve + (ladder.best - reserve) * (1 - ground_given(turn, persona.exponent)))
     return ladder.respond(turn, demand, demand)

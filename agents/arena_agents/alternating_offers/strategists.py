@@ -11,6 +11,7 @@ from pydantic import Field
 from arena import JsonObject, Turn
 from arena.core.agent import plays
 from arena.economics.bargaining.issues import Choices
+from arena.economics.bargaining.shortlist import Shortlist
 from arena_agents.alternating_offers.concession import Exponent, demand_now
 from arena_agents.alternating_offers.negotiator import (
     Negotiator,
@@ -73,6 +74,9 @@ def in_kind(goodwill: float, me: Negotiator, turn: Turn) -> Choices:
 
 def _from_best_down(me: Negotiator) -> Iterator[Choices]:
     """Deals that are no worse than no deal, found only as they are needed."""
+    if isinstance(me.own, Shortlist):
+        yield from reversed(me.own.deals)
+        return
     waiting = [(-me.own.best, (0,) * len(me.ranked), 0)]
     while waiting and -waiting[0][0] >= me.floor:
         _, ranks, first_free = heappop(waiting)

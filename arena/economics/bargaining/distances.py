@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from fractions import Fraction
 from math import isqrt
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from arena.core.amounts import Amount
 from arena.core.data import JsonObject
@@ -14,9 +16,11 @@ from arena.economics.bargaining.additive import (
     most_sums,
     reserved_points,
 )
+from arena.economics.bargaining.formula_preferences import AnyPreferences
 from arena.economics.bargaining.issues import Choices
+from arena.economics.bargaining.listed import MOST_STEPS, ListedDeals
 from arena.economics.bargaining.preferences import Preferences
-from arena.economics.frontier import SAFE_IN_INT64, solutions
+from arena.economics.frontier import SAFE_IN_INT64, solutions, unbeaten
 
 _NAMES = ("pareto_distance", "nash_distance", "kalai_smorodinsky_distance")
 _FINE = 10**8  # coordinates are whole numbers of these parts, so that squares fit in int64
@@ -34,7 +38,29 @@ def _length(square: int) -> Fraction:
     return Fraction((isqrt(square) * _SHOWN + _FINE // 2) // _FINE, _SHOWN)
 
 
-def distances(values: Sequence[Preferences | None], choices: Choices | None) -> JsonObject:
+_Frontier = tuple[NDArray[Any], list[Amount], list[Amount], list[Amount]]
+"""In points: the frontier, no deal, each party's unit of distance, and where the match ended."""
+
+
+def _of_sums(parties: Sequence[Preferences], choices: Choices | None) -> _Frontier:
+    points = additive_frontier(parties, most_sums(len(parties)) // _SHARE_OF_AN_ANALYSIS).points
+    reserved = reserved_points(parties)
+    end: list[Amount] = reserved if choices is None else [each.points(choices) for each in parties]
+    return points, reserved, list(map(_unit, parties)), end
+
+
+def _of_formulas(parties: Sequence[AnyPreferences], choices: Choices | None) -> _Frontier:
+    listed = ListedDeals(parties, MOST_STEPS // _SHARE_OF_AN_ANALYSIS)
+    reserved, scales = listed.reserved, listed.scales
+    largest = abs(listed.points).max(axis=0).tolist()
+    units = [max(each) for each in zip(scales, largest, map(abs, reserved), strict=True)]
+    end = reserved
+    if choices is not None:
+        end = [party.score(choices) * scale for party, scale in zip(parties, scales, strict=True)]
+    return listed.points[unbeaten(listed.points)], reserved, units, end
+
+
+def distances(values: Sequence[AnyPreferences | None], choices: Choices | None) -> JsonObject:
     """Straight-line distances from a deal, or from no deal, before discounting.
 
     They are null if a party's values are unknown, or if the frontier is past the limit.
@@ -44,15 +70,15 @@ def distances(values: Sequence[Preferences | None], choices: Choices | None) -> 
     if len(parties) < len(values):
         return unknown
     try:
-        limit = most_sums(len(parties)) // _SHARE_OF_AN_ANALYSIS
-        points = additive_frontier(parties, limit).points
+        sums = [party for party in parties if isinstance(party, Preferences)]
+        points, reserved, units, end = (
+            _of_sums(sums, choices) if sums == parties else _of_formulas(parties, choices)
+        )
     except TooLarge:
         return unknown
-    reserved, units = reserved_points(parties), list(map(_unit, parties))
     nash, kalai = solutions(points, reserved)
     if choices is None and not len(nash):
         return unknown | {"pareto_distance": 0}  # no deal suits everyone
-    end = reserved if choices is None else [party.points(choices) for party in parties]
     kind = np.int64 if max(u.numerator for u in units) * _FINE < SAFE_IN_INT64 else object
     times, over = np.array([(_FINE * u.denominator, u.numerator) for u in units], kind).T
     fine_end = [each * _FINE // unit for each, unit in zip(end, units, strict=True)]

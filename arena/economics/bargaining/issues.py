@@ -1,17 +1,20 @@
 """The issues of a negotiation. A deal picks one numbered choice for each issue."""
 
+import re
 from collections.abc import Callable, Sequence
+from datetime import date
 from functools import cached_property, lru_cache
 from math import prod
 from operator import call
 from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, PlainValidator, WithJsonSchema, model_validator
 
 from arena.core.amounts import Amount, Number, read_amount, write_decimal
 from arena.core.data import Json, JsonObject, Model
-from arena.core.errors import InputError, quoted, unknown
+from arena.core.errors import InputError, naming, quoted, unknown
 from arena.core.schemas import closed_object
+from arena.economics.formulas.formula import day_of
 
 MAX_ISSUES = 64
 MAX_OPTIONS = 2000
@@ -22,14 +25,28 @@ Label = Annotated[str, Field(min_length=1, max_length=MAX_LABEL)]
 Choices = Sequence[int]
 
 
+def _is_date(written: object) -> bool:
+    return isinstance(written, str) and bool(re.match("[0-9]+-", written))
+
+
+def _check_end(written: object) -> object:
+    _ = day_of(str(written)) if _is_date(written) else read_amount(written)
+    return written
+
+
+_End = Annotated[
+    int | str, PlainValidator(_check_end), WithJsonSchema({"type": ["number", "string"]})
+]
+
+
 class IssueSpec(Model):
-    """Named `options`, or a range from `min` to `max` in steps of `step`."""
+    """Named `options`, or a range of numbers or dates from `min` to `max` in steps of `step`."""
 
     name: Label
     unit: Annotated[str, Field(max_length=200)] = ""
     options: Annotated[list[Label], Field(min_length=1, max_length=MAX_OPTIONS)] | None = None
-    min: Number | None = None
-    max: Number | None = None
+    min: _End | None = None
+    max: _End | None = None
     step: Number = 1
 
     @model_validator(mode="after")
@@ -67,6 +84,34 @@ class OptionIssue:
     @property
     def schema(self) -> JsonObject:
         return {"type": "string", "enum": list(self.options)}
+
+
+class DateIssue(OptionIssue):
+    """An issue whose options are evenly spaced dates, written as "2027-03-01"."""
+
+    def __init__(self, spec: IssueSpec) -> None:
+        with naming(f"issue {quoted(spec.name)}"):
+            first, last, step = day_of(str(spec.min)), day_of(str(spec.max)), read_amount(spec.step)
+            if type(step) is not int or step <= 0 or last <= first:
+                raise InputError("it needs max after min, and a step of whole days")
+            if (last - first) % step:
+                raise InputError(f"steps of {step} days from {spec.min} do not reach {spec.max}")
+            days = range(first, last + 1, step)
+            if len(days) > MAX_OPTIONS:
+                raise InputError(f"it has {len(days):,} dates, and the limit is {MAX_OPTIONS:,}")
+        super().__init__(spec.name, [date.fromordinal(day).isoformat() for day in days], spec.unit)
+        self._step = step
+
+    def choice(self, written: Json) -> int:
+        try:
+            return self.look_up(written)
+        except (KeyError, TypeError):
+            raise InputError(f"{self.name} must be {self.extent}, not {quoted(written)}") from None
+
+    @property
+    def extent(self) -> str:
+        steps = f" in steps of {self._step} days" if self._step > 1 else ""
+        return f'a date from "{self.options[0]}" to "{self.options[-1]}"{steps}'
 
 
 class RangeIssue:
@@ -129,6 +174,12 @@ class RangeIssue:
 Issue = OptionIssue | RangeIssue
 
 
+def _issue(spec: IssueSpec) -> Issue:
+    if spec.options:
+        return OptionIssue(spec.name, spec.options, spec.unit)
+    return DateIssue(spec) if _is_date(spec.min) or _is_date(spec.max) else RangeIssue(spec)
+
+
 class Agenda:
     """The issues of one negotiation."""
 
@@ -146,14 +197,7 @@ class Agenda:
         """Build it from the parameter `issues`, which is a list or a number to generate."""
         if isinstance(params["issues"], int):
             return _generated(params["issues"], params["options"])
-        return cls(
-            [
-                OptionIssue(spec.name, spec.options, spec.unit)
-                if spec.options
-                else RangeIssue(spec)
-                for spec in map(IssueSpec.read, params["issues"])
-            ]
-        )
+        return cls([_issue(IssueSpec.read(spec)) for spec in params["issues"]])
 
     def check_covered(self, by_issue: JsonObject) -> None:
         """Raise InputError unless there is one entry for each issue."""

@@ -14,7 +14,7 @@ from pydantic import Field
 from arena.core.amounts import Amount, Number, read_amount
 from arena.core.data import Json, Model
 from arena.core.errors import InputError, quoted, unknown
-from arena.economics.bargaining.issues import Agenda, Choices, Issue, OptionIssue, RangeIssue
+from arena.economics.bargaining.issues import Agenda, Choices, DateIssue, Issue, OptionIssue
 
 _MAX_POINTS = 32
 _MAX_SCALE = 10**100
@@ -61,7 +61,7 @@ def _option_curve(issue: OptionIssue, scores: Json) -> Curve:
     return list(enumerate(map(read_amount, map(scores.__getitem__, issue.options))))
 
 
-def _range_curve(issue: RangeIssue, points: Json) -> Curve:
+def _range_curve(issue: Issue, points: Json) -> Curve:
     if type(points) is not list or not all(type(p) is list and len(p) == 2 for p in points):
         raise InputError("give a list of [amount, score] points")
     if len(points) > _MAX_POINTS:
@@ -78,7 +78,8 @@ def _range_curve(issue: RangeIssue, points: Json) -> Curve:
 
 def _curve(issue: Issue, scores: Json) -> Curve:
     try:
-        if isinstance(issue, OptionIssue):
+        is_a_line = isinstance(issue, DateIssue) and type(scores) is list
+        if isinstance(issue, OptionIssue) and not is_a_line:
             return _option_curve(issue, scores)
         return _range_curve(issue, scores)
     except InputError as error:

@@ -1,12 +1,13 @@
 """The rules of `alternating_offers`: parties offer, accept or walk away, after Rubinstein (1982).
 
 More than two parties follow the stacked alternating offers of the ANAC competitions. Utilities are
-additive over issues. As in Genius, the reservation value is discounted too.
+additive over issues, or given by a formula. As in Genius, the reservation value is discounted too.
 """
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import ClassVar
 
 from arena.core.amounts import Amount, read_amount, show_amount, write_amount
@@ -16,8 +17,14 @@ from arena.core.draws import Draws
 from arena.core.errors import InputError
 from arena.core.mechanism import Analysis, Risk, Share
 from arena.core.talk import Talk
+from arena.economics.bargaining.formula_preferences import (
+    AnyPreferences,
+    FormulaPreferences,
+    has_formula,
+)
 from arena.economics.bargaining.issues import Agenda
 from arena.economics.bargaining.preferences import Preferences, read_discount
+from arena.economics.bargaining.terms import Terms
 from arena_mechanisms.bargaining.alternating_offers.display import ScoresDisplay
 from arena_mechanisms.bargaining.alternating_offers.generated import BEST_SCORE, opposed_values
 from arena_mechanisms.bargaining.alternating_offers.state import MAX_SEATS, OffersParams
@@ -26,7 +33,7 @@ from arena_mechanisms.bargaining.offer_protocol import OfferMove, OfferProtocol,
 _MOST_SCORES_GENERATED = 100_000
 
 
-class AlternatingOffers(OfferProtocol[OffersParams, Preferences]):
+class AlternatingOffers(OfferProtocol[OffersParams, AnyPreferences]):
     """Seats take turns to offer a deal over several issues, until all accept or one leaves."""
 
     name = "alternating_offers"
@@ -47,6 +54,8 @@ class AlternatingOffers(OfferProtocol[OffersParams, Preferences]):
                 f"and the limit is {_MOST_SCORES_GENERATED:,}"
             )
         self.agenda = Agenda.from_params(params.model_dump(include={"issues", "options"}))
+        if params.derived:
+            self.named_terms  # noqa: B018, as reading it checks the formulas
         self.last_move = params.rounds * seats
         if params.reservation is not None and not 0 <= read_amount(params.reservation) <= 1:
             raise InputError("reservation is a share of the best score, from 0 to 1")
@@ -59,6 +68,10 @@ class AlternatingOffers(OfferProtocol[OffersParams, Preferences]):
         read_discount(params.discount)
         if params.roles and len(params.roles) != seats:
             raise InputError(f"there are {len(params.roles)} roles for {seats} seats")
+
+    @cached_property
+    def named_terms(self) -> Terms:
+        return Terms(self.agenda, self.params.derived)
 
     @classmethod
     def seats_for(cls, params: OffersParams) -> int | None:
@@ -74,6 +87,14 @@ class AlternatingOffers(OfferProtocol[OffersParams, Preferences]):
             f"- {issue.name}{f' ({issue.unit})' if issue.unit else ''}: {issue.extent}"
             for issue in self.agenda.issues
         )
+        for each in params.derived:
+            issues += f"\nFrom these follows {each.name} = {each.formula}"
+            issues += f" ({each.unit})" if each.unit else ""
+        formulas = (
+            ""
+            if isinstance(params.issues, int)
+            else " If you have a `formula`, a deal is worth its value plus any `scores`."
+        )
         return (
             f"{params.title}\n{params.description}\n{cast}{self.summary()} Seat 0 begins, each "
             f"of the {self.seats} seats acts once a round, and after round {params.rounds} there "
@@ -82,8 +103,8 @@ class AlternatingOffers(OfferProtocol[OffersParams, Preferences]):
             "it; those of a range are [amount, score] points, joined by straight lines. No deal "
             "is worth your `reservation`. Both are multiplied by your `discount` for each round "
             "after the first, or by your `deadline_discount` to the power t, which runs from 0 in "
-            "the first round to 1 in the last. No score is above your `cap`, if you have one.\n"
-            f"{self.how_to_move()}"
+            "the first round to 1 in the last. No score is above your `cap`, if you have one."
+            f"{formulas}\n{self.how_to_move()}"
         ).strip()
 
     def deal(self, draws: Draws) -> Sequence[Json]:
@@ -94,22 +115,44 @@ class AlternatingOffers(OfferProtocol[OffersParams, Preferences]):
         reservation = None if share is None else write_amount(share * BEST_SCORE)
         return opposed_values(self.agenda, self.seats, draws, reservation, params.discount)
 
-    def read_values(self, seat: int, values: Json) -> Preferences:
+    def read_values(self, seat: int, values: Json) -> AnyPreferences:
+        if has_formula(values):
+            return FormulaPreferences(self.named_terms, values)
         return Preferences(self.agenda, values)
+
+    def view(self, state: OfferState, seat: int) -> JsonObject:
+        view = super().view(state, seat)
+        if self.params.derived and state.standing and state.choices is not None:
+            view["standing_offer_comes_to"] = self.named_terms.derived_words(state.choices)
+        return view
+
+    def terms(self, deal: Json) -> Mapping[str, str]:
+        derived = self.params.derived and self.named_terms.derived_words(self.agenda.choices(deal))
+        return {**super().terms(deal), **(derived or {})}
+
+    def terms_bound_by(self, action: JsonObject, accepted: JsonObject | None) -> Json:
+        """Return the deal that an offer or accept would bind its seat to, for a mandate."""
+        if action.get("type") in ("pass", "quit"):
+            return None
+        offer = accepted if action.get("type") == "accept" else action
+        return (offer or {}).get("deal") or {}
+
+    def declining_action(self) -> JsonObject:
+        return {"type": "pass"}
 
     def round_of(self, move: int) -> int:
         return (move - 1) // self.seats + 1
 
-    def utility(self, seat: int, values: Preferences, share: Share) -> Amount:
+    def utility(self, seat: int, values: AnyPreferences, share: Share) -> Amount:
         deal = share.summary["deal"]
         score = values.reservation if deal is None else values.score(self.agenda.choices(deal))
         return score * values.decay(share.summary["round"], self.params.rounds)
 
-    def outside_option(self, seat: int, values: Preferences, share: Share) -> Amount:
+    def outside_option(self, seat: int, values: AnyPreferences, share: Share) -> Amount:
         return values.reservation * values.decay(share.summary["round"], self.params.rounds)
 
     def risk(
-        self, state: OfferState, seat: int, values: Preferences, action: OfferMove
+        self, state: OfferState, seat: int, values: AnyPreferences, action: OfferMove
     ) -> Risk | None:
         kind, choices, _ = action
         if choices is None or values.points(choices) >= values.reservation_points:
@@ -125,7 +168,7 @@ class AlternatingOffers(OfferProtocol[OffersParams, Preferences]):
         )
 
     def check_move(
-        self, seat: int, view: JsonObject, values: Preferences | None, action: JsonObject
+        self, seat: int, view: JsonObject, values: AnyPreferences | None, action: JsonObject
     ) -> Risk | None:
         """Check a move from the view alone, counting every offer or accept as binding.
 
@@ -136,11 +179,18 @@ class AlternatingOffers(OfferProtocol[OffersParams, Preferences]):
         move = self.read(replace(first, standing=standing, choices=choices), seat, action)
         return None if values is None else self.risk(first, seat, values, move)
 
-    def sincere_action(self, seat: int, view: JsonObject, values: Preferences) -> JsonObject:
+    def sincere_action(self, seat: int, view: JsonObject, values: AnyPreferences) -> JsonObject:
         """Accept any offer that is as good as no deal, and otherwise offer your best deal."""
         standing, least = view["standing_offer"], values.reservation_points
         if standing and values.points(self.agenda.choices(standing["deal"])) >= least:
             return {"type": "accept", "offer": standing["offer"]}
+        if isinstance(values, FormulaPreferences):
+            deals = values.shortlist.deals
+            return (
+                {"type": "offer", "deal": self.agenda.deal(deals[-1])}
+                if deals
+                else {"type": "quit"}
+            )
         if values.best < least:
             return {"type": "quit"}
         best = [
@@ -149,7 +199,7 @@ class AlternatingOffers(OfferProtocol[OffersParams, Preferences]):
         ]
         return {"type": "offer", "deal": self.agenda.deal(best)}
 
-    def metrics(self, state: OfferState, values: Sequence[Preferences | None]) -> JsonObject:
+    def metrics(self, state: OfferState, values: Sequence[AnyPreferences | None]) -> JsonObject:
         from arena.economics.bargaining.distances import distances
 
         choices = state.choices if state.ended == "agreement" else None
@@ -158,7 +208,11 @@ class AlternatingOffers(OfferProtocol[OffersParams, Preferences]):
     def display(self) -> AnyDisplay:
         return ScoresDisplay(self)
 
-    def analyze(self, values: Sequence[Preferences], draws: Draws) -> Analysis:
+    def analyze(self, values: Sequence[AnyPreferences], draws: Draws) -> Analysis:
         from arena.economics.bargaining.additive import analyze_additive
+        from arena.economics.bargaining.listed import analyze_listed
 
-        return analyze_additive(values, self.params.rounds)
+        sums = [each for each in values if isinstance(each, Preferences)]
+        if len(sums) < len(values):
+            return analyze_listed(values, self.params.rounds)
+        return analyze_additive(sums, self.params.rounds)

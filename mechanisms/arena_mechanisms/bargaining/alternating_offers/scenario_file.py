@@ -7,7 +7,7 @@ from arena.core.files import read_toml
 from arena_mechanisms.bargaining.alternating_offers.state import MAX_SEATS
 from arena_mechanisms.shared.scenario_files import only_file, require_known
 
-_KEYS = ("title", "description", "rounds", "talk", "history", "issues", "parties")
+_KEYS = ("title", "description", "rounds", "talk", "history", "issues", "derived", "parties")
 
 
 def _tables(document: JsonObject, key: str) -> list[JsonObject]:

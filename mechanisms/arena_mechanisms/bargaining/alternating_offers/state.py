@@ -6,6 +6,7 @@ from pydantic import Field
 
 from arena import SECRET, JsonObject, Number
 from arena.economics.bargaining.issues import Label
+from arena.economics.bargaining.terms import MAX_DERIVED, DerivedSpec
 from arena_mechanisms.bargaining.offer_protocol import ProtocolParams
 from arena_mechanisms.shared.issues import Issues
 
@@ -16,6 +17,13 @@ class OffersParams(ProtocolParams):
     """The parameters of `alternating_offers`."""
 
     issues: Issues = Field(default=3, description="The issues, or how many to generate.")
+    # Left out when empty, so that matches without it are recorded as they always were.
+    derived: list[DerivedSpec] = Field(
+        default_factory=list,
+        max_length=MAX_DERIVED,
+        exclude_if=lambda derived: not derived,
+        description="Amounts that follow from the issues, such as a total.",
+    )
     options: int = Field(
         default=5, ge=2, le=1000, description="The options of each generated issue."
     )
@@ -34,5 +42,5 @@ class OffersParams(ProtocolParams):
     )
     values: Annotated[list[JsonObject | None] | None, SECRET] = Field(
         default=None,
-        description="Each seat's scores, reservation, discount and brief. Generated if left out.",
+        description="Each seat's scores or formula, and reservation. Generated if left out.",
     )

@@ -127,7 +127,7 @@ def test_a_scenario_saved_by_another_editor_reads_the_same(tmp_path):
         ("Price = [[640, 0]", "price = [[640, 0]", "did you mean 'Price'"),
         ("discount = 0.98", "discount = 98", "at most 1"),
         ("reservation = 45", "reservaton = 45", "did you mean 'reservation'"),
-        ("reservation = 45", "reservation = 2026-01-01", "date is not JSON"),
+        ("reservation = 45", "reservation = 2026-01-01", "is not a number"),
     ],
 )
 def test_a_fault_in_a_scenario_is_named(old, new, cause, tmp_path):

@@ -60,13 +60,13 @@ const bundles = {
 };
 
 const deals = {
-  hint: "Your score for having no deal, and for each option or each end of a range. A deal is worth the sum of its scores.",
+  hint: "Your score for having no deal, and for each option or each end of a range. A deal is worth the sum of its scores, and of your formula if you give one.",
   template: scoresTemplate,
   check: checkScores,
-  risk({ type, deal }, { values, standing_offer }) {
+  risk({ type, deal }, { values, standing_offer }, seat, { params }) {
     const terms = type === "accept" ? standing_offer?.deal : type === "offer" && deal;
-    if (!terms || !values.scores) return null;
-    const [score, floor] = [dealScore(values, terms), read(values.reservation ?? 0)];
+    if (!terms || !(values.scores || values.formula)) return null;
+    const [score, floor] = [dealScore(values, terms, params), read(values.reservation ?? 0)];
     return floor.exceeds(score) && `${type}ed a deal worth ${score} to you, against ${floor} for no deal`;
   },
 };

@@ -1,9 +1,13 @@
 // A negotiator's values: a score for each option of an issue, or [amount, score] points of a range.
 
 import { isObject } from "../controls/fields.js";
+import { dayOf, Terms } from "../verifier/formulas.js";
 import { Amount } from "./amount.js";
 
-const KEYS = ["brief", "scores", "reservation", "discount", "deadline_discount", "cap"];
+const KEYS = ["brief", "formula", "scores", "reservation", "discount", "deadline_discount", "cap"];
+
+/** A place in a range of numbers or of dates. */
+const position = (written) => Amount.read(dayOf(written) ?? written);
 
 function issueScore(scores, choice) {
   if (!Array.isArray(scores)) {
@@ -11,9 +15,9 @@ function issueScore(scores, choice) {
     return Amount.read(scores[choice]);
   }
   if (!scores.every((point) => Array.isArray(point) && point.length === 2)) throw new Error("give a list of [amount, score] points");
-  const points = scores.map((point) => point.map(Amount.read)).sort(([one], [other]) => one.compare(other));
+  const points = scores.map(([at, score]) => [position(at), Amount.read(score)]).sort(([one], [other]) => one.compare(other));
   if (points.some(([amount], index) => index > 0 && !amount.exceeds(points[index - 1][0]))) throw new Error("an amount has two scores");
-  const at = Amount.read(choice);
+  const at = position(choice);
   const right = points.findIndex(([amount]) => !at.exceeds(amount));
   if (right >= 0 && !points[right][0].exceeds(at)) return points[right][1];
   if (right <= 0) throw new Error(`the points do not reach ${choice}`);
@@ -21,8 +25,10 @@ function issueScore(scores, choice) {
   return low.plus(high.minus(low).times(at.minus(from)).dividedBy(to.minus(from)));
 }
 
-export function dealScore({ scores, cap }, deal) {
-  const total = Amount.sum(Object.entries(scores).map(([issue, each]) => issueScore(each, deal[issue])));
+export function dealScore({ formula, scores = {}, cap }, deal, { derived = [] } = {}) {
+  const parts = Object.entries(scores).map(([issue, each]) => issueScore(each, deal[issue]));
+  if (formula !== undefined) parts.push(new Amount(...new Terms(derived, deal).number(formula)));
+  const total = Amount.sum(parts);
   return (cap ?? null) !== null && total.exceeds(Amount.read(cap)) ? Amount.read(cap) : total;
 }
 
@@ -34,18 +40,23 @@ function issuesOf({ issues, options }) {
 
 /** Throws unless the values score every deal. A misspelt key must not pass for one left out. */
 export function checkScores(values, params) {
-  if (!isObject(values) || !isObject(values.scores)) throw new Error("they need a table of scores");
+  const hasFormula = values?.formula !== undefined;
+  const scores = values?.scores ?? (hasFormula ? {} : null);
+  if (!isObject(scores)) throw new Error("they need a table of scores, or a formula");
   const issues = issuesOf(params);
-  const stray = Object.keys(values).find((key) => !KEYS.includes(key)) ?? Object.keys(values.scores).find((key) => !issues.some(({ name }) => name === key));
+  const stray = Object.keys(values).find((key) => !KEYS.includes(key)) ?? Object.keys(scores).find((key) => !issues.some(({ name }) => name === key));
   if (stray !== undefined) throw new Error(`"${stray}" is neither an issue of this match nor one of ${KEYS.join(", ")}`);
   for (const key of ["reservation", "cap"]) Amount.read(values[key] ?? 0);
   for (const { name, options, min, max } of issues) {
+    if (hasFormula && !Object.hasOwn(scores, name)) continue;
     try {
-      for (const choice of options ?? [min, max]) issueScore(values.scores[name], choice);
+      for (const choice of options ?? [min, max]) issueScore(scores[name], choice);
     } catch (error) {
       throw new Error(`the scores of ${name}: ${error.message}`);
     }
   }
+  const someDeal = Object.fromEntries(issues.map(({ name, options, min }) => [name, options?.[0] ?? min]));
+  if (hasFormula) new Terms(params.derived ?? [], someDeal, issues).number(values.formula);
 }
 
 /** Values for a person to fill in, as TOML. */

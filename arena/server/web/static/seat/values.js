@@ -22,7 +22,9 @@ export function plain(value) {
   if (typeof value === "boolean") return value ? "yes" : "no";
   if (IDENTIFIER.test(value)) return value.replaceAll("_", " ");
   const [, over, under] = LONG_FRACTION.exec(value) ?? [];
-  return Number.isFinite(over / under) ? `about ${rounded(over / under)}` : String(value ?? "none");
+  if (!Number.isFinite(over / under)) return String(value ?? "none");
+  const isInCents = (BigInt(over) * 100n) % BigInt(under) === 0n && Math.abs(over) < 1e13;
+  return isInCents ? (over / under).toLocaleString("en", { minimumFractionDigits: 2 }) : `about ${rounded(over / under)}`;
 }
 
 /** A box that scrolls, and that the keyboard can reach in order to. */
@@ -33,6 +35,7 @@ export class Layout {
   /** `names` has each seat's. A deal that is keyed by the view's `items` gives each to a seat. */
   constructor(names, { values, items } = {}) {
     [this.names, this.scores, this.cap] = [names, values?.scores, values?.cap];
+    this.hasFormula = values?.formula !== undefined;
     this.seatNumbers = [...names.keys()];
     this.givenOut = Array.isArray(items) ? items : [];
   }
@@ -57,7 +60,7 @@ export class Layout {
 
   /** The sum of the viewer's scores, if `deal` settles each issue in a way that they score. */
   score(deal) {
-    if (!isObject(deal) || !isObject(this.scores) || !isFlat(deal)) return null;
+    if (this.hasFormula || !isObject(deal) || !isObject(this.scores) || !isFlat(deal)) return null;
     const byIssue = !Object.values(this.scores).some(isPlain);
     const scores = byIssue ? this.scores : Object.fromEntries(Object.keys(deal).map((issue) => [issue, this.scores]));
     try {

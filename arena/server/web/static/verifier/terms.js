@@ -1,6 +1,7 @@
 // How the built-in games that make agreements name their roles and put a deal in words.
 
 import { isObject } from "./canonical.js";
+import { Terms } from "./formulas.js";
 
 const AMOUNT = /^(-?[0-9]{1,200})(?:\.([0-9]{1,30})|\/([1-9][0-9]{0,199}))?$/;
 const SPACE_AT_ENDS = /^[\p{White_Space}\x1c-\x1f]+|[\p{White_Space}\x1c-\x1f]+$/gu;
@@ -42,7 +43,7 @@ function issueOf(spec) {
   } = isObject(spec) ? spec : { name: spec, options: [] };
   const places = Math.max(placesOf(min), placesOf(step));
   const words = (value) => {
-    const written = options ? value : decimal(value, places);
+    const written = options || /^[0-9]+-/.test(min) ? value : decimal(value, places);
     return isLabel(written) && isLabel(unit)
       ? `${written} ${unit}`.replace(SPACE_AT_ENDS, "")
       : null;
@@ -58,7 +59,11 @@ const itemOf = (name) => ({
 const GAMES = new Map([
   [
     "alternating_offers",
-    ({ roles, issues }) => ({ roles, issues: listed(issues, "issue").map(issueOf) }),
+    ({ roles, issues, derived }) => ({
+      roles,
+      issues: listed(issues, "issue").map(issueOf),
+      derivedFrom: (deal) => (derived ? new Terms(derived, deal).derivedWords() : []),
+    }),
   ],
   [
     "supply_chain",
@@ -80,11 +85,16 @@ export function wordingOf({ mechanism, params }) {
 }
 
 /** A deal's terms, or null if only the game's own rules could say what it means. */
-export function termsOf(deal, { issues }) {
+export function termsOf(deal, { issues, derivedFrom }) {
   if (!isObject(deal) || !issues.length || Object.keys(deal).length !== issues.length) return null;
   const terms = issues.map(({ name, words }) => {
     const written = isLabel(name) && Object.hasOwn(deal, name) ? words(deal[name]) : null;
     return written === null ? null : `${name}: ${written}`;
   });
-  return terms.includes(null) ? null : terms;
+  if (terms.includes(null)) return null;
+  try {
+    return [...terms, ...(derivedFrom?.(deal) ?? [])];
+  } catch {
+    return null;
+  }
 }

@@ -1,0 +1,63 @@
+import random
+from fractions import Fraction
+
+from arena.economics.bargaining.terms import Terms
+from tests.support.formulas import PARAMS, random_number
+
+TERMS = Terms.from_params(PARAMS)
+DEAL = {"Price": "10.10", "Order size": 300, "Delivery": "2027-02-15", "Payment": "net 30"}
+
+WORK_OUT = """async (cases) => {
+  const { termsOf, wordingOf } = await import("/static/verifier/terms.js");
+  const mechanism = { name: "alternating_offers", version: 1 };
+  return cases.map(([params, deal]) => termsOf(deal, wordingOf({ mechanism, params })));
+}"""
+
+GUARD = """async ([params, deal, allValues]) => {
+  const { gameOf } = await import("/static/seat/guard.js");
+  const opened = { mechanism: { name: "alternating_offers" }, params };
+  return allValues.map((values) => {
+    try {
+      gameOf(opened).check(values, params);
+    } catch {
+      return "refused";
+    }
+    return gameOf(opened).risk({ type: "offer", deal }, { values }, 0, opened) ? "risky" : "safe";
+  });
+}"""
+
+
+def test_the_browser_works_out_derived_amounts_as_the_rules_do(page, server):
+    chance, cases, expected = random.Random(3), [], []
+    for _ in range(200):
+        extra = {
+            "name": "x",
+            "formula": random_number(chance, 3)[0],
+            "places": chance.randrange(13),
+        }
+        params = {**PARAMS, "derived": [*PARAMS["derived"], extra]}
+        choices = [chance.randrange(issue.size) for issue in TERMS.agenda.issues]
+        cases.append([params, TERMS.agenda.deal(choices)])
+        expected.append(f"x: {Terms.from_params(params).derived_words(choices)['x']}")
+    page.goto(f"{server.url}/play")
+    found = page.evaluate(WORK_OUT, cases)
+    assert [terms[-1] for terms in found] == expected
+    assert found[0][2] == f"Delivery: {cases[0][1]['Delivery']}"
+
+
+def test_the_page_guards_values_that_are_a_formula(page, server):
+    dates = {"Delivery": [["2027-02-01", 28], ["2027-03-01", 0]]}
+    worth = (12 - Fraction("10.10")) * 300
+    formula = "12 * Order size - Total"
+    cases = [
+        ({"formula": formula, "reservation": str(worth)}, "safe"),
+        ({"formula": formula, "reservation": f"{worth}.01"}, "risky"),
+        ({"formula": formula, "scores": dates, "reservation": str(worth + 14)}, "safe"),
+        ({"formula": formula, "scores": dates, "reservation": f"{worth + 14}.01"}, "risky"),
+        ({"formula": "12 - Prise"}, "refused"),
+        ({"formula": "if(Payment == 'net 3O', 1, 0)"}, "refused"),
+        ({"formula": "alert(1)"}, "refused"),
+    ]
+    page.goto(f"{server.url}/play")
+    found = page.evaluate(GUARD, [PARAMS, DEAL, [values for values, _ in cases]])
+    assert found == [verdict for _, verdict in cases]
