@@ -17,6 +17,7 @@ from arena.experiments.folder import (
     read_transcript_at,
 )
 from arena.inputs.files import StrPath, StrPaths, files_in, gather_evidence, transcript_bytes
+from arena.inputs.mandate_files import read_mandate_openings
 from arena.inputs.user_code import MechanismSpec, finder, load_mechanism
 from arena.inputs.witness_files import read_policy, requiring_witnesses
 from arena.verifier.conflicts import verify_conflict
@@ -89,6 +90,7 @@ def verify(
     checkpoint: StrPaths | None = None,
     seat_key: StrPath | Sequence[StrPath] | None = None,
     values: StrPaths | None = None,
+    mandate: StrPaths | None = None,
     attachments: StrPaths | None = None,
     witnesses: StrPath | None = None,
     quorum: int | None = None,
@@ -106,6 +108,7 @@ def verify(
         checkpoint: Files of other checkpoints of the log, or of consistency proofs.
         seat_key: Files of keys that must have signed, each as `FILE` or `SEAT=FILE`.
         values: The `.values` files of seats that kept their own values.
+        mandate: The `.mandate` files of seats, to check that they kept to their mandates.
         attachments: Files of the prompts and replies that were kept beside the transcript.
         witnesses: A file that lists the witnesses which must have cosigned the arena's log.
         quorum: How many of them must have. The default is the file's own, or else a majority.
@@ -121,6 +124,7 @@ def verify(
         InputError: A file given in one of the options cannot be read.
     """
     evidence = gather_evidence(key, receipts, checkpoint, seat_key, values, data, attachments)
+    evidence = replace(evidence, mandates=read_mandate_openings(mandate))
     own = [load_mechanism(mechanism)] if mechanism else []
     given, policy = transcript_bytes(transcript), read_policy(witnesses, quorum)
     places = [] if isinstance(given, bytes) else [given]

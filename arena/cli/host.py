@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 from typing import Annotated
 
 from arena.cli import options
+from arena.cli.mandate import MandateFile
 from arena.cli.options import value
 from arena.cli.output import print_json, say, styled
 
@@ -19,6 +20,7 @@ def host(
         str | None,
         value("TOKEN", "The bearer token that callers must send.", envvar="ARENA_HOST_TOKEN"),
     ] = None,
+    mandate: MandateFile = None,
     data: options.Data = None,
     as_json: options.AsJson = False,
 ) -> None:
@@ -27,8 +29,10 @@ def host(
     The agent signs its moves with your key.
     """
     from arena.client.players import load_player
+    from arena.client.seat_mandate import require_usable
     from arena.core.errors import InputError
     from arena.inputs.data_folder import DataFolder
+    from arena.inputs.mandate_files import read_mandate
     from arena.server.a2a.host import host_app
     from arena.server.listener import Listening, Server, is_loopback
 
@@ -42,11 +46,14 @@ def host(
     if not (token or is_loopback(address)):
         raise InputError("beyond loopback, anyone could make the agent sign; set ARENA_HOST_TOKEN")
     logging.getLogger("arena.server.a2a.host").setLevel(logging.INFO)
-    player, folder = load_player(agent), DataFolder(data)
+    limits, folder = read_mandate(mandate) if mandate else None, DataFolder(data)
+    if limits:
+        require_usable(limits, folder.seat_key().public)
+    player = load_player(agent)
     with (
         closing(player),
         Listening(address, port, public_url) as listening,
         suppress(KeyboardInterrupt),
     ):
-        app = host_app(player, folder, listening.urls, token)
+        app = host_app(player, folder, listening.urls, token, limits)
         asyncio.run(Server(app, listening, announce).run_until_stopped())

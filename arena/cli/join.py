@@ -9,6 +9,7 @@ import typer
 
 from arena.cli import options
 from arena.cli.formatting import EXIT_CODES, action_in_words, show_findings, show_seats, show_status
+from arena.cli.mandate import MandateFile
 from arena.cli.options import flag, value
 from arena.cli.output import console, print_json, say, styled
 from arena.cli.witness import Quorum, Witnesses
@@ -53,6 +54,7 @@ def join(
     invitation: Annotated[str | None, value("CODE", "Your invitation to a reserved seat.")] = None,
     token: options.Token = None,
     values: OwnValues = None,
+    mandate: MandateFile = None,
     guard: Guard = True,
     hold_back: HoldBack = None,
     protocol: Annotated[Literal["a2a", "mcp"], typer.Option(help="How to connect.")] = "a2a",
@@ -80,6 +82,7 @@ def join(
         invitation=invitation,
         token=token,
         values=values,
+        mandate=mandate,
         hold_back=hold_back,
         guard=guard,
         protocol=protocol,
@@ -100,6 +103,8 @@ def join(
         show_seats(report)
         if played.result and not report.outcome:
             known = {key: value for key, value in played.result.items() if value is not None}
+            for key in known.keys() & {"payment", "utility", "outside_option"}:
+                known[key] = in_words(known[key], as_amounts=True)
             say(styled("your result:", "bold"), in_words({**known.pop("summary"), **known}))
         console.print()
         show_status(played.match_id[:12], report)

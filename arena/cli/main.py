@@ -25,6 +25,7 @@ from arena.cli import (
     join,
     judge,
     key,
+    mandate,
     matches,
     mcp,
     mechanisms,
@@ -98,7 +99,14 @@ _GROUPS: dict[str, list[Callable[..., None]]] = {
         analyze.analyze,
     ],
     "Check results": [verify.verify, show.show, audit.audit, monitor.monitor, witness.witness],
-    "Play over the network": [opening.open_, join.join, mcp.mcp, host.host, doctor.doctor],
+    "Play over the network": [
+        opening.open_,
+        join.join,
+        mcp.mcp,
+        host.host,
+        mandate.mandate,
+        doctor.doctor,
+    ],
     "Operate an arena": [serve.serve, matches.matches, export.export],
     "Back up and move": [backup.backup, backup.restore, backup.move, backup.adopt],
 }

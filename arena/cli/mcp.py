@@ -5,6 +5,7 @@ from typing import Annotated
 
 from arena.cli import options
 from arena.cli.join import Guard, HoldBack, OwnValues
+from arena.cli.mandate import MandateFile
 from arena.cli.options import value
 from arena.cli.serve import arena_in
 from arena.cli.witness import Quorum, Witnesses
@@ -17,6 +18,7 @@ def mcp(
     ] = None,
     token: options.Token = None,
     values: OwnValues = None,
+    mandate: MandateFile = None,
     guard: Guard = True,
     hold_back: HoldBack = None,
     key: options.ArenaKey = None,
@@ -36,6 +38,7 @@ def mcp(
     from arena.client.signed_seat import SigningOptions
     from arena.inputs.data_folder import DataFolder, read_public_key
     from arena.inputs.files import read_values
+    from arena.inputs.mandate_files import read_mandate
     from arena.inputs.user_code import load_mechanism
     from arena.inputs.witness_files import read_policy
     from arena.server.listener import serve_stdio
@@ -52,6 +55,7 @@ def mcp(
                 hold_back,
                 rules,
                 values,
+                mandate=read_mandate(mandate) if mandate else None,
                 witnesses=read_policy(witnesses, quorum),
             )
             arena_key = read_public_key(key) if key else None
@@ -64,8 +68,8 @@ def mcp(
 
     if server and (database or published):
         raise InputError("with --server, the remote arena chooses its store and mechanisms")
-    if not server and (values or key or hold_back is not None or not guard):
-        raise InputError("--values, --key, --no-guard and --hold-back need --server")
+    if not server and (values or mandate or key or hold_back is not None or not guard):
+        raise InputError("--values, --mandate, --key, --no-guard and --hold-back need --server")
     if not server and (witnesses or quorum is not None):
         raise InputError("--witnesses and --quorum need --server")
     asyncio.run(run())

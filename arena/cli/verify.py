@@ -54,6 +54,9 @@ def verify(
         list[Path] | None,
         value("PATH", "The witnesses' cosignatures. By default, those beside each transcript."),
     ] = None,
+    mandate: Annotated[
+        list[Path] | None, value("PATH", "Check a seat against the .mandate file that it kept.")
+    ] = None,
     strict: Annotated[bool, flag("--strict", "Exit 1 if a valid match has a finding.")] = False,
     own: options.Own = None,
     data: options.Data = None,
@@ -66,6 +69,7 @@ def verify(
     """
     from arena.api.verify import places_in, reports_on
     from arena.inputs.files import gather_evidence
+    from arena.inputs.mandate_files import read_mandate_openings
     from arena.inputs.user_code import load_mechanism
     from arena.inputs.witness_files import read_policy, requiring_witnesses
     from arena.verifier.forks import Forks
@@ -75,7 +79,7 @@ def verify(
     is_single = len(places) == 1 and places == paths and not places[0].is_dir()
     evidence = gather_evidence(key, receipts, checkpoint, seat_key, values, data, attachments)
     evidence = requiring_witnesses(evidence, read_policy(witnesses, quorum), cosignatures, places)
-    evidence = replace(evidence, about_one_match=is_single)
+    evidence = replace(evidence, about_one_match=is_single, mandates=read_mandate_openings(mandate))
     summary, mechanisms = Summary(), [load_mechanism(spec) for spec in own or ()]
     forks = Forks(evidence)
     given_forks = list(forks.among_given_checkpoints())

@@ -24,7 +24,7 @@ class LocalRules:
         self._opened, self._own = opened, own
 
     @cached_property
-    def _mechanism(self) -> AnyMechanism | None:
+    def mechanism(self) -> AnyMechanism | None:
         """The mechanism. It is loaded on first use, since most moves need no check here."""
         try:
             kind = mechanism_named(self._opened["mechanism"], self._own)
@@ -33,17 +33,17 @@ class LocalRules:
         return configure(kind, self._opened["params"], self._opened["seats"])
 
     def _overrides(self, method: str) -> bool:
-        kind = type(self._mechanism) if self._mechanism else Mechanism
+        kind = type(self.mechanism) if self.mechanism else Mechanism
         return getattr(kind, method) is not getattr(Mechanism, method)
 
     @property
     def is_one_sealed_round(self) -> bool:
-        return isinstance(self._mechanism, Direct) and self._mechanism.seats > 1
+        return isinstance(self.mechanism, Direct) and self.mechanism.seats > 1
 
     def check_values(self, seat: int, values: Json) -> None:
-        if self._mechanism:
+        if self.mechanism:
             with naming("your values do not fit this match"):
-                self._mechanism.read_values(seat, values)
+                self.mechanism.read_values(seat, values)
 
     def has_risks_to_guard(self, seat: int, values: Json) -> bool:
         """Whether the guard has anything to check.
@@ -51,12 +51,12 @@ class LocalRules:
         Raises InputError if it is needed and cannot run.
         """
         name, without = self._opened["mechanism"]["name"], "give --no-guard to play without it"
-        if self._mechanism is None:
+        if self.mechanism is None:
             raise InputError(
                 f"the guard needs this match's version of {name}, which is not installed here. "
                 f"Install it, name its file with --mechanism FILE.py:CLASS, or {without}"
             )
-        if not self._overrides("risk") or self._mechanism.read_values(seat, values) is None:
+        if not self._overrides("risk") or self.mechanism.read_values(seat, values) is None:
             return False
         if not self._overrides("check_move"):
             raise InputError(f"{name} has no check_move method, which the guard needs; {without}")
@@ -69,7 +69,7 @@ class LocalRules:
 
         Where the rules cannot be run from a view, the action is checked against its schema.
         """
-        mechanism = self._mechanism
+        mechanism = self.mechanism
         if mechanism is None or not self._overrides("check_move"):
             if fault := _schema_fault(action, schema):
                 raise classify_refusal(fault, action, schema)

@@ -24,6 +24,7 @@ from arena.core.data import Json, JsonObject, exact
 from arena.core.errors import InputError
 from arena.inputs.data_folder import DataFolder, read_public_key
 from arena.inputs.files import StrPath, StrPaths, read_values
+from arena.inputs.mandate_files import read_mandate
 from arena.inputs.user_code import load_mechanism
 from arena.inputs.user_files import names_a_file
 from arena.inputs.witness_files import read_policy
@@ -150,6 +151,7 @@ def join(
     seat: int | None = None,
     invitation: str | None = None,
     values: Json | Path = None,
+    mandate: StrPath | None = None,
     hold_back: bool | None = None,
     guard: bool = True,
     protocol: Protocol = "a2a",
@@ -173,6 +175,7 @@ def join(
         seat: The seat to ask for. The default is the first free one.
         invitation: An invitation to a reserved seat of `match`.
         values: The agent's own values, as data or a Path. Only a salted hash of them is sent.
+        mandate: A TOML file of limits, or a signed mandate. Nothing beyond it is signed.
         hold_back: Whether to hide each sealed move from the arena until every seat has moved.
             The default is to do so in a private match.
         guard: Whether to refuse to sign a move that risks a loss on `values`.
@@ -204,6 +207,7 @@ def join(
         invitation=invitation,
         values=read_values(values) if isinstance(values, Path) else exact(values),
         values_file=values if isinstance(values, Path) else None,
+        mandate=read_mandate(mandate) if mandate else None,
         hold_back=hold_back,
         guard=guard,
         own_mechanisms=own,

@@ -16,7 +16,7 @@ from arena.core.agent import NoAnswer, SeatContext, Turn
 from arena.core.attempts import Attempts, classify_refusal
 from arena.core.calls.prompt import turn_from_message
 from arena.core.data import JsonObject
-from arena.core.errors import GuardedMove, InputError
+from arena.core.errors import BeyondMandate, GuardedMove, InputError
 from arena.inputs.data_folder import DataFolder
 from arena.inputs.user_code import finder
 from arena.ledger.envelopes import Envelope
@@ -201,13 +201,20 @@ class Session:
                 if self._options.on_move:
                     self._options.on_move(asked, parsed.action)
                 return {"envelope": _as_json(envelope), "refused": self._refusals_to_report()}
+        if attempts.last_kind == BeyondMandate.kind:
+            name, asked = self._request.name, attempts.turn
+            logger.warning("%s declines in turn %d: %s", name, asked.turn, asked.refusal)
+            self._step.signed = signer.declining(turn)
+            envelope = signer.sign_move(turn, self._step.signed, asked.seating.attached)
+            return {"envelope": _as_json(envelope), "refused": self._refusals_to_report()}
         is_secret = attempts.last_kind == GuardedMove.kind and self._options.values is not None
         because = f"its action was refused: {attempts.turn.refusal}"
         return self._skip(None if is_secret else attempts.cause, because)
 
     def _refusals_to_report(self) -> dict[str, int] | None:
-        """Count this turn's refusals. The guard's are left out if they would reveal own values."""
+        """Count this turn's refusals, except those that would reveal a mandate or own values."""
         refusals = dict(self._step.attempts.refusals if self._step.attempts else {})
+        refusals.pop(BeyondMandate.kind, None)
         if self._options.values is not None:
             refusals.pop(GuardedMove.kind, None)
         return refusals or None

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from arena.client.local_rules import LocalRules
+from arena.client.seat_mandate import SeatMandate, tells_of_mandate
 from arena.core.data import Json, JsonObject, exact
 from arena.core.errors import ArenaError, InputError, MalformedReply
 from arena.core.mechanism import AnyMechanism
@@ -23,7 +24,8 @@ from arena.ledger.disclosure import withholds_from
 from arena.ledger.envelopes import Envelope, SeatSigner, sign_join
 from arena.ledger.keys import PublicKey, SigningKey
 from arena.ledger.log_proofs import LogProof
-from arena.ledger.records import check_shape, commitment, fresh_salt, opening_leaf
+from arena.ledger.mandates import Mandate
+from arena.ledger.records import check_shape, commitment, fresh_salt, is_confidential, opening_leaf
 from arena.ledger.rotation import with_history
 from arena.ledger.transcript import join_lines, read_transcript
 from arena.ledger.witness_policy import WitnessPolicy
@@ -80,6 +82,8 @@ class SigningOptions:
     """Rules that are not installed."""
     values_file: Path | None = None
     """Where the values were read from, so that a fault in them can name its line."""
+    mandate: Mandate | None = None
+    """Limits beyond which the seat signs nothing. They are never sent."""
     witnesses: WitnessPolicy | None = None
     """The witnesses that must cosign the arena's log."""
 
@@ -129,9 +133,13 @@ class SignedSeat:
         if values is not None:
             self._values = {"match": self.match_id, "salt": fresh_salt(), "values": values}
             self.values_hash = commitment(self._values)
+        self.mandate = options.mandate and SeatMandate(
+            options.mandate, self._rules.mechanism, self.match_id, self._key.public
+        )
+        nonce = self.mandate and self.mandate.nonce
         claims_guard = self._guards and opened["v"] > 1  # version 1 has no place for the claim
         self.signed_join, nonce = sign_join(
-            self._key, self.match_id, name, self.values_hash, claims_guard
+            self._key, self.match_id, name, self.values_hash, claims_guard, nonce
         )
         self.attachments = ""
         self.witnesses = options.witnesses
@@ -151,6 +159,8 @@ class SignedSeat:
             sentences.append("The guard is on here, so no move that risks a loss is signed.")
         elif self.values is not None:
             sentences.append("No guard checks your moves against them.")
+        if self.mandate:
+            sentences.append("No move beyond your mandate is signed. Nobody else is told of it.")
         if self.holds_back:
             sentences.append("A sealed move is hidden from the arena until every seat's is in.")
         return " ".join(sentences)
@@ -193,11 +203,15 @@ class SignedSeat:
         publish_key(self._known_as, self._folder.joined(self.match_id))
         if self._values:
             write_whole(self.path(".values"), canonical(self._values))
+        if self.mandate:
+            write_whole(self.path(".mandate"), canonical(self.mandate.opening))
 
     def view_of(self, turn: JsonObject) -> JsonObject:
-        """Return the view that a move will be signed for, with any own values of the seat."""
+        """Return the view that a move will be signed for, with any own values and mandate."""
         view: JsonObject = parse_canonical(turn["signed_view"].encode())["view"]
         view = self._notes.restore(view)
+        if self.mandate:
+            view = {**view, "mandate": list(self.mandate.limits)}
         return view if self.values is None else {**view, "values": exact(self.values)}
 
     def signed_parts(self, turn: JsonObject) -> JsonObject:
@@ -222,12 +236,22 @@ class SignedSeat:
         if self.opened["repair"] and (repaired := repair_form(action, schema)).has_form:
             action, repairs = repaired.action, repairs + repaired.repairs
         shown = parse_canonical(turn["signed_view"].encode())
-        if self._guards or self._holds(shown):
+        if self._guards or self._holds(shown) or self.mandate:
             # The arena's own guard would see a held move only when it is too late to ask again.
             dealt = shown["view"]["values"] if self.opened["guard"] else None
             values = self.values if self._guards else dealt
             self._rules.check(self.seat, shown["view"], values, action, schema)
+        if self.mandate:
+            self.mandate.check(shown["view"], action)
         return ParsedReply(action, repairs, reply, shown)
+
+    def declining(self, turn: JsonObject) -> ParsedReply:
+        """Return the move for an agent that will not keep to its mandate.
+
+        It binds the seat to nothing. A default move would show others that something went wrong.
+        """
+        assert self.mandate is not None
+        return self.read(self.mandate.declining_action, turn)
 
     def _holds(self, shown: JsonObject) -> bool:
         if self.holds_back and not shown["sealed"] and self._rules.is_one_sealed_round:
@@ -250,6 +274,8 @@ class SignedSeat:
             if notes:
                 attached.append({"turn": self._turn, "kind": "notes", "content": notes})
         self._opening = self._signer.opening(self._turn, encoded, shown["view"], action)
+        if self.mandate and not is_confidential(self.opened):  # others could count them
+            attached[:] = [each for each in attached if not tells_of_mandate(each)]
         if parsed.repairs:
             attached.append({"turn": self._turn, "kind": "reply", "content": parsed.reply})
         place = self.match_id, self.seat, self._turn
@@ -327,6 +353,7 @@ class SignedSeat:
             keys=[self._known_as],
             receipts={self.match_id: self._receipts},
             values={self.match_id: [self._values]} if self._values else {},
+            mandates={self.match_id: [self.mandate.opening]} if self.mandate else {},
             checkpoints=[self._checkpoint],
             seat_keys=[SeatKey(self._key.public, self.seat)],
             witnesses=self.witnesses,

@@ -47,6 +47,12 @@ class GuardedMove(IllegalMove):
     kind = "guard"
 
 
+class BeyondMandate(IllegalMove):
+    """The error for a legal move that the seat's mandate forbids. The arena never hears of it."""
+
+    kind = "mandate"
+
+
 class Unavailable(ArenaError):
     """The error for a temporary failure. The same call may work later."""
 

@@ -34,13 +34,19 @@ def accepted_offer(view: JsonObject, action: JsonObject) -> JsonObject:
 
 
 def sign_join(
-    key: SigningKey, match_id: str, name: str, values_hash: str | None, guard: bool = False
+    key: SigningKey,
+    match_id: str,
+    name: str,
+    values_hash: str | None,
+    guard: bool = False,
+    nonce: JsonObject | None = None,
 ) -> tuple[str, JsonObject]:
     """The signed join, and the nonce to reveal once the roster has closed.
 
     `guard` says that the seat's client refuses any move that risks a loss on its own values.
+    A `nonce` is given by a seat that commits to a mandate with it.
     """
-    nonce = {"match": match_id, "salt": fresh_salt()}
+    nonce = nonce or {"match": match_id, "salt": fresh_salt()}
     payload = {
         "v": MESSAGE_VERSION,
         "match": match_id,

@@ -54,6 +54,8 @@ class Evidence:
     witnesses: WitnessPolicy | None = None
     """The witnesses that must have cosigned the log, if the user requires any."""
     cosignatures: ProofsByLeaf = field(default_factory=dict)
+    mandates: Mapping[str, Sequence[JsonObject]] = field(default_factory=dict)
+    """Openings of seats' mandates, by match id."""
 
     def trusts(self, key: PublicKey) -> bool:
         return any(key.raw == each.raw for each in self.keys) or self.has_retired(key)

@@ -37,6 +37,7 @@ from arena.verifier.facts import MatchFacts
 from arena.verifier.guarding import judge_guards
 from arena.verifier.incentives import judge_incentives
 from arena.verifier.integrity import Integrity, stopped_at
+from arena.verifier.mandates import with_mandate_checks
 from arena.verifier.match_summary import describe_match
 from arena.verifier.promises import judge_promises
 from arena.verifier.rationality import judge_rationality
@@ -74,7 +75,8 @@ def verify_transcript(
     if _first(checks, Verdict.VIOLATED):
         return _concluded(report, checks)
     replayed, judgements = _check_rules(integrity, report, find)
-    return _concluded(report, [*checks, replayed], [*times, *judgements])
+    report = _concluded(report, [*checks, replayed], [*times, *judgements])
+    return with_mandate_checks(report, integrity, find)
 
 
 def _first(checks: list[Check], verdict: Verdict) -> Check | None:

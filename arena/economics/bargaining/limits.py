@@ -1,12 +1,43 @@
 """Conditions that a deal must meet, and the search for a deal that meets them all."""
 
 from collections.abc import Sequence
+from typing import Protocol, runtime_checkable
 
+from arena.core.data import Json, JsonObject
 from arena.core.errors import InputError, naming
+from arena.core.mechanism import AnyMechanism
 from arena.economics.bargaining.issues import Choices
 from arena.economics.bargaining.terms import Terms
 
 _MOST_STEPS = 150_000
+
+
+@runtime_checkable
+class TakesMandates(Protocol):
+    """The members that a mechanism needs, for its seats to be held to mandates."""
+
+    @property
+    def named_terms(self) -> Terms:
+        """The terms that a limit may name."""
+
+    def terms_bound_by(self, action: JsonObject, accepted: JsonObject | None) -> Json:
+        """Return the deal to which an action could bind its seat, or None if it binds to nothing.
+
+        `accepted` is the standing offer, if the action accepts one.
+        """
+
+    def declining_action(self) -> JsonObject:
+        """Return an action that is always legal, and binds the seat to nothing."""
+
+
+def taking_mandates(mechanism: AnyMechanism) -> TakesMandates:
+    """Return the mechanism, or raise InputError if a mandate cannot be applied to it."""
+    if not isinstance(mechanism, TakesMandates):
+        raise InputError(
+            f"{mechanism.name} takes no mandate; alternating_offers, tender and the sealed "
+            "auctions with one bid do"
+        )
+    return mechanism
 
 
 class Undecided(Exception):
@@ -19,7 +50,9 @@ class Limits:
     def __init__(self, terms: Terms, written: Sequence[str], places: Sequence[str] = ()) -> None:
         """`places` says where each was written, for messages."""
         self.terms, self.written = terms, written
-        self._places = places or [f"limit {number + 1}" for number in range(len(written))]
+        self._places = places or [
+            f"limit {number + 1} of the mandate" for number in range(len(written))
+        ]
         self._conditions = []
         for text, place in zip(written, self._places, strict=True):
             with naming(place):
@@ -30,6 +63,16 @@ class Limits:
         amounts = self.terms.of(choices)
         pairs = zip(self.written, self._conditions, strict=True)
         return [text for text, condition in pairs if not condition.ratio(amounts)[0]]
+
+    def breach_in(self, deal: Json) -> str | None:
+        """Say which limits a deal breaks, if any. Raise InputError if it is not a deal."""
+        choices = self.terms.agenda.choices(deal)
+        if not (broken := self.broken_by(choices)):
+            return None
+        terms = ", ".join(
+            f"{name} {value}" for name, value in self.terms.agenda.deal(choices).items()
+        )
+        return f"{terms} breaks the limit {' and the limit '.join(broken)}"
 
     def some_deal(self, count: int | None = None) -> Choices | None:
         """Return a deal within the first `count` limits, or None if there is none.

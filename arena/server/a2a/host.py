@@ -21,14 +21,16 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from arena.client.connection import whole_numbers
 from arena.client.outbound.a2a_agent import SIGNER_EXTENSION
 from arena.client.outbound.signer_replies import failure_reply
+from arena.client.seat_mandate import UnfitMandate
 from arena.client.signed_seat import SignedSeat, SigningOptions
 from arena.core.agent import NoAnswer, SeatContext, Turn
 from arena.core.attempts import Attempts
 from arena.core.calls.prompt import turn_from_message
 from arena.core.data import Json, JsonObject, exact
-from arena.core.errors import ArenaError, IllegalMove, InputError, MalformedReply
+from arena.core.errors import ArenaError, BeyondMandate, IllegalMove, InputError, MalformedReply
 from arena.inputs.data_folder import DataFolder
 from arena.ledger.canonical import parse_canonical
+from arena.ledger.mandates import Mandate
 from arena.referee.agents.player import Player, start_agent
 from arena.server.a2a.routes import (
     PlainHandler,
@@ -47,6 +49,7 @@ MAX_BODY_BYTES = 16 * 2**20  # a transcript is handed over at the end
 _MOST_SEATS = 1000
 _LONGEST_THOUGHT_S = 600
 _GRACE_S = 5
+_DECLINES = "this agent does not take that seat; its owner's log says why"
 _ABOUT = "An agent for the Negotiation Arena. Give its address to an arena as a seat."
 
 
@@ -62,8 +65,8 @@ class _Seat:
 class HostHandler(PlainHandler):
     """Answers an arena's calls for one agent, in any number of seats."""
 
-    def __init__(self, player: Player, folder: DataFolder) -> None:
-        self._player, self._folder = player, folder
+    def __init__(self, player: Player, folder: DataFolder, mandate: Mandate | None = None) -> None:
+        self._player, self._folder, self._mandate = player, folder, mandate
         self._seat = lru_cache(_MOST_SEATS)(lambda context_id, match_id, seat: _Seat())
         """Returns a seat's state, by a context id that only the seat's caller knows."""
 
@@ -72,12 +75,14 @@ class HostHandler(PlainHandler):
         if step == "join":
             # An arena of version 1 cannot ask a called agent to reveal a move.
             can_reveal = parse_canonical(asked["open"].encode())["v"] > 1
-            options = SigningOptions(hold_back=None if can_reveal else False)
+            options = SigningOptions(hold_back=None if can_reveal else False, mandate=self._mandate)
             seat.signer = SignedSeat(self._folder, asked, asked["name"], options)
             seat.signer.seated(asked["seat"])
             logger.info("match %s: %s", seat.signer.match_id[:12], seat.signer.notice)
             return {"signed_join": seat.signer.signed_join}
         if step is None:
+            if self._mandate:
+                raise UnfitMandate("a mandate needs a signed seat, and this caller offers none")
             return await self._move(seat, asked, None)
         signer = seat.signer
         if signer is None:
@@ -94,10 +99,19 @@ class HostHandler(PlainHandler):
         """Ask the agent once. The caller counts the tries, as it does for any agent."""
         attempts, reply = self._attempts(seat, asked), None
         try:
-            reply = await self._ask(attempts.turn, _seconds_to_think(signer))
-            if signer is None:  # the caller repairs it or not, as its match says
-                return _as_sent(reply)
-            parsed = signer.read(reply, asked)
+            parsed = None
+            while parsed is None:
+                reply = await self._ask(attempts.turn, _seconds_to_think(signer))
+                if signer is None:  # the caller repairs it or not, as its match says
+                    return _as_sent(reply)
+                try:
+                    parsed = signer.read(reply, asked)
+                except (
+                    BeyondMandate
+                ) as refusal:  # the caller must not hear of it, so ask again here
+                    logger.warning("%s's action was refused: %s", self._player.name, refusal)
+                    if not attempts.refused(refusal, reply):
+                        parsed = signer.declining(asked)
             envelope = signer.sign_move(asked, parsed, attempts.turn.seating.attached)
         except NoAnswer as failure:
             # What the agent raised may give away its values, so only its owner is told.
@@ -146,6 +160,9 @@ class HostHandler(PlainHandler):
                 asked = whole_numbers(data[0])
                 seat = self._seat(context_id, asked["match_id"], asked["seat"])
                 answer = await self._answer(seat, asked)
+        except UnfitMandate as error:
+            logger.warning("%s did not take a seat: %s", self._player.name, error)
+            raise errors.InvalidParamsError(_DECLINES) from None
         except ArenaError as error:
             raise errors.InvalidParamsError(str(error)) from None
         except Exception as error:
@@ -208,7 +225,13 @@ class _CancelOnDisconnect:
             watching.cancel()
 
 
-def host_app(player: Player, folder: DataFolder, urls: list[str], token: str | None) -> Starlette:
+def host_app(
+    player: Player,
+    folder: DataFolder,
+    urls: list[str],
+    token: str | None,
+    mandate: Mandate | None = None,
+) -> Starlette:
     """Return the app that serves a player. The last of `urls` goes in its card."""
 
     async def account_of(shown: str) -> Account | None:
@@ -226,7 +249,7 @@ def host_app(player: Player, folder: DataFolder, urls: list[str], token: str | N
     )
     describe_access(card, urls[-1], needs_token=bool(token))
     return Starlette(
-        routes=a2a_routes(HostHandler(player, folder), card),
+        routes=a2a_routes(HostHandler(player, folder, mandate), card),
         middleware=[
             Middleware(BodyLimitMiddleware, MAX_BODY_BYTES),
             Middleware(AccessMiddleware, AccessConfig(urls, account_of, needs_token=bool(token))),

@@ -11,6 +11,8 @@ from arena.core.data import Json, JsonObject
 from arena.core.direct import Direct, R, Space
 from arena.core.errors import InputError
 from arena.core.mechanism import SECRET, Params
+from arena.economics.bargaining.issues import Agenda, IssueSpec, RangeIssue
+from arena.economics.bargaining.terms import Terms
 
 MAX_TICKS = 10**12
 _MAX_PLACES = 6
@@ -88,6 +90,11 @@ class Prices:
 
     def write(self, amount: Amount) -> int | str:
         return write_decimal(amount, self._places) if self._places else int(amount)
+
+    def as_issue(self, name: str) -> RangeIssue:
+        """The amounts as an issue, so that a mandate's limits can name them."""
+        top, tick = self.write(self.top), self.write(self.tick)
+        return RangeIssue(IssueSpec(name=name, min=0, max=top, step=tick))
 
     def around(self, amount: Amount) -> Iterator[Amount]:
         """The amount and its neighbours."""
@@ -197,6 +204,17 @@ class OneBid(Priced[Q, Amount]):
         for bid, other in ranked(reports):
             if other != seat:
                 yield from self.prices.around(bid)
+
+    @property
+    def named_terms(self) -> Terms:
+        return Terms(Agenda([self.prices.as_issue("bid")]))
+
+    def terms_bound_by(self, action: JsonObject, accepted: JsonObject | None) -> Json:
+        bid = action.get(self.report_key)
+        return None if bid is None else {"bid": bid}
+
+    def declining_action(self) -> JsonObject:
+        return {self.report_key: None}
 
     def how_to_bid(self) -> str:
         return (

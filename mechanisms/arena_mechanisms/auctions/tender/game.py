@@ -28,6 +28,8 @@ from arena.core.formats.headings import bare
 from arena.core.formats.table import Case, Table, folded
 from arena.core.mechanism import Judgement, Share
 from arena.core.procurement import Buyer, Procurement
+from arena.economics.bargaining.issues import Agenda, OptionIssue
+from arena.economics.bargaining.terms import DerivedSpec, Terms
 from arena_mechanisms.auctions.tender.display import TenderDisplay
 from arena_mechanisms.auctions.tender.quotes import PRICE, Quote, Quotes
 from arena_mechanisms.shared.money import MoneyParams, Priced
@@ -193,6 +195,21 @@ class Tender(Priced[TenderParams, Quote], Procurement):
             raise InputError("the supplier did not win, or the award does not fit its bid")
         subject = {"subject": self.params.subject} if self.params.subject else {}
         return {**subject, PRICE: str(self.prices.write(price)), **self.quotes.named(quote)}
+
+    @property
+    def named_terms(self) -> Terms:
+        """A mandate's limits name the attributes, and the price as `price` or `bid`."""
+        attributes = self.quotes.surcharges
+        issues = [OptionIssue(name, list(options)) for name, options in attributes.items()]
+        alias = [] if "bid" in attributes else [DerivedSpec(name="bid", formula=PRICE)]
+        return Terms(Agenda([self.prices.as_issue(PRICE), *issues]), alias)
+
+    def terms_bound_by(self, action: JsonObject, accepted: JsonObject | None) -> Json:
+        bid = action.get("bid")
+        return bid if bid is None or self.quotes.surcharges else {PRICE: bid}
+
+    def declining_action(self) -> JsonObject:
+        return {"bid": None}
 
     def judge(self, state: Sealed[Quote], values: Bids) -> Iterable[Judgement]:
         paid = -sum(self.settle(state).payments or ())

@@ -1,0 +1,66 @@
+"""Reads mandates: a principal's TOML, a signed JWS, and the file that a seat keeps for auditors."""
+
+from collections import defaultdict
+from contextlib import suppress
+from datetime import UTC, date, datetime, time
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from arena.core.data import JsonObject, Model
+from arena.core.errors import InputError, naming, quoted
+from arena.core.formats.toml_lines import entries
+from arena.economics.formulas.syntax import parse
+from arena.inputs.files import StrPath, StrPaths, faults_in, files_in, read_document, read_text_file
+from arena.ledger.formats import Hash
+from arena.ledger.mandates import MAX_LIMITS, Mandate, MandateOpening, parse_mandate
+
+_MAX_BYTES = 2**20
+
+
+class _Written(Model):
+    limits: Annotated[list[str], Field(min_length=1, max_length=MAX_LIMITS)]
+    expires: str | None = None
+    match: Hash | None = None
+
+
+def read_expiry(written: str) -> datetime:
+    """Read a time with its zone, or a date, which means the start of that day in UTC."""
+    with suppress(ValueError, OverflowError):
+        if len(written) == len("2027-03-01"):
+            return datetime.combine(date.fromisoformat(written), time(), UTC)
+        if (moment := datetime.fromisoformat(written)).tzinfo:
+            return moment.astimezone(UTC).replace(microsecond=0)
+    raise InputError(
+        f"expires: {quoted(written)} is not a date such as 2027-03-01, "
+        "or a time with its zone such as 2027-03-01T17:00:00+01:00"
+    )
+
+
+def read_mandate(place: StrPath) -> Mandate:
+    """Read limits from a TOML file, or a signed mandate from any other."""
+    path = Path(place).expanduser()
+    if path.suffix.lower() != ".toml":
+        with naming(f"{path} is neither a .toml file of limits nor a signed mandate"):
+            return parse_mandate("".join(read_text_file(path, _MAX_BYTES).split()))
+    with faults_in(path):
+        written = _Written.read(read_document(path, _MAX_BYTES))
+        expires = None if written.expires is None else read_expiry(written.expires)
+        lines = {entry.keys: entry.line for entry in entries(read_text_file(path))}
+    places = [f"{path}: line {lines['limits', n]}" for n in range(len(written.limits))]
+    for limit, line in zip(written.limits, places, strict=True):
+        with naming(line):
+            parse(limit)
+    return Mandate(written.limits, expires, written.match, places=places)
+
+
+def read_mandate_openings(places: StrPaths | None) -> dict[str, list[JsonObject]]:
+    """Read the `.mandate` files that seats kept, by match id."""
+    by_match = defaultdict(list)
+    for path in files_in(places, ".mandate"):
+        with naming(f"{path} is not the .mandate file that a seat keeps beside its transcript"):
+            opening = read_document(path, _MAX_BYTES)
+            parse_mandate(MandateOpening.read(opening).mandate)
+        by_match[opening["match"]].append(opening)
+    return dict(by_match)
