@@ -1,7 +1,7 @@
 """The `arena mandate` command."""
 
+import time
 from dataclasses import replace
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +10,7 @@ import typer
 from arena.cli import options
 from arena.cli.options import value
 from arena.cli.output import print_json, say
+from arena.core.dates import seconds_of
 from arena.core.errors import InputError, naming
 
 MandateFile = Annotated[
@@ -35,7 +36,7 @@ def mandate(
     """
     from arena.client.seat_mandate import require_usable
     from arena.inputs.data_folder import DataFolder, write_whole
-    from arena.inputs.mandate_files import read_expiry, read_mandate
+    from arena.inputs.mandate_files import read_mandate
     from arena.ledger.keys import PublicKey
 
     written, out = read_mandate(limits), out or limits.with_suffix(".jws")
@@ -44,14 +45,15 @@ def mandate(
     if out.suffix.lower() == ".toml":
         raise InputError("a signed mandate is not TOML; give --out a name that ends in .jws")
     if expires:
-        written = replace(written, expires=read_expiry(expires))
+        with naming("--expires"):
+            written = replace(written, expires=seconds_of(expires))
     if written.expires is None:
         raise InputError("a signed mandate must expire; give --expires, such as 2027-03-01")
     with naming("--agent-key"):
         agent = PublicKey.from_text(agent_key.strip().removeprefix("key:"))
     require_usable(written, agent)
     principal = DataFolder(data).seat_key()
-    write_whole(out, f"{written.sign(principal, agent, datetime.now(UTC))}\n".encode())
+    write_whole(out, f"{written.sign(principal, agent, int(time.time()))}\n".encode())
     if as_json:
         print_json({"path": str(out), "principal": principal.public.text, "agent": agent.text})
         return

@@ -1,6 +1,6 @@
 """Holds one seat to its mandate, on the seat's own machine."""
 
-from datetime import UTC, datetime
+import time
 
 from arena.core.data import JsonObject
 from arena.core.errors import BeyondMandate, IllegalMove, InputError
@@ -29,7 +29,7 @@ def require_usable(mandate: Mandate, key: PublicKey) -> None:
 
 
 def _has_expired(mandate: Mandate) -> bool:
-    return mandate.expires is not None and datetime.now(UTC) >= mandate.expires
+    return mandate.has_expired_by(time.time())
 
 
 class SeatMandate:

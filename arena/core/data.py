@@ -8,7 +8,6 @@ import json
 import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from datetime import date
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Integral
@@ -17,6 +16,7 @@ from typing import Any, NoReturn, Self
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from arena.core.amounts import MAX_SAFE_INTEGER, write_amount
+from arena.core.dates import written_if_a_date
 from arena.core.errors import InputError, explain, quoted, unknown
 
 Json = Any
@@ -62,7 +62,7 @@ def exact(value: object, depth: int = 0) -> Json:
         return copy
     if isinstance(value, _SEQUENCES):
         return [exact(item, depth + 1) for item in value]
-    return value.isoformat() if isinstance(value, date) else _exact_number(value)
+    return written_if_a_date(value) or _exact_number(value)
 
 
 def _exact_number(number: object) -> int | str:

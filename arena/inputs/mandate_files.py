@@ -1,15 +1,14 @@
 """Reads mandates: a principal's TOML, a signed JWS, and the file that a seat keeps for auditors."""
 
 from collections import defaultdict
-from contextlib import suppress
-from datetime import UTC, date, datetime, time
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
 
 from arena.core.data import JsonObject, Model
-from arena.core.errors import InputError, naming, quoted
+from arena.core.dates import seconds_of
+from arena.core.errors import naming
 from arena.core.formats.toml_lines import entries
 from arena.economics.formulas.syntax import parse
 from arena.inputs.files import StrPath, StrPaths, faults_in, files_in, read_document, read_text_file
@@ -25,19 +24,6 @@ class _Written(Model):
     match: Hash | None = None
 
 
-def read_expiry(written: str) -> datetime:
-    """Read a time with its zone, or a date, which means the start of that day in UTC."""
-    with suppress(ValueError, OverflowError):
-        if len(written) == len("2027-03-01"):
-            return datetime.combine(date.fromisoformat(written), time(), UTC)
-        if (moment := datetime.fromisoformat(written)).tzinfo:
-            return moment.astimezone(UTC).replace(microsecond=0)
-    raise InputError(
-        f"expires: {quoted(written)} is not a date such as 2027-03-01, "
-        "or a time with its zone such as 2027-03-01T17:00:00+01:00"
-    )
-
-
 def read_mandate(place: StrPath) -> Mandate:
     """Read limits from a TOML file, or a signed mandate from any other."""
     path = Path(place).expanduser()
@@ -46,7 +32,8 @@ def read_mandate(place: StrPath) -> Mandate:
             return parse_mandate("".join(read_text_file(path, _MAX_BYTES).split()))
     with faults_in(path):
         written = _Written.read(read_document(path, _MAX_BYTES))
-        expires = None if written.expires is None else read_expiry(written.expires)
+        with naming("expires"):
+            expires = None if written.expires is None else seconds_of(written.expires)
         lines = {entry.keys: entry.line for entry in entries(read_text_file(path))}
     places = [f"{path}: line {lines['limits', n]}" for n in range(len(written.limits))]
     for limit, line in zip(written.limits, places, strict=True):

@@ -6,12 +6,12 @@ A signed mandate is a JWS with the claims of an open mandate in AP2, the Agent P
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from arena.core.data import Json, JsonObject, Model
+from arena.core.dates import show_seconds
 from arena.ledger import jws
 from arena.ledger.formats import Hash, Key, Salt
 from arena.ledger.keys import PublicKey, SigningKey
@@ -58,7 +58,8 @@ class Mandate:
     """The limits within which an agent may bind its principal."""
 
     limits: Sequence[str]
-    expires: datetime | None = None
+    expires: int | None = None
+    """The Unix time from which it allows nothing."""
     match: str | None = None
     """The one match that it is for, or None if it is for any."""
     principal: PublicKey | None = None
@@ -73,17 +74,20 @@ class Mandate:
         """The claims that a mandate has whether or not it is signed."""
         constraints = [{"type": _LIMIT, "condition": limit} for limit in self.limits]
         claims: JsonObject = {"vct": _TYPE, "constraints": constraints}
-        claims |= {"exp": int(self.expires.timestamp())} if self.expires else {}
+        claims |= {} if self.expires is None else {"exp": self.expires}
         return claims | ({"match": self.match} if self.match else {})
 
     @property
     def expiry_in_words(self) -> str:
-        return f"{self.expires.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC" if self.expires else "never"
+        return "never" if self.expires is None else show_seconds(self.expires)
 
-    def sign(self, principal: SigningKey, agent: PublicKey, now: datetime) -> str:
+    def has_expired_by(self, seconds: float) -> bool:
+        return self.expires is not None and seconds >= self.expires
+
+    def sign(self, principal: SigningKey, agent: PublicKey, now: int) -> str:
         """Return the mandate as a JWS, which only the seat with the key `agent` can use."""
         holder = {"jwk": {"kty": "OKP", "crv": "Ed25519", "x": agent.text}}
-        claims = {"iss": principal.public.text, "cnf": holder, "iat": int(now.timestamp())}
+        claims = {"iss": principal.public.text, "cnf": holder, "iat": now}
         return jws.sign(principal, jws.Kind.MANDATE, self.claims | claims)
 
     def opening(self, match_id: str, salt: str) -> JsonObject:
@@ -109,9 +113,8 @@ def parse_mandate(written: Json) -> Mandate:
         jws.verify(signed := written, jws.Kind.MANDATE, principal)
     else:
         claims = _Claims.read(written, "claim")
-    expires = None if claims.exp is None else datetime.fromtimestamp(claims.exp, UTC)
     limits = [each.condition for each in claims.constraints]
-    return Mandate(limits, expires, claims.match, principal, agent, signed)
+    return Mandate(limits, claims.exp, claims.match, principal, agent, signed)
 
 
 def nonce_for(opening: JsonObject) -> JsonObject:

@@ -1,8 +1,7 @@
 """Checks a seat's signed moves against the mandate that it committed to when it joined."""
 
-from datetime import datetime
-
 from arena.core.data import JsonObject
+from arena.core.dates import seconds_of
 from arena.core.errors import InputError
 from arena.economics.bargaining.limits import Limits, taking_mandates
 from arena.ledger.mandates import Mandate, nonce_for, parse_mandate
@@ -73,7 +72,7 @@ def _unauthorised(mandate: Mandate, join: JsonObject, transcript: Transcript) ->
         return "it was signed for another key"
     if mandate.match not in (None, opened.head):
         return "it is for another match"
-    if mandate.expires and datetime.fromisoformat(opened.event["time"]) >= mandate.expires:
+    if mandate.has_expired_by(seconds_of(opened.event["time"])):
         return f"it expired at {mandate.expiry_in_words}, before the arena says the match opened"
     return None
 
@@ -101,8 +100,8 @@ def _judged(
         return Check(NAME, Verdict.NOT_CHECKABLE, detail, seat)
     moves = "this agreement" if transcript.agreement else counted(len(bound), "binding move")
     detail = f"in {moves}, seat {seat} kept to {named} ({'; '.join(mandate.limits)})"
-    ended = datetime.fromisoformat(transcript.records[-1].event["time"])
-    if bound and mandate.expires and ended >= mandate.expires:
+    ended = seconds_of(transcript.records[-1].event["time"])
+    if bound and mandate.has_expired_by(ended):
         detail += f", but it expired during the match, at {mandate.expiry_in_words}"
         return Check(NAME, Verdict.NO_VIOLATION_FOUND, detail, seat, facts)
     return Check(NAME, Verdict.HOLDS, detail, seat, facts)

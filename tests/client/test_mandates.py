@@ -1,6 +1,6 @@
 import json
+import time
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
 
 import pytest
 from joserfc import jwk, jws
@@ -19,7 +19,8 @@ LIMITS = Mandate(["Price * Order size <= 3131", "Delivery <= 2027-02-15"])
 WITHIN = {"Price": "10.40", "Order size": 300, "Delivery": "2027-02-15", "Payment": "net 30"}
 BEYOND = {**WITHIN, "Price": "10.70"}
 VALUES = [{"formula": "(12 - Price) * Order size"}, {"formula": "Total - 9 * Order size"}]
-TOMORROW = datetime.now(UTC) + timedelta(days=1)
+NOW = int(time.time())
+TOMORROW = NOW + 86_400
 
 
 def careless(heard):
@@ -136,7 +137,7 @@ def test_after_its_expiry_a_mandate_allows_nothing(monkeypatch):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"expires": TOMORROW - timedelta(days=2)}, "expired"),
+        ({"expires": NOW - 60}, "expired"),
         ({"match": "0" * 64}, "for (another|the) match"),
     ],
 )
@@ -176,15 +177,16 @@ def test_a_game_that_takes_no_mandate_is_not_played_without_it():
         play_signed("english", ["truthful"] * 2, {}, [JoinOptions(mandate=LIMITS)] * 2)
 
 
+@pytest.mark.filterwarnings("ignore:EdDSA is deprecated")
 def test_a_signed_mandate_is_a_jws_for_one_key():
     principal, agent = SigningKey(), SigningKey().public
-    signed = replace(LIMITS, expires=TOMORROW).sign(principal, agent, datetime.now(UTC))
+    signed = replace(LIMITS, expires=TOMORROW).sign(principal, agent, NOW)
     key = jwk.OKPKey.import_key(principal.public.pem)
     claims = json.loads(jws.deserialize_compact(signed, key, ["EdDSA"]).payload)
     assert claims["cnf"] == {"jwk": {"kty": "OKP", "crv": "Ed25519", "x": agent.text}}
-    assert claims["exp"] == int(TOMORROW.timestamp())
+    assert claims["exp"] == TOMORROW
     with pytest.raises(InputError, match=f"signed for key:{agent.text}"):
         negotiate(careless([]), parse_mandate(signed))
-    wider = Mandate(["Price <= 99"], TOMORROW).sign(principal, agent, datetime.now(UTC))
+    wider = Mandate(["Price <= 99"], TOMORROW).sign(principal, agent, NOW)
     with pytest.raises(InputError, match="signature"):
         parse_mandate(f"{wider.rpartition('.')[0]}.{signed.rpartition('.')[2]}")

@@ -103,7 +103,7 @@ n = 2
 
 
 @pytest.mark.parametrize(
-    ("text", "line"), [("a = 1\nb = 2031-05-06", 2), ("\n\nb = [inf]", 3), ("a = 1\nb = [1,\n", 2)]
+    ("text", "line"), [("a = 1\nb = 17:30:00", 2), ("\n\nb = [inf]", 3), ("a = 1\nb = [1,\n", 2)]
 )
 def test_toml_that_cannot_be_data_names_its_line(text, line):
     with pytest.raises(arena.InputError, match=f"line {line}"):

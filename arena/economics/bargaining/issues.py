@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from datetime import date
 from functools import cached_property, lru_cache
 from math import prod
 from operator import call
@@ -12,9 +11,9 @@ from pydantic import Field, PlainValidator, WithJsonSchema, model_validator
 
 from arena.core.amounts import Amount, Number, read_amount, write_decimal
 from arena.core.data import Json, JsonObject, Model
+from arena.core.dates import day_of, write_day
 from arena.core.errors import InputError, naming, quoted, unknown
 from arena.core.schemas import closed_object
-from arena.economics.formulas.formula import day_of
 
 MAX_ISSUES = 64
 MAX_OPTIONS = 2000
@@ -99,7 +98,7 @@ class DateIssue(OptionIssue):
             days = range(first, last + 1, step)
             if len(days) > MAX_OPTIONS:
                 raise InputError(f"it has {len(days):,} dates, and the limit is {MAX_OPTIONS:,}")
-        super().__init__(spec.name, [date.fromordinal(day).isoformat() for day in days], spec.unit)
+        super().__init__(spec.name, list(map(write_day, days)), spec.unit)
         self._step = step
 
     def choice(self, written: Json) -> int:

@@ -9,9 +9,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import combinations, product
 from math import prod
-from random import Random
 from typing import TYPE_CHECKING
 
+from arena.core.draws import Stream
 from arena.economics.bargaining.limits import Limits, Undecided
 
 if TYPE_CHECKING:
@@ -28,8 +28,8 @@ def _grid(sizes: Sequence[int], most: int) -> Iterator[Deal]:
     """Evenly spaced deals with both ends of each issue, or random ones if those are too many."""
     counts = [min(size, 2) for size in sizes]
     if prod(counts) > most:
-        chance = Random(0)
-        return (tuple(map(chance.randrange, sizes)) for _ in range(most))
+        chance = Stream(bytes(32), "shortlist")
+        return (tuple(chance.integer(0, size - 1) for size in sizes) for _ in range(most))
     while unfilled := [n for n, size in enumerate(sizes) if counts[n] < size]:
         fewest = min(unfilled, key=counts.__getitem__)
         if prod(counts) // counts[fewest] * (counts[fewest] + 1) > most:

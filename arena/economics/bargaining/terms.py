@@ -10,9 +10,10 @@ from pydantic import Field
 
 from arena.core.amounts import Amount
 from arena.core.data import JsonObject, Model
+from arena.core.dates import day_of
 from arena.core.errors import InputError, naming, quoted
 from arena.economics.bargaining.issues import Agenda, Choices, Issue, Label, RangeIssue
-from arena.economics.formulas.formula import Bounds, Formula, Kind, Ratio, day_of, read_formula
+from arena.economics.formulas.formula import Bounds, Formula, Kind, Ratio, read_formula
 
 MAX_DERIVED = 16
 _DECIMAL = re.compile(r"-?[0-9]{1,15}(\.[0-9]{1,15})?")

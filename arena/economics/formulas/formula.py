@@ -1,15 +1,14 @@
 """Checks a formula against the terms that it may name, and works it out exactly."""
 
 import operator
-import re
 from collections.abc import Callable, Mapping, Sequence
-from datetime import date
 from fractions import Fraction
 from typing import Any, Literal, NamedTuple
 
 from arena.core.amounts import Amount
-from arena.core.errors import InputError, quoted, unknown
-from arena.economics.formulas.syntax import COMPARISONS, DATE, Node, parse
+from arena.core.dates import day_of
+from arena.core.errors import InputError, unknown
+from arena.economics.formulas.syntax import COMPARISONS, Node, parse
 
 MAX_STEPS = 400
 _MAX_DIGITS = 60
@@ -181,16 +180,6 @@ def _constant(kind: Kind, value: Amount, options: Sequence[str] = ()) -> Formula
     if max(largest) > 10**_MAX_DIGITS:
         raise InputError(f"a number has at most {_MAX_DIGITS} digits")
     return Formula("constant", kind, (value, value), largest, options=options)
-
-
-def day_of(written: str) -> int:
-    """Return the number of the day that a date such as "2027-03-01" names."""
-    try:
-        if re.fullmatch(DATE, written):
-            return date.fromisoformat(written).toordinal()
-    except ValueError:
-        pass
-    raise InputError(f"{quoted(written)} is not a date such as 2027-03-01")
 
 
 def _quoted_value(written: str, beside: Formula | None) -> Formula:

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from arena.core.dates import DATE
 from arena.core.errors import InputError, quoted
 
 MAX_LENGTH = 1000
@@ -15,7 +16,6 @@ MAX_DEPTH = 16
 MAX_PARTS = 200
 
 COMPARISONS = ("<=", "<", ">=", ">", "==", "!=")
-DATE = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
 
 _KEYWORD = r"(?:and|or|not|in)(?!\w)"
 _TOKEN = re.compile(
