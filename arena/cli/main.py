@@ -139,4 +139,7 @@ def main() -> None:
     handler.setFormatter(InertFormatter())
     logging.basicConfig(level=logging.WARNING, handlers=[handler])
     write_utf8()
-    app(prog_name="arena")
+    try:
+        app(prog_name="arena")
+    except OSError:  # not even the error could be written, and Python would exit with 1
+        sys.exit(EXIT_CRASHED)
