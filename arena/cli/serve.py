@@ -72,13 +72,16 @@ def serve(
         str | None, value("SCOPE", "Require this scope in OAuth tokens.")
     ] = None,
     allow_target: Annotated[
-        list[str] | None, value("NETWORK", "Allow calls to agents at these private addresses.")
+        list[str] | None, value("NETWORK", "Allow calls to these private addresses.")
     ] = None,
     witnesses: Annotated[
         Path | None, value("FILE", "Ask the witnesses in this file to cosign the log.")
     ] = None,
     limit: Annotated[
         list[str] | None, value("NAME=VALUE", "Change one of the limits on callers.")
+    ] = None,
+    access_log: Annotated[
+        Path | None, value("FILE", "Log requests here, and not in the data folder.")
     ] = None,
     as_json: options.AsJson = False,
 ) -> None:
@@ -89,6 +92,7 @@ def serve(
     from arena.client.outbound.a2a_agent import is_only_local
     from arena.client.outbound.addresses import AddressGuard
     from arena.inputs.witness_files import read_policy
+    from arena.server.access_log import logging_access
     from arena.server.app import create_app
     from arena.server.http.oauth import issuer_at
     from arena.server.limits import Limits
@@ -124,6 +128,8 @@ def serve(
             signal.signal(signal.SIGTERM, signal.default_int_handler)  # a clean stop exits with 0
             keep_secrets_out_of_the_log()
             calm_the_collector()
-            asyncio.run(
-                Server(app, listening, announce, manager.release_waiters).run_until_stopped()
-            )
+            # Replicas may share a folder, and two processes cannot rotate one file.
+            usual = store.folder.path / "logs" / f"access-{urlsplit(listening.url).port}.jsonl"
+            with logging_access(app, access_log, usual if needs_token else None) as logged:
+                server = Server(logged, listening, announce, manager.release_waiters)
+                asyncio.run(server.run_until_stopped())

@@ -50,6 +50,7 @@ def create_app(
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
         async with operations.service.manager.running(), mcp.running(), site.running():
             await operations.outbound.resume()
+            operations.webhooks.start()
             yield
 
     published = operations.url = urls[-1]

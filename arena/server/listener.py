@@ -11,7 +11,7 @@ from typing import Any, Self
 import uvicorn
 from mcp.server.lowlevel import Server as McpServer
 from mcp.server.stdio import stdio_server
-from starlette.applications import Starlette
+from starlette.types import ASGIApp
 
 from arena.client.connection import base_url
 from arena.core.errors import InputError, quoted
@@ -96,7 +96,7 @@ class Server(uvicorn.Server):
 
     def __init__(
         self,
-        app: Starlette,
+        app: ASGIApp,
         listening: Listening,
         on_ready: Callable[[], object] = lambda: None,
         on_stopping: Callable[[], object] = lambda: None,

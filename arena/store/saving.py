@@ -10,9 +10,10 @@ from arena.ledger.canonical import canonical
 from arena.ledger.records import opening_leaf
 from arena.referee.referee import StoredRecord
 from arena.store.batch import OPENER, Batch
+from arena.store.engines import DatabaseTime
 from arena.store.log import Log
 from arena.store.progress import Tick, advance
-from arena.store.tables import duties, matches, members, records, seats
+from arena.store.tables import duties, endings, matches, members, records, seats, webhooks
 
 _ADD_RECORDS, _ADD_MATCHES = insert(records), insert(matches)
 _ADD_SEATS, _ADD_JOBS = insert(seats), insert(duties)
@@ -22,6 +23,10 @@ _ADD_MEMBERS = insert(members).from_select(
     select(bindparam("who", type_=Text), matches.c.leaf, bindparam("place", type_=Integer)).where(
         matches.c.id == bindparam("match_id"), matches.c.disclosure != "public"
     ),
+)
+_ADD_ENDINGS = insert(endings).from_select(
+    ["match_id", "ended_at"],
+    select(bindparam("ended", type_=Text), DatabaseTime()).where(select(webhooks).exists()),
 )
 _FIRST_LEAVES = select(matches.c.id, matches.c.leaf).where(
     matches.c.id.in_(bindparam("ids", expanding=True))
@@ -42,6 +47,7 @@ def save(connection: Connection, log: Log, batches: Sequence[Batch]) -> Tick | N
         (_ADD_SEATS, [batch.grant._asdict() for batch in batches if batch.grant]),
         (_ADD_MEMBERS, [member for batch in batches for member in _members(batch)]),
         (_ADD_JOBS, [batch.job._asdict() for batch in batches if batch.job]),
+        (_ADD_ENDINGS, [{"ended": batch.match_id} for batch in batches if batch.last_leaf]),
     ]
     for statement, rows in writes:
         if rows:

@@ -6,8 +6,9 @@ import re
 import socket
 import ssl
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 import httpx
 
@@ -33,8 +34,15 @@ class ForbiddenAddress(InputError):
     """A host is not public, and the operator has not allowed it."""
 
 
+@cache
+def _resolvers() -> ThreadPoolExecutor:
+    """Threads of their own, or a slow name server would hold up those that read the database."""
+    return ThreadPoolExecutor(32, "arena-resolver")
+
+
 async def _look_up(host: str) -> list[str]:
-    found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
+    look_up = partial(socket.getaddrinfo, host, None, type=socket.SOCK_STREAM)
+    found = await asyncio.get_running_loop().run_in_executor(_resolvers(), look_up)
     return [str(each[4][0]) for each in found]
 
 

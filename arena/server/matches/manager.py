@@ -34,7 +34,7 @@ class MatchManager:
 
     def __init__(self, store: Store, find: FindMechanism, match_bytes: int | None) -> None:
         self._is_closing = False
-        self._store, self._writer = store, Writer(store)
+        self._store, self.writer = store, Writer(store)
         self._live: dict[str, LiveMatch] = {}
         self._expiring: set[str] = set()
         self._seen = 0
@@ -42,10 +42,10 @@ class MatchManager:
         self._next_sync: asyncio.Task[None] | None = None
         self._tasks: set[asyncio.Task[Any]] = set()
         self._background: set[asyncio.Task[Any]] = set()
-        self.replica = Replica(store.database, self._writer)
+        self.replica = Replica(store.database, self.writer)
         slices = asyncio.Lock()
         self._context = MatchContext(
-            store, self._writer, self.replica, find, self._spawn, self.sync, match_bytes, slices
+            store, self.writer, self.replica, find, self._spawn, self.sync, match_bytes, slices
         )
 
     def _spawn(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
@@ -78,7 +78,7 @@ class MatchManager:
                 await asyncio.gather(*unfinished, return_exceptions=True)
                 await asyncio.sleep(0)
             await self.replica.leave()
-            await self._writer.close()
+            await self.writer.close()
 
     def release_waiters(self) -> None:
         """Begin to stop. Moves under way are still stored and answered."""

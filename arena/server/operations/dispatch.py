@@ -26,6 +26,7 @@ from arena.server.operations.lobby import Lobby
 from arena.server.operations.outbound import OutboundAgentRunner
 from arena.server.operations.service import Service
 from arena.server.operations.short_results import shortened
+from arena.server.operations.webhooks import WebhookSender
 from arena.server.operations.workbench import Workbench
 from arena.store.store import Store
 
@@ -178,6 +179,7 @@ class Operations:
                 raise InputError(f"two mechanisms are named {kind.name}")
         self.service = service = Service(store, finder(self.mechanisms.values()), limits)
         self.outbound = OutboundAgentRunner(service, guard)
+        self.webhooks = WebhookSender(service, guard)
         self.lobby = lobby = Lobby(service, self.outbound, self.mechanisms, limits)
         self.quota = Quota(limits, service.manager.find)
         self.by_name = {
