@@ -96,8 +96,8 @@ async def test_the_makers_library_accepts_a_message_and_refuses_an_altered_one(w
     assert (sent.url.host, sent.headers["host"]) == (PUBLIC_ADDRESS, "receiver.example")
     with pytest.raises(WebhookVerificationError):
         checker.verify(sent.content.replace(b"finished", b"aborted"), dict(sent.headers))
+    another = Webhook(web.hooks.written_secret(web.hooks.add(URL, None)))
     with pytest.raises(WebhookVerificationError):
-        another = Webhook(web.hooks.written_secret(web.hooks.add(URL, None)))
         another.verify(sent.content, dict(sent.headers))
 
 

@@ -33,6 +33,13 @@ async def test_a_seat_cannot_count_the_moves_of_an_english_auction(tmp_path):
     assert await leaks(tmp_path, plays, ["seat"], needs_token=True) == {}
 
 
+async def test_what_a_readers_webhook_is_told_is_compared_too(tmp_path):
+    readers = ["opener", "stranger"]
+    seen = await observe(tmp_path, played(SEALED, {}, 1), readers, [SEALED], needs_token=True)
+    told = [seen.got[reader]["once it is over: webhook"] for reader in readers]
+    assert ["match.ended" in each for each in told] == [True, False]
+
+
 async def test_a_tool_that_the_crawler_does_not_know_is_not_passed_over(tmp_path):
     def add_a_tool(web):
         web.operations.by_name["peek"] = Operation("", {"properties": {"match_id": {}}}, None)

@@ -16,6 +16,7 @@ from arena.core.game import Game, seat_result
 from arena.core.mechanism import configure
 from arena.referee.opening import _seed
 from arena.server.callers import Caller
+from arena.store.webhooks import Webhooks
 from arena.testing.rollout import _random_action, is_legal, shown, take_turn
 from arena.verifier.replay import draw_key
 from tests.support.crawler import Crawler, Reader, comparable
@@ -157,6 +158,10 @@ class Observed:
         self._accounts = {name: web.store.tokens.create(name, role) for name, role in roles.items()}
         if not web.operations.service.access.policy.needs_token:
             self._accounts = dict.fromkeys(roles, (None, None))
+        self._webhooks = {}
+        for name in readers:
+            account, _ = self._accounts.get(name, (None, None))
+            self._webhooks[name] = Webhooks(web.store).add(URL, account and account.id).id
         self._seat_tokens, self.own_turns, self.waits = {}, set(), set()
         self.got = defaultdict(dict)
 
@@ -181,7 +186,10 @@ class Observed:
             "opener": {"opener_token": opened["opener_token"]},
             "seat": {"seat_token": self._seat_tokens.get(0)},
         }
+        queued = web.operations.webhooks.new_deliveries().values()
         for name in self._names:
+            told = [d.body for each in queued for d in each if d.webhook == self._webhooks[name]]
+            self._note(name, f"{moment}: webhook", f"200 {told}")
             token = None if name == "anonymous" else self._accounts[name][1]
             reader, mechanism = (
                 Reader(token, **secrets.get(name, {})),
@@ -240,6 +248,7 @@ async def observe(data, play, readers, published, *, public=False, change=None, 
     compiled_once = partial(Environment, bytecode_cache=FileSystemBytecodeCache(_compiled.name))
     with patch("arena.server.web.site.Environment", compiled_once):
         web = Arena(data, *published, runs_app=True, **serving)
+    web.operations.webhooks.start = lambda: None  # its messages are read here, and never sent
     async with web:
         if change:
             change(web)

@@ -111,14 +111,15 @@ class WebhookSender:
 
     async def begin_due_work(self) -> list[asyncio.Task[None]]:
         """Queue the new deliveries, and return a task for each webhook that is being sent to."""
-        while by_match := await asyncio.to_thread(self._new_deliveries):
+        while by_match := await asyncio.to_thread(self.new_deliveries):
             await self._write(partial(self._webhooks.queue, by_match))
         for webhook in await asyncio.to_thread(self._webhooks.with_work):
             if webhook.id not in self._sending and len(self._sending) < _WEBHOOKS_AT_ONCE:
                 self._sending[webhook.id] = self._manager.in_background(self._send_due(webhook))
         return list(self._sending.values())
 
-    def _new_deliveries(self) -> dict[str, list[Delivery]]:
+    def new_deliveries(self) -> dict[str, list[Delivery]]:
+        """Write the messages for some newly ended matches, by match. This call blocks."""
         if not (ended := self._webhooks.new_endings()):
             return {}
         webhooks = [each for each in self._webhooks.all() if not each.is_gone]
