@@ -19,7 +19,7 @@ _DURATION = re.compile(r"([0-9]{1,6}) ?([smhd])")
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
 
 
-def _expiry(written: str) -> str:
+def read_expiry(written: str) -> str:
     """Read a length of time from now, or a moment. One that names no time zone is in UTC."""
     from arena.referee.opening import write_time
 
@@ -64,7 +64,7 @@ def create(
     from arena.inputs.data_folder import DataFolder
     from arena.store.store import Store
 
-    expires_at = None if expires is None else _expiry(expires)
+    expires_at = None if expires is None else read_expiry(expires)
     with Store(DataFolder(data), database) as store:
         account, token = store.tokens.create(name, role, expires_at)
     if as_json:

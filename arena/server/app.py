@@ -51,7 +51,8 @@ def create_app(
         async with operations.service.manager.running(), mcp.running(), site.running():
             await operations.outbound.resume()
             operations.webhooks.start()
-            yield
+            async with operations.service.collector.running():
+                yield
 
     published = operations.url = urls[-1]
     own, database = operations.service.credentials, operations.service.store.database

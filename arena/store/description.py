@@ -22,8 +22,8 @@ _WHO_SEES_MOVES = {
         "and any values that the arena holds for you."
     ),
     "private": (
-        "This match is private: the arena's operator sees your moves, and the other seats see "
-        "only what the rules show them."
+        "This match is private: the arena's operator sees your moves, as do any auditors that it "
+        "appoints, and the other seats see only what the rules show them."
     ),
 }
 _WHERE_VALUES_COME_FROM = {

@@ -1,17 +1,16 @@
 """What each role of token may do, and when a token ends."""
 
 import asyncio
-import json
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from typer.testing import CliRunner
 
-from arena.cli.main import app
+from arena.cli.token import read_expiry
 from arena.core.errors import InputError
 from arena.ledger.disclosure import export
 from arena.referee.opening import write_time
 from arena.server.callers import Caller
+from tests.support.processes import run_json
 from tests.support.web import Arena
 
 pytestmark = pytest.mark.anyio
@@ -93,17 +92,12 @@ async def test_a_token_in_use_stops_working_when_it_expires(web, monkeypatch):
     assert not web.store.tokens.any_exist()
 
 
-def test_an_expiry_is_a_length_of_time_or_a_moment():
-    def create(written):
-        return CliRunner().invoke(app, ["token", "create", "--json", "--expires", written])
-
-    def expiry(written):
-        return json.loads(create(written).stdout)["expires_at"]
-
-    left = datetime.fromisoformat(expiry("30d")) - datetime.now(UTC)
+def test_an_expiry_is_a_length_of_time_or_a_moment(data):
+    (made,) = run_json("token", "create", "--expires", "30d", "--data", data)
+    left = datetime.fromisoformat(made["expires_at"]) - datetime.now(UTC)
     assert timedelta(days=29, hours=23) < left <= timedelta(days=30)
-    assert expiry("2999-06-30") == "2999-06-30T00:00:00.000Z"
-    assert expiry("2999-06-30 17:00+02:00") == "2999-06-30T15:00:00.000Z"
+    assert read_expiry("2999-06-30") == "2999-06-30T00:00:00.000Z"
+    assert read_expiry("2999-06-30 17:00+02:00") == "2999-06-30T15:00:00.000Z"
     for bad in "", "30", "0d", "soon", "2001-01-01", "6/7/2999", "9999-12-31T23:00-05:00":
-        refused = create(bad)
-        assert (refused.exit_code, "--expires" in refused.output) == (2, True)
+        with pytest.raises(InputError, match="--expires"):
+            read_expiry(bad)

@@ -176,6 +176,7 @@ class Lobby:
             place = await asyncio.to_thread(self._store.next_slot, series)
             if match_id := await self._oldest_fair(name, series, caller):
                 return match_id
+            caller.require_may_open()
             with suppress(WriteConflict):
                 # Whoever happens to come first is not its opener, and learns no more than others.
                 nobody = caller._replace(account=None)

@@ -44,14 +44,15 @@ class Results:
 
     def result(self, viewer: Viewer) -> JsonObject:
         match_id, listing, seat = viewer.match_id, viewer.stored, viewer.copy_of
-        copy: disclosure.Reader | None = "spectator" if viewer.is_public else seat
+        copy = viewer.reader
         if listing["status"] in LIVE or copy is None:
             is_told = viewer.role == "opener" and listing["status"] == "finished"
             told = self._award(match_id) if is_told else {}
             return {**viewer.listing, **dict.fromkeys(_OUTCOME_FIELDS + _FILE_FIELDS), **told}
         lines, report = self._store.lines(match_id), self._report(match_id, copy)
         transcript, agreement, own = export(lines, copy), None, None
-        withheld, verdicts = self._noted(match_id) if seat is None else {}, report["checks"]
+        is_stranger = copy == "spectator" and seat is None
+        withheld, verdicts = self._noted(match_id) if is_stranger else {}, report["checks"]
         if withheld:
             transcript = withholding(lines, withheld)
             verdicts = without_members(verdicts, set[str]().union(*withheld.values()))
