@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from arena.api.analyze import analyze as analyze
+    from arena.api.attest import attest as attest
     from arena.api.audit import audit as audit
     from arena.api.check import check as check
     from arena.api.clear import clear as clear
@@ -86,6 +87,7 @@ if TYPE_CHECKING:
 # A test checks that this agrees with the imports above, which type checkers and the docs read.
 _EXPORTS = {
     "api.analyze": "analyze",
+    "api.attest": "attest",
     "api.audit": "audit",
     "api.check": "check",
     "api.clear": "clear",

@@ -16,6 +16,7 @@ from arena.experiments.folder import (
     place_of,
     read_transcript_at,
 )
+from arena.inputs.attestations import read_attestations
 from arena.inputs.files import StrPath, StrPaths, files_in, gather_evidence, transcript_bytes
 from arena.inputs.mandate_files import read_mandate_openings
 from arena.inputs.user_code import MechanismSpec, finder, load_mechanism
@@ -95,6 +96,8 @@ def verify(
     witnesses: StrPath | None = None,
     quorum: int | None = None,
     cosignatures: StrPaths | None = None,
+    attestation: StrPaths | None = None,
+    auditor: StrPath | Sequence[StrPath] | None = None,
     mechanism: MechanismSpec | None = None,
     data: StrPath | None = None,
 ) -> Report:
@@ -113,6 +116,8 @@ def verify(
         witnesses: A file that lists the witnesses which must have cosigned the arena's log.
         quorum: How many of them must have. The default is the file's own, or else a majority.
         cosignatures: Files of their cosignatures. By default, the one beside the transcript.
+        attestation: Files of an auditor's verdict on the whole match, from `attest`.
+        auditor: The keys of the auditors to trust, each as `key:KEY` or a file.
         mechanism: Your own mechanism, as a class or `FILE.py:CLASS`, if the match used one.
         data: The data folder whose keys are trusted by default.
 
@@ -129,6 +134,10 @@ def verify(
     given, policy = transcript_bytes(transcript), read_policy(witnesses, quorum)
     places = [] if isinstance(given, bytes) else [given]
     evidence = requiring_witnesses(evidence, policy, cosignatures, places)
+    attestations = read_attestations(attestation, auditor)
     if isinstance(given, bytes):
-        return _report_on(given, evidence, finder(own))
-    return deque(reports_on(given, evidence, own), maxlen=1)[0][1]
+        report = _report_on(given, evidence, finder(own))
+    else:
+        report = deque(reports_on(given, evidence, own), maxlen=1)[0][1]
+    attestations.apply(report, is_expected=True)
+    return report

@@ -12,7 +12,9 @@ import typer
 
 from arena.cli import (
     analyze,
+    attest,
     audit,
+    award,
     backup,
     check,
     clear,
@@ -39,6 +41,7 @@ from arena.cli import (
     solve,
     token,
     verify,
+    webhook,
     witness,
 )
 from arena.cli import open as opening
@@ -98,10 +101,18 @@ _GROUPS: dict[str, list[Callable[..., None]]] = {
         design.design,
         analyze.analyze,
     ],
-    "Check results": [verify.verify, show.show, audit.audit, monitor.monitor, witness.witness],
+    "Check results": [
+        verify.verify,
+        show.show,
+        attest.attest,
+        audit.audit,
+        monitor.monitor,
+        witness.witness,
+    ],
     "Play over the network": [
         opening.open_,
         join.join,
+        award.award,
         mcp.mcp,
         host.host,
         mandate.mandate,
@@ -115,6 +126,7 @@ for title, commands in _GROUPS.items():
         app.command(command.__name__.rstrip("_"), cls=Command, rich_help_panel=title)(command)
 app.add_typer(key.app, name="key", rich_help_panel="Operate an arena")
 app.add_typer(token.app, name="token", rich_help_panel="Operate an arena")
+app.add_typer(webhook.app, name="webhook", rich_help_panel="Operate an arena")
 
 
 def _print_version(wanted: bool) -> None:

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from arena.cli import options
+from arena.cli.attest import Attestation, Auditor
 from arena.cli.formatting import EXIT_CODES, show_checks, show_findings, show_seats, show_status
 from arena.cli.options import flag, value
 from arena.cli.output import complain, console, print_json, say
@@ -57,6 +58,8 @@ def verify(
     mandate: Annotated[
         list[Path] | None, value("PATH", "Check a seat against the .mandate file that it kept.")
     ] = None,
+    attestation: Attestation = None,
+    auditor: Auditor = None,
     strict: Annotated[bool, flag("--strict", "Exit 1 if a valid match has a finding.")] = False,
     own: options.Own = None,
     data: options.Data = None,
@@ -68,6 +71,7 @@ def verify(
     incomplete, which means that something needed to check it is missing.
     """
     from arena.api.verify import places_in, reports_on
+    from arena.inputs.attestations import read_attestations
     from arena.inputs.files import gather_evidence
     from arena.inputs.mandate_files import read_mandate_openings
     from arena.inputs.user_code import load_mechanism
@@ -80,6 +84,7 @@ def verify(
     evidence = gather_evidence(key, receipts, checkpoint, seat_key, values, data, attachments)
     evidence = requiring_witnesses(evidence, read_policy(witnesses, quorum), cosignatures, places)
     evidence = replace(evidence, about_one_match=is_single, mandates=read_mandate_openings(mandate))
+    attestations = read_attestations(attestation, auditor)
     summary, mechanisms = Summary(), [load_mechanism(spec) for spec in own or ()]
     forks = Forks(evidence)
     given_forks = list(forks.among_given_checkpoints())
@@ -87,6 +92,7 @@ def verify(
     compares_logs = len(places) > 1 or bool(evidence.checkpoints)
     for place in places:
         for path, report in reports_on(place, evidence, mechanisms):
+            attestations.apply(report, is_expected=is_single)
             is_sound = compares_logs and report.status is not Status.INVALID
             fork = forks.add(path, report.log) if report.log and is_sound else None
             if fork:

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from datetime import datetime
 from typing import NamedTuple
 
 from arena.core.amounts import Amount
@@ -27,8 +26,8 @@ class Procurement(ABC):
 
     buyer: Buyer
     budget: Amount
-    closes_at: datetime | None
-    """The closing time that the buyer asked for, if any."""
+    closes_at: str | None
+    """The closing time as the buyer wrote it, if it did. Only a server reads it."""
 
     @abstractmethod
     def award_in(self, share: Share) -> JsonObject | None:

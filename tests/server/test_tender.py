@@ -108,6 +108,11 @@ async def test_a_tender_that_nobody_comes_to_ends_with_no_award(served):
     assert (told["status"], told["award"]) == ("finished", None)
 
 
+async def test_a_closing_time_needs_its_zone(served):
+    with pytest.raises(InputError, match="with its zone"):
+        await served[0]("open_tender", {"closes_at": "2031-05-04T17:00"})
+
+
 @pytest.mark.parametrize("seconds", [-1, 8 * 86_400])
 async def test_a_closing_time_that_cannot_be_kept_is_refused(served, seconds):
     with pytest.raises(InputError, match="in the future, and at most a week"):

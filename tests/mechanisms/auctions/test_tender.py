@@ -102,7 +102,6 @@ def test_a_spreadsheet_with_a_column_for_each_attribute():
     ("params", "cause"),
     [
         ({"budget": 200, "max_bid": 100}, "budget"),
-        ({"closes_at": "2031-05-04T17:00"}, "with its zone"),
         ({"attributes": {"Price": {"low": 0}}}, "no attribute"),
         ({"attributes": {"Delivery": {"fast": -1}}}, "attributes.Delivery.fast"),
     ],

@@ -3,7 +3,6 @@
 import heapq
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from datetime import datetime
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field, model_validator
@@ -82,13 +81,6 @@ class TenderParams(MoneyParams):
         return given
 
 
-def _closing_time(written: str) -> datetime:
-    with suppress(ValueError):
-        if (moment := datetime.fromisoformat(written)).tzinfo:
-            return moment
-    raise InputError("closes_at: expected a time with its zone, such as 2031-05-04T17:00+02:00")
-
-
 class Tender(Priced[TenderParams, Quote], Procurement):
     """A buyer's request for sealed quotes, in which the best one within the budget wins."""
 
@@ -109,7 +101,7 @@ class Tender(Priced[TenderParams, Quote], Procurement):
             self.budget = self.prices.read_param("budget", params.budget)
         self.quotes = Quotes(self.prices, params.attributes or {})
         self.buyer = Buyer(params.buyer, params.buyer_key)
-        self.closes_at = None if params.closes_at is None else _closing_time(params.closes_at)
+        self.closes_at = params.closes_at
 
     def rule(self, reports: Bids) -> Clearing:
         allocation: list[Json] = [0] * self.seats
