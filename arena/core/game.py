@@ -1,13 +1,13 @@
 """One play of a mechanism: whose turn it is, what has been sent, and how it came out."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from copy import deepcopy
 from typing import Any, Self
 
 import orjson
 
 from arena.core.actions import SILENCE, values_of
 from arena.core.amounts import Amount, read_amount, write_amount
+from arena.core.copying import copy_state
 from arena.core.data import Json, JsonObject, exact
 from arena.core.draws import Draws
 from arena.core.errors import IllegalMove, InputError, quoted
@@ -90,7 +90,7 @@ class Game:
         Raises:
             IllegalMove: If an action is illegal, missing or out of turn. Nothing has changed.
         """
-        if not isinstance(actions, dict | Mapping):
+        if type(actions) is not dict and not isinstance(actions, Mapping):
             raise IllegalMove("step takes a dict from each seat that is to move to its action")
         try:
             checked = {seat: self.read(seat, exact(action)) for seat, action in actions.items()}
@@ -114,8 +114,8 @@ class Game:
         twin = object.__new__(type(self))
         twin.__dict__.update(self.__dict__)
         copies: dict[int, Any] = {id(self.mechanism): self.mechanism, id(self.draws): self.draws}
-        twin.state = deepcopy(self.state, copies)
-        twin.sent = deepcopy(self.sent, copies) if self.sent else {}
+        twin.state = copy_state(self.state, copies)
+        twin.sent = copy_state(self.sent, copies) if self.sent else {}
         # Values can be large, so they are copied only where the state holds them.
         twin.values = [copies.get(id(values), values) for values in self.values]
         twin.actors = copies.get(id(self.actors), self.actors)

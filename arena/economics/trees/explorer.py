@@ -3,7 +3,8 @@
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
-from itertools import islice
+from itertools import compress, islice
+from operator import not_
 from typing import NamedTuple
 
 from arena.core.actions import SILENCE, EndlessActions, has_talk
@@ -11,7 +12,7 @@ from arena.core.data import Json, JsonObject, exact
 from arena.core.draws import Draws, Stream
 from arena.core.errors import IllegalMove, InputError
 from arena.core.game import Game
-from arena.core.mechanism import AnyMechanism
+from arena.core.mechanism import AnyMechanism, Mechanism
 from arena.economics.incentives.chance import Path, ScriptedDraws, Unsearchable
 from arena.economics.trees.information import InformationKey, encode, turn_shown
 from arena.economics.trees.tree import InfoSet
@@ -75,6 +76,7 @@ class Explorer:
         self.has_talk = False
         """Whether a free seat has met an action that takes free text."""
         self._known: dict[tuple[int, int, int, bytes], tuple[InfoSet, list[JsonObject]]] = {}
+        self._candidates: dict[str, tuple[int, list[JsonObject]]] = {}
         self._options: dict[tuple[int, bytes], _Options] = {}
 
     def deal(self, draws: Draws) -> list[Json]:
@@ -156,6 +158,7 @@ class Explorer:
             view, turn = encode(game.shared_view(seat)), turn_shown(game, depth)
             known = self._known.get((seat, parent, turn, view))
             if known is None:
+                view = bytes(memoryview(view))  # orjson's result holds on to its whole buffer
                 key = (
                     last[0].key.doing(encode(last[0].actions[last[1]]))
                     if last
@@ -172,7 +175,7 @@ class Explorer:
     def _add(self, infoset: InfoSet, game: Game) -> list[JsonObject]:
         """Fill in a new information set, and return the candidate actions that it refuses."""
         seat, previous = infoset.seat, infoset.previous
-        legal, refused = self._options_for(game, infoset) if seat in self._free else ([], [])
+        legal, refused = self._options_for(game, seat) if seat in self._free else ([], [])
         infoset.actions = legal
         is_on_policy = previous is None or (
             previous.chances is not None and previous.chances[infoset.parent - previous.first]
@@ -188,29 +191,38 @@ class Explorer:
         earlier.append(infoset)
         return refused
 
-    def _options_for(self, game: Game, infoset: InfoSet) -> _Options:
-        """Sets with the same view share their lists, which saves most of a tree's memory."""
-        seat, mechanism = infoset.seat, self.mechanism
-        known = self._options.get((seat, infoset.view))
-        if (
-            known
-            and all(game.is_legal(seat, action) for action in known.legal)
-            and not any(game.is_legal(seat, action) for action in known.refused)
-        ):
-            return known
+    def _options_for(self, game: Game, seat: int) -> _Options:
+        """Sets with the same actions share their lists, which saves most of a tree's memory."""
+        name, candidates = self._candidates_for(game, seat)
+        are_legal = bytes(game.is_legal(seat, action) for action in candidates)
+        if not any(are_legal):
+            raise Unsearchable(f"seat {seat} has no legal action, not even its default")
+        if (name, are_legal) not in self._options:
+            legal = list(compress(candidates, are_legal))
+            refused = list(compress(candidates, map(not_, are_legal)))
+            self._options[name, are_legal] = _Options(legal, refused)
+        return self._options[name, are_legal]
+
+    def _candidates_for(self, game: Game, seat: int) -> tuple[int, list[JsonObject]]:
+        """Return a number for the seat's list of candidate actions, and the list."""
+        mechanism = self.mechanism
+        schema = mechanism.action_schema(seat, mechanism.view(game.state, seat))
+        default = mechanism.default_action(game.state, seat)
+        has_own_list = type(mechanism).legal_actions is not Mechanism.legal_actions
+        listed = self._list(game, seat) if has_own_list else None
+        source = repr((schema, default, listed))
+        if source not in self._candidates:
+            actions = [*(self._list(game, seat) if listed is None else listed), exact(default)]
+            distinct = list({encode(action): action for action in actions}.values())
+            self._candidates[source] = len(self._candidates), distinct
+            self.has_talk = self.has_talk or has_talk(schema)
+        return self._candidates[source]
+
+    def _list(self, game: Game, seat: int) -> list[JsonObject]:
         try:
-            candidates = list(islice(game.candidate_actions(seat, self.messages), MAX_ACTIONS + 1))
+            listed = list(islice(game.candidate_actions(seat, self.messages), MAX_ACTIONS + 1))
         except EndlessActions as error:
             raise Unsearchable(str(error)) from None
-        if len(candidates) > MAX_ACTIONS:
+        if len(listed) > MAX_ACTIONS:
             raise TooManyActions(f"seat {seat} has more than {MAX_ACTIONS:,} actions in one turn")
-        candidates.append(mechanism.default_action(game.state, seat))
-        options = _Options([], [])
-        for action in {encode(action): action for action in exact(candidates)}.values():
-            (options.legal if game.is_legal(seat, action) else options.refused).append(action)
-        if not options.legal:
-            raise Unsearchable(f"seat {seat} has no legal action, not even its default")
-        schema = mechanism.action_schema(seat, mechanism.view(game.state, seat))
-        self.has_talk = self.has_talk or has_talk(schema)
-        self._options[seat, infoset.view] = options
-        return options
+        return [exact(action) for action in listed]

@@ -90,10 +90,12 @@ class SequenceForm:
         self.is_two_seat_constant_sum = len(self.seats) == 2 and len(sums) == 1
         as_floats = {key: [float(each) for each in exact] for key, exact in distinct.items()}
         weighted = np.array([as_floats[id(leaf)] for leaf in ends]).T * np.array(chances)
-        rows, row_of = np.unique(np.array(played, dtype=np.intp), axis=0, return_inverse=True)
+        numbers: dict[tuple[int, ...], int] = {}
+        row_of = [numbers.setdefault(each, len(numbers)) for each in played]
+        rows = np.array(list(numbers), dtype=np.intp)
         self.sequences = [seat.renumbered[at] for seat, at in zip(self.seats, rows.T, strict=True)]
         """For each seat, its sequence in each row."""
-        self.payoffs = [np.bincount(row_of.ravel(), each, len(rows)) for each in weighted]
+        self.payoffs = [np.bincount(row_of, each, len(rows)) for each in weighted]
         """For each seat, its payoff in each row, times the chance that the draws allow the row."""
 
     def payoffs_against(self, seat: int, plans: Sequence[Floats]) -> Floats:

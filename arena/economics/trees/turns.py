@@ -85,7 +85,8 @@ class TurnMaker:
 
 def shown_view(game: Game, seat: int) -> bytes:
     """Return the seat's view without its values, as JSON in the mechanism's own order."""
-    return orjson.dumps(game.mechanism.view(game.state, seat))
+    written = orjson.dumps(game.mechanism.view(game.state, seat))
+    return bytes(memoryview(written))  # orjson's result holds on to its whole buffer
 
 
 def _legal_action(game: Game, turn: Turn, reply: object) -> JsonObject:

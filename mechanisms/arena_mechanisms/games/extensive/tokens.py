@@ -27,6 +27,8 @@ def read_number(written: str) -> Amount | None:
     """Return the exact value of an integer, decimal or fraction, or None if it is none of them."""
     if not _NUMBER.fullmatch(written):
         return None
+    if written.isdigit():
+        return int(written)
     number = Fraction(written)
     return number.numerator if number.denominator == 1 else number
 
