@@ -6,7 +6,7 @@ win, this gives an agent nothing for destroying what another would have gained.
 """
 
 from collections import Counter
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -105,10 +105,22 @@ def unexplained_gains(results: Sequence[Result]) -> Floats:
     return _fit(_Seats(results, index), np.ones((1, index.blocks))).unexplained
 
 
-def gain(results: Sequence[Result], ranked: Collection[str] | None = None) -> Leaderboard:
+def expected_gains(results: Sequence[Result]) -> dict[str, float]:
+    """Return each agent's rating alone, which is much quicker than a leaderboard."""
+    index = ResultIndex(results)
+    (expected,) = _fit(_Seats(results, index), np.ones((1, index.blocks))).expected
+    return dict(zip(index.names, expected.tolist(), strict=True))
+
+
+def gain(
+    results: Sequence[Result],
+    ranked: Collection[str] | None = None,
+    deductions: Mapping[str, float] | None = None,
+) -> Leaderboard:
     """Rate each agent by its mean gain in an average seat against an average opponent.
 
     If `ranked` is given, only those agents are listed, though every result is used.
+    `deductions` are taken off the ratings of the agents that they name.
     """
     if not results:
         return Leaderboard(METHOD, 0, [], [])
@@ -116,6 +128,8 @@ def gain(results: Sequence[Result], ranked: Collection[str] | None = None) -> Le
     index = ResultIndex(results)
     links = Links(index)
     values, information, _ = _fit(_Seats(results, index), seed_weights(index.blocks))
+    if deductions:
+        values = values - [deductions.get(name, 0) for name in index.names]
     links.group = comparable_groups(information, links.component)
     intervals = Intervals.of_resamples(values, links, mean_bounds)
     return rank(METHOD, len(results), links, intervals, ranked)

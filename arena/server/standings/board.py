@@ -6,16 +6,17 @@ opening matches with high stakes, or by having a second account lose to it, so e
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping, Sequence
-from statistics import fmean, pstdev
+from statistics import fmean, median, pstdev
 
 from arena.core.data import JsonObject
-from arena.ratings.gain import METHOD, gain, unexplained_gains
+from arena.ratings.gain import METHOD, expected_gains, gain, unexplained_gains
 from arena.ratings.leaderboard import listed
 from arena.ratings.methods import METHODS
 from arena.ratings.results import Result
 from arena.server.standings.identity import MIN_MATCHES, MIN_OPPONENTS, Identity
 
 MOST_RANKED = 60
+_MOST_LEFT_OUT = 10
 _ROUNDING = 1e-3
 
 
@@ -24,9 +25,13 @@ def board_from(written: Sequence[JsonObject], identities: Mapping[str, Identity]
     activity = Counter(agent for each in written for agent in dict.fromkeys(each["agents"]))
     active = {agent for agent, _ in activity.most_common(MOST_RANKED)}
     results = [Result(**each) for each in written if active.issuperset(each["agents"])]
-    results = _without_best_opponents(_on_one_scale(results), identities)
-    ranked = _with_enough_evidence(results, identities)
-    board = gain(results, ranked).to_json()
+    counted = _without_best_opponents(_on_one_scale(results), identities)
+    ranked = _with_enough_evidence(counted, identities)
+    owed = _owed_to_one_player(results, counted, ranked, identities)
+    board = gain(counted, ranked, owed).to_json()
+    for rating in board["ratings"]:
+        if rating["high"] is not None:  # the fall may be chance, so the interval allows for both
+            rating["high"] += owed.get(rating["agent"], 0)
     del board["comparisons"]
     board["notes"] = [note.replace("seeds", "matches") for note in board["notes"]]
     if waiting := [agent for agent in activity if agent in active - ranked]:
@@ -96,6 +101,35 @@ def _without_best_opponents(
         for number, result in enumerate(results)
         if len(uncounted[number]) < len(result.agents)
     ]
+
+
+def _owed_to_one_player(
+    results: Sequence[Result],
+    counted: Sequence[Result],
+    ranked: set[str],
+    identities: Mapping[str, Identity],
+) -> dict[str, float]:
+    """Return the most that each rating would fall if one other player had never played.
+
+    A player can help an agent without meeting it, by doing badly just where that agent plays. That
+    takes many matches, so only the busiest players are tried.
+    """
+    holders = {agent: identities[agent].holder for each in results for agent in each.agents}
+    busy = Counter(holders[agent] for each in results for agent in each.agents)
+    players = [who for who, _ in busy.most_common() if who.player != "builtin"]
+    owed = {agent: 0.0 for agent in ranked if holders[agent].player != "builtin"}
+    if not owed or len(players) < 2:
+        return {}
+    ratings = expected_gains(counted)
+    for player in players[:_MOST_LEFT_OUT]:
+        theirs = {agent for agent, who in holders.items() if who == player}
+        if rest := [each for each in results if theirs.isdisjoint(each.agents)]:
+            without = expected_gains(_on_one_scale(rest))
+            falls = {agent: ratings[agent] - without[agent] for agent in ranked & without.keys()}
+            for agent in owed.keys() & falls.keys():
+                # What all the ratings fall by favours nobody.
+                owed[agent] = max(owed[agent], falls[agent] - median(falls.values()))
+    return owed
 
 
 def _with_enough_evidence(

@@ -86,3 +86,22 @@ def test_a_second_account_cannot_turn_a_few_lucky_matches_into_enough_evidence()
     lucky = [{"agents": ["cheat", rival], "gains": [30, 0], "setting": 1} for rival in SKILL]
     padding = meetings("cheat", "feeder0", [0, 0], 20)
     assert order(honest(SKILL, 10) + lucky + padding) == ["good", "fair", "poor"]
+
+
+def test_a_second_account_that_never_meets_the_agent_cannot_flatter_it():
+    """It plays badly only where the cheat plays, which makes that opponent look hard."""
+    staged = meetings("feeder0", "poor", [-30, 0], 300) + meetings("cheat", "poor", [1.5, 0], 300)
+    for rival in "good", "fair":
+        staged += meetings("feeder0", rival, [1.5, SKILL[rival]], 300)
+    ranked = order(honest([*SKILL, "cheat"], 10) + staged)
+    assert ranked.index("fair") < ranked.index("cheat")
+
+
+def test_a_second_account_cannot_make_the_agents_own_setting_look_hard():
+    staged = [
+        {"agents": [agent, "fair"], "gains": [gained, 3], "setting": "rare"}
+        for agent, gained in 100 * [("cheat", 1.5), ("feeder0", -9)]
+    ]
+    usual = honest([*SKILL, "cheat"], 10) + honest([*SKILL, "feeder0"], 40)
+    ranked = order(usual + staged)
+    assert ranked.index("fair") < ranked.index("cheat")
