@@ -13,6 +13,7 @@ from arena.core.errors import InputError
 from arena.ledger import formats, jws
 from arena.ledger.keys import PublicKey, SigningKey
 from arena.ledger.records import check_shape
+from arena.verifier import mandates as mandate_checks
 from arena.verifier.report import Check, Report, SeatReport, Status, Verdict, counted
 
 NAME = "attestation"
@@ -129,7 +130,8 @@ def _rest_on(claim: JsonObject, report: Report) -> None:
     )
     witness = {"auditor": claim["key"], "checked_here": here, "on_auditors_word": rested}
     checks.append(Check(NAME, Verdict.HOLDS, detail, witness=witness))
-    gap = next((check for check in checks if check.verdict is Verdict.NOT_CHECKABLE), None)
+    mandates = [check for check in report.checks if check.name == mandate_checks.NAME]
+    gap = next((c for c in (*checks, *mandates) if c.verdict is Verdict.NOT_CHECKABLE), None)
     report.status, report.cause = (Status.INCOMPLETE, gap.detail) if gap else (Status.VALID, None)
     if report.copy_of is not None and not gap:
         checks.append(_counted(report, report.seat(report.copy_of), claim))

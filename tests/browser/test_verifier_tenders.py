@@ -1,10 +1,14 @@
 """The JavaScript verifier agrees with the Python one on tenders and their awards."""
 
 import pytest
+from playwright.sync_api import expect
 
+from arena.ledger import jws
+from arena.verifier.attestation import claim_in
 from tests.server.test_tender import forged_awards, forged_tenders
-from tests.support.tenders import ARENA, AWAY, SILENT, Tendered
+from tests.support.tenders import ARENA, AWAY, BUYER, SILENT, Tendered
 from tests.support.two_verifiers import agreed, gist, in_javascript, verifier_tab
+from tests.verifier.test_attestation import Audit
 
 
 @pytest.fixture(scope="module")
@@ -37,3 +41,33 @@ def test_awards(tab):
     assert [gist(each) for each in reports] == [("sound",)] * 2 + [("invalid", "agreement")] * 4
     # It takes the rules to tell the first two apart, so the page presents no terms as agreed.
     assert [each["terms"] for each in reports[:2]] == [None, None]
+
+
+def test_the_page_says_whose_word_an_attestation_is(tab, tmp_path):
+    tender, audit = Tendered([20, 30]), Audit(tmp_path)
+    genuine = audit.attest(tender.whole)
+
+    def choose(control, text):
+        file = {"name": control, "mimeType": "text/plain", "buffer": text.encode()}
+        tab.set_input_files(f"#{control}", file)
+
+    def says(words):
+        expect(tab.locator("#summary")).to_contain_text(words)
+
+    choose("key", ARENA.public.pem.decode())
+    choose("transcript", tender.copy(1))
+    choose("attestations", genuine)
+    says("no auditor's key is given")
+    tab.fill("#auditor", f"key:{BUYER.public.text}")
+    says("the auditor did not sign it")
+    tab.fill("#auditor", f"key:{audit.signer.public.text}")
+    says("attested by your auditor")
+    for key, change, words in (
+        (audit.signer, {"status": "invalid"}, "found it invalid"),
+        (audit.signer, {"head": "0" * 64}, "another ending"),
+        (BUYER, {}, "the auditor did not sign it"),
+    ):
+        choose("attestations", jws.sign(key, jws.Kind.ATTESTATION, claim_in(genuine) | change))
+        says(words)
+    choose("attestations", "hello")
+    says("it is not an attestation")

@@ -98,8 +98,12 @@ class _Pages:
         viewer = await self._viewer(request)
         listing, replay = viewer.listing, None
         if not viewer.is_public:
+            is_opener, service = viewer.role == "opener", self._site.operations.service
+            told = await service.result_for(viewer) if is_opener else {}
             return self._site.page(
                 "private_match.html",
+                is_awarded="award" in told,
+                award=told.get("award"),
                 match=listing,
                 role=viewer.role,
                 is_live=listing["status"] in LIVE,

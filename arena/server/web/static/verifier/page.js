@@ -1,5 +1,6 @@
 // Connects the page's controls to the verifier.
 
+import { readAttestations } from "./attestation.js";
 import { PROOF_HEADER, readProofs } from "./cosignatures.js";
 import { Violation } from "./faults.js";
 import { BadKey, fingerprint, newKeyPair, readKey } from "./keys.js";
@@ -10,8 +11,8 @@ import { verify } from "./verify.js";
 import { banner, detailsOf, summaryOf, visible } from "./view.js";
 
 const MAX_KEY_BYTES = 2 ** 16;
-const MAX_WITNESS_FILE_BYTES = 2 ** 20;
-const WITNESS_FILES = {
+const MAX_EVIDENCE_BYTES = 2 ** 20;
+const EVIDENCE_FILES = {
   witnesses: {
     fits: (start) => /^[ \t]*witness[ \t]/m.test(start),
     read: readPolicy,
@@ -21,6 +22,11 @@ const WITNESS_FILES = {
     fits: (start) => start.trimStart().startsWith(PROOF_HEADER),
     read: readProofs,
     describe: (proofs) => counted(proofs.length, "proof"),
+  },
+  attestations: {
+    fits: (start) => start.trimStart().startsWith("eyJ"),
+    read: readAttestations,
+    describe: (found) => counted(found.length, "attestation"),
   },
 };
 
@@ -45,8 +51,7 @@ async function check() {
   show(banner("", "Checking", chosen.file.name, progress));
   try {
     const onProgress = (share) => (progress.value = share);
-    const { file, key, retired, witnesses, proofs } = chosen;
-    const report = await verify(file, { key, retired, witnesses, proofs, onProgress, signal });
+    const report = await verify(chosen.file, { ...chosen, onProgress, signal });
     if (!signal.aborted) show(summaryOf(report), detailsOf(report));
   } catch (error) {
     const advice = `Choose the file again. The browser said: ${error.message}`;
@@ -87,6 +92,18 @@ async function useKey(text) {
   check();
 }
 
+function useAuditor(text) {
+  chosen.auditor = null;
+  chosen.faults.delete("auditor");
+  try {
+    if (text.trim()) chosen.auditor = readKey(text.trim().replace(/^key:/, ""));
+  } catch (error) {
+    if (!(error instanceof BadKey)) throw error;
+    chosen.faults.set("auditor", `The auditor's key: ${error.message}.`);
+  }
+  check();
+}
+
 /** The start of a file, or nothing if it cannot be read, as a folder cannot. */
 const startOf = (file) =>
   file
@@ -100,11 +117,11 @@ async function useKeyFile(file) {
   await useKey(text);
 }
 
-async function useWitnessFile(kind, file) {
-  const { read, describe } = WITNESS_FILES[kind];
+async function useEvidenceFile(kind, file) {
+  const { read, describe } = EVIDENCE_FILES[kind];
   let note;
   try {
-    if (file.size > MAX_WITNESS_FILE_BYTES) throw new Violation("it is larger than 1 MiB");
+    if (file.size > MAX_EVIDENCE_BYTES) throw new Violation("it is larger than 1 MiB");
     chosen[kind] = await read(await file.text());
     chosen.faults.delete(kind);
     note = `${file.name}: ${describe(chosen[kind])}`;
@@ -116,18 +133,18 @@ async function useWitnessFile(kind, file) {
   check();
 }
 
-/** Uses one dropped file of each kind that is about witnesses, and returns the rest. */
-async function withoutWitnessFiles(files) {
+/** Uses one dropped file of each kind that is further evidence, and returns the rest. */
+async function withoutEvidenceFiles(files) {
   const [starts, rest] = [await Promise.all(files.map(startOf)), new Set(files)];
-  for (const [kind, { fits }] of Object.entries(WITNESS_FILES)) {
+  for (const [kind, { fits }] of Object.entries(EVIDENCE_FILES)) {
     const file = files[starts.findIndex(fits)];
-    if (rest.delete(file)) await useWitnessFile(kind, file);
+    if (rest.delete(file)) await useEvidenceFile(kind, file);
   }
   return [...rest];
 }
 
 async function useDropped(dropped) {
-  const files = await withoutWitnessFiles(dropped);
+  const files = await withoutEvidenceFiles(dropped);
   const starts = await Promise.all(files.map(startOf));
   const keys = files.filter((_, index) => /^\s*(-----BEGIN|[\w-]{43}\s*$)/.test(starts[index]));
   const transcripts = files.filter((file) => !keys.includes(file));
@@ -151,8 +168,9 @@ function onPick(id, use) {
 function listen() {
   onPick("transcript", useTranscript);
   onPick("key", useKeyFile);
-  for (const kind in WITNESS_FILES) onPick(kind, (file) => useWitnessFile(kind, file));
+  for (const kind in EVIDENCE_FILES) onPick(kind, (file) => useEvidenceFile(kind, file));
   byId("key-text").addEventListener("input", ({ target }) => useKey(target.value));
+  byId("auditor").addEventListener("input", ({ target }) => useAuditor(target.value));
   for (const type of ["dragover", "dragleave", "drop"]) {
     document.addEventListener(type, (event) => {
       if (!event.dataTransfer.types.includes("Files")) return;

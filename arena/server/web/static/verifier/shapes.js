@@ -125,6 +125,15 @@ export const LINES = {
   }),
 };
 
+export const ATTESTATION = record({
+  v: { ...INTEGER, minimum: 1, maximum: 1 },
+  match: HASH,
+  head: HASH,
+  key: KEY,
+  status: among("valid", "invalid"),
+  time: TIME,
+});
+
 const RESULT = record({
   allocation: ANY,
   payment: MAYBE_AMOUNT,

@@ -1,6 +1,7 @@
 // Verifies a transcript, an agreement or an experiment's log. It never replays the rules, so the
 // best status that it gives is `incomplete`.
 
+import { checkAttestations } from "./attestation.js";
 import { isExperimentLog, verifyExperimentLog } from "./experiment.js";
 import { Unreadable, Violation } from "./faults.js";
 import { Integrity } from "./integrity.js";
@@ -14,10 +15,11 @@ const BUSY_MS = 25;
  * The report on a Blob. `key` names the arena's key as the user knows it, if they do, and
  * `retired` those that it was rotated from.
  * `witnesses`, from `readPolicy`, must have cosigned, as the `proofs` from `readProofs` show.
+ * `attestations`, from `readAttestations`, count if the key named `auditor` signed them.
  * `onProgress` is told the share that has been read, and `signal` stops the work.
  */
 export async function verify(file, options = {}) {
-  const { key, retired = [], witnesses, proofs = [], onProgress, signal } = options;
+  const { key, retired = [], onProgress, signal } = options;
   let busySince = performance.now();
   async function pause(offset) {
     if (performance.now() - busySince < BUSY_MS) return;
@@ -27,7 +29,7 @@ export async function verify(file, options = {}) {
     busySince = performance.now();
   }
   const check = (part, start) =>
-    verifyOne(part, new Integrity(key, retired), (at) => pause(start + at), witnesses, proofs);
+    verifyOne(part, new Integrity(key, retired), (at) => pause(start + at), options);
   try {
     if (await isExperimentLog(file)) return await verifyExperimentLog(file, check);
     return (await check(file, 0)).report;
@@ -38,7 +40,7 @@ export async function verify(file, options = {}) {
 }
 
 /** The `report` on one transcript, and its `checkpoint` unless a check failed. */
-async function verifyOne(file, integrity, pause, witnesses, proofs) {
+async function verifyOne(file, integrity, pause, { witnesses, proofs = [], attestations, auditor }) {
   let end;
   try {
     // Reading goes on past a failed check, since a later line may make the file unreadable.
@@ -61,6 +63,11 @@ async function verifyOne(file, integrity, pause, witnesses, proofs) {
     report.checks.splice(1, 0, cosigned);
     report.cause = report.checks.find(({ verdict }) => verdict === "not_checkable").detail;
     report.checks.push(times);
+  }
+  if (attestations) {
+    const attested = await checkAttestations(integrity, attestations, auditor);
+    if (attested.verdict === "violated") return { report: invalid(attested) };
+    report.checks.push(attested);
   }
   return { report, checkpoint: integrity.checkpoint };
 }

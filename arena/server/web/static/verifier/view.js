@@ -58,6 +58,14 @@ export function summaryOf({ status, cause, checks, kind }) {
     const title = "Signed, but the witnesses contradict its times";
     return banner("warn", "Incomplete: times contradicted", title, detailOf("times"));
   }
+  if (isOpen("attestation")) {
+    const title = "Your auditor is not shown to have checked it";
+    return banner("warn", "Incomplete: not attested", title, detailOf("attestation"));
+  }
+  if (kind !== "agreement" && checks.some(({ name }) => name === "attestation")) {
+    const title = "Signed by this arena, and attested by your auditor";
+    return banner("sound", "Incomplete: rules replayed by the auditor", title, detailOf("attestation"));
+  }
   const limit =
     kind === "agreement"
       ? "Whether the game's rules allow the deal is unchecked."

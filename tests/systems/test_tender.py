@@ -1,0 +1,56 @@
+"""One purchase through the commands: a tender, its signed award, and the proof for its loser."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+
+from tests.support.processes import Server, run
+
+
+def test_a_purchase_from_opening_to_proof(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    attributes = 'attributes={"Delivery": {"2 weeks": 0, "6 weeks": 1500}}'
+    quotes = {"Alder": (48_200, "2 weeks"), "Birch": (47_311, "6 weeks")}
+
+    def arena(*words, as_party, **options):
+        return json.loads(run(*words, "--data", as_party, "--json", **options).stdout)
+
+    with Server(tmp_path / "arena") as server:
+        opened = arena(
+            *("open", server.url, "tender", *["--seat", "invite"] * 2),
+            *("--param", "budget=50000", "--param", attributes, "--param", "buyer=Harbour Works"),
+            as_party="buyer",
+        )
+        match_id = opened["match_id"]
+
+        def bid(name, invitation):
+            price, delivery = quotes[name]
+            (tmp_path / f"{name}.toml").write_text(f'price = {price}\nDelivery = "{delivery}"\n')
+            return arena(
+                *("join", server.url, "--match", match_id, "--invitation", invitation),
+                *("--agent", "truthful", "--name", name),
+                *("--values", f"{name}.toml", "--out", f"{name}.jsonl"),
+                as_party=name,
+            )
+
+        with ThreadPoolExecutor() as pool:
+            won, lost = pool.map(bid, quotes, opened["invitations"])
+        assert (won["result"]["payment"], lost["result"]["payment"]) == (-48_811, 0)
+        assert "under the name <bdi>Alder</bdi>" in httpx.get(opened["page"]).text
+        as_opener = ("--opener-token", opened["opener_token"], "--out", "award.jsonl")
+        arena("award", server.url, match_id[:12], *as_opener, as_party="buyer")
+
+    assert arena("verify", "award.jsonl", as_party="Alder")["terms"] == [
+        "price: 48811",
+        "Delivery: 2 weeks",
+    ]
+    arena("export", match_id, "--out", "whole.jsonl", as_party="arena")
+    attested = arena("attest", "whole.jsonl", "--key", "arena.pub", as_party="auditor")
+    proof = ("--attestation", attested["path"], "--auditor", attested["auditor"])
+    report = arena("verify", "Birch.jsonl", *proof, "--receipts", lost["kept"], as_party="Birch")
+    verdicts = {check["name"]: check["verdict"] for check in report["checks"]}
+    assert (report["status"], verdicts["counted"]) == ("valid", "holds")
+    kept = [*(tmp_path / "Birch").rglob("seat-*"), tmp_path / attested["path"]]
+    assert len(kept) > 3
+    assert not any(word in file.read_text() for file in kept for word in ('"Alder"', ":48200"))
