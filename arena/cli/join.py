@@ -108,6 +108,9 @@ def join(
             say(styled("your result:", "bold"), in_words({**known.pop("summary"), **known}))
         console.print()
         show_status(played.match_id[:12], report)
+        for check in report.checks:
+            if check.name in ("witnesses", "times") and check.verdict is Verdict.HOLDS:
+                say("   ", f"{check.name}:", check.detail)
         show_findings(report)
         what = (
             "transcript, receipts and agreement" if played.agreement else "transcript and receipts"

@@ -73,7 +73,7 @@ class Crawler:
 
     def _path(self, template, match_id=None):
         match_id = match_id or self._id
-        return template.format(
+        return template.replace("{rest:path}", "{match_id}").format(
             match_id=match_id,
             id=self._reader.seat_token or match_id,
             push_id="1",
