@@ -1,7 +1,6 @@
 """The conformance check, which tests that a mechanism keeps the contract of `Mechanism`."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from copy import deepcopy
 from itertools import islice
 from typing import Any
 
@@ -16,6 +15,7 @@ from arena.economics.incentives.purity import ImpureRule, Reach, has_own_code, r
 from arena.economics.strategies.plays import BAYESIAN, DOMINANT, EX_POST, OBVIOUS
 from arena.inputs.user_code import MechanismSpec, load_mechanism
 from arena.referee.set_order import Play, refuse_set_order, sampled_plays, uses_sets
+from arena.testing.cloning import clones_are_independent
 from arena.testing.rollout import (
     FIRST_TURNS,
     LONG_MATCH,
@@ -83,6 +83,7 @@ def check_conformance(
             spectators_learn_no_secret(walk, _dealt(rules, match_seed + matches))
         if match_seed == seed:
             pictures_change_nothing(walk)
+            clones_are_independent(walk)
         _runs_without_values(walk)
         _alternatives_are_true(walk)
         _settles_every_seat(walk)
@@ -265,7 +266,7 @@ def _alternatives_are_true(walk: RandomRollout) -> None:
     for seat in _probed_seats(walk):
         claimed = list(mechanism.last_move_alternatives(walk.game.state, seat, walk.game.draws))
         for action, share in claimed[:: len(claimed) // 5 + 1]:
-            game = deepcopy(before_last, {id(mechanism): mechanism})
+            game = before_last.clone()
             with expecting(f"the alternative {action} must be legal"):
                 take_turn(game, {**walk.script[-1], seat: action})
             if game.actors or mechanism.settle(game.state).share(seat) != share:
