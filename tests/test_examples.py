@@ -75,13 +75,16 @@ def test_two_companies_settle_a_contract_and_neither_reveals_its_values(server, 
     keys = [f"--seat-key={name}={tmp_path / name / 'seat.pub'}" for name in ("buyer", "seller")]
     (report,) = run_json("verify", held[0], "--key", server.key, *keys)
     assert report["terms"][0].endswith("EUR per tonne")
+    total = report["terms"][-1].removeprefix("Total: ").removesuffix(" EUR")
+    assert float(total.replace(",", "")) <= 612500
+    assert said.count("kept to its unsigned mandate") == 1
 
     def bytes_in(folder):
         return b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())
 
     for owner, other, secrets in (
-        ("buyer", "seller", (b'"41.7"', b"has to be stored")),
-        ("seller", "buyer", (b'"38.6"', b"cash is short")),
+        ("buyer", "seller", (b'"20417.35"', b"<= 612500", b"has to be stored")),
+        ("seller", "buyer", (b'"18386.15"', b"cash is short")),
     ):
         for secret in secrets:
             assert secret in bytes_in(tmp_path / owner)

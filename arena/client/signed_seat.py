@@ -133,10 +133,12 @@ class SignedSeat:
         if values is not None:
             self._values = {"match": self.match_id, "salt": fresh_salt(), "values": values}
             self.values_hash = commitment(self._values)
-        self.mandate = options.mandate and SeatMandate(
-            options.mandate, self._rules.mechanism, self.match_id, self._key.public
-        )
-        nonce = self.mandate and self.mandate.nonce
+        self.mandate: SeatMandate | None = None
+        nonce = None
+        if options.mandate:
+            rules, key = self._rules.mechanism, self._key.public
+            self.mandate = SeatMandate(options.mandate, rules, self.match_id, key)
+            nonce = self.mandate.nonce
         claims_guard = self._guards and opened["v"] > 1  # version 1 has no place for the claim
         self.signed_join, nonce = sign_join(
             self._key, self.match_id, name, self.values_hash, claims_guard, nonce

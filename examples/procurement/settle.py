@@ -5,8 +5,8 @@
 
 Each company gets an invitation to its seat, and has a data folder, and so a key, of its own. In
 real use each would run `join` on its own machine. The match is private, and each company's client
-refuses to sign a deal that is worth less to it than no deal. If the arena needs a token, put it in
-ARENA_TOKEN.
+refuses to sign a deal that is worth less to it than no deal. The buyer's client also keeps to the
+mandate in buyer-limits.toml. If the arena needs a token, put it in ARENA_TOKEN.
 """
 
 import os
@@ -18,6 +18,7 @@ import arena
 
 HERE = Path(__file__).parent
 COMPANIES = ("buyer", "seller")
+MANDATES = {"buyer": HERE / "buyer-limits.toml"}
 TOKEN = os.environ.get("ARENA_TOKEN")
 
 
@@ -30,6 +31,7 @@ def negotiate(url: str, match_id: str, invitation: str, company: str, home: Path
         token=TOKEN,
         name=company,
         values=HERE / f"{company}.toml",
+        mandate=MANDATES.get(company),
         data=home,
     )
     if match.agreement is None:
@@ -37,10 +39,11 @@ def negotiate(url: str, match_id: str, invitation: str, company: str, home: Path
     path = home / "agreement.jsonl"
     path.write_text(match.agreement, encoding="utf-8")
     agreement = arena.verify(path, data=home)
-    own_verdict = match.verify().check("individual_rationality", match.seat)
+    names = ["individual_rationality", *["within_mandate"] * (company in MANDATES)]
+    own_verdicts = "; ".join(match.verify().check(name, match.seat).detail for name in names)
     return (
         f"The {company} holds {path}, which is {agreement.status}: "
-        f"{agreement.check('agreement').detail}\n  For its eyes only: {own_verdict.detail}"
+        f"{agreement.check('agreement').detail}\n  For its eyes only: {own_verdicts}"
     )
 
 

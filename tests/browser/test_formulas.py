@@ -61,3 +61,21 @@ def test_the_page_guards_values_that_are_a_formula(page, server):
     page.goto(f"{server.url}/play")
     found = page.evaluate(GUARD, [PARAMS, DEAL, [values for values, _ in cases]])
     assert found == [verdict for _, verdict in cases]
+
+
+READ = """async ([params, text]) => {
+  const { ownValuesFields } = await import("/static/seat/own_values.js");
+  const { amount } = await import("/static/seat/values.js");
+  const fields = ownValuesFields({ mechanism: { name: "alternating_offers" }, params });
+  fields.element.querySelector("textarea").value = text;
+  return [await fields.read(), ["-4399999/100", "25/2", "1/3", 7].map(amount)];
+}"""
+
+
+def test_the_page_reads_dates_in_toml_and_shows_money_as_money(page, server):
+    text = 'formula = "0 - Total"\n[scores]\nDelivery = [[2027-02-01, 9], [2027-03-01, 0]]'
+    page.goto(f"{server.url}/play")
+    read, amounts = page.evaluate(READ, [PARAMS, text])
+    assert read["values"]["scores"] == {"Delivery": [["2027-02-01", 9], ["2027-03-01", 0]]}
+    assert read["isGuarded"]
+    assert amounts == ["-43,999.99", "12.50", "about 0.333", "7"]

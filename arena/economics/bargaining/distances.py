@@ -53,7 +53,8 @@ def _of_formulas(parties: Sequence[AnyPreferences], choices: Choices | None) -> 
     listed = ListedDeals(parties, MOST_STEPS // _SHARE_OF_AN_ANALYSIS)
     reserved, scales = listed.reserved, listed.scales
     largest = abs(listed.points).max(axis=0).tolist()
-    units = [max(each) for each in zip(scales, largest, map(abs, reserved), strict=True)]
+    ends = zip(scales, largest, reserved, strict=True)
+    units: list[Amount] = [max(scale, most, least, -least) for scale, most, least in ends]
     end = reserved
     if choices is not None:
         end = [party.score(choices) * scale for party, scale in zip(parties, scales, strict=True)]
@@ -79,7 +80,8 @@ def distances(values: Sequence[AnyPreferences | None], choices: Choices | None) 
     nash, kalai = solutions(points, reserved)
     if choices is None and not len(nash):
         return unknown | {"pareto_distance": 0}  # no deal suits everyone
-    kind = np.int64 if max(u.numerator for u in units) * _FINE < SAFE_IN_INT64 else object
+    is_small = points.dtype != object and max(u.numerator for u in units) * _FINE < SAFE_IN_INT64
+    kind = np.int64 if is_small else object
     times, over = np.array([(_FINE * u.denominator, u.numerator) for u in units], kind).T
     fine_end = [each * _FINE // unit for each, unit in zip(end, units, strict=True)]
     apart = points.astype(kind) * times // over - np.array(fine_end, kind)

@@ -99,19 +99,20 @@ class HostHandler(PlainHandler):
         """Ask the agent once. The caller counts the tries, as it does for any agent."""
         attempts, reply = self._attempts(seat, asked), None
         try:
-            parsed = None
-            while parsed is None:
+            while True:
                 reply = await self._ask(attempts.turn, _seconds_to_think(signer))
                 if signer is None:  # the caller repairs it or not, as its match says
                     return _as_sent(reply)
                 try:
                     parsed = signer.read(reply, asked)
+                    break
                 except (
                     BeyondMandate
                 ) as refusal:  # the caller must not hear of it, so ask again here
                     logger.warning("%s's action was refused: %s", self._player.name, refusal)
                     if not attempts.refused(refusal, reply):
                         parsed = signer.declining(asked)
+                        break
             envelope = signer.sign_move(asked, parsed, attempts.turn.seating.attached)
         except NoAnswer as failure:
             # What the agent raised may give away its values, so only its owner is told.

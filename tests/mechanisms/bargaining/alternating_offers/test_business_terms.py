@@ -36,8 +36,13 @@ FRONTIER = {a for a in POINTS if not any(b != a and b[0] >= a[0] and b[1] >= a[1
 NASH = max((a for a in FRONTIER if a[0] >= 200), key=lambda a: (a[0] - 200) * (a[1] - 250))
 
 
-def test_a_deal_is_worth_its_formula_and_scores_and_is_measured_against_the_frontier():
-    game = send(begin(GAME), {"type": "offer", "deal": DEAL})
+FORMULAS = [BUYER["formula"], f"({BUYER['formula']}) * Price / Price"]
+
+
+@pytest.mark.parametrize("formula", FORMULAS)
+def test_a_deal_is_worth_its_formula_and_scores_and_is_measured_against_the_frontier(formula):
+    game = begin({**PARAMS, "values": [{**BUYER, "formula": formula}, SELLER]})
+    game = send(game, {"type": "offer", "deal": DEAL})
     assert game.view(1)["standing_offer_comes_to"] == {"Total": "3,030.00 EUR"}
     outcome = send(game, {"type": "accept", "offer": 1}).outcome()
     assert outcome["utilities"] == [528, "841/2"]
@@ -49,7 +54,7 @@ def test_a_deal_is_worth_its_formula_and_scores_and_is_measured_against_the_fron
         assert float(measured) == pytest.approx(expected, abs=2e-6)
 
 
-@pytest.mark.parametrize("formula", [BUYER["formula"], f"({BUYER['formula']}) * Price / Price"])
+@pytest.mark.parametrize("formula", FORMULAS)
 def test_an_analysis_agrees_with_brute_force(formula):
     game = begin({**PARAMS, "values": [{**BUYER, "formula": formula}, SELLER]})
     facts = game.mechanism.analyze(game.values, None).facts

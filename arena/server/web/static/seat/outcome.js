@@ -3,7 +3,7 @@
 import { element } from "../dom.js";
 import { fromBase64url, toBase64 } from "../verifier/bytes.js";
 import { canonical } from "../verifier/canonical.js";
-import { isEmpty, Layout, plain } from "./values.js";
+import { amount, isEmpty, Layout } from "./values.js";
 import { card } from "./view.js";
 
 const SPKI_PREFIX = "MCowBQYDK2VwAyEA";
@@ -46,14 +46,14 @@ function evidence({ match, record, result, isHonoured }) {
 
 function payoff({ result, outcome }, layout) {
   const { utility, summary, allocation, payment, outside_option } = result;
-  const paid = String(payment).startsWith("-") ? { you_receive: String(payment).slice(1) } : { you_pay: payment || null };
-  const own = { you_get: allocation, ...paid, with_no_deal: outside_option || null, ...summary };
+  const paid = String(payment).startsWith("-") ? { you_receive: amount(String(payment).slice(1)) } : { you_pay: payment ? amount(payment) : null };
+  const own = { you_get: allocation, ...paid, with_no_deal: outside_option ? amount(outside_option) : null, ...summary };
   const details = Object.fromEntries(Object.entries(own).filter(([, value]) => !isEmpty(value)));
   const utilities = (outcome?.utilities ?? []).flatMap((each, seat) => (each === null ? [] : { seat, payoff: each }));
-  const everyone = utilities.map(({ seat, payoff }) => element("span", { class: "chip" }, element("bdi", { class: "muted" }, layout.names[seat]), ` ${plain(payoff)}`));
+  const everyone = utilities.map(({ seat, payoff }) => element("span", { class: "chip" }, element("bdi", { class: "muted" }, layout.names[seat]), ` ${amount(payoff)}`));
   return [
     element("h2", {}, utility === null ? "The match is over" : "Your payoff"),
-    utility !== null && element("p", { class: "figure" }, plain(utility)),
+    utility !== null && element("p", { class: "figure" }, amount(utility)),
     layout.rows(details),
     everyone.length > 1 && [element("h3", {}, "Everyone's payoffs"), element("p", { class: "chips" }, everyone)],
   ].flat();

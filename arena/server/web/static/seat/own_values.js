@@ -11,6 +11,7 @@ const CANNOT_GUARD = "This page does not know this game's rules, so it cannot st
 function exact(value) {
   if (typeof value === "number") return Number.isSafeInteger(value) ? value : String(value);
   if (typeof value !== "object" || value === null) return value;
+  if (value instanceof Date) return value.toISOString(); // a TOML date gives back what was written
   if (Array.isArray(value)) return value.map(exact);
   return Object.fromEntries(Object.entries(value).map(([key, part]) => [key, exact(part)]));
 }

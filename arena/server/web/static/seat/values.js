@@ -8,7 +8,8 @@ const MOST_ROWS = 200;
 const NAMES_SEATS = new Set(["seat", "winner", "to", "movers", "vetoes"]);
 const NUMBERS_ROWS = ["round", "turn", "n"];
 const GLOSSED = new Map([["reservation", "Reservation (for no deal)"]]);
-const LONG_FRACTION = /^(?=.{9})(-?\d+)\/(\d+)$/;
+const SHORTEST_AMOUNT = 9; // a shorter fraction may be an option's name, such as 50/50
+const FRACTION = /^(-?\d+)\/(\d+)$/;
 const IDENTIFIER = /^[a-z]+(_[a-z0-9]+)+$/;
 
 export const isPlain = (value) => typeof value !== "object" || value === null;
@@ -18,13 +19,18 @@ const rounded = (number) => number.toLocaleString("en", { maximumFractionDigits:
 
 export const isEmpty = (value) => value === null || value === "" || (!isPlain(value) && !Object.keys(value).length);
 
-export function plain(value) {
-  if (typeof value === "boolean") return value ? "yes" : "no";
-  if (IDENTIFIER.test(value)) return value.replaceAll("_", " ");
-  const [, over, under] = LONG_FRACTION.exec(value) ?? [];
+/** An amount as people write one: "-4399999/100" is -43,999.99. */
+export function amount(value) {
+  const [, over, under] = FRACTION.exec(value) ?? [];
   if (!Number.isFinite(over / under)) return String(value ?? "none");
   const isInCents = (BigInt(over) * 100n) % BigInt(under) === 0n && Math.abs(over) < 1e13;
   return isInCents ? (over / under).toLocaleString("en", { minimumFractionDigits: 2 }) : `about ${rounded(over / under)}`;
+}
+
+export function plain(value) {
+  if (typeof value === "boolean") return value ? "yes" : "no";
+  if (IDENTIFIER.test(value)) return value.replaceAll("_", " ");
+  return String(value).length >= SHORTEST_AMOUNT ? amount(value) : String(value ?? "none");
 }
 
 /** A box that scrolls, and that the keyboard can reach in order to. */
