@@ -26,7 +26,7 @@ def test_every_mechanism_has_a_page_with_a_picture_that_fits_a_phone(new_page, s
     for name in mechanism_names():
         arguments = opening(name)
         seats = arguments.pop("seats")
-        match_id = server.open(name, [seats[-1]] * len(seats), **arguments, disclosure="public")
+        match_id = server.open(name, [seats[-1]] * len(seats), **arguments)
         place = replay(page, server, match_id)
         assert page.locator("#picture [data-mark]").count(), name
         assert page.locator("#moves .move").count(), name
