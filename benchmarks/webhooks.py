@@ -17,7 +17,7 @@ from benchmarks.measuring import Figure
 from tests.support.processes import Server
 from tests.support.receiver import Receiver
 
-_MATCHES = 300
+_MATCHES = 150
 _FLAGS = ("--mechanisms", "second_price", "--allow-target", "127.0.0.1")
 
 
