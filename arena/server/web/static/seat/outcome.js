@@ -35,6 +35,7 @@ function evidence({ match, record, result, isHonoured }) {
     download("Transcript", `${stem}.jsonl`, result.transcript),
     download("Receipts", `${stem}.receipts`, record.receipts.map((receipt) => `${receipt}\n`).join("")),
     download("Signed agreement", `${stem}.agreement.jsonl`, result.agreement),
+    download("Cosignatures", `${stem}.jsonl.cosignatures`, result.cosignatures),
     download("Your values", `${stem}.values`, committed && canonical(committed)),
     download("Your private notes", `${stem}.jsonl.attachments`, hasNotes && attachments.map((each) => `${canonical(each)}\n`).join("")),
     download("Arena's key", "arena.pub", pem(JSON.parse(match.open).arena)),
