@@ -62,6 +62,10 @@ class CoffeeStall(arena.Mechanism):
     def utility(self, seat, values, share):
         return values * share.allocation - share.payment
 
+    def sincere_action(self, seat, view, values):
+        """Buy whenever a coffee is worth more than its price."""
+        return {"buy": values > view["price"]}
+
 
 class DiscountStall(CoffeeStall):
     """The same stall, but the price falls by 2 after a day on which nobody buys."""

@@ -19,7 +19,7 @@ from arena.core.agent import Turn
 from arena.core.data import JsonObject
 from arena.ledger.keys import PublicKey
 from arena.verifier.evidence import Evidence
-from arena.verifier.report import Report
+from arena.verifier.report import Check, Report, Verdict
 from arena.verifier.verify import verify_transcript
 
 
@@ -85,6 +85,14 @@ _MATCHES = (
         ("signatures", "replay", "individual_rationality"),
     ),
     DemoMatch(
+        "missed-deal",
+        "A buyer holds out, and misses a deal",
+        "alternating_offers",
+        ("micro", "conceder"),
+        {**_CONTRACT, "rounds": 3},
+        ("regret",),
+    ),
+    DemoMatch(
         "overbidder",
         "An overbidder is caught",
         "second_price",
@@ -101,6 +109,9 @@ _MATCHES = (
         ("incentive_compatibility",),
     ),
 )
+_OVERBID = [each.file for each in _MATCHES].index("overbidder")
+_SMALL_ENGLISH = {"mechanism": "english", "seats": 2, "params": {"max_bid": 5}}
+_PROOF_HIGHLIGHTS = ("incentive_compatibility", "obvious_incentive_compatibility")
 _NEXT_STEPS = """\
   # my_agent.py
   def act(turn):
@@ -173,16 +184,18 @@ class Demo:
                     played = [
                         await self._play_match(call, listening.url, key, each) for each in _MATCHES
                     ]
+                    proof = await self._prove(call)
             finally:
                 server.should_exit = True
                 await serving
-        edited = self._edit(played[2][0])
+        edited = self._edit(played[_OVERBID][0])
         return {
             "key": str(self._out / "arena.pub"),
             "matches": [
                 {"path": str(self._out / f"{plan.file}.jsonl"), **report.to_json()}
                 for plan, (_, report) in zip(_MATCHES, played, strict=True)
             ],
+            "proof": proof,
             "edited": edited.to_json(),
         }
 
@@ -213,12 +226,22 @@ class Demo:
             show_status(path, report)
         return match, report
 
+    async def _prove(self, call: Call) -> JsonObject:
+        proof = await call("check_mechanism", _SMALL_ENGLISH)
+        if not self._quiet:
+            heading(f"{len(_MATCHES) + 1}. The English auction is proved truthful")
+            say("  an MCP client calls check_mechanism, for 2 seats with values from 0 to 5")
+            console.print()
+            checks = [each for each in proof["checks"] if each["name"] in _PROOF_HIGHLIGHTS]
+            show_checks([Check(c["name"], Verdict(c["verdict"]), c["detail"]) for c in checks])
+        return proof
+
     def _edit(self, overbid: Match) -> Report:
         edited = overbid.transcript.replace('"action":{"bid":90}', '"action":{"bid":60}')
         report = verify_transcript(edited.encode(), overbid.evidence)
         if not self._quiet:
-            heading(f"{len(_MATCHES) + 1}. An edited transcript is rejected")
-            say("  in a copy of match 3, the overbidder's 90 is changed to 60")
+            heading(f"{len(_MATCHES) + 2}. An edited transcript is rejected")
+            say(f"  in a copy of match {_OVERBID + 1}, the overbidder's 90 is changed to 60")
             show_status("the copy", report)
         return report
 

@@ -16,12 +16,13 @@ from arena.core.errors import IllegalMove, Withheld
 from arena.core.game import Game
 from arena.economics.incentives.counterexample import spelled_json
 from arena.economics.incentives.purity import has_own_code
-from arena.economics.strategies.simulation import Budget
+from arena.economics.strategies.simulation import Budget, cost_of
 from arena.verifier.facts import MatchFacts, Payoff, SeatFacts
 from arena.verifier.report import Check, Verdict, counted
-from arena.verifier.sincere_play import search_units
 
 _MOST_ACTIONS_TRIED = 8
+_TRIES_FOR_ANY_MATCH = 30
+"""Beside one for each move of the match."""
 
 
 class _Replayer:
@@ -66,13 +67,16 @@ def _is_real(facts: MatchFacts, finished: Game, player: SeatFacts, payoff: Payof
 
 def try_other_endings(facts: MatchFacts, finished: Game) -> None:
     """For a user's game that lists no endings, find some by trying its actions, within a budget."""
-    budget, again = Budget(finished.mechanism, search_units(facts) // 2), _Replayer(facts, finished)
+    mechanism, again = finished.mechanism, _Replayer(facts, finished)
+    budget = Budget(mechanism, cost_of(mechanism, copies=_TRIES_FOR_ANY_MATCH + len(facts.sent)))
     with suppress(Exception):  # the budget is used, or the rules cannot list or take some move
         while (game := again.game).actors:
             for player in (facts.seats[seat] for seat in game.actors):
                 listed = game.candidate_actions(player.seat, SILENCE)
                 for action in islice(listed, _MOST_ACTIONS_TRIED * (player.values is not None)):
-                    budget.spend(len(game.actors), copies=1)
+                    if action == facts.sent[game.turn, player.seat]:
+                        continue
+                    budget.spend(copies=1)
                     twin = game.clone()
                     twin.draws = Draws(None, None)  # an ending that needs a draw is not sure
                     if (utility := again.ending(twin, player, action)) is not None:

@@ -41,15 +41,18 @@ from arena.verifier.refutations import (
 )
 from arena.verifier.report import Check, ValuesSource, Verdict, counted
 
-_UNITS_FOR_ANY_MATCH = 70
+_UNITS_FOR_ANY_MATCH = 40
 _UNITS_FOR_A_MOVE = 1
+_UNITS_FOR_SOME_VERDICT = 600
 _COPIES = 4
+_COPIES_TO_AVERAGE = 8
+"""A gain that has been found may be averaged over the draws even if the budget is nearly used."""
 _MOST_OUTCOMES = 8
 _MOST_SEATS_TRIED = 8
 _AS_PLAYED = "the others repeat their moves of this match"
 
 
-def search_units(facts: MatchFacts) -> int:
+def _search_units(facts: MatchFacts) -> int:
     """Return the work that a search of this match may do."""
     moves = len(facts.sent)
     one_more_play = cost_of(facts.mechanism, moves, _COPIES)
@@ -85,16 +88,20 @@ class _Search:
         # Others' values may be unknown, or sincere play may last far longer than the match did.
         # The seat that ended the match is not chosen if another can be,
         # so that the same move can end it again.
-        seat = min(self._seats, key=lambda each: each in self._game.last_actions)
+        played, last = self._facts.moves_by_seat(), self._game.last_actions
+        seat = min(self._seats, key=lambda each: (not played[each], each in last))
         strategies = [sincere if each == seat else as_played for each in everyone]
         yield _Assumption(strategies, [seat], f"seat {seat} plays {named}, and {_AS_PLAYED}")
 
     def run(self) -> Refutation | None:
         """Search under the first assumption that lets some deviation be tried."""
-        mechanism, game, units = self._mechanism, self._game, search_units(self._facts)
-        late_turn = max(game.turn - 2, 1)
-        for strategies, seats, words in self._assumptions():
-            self.assumed, budget = words, Budget(mechanism, units)
+        mechanism, game, units = self._mechanism, self._game, _search_units(self._facts)
+        late_turn = max(game.turn - 1 - has_sincere_strategy(mechanism), 1)
+        assumptions = list(self._assumptions())
+        for number, (strategies, seats, words) in enumerate(assumptions, 1):
+            # Sooner than give no verdict, the last assumption may overspend on its first deviation.
+            extra = _UNITS_FOR_SOME_VERDICT * (number == len(assumptions))
+            self.assumed, budget = words, Budget(mechanism, units + extra)
             trial = Trial(
                 mechanism, self._values, game.draws, strategies, budget, _MOST_OUTCOMES, late_turn
             )
@@ -102,8 +109,10 @@ class _Search:
                 for deviation in self._deviations(trial, seats):
                     deviating = trial.deviating(deviation)
                     self.tried += 1
+                    budget.left += (loan := cost_of(mechanism, copies=_COPIES_TO_AVERAGE))
                     if found := trial.refutation(deviation, deviating):
                         return found
+                    budget.left -= loan + extra * (self.tried == 1)
             if self.tried:
                 self.unsettled = trial.unsettled
                 break
@@ -124,7 +133,10 @@ class _Search:
         # Of those that move late, a seat that has gained something is the likeliest to gain more.
         order = sorted(last, key=lambda seat: (-trial.turn_of(seat, -1), -usual.utility(seat)))
         del order[_MOST_SEATS_TRIED:]
-        yield from in_turn(*(changes(seat, last[seat]) for seat in order[:2]))
+        # A seat that moves just before the last one has a reply to count on, so it goes first.
+        ends = [trial.turn_of(seat, -1) for seat in order[:2]]
+        latest = order[1::-1] if ends[1:] and ends[1] + 1 == ends[0] else order[:2]
+        yield from in_turn(*(changes(seat, last[seat]) for seat in latest))
         others = self._values[:_MOST_SEATS_TRIED] if is_sincere else ()
         yield from in_turn(
             *(changes(seat, last[seat]) for seat in order[2:]),

@@ -15,13 +15,16 @@ def test_the_demo_leaves_only_whole_genuine_transcripts(tmp_path):
         "signs, over MCP",
         "seat 1 bid 90 on a value of 60, and lost 15",
         "first_price is not truthful",
+        "refused an offer worth",
+        "The English auction is proved truthful",
+        "incentive_compatibility holds for all 36 deals",
         "invalid the copy",
         "--agent my_agent.py:act",
     ):
         assert words in said
     reports = run_json("verify", out, "--key", out / "arena.pub")
-    assert [report["status"] for report in reports] == ["valid"] * 4
-    assert len(list(out.iterdir())) == 5
+    assert [report["status"] for report in reports] == ["valid"] * 5
+    assert len(list(out.iterdir())) == 6
     assert not any(report["operator_only"] for report in reports)
 
 

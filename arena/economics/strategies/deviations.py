@@ -14,7 +14,7 @@ from arena.economics.strategies.simulation import Deviation, Trial
 from arena.economics.trees.information import encode
 
 _FEW_ACTIONS = 8
-_SAMPLES = 12
+_SAMPLES = 6
 _NUDGES = (-2, 2, -1, 1)
 
 
@@ -42,15 +42,14 @@ class ActionSampler:
         return schema
 
     def actions(self, game: Game, seat: int, by: Stream) -> Iterator[JsonObject]:
-        """Yield all the seat's actions if they are few, or else a sample. Some may be illegal."""
+        """Yield a random sample of the seat's actions, and then its first few. Some are illegal."""
         mechanism, schema = game.mechanism, self._schema(game, seat)
-        listed: list[JsonObject] = []
+        with suppress(KeyError, ValueError):  # `sample` knows only the usual kinds of schema
+            yield from (sample(schema, by, self.messages) for _ in range(_SAMPLES))
         with suppress(EndlessActions):
-            listed = list(islice(game.candidate_actions(seat, self.messages), _FEW_ACTIONS + 1))
-        if not 0 < len(listed) <= _FEW_ACTIONS:
-            with suppress(KeyError, ValueError):  # `sample` knows only the usual kinds of schema
-                yield from (sample(schema, by, self.messages) for _ in range(_SAMPLES))
-        yield from by.shuffled(listed)
+            yield from by.shuffled(
+                islice(game.candidate_actions(seat, self.messages), _FEW_ACTIONS)
+            )
         yield mechanism.default_action(game.state, seat)
 
     def other_moves(
@@ -68,11 +67,7 @@ class ActionSampler:
         if not self.has_talk:
             self._schema(game, seat)
 
-        def sampled() -> Iterator[JsonObject]:
-            trial.budget.spend(_FEW_ACTIONS)
-            yield from self.actions(game, seat, by)
-
-        for action in map(exact, chain(borrowed, nearby, sampled())):
+        for action in map(exact, chain(borrowed, nearby, self.actions(game, seat, by))):
             trial.budget.spend(1)
             if (name := encode(action)) not in seen and game.is_legal(seat, action):
                 seen.add(name)

@@ -191,14 +191,16 @@ class VerifyTranscript(Model):
 
 
 class CheckMechanism(Model):
-    """Certify or refute a one-shot mechanism's truthfulness and other properties on a grid.
+    """Prove or refute that honest play is best in a mechanism, of one round or many.
 
-    A refutation has a counterexample that `clear` replays. A grid that is too large is sampled.
+    A refutation has a counterexample. A large game is sampled, which never proves.
     """
 
     mechanism: str
     params: JsonObject | None = Field(default=None, description="As its open_* tool takes them.")
     seats: int | None = None
+    strategy: str | None = Field(default=None, description="A built-in agent to test instead.")
+    messages: list[str] | None = Field(default=None, max_length=8, description="Talk to try.")
     false_names: bool = Field(default=False, description="Also try one seat under two names.")
     collusion: bool = Field(default=False, description="Also try two seats that lie together.")
 

@@ -8,7 +8,7 @@ from arena.core.errors import InputError
 from arena.inputs.user_code import load_mechanism
 from arena.server.json_worker import JsonWorker, serve_questions
 from arena.server.limits import OverLimit
-from arena.server.operations.tree_searches import run_tree_search
+from arena.server.operations.tree_searches import run_check, run_tree_search
 
 MOST_WAITING = 4
 
@@ -52,9 +52,7 @@ def _search(search: JsonObject) -> JsonObject:
     if search["name"] in ("exploit", "solve"):
         return run_tree_search(search["name"], kind, request)
     if search["name"] == "check":
-        from arena.api.check import check
-
-        return check(kind, **request).to_json()
+        return run_check(kind, request)
     from arena.api.clear import clear_request
 
     cleared = clear_request(kind, request)

@@ -97,26 +97,40 @@ class _Certifier:
         self._budget, self._nodes, self._progress = budget, budget // _UNITS_FOR_A_NODE, progress
         self._seats, self._unlisted = range(mechanism.seats), UnlistedActions()
         self._policies = dict(tested.policies)
-        if has_own_code(type(mechanism)):
+        self._reach = Reach(mechanism, _HOOKS) if has_own_code(type(mechanism)) else None
+        if self._reach:
             self._policies = {s: self._unlisted.watching(p) for s, p in self._policies.items()}
         self.refuted: dict[str, Refutation] = {}
         self.unrefuted: dict[str, Check] = {}
         self.is_exhaustive, self.deals = False, 0
 
     def run(self) -> None:
-        self._tested.require_sound()
+        self._require_sound()
         try:
             tree = self._tree(self._seats)
         except (FailingStrategy, ImperfectRecall):
             raise
         except Unsearchable as reason:
+            self._require_sound()
             with suppress(Unsearchable):
                 self._prove_equilibria((seat, self._tree([seat])) for seat in self._seats)
             self._search(str(reason))
         else:
             self._prove_all(tree)
-        self._tested.require_sound()
+        self._require_sound()
         self._spread_refutations()
+
+    def _require_sound(self) -> None:
+        reach = self._reach
+        if reach and reach.source:
+            raise Unsearchable(
+                f"the rules use {reach.source} and not `draws`, so play cannot repeat"
+            )
+        if reach and reach.state != Reach(self._mechanism, _HOOKS).state:
+            raise Unsearchable(
+                "the rules change data outside the state, so one play affects the next"
+            )
+        self._tested.require_sound()
 
     def _spread_refutations(self) -> None:
         if EX_POST in self.refuted:  # its story is the simpler one
@@ -320,22 +334,13 @@ def certify_strategy(
     # Claims such as efficiency are about the truth, so another strategy cannot refute them.
     claims = mechanism.claims & _PROMISES.keys() if tested else mechanism.claims
     certificate = Certificate(mechanism.name, mechanism.seats, sorted(claims))
-    reach = Reach(mechanism, _HOOKS) if has_own_code(type(mechanism)) else None
     try:
-        if reach and reach.source:
-            raise Unsearchable(
-                f"the rules use {reach.source} and not `draws`, so play cannot repeat"
-            )
         chosen = tested or _sincere(mechanism)
         certificate.strategy = chosen.words
         if None in (mechanism.params.values or mechanism.deal(seeded_draws(0))):
             raise InputError("a check needs every seat's values; give them as `values`")
         certifier = _Certifier(mechanism, chosen, messages, budget, progress)
         certifier.run()
-        if reach and reach.state != Reach(mechanism, _HOOKS).state:
-            raise Unsearchable(
-                "the rules change data outside the state, so one play affects the next"
-            )
     except Unsearchable as reason:
         names = dict.fromkeys([*_ASKED, *certificate.claims])
         certificate.checks = [Check(name, Verdict.NOT_CHECKABLE, str(reason)) for name in names]

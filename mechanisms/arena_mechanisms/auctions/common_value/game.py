@@ -29,7 +29,7 @@ class CommonValue(Mechanism[CommonValueParams, Amount, CommonValueState, Amount 
     seat_range = (2, 100)
     default_seats = 4
     family = "common_value"
-    move_cost = 3
+    move_cost = 2
     baseline = "equilibrium"
     claims = frozenset({"budget_balance"})
     silence = "the seat stays out"

@@ -55,7 +55,7 @@ class Pact(Mechanism[PactParams, int, PactState, PactSay | Quote]):
     silence = "the seat says nothing, or gives no quote and so makes no trade"
     moves_are_open = True
     draws_are_open = True
-    move_cost = 3
+    move_cost = 4
     allows_own_values = True
     browser_guard: ClassVar = {"check": "two_sided_price", "action": "quote"}
     has_composite_score = True

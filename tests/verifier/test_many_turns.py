@@ -1,0 +1,125 @@
+"""The verdicts on regret and truthfulness in one match of several turns."""
+
+import json
+from itertools import chain, repeat
+
+import pytest
+
+import arena
+from arena.testing.signed_play import play_signed
+from arena.verifier.evidence import Evidence
+from arena.verifier.verify import verify_transcript
+from arena_mechanisms.auctions.dutch import Dutch
+from arena_mechanisms.auctions.english import English
+
+IC = "incentive_compatibility"
+SPLIT = {
+    "issues": [{"name": "share", "min": 0, "max": 100}],
+    "rounds": 5,
+    "values": [
+        {"scores": {"share": [[0, 0], [100, 100]]}},
+        {"scores": {"share": [[0, 100], [100, 0]]}},
+    ],
+}
+
+
+def offers(*shares):
+    left = chain(shares, repeat(shares[-1]))
+    return lambda turn: {"type": "offer", "deal": {"share": next(left)}}
+
+
+def stays_until(price):
+    return lambda turn: {"stay": turn.view["price"] < price}
+
+
+def variant(base, **members):
+    return type("Variant", (base,), members)
+
+
+def test_the_best_offer_that_was_refused_in_any_round_is_found():
+    report = arena.play("alternating_offers", [offers(90, 70, 39, 80), offers(0)], params=SPLIT)
+    check = report.verify().check("regret", 1)
+    assert check.detail == "in round 3 seat 1 refused an offer worth 61, and ended with 0"
+    assert (check.witness["turn"], check.witness["gain"]) == (6, 61)
+    assert report.verify().check("regret", 0).verdict == "no_violation_found"
+
+
+def test_an_offer_that_silence_refused_is_found_too():
+    match = arena.play("alternating_offers", [offers(39, 100), lambda turn: 1 / 0], params=SPLIT)
+    assert (
+        "let the default move refuse an offer worth 61" in match.verify().check("regret", 1).detail
+    )
+
+
+def test_leaving_an_english_auction_below_one_s_value_is_dominated():
+    params = {"values": [9, 6], "max_bid": 10}
+    report = arena.play("english", ["truthful", stays_until(3)], params=params).verify()
+    assert "left at 3 on a value of 6" in report.check("regret", 1).detail
+    assert [(check.name, check.seat) for check in report.findings] == [("regret", 1)]
+
+
+def test_what_dominates_in_english_is_not_assumed_of_a_variant():
+    def pays_for_losing(self, seat, values, share):
+        return 0 if share.allocation else 50
+
+    params = {"values": [9, 6], "max_bid": 10}
+    kind = variant(English, utility=pays_for_losing)
+    report = arena.play(kind, ["truthful", stays_until(3)], params=params).verify()
+    assert report.check("regret", 1).verdict != "violated"
+
+
+def test_a_users_game_needs_no_hook_for_a_missed_payoff_and_a_wrong_hook_is_caught():
+    def regret(ending_actions):
+        kind, params = (
+            variant(Dutch, ending_actions=ending_actions),
+            {"values": [5, 4], "max_bid": 5},
+        )
+        agents = [lambda turn: {"buy": turn.view["price"] == 1}, lambda turn: {"buy": False}]
+        return arena.play(kind, agents, params=params).verify().check("regret", 1)
+
+    assert regret(arena.Mechanism.ending_actions).witness["gain"] == 2
+    assert regret(lambda *_: [({"buy": True}, arena.Share(1, 0, {}))]).verdict == "not_checkable"
+
+
+def test_a_lie_that_pays_is_a_finding_only_if_the_game_claims_that_none_does():
+    def verified(kind):
+        params = {"values": [8, 3], "max_bid": 10}
+        return arena.play(kind, ["truthful"] * 2, params=params).verify()
+
+    check = (report := verified("dutch")).check(IC)
+    assert (check.verdict, check.witness["gain"], check.witness["move"]) == ("violated", 1, 3)
+    assert "Buy as soon as the price" in check.detail
+    assert check not in report.findings
+    assert IC in [each.name for each in verified(variant(Dutch, claims={IC})).findings]
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["alternating_offers", "clinching", "common_value", "conquest", "deal_or_no_deal", "debt_collection", "dutch", "english", "fair_division", "mediation", "pact", "stakeholders", "supply_chain"],
+)
+def test_every_game_with_private_values_gets_a_verdict_that_names_its_assumption(name):
+    check = arena.play(name, seed=1).verify().check(IC)
+    assert check.verdict in ("violated", "no_violation_found")
+    assert "sincere strategy" in check.detail or "repeats its moves" in check.detail
+
+
+def test_a_game_with_no_private_values_has_nothing_to_misreport():
+    assert "nothing to misreport" in arena.play("tree_game").verify().check(IC).detail
+
+
+def test_a_seats_mistake_does_not_refute_a_game_that_names_no_sincere_strategy():
+    kind = variant(English, sincere_action=arena.Mechanism.sincere_action)
+    agents, params = [stays_until(8), stays_until(7)], {"values": [2, 9], "max_bid": 10}
+    assert arena.play(kind, agents, params=params).verify().check(IC).verdict != "violated"
+
+
+def test_a_seats_copy_says_the_same_whatever_the_rivals_values_are():
+    def verdicts(cost):
+        arguments = {"rounds": 2, "chat": "off", "values": [70, cost]}
+        played = play_signed("pact", [lambda t: {"quote": 60}, lambda t: {"quote": 40}], arguments)
+        copy = played.copies[0].transcript.encode()
+        report = verify_transcript(copy, Evidence([played.arena_key.public]))
+        return json.dumps([report.check(*each).to_json() for each in ((IC,), ("regret", 0))])
+
+    assert verdicts(10) == verdicts(35)
+    assert "the others repeat their moves" in verdicts(10)
