@@ -95,7 +95,11 @@ def test_a_lie_that_pays_is_a_finding_only_if_the_game_claims_that_none_does():
 
 @pytest.mark.parametrize(
     "name",
-    ["alternating_offers", "clinching", "common_value", "conquest", "deal_or_no_deal", "debt_collection", "dutch", "english", "fair_division", "mediation", "pact", "stakeholders", "supply_chain"],
+    [
+        *("alternating_offers", "clinching", "common_value", "conquest", "deal_or_no_deal"),
+        *("debt_collection", "dutch", "english", "fair_division", "mediation", "pact"),
+        *("stakeholders", "supply_chain"),
+    ],
 )
 def test_every_game_with_private_values_gets_a_verdict_that_names_its_assumption(name):
     check = arena.play(name, seed=1).verify().check(IC)
