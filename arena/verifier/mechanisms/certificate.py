@@ -339,8 +339,13 @@ def _certify_single_seats(sealed: SealedRound, certificate: Certificate, budget:
                 unchecked[name] = str(reason)
     for stronger in (UNIVERSAL, OBVIOUS):
         flaws[stronger] = flaws[stronger] or flaws[COMPATIBILITY]
-    may_balance = plan.has_money and not isinstance(mechanism, Procurement)
-    for name, applies in ((UNIVERSAL, plan.draws_matter), ("budget_balance", may_balance)):
+    # A tender's buyer holds no seat, so sums over the seats leave out what it pays and gains.
+    seats_are_all = not isinstance(mechanism, Procurement)
+    for name, applies in (
+        (UNIVERSAL, plan.draws_matter),
+        ("budget_balance", plan.has_money and seats_are_all),
+        ("efficiency", seats_are_all),
+    ):
         if not applies and name not in mechanism.claims:
             del flaws[name]
     is_complete = plan.is_whole and not _gaps(sealed, plan, COMPATIBILITY)

@@ -53,7 +53,7 @@ def test_the_second_price_is_certified_and_the_first_refuted(attributes):
         verdicts = {check.name: check.verdict for check in certificate.checks}
         assert verdicts["incentive_compatibility"] == verdict
         assert verdicts["individual_rationality"] == "holds"
-        assert "budget_balance" not in verdicts
+        assert not verdicts.keys() & {"budget_balance", "efficiency"}
         assert not certificate.refuted_claims
 
 
