@@ -24,7 +24,7 @@ def _save_play(mechanism: AnyMechanism, written: JsonObject, path: Path) -> None
     if exact(mechanism.params.values or mechanism.deal(seeded_draws(seed))) != written["values"]:
         params["values"] = written["values"]
     agents = [counterexample] * mechanism.seats
-    play(type(mechanism), agents, params=params, seats=mechanism.seats, seed=seed).save(path)
+    play(type(mechanism), agents, params=params, seed=seed, guard=False).save(path)
 
 
 def save_counterexamples(mechanism: AnyMechanism, certificate: Certificate, folder: Path) -> None:

@@ -66,9 +66,8 @@ class StrategySearch:
         self.found: dict[str, Refutation] = {}
         """A refutation of each property for which one was found."""
         self.deals = self.deviations = self.unsettled = 0
-        self.averages = 0
-        """How many deviations were averaged over every deal, as Bayes-Nash equilibrium needs."""
         self.can_average = True
+        """Whether the deals and draws are few enough to average over, as Bayes-Nash needs."""
         self.has_money = False
         self.failure: tuple[int, str] | None = None
         """A seat to which the strategy gave no legal action, and the cause."""
@@ -181,7 +180,6 @@ class StrategySearch:
                     if found := self._on_average(deviation, alike):
                         self.found[BAYESIAN] = found
                         return
-                self.averages += 1
         except Unsearchable:
             self.can_average = False
 

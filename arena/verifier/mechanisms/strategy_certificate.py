@@ -280,7 +280,7 @@ def _with(whose: str, values: Json) -> str:
     return f"when {whose} {spelled}"
 
 
-def _story(mechanism: AnyMechanism, name: str, found: Refutation, is_own: bool) -> str:
+def _story(mechanism: AnyMechanism, name: str, found: Refutation) -> str:
     seat, following, deviating, amount = found[:4]
     values = _with("the seats' values are", list(following.values))
     own = _with(f"seat {seat}'s values are", following.values[seat])
@@ -291,7 +291,7 @@ def _story(mechanism: AnyMechanism, name: str, found: Refutation, is_own: bool) 
         loss = f"seat {seat} follows the strategy and ends {show_amount(amount)} below its outside"
         return f"{values}, {loss} option when {others_in_words(following, seat)}"
     how = deviation_in_words(found, _view_at_departure(mechanism, found))
-    if name == OBVIOUS and is_own:
+    if name == OBVIOUS:
         return (
             f"{own}, seat {seat} can get "
             f"{show_amount(deviating.utility)} by {how}, but as little as "
@@ -309,10 +309,11 @@ def _story(mechanism: AnyMechanism, name: str, found: Refutation, is_own: bool) 
 
 
 def _violation(mechanism: AnyMechanism, name: str, refuted: dict[str, Refutation]) -> Check:
-    is_own = name != OBVIOUS or refuted[name] is not refuted.get(DOMINANT)
+    # A case that was found for a weaker property is told in that property's terms.
+    told_as = next((each for each in _WEAKEST_FIRST if refuted.get(each) is refuted[name]), name)
     found = _with_seeds(mechanism, refuted[name])
     amount_name = {RATIONAL: "loss", BALANCED: "deficit"}.get(name, "gain")
-    story = _story(mechanism, name, found, is_own)
+    story = _story(mechanism, told_as, found)
     return Check(name, Verdict.VIOLATED, story, witness=as_witness(found, amount_name))
 
 
