@@ -77,6 +77,14 @@ async def test_no_route_or_tool_puts_a_secret_in_it(data, tmp_path):
     assert {(each["account"], each["match"]) for each in moves} == {(account.id, match_id[:8])}
 
 
+async def test_old_files_are_limited_and_stay_private(data, tmp_path, monkeypatch):
+    monkeypatch.setattr("arena.server.access_log._FILE_BYTES", 300)
+    async with logged(data, tmp_path / "logs/access") as web:
+        for _ in range(15):
+            await web.http.get("/arena.pub")
+    assert [each.stat().st_mode & 0o077 for each in (tmp_path / "logs").iterdir()] == [0] * 10
+
+
 def test_a_file_that_cannot_be_opened_stops_the_server_only_if_it_was_chosen(tmp_path, caplog):
     with pytest.raises(InputError, match="cannot be opened"), logging_access(None, tmp_path, None):
         pass
