@@ -26,7 +26,7 @@ def _slots_if_plain(kind: type) -> tuple[MemberDescriptorType, ...] | None:
 
 def copy_state(value: Any, copies: dict[int, Any]) -> Any:
     """Return what `deepcopy(value, copies)` would. `copies` maps an object's id to its copy."""
-    kind = type(value)
+    kind: Any = type(value)
     if kind in _UNCHANGING:
         return value
     if id(value) in copies:

@@ -1,7 +1,7 @@
 """One play of a mechanism: whose turn it is, what has been sent, and how it came out."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import orjson
 
@@ -195,6 +195,22 @@ class Game:
             "outside_options": outside_options,
             "metrics": exact(self.mechanism.metrics(self.state, self.values)),
         }
+
+
+class LazyActionSpec(NamedTuple):
+    """A turn's schema and example, made from its encoded view only if the agent asks."""
+
+    mechanism: AnyMechanism
+    seat: int
+    view: bytes
+
+    @property
+    def action_schema(self) -> JsonObject:
+        return self.mechanism.action_schema(self.seat, orjson.loads(self.view))
+
+    @property
+    def example_action(self) -> JsonObject:
+        return self.mechanism.example_action(self.seat, orjson.loads(self.view))
 
 
 def seat_result(outcome: JsonObject, seat: int) -> JsonObject:

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Container, Mapping, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import orjson
 
 from arena.core.agent import NoAnswer, SeatContext, Turn
-from arena.core.data import JsonObject
-from arena.core.mechanism import AnyMechanism
+from arena.core.game import LazyActionSpec
 from arena.inputs.user_files import as_no_answer
 from arena.referee.agents.deadlines import Deadlines
 from arena.referee.agents.player import Player
@@ -26,20 +25,6 @@ class Outage(Exception):
         self.seat = seat
         self.failed = failed
         """Every seat that failed in that turn, with its cause: timeout, transport or provider."""
-
-
-class _LazyActionSpec(NamedTuple):
-    mechanism: AnyMechanism
-    seat: int
-    view: bytes
-
-    @property
-    def action_schema(self) -> JsonObject:
-        return self.mechanism.action_schema(self.seat, orjson.loads(self.view))
-
-    @property
-    def example_action(self) -> JsonObject:
-        return self.mechanism.example_action(self.seat, orjson.loads(self.view))
 
 
 def _call_here(player: Player, turn: Turn) -> Any:
@@ -132,7 +117,7 @@ class MatchRunner:
             self._referee.fail(error)
         view = self._referee.with_own_notes(seat, orjson.loads(encoded))
         view["values"] = seating.values
-        referee, spec = self._referee, _LazyActionSpec(game.mechanism, seat, encoded)
+        referee, spec = self._referee, LazyActionSpec(game.mechanism, seat, encoded)
         turn = Turn(seating, referee.turn_of(seat), view, spec)
         return turn._replace(signing=referee.signing(seat)) if seat in referee.chain.keys else turn
 

@@ -5,6 +5,7 @@ import pytest
 import arena
 from tests.support.mock_model import MockModel
 from tests.support.processes import Host, ToolError, run, run_json
+from tests.support.reference import EXAMPLES
 
 KUHN = "extensive_game"
 
@@ -66,3 +67,14 @@ def test_a_remote_agent_is_sampled(tmp_path):
         found = arena.exploit("first_price", [host.url], seats=2, samples=30)
     assert (found.exact, found.values[0], len(found.notes)) == (False, 0, 1)
     assert found.intervals[0][0] > 0
+
+
+@pytest.mark.parametrize("protocol", ["mcp", "a2a"])
+def test_a_saved_policy_signs_its_moves_on_a_server(server, tmp_path, protocol, caplog):
+    game = (EXAMPLES / "games/used_car.efg").read_text(encoding="utf-8")
+    arena.solve(KUHN, params={"game": game}).save(tmp_path / "car.json")
+    match_id = server.open(KUHN, ["random", "open"], game=game)
+    policy = f"policy:{tmp_path / 'car.json'}"
+    match = arena.join(server.url, policy, match=match_id, protocol=protocol)
+    assert (match.verify().status, match.defaults) == ("valid", 0)
+    assert "has no move" not in caplog.text

@@ -11,7 +11,7 @@ from arena.core.agent import NoAnswer, SeatContext, Turn
 from arena.core.attempts import Attempts
 from arena.core.data import Json, JsonObject, exact
 from arena.core.errors import IllegalMove, MalformedReply
-from arena.core.game import Game
+from arena.core.game import Game, LazyActionSpec
 from arena.core.mechanism import AnyMechanism, Params
 from arena.core.repair import read_reply, repair_form
 from arena.core.talk import without_reasoning
@@ -19,20 +19,6 @@ from arena.economics.trees.information import turn_shown
 
 Ask = Callable[[Turn], object]
 """Calls an agent and waits for its reply. It raises NoAnswer if the agent's own code fails."""
-
-
-class _Spec(NamedTuple):
-    mechanism: AnyMechanism
-    seat: int
-    view: bytes
-
-    @property
-    def action_schema(self) -> JsonObject:
-        return self.mechanism.action_schema(self.seat, orjson.loads(self.view))
-
-    @property
-    def example_action(self) -> JsonObject:
-        return self.mechanism.example_action(self.seat, orjson.loads(self.view))
 
 
 def public_params(mechanism: AnyMechanism) -> JsonObject:
@@ -80,7 +66,7 @@ class TurnMaker:
     def turn(self, context: SeatContext, number: int, view: bytes, kind: type[Turn] = Turn) -> Turn:
         """Return a turn, given what `shown_view` returned for it."""
         shown = {**orjson.loads(view), "values": context.values}
-        return kind(context, number, shown, _Spec(self.mechanism, context.seat, view))
+        return kind(context, number, shown, LazyActionSpec(self.mechanism, context.seat, view))
 
 
 def shown_view(game: Game, seat: int) -> bytes:
