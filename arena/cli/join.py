@@ -103,8 +103,8 @@ def join(
         show_seats(report)
         if played.result and not report.outcome:
             known = {key: value for key, value in played.result.items() if value is not None}
-            for key in known.keys() & {"payment", "utility", "outside_option"}:
-                known[key] = in_words(known[key], as_amounts=True)
+            for amount in known.keys() & {"payment", "utility", "outside_option"}:
+                known[amount] = in_words(known[amount], as_amounts=True)
             say(styled("your result:", "bold"), in_words({**known.pop("summary"), **known}))
         console.print()
         show_status(played.match_id[:12], report)
