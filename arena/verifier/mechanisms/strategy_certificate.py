@@ -207,7 +207,9 @@ class _Certifier:
             raise FailingStrategy(*search.failure)
         self.refuted, self.deals = search.found | self.refuted, search.deals
         self._spread_refutations()
-        tried = f"{search.deviations:,} deviations in {counted(search.deals, 'sampled deal')}"
+        tried = (
+            f"{counted(search.deviations, 'deviation')} in {counted(search.deals, 'sampled deal')}"
+        )
         if search.has_talk:
             tried += f"; {talk_in_words(self._messages)}"
         has_money = search.has_money or BALANCED in mechanism.claims
@@ -274,6 +276,8 @@ def _view_at_departure(mechanism: AnyMechanism, found: Refutation) -> JsonObject
 
 def _with(whose: str, values: Json) -> str:
     """Give the values of a story, unless they are too long to read."""
+    if values == {} or (isinstance(values, list) and all(each == {} for each in values)):
+        return "in this game"
     spelled = spelled_json(values)
     if spelled.endswith("..."):
         return "with the values that the saved counterexample holds"

@@ -63,7 +63,7 @@ def test_the_last_move_is_weighed_against_accepting_and_leaving(moves, seat, gai
     checks = arena.play("debt_collection", agents, params=params).verify().checks
     (regret,) = (each for each in checks if (each.name, each.seat) == ("regret", seat))
     assert regret.verdict == ("violated" if gain else "no_violation_found")
-    assert (regret.witness or {}).get("gain") == gain
+    assert regret.witness["gain"] == (gain or 0)
 
 
 def test_tones_move_a_mood_that_only_the_debtor_sees():
