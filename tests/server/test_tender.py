@@ -17,6 +17,7 @@ from arena.ledger import jws
 from arena.ledger.canonical import canonical
 from arena.ledger.disclosure import export
 from arena.ledger.keys import SigningKey
+from arena.referee.referee import Referee
 from arena.server.callers import Caller
 from arena.server.operations.dispatch import Operations
 from arena.store.store import Store
@@ -205,3 +206,12 @@ def test_only_the_named_buyer_can_award_and_only_what_was_won():
     assert [verified(each).status for each in forged_awards(tender)] == ["invalid"] * 5
     with pytest.raises(InputError, match="did not win"):
         sign_award(tender.copy(1), BUYER, mechanism_named)
+
+
+def test_a_tender_closes_as_usual_after_a_restart():
+    lines = Tendered([30, AWAY, 20]).lines
+    before_closing = next(at for at, line in enumerate(lines) if b'"vacant"' in line)
+    referee = Referee.resume(ARENA, lines[:before_closing], mechanism_named)
+    assert (referee.step, referee.awaited()) == ("move", [])
+    referee.expire()
+    assert (referee.step, referee.awaited()) == ("reveal", [0, 2])
