@@ -100,18 +100,19 @@ def test_a_company_reads_its_values_from_a_file_and_cannot_accept_a_loss(page, s
     press(page, "Take my seat")
     buyer = server.call("join_match", match_id=match_id, invitation=invitations[0])["seat_token"]
     turn = server.call("wait_for_turn", seat_token=buyer, timeout_s=20)["turn"]
-    deal = {"Price": "685.00", "Volume": 400, "Payment": "net 30"}
+    deal = {"Price": "685.00", "Volume": 400, "Payment": "net 30", "Delivery": "2031-04-07"}
     server.call("submit_move", seat_token=buyer, turn=turn, action={"type": "offer", "deal": deal})
     expect(page.locator(".brief")).to_contain_text("cash is short")
     page.get_by_label("Accept").check()
     press(page, "Send move")
-    expect(refusal(page)).to_contain_text("worth 38.4 to you, against 38.6")  # 52.2 / 2 + 12.3
+    # (685 - 615) * 400 - 4000 - 6000
+    expect(refusal(page)).to_contain_text("worth 18,000 to you, against 18,386.15")
     page.get_by_label("Quit").check()
     press(page, "Send move")
     files = [save(page, label, tmp_path) for label in ("Transcript", "Your values")]
     report = arena.verify(files[0], key=server.key, values=files[1])
-    assert "outside option of 38.6" in report.check("individual_rationality", 1).detail
-    assert not any(secret in str(sent) for secret in ("38.6", "52.2", "cash"))
+    assert "outside option of 18386.15" in report.check("individual_rationality", 1).detail
+    assert not any(secret in str(sent) for secret in ("18386.15", "Price - 615", "cash"))
 
 
 def test_private_notes_in_a_public_match_stay_in_the_browser(page, server):
