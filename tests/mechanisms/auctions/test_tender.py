@@ -102,10 +102,15 @@ def test_a_spreadsheet_with_a_column_for_each_attribute():
     ("params", "cause"),
     [
         ({"budget": 200, "max_bid": 100}, "budget"),
-        ({"attributes": {"Price": {"low": 0}}}, "no attribute"),
         ({"attributes": {"Delivery": {"fast": -1}}}, "attributes.Delivery.fast"),
     ],
 )
 def test_bad_parameters(params, cause):
     with pytest.raises(InputError, match=cause):
         configure(find_mechanism("tender"), params)
+
+
+@pytest.mark.parametrize("name", ["bid", "Price", "price ", "subject"])
+def test_no_attribute_can_pass_for_the_price_in_a_mandate_or_an_award(name):
+    with pytest.raises(InputError, match="an attribute cannot be named"):
+        configure(find_mechanism("tender"), {"attributes": {name: {"100": 0}}})

@@ -193,7 +193,7 @@ class Tender(Priced[TenderParams, Quote], Procurement):
         """A mandate's limits name the attributes, and the price as `price` or `bid`."""
         attributes = self.quotes.surcharges
         issues = [OptionIssue(name, list(options)) for name, options in attributes.items()]
-        alias = [] if "bid" in attributes else [DerivedSpec(name="bid", formula=PRICE)]
+        alias = [DerivedSpec(name="bid", formula=PRICE)]
         return Terms(Agenda([self.prices.as_issue(PRICE), *issues]), alias)
 
     def terms_bound_by(self, action: JsonObject, accepted: JsonObject | None) -> Json:

@@ -27,8 +27,9 @@ class Quotes:
     """
 
     def __init__(self, prices: Prices, attributes: Mapping[str, Mapping[str, Json]]) -> None:
-        if any(name.casefold() in (PRICE, "subject") for name in attributes):
-            raise InputError('an award has a "price" and a "subject", so no attribute is named so')
+        # A mandate's limit on `bid` means the price, so a buyer must not give it another meaning.
+        if any(name.strip().casefold() in (PRICE, "bid", "subject") for name in attributes):
+            raise InputError('an attribute cannot be named "price", "bid" or "subject"')
         self.prices = prices
         # A transcript sorts an object's keys, so the order that they were given in cannot count.
         self.surcharges = {
