@@ -30,7 +30,11 @@ def sign_attestation(report: Report, key: SigningKey, time: str) -> str:
     if report.kind != "transcript" or report.copy_of is not None:
         raise InputError("only one match's whole transcript can be attested, from `arena export`")
     is_trusted = report.head and report.check("signatures").verdict is Verdict.HOLDS
-    if not is_trusted or report.status not in (Status.VALID, Status.INVALID):
+    # That the auditor expected another signer is no fault of the arena's.
+    is_unexpected = any(
+        c.name == "seat_keys" and c.verdict is Verdict.VIOLATED for c in report.checks
+    )
+    if not is_trusted or is_unexpected or report.status not in (Status.VALID, Status.INVALID):
         # A file that fails before this may have been damaged by anyone, and not by the arena.
         raise InputError(f"there is no verdict on the match to sign: {report.cause}")
     payload = {

@@ -120,6 +120,11 @@ def test_only_a_whole_undamaged_transcript_of_a_trusted_arena_is_attested(audit)
             audit.attest(text)
 
 
+def test_an_auditor_that_expects_the_wrong_signer_does_not_condemn_the_match(audit):
+    with pytest.raises(InputError, match=r"no verdict.*did not sign"):
+        arena.attest(Tendered([20, 70]).whole, key=audit.key, data=audit.folder, seat_key=audit.key)
+
+
 def test_bad_files_are_named(audit):
     copy = Tendered([20, 70]).copy(1)
     with pytest.raises(InputError, match="is not an attestation"):
