@@ -124,9 +124,10 @@ def verify(
         say(f"{checked}: {tally or 'none'}. {summary.with_findings} with findings.")
         say(f"Matches that rest on the operator's word alone: {summary.operator_only}.")
         say(f"Duplicates: {summary.duplicates}.")
-    missing = [match for match in evidence.receipts if not summary.has_seen(match)]
-    if missing and not is_single:
-        complain(f"there are receipts but no valid transcript for: {', '.join(missing)}")
-        summary.statuses[Status.INCOMPLETE] += 1
+    for kind, by_match in ("receipts", evidence.receipts), ("mandates", evidence.mandates):
+        missing = [match for match in by_match if not summary.has_seen(match)]
+        if missing and not is_single:
+            complain(f"there are {kind} but no valid transcript for: {', '.join(missing)}")
+            summary.statuses[Status.INCOMPLETE] += 1
     has_failed = given_forks or (strict and summary.with_findings)
     raise typer.Exit(1 if has_failed else EXIT_CODES[summary.worst])
