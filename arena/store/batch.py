@@ -54,6 +54,8 @@ class Batch(NamedTuple):
     grant: SeatGrant | None
     allowed_s: float | None = None
     """The seconds allowed for the next step of a hosted match, if the batch begins one."""
+    is_fixed: bool = False
+    """Whether that step ends at a published time, which no outage postpones."""
     job: Job | None = None
     slot: SeriesSlot | None = None
     opener: str | None = None

@@ -2,7 +2,7 @@
 
 Every write by a server advances one shared counter, which numbers the changes. A replica asks for
 the changes after the last that it saw. A long gap between writes means that no server was up, so
-every deadline is postponed by the length of the gap.
+every deadline is postponed by the length of the gap, except for a published closing time.
 """
 
 from collections.abc import Sequence
@@ -23,6 +23,9 @@ RECONNECT_S = 1.0
 
 ENDINGS_KEPT = 1000
 """For how many ticks a match that is over stays among the changes."""
+
+_FIXED = 0.0
+"""The `allowed_s` of a step that is never given more time."""
 
 
 class Tick(NamedTuple):
@@ -74,7 +77,7 @@ def tick(connection: Connection) -> Tick:
     connection.execute(_SET_CLOCK, {"version": version, "last_tick": now})
     if now - last_tick > OUTAGE_S:
         later = progress.c.deadline + (now - last_tick + RECONNECT_S)
-        in_play = update(progress).where(~progress.c.is_over)
+        in_play = update(progress).where(~progress.c.is_over, progress.c.allowed_s != _FIXED)
         connection.execute(in_play.values(deadline=later, version=version))
     return Tick(version, now)
 
@@ -85,8 +88,8 @@ def advance(connection: Connection, batches: Sequence[Batch]) -> Tick:
     begun, moved = [], []
     for batch in batches:
         row = {"version": version, "length": batch.end, "is_over": bool(batch.last_leaf)}
-        allowed = batch.allowed_s
-        due = None if allowed is None else now + allowed
+        due = None if batch.allowed_s is None else now + batch.allowed_s
+        allowed = _FIXED if batch.is_fixed else batch.allowed_s
         if batch.start:
             step = {"due": due, "allowed": allowed}
             moved.append({**row, **step, "id": batch.match_id, "start": batch.start})

@@ -5,6 +5,7 @@ import json
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from sqlalchemy import update
 
 from arena.client.award import Award
 from arena.client.players import load_player
@@ -20,7 +21,9 @@ from arena.ledger.keys import SigningKey
 from arena.referee.referee import Referee
 from arena.server.callers import Caller
 from arena.server.operations.dispatch import Operations
+from arena.store.progress import changes_since, restart_steps, tick
 from arena.store.store import Store
+from arena.store.tables import clock
 from arena.verifier.award import sign_award
 from arena.verifier.evidence import Evidence
 from arena.verifier.verify import verify_transcript
@@ -97,6 +100,23 @@ async def test_a_supplier_bids_on_arrival_and_has_until_the_closing_time(served)
         await call("submit_move", {"seat_token": token, "turn": 1, "action": {"bid": bid}})
     told = await call("get_result", opener)
     assert (told["award"]["price"], told["award"]["key"], told["transcript"]) == (45, None, None)
+
+
+async def test_an_outage_does_not_postpone_the_closing_time(served):
+    call, store = served
+    tender = await call("open_tender", {"closes_at": in_seconds(7200)})
+    practice = await call("next_match", {"mechanism": "tender"})
+
+    def deadlines():
+        stored = changes_since(store.database, 0).matches
+        return [stored[each["match_id"]].deadline for each in (tender, practice)]
+
+    before = deadlines()
+    with store.database.writing() as connection:
+        connection.execute(update(clock).values(last_tick=clock.c.last_tick - 3600))
+        restart_steps(connection, tick(connection), [tender["match_id"]])
+    after = deadlines()
+    assert (after[0] - before[0], after[1] - before[1] > 3600) == (0, True)
 
 
 async def test_a_tender_that_nobody_comes_to_ends_with_no_award(served):

@@ -222,8 +222,10 @@ class LiveMatch:
             failure = error
         batch = Batch.take(referee, hosted=True, grant=grant)
         if batch.rows:
-            allowed_s = None if (referee.turn, referee.step) == step else _allowed_s(referee)
-            await self._save(referee, batch._replace(allowed_s=allowed_s, **stored_with))
+            if (referee.turn, referee.step) != step:
+                is_fixed = referee.chain.has_closing_time and referee.step == "move"
+                batch = batch._replace(allowed_s=_allowed_s(referee), is_fixed=is_fixed)
+            await self._save(referee, batch._replace(**stored_with))
         if failure:
             raise failure
         return batch
