@@ -138,6 +138,8 @@ class Session:
         mechanism = self._options.mechanism
         if self._options.values is not None or self._options.invitation:
             raise InputError("with your own values or an invitation, name the match with --match")
+        if self._options.mandate:  # offers at its limits would show them to strangers
+            raise InputError("with a mandate, name the match with --match")
         wanted = {"status": "open", "mechanism": mechanism, "limit": _MOST_LISTED}
         suitable = list(filter(self._suits, (await call("list_matches", wanted))["matches"]))
         if mechanism and not suitable:

@@ -88,6 +88,8 @@ def test_the_bridge_keeps_to_it(server, tmp_path):
             async def call(tool, **arguments):
                 return (await client.call_tool(tool, arguments)).structured_content
 
+            unnamed = await client.call_tool("join_match", {"mechanism": "second_price"})
+            assert "under a mandate, so give the match_id" in unnamed.content[0].text
             token = (await call("join_match", match_id=match_id))["seat_token"]
             turn = await call("wait_for_turn", seat_token=token, timeout_s=20)
             assert turn["view"]["mandate"] == ["bid <= 30"]
@@ -100,3 +102,10 @@ def test_the_bridge_keeps_to_it(server, tmp_path):
 
     verdicts = {each["name"]: each["verdict"] for each in asyncio.run(host())["verdicts"]}
     assert verdicts["within_mandate"] == "holds"
+
+
+def test_a_mandate_is_not_taken_into_a_match_with_strangers(server, tmp_path):
+    (limits := tmp_path / "limits.toml").write_text('limits = ["bid <= 30"]\n')
+    server.open("second_price", ["open", "truthful"])
+    with pytest.raises(arena.InputError, match="with a mandate, name the match"):
+        arena.join(server.url, agent="truthful", mandate=limits, data=tmp_path / "agent")

@@ -127,6 +127,8 @@ class Bridge:
             description = await describe_match(
                 self._remote, self._folder, named, request.invitation
             )
+        elif self._options.mandate:  # offers at its limits would show them to strangers
+            raise InputError("this bridge plays under a mandate, so give the match_id")
         elif self._options.values is None:
             description = await self._remote("next_match", {"mechanism": wanted})
         else:
