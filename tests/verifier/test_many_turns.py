@@ -58,6 +58,15 @@ def test_leaving_an_english_auction_below_one_s_value_is_dominated():
     assert [(check.name, check.seat) for check in report.findings] == [("regret", 1)]
 
 
+@pytest.mark.parametrize(("leaves_at", "verdict"), [(8, "no_violation_found"), (9, "violated")])
+def test_staying_in_an_english_auction_is_dominated_once_any_win_is_a_loss(leaves_at, verdict):
+    params = {"values": [10, 6], "max_bid": 12}
+    report = arena.play("english", ["truthful", stays_until(leaves_at)], params=params).verify()
+    check = report.check("regret", 1)
+    assert check.verdict == verdict
+    assert ("stayed at 8 on a value of 6" in check.detail) == (verdict == "violated")
+
+
 def test_what_dominates_in_english_is_not_assumed_of_a_variant():
     def pays_for_losing(self, seat, values, share):
         return 0 if share.allocation else 50

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from fractions import Fraction
 from itertools import islice
 
 from arena.core.amounts import Amount
@@ -201,7 +202,7 @@ class StrategySearch:
         if total <= 0:
             return None
         plays = max(examples, key=lambda pair: pair[1].utility - pair[0].utility)
-        gain = total / sum(chance_of(dealt) for dealt, _ in deals)
+        gain = Fraction(total, sum(chance_of(dealt) for dealt, _ in deals))
         return Refutation(seat, *plays, gain, len(examples) > 1, True, deviation.as_if)
 
 

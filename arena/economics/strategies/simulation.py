@@ -51,7 +51,9 @@ def sincere_strategy(mechanism: AnyMechanism) -> Strategy:
             if not (is_true or pretended):
                 pretended.append(mechanism.read_values(seat, written))
             values = game.values[seat] if is_true else pretended[0]
-            return mechanism.sincere_action(seat, mechanism.view(game.state, seat), values)
+            view = mechanism.view(game.state, seat)
+            action: JsonObject = exact(mechanism.sincere_action(seat, view, values))
+            return action
 
         pretended: list[object] = []
         return act
@@ -139,7 +141,7 @@ class Deviation(NamedTuple):
 
     seat: int
     as_if: Json = None
-    index: int = 0
+    move: int = 0
     """Which of the seat's moves is changed, counting from 0."""
     action: JsonObject | None = None
 
@@ -182,7 +184,7 @@ class Trial:
 
     def _started(self) -> Run:
         self.budget.spend(copies=1)
-        self._draws.opened = streams = set()
+        streams = self._draws.opened = set[tuple[str, str]]()
         game = Game(self.mechanism, self.values, cast(Draws, self._draws))
         return Run(game, [[] for _ in self.values], streams)
 
@@ -199,7 +201,7 @@ class Trial:
             checked = {}
             for seat in game.actors:
                 try:
-                    action = exact(players[seat](game, len(moves[seat])))
+                    action: Json = players[seat](game, len(moves[seat]))
                     checked[seat] = game.read(seat, action)
                     self.budget.spend(1)
                 except IllegalMove as refusal:
@@ -268,7 +270,7 @@ class Trial:
 
     def _start_of(self, deviation: Deviation) -> Run | None:
         is_one_move = deviation.as_if is None and not self._has_memory
-        return self.before(deviation.seat, deviation.index) if is_one_move else None
+        return self.before(deviation.seat, deviation.move) if is_one_move else None
 
     @cached_property
     def _dealing(self) -> set[tuple[str, str]]:

@@ -159,9 +159,7 @@ class _Certifier:
         """Note that a tree had no counterexample, which is a proof if it is the whole game."""
         gaps = [gap] * bool(gap) + [talk_in_words(self._messages)] * has_talk
         if (unlisted := self._unlisted.found) is not None:
-            gaps.append(
-                f"the rules accept {spelled_json(unlisted)}, which the schema does not list"
-            )
+            gaps.append(f"the rules accept {spelled_json(unlisted)}, which the game does not list")
         deals = f"for all {counted(len(tree.deals), 'deal')} of values"
         if self._mechanism.params.values is not None:
             deals = "for the given values"
@@ -270,7 +268,7 @@ def _view_at_departure(mechanism: AnyMechanism, found: Refutation) -> JsonObject
     if play.seed is None or index is None:
         return None
     game = replay(mechanism, play, seeded_draws(play.seed), (found.seat, index))
-    view = game and mechanism.view(game.state, found.seat)
+    view = None if game is None else mechanism.view(game.state, found.seat)
     return None if view is None or spelled_json(view).endswith("...") else view
 
 
@@ -359,6 +357,6 @@ def certify_strategy(
         elif name in certifier.unrefuted:
             certificate.checks.append(certifier.unrefuted[name])
         elif name in certificate.claims:
-            reason = "this property is tested only in a one-shot mechanism"
-            certificate.checks.append(Check(name, Verdict.NOT_CHECKABLE, reason))
+            detail = "this property is tested only in a one-shot mechanism"
+            certificate.checks.append(Check(name, Verdict.NOT_CHECKABLE, detail))
     return certificate

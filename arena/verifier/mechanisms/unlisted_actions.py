@@ -1,9 +1,12 @@
-"""Looks for an action that a user's rules accept although their schema does not list it."""
+"""Looks for an action that a user's rules accept although the game does not list it."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from fractions import Fraction
+from itertools import chain, islice
 
-from arena.core.data import JsonObject
+from arena.core.actions import EndlessActions, values_of
+from arena.core.data import JsonObject, exact
 from arena.core.game import Game
 from arena.economics.strategies.deviations import nudged
 from arena.economics.trees.explorer import Policy
@@ -13,6 +16,7 @@ from arena.economics.trees.tree import InfoSet
 _STEPS = (-1, 1, -1000, 1000)
 _MOST_VIEWS = 300
 _MOST_ACTIONS = 200
+_MOST_FROM_SCHEMA = 2000
 
 
 def _near(action: JsonObject) -> Iterator[JsonObject]:
@@ -20,6 +24,16 @@ def _near(action: JsonObject) -> Iterator[JsonObject]:
     for name in action:
         yield {**action, name: None}
         yield {key: member for key, member in action.items() if key != name}
+
+
+def _from_schema(game: Game, seat: int) -> Iterator[JsonObject]:
+    """Yield the schema's actions, if `legal_actions` takes its place and so may leave some out."""
+    mechanism = game.mechanism
+    view = mechanism.view(game.state, seat)
+    if mechanism.legal_actions(seat, view) is not None:
+        with suppress(EndlessActions):
+            allowed = values_of(mechanism.action_schema(seat, view))
+            yield from map(exact, islice(allowed, _MOST_FROM_SCHEMA))
 
 
 class UnlistedActions:
@@ -48,13 +62,15 @@ class UnlistedActions:
     def _try_near(self, infoset: InfoSet, game: Game) -> None:
         seat, listed = infoset.seat, list(infoset.actions)
         tried, meanings = set(map(encode, listed)), [game.read(seat, each) for each in listed]
-        for action in listed[:_MOST_ACTIONS] + listed[_MOST_ACTIONS:][-_MOST_ACTIONS:]:
-            for near in _near(action):
-                if self.found is None and (name := encode(near)) not in tried:
-                    tried.add(name)
-                    try:
-                        meaning = game.read(seat, near)
-                    except Exception:
-                        continue
-                    if meaning not in meanings:
-                        self.found = near
+        ends = listed[:_MOST_ACTIONS] + listed[_MOST_ACTIONS:][-_MOST_ACTIONS:]
+        for other in chain(_from_schema(game, seat), *map(_near, ends)):
+            if self.found is not None:
+                return
+            if (name := encode(other)) not in tried:
+                tried.add(name)
+                try:
+                    meaning = game.read(seat, other)
+                except Exception:
+                    continue
+                if meaning not in meanings:
+                    self.found = other

@@ -40,11 +40,14 @@ class English(ClockAuction):
     def dominating_action(
         self, state: ClockState, seat: int, values: Amount, action: bool
     ) -> tuple[JsonObject, str] | None:
+        where = f"at {show_amount(state.price)} on a value of {show_amount(values)}"
         # A seat that stays, and leaves in the next turn, can only win at this price or less.
-        if action or state.price >= values:
-            return None
-        did = f"left at {show_amount(state.price)} on a value of {show_amount(values)}"
-        return {"stay": True}, did
+        if not action and state.price < values:
+            return {"stay": True}, f"left {where}"
+        # A seat that stays pays least if all the others leave now.
+        if action and max(self.reserve, state.price - self.step) > values:
+            return {"stay": False}, f"stayed {where}"
+        return None
 
     def rules(self) -> str:
         reserve, step, top = map(self.prices.write, (self.reserve, self.step, self.prices.top))

@@ -180,7 +180,7 @@ def test_proofs_and_searches_agree_with_brute_force():
 
 def test_a_match_refutes_only_what_the_brute_force_does():
     refuted = 0
-    for seed in range(0, GAMES, 4):
+    for seed in range(0, GAMES, 2):
         table = Table(seed, random.Random(seed))
         check = arena.play(mechanism_of(table), seed=seed).verify().check(DOMINANT)
         assert check.verdict in ("violated", "no_violation_found")

@@ -114,6 +114,20 @@ def test_an_action_that_the_schema_hides_stops_a_proof():
     assert (check.verdict, '{"stay":null}' in check.detail) == ("no_violation_found", True)
 
 
+def test_an_action_that_only_the_schema_lists_stops_a_proof():
+    def read(self, state, seat, action):
+        return "free" if action == {"stay": "free"} else English.read(self, state, seat, action)
+
+    kind = variant(
+        English,
+        read=read,
+        action_schema=lambda *_: arena.closed_object({"stay": {"enum": [True, False, "free"]}}),
+        legal_actions=lambda *_: [{"stay": True}, {"stay": False}],
+    )
+    check = arena.check(kind, **SMALL).check(DOMINANT)
+    assert (check.verdict, '{"stay":"free"}' in check.detail) == ("no_violation_found", True)
+
+
 def test_talk_is_held_to_the_stated_messages_and_proves_nothing():
     def schema(self, seat, view):
         return arena.closed_object({"stay": {"type": "boolean"}}, message={"type": "string"})
