@@ -60,13 +60,13 @@ if TYPE_CHECKING:
     from arena.core.mechanism import Risk as Risk
     from arena.core.mechanism import Settlement as Settlement
     from arena.core.mechanism import Share as Share
-    from arena.core.pictures.panels import Bars as Bars
-    from arena.core.pictures.panels import Graph as Graph
-    from arena.core.pictures.panels import Grid as Grid
-    from arena.core.pictures.panels import Ledger as Ledger
-    from arena.core.pictures.panels import Matrix as Matrix
-    from arena.core.pictures.panels import Picture as Picture
-    from arena.core.pictures.panels import Plot as Plot
+    from arena.core.pictures import Bars as Bars
+    from arena.core.pictures import Graph as Graph
+    from arena.core.pictures import Grid as Grid
+    from arena.core.pictures import Ledger as Ledger
+    from arena.core.pictures import Matrix as Matrix
+    from arena.core.pictures import Picture as Picture
+    from arena.core.pictures import Plot as Plot
     from arena.core.promises import PRICE_PLEDGES as PRICE_PLEDGES
     from arena.core.promises import PricePledge as PricePledge
     from arena.core.promises import Promise as Promise
@@ -111,7 +111,7 @@ _EXPORTS = {
     "core.formats.table": "Case Table",
     "core.game": "Game",
     "core.mechanism": "SECRET Analysis Judgement Mechanism Params Risk Settlement Share",
-    "core.pictures.panels": "Bars Graph Grid Ledger Matrix Picture Plot",
+    "core.pictures": "Bars Graph Grid Ledger Matrix Picture Plot",
     "core.promises": "PRICE_PLEDGES PricePledge Promise Promises is_within",
     "core.schemas": "closed_object",
     "core.talk": "Talk message_schema read_message",

@@ -141,3 +141,11 @@ def test_the_design_problems_have_the_answers_that_theory_gives():
     assert found["auction"].revenue * 2 == 30 + (5 * 25 + 4 * 2.5) / 9
     assert not found["efficient_trade"].exists
     assert found["second_best_trade"].welfare * 27 == 40
+
+
+def test_the_tender_goes_to_the_best_scored_quote_within_the_budget():
+    delivery = 'attributes={"Delivery": {"2 weeks": 0, "6 weeks": 1500}}'
+    given = ["--param", "budget=50000", "--param", "pricing=first", "--param", delivery]
+    (cleared,) = run_json("clear", "tender", EXAMPLES / "quotes.csv", *given)
+    # Birch is 300.50 cheaper than Alder, but its later delivery costs the buyer 1,500.
+    assert [arena.read_amount(each) for each in cleared["payments"]] == [-48200.5, 0, 0]

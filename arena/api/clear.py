@@ -11,9 +11,10 @@ from arena.core.data import JsonObject, exact, read_json
 from arena.core.direct import AnyDirect
 from arena.core.errors import InputError, naming, quoted, unknown
 from arena.core.files import decode_text
+from arena.core.formats.csv_output import as_text, write_table
 from arena.core.formats.numerals import Mark
 from arena.core.formats.rows import SheetRow, find_header
-from arena.core.formats.table import Case, Table, TableOptions, as_text, folded, write_table
+from arena.core.formats.table import Case, Table, TableOptions, folded
 from arena.core.formats.workbooks import is_a_workbook, read_workbook
 from arena.inputs.files import StrPath, read_capped
 from arena.inputs.user_code import MechanismSpec, load_mechanism, running_rules_of

@@ -7,13 +7,13 @@ from typing import Any
 from arena.core.data import exact
 from arena.core.errors import InputError
 from arena.economics.design.problem import Problem
-from arena.economics.design.solve import Solution, solve
+from arena.economics.design.solve import DesignSolution, solve
 from arena.economics.design.source import CLASS_NAME, source_of
 from arena.inputs.data_folder import write_whole
 from arena.inputs.files import StrPath, faults_in, read_document
 
 
-class Design(Solution):
+class Design(DesignSolution):
     """The result of `arena.design`. Its amounts are exact expected values over the priors."""
 
     def save(self, path: StrPath) -> str:

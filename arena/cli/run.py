@@ -41,8 +41,8 @@ def _serve_people(
     from arena.server.web.study import serving
 
     with Listening(host, port, public_url) as listening, serving(humans, listening):
-        if humans.roll.warning:
-            complain(humans.roll.warning)
+        if humans.assignment.warning:
+            complain(humans.assignment.warning)
         say("Give each participant their own link. It stays the same if you stop and run again.")
         for person in humans.people.values():
             link = f"{listening.urls[-1]}/play#{person.invitation}"

@@ -8,7 +8,7 @@ from arena.core.amounts import Amount
 from arena.core.data import Json
 from arena.core.display import Actions, Display
 from arena.core.mechanism import Settlement
-from arena.core.pictures.panels import Bars, Label, Matrix, Picture
+from arena.core.pictures import Bars, Label, Matrix, Picture
 
 if TYPE_CHECKING:  # `Direct.display` imports this module
     from arena.core.direct import AnyDirect, Sealed

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Generic, TypeVar
 
 from arena.core.data import JsonObject
-from arena.core.pictures.panels import Picture
+from arena.core.pictures import Picture
 
 M = TypeVar("M")
 S = TypeVar("S")

@@ -81,8 +81,10 @@ def add_views(
     talk = 0
     pending: list[tuple[Move, JsonObject | None]] = []
 
-    def watch(game: Game, seat: int, action: Any, sent: JsonObject) -> None:
+    def watch(game: Game, seat: int, action: Any, sent: JsonObject | None) -> None:
         nonlocal talk
+        if sent is None:  # a default move, in which the seat said nothing
+            return
         move, view = move_at[game.turn, seat], game.view(seat)
         if not mechanism.is_in_private_talk(view):
             talk += 1

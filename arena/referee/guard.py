@@ -18,12 +18,14 @@ def refusal_of(risk: Risk) -> GuardedMove:
     return GuardedMove(f"{GUARD_REFUSES}: you {risk.words}, which could lose you {loss}")
 
 
-def guard(game: Game, seat: int, action: Any, sent: JsonObject) -> None:
+def guard(game: Game, seat: int, action: Any, sent: JsonObject | None) -> None:
     """Raise GuardedMove if an action risks a loss on the seat's values.
 
-    The example action passes, since the arena promises that it is legal. A seat that keeps its own
-    values is guarded by its own client.
+    The example action passes, since the arena promises that it is legal, and so does a default
+    move, for which nothing was sent. A seat that keeps its own values is guarded by its own client.
     """
+    if sent is None:
+        return
     mechanism, values = game.mechanism, game.values[seat]
     risk = None if values is None else mechanism.risk(game.state, seat, values, action)
     if risk and sent != exact(mechanism.example_action(seat, mechanism.view(game.state, seat))):

@@ -7,7 +7,7 @@ from pathlib import Path
 import orjson
 
 from arena.core.data import Json, JsonObject
-from arena.core.formats.table import as_text, csv_writer
+from arena.core.formats.csv_output import as_text, csv_writer
 from arena.experiments.plans.plan import Plan
 from arena.experiments.scoring import Scored
 from arena.reports.measures import OF_MATCHES, OF_SEATS, Measured, Observations, as_number

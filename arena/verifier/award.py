@@ -22,8 +22,9 @@ from arena.verifier.report import Check, Verdict
 def _award_in(copy: Transcript, mechanism: AnyMechanism) -> JsonObject:
     """Work out the parties and terms from a seat's copy that has passed the integrity checks."""
     first, last = copy.records[0], {record.event["type"]: record for record in copy.records}
-    is_tender = isinstance(mechanism, Procurement) and isinstance(mechanism, Direct)
-    if not (is_tender and "closes_at" in first.event and mechanism.buyer.key):
+    if not (isinstance(mechanism, Procurement) and isinstance(mechanism, Direct)):
+        raise InputError("the match is not a tender, so it has no award")
+    if not ("closes_at" in first.event and mechanism.buyer.key):
         raise InputError("the match names no buyer's key, so nobody can sign its award")
     if "end" not in last:
         raise InputError("the match was aborted")

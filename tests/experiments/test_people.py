@@ -28,25 +28,29 @@ def roll_of(**keys):
 
 
 def test_by_default_nobody_meets_a_board_twice_and_people_change_sides():
-    roll = roll_of(repeats=2)
-    seated = [(name, t.repeat, seat) for t in roll.trials() for seat, name in roll.at(t).items()]
+    assignment = roll_of(repeats=2)
+    seated = [
+        (name, t.repeat, seat)
+        for t in assignment.trials()
+        for seat, name in assignment.at(t).items()
+    ]
     assert sorted(seated) == [
         ("human-1", 0, 0),
         ("human-1", 1, 1),
         ("human-2", 0, 1),
         ("human-2", 1, 0),
     ]
-    assert roll.warning is None
+    assert assignment.warning is None
     assert "fewer than 2 participants" in roll_of(participants=1).warning
 
 
 @given(st.integers(2, 9), st.integers(1, 12), st.sampled_from([["human"], ["truthful", "random"]]))
 def test_participants_share_the_seats_evenly(participants, repeats, others):
-    roll = roll_of(agents=["human", *others], participants=participants, repeats=repeats)
-    tables = [list(roll.at(trial).values()) for trial in roll.trials()]
+    assignment = roll_of(agents=["human", *others], participants=participants, repeats=repeats)
+    tables = [list(assignment.at(trial).values()) for trial in assignment.trials()]
     assert all(len(set(table)) == len(table) for table in tables)
     counts = Counter(name for table in tables for name in table)
-    shares = [counts[name] for name in roll.names]
+    shares = [counts[name] for name in assignment.names]
     assert max(shares) - min(shares) <= 1
 
 

@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 import arena
 from arena.cli.main import app
 from arena.core.data import exact
-from arena.core.formats.table import as_text
+from arena.core.formats.csv_output import as_text
 from arena.reports.figures import Figure
 from arena.reports.measures import game_measures
 from arena.reports.pairing import difference, mcnemar

@@ -6,7 +6,7 @@ import pytest
 
 from arena.core.display import Display
 from arena.core.errors import IllegalMove
-from arena.core.pictures.panels import Plot
+from arena.core.pictures import Plot
 from arena.testing import ConformanceError, check_conformance, rollout
 from arena_mechanisms.auctions.english import English
 from arena_mechanisms.auctions.first_price import FirstPrice

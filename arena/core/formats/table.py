@@ -1,15 +1,12 @@
 """Reads a user's spreadsheet. Anything ambiguous is refused, with its line and column."""
 
-import csv
-import io
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from itertools import islice, takewhile
-from typing import Any, NamedTuple, TextIO
+from typing import NamedTuple
 
 from arena.core.data import Json, JsonObject
 from arena.core.errors import InputError, quoted, unknown
@@ -22,7 +19,6 @@ from arena.core.formats.rows import MAX_CELLS, MAX_ROWS, find_delimiter, find_he
 from arena.core.formats.rows import SheetRow as SheetRow
 from arena.core.formats.table_amounts import AmountReader, Written
 
-_FORMULA_SIGNS = ("=", "+", "-", "@")
 _A_FLOAT = re.compile(r"[0-9]{1,15}[.,]0{1,2}|[0-9](\.[0-9]{1,15})?[eE]\+[01][0-9]")
 _NO_ITEM = re.compile(r"[-\u2013\u2014?.]+|n/?a|nan|none|null|nil|#.*[!?]|#n/a", re.IGNORECASE)
 _A_TIME = re.compile(r"[0-9]{1,4}([-/.])[0-9]{1,2}\1[0-9]{1,4}\b|[0-9]{1,2}:[0-9]{2}\b")
@@ -452,24 +448,3 @@ class Table:
             other, _, spelling = first[meant]
             cause = f"is {quoted(name)} meant to be {quoted(spelling)}, as on line {other.line}?"
             self.doubt(row, column, f"{cause} If so, spell them alike")
-
-
-def as_text(cell: str) -> str:
-    """Escape a cell so that no spreadsheet will run it as a formula."""
-    visible = (each for each in cell if each.isprintable() and not each.isspace())
-    first = unicodedata.normalize("NFKC", next(visible, ""))
-    return f"'{cell}" if first in _FORMULA_SIGNS or cell.startswith(("\t", "\r", "\n")) else cell
-
-
-def csv_writer(
-    file: TextIO, delimiter: str = ",", *, quote_text: bool = False, line_end: str = "\r\n"
-) -> Any:
-    """Return a `csv.writer`. With `quote_text` it quotes every cell that is not a number."""
-    quoting: Any = csv.QUOTE_NONNUMERIC if quote_text else csv.QUOTE_MINIMAL
-    return csv.writer(file, delimiter=delimiter, quoting=quoting, lineterminator=line_end)
-
-
-def write_table(rows: Iterable[Sequence[object]], delimiter: str = ",") -> bytes:
-    text = io.StringIO()
-    csv_writer(text, delimiter).writerows(rows)
-    return text.getvalue().encode("utf-8-sig")  # without a BOM, Excel garbles names

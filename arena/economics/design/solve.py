@@ -18,7 +18,7 @@ from arena.economics.design.recheck import (
 
 
 @dataclass(frozen=True)
-class Solution:
+class DesignSolution:
     """The optimal mechanism for a design problem. `rows` is None if no mechanism exists."""
 
     problem: Problem = field(repr=False)
@@ -47,18 +47,18 @@ class Solution:
         return any(0 < chance < 1 for row in rows for chance in row.chances)
 
 
-def solve(problem: Problem) -> Solution:
+def solve(problem: Problem) -> DesignSolution:
     market, subsidy = problem.market(), problem.allowed_subsidy()
     first_best = sum(market.probability(at) * market.first_best(at) for at in market.profiles())
     needed, needed_on_average = _least_subsidies(problem, market)
     if needed > subsidy:
-        return Solution(problem, market, first_best, needed, needed_on_average)
+        return DesignSolution(problem, market, first_best, needed, needed_on_average)
     rows = Formulation(problem, market, subsidy).best_rows()
     constraints = recheck(problem, market, rows)
     if any(constraint.required and not constraint.holds for constraint in constraints):
         raise Unconfirmed
     revenue, welfare = expected_revenue(market, rows), expected_welfare(market, rows)
-    return Solution(
+    return DesignSolution(
         problem, market, first_best, needed, needed_on_average, rows, revenue, welfare, constraints
     )
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from arena.core.amounts import Amount, read_amount, write_amount
 from arena.core.errors import InputError
-from arena.economics.design.solve import Solution
+from arena.economics.design.solve import DesignSolution
 from arena.economics.design.tabulated import Tabulated, Written
 
 CLASS_NAME = "Designed"
@@ -14,7 +14,7 @@ def _written(amounts: Iterable[Amount]) -> list[Written]:
     return [write_amount(amount) for amount in amounts]
 
 
-def written_rows(solution: Solution) -> Iterator[tuple[list[Written], ...]]:
+def written_rows(solution: DesignSolution) -> Iterator[tuple[list[Written], ...]]:
     """The bids, chances and payments at each profile."""
     for profile, row in (solution.rows or {}).items():
         pairs = zip(solution.market.traders, profile, strict=True)
@@ -22,7 +22,7 @@ def written_rows(solution: Solution) -> Iterator[tuple[list[Written], ...]]:
         yield _written(bids), _written(row.chances), _written(row.payments)
 
 
-def source_of(solution: Solution) -> str:
+def source_of(solution: DesignSolution) -> str:
     if solution.rows is None:
         raise InputError("no mechanism meets the constraints, so there is none to save")
     try:

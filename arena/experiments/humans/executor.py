@@ -75,14 +75,14 @@ class HumanExecutor:
     ) -> None:
         self._study, self._key, self._runner = study, key, runner
         self._limiter, self._halt = limiter, halt
-        self.title, self.roll = study.plan.title, SeatAssignment(study.plan)
+        self.title, self.assignment = study.plan.title, SeatAssignment(study.plan)
         self.people = {
             name: Participant(name, _invitation(key, recorder.origins[0], name))
-            for name in self.roll.names
+            for name in self.assignment.names
         }
         self._by_hash = {digest(each.invitation.encode()): each for each in self.people.values()}
-        for trial in self.roll.trials():
-            for name in self.roll.at(trial).values():
+        for trial in self.assignment.trials():
+            for name in self.assignment.at(trial).values():
                 self.people[name].matches += 1
                 if recorder.tally.is_finished(trial):
                     self.people[name].finished += 1
@@ -132,8 +132,10 @@ class HumanExecutor:
         free -= {name for name in free if self.people[name].is_playing}
         for name in sorted(free):
             trials = self.people[name].left.values() if name in free else ()
-            if trial := next((t for t in trials if free >= set(self.roll.at(t).values())), None):
-                free -= set(self.roll.at(trial).values())
+            if trial := next(
+                (t for t in trials if free >= set(self.assignment.at(t).values())), None
+            ):
+                free -= set(self.assignment.at(trial).values())
                 self._start(trial)
 
     def _start(self, trial: Trial) -> None:
@@ -141,7 +143,7 @@ class HumanExecutor:
         wrap = partial(self._limiter.wrap, trial.tag) if self._limiter else None
         referee = runner.open(spec, trial.repeat, trial.seed, self._key)
         players, outside = runner.players_for(spec, wrap)
-        match = HumanMatch(trial, referee, self.roll.at(trial), self.announce)
+        match = HumanMatch(trial, referee, self.assignment.at(trial), self.announce)
         for name in match.people.values():
             self.people[name].match, self.people[name].result = match, None
         play = partial(match.play, players, outside, self._halt)
@@ -157,7 +159,7 @@ class HumanExecutor:
         is_finished = attempt.trouble is None
         self._abandoned[trial.tag] += not is_finished
         lines = [*attempt.lines.splitlines(), proof]
-        for seat, name in self.roll.at(trial).items():
+        for seat, name in self.assignment.at(trial).items():
             person = self.people[name]
             if is_finished or self._abandoned[trial.tag] > self._study.limits.retries:
                 person.left = {tag: t for tag, t in person.left.items() if tag != trial.tag}

@@ -13,7 +13,7 @@ from starlette.routing import BaseRoute
 
 from arena.core.data import JsonObject
 from arena.core.errors import InputError
-from arena.core.pictures.panels import COLOURS, SEAT_COLOURS
+from arena.core.pictures import COLOURS, SEAT_COLOURS
 from arena.core.wording import in_words, spaced
 from arena.server.visibility import Claims, Viewer
 from arena.server.web.site import HEADERS, NotFound, NoToken, Site, whole_number

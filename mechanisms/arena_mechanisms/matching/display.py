@@ -5,7 +5,7 @@ from typing import Any
 from arena import Json
 from arena.core.direct import AnyDirect
 from arena.core.direct_display import DirectDisplay
-from arena.core.pictures.panels import Label
+from arena.core.pictures import Label
 
 
 class RankingsDisplay(DirectDisplay[AnyDirect]):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from arena import Analysis, InputError, JsonObject, Matrix, Picture, Plot
-from arena.core.pictures.panels import Part, Real
+from arena.core.pictures import Part, Real
 
 _MOST_ON_THE_FRONTIER = 300
 _MOST_IN_THE_CLOUD = 1500

@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterable, Sequence
 
 from arena import Draws, InputError, JsonObject
-from arena.core.formats.table import csv_writer
+from arena.core.formats.csv_output import csv_writer
 from arena.core.mechanism import configure
 from arena_mechanisms.stakeholders.deals import spell
 from arena_mechanisms.stakeholders.folder import BRIEF, CONFIG, OPENING, SCORES, STORY

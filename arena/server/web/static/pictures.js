@@ -1,4 +1,4 @@
-// Draws the pictures that mechanisms give as data (arena/core/pictures/panels.py). It knows no game.
+// Draws the pictures that mechanisms give as data (arena/core/pictures.py). It knows no game.
 // A page that uses it also links pictures.css.
 
 import { element } from "./dom.js";

@@ -6,7 +6,7 @@ from typing import Any
 from arena.core.direct import AnyDirect, Sealed
 from arena.core.direct_display import DirectDisplay, bids_and_payments
 from arena.core.display import Actions
-from arena.core.pictures.panels import Picture
+from arena.core.pictures import Picture
 from arena_mechanisms.auctions.tender.quotes import Quote
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from arena import Display, Graph, JsonObject, Matrix, Picture, Plot, read_amount, show_amount
 from arena.core.display import Actions
-from arena.core.pictures.panels import Part
+from arena.core.pictures import Part
 from arena_mechanisms.games.classic.game import ClassicGame
 from arena_mechanisms.games.classic.scenario import ROLES
 from arena_mechanisms.games.classic.state import ClassicSay, ClassicState

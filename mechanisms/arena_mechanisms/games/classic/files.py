@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from arena import InputError, JsonObject
 from arena.core.files import decode_text, parse_document
-from arena.core.formats.table import write_table
+from arena.core.formats.csv_output import write_table
 from arena.core.formats.workbooks import read_workbook
 from arena.core.mechanism import AnyMechanism, configure
 from arena_mechanisms.games.classic.grid import read_grid

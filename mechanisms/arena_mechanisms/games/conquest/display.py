@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from arena import Display, Graph, JsonObject, Ledger, Picture, Promise
 from arena.core.display import Actions
-from arena.core.pictures.panels import Part
+from arena.core.pictures import Part
 from arena_mechanisms.games.conquest.actions import Action, Attack, Item, Placement, Transport
 from arena_mechanisms.games.conquest.board import Holding
 from arena_mechanisms.games.conquest.deals import in_words

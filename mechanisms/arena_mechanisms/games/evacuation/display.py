@@ -7,7 +7,7 @@ from typing import Any
 
 from arena import Display, Grid, JsonObject, Mechanism, Picture, Plot
 from arena.core.display import Actions
-from arena.core.pictures.panels import Part
+from arena.core.pictures import Part
 from arena_mechanisms.games.evacuation.params import EvacuationParams
 from arena_mechanisms.games.evacuation.room import EXIT_AT, EXITS, SIDE, floor
 from arena_mechanisms.games.evacuation.state import EvacuationState

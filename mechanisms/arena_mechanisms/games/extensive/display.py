@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from arena.core.display import Actions, Display
-from arena.core.pictures.panels import Matrix, Picture
+from arena.core.pictures import Matrix, Picture
 from arena_mechanisms.games.extensive.form import Choice, Ending
 from arena_mechanisms.games.extensive.state import ExtensiveState
 

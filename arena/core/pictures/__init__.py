@@ -1,1 +1,0 @@
-"""Pictures of a match as data, which the pages draw."""
