@@ -13,7 +13,7 @@ from arena.core.agent import plays
 from arena.economics.bargaining.issues import Choices
 from arena.economics.bargaining.shortlist import Shortlist
 from arena_agents.alternating_offers.concession import Exponent, demand_now
-from arena_agents.alternating_offers.negotiator import (
+from arena_agents.negotiator import (
     Negotiator,
     beats_my_next,
     best_near_the_end,
