@@ -1,7 +1,10 @@
 import os
+from unittest.mock import patch
 
 import pytest
+from alembic import command
 from hypothesis import settings
+from sqlalchemy import inspect
 
 from arena.inputs.data_folder import DataFolder
 from arena.store.store import Store
@@ -18,6 +21,27 @@ Server.is_forked = True
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def migrate_each_new_database_from_one_dump():
+    """Most tests make a new SQLite database, and running every migration each time is slow."""
+    upgrade, statements = command.upgrade, []
+
+    def upgrade_or_load(config, revision):
+        connection = config.attributes["connection"]
+        is_new = connection.dialect.name == "sqlite" and not inspect(connection).get_table_names()
+        if not (is_new and revision == "head"):
+            upgrade(config, revision)
+        elif statements:
+            for statement in statements:
+                connection.exec_driver_sql(statement)
+        else:
+            upgrade(config, revision)
+            statements[:] = list(connection.connection.iterdump())[1:-1]  # less BEGIN and COMMIT
+
+    with patch.object(command, "upgrade", upgrade_or_load):
+        yield
 
 
 @pytest.fixture(autouse=True)

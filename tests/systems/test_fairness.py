@@ -90,10 +90,8 @@ async def test_wrong_tokens_are_refused_before_the_database_is_asked(arena_with,
     async with arena_with(requests_per_s=2) as arena:
         honest, asked, tokens = arena.caller(token=arena.token), [], arena.store.tokens
         assert (await honest.get("/arena.pub")).status_code == 200
-        look_up = tokens.account_of
-        monkeypatch.setattr(
-            tokens, "account_of", lambda token: asked.append(token) or look_up(token)
-        )
+        look_up = tokens.look_up
+        monkeypatch.setattr(tokens, "look_up", lambda token: asked.append(token) or look_up(token))
         await asyncio.gather(*(arena.caller(token=f"wrong{n}").get("/mcp") for n in range(50)))
         assert 0 < len(asked) < 20
         assert (await honest.get("/arena.pub")).status_code == 200
