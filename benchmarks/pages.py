@@ -71,6 +71,7 @@ def _copy_up_to(size: int, store: Store, scorer: Scorer) -> None:
     for number, (listing, figures) in zip(range(len(originals), size), cycle(originals)):
         leaf, match_id, name = 2 * number, digest(b"%d" % number), listing["mechanism"]
         row = {"leaf": leaf, "id": match_id, "mechanism": name, "status": "finished"}
+        row["disclosure"] = listing["disclosure"]
         rows.append({**row, "hosted": False, "listing": {**listing, "match_id": match_id}})
         made.append(ruling_from(leaf, name, figures))
     with store.database.writing() as connection:
